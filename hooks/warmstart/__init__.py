@@ -1,0 +1,1 @@
+"""A logbook for coding agents, kept true by git hooks and CI."""

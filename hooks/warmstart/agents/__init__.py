@@ -1,0 +1,1 @@
+"""The doors for coding agents: lifecycle hooks and the MCP server."""

@@ -1,0 +1,1 @@
+"""Facts in, text for the next session out."""

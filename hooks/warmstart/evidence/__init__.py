@@ -1,0 +1,1 @@
+"""Running the project, and recording what was tested."""

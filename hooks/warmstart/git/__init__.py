@@ -1,0 +1,1 @@
+"""Questions for git, asked in ways that no user setting can change."""

@@ -1,0 +1,1 @@
+"""The hooks that pre-commit runs: one module for each hook id."""

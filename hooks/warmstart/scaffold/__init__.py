@@ -1,0 +1,1 @@
+"""Seeding, adopting and updating a repository."""

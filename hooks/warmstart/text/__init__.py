@@ -1,0 +1,1 @@
+"""Handling text that someone else wrote."""

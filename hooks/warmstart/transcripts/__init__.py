@@ -1,0 +1,1 @@
+"""Agent transcripts, read onto one record type."""

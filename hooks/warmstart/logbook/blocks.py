@@ -1,0 +1,120 @@
+"""Markdown as a tree of blocks with line numbers, parsed by markdown-it."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+from markdown_it.token import Token
+
+from warmstart.errors import WarmstartError
+
+MAX_DEPTH = 20
+
+_TAG = re.compile(r"</?[A-Za-z][\w-]*(?: [^<>]*)?/?>|<summary>.*</summary>")
+
+
+class Block(NamedTuple):
+    """A heading, paragraph, item, row, table, quote, fence, code, comment, tag or rule."""
+
+    kind: str
+    line: int
+    end: int
+    text: str = ""  # of a heading, paragraph or tag; a fence's language; an item's marker
+    level: int = 0  # of a heading
+    children: tuple["Block", ...] = ()
+    cells: tuple[str, ...] = ()
+
+
+def parse_blocks(lines: list[str]) -> tuple[Block, ...]:
+    """The top-level blocks. A list is not one of them: its items are."""
+    closers = [number for number, line in enumerate(lines) if "-->" in line]
+    tokens = _parser().parse("\n".join(lines) + "\n", {"closers": closers})
+    return tuple(_blocks(iter(tokens), lines))
+
+
+def walk(blocks: tuple[Block, ...]) -> Iterator[Block]:
+    """Every block, each before its children."""
+    for block in blocks:
+        yield block
+        yield from walk(block.children)
+
+
+def _blocks(tokens: Iterator[Token], lines: list[str]) -> Iterator[Block]:
+    for token in tokens:
+        if token.nesting < 0:
+            return
+        children = tuple(_blocks(tokens, lines)) if token.nesting else ()
+        kind = token.type.removesuffix("_open")
+        if token.map is None or kind in ("bullet_list", "ordered_list", "thead", "tbody"):
+            yield from children
+            continue
+        line, end = token.map[0] + 1, min(token.map[1], len(lines))
+        while end > line and not lines[end - 1]:
+            end -= 1
+        yield _block(token, Block(kind, line, end, children=children))
+
+
+def _block(token: Token, block: Block) -> Block:
+    match block.kind:
+        case "heading" | "paragraph":
+            level = int(token.tag[1]) if block.kind == "heading" else 0
+            return Block(block.kind, block.line, block.end, block.children[0].text, level)
+        case "tr":
+            return Block("row", block.line, block.end, cells=tuple(c.text for c in block.children))
+        case "list_item":
+            return block._replace(kind="item", text=token.info + token.markup)
+        case "fence":
+            return block._replace(text=token.info.strip())
+        case "inline" | "tag":
+            return block._replace(text=token.content)
+    kinds = {"blockquote": "quote", "code_block": "code", "hr": "rule"}
+    return block._replace(kind=kinds.get(block.kind, block.kind))
+
+
+@cache
+def _parser() -> MarkdownIt:
+    parser = MarkdownIt("zero", {"maxNesting": 1000})
+    parser.enable(["table", "code", "fence", "blockquote", "hr", "list", "heading", "lheading"])
+    parser.disable(["inline", "text_join"])
+    parser.block.ruler.before("table", "depth", _refuse_depth)
+    # These replace HTML blocks, in which a tag would hide the Markdown that follows it.
+    interrupts = ["paragraph", "blockquote"]
+    parser.block.ruler.before("table", "comment", _comment, {"alt": interrupts})
+    parser.block.ruler.before("table", "tag", _tag, {"alt": interrupts})
+    return parser
+
+
+def _refuse_depth(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    if state.level > 2 * MAX_DEPTH:  # a list takes two levels: itself and its item
+        raise WarmstartError(
+            f"line {start + 1} is nested too deep: the limit is {MAX_DEPTH} lists "
+            f"or {2 * MAX_DEPTH} quotes",
+            "flatten it, or put it in a code fence",
+        )
+    return False
+
+
+def _comment(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    if not state.src.startswith("<!--", state.bMarks[start] + state.tShift[start]):
+        return False
+    closers = state.env["closers"]
+    index = bisect_left(closers, start)
+    if index == len(closers) or closers[index] >= end:
+        return False
+    return silent or _push(state, "comment", start, closers[index] + 1)
+
+
+def _tag(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    tag = _TAG.fullmatch(state.src, state.bMarks[start] + state.tShift[start], state.eMarks[start])
+    return tag is not None and (silent or _push(state, "tag", start, start + 1, tag[0]))
+
+
+def _push(state: StateBlock, kind: str, start: int, end: int, content: str = "") -> bool:
+    token = state.push(kind, "", 0)
+    token.map, token.content = [start, end], content
+    state.line = end
+    return True

@@ -1,0 +1,63 @@
+"""Results kept in the git directory, so that a hook need not parse what has not changed."""
+
+import contextlib
+import hashlib
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+MAX_ENTRIES = 4000
+
+
+class Cache:
+    """One file for each result, named by a hash of its input. Any of them may be lost."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._pruned = False
+        # Another installation may read the same input differently.
+        self._salt = f"{__file__} {os.stat(__file__).st_mtime_ns}"
+
+    def remember(self, name: str, content: str | bytes, compute: Callable[[], Any]) -> Any:
+        """What `compute` gives for `content`, as JSON would return it: tuples become lists."""
+        key = _digest(_bytes(f"{self._salt} {name} ") + _bytes(content))
+        file = os.path.join(self._folder, key)
+        if (stored := _read(file)) is None:
+            stored = json.dumps(compute()).encode()
+            with contextlib.suppress(OSError):  # a read-only or full disk only costs time
+                self._write(file, stored)
+        return json.loads(stored)
+
+    def _write(self, file: str, stored: bytes) -> None:
+        if not self._pruned:
+            self._pruned = True
+            self._folder.mkdir(parents=True, exist_ok=True)
+            self._prune()
+        with open(file, "wb") as stream:
+            stream.write(_digest(stored).encode() + b"\n" + stored)
+
+    def _prune(self) -> None:
+        if len(os.listdir(self._folder)) > MAX_ENTRIES:
+            by_age = sorted(self._folder.iterdir(), key=os.path.getmtime)
+            for file in by_age[: len(by_age) // 2]:
+                file.unlink()
+
+
+def _read(file: str) -> bytes | None:
+    """The stored result, unless its checksum shows it damaged or half written."""
+    try:
+        with open(file, "rb") as stream:
+            checksum, _, stored = stream.read().partition(b"\n")
+    except OSError:
+        return None
+    return stored if checksum == _digest(stored).encode() else None
+
+
+def _bytes(content: str | bytes) -> bytes:
+    return content.encode(errors="surrogatepass") if isinstance(content, str) else content
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.blake2b(data, digest_size=16).hexdigest()

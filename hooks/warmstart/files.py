@@ -1,0 +1,67 @@
+"""Writing files so that no crash, full disk or second writer can lose an edit."""
+
+import contextlib
+import errno
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from warmstart.errors import WarmstartError
+
+LOCK_SECONDS = 120
+
+
+def write_atomically(
+    path: Path, data: bytes, *, mode: int | None = None, spare: Path | None = None
+) -> None:
+    """Replace a file whole or not at all, keeping its permissions unless `mode` is given.
+
+    The draft is made in the folder `spare` if possible, where a kill leaves no litter in sight.
+    """
+    path = path.resolve()
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if mode is None and path.exists():
+            mode = path.stat().st_mode
+        try:
+            _replace(path, data, mode, spare or path.parent)
+        except OSError as error:
+            if error.errno != errno.EXDEV:
+                raise
+            _replace(path, data, mode, path.parent)
+    except OSError as error:
+        raise WarmstartError(
+            f"cannot write {path}: {error.strerror}. The file is as it was",
+            "free some disk space or correct the permissions, then run this again",
+        ) from None
+
+
+@contextlib.contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Hold the lock file `path`. The system releases it if the process dies."""
+    import filelock  # slow to import, and only writers need it
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = filelock.FileLock(path).acquire(timeout=LOCK_SECONDS, poll_interval=0.02)
+    except filelock.Timeout:
+        raise WarmstartError(
+            f"another warmstart has held {path} for {LOCK_SECONDS} seconds",
+            "let it finish or stop it, then run this again",
+        ) from None
+    with lock:
+        yield
+
+
+def _replace(path: Path, data: bytes, mode: int | None, folder: Path) -> None:
+    draft = folder / f".warmstart-{os.urandom(6).hex()}.tmp"
+    try:
+        with draft.open("xb") as stream:
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        if mode is not None:
+            draft.chmod(mode)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -4,7 +4,7 @@ The annotations are the schema: `warmstart.config_file` checks a file against th
 """
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 CONFIG_PATH = ".warmstart/config.yaml"
 ANSWERS_PATH = ".warmstart/answers.yml"
@@ -108,3 +108,18 @@ class Config(NamedTuple):
     commands: Commands = Commands()
     bootstrap: Bootstrap = Bootstrap()
     context: Context = Context()
+
+
+def build_config(settings: Mapping[str, Any]) -> Config:
+    """A `Config` from settings that `warmstart.config_file` has checked."""
+    values = _with_tuples(settings)
+    for name, default in Config._field_defaults.items():
+        if name in values and hasattr(default, "_replace"):
+            values[name] = default._replace(**values[name])
+    return Config(**values)
+
+
+def _with_tuples(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _with_tuples(inner) for key, inner in value.items()}
+    return tuple(value) if isinstance(value, list) else value

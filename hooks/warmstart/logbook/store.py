@@ -1,0 +1,163 @@
+"""The logbook files of one snapshot, read and parsed on demand."""
+
+import posixpath
+from typing import Any, Literal
+
+from warmstart.config import CONFIG_PATH, Config, build_config
+from warmstart.errors import WarmstartError
+from warmstart.git.repo import Repo
+from warmstart.git.snapshots import Snapshot, WorkTree
+from warmstart.logbook.records import Decision, Handoff, Item, Section
+from warmstart.text.encoding import decode
+from warmstart.text.globs import matches
+
+Kind = Literal["agents", "handoff", "decisions", "archive", "memory"]
+
+ARCHIVE_NAME = "ARCHIVE.md"
+NOT_ENTRIES = ("readme.md", "index.md", "template.md", "-template.md", "_template.md")
+
+
+class Logbook:
+    """Parsing is cached by content: while the files stay as they are, no parser is imported."""
+
+    def __init__(self, repo: Repo, snapshot: Snapshot, config: Config) -> None:
+        self.repo = repo
+        self.snapshot = snapshot
+        self.config = config
+        paths = config.paths
+        self.archive_path = f"{paths.handoffs}/{ARCHIVE_NAME}"
+        owned = (paths.agents, paths.progress, paths.decisions, paths.handoffs, paths.memory)
+        self.own_paths = tuple(filter(None, owned))
+        self._own_folders = tuple(f"{path}/" for path in self.own_paths)
+        self._kinds: dict[str, Kind] = {
+            self.archive_path: "archive",
+            paths.memory: "memory",
+            paths.agents: "agents",
+            paths.decisions: "decisions",
+            paths.progress: "handoff",
+        }
+
+    def at(self, snapshot: Snapshot) -> "Logbook":
+        """The same logbook, with the same settings, in another snapshot."""
+        return Logbook(self.repo, snapshot, self.config)
+
+    def kind(self, path: str) -> Kind | None:
+        """What sort of logbook file `path` would be, if any."""
+        if path in self._kinds:
+            return self._kinds[path]
+        folder, _, name = path.rpartition("/")
+        if not name.lower().endswith(".md") or name.startswith("."):
+            return None
+        if folder == self.config.paths.handoffs and name.lower() not in NOT_ENTRIES:
+            return "handoff"
+        if folder == self.config.paths.decisions and not name.lower().endswith(NOT_ENTRIES):
+            return "decisions"
+        return None
+
+    def owns(self, path: str) -> bool:
+        """Whether `path` is one of the logbook's files, or in one of its folders."""
+        return path in self.own_paths or path.startswith(self._own_folders)
+
+    def is_code(self, path: str) -> bool:
+        """Whether `path` is neither logbook nor exempt."""
+        exempt = self.config.exempt
+        return not self.owns(path) and not matches(exempt.paths + exempt.extra_paths, path)
+
+    def handoff_paths(self) -> list[str]:
+        """The branches' handoff files, landed or not. The progress file is not among them."""
+        paths = self.config.paths
+        listed = self.snapshot.list(paths.handoffs)
+        return [path for path in listed if path != paths.progress and self.kind(path) == "handoff"]
+
+    def decision_paths(self) -> list[str]:
+        """The decision log, or each file of a folder of decision records."""
+        log = self.config.paths.decisions
+        if self.snapshot.read(log) is not None:
+            return [log]
+        return [path for path in self.snapshot.list(log) if self.kind(path) == "decisions"]
+
+    def text(self, path: str) -> str | None:
+        """A file's text; None if there is no such file."""
+        data = self.snapshot.read(path)
+        return None if data is None else decode(data, path)
+
+    def handoff(self, path: str) -> Handoff:
+        """The handoff in a file; an empty one if there is no such file."""
+        return self.parse(self.text(path) or "", path)
+
+    def parse(self, text: str, path: str) -> Handoff:
+        """The handoff in `text`, which is some version of the file `path`."""
+        if not text:
+            return Handoff("", (), (), {})
+        names = self.config.field_names
+        stored = self.repo.cache.remember(
+            f"handoff {names}", text, lambda: _read(path, "handoff", text, names)
+        )
+        title, sections, decisions, marks = stored
+        return Handoff(title, tuple(map(_section, sections)), _decisions(decisions), marks)
+
+    def decisions(self, path: str) -> tuple[Decision, ...]:
+        """The decisions in a handoff, in the decision log or in one decision record."""
+        if self.kind(path) == "handoff" and path != self.config.paths.decisions:
+            return self.handoff(path).decisions
+        if not (text := self.text(path)):
+            return ()
+        shape = "log" if path == self.config.paths.decisions else "record"
+        stored = self.repo.cache.remember(f"{shape} {path}", text, lambda: _read(path, shape, text))
+        return _decisions(stored)
+
+
+def handoff_id(path: str) -> str:
+    """The name by which trailers and commands refer to a handoff file."""
+    return posixpath.splitext(posixpath.basename(path))[0]
+
+
+def find_logbook(repo: Repo, snapshot: Snapshot | None = None) -> Logbook | None:
+    """The logbook in `snapshot`, by default the work tree; None if it has no config."""
+    snapshot = snapshot or WorkTree(repo)
+    data = snapshot.read(CONFIG_PATH)
+    if data is None:
+        return None
+    config = build_config(repo.cache.remember("config", data, lambda: _read_settings(data)))
+    # `AGENTS.md` is often a link to `CLAUDE.md`, and git reports changes under the real name.
+    linked = {name: path for name, path in config.paths._asdict().items() if path}
+    real = {name: snapshot.resolve(path) for name, path in linked.items() if name != "init"}
+    return Logbook(repo, snapshot, config._replace(paths=config.paths._replace(**real)))
+
+
+def open_logbook(repo: Repo, snapshot: Snapshot | None = None) -> Logbook:
+    """Like `find_logbook`, for work that makes no sense without one."""
+    if logbook := find_logbook(repo, snapshot):
+        return logbook
+    if (repo.top / CONFIG_PATH).is_file():
+        raise WarmstartError(f"{CONFIG_PATH} is on disk, but not in git", "git add -A")
+    raise WarmstartError(f"there is no logbook here: {CONFIG_PATH} is missing", "warmstart init")
+
+
+def _read_settings(data: bytes) -> dict[str, Any]:
+    from warmstart.config_file import read_settings
+
+    return read_settings(decode(data, CONFIG_PATH))
+
+
+def _read(path: str, shape: str, text: str, names: Any = None) -> object:
+    from warmstart.logbook.decision_reader import read_adr, read_decisions
+    from warmstart.logbook.reader import read_handoff
+
+    try:
+        if shape == "handoff":
+            return read_handoff(text, names)
+        if shape == "log":
+            return read_decisions(text)
+        return list(filter(None, [read_adr(text, posixpath.basename(path))]))
+    except WarmstartError as error:
+        raise WarmstartError(f"{path}: {error.cause}", error.fix) from None
+
+
+def _section(row: list[Any]) -> Section:
+    section = Section(*row)
+    return section._replace(items=tuple(Item(*item) for item in section.items))
+
+
+def _decisions(rows: list[list[Any]]) -> tuple[Decision, ...]:
+    return tuple(Decision._make(tuple(v) if isinstance(v, list) else v for v in r) for r in rows)

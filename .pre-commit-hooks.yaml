@@ -1,0 +1,49 @@
+# Each hook asks git what changed: a hook runner does not pass deleted files.
+# `verbose` shows warnings, which a runner would otherwise hide when the hook passes.
+- id: check-handoff
+  name: check the handoff
+  description: Judges the staged logbook files, how far the handoff is behind, and paths that the commit removes.
+  entry: warmstart-check-handoff
+  language: python
+  stages: [pre-commit]
+  always_run: true
+  pass_filenames: false
+  verbose: true
+  minimum_pre_commit_version: "3.2.0"
+- id: check-bootstrap
+  name: check the bootstrap contract
+  description: Reads init.sh and the wiring, without running the project.
+  entry: warmstart-check-bootstrap
+  language: python
+  stages: [pre-commit]
+  always_run: true
+  pass_filenames: false
+  verbose: true
+  minimum_pre_commit_version: "3.2.0"
+- id: checkpoint
+  name: add the checkpoint
+  description: Adds the Checkpoint and Verified trailers. Never blocks a commit.
+  entry: warmstart-checkpoint
+  language: python
+  stages: [commit-msg]
+  always_run: true
+  minimum_pre_commit_version: "3.2.0"
+- id: run-bootstrap
+  name: run the bootstrap contract
+  description: Sets up, starts and tests a fresh checkout of what is pushed.
+  entry: warmstart-run-bootstrap
+  language: python
+  stages: [pre-push]
+  always_run: true
+  pass_filenames: false
+  minimum_pre_commit_version: "3.2.0"
+- id: gate
+  name: judge the pull request
+  description: Fails a change to code that comes without a handoff update.
+  entry: warmstart-gate
+  language: python
+  stages: [manual]
+  always_run: true
+  pass_filenames: false
+  verbose: true
+  minimum_pre_commit_version: "3.2.0"

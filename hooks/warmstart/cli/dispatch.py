@@ -1,0 +1,60 @@
+"""Choosing a command. Only the one that is asked for is imported."""
+
+import argparse
+import importlib
+from collections.abc import Sequence
+
+from warmstart.doorway import guarded
+
+COMMANDS = {
+    "resume": "print the briefing for a new session",
+    "handoff": "write or update the current handoff",
+    "decide": "record a decision",
+    "verify": "run the tests and record the evidence",
+    "check": "check the logbook and the bootstrap contract",
+    "status": "show the work in flight on every branch",
+    "recall": "search decisions and handoffs, past ones too",
+    "tidy": "fold landed handoffs into the progress file and the decision log",
+    "gate": "judge a pull request",
+    "bootstrap": "prove that a fresh checkout can start, test and carry on",
+    "init": "seed a new repository, or adopt an existing one",
+    "update": "move to a newer revision of warmstart",
+    "show": "show how a logbook file is understood",
+    "tokens": "count what a session start costs",
+    "cost": "measure how long agents take to reach their first edit",
+    "mcp": "serve the logbook to an agent over MCP",
+    "agent-hook": "answer a coding agent's lifecycle hook",
+}
+
+
+@guarded
+def dispatch(argv: Sequence[str]) -> int:
+    """Parse `argv` and run the command that it names."""
+    name = argv[0] if argv and argv[0] in COMMANDS else _choose(argv)
+    module = importlib.import_module(f"warmstart.cli.{name.replace('-', '_')}")
+    parser = argparse.ArgumentParser(
+        prog=f"warmstart {name}",
+        description=module.__doc__,
+        epilog="\n  ".join(("examples:", *module.EXAMPLES)),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,  # or every prefix of a flag would be part of the interface
+    )
+    module.add_arguments(parser)
+    code: int = module.run(parser.parse_args(argv[1:]))
+    return code
+
+
+def _choose(argv: Sequence[str]) -> str:
+    """Deal with `--help`, `--version` and a command that is missing or unknown."""
+    from importlib.metadata import version
+
+    listing = (f"{name:<12}{summary}" for name, summary in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        prog="warmstart",
+        description="A logbook for coding agents, kept true by git hooks and CI.",
+        epilog="\n  ".join(("commands (each takes --help):", *listing)),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"warmstart {version('warmstart')}")
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of those below")
+    return str(parser.parse_args(argv[:1] or ["--help"]).command)

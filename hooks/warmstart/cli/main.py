@@ -1,0 +1,16 @@
+"""The entry point of the `warmstart` command."""
+
+import sys
+
+
+def main(argv: list[str] | None = None) -> int:
+    """Run a command, and return its exit code."""
+    argv = sys.argv[1:] if argv is None else argv
+    # `agent-hook` runs after every tool call of an agent, and cannot afford argparse.
+    if argv[:1] == ["agent-hook"] and not {"-h", "--help"} & set(argv):
+        from warmstart.agents import hook
+
+        return hook.main(argv[1:])
+    from warmstart.cli.dispatch import dispatch
+
+    return dispatch(argv)

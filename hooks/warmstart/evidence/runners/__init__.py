@@ -1,0 +1,1 @@
+"""One reader for the output of each test runner."""

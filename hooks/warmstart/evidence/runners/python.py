@@ -1,0 +1,57 @@
+"""pytest and unittest."""
+
+from warmstart.evidence.runners.reader import NUMBER, Reader, counted, labelled, on
+
+OUTCOME = (
+    r"(?:passed|failed|errors?|skipped|deselected|xfailed|xpassed|warnings?|rerun"
+    r"|subtests (?:passed|failed|skipped))"
+)
+TOTALS = rf"(no tests ran|{NUMBER} {OUTCOME}(?:, {NUMBER} [a-z ]+?)*) in [0-9.]+(?:s| seconds)"
+
+
+class Pytest(Reader):
+    """Reads the last line of a run, and the short summary above it."""
+
+    name = "pytest"
+
+    @on(rf"==* {TOTALS}")
+    @on(TOTALS + r"(?: \([0-9:]+\))?$")
+    def totals(self, text: str) -> None:
+        self.add(
+            counted(text, "passed", "xpassed"),
+            counted(text, "failed", "error", "errors"),
+            counted(text, "skipped", "xfailed"),
+        )
+
+    @on(r"FAILED ([^\s:]+::[^\s\[]+(?:\[.*?\])?)(?: - |$)")
+    @on(r"ERROR ([^\s:]+\.py(?:::[^\s\[]+(?:\[.*?\])?)?)(?: - |$)")
+    def failure(self, name: str) -> None:
+        self.fail(name)
+
+
+class Unittest(Reader):
+    """Reads "Ran 3 tests" and the verdict below it. Django prints the same."""
+
+    name = "unittest"
+    _ran: int | None = None
+
+    @on(rf"Ran ({NUMBER}) tests? in [0-9.]+s$")
+    def ran(self, number: str) -> None:
+        self._ran = int(number)
+
+    @on(r"OK( \([a-z ]+=.*\))?$")
+    @on(r"FAILED( \([a-z ]+=.*\))$")
+    @on(r"NO TESTS RAN( \(.*\))?$")
+    def verdict(self, details: str) -> None:
+        if self._ran is not None:
+            failed = labelled(details, "failures", "errors", "unexpected successes")
+            skipped = labelled(details, "skipped", "expected failures")
+            self.add(self._ran - failed - skipped, failed, skipped)
+            self._ran = None
+
+    @on(r"FAIL: (\w+) \(([\w.]+)\)")
+    @on(r"ERROR: (\w+) \(([\w.]+)\)")
+    @on(r"UNEXPECTED SUCCESS: (\w+) \(([\w.]+)\)")
+    def failure(self, method: str, place: str) -> None:
+        # Before Python 3.11 the place ends at the class.
+        self.fail(place if place.endswith(f".{method}") else f"{place}.{method}")

@@ -1,0 +1,238 @@
+_min_copier_version: "9.11"
+_subdirectory: copier-template
+_answers_file: .warmstart/answers.yml
+_envops:
+  keep_trailing_newline: true
+  lstrip_blocks: true
+  trim_blocks: true
+
+# A copy keeps whatever is there. Only an update, which always sets `overwrite`, replaces files.
+_skip_if_exists:
+  - "{% if not _copier_conf.overwrite %}*{% endif %}"
+
+# These belong to the project once seeded, so nothing overwrites them and no update restores them.
+# `warmstart update` merges what it needs into the shared ones.
+_exclude:
+  - |
+    {% for path in [
+      'AGENTS.md', 'PROGRESS.md', 'DECISIONS.md', 'init.sh', 'docs/handoffs/README.md',
+      '.warmstart/config.yaml', '.pre-commit-config.yaml', '.gitattributes', '.gitlab-ci.yml',
+      'CLAUDE.md', '.mcp.json', 'opencode.json', '.claude/settings.json', '.gemini/settings.json',
+      '.codex/hooks.json', '.codex/config.toml', '.cursor/hooks.json', '.cursor/mcp.json',
+    ] if _copier_operation == 'update' or (_copier_conf.overwrite and (top ~ '/' ~ path) | fileglob) %}
+    /{{ path }}
+    {% endfor %}
+
+_message_after_copy: |
+  {% set fresh = 'init.sh' not in found %}
+  Next, to wire and install the hooks{{ ', set up and test' if fresh }}:
+
+    cd {{ _copier_conf.dst_path | quote }} && {{ './init.sh' if fresh else '.warmstart/run init' }}
+
+_message_after_update: |
+  Next, to move the hooks to this revision, commit and run: .warmstart/run update
+
+project_name:
+  type: str
+  help: What is the project called?
+  default: "{{ probe | default(_copier_conf.dst_path) | string | realpath | basename }}"
+  validator: "{% if not project_name.strip() or '\n' in project_name %}Give a name on one line.{% endif %}"
+
+# The project's folder as a glob. `warmstart init` renders elsewhere, and names it in `probe`.
+top:
+  type: str
+  when: false
+  default: >-
+    {{ probe | default(_copier_conf.dst_path) | string | regex_replace('([*?[])', '[\\1]') }}
+
+found:
+  type: json
+  when: false
+  default: >-
+    {{ (((top ~ '/*') | fileglob) + ((top ~ '/.*') | fileglob) + ((top ~ '/*/*.*proj') | fileglob))
+    | map('basename') | list | to_json }}
+
+# In order of detection: the first stack with one of its `signs` in the project is the default.
+# `ready` tests for the manifest, so that a project can choose its stack before it has any code.
+stacks:
+  type: yaml
+  when: false
+  default: |
+    {% set mvn = './mvnw' if 'mvnw' in found else 'mvn' %}
+    {% set gradle = './gradlew' if 'gradlew' in found else 'gradle' %}
+    {% set lists = found | select('in', ['requirements.txt', 'requirements-dev.txt', 'requirements-test.txt', 'requirements_dev.txt', 'dev-requirements.txt', 'test-requirements.txt']) | sort | list %}
+    {% set package = 'pyproject.toml' in found or 'setup.py' in found or not lists %}
+    python-uv:
+      name: Python with uv
+      signs: uv[.]lock
+      ready: test -e pyproject.toml
+      setup: uv sync --all-extras
+      test: uv run pytest
+    python-poetry:
+      name: Python with Poetry
+      signs: poetry[.]lock
+      ready: test -e pyproject.toml
+      setup: poetry install
+      test: poetry run pytest
+    rust:
+      name: Rust
+      signs: Cargo[.]toml
+      ready: test -e Cargo.toml
+      setup: cargo fetch
+      test: cargo test
+    go:
+      name: Go
+      signs: go[.]mod
+      ready: test -e go.mod
+      setup: go mod download
+      test: go test -v ./...
+    maven:
+      name: Java with Maven
+      signs: pom[.]xml
+      ready: test -e pom.xml
+      setup: {{ mvn }} -B -q test-compile
+      test: {{ mvn }} -B test
+    gradle:
+      name: Java with Gradle
+      signs: (build|settings)[.]gradle([.]kts)?
+      ready: test -e settings.gradle || test -e settings.gradle.kts
+      setup: {{ gradle }} testClasses
+      test: {{ gradle }} cleanTest test
+    php:
+      name: PHP with Composer
+      signs: composer[.]json
+      ready: test -e composer.json
+      setup: composer install --no-interaction
+      test: vendor/bin/phpunit
+    python:
+      name: Python with pip
+      signs: pyproject[.]toml|setup[.]py|requirements[.]txt
+      ready: test -e pyproject.toml
+      setup: |-
+        python3 -m venv .venv && echo '*' >.venv/.gitignore &&
+          .venv/bin/python -m pip install -q pytest{% for list in lists %} -r {{ list }}{% endfor %}{{ pip_arguments | default(' -e .' if package else '') }}
+      test: .venv/bin/python -m pytest
+    ruby:
+      name: Ruby with Bundler
+      signs: Gemfile
+      ready: test -e Gemfile
+      setup: bundle install
+      test: bundle exec {{ 'rspec' if '.rspec' in found else 'rake test' }}
+    dotnet:
+      name: .NET
+      signs: .*[.](slnx?|csproj|fsproj|vbproj)
+      ready: find . -name '*.*proj' | grep -q .
+      setup: dotnet restore
+      test: dotnet test
+    node-pnpm:
+      name: Node with pnpm
+      signs: pnpm-lock[.]yaml
+      ready: test -e package.json
+      setup: pnpm install
+      test: pnpm test
+    node-yarn:
+      name: Node with Yarn
+      signs: yarn[.]lock
+      ready: test -e package.json
+      setup: yarn install
+      test: yarn test
+    node:
+      name: Node with npm
+      signs: package[.]json
+      ready: test -e package.json
+      setup: npm {{ 'ci' if 'package-lock.json' in found else 'install' }}
+      test: npm test
+    make:
+      name: Make
+      signs: (GNUm|M|m)akefile
+      ready: test -e Makefile
+      setup: make
+      test: make {{ make_target | default('test') }}
+    other:
+      name: ""
+      signs: ""
+      setup: ""
+      test: ""
+
+detected:
+  type: json
+  when: false
+  default: >-
+    [{% for key, each in stacks.items()
+    if found | map('regex_search', '^(' ~ each.signs ~ ')$') | select | list %}
+    "{{ key }}",{% endfor %} "other"]
+
+stack:
+  type: str
+  help: Which stack does it use?
+  choices: "{{ stacks | list | to_json }}"
+  default: "{{ detected[0] }}"
+
+setup_command:
+  type: str
+  help: Which command installs its dependencies? It must be safe to run twice.
+  default: "{{ stacks[stack].setup }}"
+
+start_command:
+  type: str
+  help: Which command starts it? Leave this empty for a library.
+  default: ""
+
+test_command:
+  type: str
+  help: Which command runs its tests? Leave this empty if it has none yet.
+  default: "{{ stacks[stack].test if stack not in untested | default([]) }}"
+
+default_branch:
+  type: str
+  help: Which branch do pull requests merge into?
+  default: >-
+    {% set heads = (top ~ '/.git/logs/refs/heads/ma*') | fileglob | map('basename') | list %}
+    {{- 'master' if 'master' in heads and 'main' not in heads else 'main' }}
+  validator: >-
+    {% if default_branch | regex_search('^$|^[-./]|[\\s~^:?*\\[\\\\]|[.][.]|@[{]|//|([./]|[.]lock)$') is not none %}
+    Git does not allow that as the name of a branch.{% endif %}
+
+ci:
+  type: str
+  help: Where do pull requests get checked?
+  choices: [github, gitlab, none]
+  default: "{{ 'gitlab' if '.gitlab-ci.yml' in found else 'github' }}"
+
+agents:
+  type: str
+  help: Which coding agents should be briefed automatically?
+  multiselect: true
+  choices: [claude, codex, gemini, cursor, opencode]
+  default: [claude, codex]
+
+mcp:
+  type: bool
+  help: Give them the logbook as MCP tools too?
+  default: false
+
+memory:
+  type: bool
+  help: Keep a knowledge graph in the repository, through the MCP memory server?
+  default: false
+
+# Where the logbook is kept. `warmstart init` passes the places that a project already uses.
+paths:
+  type: json
+  when: false
+  default: '{"agents": "AGENTS.md", "progress": "PROGRESS.md", "decisions": "DECISIONS.md"}'
+
+foreign_init:
+  type: bool
+  when: false
+  default: "{{ 'init.sh' in found }}"
+
+# The source as git spells it: without Copier's shorthands, a password, or a relative path.
+source_url:
+  type: str
+  when: false
+  default: >-
+    {% set url = _src_path | regex_replace('^gh:/?', 'https://github.com/')
+    | regex_replace('^gl:/?', 'https://gitlab.com/') | regex_replace('^git[+]', '')
+    | regex_replace('^(https?://)[^/]*@', '\\1') %}
+    {{- url if ':' in url else url | expanduser | realpath }}

@@ -1,0 +1,1 @@
+"""Exact token counts, from a vocabulary that ships with the package."""

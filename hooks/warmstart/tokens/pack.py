@@ -1,0 +1,33 @@
+"""Rebuild the packaged vocabulary: `python -m warmstart.tokens.pack o200k_base.tiktoken`."""
+
+import struct
+import sys
+from base64 import b64decode
+from itertools import accumulate
+from pathlib import Path
+
+from warmstart.tokens.vocabulary import PATH
+
+
+def pack(published: bytes) -> bytes:
+    """The file that `Vocabulary` reads, from the one that tiktoken publishes."""
+    ranks = {
+        b64decode(token): int(rank) for token, rank in map(bytes.split, published.splitlines())
+    }
+    tokens = sorted(ranks)
+    positions = {token: position for position, token in enumerate(tokens)}
+    numbers = [
+        *accumulate(map(len, tokens), initial=0),
+        *(ranks[token] for token in tokens),
+        *(_parent(token, positions) for token in tokens),
+    ]
+    return struct.pack(f"<{len(numbers)}I", *numbers) + b"".join(tokens)
+
+
+def _parent(token: bytes, positions: dict[bytes, int]) -> int:
+    prefixes = (token[:length] for length in range(len(token) - 1, 0, -1))
+    return positions[next((prefix for prefix in prefixes if prefix in positions), token)]
+
+
+if __name__ == "__main__":
+    Path(PATH).write_bytes(pack(Path(sys.argv[1]).read_bytes()))

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping
 from types import UnionType
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from warmstart.config import CONFIG_PATH, Config, build_config
@@ -52,7 +53,7 @@ def _compose(text: str) -> Node | None:
         problem = one_line(getattr(error, "problem", None) or str(error), 200)
         raise WarmstartError(
             f"{CONFIG_PATH}:{mark.line + 1 if mark else 1}: not valid YAML: {problem}",
-            "indent with spaces, not tabs, and quote a value that opens with * ! or [ or holds `: `",
+            "indent with spaces, not tabs; quote a value that opens with * or ! or holds `: `",
         ) from None
     raise WarmstartError(
         f"{CONFIG_PATH} nests too deeply, or its aliases expand to over {MAX_VALUES:,} values",

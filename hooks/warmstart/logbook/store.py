@@ -1,6 +1,7 @@
 """The logbook files of one snapshot, read and parsed on demand."""
 
 import posixpath
+import shlex
 from typing import Any, Literal
 
 from warmstart.config import CONFIG_PATH, Config, build_config
@@ -13,7 +14,7 @@ from warmstart.text.globs import matches
 
 Kind = Literal["agents", "handoff", "decisions", "archive", "memory"]
 
-ARCHIVE_NAME = "ARCHIVE.md"
+ARCHIVE = "ARCHIVE"
 NOT_ENTRIES = ("readme.md", "index.md", "template.md", "-template.md", "_template.md")
 
 
@@ -25,12 +26,10 @@ class Logbook:
         self.snapshot = snapshot
         self.config = config
         paths = config.paths
-        self.archive_path = f"{paths.handoffs}/{ARCHIVE_NAME}"
         owned = (paths.agents, paths.progress, paths.decisions, paths.handoffs, paths.memory)
         self.own_paths = tuple(filter(None, owned))
         self._own_folders = tuple(f"{path}/" for path in self.own_paths)
         self._kinds: dict[str, Kind] = {
-            self.archive_path: "archive",
             paths.memory: "memory",
             paths.agents: "agents",
             paths.decisions: "decisions",
@@ -49,7 +48,7 @@ class Logbook:
         if not name.lower().endswith(".md") or name.startswith("."):
             return None
         if folder == self.config.paths.handoffs and name.lower() not in NOT_ENTRIES:
-            return "handoff"
+            return "archive" if name.startswith(ARCHIVE) else "handoff"
         if folder == self.config.paths.decisions and not name.lower().endswith(NOT_ENTRIES):
             return "decisions"
         return None
@@ -68,6 +67,12 @@ class Logbook:
         paths = self.config.paths
         listed = self.snapshot.list(paths.handoffs)
         return [path for path in listed if path != paths.progress and self.kind(path) == "handoff"]
+
+    def archive_paths(self) -> list[str]:
+        """The files in which `tidy` keeps what it has folded, oldest first."""
+        listed = self.snapshot.list(self.config.paths.handoffs)
+        found = [path for path in listed if self.kind(path) == "archive"]
+        return sorted(found, key=lambda path: (len(path), path))
 
     def decision_paths(self) -> list[str]:
         """The decision log, or each file of a folder of decision records."""
@@ -127,11 +132,24 @@ def find_logbook(repo: Repo, snapshot: Snapshot | None = None) -> Logbook | None
 
 def open_logbook(repo: Repo, snapshot: Snapshot | None = None) -> Logbook:
     """Like `find_logbook`, for work that makes no sense without one."""
-    if logbook := find_logbook(repo, snapshot):
+    logbook = find_logbook(repo, snapshot)
+    if snapshot is None and (repo.git_dir / "info" / "sparse-checkout").exists():
+        _require_checked_out(repo, (CONFIG_PATH, *(logbook.own_paths if logbook else ())))
+    if logbook:
         return logbook
     if (repo.top / CONFIG_PATH).is_file():
         raise WarmstartError(f"{CONFIG_PATH} is on disk, but not in git", "git add -A")
     raise WarmstartError(f"there is no logbook here: {CONFIG_PATH} is missing", "warmstart init")
+
+
+def _require_checked_out(repo: Repo, paths: tuple[str, ...]) -> None:
+    """A handoff that a sparse checkout hides would be taken for missing, and written anew."""
+    listed = repo.paths("ls-files", "-z", "-t", "--", *paths)
+    if hidden := sorted({posixpath.dirname(row[2:]) for row in listed if row[0] == "S"}):
+        raise WarmstartError(
+            "this sparse checkout leaves out part of the logbook",
+            shlex.join(("git", "sparse-checkout", "add", *hidden)),
+        )
 
 
 def _read_settings(data: bytes) -> dict[str, Any]:

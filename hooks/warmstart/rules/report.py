@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from warmstart.rules.finding import Finding
@@ -32,7 +33,7 @@ def print_report(report: Report, style: str = "text") -> int:
     if style == "json":
         print(json.dumps(report.as_data(), indent=2))
         return report.exit_code
-    lines = [as_text(found) for found in report.findings]
+    lines = list(_as_text(report.findings))
     lines += [f"warmstart: {one_line(note)}" for note in report.notes]
     if style == "github" or os.environ.get("GITHUB_ACTIONS"):
         lines = [_disarmed(line) for line in lines]
@@ -43,12 +44,14 @@ def print_report(report: Report, style: str = "text") -> int:
     return report.exit_code
 
 
-def as_text(found: Finding) -> str:
-    """`path:line: rule: what is wrong`, then the fix."""
-    suffix = " (warning)" if found.severity == "warning" else ""
-    fix = printable(found.fix).replace("\n", "\n       ")
-    place = f"{one_line(found.path)}:{found.line}"
-    return f"{place}: {found.rule}: {one_line(found.message)}{suffix}\n  fix: {fix}"
+def _as_text(findings: Sequence[Finding]) -> Iterator[str]:
+    """`path:line: rule: what is wrong`, then the fix, given once for a run that shares it."""
+    for fix, run in groupby(findings, key=lambda found: found.fix):
+        for found in run:
+            suffix = " (warning)" if found.severity == "warning" else ""
+            place = f"{one_line(found.path)}:{found.line}"
+            yield f"{place}: {found.rule}: {one_line(found.message)}{suffix}"
+        yield "  fix: " + printable(fix).replace("\n", "\n       ")
 
 
 def _disarmed(text: str) -> str:

@@ -1,0 +1,83 @@
+"""Whether an edit changed what a handoff says, and not only how it looks."""
+
+import re
+from collections.abc import Iterable
+
+from warmstart.errors import WarmstartError
+from warmstart.git.changes import Change
+from warmstart.logbook.store import Logbook
+from warmstart.logbook.wording import is_nothing, is_placeholder
+from warmstart.text.encoding import decode
+
+TOOL_FIELDS = ("files", "verification")
+FAILING_TEST = "Failing test: "  # opens the pending items that `handoff` writes by itself
+_MONTH = r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+DATES = (
+    r"\d{4}[-/.年]\d\d?[-/.月]\d\d?(?:日|t(?=\d))?|\b\d\d?[-/.]\d\d?[-/.]\d{4}\b"
+    rf"|{_MONTH} {_DAY},? \d{{4}}|\b{_DAY} {_MONTH},? \d{{4}}"
+    r"|\d\d?:\d\d(?::\d\d)?(?: ?(?:z|utc|am|pm)\b)?"
+)
+
+
+def wording(text: str) -> str:
+    """The words of `text`, without case, spacing, punctuation or dates."""
+    spaced = " ".join(text.casefold().split())
+    return " ".join(re.findall(r"[^\W_]+", re.sub(DATES, " ", spaced)))
+
+
+def substance(logbook: Logbook, text: str, path: str) -> frozenset[str]:
+    """What the author says in one version of a handoff, in no order."""
+    found = logbook.repo.cache.remember(
+        f"substance {logbook.config.field_names}", text, lambda: _statements(logbook, text, path)
+    )
+    return frozenset(found)
+
+
+def changed_in_substance(logbook: Logbook, changes: Iterable[Change]) -> list[str]:
+    """The paths, among changes to handoff files, that say something else afterwards.
+
+    A file that only moved does not. One that git has not hashed is read from the snapshot.
+    """
+    pairs = [(change, *_before_and_after(logbook, change)) for change in changes]
+    moved = [before for change, before, _ in pairs if change.status == "D"]
+    return [
+        change.path
+        for change, before, after in pairs
+        if after and after != before and after not in moved
+    ]
+
+
+def _statements(logbook: Logbook, text: str, path: str) -> list[str]:
+    handoff = logbook.parse(text, path)
+    if not handoff.sections:  # a free-form log
+        return [words for line in text.splitlines() if (words := wording(line))]
+    said = [
+        (section.field, item.text)
+        for section in handoff.sections
+        if section.field not in TOOL_FIELDS
+        for item in section.items
+        if not item.text.startswith(FAILING_TEST)
+    ]
+    said += [("why", decision.why) for decision in handoff.decisions]
+    return [
+        f"{field} {words}"
+        for field, item in said
+        if (words := wording(item)) and not is_nothing(item) and not is_placeholder(item)
+    ]
+
+
+def _before_and_after(logbook: Logbook, change: Change) -> tuple[frozenset[str], frozenset[str]]:
+    def blob(oid: str) -> bytes | None:
+        found = logbook.repo.read_object(oid) if oid else None
+        return found.data if found else None
+
+    def said(data: bytes | None) -> frozenset[str]:
+        try:
+            return substance(logbook, decode(data or b"", change.path), change.path)
+        except WarmstartError:  # an unreadable version in history must not block later commits
+            return frozenset()
+
+    if change.mode:
+        return said(blob(change.old_oid)), said(blob(change.oid))
+    return said(blob(f"HEAD:{change.path}")), said(logbook.snapshot.read(change.path))

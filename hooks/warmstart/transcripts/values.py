@@ -7,16 +7,20 @@ Record = dict[str, object]
 LARGEST_COUNT = 10**12
 
 
+def decode(data: object) -> object:
+    """The value that `data` spells in JSON, or None. What is not text is returned as it is."""
+    if isinstance(data, bytes):
+        data = data.decode("utf-8", "replace")
+    try:
+        return json.loads(data.removeprefix("\ufeff")) if isinstance(data, str) else data
+    except (ValueError, RecursionError):
+        return None
+
+
 def parse(data: object) -> Record:
     """The object that `data` is, or that it spells in JSON."""
-    if isinstance(data, (str, bytes)):
-        try:
-            data = json.loads(
-                data.decode("utf-8-sig", "replace") if isinstance(data, bytes) else data
-            )
-        except (ValueError, RecursionError):
-            return {}
-    return data if isinstance(data, dict) else {}
+    value = decode(data)
+    return value if isinstance(value, dict) else {}
 
 
 def at(value: object, *keys: str) -> object:
@@ -47,3 +51,31 @@ def array(value: object, *keys: str) -> list[object]:
     """The list at a path of keys."""
     found = at(value, *keys)
     return found if isinstance(found, list) else []
+
+
+def first_string(value: object, *names: str) -> str:
+    """The first of an object's keys that holds a string with something in it."""
+    return next((found for name in names if (found := string(value, name))), "")
+
+
+def strings(value: object, *keys: str) -> list[str]:
+    """The strings in the list at a path of keys."""
+    return [item for item in array(value, *keys) if isinstance(item, str)]
+
+
+def passages(value: object, *keys: str) -> list[str]:
+    """The visible text of a message, which is a string or a list of parts. Thoughts are not."""
+    found = at(value, *keys)
+    parts = found if isinstance(found, list) else [found]
+    return [
+        text
+        for part in parts
+        if (text := part if isinstance(part, str) else string(part, "text"))
+        and not at(part, "thought")
+        and at(part, "type") != "reasoning"
+    ]
+
+
+def wording(value: object, *keys: str) -> str:
+    """The visible text of a message, in one string."""
+    return "\n".join(passages(value, *keys))

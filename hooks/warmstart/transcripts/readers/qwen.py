@@ -1,0 +1,61 @@
+"""Qwen Code: Gemini's message parts, in a tree of records like Claude Code's."""
+
+from collections.abc import Iterable
+
+from warmstart.transcripts.readers.gemini import shell_outcome
+from warmstart.transcripts.recorder import Recorder
+from warmstart.transcripts.session import Session
+from warmstart.transcripts.tools import action_of
+from warmstart.transcripts.usage import context
+from warmstart.transcripts.values import Record, array, at, count, passages, string, wording
+
+
+def recognises(record: Record) -> bool:
+    """Whether only Qwen Code writes such a record."""
+    has_parts = isinstance(at(record, "message", "parts"), list)
+    return has_parts and record.get("type") in ("user", "assistant", "tool_result")
+
+
+def read(records: Iterable[Record]) -> Session:
+    """The session of one chat file."""
+    log = Recorder("qwen")
+    for record in records:
+        is_artifact = string(record, "subtype").startswith("session_artifact")
+        if not record.get("isSidechain") and not is_artifact:
+            _note(log, record)
+    return log.finish()
+
+
+def _note(log: Recorder, record: Record) -> None:
+    log.enter(string(record, "cwd"))
+    log.clock.set(record.get("timestamp"))
+    log.dialogue.follow(string(record, "uuid"), string(record, "parentUuid"))
+    kind, subtype = record.get("type"), record.get("subtype")
+    if subtype == "chat_compression":
+        history = array(record, "systemPayload", "compressedHistory")
+        log.compacted(wording(history[0], "parts") if history else "")
+    elif kind == "user" and subtype in (None, "mid_turn_user_message"):
+        log.prompt(passages(record, "message", "parts"))
+    elif kind == "assistant":
+        _assistant(log, record)
+    elif kind == "tool_result":
+        _result(log, record)
+
+
+def _assistant(log: Recorder, record: Record) -> None:
+    tokens = count(record, "usageMetadata", "promptTokenCount")
+    log.request(context(tokens, count(record, "contextWindowSize")))
+    log.reply(wording(record, "message", "parts"))
+    for part in array(record, "message", "parts"):
+        if call := at(part, "functionCall"):
+            log.call(string(call, "id"), action_of(string(call, "name"), at(call, "args")))
+
+
+def _result(log: Recorder, record: Record) -> None:
+    status = string(record, "toolCallResult", "status")
+    parts = array(record, "message", "parts")
+    answered = (string(part, "functionResponse", "id") for part in parts)
+    name = string(record, "toolCallResult", "callId") or next(answered, "")
+    if status == "cancelled":
+        log.withdraw(name)
+    log.result(name, *shell_outcome(status, parts))

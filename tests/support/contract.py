@@ -1,0 +1,29 @@
+"""Reading the contract's findings, and pasting their fixes."""
+
+import contextlib
+
+from warmstart.git.repo import Repo
+from warmstart.git.snapshots import Index
+from warmstart.logbook.store import open_logbook
+from warmstart.rules import contract, wiring
+
+
+def found(project, *, staged=False, local=False, cwd="."):
+    with contextlib.chdir(project.path / cwd):
+        repo = Repo.find()
+        logbook = open_logbook(repo, Index(repo) if staged else None)
+        return [*contract.check(logbook), *wiring.check(logbook, local)]
+
+
+def paste(project, fix, cwd="."):
+    result = project.run("sh", "-c", fix, cwd=cwd)
+    assert result.code == 0, result.text
+
+
+def mended(project, **options):
+    """The findings, after showing that their fixes, pasted in a subfolder, leave none."""
+    findings = found(project, cwd="docs", **options)
+    for finding in findings:
+        paste(project, finding.fix, "docs")
+    assert found(project, **options) == []
+    return findings

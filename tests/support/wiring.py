@@ -1,0 +1,24 @@
+"""The agents' files, as the real template renders them."""
+
+import functools
+import shutil
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+AGENTS = ("claude", "codex", "gemini", "cursor", "opencode")
+
+
+@functools.cache
+def rendered(agents=AGENTS, mcp=True, memory=True):
+    """The text of each file, by path."""
+    import copier
+
+    with tempfile.TemporaryDirectory() as scratch:
+        source, seeded = Path(scratch, "source"), Path(scratch, "app")
+        shutil.copytree(ROOT / "copier-template", source / "copier-template")
+        shutil.copy(ROOT / "copier.yml", source)
+        answers = {"agents": list(agents), "mcp": mcp, "memory": memory}
+        copier.run_copy(str(source), seeded, answers, defaults=True, quiet=True)
+        files = [path for path in seeded.rglob("*") if path.is_file()]
+        return {path.relative_to(seeded).as_posix(): path.read_text("utf-8") for path in files}

@@ -1,0 +1,35 @@
+"""Running `verify` in a project, and asking what it proves."""
+
+from warmstart.evidence.verdict import judge_staged, judge_work_tree
+from warmstart.git.fingerprint import commit_fingerprint
+from warmstart.git.repo import Repo
+from warmstart.logbook.store import open_logbook
+
+PASSING = "printf '1..2\\nok 1 - lists\\nok 2 - pages\\n'\n"
+FAILING = "printf '1..2\\nok 1 - lists\\nnot ok 2 - pages\\n'; exit 1\n"
+
+
+def logbook(project):
+    return open_logbook(Repo.find(project.path))
+
+
+def verify(project, *args):
+    return project.warmstart("verify", "--format", "json", *args).json
+
+
+def during_tests(project, script):
+    """Have the test command run `script`, then pass."""
+    project.commit("Change the tests", {"tests.sh": f"{script}\n{PASSING}"})
+
+
+def staged(project):
+    return judge_staged(logbook(project))
+
+
+def on_disk(project):
+    return judge_work_tree(logbook(project))
+
+
+def head_code(project):
+    book = logbook(project)
+    return commit_fingerprint(book.repo, "HEAD", book.own_paths)

@@ -1,6 +1,5 @@
 """Fold the events of a transcript into a `Session`, in bounded memory."""
 
-import posixpath
 import re
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 from warmstart.transcripts.clock import Clock
 from warmstart.transcripts.dialogue import Dialogue
 from warmstart.transcripts.output import complaint
+from warmstart.transcripts.paths import join
 from warmstart.transcripts.recent import Recent
 from warmstart.transcripts.session import FirstEdit, Run, Session, Task
 from warmstart.transcripts.tools import Action
@@ -15,7 +15,6 @@ from warmstart.transcripts.usage import ContextUse
 
 # An agent that writes down its plan or a memory has not started on the work.
 OWN_NOTES = re.compile(r"/\.(claude|codex|gemini|qwen|kimi[\w-]*)/(plans|projects|tmp|memories)/")
-ABSOLUTE = re.compile(r"[/~]|[A-Za-z]:/")
 LONGEST_PATH = 1024
 
 
@@ -142,9 +141,9 @@ class Recorder:
 
     def _anchor(self, action: Action) -> Action:
         """Paths are relative to where the agent stood at the time."""
-        folder = _join(self._folder, action.folder)
+        folder = join(self._folder, action.folder)
         read, changed = (
-            tuple(_join(folder, path) for path in paths if 0 < len(path) < LONGEST_PATH)
+            tuple(join(folder, path) for path in paths if 0 < len(path) < LONGEST_PATH)
             for paths in (action.read, action.changed)
         )
         changed = tuple(path for path in changed if not OWN_NOTES.search(path))
@@ -168,9 +167,3 @@ class Recorder:
     def _list(self, action: Action) -> None:
         self._read.update(dict.fromkeys(action.read))
         self._changed.update(dict.fromkeys(action.changed))
-
-
-def _join(folder: str, path: str) -> str:
-    """With forward slashes: the transcript may be from another system than this one."""
-    folder, path = folder.replace("\\", "/"), path.replace("\\", "/")
-    return posixpath.normpath(path if ABSOLUTE.match(path) else posixpath.join(folder, path))

@@ -1,0 +1,1 @@
+"""Draft a handoff from a transcript, or from the summary that another tool wrote."""

@@ -53,6 +53,7 @@ found:
     | map('basename') | list | to_json }}
 
 # In order of detection: the first stack with one of its `signs` in the project is the default.
+# `warmstart init` reads the manifests, and passes `pip_target`, `make_target` and the like.
 # `ready` tests for the manifest, so that a project can choose its stack before it has any code.
 stacks:
   type: yaml
@@ -62,6 +63,7 @@ stacks:
     {% set gradle = './gradlew' if 'gradlew' in found else 'gradle' %}
     {% set lists = found | select('in', ['requirements.txt', 'requirements-dev.txt', 'requirements-test.txt', 'requirements_dev.txt', 'dev-requirements.txt', 'test-requirements.txt']) | sort | list %}
     {% set package = 'pyproject.toml' in found or 'setup.py' in found or not lists %}
+    {% set wanted = ['pytest', pip_target | default('-e .' if package else ''), '--group ' ~ pip_group if pip_group is defined else ''] + lists | map('regex_replace', '^', '-r ') | list %}
     python-uv:
       name: Python with uv
       signs: uv[.]lock
@@ -110,7 +112,10 @@ stacks:
       ready: test -e pyproject.toml
       setup: |-
         python3 -m venv .venv && echo '*' >.venv/.gitignore &&
-          .venv/bin/python -m pip install -q pytest{% for list in lists %} -r {{ list }}{% endfor %}{{ pip_arguments | default(' -e .' if package else '') }}
+    {% if pip_group is defined %}
+          .venv/bin/python -m pip install -q 'pip>=25.1' &&
+    {% endif %}
+          .venv/bin/python -m pip install -q {{ wanted | select | join(' ') }}
       test: .venv/bin/python -m pytest
     ruby:
       name: Ruby with Bundler
@@ -220,7 +225,11 @@ memory:
 paths:
   type: json
   when: false
-  default: '{"agents": "AGENTS.md", "progress": "PROGRESS.md", "decisions": "DECISIONS.md"}'
+  default:
+    agents: AGENTS.md
+    progress: PROGRESS.md
+    decisions: DECISIONS.md
+    handoffs: docs/handoffs
 
 foreign_init:
   type: bool

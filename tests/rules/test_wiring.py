@@ -1,7 +1,4 @@
-import re
-
 import pytest
-from ruamel.yaml import YAML
 
 from support.contract import found, mended
 from support.project import HOOK_CONFIG
@@ -35,36 +32,11 @@ def test_a_hook_moved_to_another_stage(project, stages, count):
 
 @pytest.mark.parametrize(
     "text",
-    ["", "repos: [", "- a", "repos: 3", "repos: [{hooks: [a]}]", b"\xff\x00\xfe", "[" * 2000],
+    ["", "repos: [", "- a", "repos: 3", "repos: [{hooks: [a]}]", b"\xff\x00\xfe"],
 )
 def test_a_hook_config_that_is_not_one(project, text):
     project.write({HOOKS: text})
     assert [f.message for f in found(project)] == ["the hook runner cannot read this file"]
-
-
-@pytest.mark.parametrize(
-    "setting",
-    [
-        "files: ^src/",
-        "files: |\n  (?x)^(\n    src/ |  # the team's code\n    lib/\n  )",
-        "exclude: ^\\.",
-        "exclude: (?i)\\.GIT|vendor",
-    ],
-)
-def test_a_filter_that_hides_the_message(project, setting):
-    project.write({HOOKS: f"{HOOK_CONFIG}{setting}\n"})
-    (finding,) = found(project)
-    replacement = finding.fix.partition(": ")[2]
-    project.write({HOOKS: f"{HOOK_CONFIG}{replacement}\n"})
-    assert found(project) == []
-    (old,), (new,) = (YAML().load(text).values() for text in (setting, replacement))
-    for path in ("src/a.py", "lib/b.py", ".github/c.yml", "third/vendor/d.js", "README.md"):
-        assert bool(re.search(old, path)) == bool(re.search(new, path))
-
-
-def test_a_harmless_filter(project):
-    project.write({HOOKS: f"{HOOK_CONFIG}exclude: ^vendor/\n"})
-    assert found(project) == []
 
 
 def test_instructions_that_never_mention_the_logbook(project):

@@ -1,11 +1,9 @@
-"""Whether `.pre-commit-config.yaml` runs our hooks, and lets `checkpoint` see the message."""
+"""Whether `.pre-commit-config.yaml` runs our hooks, each at its stage."""
 
-import os
-import re
 from collections.abc import Iterator
 from typing import Any
 
-from warmstart.config import HOOK_CONFIG_PATH
+from warmstart.config import HOOK_CONFIG_PATH, LAUNCHER_PATH
 from warmstart.logbook.store import Logbook
 from warmstart.rules import repairs
 from warmstart.rules.finding import Finding
@@ -15,7 +13,7 @@ STAGES = {
     "check-bootstrap": "pre-commit",
     "checkpoint": "commit-msg",
 }
-MESSAGE_NAME = "(COMMIT_EDITMSG|MERGE_MSG)$"
+VALIDATE = f"{LAUNCHER_PATH} pre-commit validate-config {HOOK_CONFIG_PATH}"
 
 Fault = tuple[int, str, str]  # line, message, and fix: with none, seeding again is the fix
 
@@ -27,24 +25,21 @@ def check(logbook: Logbook) -> Iterator[Finding]:
     if data is None:
         yield Finding("not-wired", HOOK_CONFIG_PATH, 1, *repairs.missing(logbook, HOOK_CONFIG_PATH))
         return
-    message_file = os.path.relpath(repo.git_dir / "COMMIT_EDITMSG", repo.top).replace(os.sep, "/")
-    faults = repo.cache.remember(f"hooks {message_file}", data, lambda: _faults(data, message_file))
-    for line, message, fix in faults:
-        yield Finding("not-wired", HOOK_CONFIG_PATH, line, message, fix or repairs.seed_again(repo))
+    for line, message, fix in repo.cache.remember("hooks", data, lambda: _faults(data)):
+        yield Finding("not-wired", HOOK_CONFIG_PATH, line, message, fix or repairs.reseed(repo))
 
 
-def _faults(data: bytes, message_file: str) -> list[Fault]:
+def _faults(data: bytes) -> list[Fault]:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
     yaml = YAML()
     yaml.allow_duplicate_keys = True  # as pre-commit does
     try:
-        config = yaml.load(data)
-        return [*_hook_faults(config), *_filter_faults(config, message_file)]
-    except (YAMLError, ValueError, RecursionError, TypeError, LookupError, re.error) as error:
+        return list(_hook_faults(yaml.load(data)))
+    except (YAMLError, ValueError, RecursionError, TypeError, LookupError) as error:
         mark = getattr(error, "problem_mark", None)
-        fix = "correct what this reports: pre-commit validate-config " + HOOK_CONFIG_PATH
+        fix = f"correct what this reports: {VALIDATE}"
         return [(mark.line + 1 if mark else 1, "the hook runner cannot read this file", fix)]
 
 
@@ -58,26 +53,6 @@ def _hook_faults(config: Any) -> Iterator[Fault]:
         if stages and not {stage, stage.removeprefix("pre-")} & set(stages):
             fix = f"replace that setting with: stages: [{stage}]"
             yield _line(named[name], "stages"), f"{name} does not run at {stage}", fix
-
-
-def _filter_faults(config: Any, message_file: str) -> Iterator[Fault]:
-    """pre-commit applies its top-level filters to the message file as to any other."""
-    for key, must_match in (("files", True), ("exclude", False)):
-        pattern = config.get(key)
-        if isinstance(pattern, str) and bool(re.search(pattern, message_file)) != must_match:
-            message = f"the top-level `{key}` hides the commit message from the checkpoint hook"
-            quoted = _widened(pattern, must_match).replace("'", "''")
-            yield _line(config, key), message, f"replace that setting with: {key}: '{quoted}'"
-
-
-def _widened(pattern: str, must_match: bool) -> str:
-    """The same filter, on one line, but for the message file."""
-    flags = re.match(r"\(\?([aimsux]+)\)", pattern)
-    body = pattern[flags.end() :] if flags else pattern
-    if flags and "x" in flags[1]:
-        body = " ".join(re.sub(r"(?<!\S)#.*", "", body).split())
-    own = f"(?{flags[1] if flags else ''}:{body})"
-    return f"{own}|{MESSAGE_NAME}" if must_match else f"^(?!.*{MESSAGE_NAME}).*?{own}"
 
 
 def _line(mapping: Any, key: str) -> int:

@@ -8,7 +8,7 @@ from pathlib import Path
 from warmstart.config import HOOK_CONFIG_PATH, LAUNCHER_PATH
 from warmstart.git.repo import Repo
 from warmstart.rules import repairs
-from warmstart.rules.finding import Finding, typed_path
+from warmstart.rules.finding import Finding, command, typed_path
 
 CALLS = {
     "pre-commit": f"{LAUNCHER_PATH} check-handoff && {LAUNCHER_PATH} check-bootstrap",
@@ -44,7 +44,7 @@ def _fix(repo: Repo, hook: Path) -> str | None:
         return _own_script_fix(repo, hook, script)
     if _runs_us(_read(repo.top / ".husky" / hook.name)):
         return _at_top(repo, "npx husky")
-    return repairs.seed_again(repo)
+    return command(repo, "init")
 
 
 def _own_script_fix(repo: Repo, hook: Path, script: str) -> str:
@@ -85,9 +85,9 @@ def _appending(repo: Repo, file: Path, *lines: str) -> str:
     return repairs.append(repo, str(file), *lines)
 
 
-def _at_top(repo: Repo, command: str) -> str:
+def _at_top(repo: Repo, line: str) -> str:
     top = typed_path(repo, ".")
-    return command if top == "." else f"(cd {top} && {command})"
+    return line if top == "." else f"(cd {top} && {line})"
 
 
 def _runs_us(script: str) -> bool:

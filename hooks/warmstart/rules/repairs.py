@@ -15,13 +15,12 @@ def missing(logbook: Logbook, path: str) -> tuple[str, str]:
         return f"{path} is on disk, but not in git", f"git add -f {word}"
     if Commit(repo, repo.head).exists(path):
         return f"{path} is missing", f"git checkout HEAD -- {word}"
-    return f"{path} is missing", seed_again(repo)
+    return f"{path} is missing", reseed(repo)
 
 
-def seed_again(repo: Repo) -> str:
+def reseed(repo: Repo) -> str:
     """Adds whichever files and hooks are absent, and overwrites nothing."""
-    top = typed_path(repo, ".")
-    return command(repo, "init", "--defaults") + ("" if top == "." else f" {top}")
+    return command(repo, "init", "--repair")
 
 
 def make_executable(logbook: Logbook, path: str) -> str:

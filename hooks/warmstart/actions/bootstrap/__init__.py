@@ -1,0 +1,1 @@
+"""Proving the bootstrap contract by running what is committed."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from warmstart.errors import WarmstartError
 from warmstart.git.changes import Change
+from warmstart.logbook.records import Handoff
 from warmstart.logbook.store import Logbook
 from warmstart.logbook.wording import is_nothing, is_placeholder
 from warmstart.text.encoding import decode
@@ -28,10 +29,11 @@ def wording(text: str) -> str:
 
 def substance(logbook: Logbook, text: str, path: str) -> frozenset[str]:
     """What the author says in one version of a handoff, in no order."""
-    found = logbook.repo.cache.remember(
-        f"substance {logbook.config.field_names}", text, lambda: _statements(logbook, text, path)
+    config = logbook.config
+    name = f"substance {config.field_names} {path == config.paths.progress}"
+    return frozenset(
+        logbook.repo.cache.remember(name, text, lambda: _statements(logbook, text, path))
     )
-    return frozenset(found)
 
 
 def changed_in_substance(logbook: Logbook, changes: Iterable[Change]) -> list[str]:
@@ -50,8 +52,8 @@ def changed_in_substance(logbook: Logbook, changes: Iterable[Change]) -> list[st
 
 def _statements(logbook: Logbook, text: str, path: str) -> list[str]:
     handoff = logbook.parse(text, path)
-    if not handoff.sections:  # a free-form log
-        return [words for line in text.splitlines() if (words := wording(line))]
+    if _is_free_form(logbook, handoff, path):
+        return _free_form_statements(handoff, text)
     said = [
         (section.field, item.text)
         for section in handoff.sections
@@ -65,6 +67,19 @@ def _statements(logbook: Logbook, text: str, path: str) -> list[str]:
         for field, item in said
         if (words := wording(item)) and not is_nothing(item) and not is_placeholder(item)
     ]
+
+
+def _is_free_form(logbook: Logbook, handoff: Handoff, path: str) -> bool:
+    """An adopted progress file may hold its news where no field is recognised."""
+    found = {section.field for section in handoff.sections}
+    return path == logbook.config.paths.progress and not found >= {"objective", "done", "next"}
+
+
+def _free_form_statements(handoff: Handoff, text: str) -> list[str]:
+    tools = [section for section in handoff.sections if section.field in TOOL_FIELDS]
+    skipped = {number for section in tools for number in range(section.line, section.end + 1)}
+    lines = (line for n, line in enumerate(text.split("\n"), start=1) if n not in skipped)
+    return [words for line in lines if (words := wording(line))]
 
 
 def _before_and_after(logbook: Logbook, change: Change) -> tuple[frozenset[str], frozenset[str]]:

@@ -33,8 +33,7 @@ def print_report(report: Report, style: str = "text") -> int:
     if style == "json":
         print(json.dumps(report.as_data(), indent=2))
         return report.exit_code
-    lines = list(_as_text(report.findings))
-    lines += [f"warmstart: {one_line(note)}" for note in report.notes]
+    lines = list(as_lines(report))
     if style == "github" or os.environ.get("GITHUB_ACTIONS"):
         lines = [_disarmed(line) for line in lines]
     if style == "github":
@@ -44,14 +43,15 @@ def print_report(report: Report, style: str = "text") -> int:
     return report.exit_code
 
 
-def _as_text(findings: Sequence[Finding]) -> Iterator[str]:
+def as_lines(report: Report) -> Iterator[str]:
     """`path:line: rule: what is wrong`, then the fix, given once for a run that shares it."""
-    for fix, run in groupby(findings, key=lambda found: found.fix):
+    for fix, run in groupby(report.findings, key=lambda found: found.fix):
         for found in run:
             suffix = " (warning)" if found.severity == "warning" else ""
             place = f"{one_line(found.path)}:{found.line}"
             yield f"{place}: {found.rule}: {one_line(found.message)}{suffix}"
         yield "  fix: " + printable(fix).replace("\n", "\n       ")
+    yield from (f"warmstart: {one_line(note)}" for note in report.notes)
 
 
 def _disarmed(text: str) -> str:

@@ -1,0 +1,27 @@
+"""Check the logbook, the bootstrap contract and the wiring, without running the project."""
+
+import argparse
+
+from warmstart.cli.output import add_format
+from warmstart.git.repo import Repo
+from warmstart.git.snapshots import Index
+from warmstart.logbook.store import open_logbook
+from warmstart.rules.check import check_all
+from warmstart.rules.report import print_report
+
+EXAMPLES = ("warmstart check", "warmstart check --staged --format json")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the flags."""
+    parser.add_argument("--staged", action="store_true", help="judge the next commit, as hooks do")
+    add_format(parser, "github")
+
+
+def run(args: argparse.Namespace) -> int:
+    """Print the findings. Exit 1 if any is an error."""
+    repo = Repo.find()
+    report = check_all(open_logbook(repo, Index(repo) if args.staged else None))
+    if args.format == "text" and not report.findings:
+        report = report._replace(notes=[*report.notes, "no findings"])
+    return print_report(report, args.format)

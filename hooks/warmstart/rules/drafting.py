@@ -1,0 +1,67 @@
+"""`handoff` commands that work as they stand, because their wording is drafted from git."""
+
+from collections.abc import Collection, Sequence
+
+from warmstart.git.changes import uncommitted
+from warmstart.git.history import LogEntry
+from warmstart.logbook.branch import Branch
+from warmstart.logbook.drift import measure
+from warmstart.logbook.footprint import changed_files
+from warmstart.logbook.ledger import real_items
+from warmstart.logbook.store import Logbook
+from warmstart.logbook.substance import wording
+from warmstart.rules.finding import command, typed_path
+from warmstart.text.hidden import strip_hidden
+from warmstart.text.secrets import redact
+from warmstart.text.terminal import one_line
+
+AUTHOR_FIELDS = ("objective", "done", "next")
+MOST_SUBJECTS = 3
+
+
+def completion(logbook: Logbook, branch: Branch, path: str, fields: Collection[str]) -> str:
+    """The command that fills `fields` of one file.
+
+    It says `--if-missing` because a hook cannot see unstaged edits, which may have filled them.
+    """
+    flags = _flags(logbook, branch, fields, measure(logbook, branch).commits)
+    target = [] if path == branch.own else ["--file", path]
+    return staging(logbook, path, "handoff", *target, "--if-missing", *flags)
+
+
+def catch_up(logbook: Logbook, branch: Branch, commits: Sequence[LogEntry]) -> str:
+    """The command that tells the branch's handoff of `commits`, creating it if need be."""
+    handoff = logbook.handoff(branch.own) if branch.own else logbook.parse("", "")
+    told = {wording(text) for text in handoff.texts("done")}
+    news = [commit for commit in commits if wording(_draft(commit.subject)) not in told]
+    fields = [name for name in AUTHOR_FIELDS if name == "done" or not real_items(handoff, name)]
+    flags = _flags(logbook, branch, fields, news)
+    return staging(logbook, branch.own or logbook.config.paths.handoffs, "handoff", *flags)
+
+
+def staging(logbook: Logbook, path: str, *args: str) -> str:
+    """A warmstart command, followed by staging what it wrote."""
+    return f"{command(logbook.repo, *args)} && git add {typed_path(logbook.repo, path)}"
+
+
+def _flags(
+    logbook: Logbook, branch: Branch, fields: Collection[str], commits: Sequence[LogEntry]
+) -> list[str]:
+    paths = changed_files(logbook, branch, uncommitted(logbook.repo))
+    files = ", ".join(paths[:2]) + " and more" * (len(paths) > 2) or "the logbook"
+    subjects = [commit.subject for commit in reversed(commits) if len(commit.subject.split()) > 1]
+    changed = f"Changed {files}" + (f", up to commit {branch.head[:7]}" if branch.head else "")
+    drafts = {
+        "objective": [f"Finish the work on {branch.name or files}"],
+        "done": subjects[-MOST_SUBJECTS:] or [changed],
+        "next": [f"Review the changes to {files}, and run the tests"],
+        **{name: ["None"] for name in ("avoid", "read", "skills")},
+    }
+    wanted = [name for name in drafts if name in fields]
+    return [
+        word for name in wanted for text in drafts[name] for word in (f"--{name}", _draft(text))
+    ]
+
+
+def _draft(text: str) -> str:
+    return one_line(redact(strip_hidden(text)), 100).lstrip("- ")

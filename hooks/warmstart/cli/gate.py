@@ -1,0 +1,34 @@
+"""Judge a pull request: if it changes code, its handoff must say something new.
+
+On GitHub Actions and GitLab the range is found by itself. Elsewhere, it runs from the nearest
+base branch to HEAD.
+"""
+
+import argparse
+import os
+
+from warmstart.cli.output import add_format
+from warmstart.git.repo import Repo
+from warmstart.rules.gate import judge
+from warmstart.rules.pull_request import find_pull_request
+from warmstart.rules.report import print_report
+from warmstart.rules.step_summary import append_step_summary
+
+EXAMPLES = ("warmstart gate", "warmstart gate --base origin/main --head pagination")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the flags."""
+    parser.add_argument("--base", metavar="REF", help="what the change is to be merged into")
+    parser.add_argument("--head", metavar="REF", help="the last commit of the change")
+    add_format(parser, "github")
+    if os.environ.get("GITHUB_ACTIONS"):
+        parser.set_defaults(format="github")
+
+
+def run(args: argparse.Namespace) -> int:
+    """Print the verdict. Exit 1 if the pull request fails."""
+    repo = Repo.find()
+    report = judge(repo, find_pull_request(repo, args.base, args.head))
+    append_step_summary(report)
+    return print_report(report, args.format)

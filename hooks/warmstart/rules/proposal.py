@@ -1,0 +1,66 @@
+"""What a pull request proposes: its commits, its changes and its logbook."""
+
+from typing import NamedTuple
+
+from warmstart.config import CONFIG_PATH
+from warmstart.errors import WarmstartError
+from warmstart.git import refs
+from warmstart.git.changes import Change, between
+from warmstart.git.history import LogEntry, log, merge_bases
+from warmstart.git.repo import Repo
+from warmstart.git.snapshots import Commit
+from warmstart.logbook.branch import Branch, locate_at, on_base
+from warmstart.logbook.store import Logbook, find_logbook
+from warmstart.rules.pull_request import FULL_HISTORY, PullRequest
+
+
+class Proposal(NamedTuple):
+    """The logbook is the head's, under the base's config: a change cannot exempt itself."""
+
+    request: PullRequest
+    logbook: Logbook
+    branch: Branch
+    fork: str
+    commits: list[LogEntry]
+    changes: list[Change]
+
+    def touched(self) -> list[str]:
+        """Every path that it changes, with both names of a renamed file."""
+        return list(dict.fromkeys(path for c in self.changes for path in (c.path, c.old_path)))
+
+    def code(self) -> list[str]:
+        """The code that it changes. A branch that was squashed still lists what has landed."""
+        repo = self.logbook.repo
+        base, head = Commit(repo, self.request.base), Commit(repo, self.request.head)
+        code = filter(self.logbook.is_code, self.touched())
+        return [path for path in code if base.entry(path) != head.entry(path)]
+
+
+def read_proposal(repo: Repo, request: PullRequest) -> Proposal:
+    """Gather the facts. History too shallow to judge by is an error."""
+    forks = merge_bases(repo, [request.head], [request.base])
+    commits = log(repo, [request.head, f"^{request.base}"]) if forks else []
+    if repo.is_shallow and not (forks and all(commit.parents for commit in commits)):
+        cause = "this clone is too shallow to show where the pull request left its base"
+        raise WarmstartError(cause, FULL_HISTORY)
+    if not forks:
+        raise WarmstartError("the base and the head have no commit in common", "check --base")
+    logbook = _logbook(repo, request)
+    changes = between(repo, forks[0], request.head)
+    return Proposal(request, logbook, _branch(logbook, request), forks[0], commits, changes)
+
+
+def _logbook(repo: Repo, request: PullRequest) -> Logbook:
+    head = Commit(repo, request.head)
+    if logbook := find_logbook(repo, Commit(repo, request.base)) or find_logbook(repo, head):
+        return logbook.at(head)
+    raise WarmstartError(
+        f"neither the base nor the head has a logbook: {CONFIG_PATH} is missing",
+        "run `warmstart init`, and commit what it writes",
+    )
+
+
+def _branch(logbook: Logbook, request: PullRequest) -> Branch:
+    if refs.fits(request.branch, logbook.config.base_branches):  # a release, or a fork's `main`
+        return on_base(logbook, request.branch, request.head)._replace(bases=(request.base,))
+    return locate_at(logbook, request.branch, request.head, [request.base])

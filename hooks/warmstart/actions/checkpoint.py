@@ -1,0 +1,35 @@
+"""The trailers that make every commit a checkpoint."""
+
+from pathlib import Path
+
+from warmstart.evidence.summary import trailer
+from warmstart.evidence.verdict import judge_staged
+from warmstart.files import write_atomically
+from warmstart.git.message import as_text, read_conventions, with_trailers
+from warmstart.logbook.branch import locate
+from warmstart.logbook.ledger import real_items
+from warmstart.logbook.store import Logbook, handoff_id
+from warmstart.text.terminal import one_line
+
+# Narrow enough to leave alone a team's own trailers of the same names.
+OURS = (
+    r"Checkpoint: .+ \(\d+ done, \d+ pending, \d+ next\)\s*$"
+    r"|Verified: (none\s*$|(pass|fail|stale)\b.*\bcode [0-9a-f]{12}\b)"
+)
+
+
+def add_checkpoint(logbook: Logbook, file: Path) -> None:
+    """Add the trailers to the commit message in `file`, replacing those of an amended commit."""
+    message = as_text(file.read_bytes())
+    trailers = [f"Checkpoint: {_progress(logbook)}", f"Verified: {trailer(judge_staged(logbook))}"]
+    conventions = read_conventions(logbook.repo, message)
+    marked = with_trailers(message, [one_line(line) for line in trailers], OURS, conventions)
+    if marked != message:
+        write_atomically(file, marked.encode(errors="surrogateescape"))
+
+
+def _progress(logbook: Logbook) -> str:
+    path = locate(logbook).current
+    handoff = logbook.handoff(path)
+    counts = (f"{len(real_items(handoff, field))} {field}" for field in ("done", "pending", "next"))
+    return f"{handoff_id(path)} ({', '.join(counts)})"

@@ -16,6 +16,7 @@ class Cache:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self.writable = True
         self._pruned = False
         # Another installation may read the same input differently.
         self._salt = f"{__file__} {os.stat(__file__).st_mtime_ns}"
@@ -26,8 +27,9 @@ class Cache:
         file = os.path.join(self._folder, key)
         if (stored := _read(file)) is None:
             stored = json.dumps(compute()).encode()
-            with contextlib.suppress(OSError):  # a read-only or full disk only costs time
-                self._write(file, stored)
+            if self.writable:
+                with contextlib.suppress(OSError):  # a read-only or full disk only costs time
+                    self._write(file, stored)
         return json.loads(stored)
 
     def _write(self, file: str, stored: bytes) -> None:

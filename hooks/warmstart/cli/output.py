@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from collections.abc import Sequence
 
 from warmstart.text.terminal import printable
 
@@ -21,3 +22,10 @@ def say(text: str) -> None:
 def print_json(value: object) -> None:
     """Print JSON, in ASCII: no text in it can steer a terminal."""
     print(json.dumps(value, indent=2))
+
+
+def say_missing(fields: Sequence[str]) -> None:
+    """Name what a handoff lacks, before a hook has to."""
+    if fields:
+        flags = ", ".join(f"--{field}" for field in fields)
+        say(f"Before it can be committed, it needs `handoff` with {flags}")

@@ -1,0 +1,69 @@
+"""Writing or updating a handoff."""
+
+from typing import NamedTuple
+
+from warmstart.actions import known_facts
+from warmstart.actions.editor import editing, named_file, open_handoff, predecessor, save
+from warmstart.actions.page import Page
+from warmstart.actions.update import Update, apply, drop_placeholders
+from warmstart.git.fingerprint import commit_fingerprint
+from warmstart.git.repo import Repo
+from warmstart.logbook.branch import Branch, locate
+from warmstart.logbook.ledger import real_items
+from warmstart.logbook.store import Logbook, handoff_id
+from warmstart.logbook.substance import substance
+from warmstart.rules.completeness import gaps
+
+
+class Written(NamedTuple):
+    """The outcome. `missing` names the fields that are still to be written."""
+
+    path: str
+    id: str
+    changed: bool
+    missing: tuple[str, ...]
+
+
+def write_handoff(repo: Repo, update: Update) -> Written:
+    """Apply `update` to the current handoff, and fill in what the tool knows."""
+    with editing(repo) as logbook:
+        return store(logbook, updated_page(logbook, locate(logbook), update))
+
+
+def store(logbook: Logbook, page: Page) -> Written:
+    """Save a page, and say what it still lacks."""
+    changed = save(logbook, page.path, page.text)
+    return Written(page.path, handoff_id(page.path), changed, missing_fields(logbook, page))
+
+
+def missing_fields(logbook: Logbook, page: Page) -> tuple[str, ...]:
+    """The fields that `check-handoff` would find wanting."""
+    found = gaps(page.handoff, logbook.config.required_fields)
+    return tuple(dict.fromkeys(gap.field for gap in found))
+
+
+def open_page(logbook: Logbook, branch: Branch, path: str | None = None) -> Page:
+    """A handoff, by default the branch's own. A successor keeps its predecessor's objective."""
+    page = Page(logbook, *open_handoff(logbook, branch, path))
+    if not path and (earlier := predecessor(logbook, branch)):
+        page.add("objective", (i.text for i in real_items(logbook.handoff(earlier), "objective")))
+    return page
+
+
+def updated_page(logbook: Logbook, branch: Branch, update: Update) -> Page:
+    """The handoff as it would be after `update`. Nothing is written."""
+    named = named_file(logbook, update.file, "handoff") if update.file else None
+    page = open_page(logbook, branch, named)
+    before = substance(logbook, page.text, page.path)
+    apply(page, logbook, update)
+    if named in (None, branch.own):
+        known_facts.fill_in(page, logbook, branch, update.draft.files)
+        if (
+            branch.head
+            and not branch.is_base
+            and before != substance(logbook, page.text, page.path)
+        ):
+            page.mark("code", commit_fingerprint(logbook.repo, branch.head, logbook.own_paths))
+    known_facts.fill_empty(page, logbook)
+    drop_placeholders(page)
+    return page

@@ -29,13 +29,19 @@ def folded(logbook: Logbook) -> list[Folded]:
     for path in logbook.archive_paths():
         _, *parts = re.split(rf"(?m)^# {HEADING}(.+)", logbook.text(path) or "")
         for name, body in zip(parts[::2], parts[1::2], strict=True):
-            found.append(Folded(name.strip(), path, f"# Handoff{body.rstrip()}\n"))
+            found.append(Folded(name.strip(), path, body.strip() + "\n"))
     return found
+
+
+def entry(name: str, text: str) -> str:
+    """A handoff as it stands in the archive, to be appended."""
+    body = re.sub(rf"(?m)^(?=# {HEADING})", " ", text.strip())
+    return f"\n# {HEADING}{name}\n\n{body}\n"
 
 
 def folded_ids(logbook: Logbook) -> set[str]:
     """The ids of the handoffs in the archive."""
-    return {entry.id for entry in folded(logbook)}
+    return {part.id for part in folded(logbook)}
 
 
 def open_archive(logbook: Logbook) -> str:

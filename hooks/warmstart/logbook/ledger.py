@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from itertools import compress
 from typing import NamedTuple
 
-from warmstart.logbook.archive import folded
+from warmstart.logbook.archive import Folded, folded
 from warmstart.logbook.branch import in_order
 from warmstart.logbook.records import Decision, Handoff, Item
 from warmstart.logbook.store import Logbook, handoff_id
@@ -51,14 +52,14 @@ class Ledger:
         """The pending items that no handoff has closed, oldest first."""
         sources = list(self._sources())
         closed = {
-            _open_item(item, "", path).key
+            as_open_item(item, "", path).key
             for _, path, handoff in sources
             for item in handoff.items("closes")
         }
         found: dict[tuple[str, str], OpenItem] = {}
         for source, path, handoff in sources:
             for item in real_items(handoff, "pending"):
-                entry = _open_item(item, source, path)
+                entry = as_open_item(item, source, path)
                 # An entry typed without its origin closes those words in any file.
                 typed = (entry.key[0], "") in closed
                 if entry.key not in closed and not typed:
@@ -83,11 +84,23 @@ class Ledger:
         ]
 
     def _sources(self) -> Iterator[tuple[str, str, Handoff]]:
-        for entry in folded(self.logbook):
-            if "## Pending" in entry.text or "## Closes" in entry.text:
-                yield entry.id, entry.path, self.logbook.parse(entry.text, entry.path)
+        for entry in self._unfinished_in_archive():
+            yield entry.id, entry.path, self.logbook.parse(entry.text, entry.path)
         for path, handoff in self.handoffs.items():
             yield handoff_id(path), path, handoff
+
+    def _unfinished_in_archive(self) -> list[Folded]:
+        """Few folded handoffs hold an open item or close one, and which do is worth caching."""
+        entries = folded(self.logbook)
+
+        def matters(entry: Folded) -> bool:
+            handoff = self.logbook.parse(entry.text, entry.path)
+            return bool(real_items(handoff, "pending") or real_items(handoff, "closes"))
+
+        content = "\0".join([str(self.logbook.config.field_names), *(e.text for e in entries)])
+        cache = self.logbook.repo.cache
+        flags = cache.remember("unfinished", content, lambda: list(map(matters, entries)))
+        return list(compress(entries, flags))
 
 
 def real_items(handoff: Handoff, field: str) -> list[Item]:
@@ -96,7 +109,8 @@ def real_items(handoff: Handoff, field: str) -> list[Item]:
     return [item for item in items if not is_nothing(item.text) and not is_placeholder(item.text)]
 
 
-def _open_item(item: Item, source: str, path: str) -> OpenItem:
+def as_open_item(item: Item, source: str, path: str) -> OpenItem:
+    """An item of the file `path`. It was raised by `source`, unless it cites another origin."""
     if origin := re.search(ORIGIN, item.text):
         return OpenItem(item.text[: origin.start()], origin[1], path, item)
     return OpenItem(item.text, source, path, item)

@@ -1,0 +1,113 @@
+"""Working out what the logbook looks like once landed handoffs are folded. Nothing is written."""
+
+from collections.abc import Sequence
+
+from warmstart.actions.decision_log import with_entries
+from warmstart.actions.editor import read_for_edit
+from warmstart.actions.page import Page
+from warmstart.logbook import archive
+from warmstart.logbook.ledger import Ledger, as_open_item, real_items
+from warmstart.logbook.records import Decision, Item
+from warmstart.logbook.store import Logbook, handoff_id
+from warmstart.tokens.count import count_tokens, exceeds
+
+HEADROOM = 0.75  # of the budget: a file that was trimmed has room for the next few handoffs
+
+
+class Folding:
+    """Each open item ends up in one place: the progress file, or the archive if that is full."""
+
+    def __init__(self, logbook: Logbook, landed: Sequence[str], newest: str | None) -> None:
+        self._logbook, self._landed, self._newest = logbook, landed, newest
+        self._ledger = Ledger(logbook)
+        paths = logbook.config.paths
+        self._files = with_entries(logbook, self._new_decisions())
+        text = self._files.get(paths.progress) or read_for_edit(logbook, paths.progress)
+        self._progress = Page(logbook, paths.progress, text)
+        self._moved = Page(logbook, paths.progress, f"# Moved out of {paths.progress}\n")
+        self._archived = archive.folded(logbook)
+        self._in_archive = {
+            as_open_item(item, "", entry.path).key[0]
+            for entry in self._archived
+            for item in real_items(logbook.parse(entry.text, entry.path), "pending")
+        }
+
+    def result(self) -> dict[str, str | None]:
+        """The new text of each file, or None to delete it, in an order that is safe to stop in."""
+        entries = [(handoff_id(path), self._residue(path)) for path in self._landed]
+        self._carry_over()
+        self._trim()
+        if self._moved.handoff.sections:
+            entries.append((handoff_id(self._progress.path), self._moved.text))
+        files = {**self._archive_with(entries), **self._files}
+        files[self._progress.path] = self._progress.text
+        changed = {p: text for p, text in files.items() if text != (self._logbook.text(p) or "")}
+        return {**changed, **dict.fromkeys(self._landed)}
+
+    def _new_decisions(self) -> list[Decision]:
+        logbook = self._logbook
+        logged = {(d.title, d.why) for p in logbook.decision_paths() for d in logbook.decisions(p)}
+        found = {(d.title, d.why): d for path in self._landed for d in logbook.decisions(path)}
+        return [decision for key, decision in found.items() if key not in logged]
+
+    def _residue(self, path: str) -> str:
+        """A handoff as the archive keeps it: whole, but for the items that move on."""
+        page = Page(self._logbook, path, read_for_edit(self._logbook, path))
+        page.remove("pending", real_items(page.handoff, "pending"))
+        page.remove("closes", [i for i in page.handoff.items("closes") if self._is_spent(i)])
+        return page.text
+
+    def _is_spent(self, closing: Item) -> bool:
+        """Kept, such an entry would close the same words if they were ever raised again."""
+        words, source = as_open_item(closing, "", "").key
+        return source in ("", handoff_id(self._progress.path)) and words not in self._in_archive
+
+    def _carry_over(self) -> None:
+        progress, own = self._progress, handoff_id(self._progress.path)
+        open_items = self._ledger.open_items()
+        keys = {item.key for item in open_items}
+        pending = real_items(progress.handoff, "pending")
+        progress.remove("pending", [i for i in pending if as_open_item(i, own, "").key not in keys])
+        progress.add("pending", [item.cited for item in open_items if item.path in self._landed])
+        self._move("closes", real_items(progress.handoff, "closes"))
+        known = {entry.id for entry in self._archived}
+        done = [
+            (path, self._said(path, "done"))
+            for path in self._landed
+            if handoff_id(path) not in known
+        ]
+        progress.add(
+            "done", [as_open_item(i, handoff_id(p), p).cited for p, items in done for i in items]
+        )
+        if self._newest in self._landed and (steps := self._said(str(self._newest), "next")):
+            progress.set("next", [step.text for step in steps])
+
+    def _said(self, path: str, field: str) -> list[Item]:
+        return real_items(self._ledger.handoffs[path], field)
+
+    def _trim(self) -> None:
+        """Over budget, move out the oldest finished items, and then the oldest open ones."""
+        budget = self._logbook.config.budgets.handoff
+        if not exceeds(self._progress.text, budget):
+            return
+        for field, target in (("done", budget * HEADROOM), ("pending", budget * 0.9)):
+            excess, going = count_tokens(self._progress.text) - target, []
+            for item in real_items(self._progress.handoff, field)[:-1]:
+                if excess > 0:
+                    going.append(item)
+                    excess -= count_tokens(item.text)
+            self._move(field, going)
+
+    def _move(self, field: str, items: Sequence[Item]) -> None:
+        self._progress.remove(field, items)
+        if field == "done":  # those of folded handoffs are in the archive already
+            items = [item for item in items if not as_open_item(item, "", "").source]
+        if field == "closes":
+            items = [item for item in items if not self._is_spent(item)]
+        self._moved.add(field, [item.text for item in items])
+
+    def _archive_with(self, entries: Sequence[tuple[str, str]]) -> dict[str, str]:
+        path = archive.open_archive(self._logbook)
+        text = self._logbook.text(path) or archive.PREAMBLE
+        new = [entry for entry in (archive.entry(*pair) for pair in entries) if entry not in text]
+        return {path: text + "".join(new)} if new else {}

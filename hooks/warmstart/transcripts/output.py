@@ -23,7 +23,7 @@ def complaint(output: str) -> str:
     """The last line that speaks of trouble, or else the last line."""
     lines = [
         line.removeprefix("Output: ")
-        for line in map(str.strip, COLOUR.sub("", output).rsplit("\n", 200)[-200:])
+        for line in map(str.strip, COLOUR.sub("", output).splitlines()[-200:])
         if 0 < len(line) <= LONGEST_LINE and not FRAME.match(line)
     ]
     return ([""] + (list(filter(TROUBLE.search, lines)) or lines))[-1]

@@ -86,10 +86,16 @@ class Recorder:
             self._request.tokens = use.tokens
             self.request(use)
 
+    def measured(self, use: ContextUse | None) -> None:
+        """Note a size of the context that belongs to no new request."""
+        self._context = use or self._context
+
     def call(self, name: str, action: Action) -> None:
         """Count a tool call. It takes effect unless a result of the same name says it failed."""
         if name in self._open:
             self._apply(*self._open.pop(name))
+        elif len(self._open) == Recent.LIMIT:
+            self._apply(*self._open.popitem(last=False)[1])
         self._last_call = self._now()
         self._open[name] = self._anchor(action), self._last_call
         self._calls += 1

@@ -7,11 +7,8 @@ from typing import NamedTuple
 from warmstart.transcripts.session import Task
 from warmstart.transcripts.values import array, first_string, string, strings
 
-READERS = {"read", "readfile", "readmanyfiles", "view"}
-EDITORS = {
-    "write", "writefile", "edit", "multiedit", "notebookedit", "replace", "strreplace",
-    "strreplacefile", "create", "insert", "undoedit",
-}  # fmt: skip
+READERS = {"read", "readfile", "readmanyfiles"}
+EDITORS = {"write", "writefile", "edit", "multiedit", "notebookedit", "replace", "strreplacefile"}
 PATCHERS = {"applypatch", "patch"}
 SHELLS = {
     "bash", "powershell", "shell", "shellcommand", "execcommand", "runshellcommand", "localshell",
@@ -39,7 +36,7 @@ def action_of(tool: str, arguments: object) -> Action:
     """What calling `tool` with `arguments` does. A tool that is not known does nothing."""
     name = tool.removeprefix("developer__").replace("_", "").lower()
     if name == "texteditor":  # Goose's one tool for both
-        name = string(arguments, "command").replace("_", "")
+        name = "read" if string(arguments, "command") == "view" else "edit"
     if name in READERS:
         return Action(read=_paths(arguments))
     if name in EDITORS:

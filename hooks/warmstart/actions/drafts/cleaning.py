@@ -97,5 +97,5 @@ def _inside(path: str, folder: str) -> bool:
 
 def _checkout_of(folder: str) -> str:
     """Another work tree or clone. If it is not on this machine, the session began at its top."""
-    parents = (Path(folder), *Path(folder).parents)
+    parents = (Path(folder), *Path(folder).parents) if os.path.isdir(folder) else ()
     return next((p.as_posix() for p in parents if os.path.exists(p / ".git")), folder)

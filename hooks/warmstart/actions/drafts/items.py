@@ -1,6 +1,7 @@
 """Turn the text of a section into the part of a draft that it stands for."""
 
 import re
+import textwrap
 from collections.abc import Iterator, Sequence
 
 from warmstart.actions.drafts.draft import Draft
@@ -17,13 +18,16 @@ _BULLET = re.compile(r"\n\s*(?:[-+*]|\d{1,3}[.)])\s+")
 
 
 def items_in(markdown: str) -> list[str]:
-    """The bullets, rows, headings and paragraphs, however far the whole is indented."""
-    lines = [line for line in markdown.splitlines() if line.strip()]
-    lines = [line for line in lines if line[0].isspace()] if len(lines) > 1 else lines
-    indent = min((len(line) - len(line.lstrip()) for line in lines), default=0)
-    document = parse(re.sub(rf"(?m)^[ \t]{{{indent}}}", "", markdown) if indent > 3 else markdown)
-    blocks = [block for block in document.blocks if block.kind not in ("fence", "tag")]
-    return [item.text for block in blocks for item in document.items(block)]
+    """The bullets, rows and paragraphs. A heading opens the item below it, if there is one."""
+    document = parse(textwrap.dedent(markdown))
+    items: list[str] = []
+    follows_heading = False
+    for block in document.blocks:
+        for item in () if block.kind in ("fence", "tag") else document.items(block):
+            opening = f"{items.pop()} - " if follows_heading and not block.level else ""
+            items.append(opening + item.text)
+            follows_heading = bool(block.level)
+    return items
 
 
 def part(role: Role, texts: Sequence[str]) -> Draft:

@@ -57,7 +57,7 @@ class _Rollout:
         elif use := codex_usage(record):
             spent = count(payload, "info", "total_token_usage", "total_tokens")
             is_repeat = spent and spent == self._spent
-            (self.log.request if is_repeat else self.log.paid)(use)
+            (self.log.measured if is_repeat else self.log.paid)(use)
             self._spent = spent
         elif kind == "response_item":
             self._item(payload)

@@ -63,7 +63,7 @@ def _session(facts: Record, history: Iterator[Record]) -> Session:
             log.compacted(wording(content))
         any_hidden, any_shown = any_hidden or is_hidden, any_shown or not is_hidden
     window = count(parse(facts.get("model_config_json")), "context_limit")
-    log.request(context(count(facts, "total_tokens"), window))
+    log.measured(context(count(facts, "total_tokens"), window))
     return log.finish()
 
 

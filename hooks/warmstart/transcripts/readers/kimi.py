@@ -31,7 +31,7 @@ def read(records: Iterable[Record]) -> Session:
             _message(log, record.get("message"))
         elif record["type"] == "context.apply_compaction":
             log.compacted(wording(record, "summary"))
-            log.request(context(count(record, "tokensAfter")))
+            log.measured(context(count(record, "tokensAfter")))
         elif record.get("usageScope") == "turn":
             usage = record.get("usage")
             log.paid(context(total(usage, "inputOther", "inputCacheRead", "inputCacheCreation")))

@@ -1,0 +1,50 @@
+"""Formats drift: any value of any record may turn out to be of another type."""
+
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from support.session_databases import DATABASE_FORMATS, FORMATS, save_tables
+from support.sessions import LINE_FORMATS
+from support.transcripts import save
+from warmstart.briefing.cost_report import as_json, as_text
+from warmstart.briefing.recovery_cost import of_transcripts
+from warmstart.transcripts.formats import UnknownFormat
+from warmstart.transcripts.tail import context_use
+
+ODD = [None, True, -1, 1.5, 2**62, float("nan"), float("inf"), "", "7", "0001-01-01", "a\0b"]
+NESTED = st.sampled_from([[], {}, [[]], [None, 1], [{}], {"type": []}, {"text": 1}, ["\ud800"]])
+
+
+def places(value):
+    """Every container in `value`, with each of its keys."""
+    keys = value if isinstance(value, dict) else range(len(value) * isinstance(value, list))
+    for key in keys:
+        yield value, key
+        if isinstance(value[key], (dict, list)):
+            yield from places(value[key])
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+@settings(max_examples=40)
+@given(changes=st.lists(st.tuples(st.integers(0, 999), st.sampled_from(ODD) | NESTED), min_size=12))
+def test_wrong_types_never_crash(tmp_path_factory, kind, changes):
+    data = json.loads(json.dumps({**LINE_FORMATS, **DATABASE_FORMATS}[kind]("/app")))
+    rows = data if kind in LINE_FORMATS else [row for table in data.values() for row in table]
+    spots = [spot for row in rows for spot in places(row)]
+    for index, value in changes:
+        container, key = spots[index % len(spots)]
+        container[key] = value
+    path = (save if kind in LINE_FORMATS else save_tables)(tmp_path_factory.mktemp("x") / "s", data)
+
+    use = context_use(path)
+    assert use is None or (type(use.tokens) is int and use.tokens > 0)
+    try:
+        costs = of_transcripts([path])
+    except UnknownFormat:
+        assert kind == "pi"  # only its header tells it
+        return
+    assert as_text(costs)
+    assert json.dumps(as_json(costs), allow_nan=False)

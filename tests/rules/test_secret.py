@@ -1,0 +1,12 @@
+from support.secrets import GITHUB_TOKEN, PRIVATE_KEY
+from warmstart.rules import secret
+
+
+def test_a_finding_gives_the_place_and_the_kind_but_not_the_secret():
+    text = f"# Notes\r\nUse {GITHUB_TOKEN} or {GITHUB_TOKEN}\r\r{PRIVATE_KEY}\n"
+    findings = list(secret.check("AGENTS.md", text))
+    assert [(found.rule, found.line, found.message) for found in findings] == [
+        ("secret", 2, "column 5 holds a GitHub token"),
+        ("secret", 4, "column 1 holds a private key"),
+    ]
+    assert GITHUB_TOKEN[4:12] not in repr(findings)

@@ -1,0 +1,134 @@
+import json
+
+import pytest
+
+from support.project import INIT_SH, LOGBOOK
+from warmstart.git.repo import Repo
+from warmstart.git.snapshots import Index, WorkTree
+from warmstart.logbook.store import open_logbook
+from warmstart.rules import stale_command
+
+
+def package(*scripts, **more):
+    return json.dumps({"scripts": dict.fromkeys(scripts, "true"), **more})
+
+
+def check(project, path="AGENTS.md", snapshot=WorkTree):
+    repo = Repo.find(project.path)
+    found = stale_command.check(open_logbook(repo, snapshot(repo)), path)
+    return [(each.line, each.message) for each in found]
+
+
+@pytest.mark.parametrize(
+    ("command", "file", "before", "after", "message"),
+    [
+        (
+            "make lint",
+            "Makefile",
+            "lint:\n",
+            "fmt:\n",
+            "there is no make target `lint` in `Makefile`",
+        ),
+        (
+            "make lint",
+            "Makefile",
+            "lint:\n",
+            None,
+            "the make target `lint` is gone, with `Makefile`",
+        ),
+        (
+            "./bin/check -v",
+            "bin/check",
+            "#!/bin/sh\n",
+            None,
+            "the script `bin/check` no longer exists",
+        ),
+        (
+            "cd web && npm run lint",
+            "web/package.json",
+            package("lint"),
+            package(),
+            "there is no package script `lint` in `web/package.json`",
+        ),
+        (
+            "pnpm seed",
+            "package.json",
+            package("seed"),
+            package(),
+            "there is no package script `seed` in `package.json`",
+        ),
+    ],
+)
+def test_a_command_is_stale_from_its_removal_on(project, command, file, before, after, message):
+    project.commit("Add", {file: before, "AGENTS.md": f"# Agents\nRun `{command}`.\n"})
+    assert check(project) == []
+    project.write({file: after})
+    assert check(project, snapshot=Index) == []
+    project.git("add", "-A")
+    assert check(project, snapshot=Index) == [(2, message)]
+    project.commit("Remove")
+    assert check(project) == [(2, message)]
+
+
+def test_init_sh_is_judged(project):
+    assert check(project, "init.sh") == []
+    project.commit("Remove", {"tests.sh": None})
+    line = INIT_SH.splitlines().index("  sh tests.sh") + 1
+    assert check(project, "init.sh") == [(line, "the script `tests.sh` no longer exists")]
+
+
+def test_a_target_that_the_makefile_never_had_is_reported(project):
+    project.write({"Makefile": "test:\n", "AGENTS.md": "`make tset`"})
+    assert check(project) == [(1, "there is no make target `tset` in `Makefile`")]
+
+
+def test_a_fresh_project_may_name_what_is_yet_to_be_written(blank):
+    blank.write(
+        {**LOGBOOK, "AGENTS.md": "`make test`, `npm test`, `python app/main.py`, `./a.out`"}
+    )
+    assert check(blank) == []
+    blank.commit("Seed")
+    assert check(blank) == []
+
+
+def test_a_script_that_is_now_generated_is_not_stale(project):
+    project.commit("Add", {"configure": "#!/bin/sh\n", "AGENTS.md": "Run `./configure`"})
+    project.commit("Generate it", {"configure": None, ".gitignore": "/configure\n"})
+    assert check(project) == []
+
+
+def test_prose_may_say_which_package_is_meant(project):
+    packages = {"package.json": package("lint"), "web/package.json": package("dev", "lint")}
+    project.commit("Add", {**packages, "AGENTS.md": "In web: `npm run dev`\n`npm run lint`\n"})
+    assert check(project) == []
+    project.commit("Remove", {"package.json": package()})
+    assert [line for line, _ in check(project)] == [2]
+
+
+@pytest.mark.parametrize(
+    ("command", "files"),
+    [
+        ("yarn tsc", {"package.json": package()}),
+        ("pnpm format", {"package.json": package(devDependencies={"format": "1"})}),
+        ("npm start", {"package.json": package(), "server.js": ""}),
+        ("npm test", {"package.json": "{ broken"}),
+        ("npm test", {"package.json": '{"scripts": null}'}),
+        ("npm test", {"package.json": "[]"}),
+        ("make hello", {"Makefile": "all:\n", "hello.c": ""}),
+        ("make lint", {"Makefile": "all:\n", "GNUmakefile": "lint:\n"}),
+    ],
+)
+def test_what_could_work_raises_no_alarm(project, command, files):
+    project.commit("Add", {**files, "AGENTS.md": f"Run `{command}`"})
+    assert check(project) == []
+
+
+def test_a_line_that_records_the_removal_is_not_stale(project):
+    project.commit("Add", {"Makefile": "lint:\n"})
+    project.write({"Makefile": "fmt:\n", "AGENTS.md": "`make lint` was removed.\n"})
+    assert check(project) == []
+
+
+def test_a_missing_or_binary_script_raises_nothing(project):
+    project.write({"init.sh": bytes(range(256))})
+    assert check(project, "init.sh") == check(project, "absent.sh") == []

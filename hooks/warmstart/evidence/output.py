@@ -5,12 +5,24 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from warmstart.evidence.counts import Counts
-from warmstart.evidence.runners import placeholder, python, tap
+from warmstart.evidence.runners.cargo import CargoTest
+from warmstart.evidence.runners.dotnet import DotnetTest
+from warmstart.evidence.runners.go import GoTest
+from warmstart.evidence.runners.javascript import Jest, NodeTest, Vitest
+from warmstart.evidence.runners.jvm import Gradle, Maven
+from warmstart.evidence.runners.phpunit import PhpUnit
+from warmstart.evidence.runners.placeholder import Placeholder
+from warmstart.evidence.runners.python import Pytest, Unittest
 from warmstart.evidence.runners.reader import MOST_NAMES, Handler, Reader
+from warmstart.evidence.runners.rspec import RSpec
+from warmstart.evidence.runners.tap import Tap
 
+# A line goes to the first pattern that fits, so the loosest come last.
 READERS: tuple[type[Reader], ...] = (
-    python.Pytest, python.Unittest, tap.Tap, placeholder.Placeholder,
+    Pytest, Unittest, Vitest, Jest, NodeTest, GoTest, CargoTest, Maven, PhpUnit, RSpec, DotnetTest,
+    Placeholder, Tap, Gradle,
 )  # fmt: skip
+PACKAGE_PREFIX = re.compile(r"\n[\w@/.-]++[ :]test: ")
 
 
 class Results(NamedTuple):
@@ -21,31 +33,46 @@ class Results(NamedTuple):
     failing: tuple[str, ...]
 
 
+class _Route(NamedTuple):
+    reader: Reader
+    handler: Handler
+    groups: slice
+
+
 def read_results(blocks: Iterable[str]) -> Results:
     """Read plain text, given as runs of whole lines. Several runs in it are added up."""
     readers = [reader() for reader in READERS]
-    search, handlers = _combine(readers)
+    search, routes = _combine(readers)
     for block in blocks:
-        for line in search.finditer("\n" + block):
-            reader, handler, first = handlers[line.lastindex or 0]
+        for line in search.finditer(searchable(block)):
+            reader, handler, groups = routes[line.lastindex]
             reader.indent = len(line[1])
-            handler(reader, *line.groups("")[first : (line.lastindex or 0) - 1])
+            handler(reader, *line.groups("")[groups])
     for reader in readers:
         reader.finish()
     return _add_up([reader for reader in readers if reader.counts is not None])
 
 
-def _combine(
-    readers: list[Reader],
-) -> tuple[re.Pattern[str], dict[int, tuple[Reader, Handler, int]]]:
-    branches, handlers, groups = [], {}, 1
+def searchable(block: str) -> str:
+    """A newline before every line, and no package name, which pnpm and Turborepo put there."""
+    return PACKAGE_PREFIX.sub("\n", "\n" + block) if "test: " in block else "\n" + block
+
+
+def _combine(readers: list[Reader]) -> tuple[re.Pattern[str], dict[int | None, _Route]]:
+    """One search for all patterns, so that Python sees only the lines that matter.
+
+    An empty group closes each pattern, and its number tells which one it was.
+    """
+    branches: list[str] = []
+    routes: dict[int | None, _Route] = {}
+    last = 1
     for reader in readers:
         for method in vars(type(reader)).values():
             for pattern in getattr(method, "patterns", ()):
-                first, groups = groups, groups + re.compile(pattern).groups + 1
+                first, last = last, last + re.compile(pattern).groups + 1
                 branches.append(f"{pattern}()")
-                handlers[groups] = (reader, method, first)
-    return re.compile(rf"\n([ \t]*+)(?:{'|'.join(branches)})", re.MULTILINE), handlers
+                routes[last] = _Route(reader, method, slice(first, last - 1))
+    return re.compile(rf"\n([ \t]*+)(?=.)(?:{'|'.join(branches)})", re.MULTILINE), routes
 
 
 def _add_up(readers: list[Reader]) -> Results:

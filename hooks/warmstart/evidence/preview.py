@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from warmstart.evidence.logs import LONGEST_LINE, blocks
+from warmstart.evidence.output import searchable
 from warmstart.text.hidden import strip_hidden
 from warmstart.text.secrets import redact
 from warmstart.text.terminal import printable
@@ -63,10 +64,11 @@ def _find_failures(log: Path) -> tuple[list[int], int]:
     troubles: list[int] = []
     total = 0
     for block in blocks(log):
-        for match in search.finditer("\n" + block) if len(failures) < EXCERPTS else ():
+        text = searchable(block)
+        for match in search.finditer(text) if len(failures) < EXCERPTS else ():
             found = troubles if match.lastindex else failures
             if len(found) < EXCERPTS:
-                number = total + block.count("\n", 0, match.start())
+                number = total + text.count("\n", 0, match.start())
                 if not found or number > found[-1] + AFTER:
                     found.append(number)
         total += block.count("\n")

@@ -7,6 +7,7 @@ OUTCOME = (
     r"|subtests (?:passed|failed|skipped))"
 )
 TOTALS = rf"(no tests ran|{NUMBER} {OUTCOME}(?:, {NUMBER} [a-z ]+?)*) in [0-9.]+(?:s| seconds)"
+FIXTURES = ("setUpClass", "tearDownClass", "setUpModule", "tearDownModule")
 
 
 class Pytest(Reader):
@@ -34,6 +35,9 @@ class Unittest(Reader):
 
     name = "unittest"
     _ran: int | None = None
+    _last = ""
+    _repeats = 0  # each failing subtest is reported, but they are one test
+    _outside = 0  # failures in class and module fixtures, which "Ran" leaves out
 
     @on(rf"Ran ({NUMBER}) tests? in [0-9.]+s$")
     def ran(self, number: str) -> None:
@@ -45,13 +49,18 @@ class Unittest(Reader):
     def verdict(self, details: str) -> None:
         if self._ran is not None:
             failed = labelled(details, "failures", "errors", "unexpected successes")
+            failed = max(failed - self._repeats, min(failed, 1))
             skipped = labelled(details, "skipped", "expected failures")
-            self.add(self._ran - failed - skipped, failed, skipped)
-            self._ran = None
+            self.add(self._ran + self._outside - failed - skipped, failed, skipped)
+            self._ran, self._last, self._repeats, self._outside = None, "", 0, 0
 
     @on(r"FAIL: (\w+) \(([\w.]+)\)")
     @on(r"ERROR: (\w+) \(([\w.]+)\)")
     @on(r"UNEXPECTED SUCCESS: (\w+) \(([\w.]+)\)")
     def failure(self, method: str, place: str) -> None:
         # Before Python 3.11 the place ends at the class.
-        self.fail(place if place.endswith(f".{method}") else f"{place}.{method}")
+        name = place if place.endswith(f".{method}") else f"{place}.{method}"
+        self._repeats += name == self._last
+        self._outside += method in FIXTURES
+        self._last = name
+        self.fail(name)

@@ -1,0 +1,134 @@
+"""Which branches still have work to land. A squash or a rebase leaves no ancestry to go by."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from warmstart.git import refs
+from warmstart.git.changes import RAW, Change, take_change
+from warmstart.git.history import log, merge_bases
+from warmstart.git.repo import Repo
+from warmstart.logbook.store import Logbook
+
+MOST_PATHS = 200  # asked about at once: a command line has a limit, and they are a fair sample
+_PATCH = ("-p", "-U0", "--no-renames", "--no-ext-diff", "--no-textconv", "--full-index")
+_FIELDS = "%(refname) %(objectname) %(committerdate:unix) %(upstream)"
+
+Version = tuple[str, str, str]  # a file's path, mode and id
+
+
+class Tip(NamedTuple):
+    """A branch. `twin` is the name that it shares with its local or remote counterpart."""
+
+    ref: refs.Ref
+    time: int
+    twin: str
+
+
+def tips(logbook: Logbook) -> list[Tip]:
+    """The branches that are no base, newest first, and a local one before its equal."""
+    listed = logbook.repo.git("for-each-ref", f"--format={_FIELDS}", refs.LOCAL, refs.REMOTE)
+    rows = [row.split(" ") for row in listed.split("\n") if row]
+    tracked_by = {upstream: refs.branch_name(name) for name, _, _, upstream in rows}
+    names = {refs.branch_name(name) for name, *_ in rows if name.startswith(refs.LOCAL)}
+    bases = ("HEAD", *logbook.config.base_branches)
+    found = []
+    for full_name, oid, time, _ in rows:
+        ref = refs.Ref(full_name, oid)
+        if not refs.fits(ref.name, bases):
+            twin = ref.name if ref.name in names else tracked_by.get(full_name, ref.name)
+            found.append(Tip(ref, int(time or 0), twin))
+    return sorted(found, key=lambda tip: -tip.time)
+
+
+class _InFlightError(Exception):
+    """Keeps an answer that may change out of the cache of answers that cannot."""
+
+
+def unlanded_files(logbook: Logbook, tip: Tip, bases: Sequence[str]) -> list[str]:
+    """What the branch changes and no base has taken in; nothing once it has landed."""
+    cache, oid = logbook.repo.cache, tip.ref.oid
+
+    def for_good() -> list[str]:
+        key = f"{oid} {bases} {logbook.repo.is_shallow}"
+        if files := cache.remember("unlanded", key, lambda: _unlanded(logbook, tip, bases)):
+            raise _InFlightError(files)
+        return []
+
+    try:  # what has landed stays landed, however the bases move on
+        return list(cache.remember("has landed", f"{oid} {logbook.config.base_branches}", for_good))
+    except _InFlightError as error:
+        return list(error.args[0])
+
+
+def net_changes(repo: Repo, fork: str, tip: str) -> list[Change]:
+    """What differs between two commits, a rename counting for both of its names."""
+    words = iter(repo.paths("diff-tree", *RAW, "--no-renames", fork, tip, "--"))
+    return [take_change(header, words) for header in words]
+
+
+def _unlanded(logbook: Logbook, tip: Tip, bases: Sequence[str]) -> list[str]:
+    repo, oid = logbook.repo, tip.ref.oid
+    forks = merge_bases(repo, [oid], bases)
+    if not forks:  # no shared history: nothing shows that it has landed
+        return sorted(repo.tree(oid))
+    changes = net_changes(repo, forks[0], oid)
+    ahead = [base for base in bases if base not in forks]
+    if not changes or not ahead:
+        return [change.path for change in changes]
+    since_fork = [*ahead, *(f"^{fork}" for fork in forks)]
+    sample = sorted(changes, key=lambda change: not logbook.owns(change.path))[:MOST_PATHS]
+    taken = _arrivals(repo, since_fork, [change.path for change in sample])
+    left = [change.path for change in sample if _version(change) not in taken]
+    if not left or _landed_with_handoff(logbook, tip, changes, taken):
+        return []
+    touched = {path for path, _, _ in taken}
+    if touched.issuperset(left) and _same_patches(repo, forks[0], oid, since_fork, left):
+        return []
+    return [change.path for change in changes if _version(change) not in taken]
+
+
+def _version(change: Change) -> Version:
+    return change.path, change.mode, change.oid
+
+
+def _arrivals(repo: Repo, revs: Sequence[str], paths: Sequence[str]) -> dict[Version, int]:
+    """Each version of `paths` that a base has held, and when it first did."""
+    options = ("--first-parent", "--diff-merges=first-parent", "--no-renames", "--format=%ct")
+    words = iter(repo.paths("log", *RAW, *options, *revs, "--", *paths))
+    found, time = {}, 0
+    for word in filter(None, map(str.strip, words)):
+        if word.startswith(":"):
+            found[_version(take_change(word, words))] = time
+        else:
+            time = int(word)
+    return found
+
+
+def _landed_with_handoff(
+    logbook: Logbook, tip: Tip, changes: Iterable[Change], taken: dict[Version, int]
+) -> bool:
+    """A merge that resolved conflicts changed the code, but it took in the handoff as it was."""
+    added = (c for c in changes if c.status == "A" and logbook.kind(c.path) == "handoff")
+    handoffs = set(map(_version, added))
+    if not handoffs or not handoffs <= taken.keys():
+        return False
+    if tip.time < max(taken[handoff] for handoff in handoffs):
+        return True
+    last = log(logbook.repo, [tip.ref.oid], "-1")[0]
+    return not handoffs.isdisjoint(map(_version, last.changes))
+
+
+def _same_patches(
+    repo: Repo, fork: str, tip: str, since_fork: Sequence[str], paths: Sequence[str]
+) -> bool:
+    """Whether a base made the branch's edits to `paths`, in one commit or one by one."""
+
+    def ids(*args: str) -> set[str]:
+        patches = os.fsencode(repo.git(*args, "--", *paths)) + b"\n"
+        return set(repo.git("patch-id", "--stable", input=patches).split()[::2])
+
+    each = ("log", *_PATCH, "--no-merges", "--format=commit %H")
+    theirs = ids(*each, *since_fork)
+    mine = (ids("diff", *_PATCH, fork, tip), ids(*each, f"{fork}..{tip}"))
+    return any(found and found <= theirs for found in mine)

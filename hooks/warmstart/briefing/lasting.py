@@ -1,0 +1,64 @@
+"""What outlives a handoff, in the order in which a reader wants it."""
+
+import re
+from collections.abc import Sequence
+
+from warmstart.briefing.scene import Scene
+from warmstart.logbook.inline import code_spans
+from warmstart.logbook.ledger import OpenItem, Recorded
+from warmstart.logbook.records import Decision
+from warmstart.text.globs import matches
+
+MOST_FILES = 500  # a branch that changes more is a sweep, and its first files stand for it
+
+
+def open_items(scene: Scene) -> list[OpenItem]:
+    """Every open item, newest first. Names tell the day; history tells the order within it."""
+    items = scene.ledger.open_items()
+    if len({item.path for item in items}) < 2:
+        return _newest_source_first(items)
+    landed = [path for path in scene.landings if path != scene.progress]
+    places = {path: place for place, path in enumerate(landed)}
+    return sorted(_newest_source_first(items), key=lambda item: places.get(item.path, len(places)))
+
+
+def governs(decision: Decision, paths: Sequence[str]) -> bool:
+    """Whether a decision applies to any of `paths`."""
+    for pattern in decision.applies_to:
+        literal = max(re.split(r"\[.*\]|[*?/!]", pattern), key=len)  # spares most of the matching
+        if any(matches(decision.applies_to, path) for path in paths if literal in path):
+            return True
+    return False
+
+
+def sorted_decisions(scene: Scene) -> tuple[list[Recorded], list[Recorded], list[Recorded]]:
+    """Those that hold, newest first: this work's own, those on the files in play, general ones."""
+    own, on_files, general = [], [], []
+    paths = _in_play(scene)
+    here = {scene.path, scene.landed, *scene.branch.unlanded}
+    for found in reversed(scene.ledger.decisions()):
+        if found.decision.superseded:
+            continue
+        if found.path in here and found.path != scene.logbook.config.paths.decisions:
+            own.append(found)
+        elif governs(found.decision, paths):
+            on_files.append(found)
+        elif not found.decision.applies_to:
+            general.append(found)
+    return own, on_files, general
+
+
+def _in_play(scene: Scene) -> list[str]:
+    """The files that the work changes, and those that its next steps name."""
+    path = scene.landed or scene.path
+    handoff = scene.logbook.handoff(path) if path else scene.handoff
+    texts = [text for field in ("next", "pending", "read") for text in handoff.texts(field)]
+    words = [word for text in texts for word in (*code_spans(text), *text.split())]
+    named = (word.strip("`'\"(),;").partition(":")[0].rstrip(".") for word in words)
+    paths = [word for word in named if "/" in word or "." in word]
+    return list(dict.fromkeys([*paths[:MOST_FILES], *scene.files[:MOST_FILES]]))
+
+
+def _newest_source_first(items: Sequence[OpenItem]) -> list[OpenItem]:
+    places = {item.source: place for place, item in enumerate(items)}
+    return sorted(items, key=lambda item: -places[item.source])

@@ -1,0 +1,113 @@
+"""The true state of the tests: verified on this code, stale, only claimed, or unknown."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from warmstart.briefing.scene import Scene
+from warmstart.briefing.words import age, safe_line, some
+from warmstart.evidence import records
+from warmstart.evidence.summary import Summary, parse_summary
+from warmstart.evidence.verdict import State, judge_work_tree
+from warmstart.evidence.worktree import capture
+from warmstart.git.changes import between
+from warmstart.git.fingerprint import commit_fingerprint, fingerprint
+from warmstart.logbook.ledger import real_items
+
+
+class Tests(NamedTuple):
+    """What is known. With the state `none`, `claim` is what an author typed, if anything."""
+
+    state: State
+    counts: str = ""
+    source: str = ""  # where the result comes from, as in "verified on this code …"
+    changed: Sequence[str] = ()
+    failing: Sequence[str] = ()
+    claim: str = ""
+
+    @property
+    def word(self) -> str:
+        """The state in one word."""
+        return "claimed" if self.claim else self.state
+
+    def describe(self) -> str:
+        """The state in a sentence or two, safe to print."""
+        if self.claim:
+            return f'claimed, not verified: "{safe_line(self.claim, 120)}".'
+        if self.state == "none":
+            return "no run recorded."
+        if self.state == "stale":
+            changed = some([safe_line(path) for path in self.changed], 2) or "the code"
+            return f"stale. {self.counts}, before {changed} changed."
+        failing = f" Failing: {some([safe_line(name, 120) for name in self.failing])}."
+        said = f"{self.state}. {self.counts}, verified on this code {self.source}."
+        return said + failing * bool(self.failing)
+
+
+def judge(scene: Scene) -> Tests:
+    """Local records first; then what the handoff and the trailers say, held against the code."""
+    local = _local(scene)
+    if local.state in ("pass", "fail"):
+        return local
+    path = scene.landed or scene.path
+    typed = real_items(scene.logbook.handoff(path), "verification") if path else []
+    written = [found for item in typed if (found := parse_summary(item.text)) and found.code]
+    trailers = [(found, f"(commit {c.oid[:7]})") for c in scene.recent for found in runs(c.message)]
+    summaries = [*trailers, *((found, "(per the handoff)") for found in written)]
+    if summaries and (code := _code(scene, with_disk=local.state == "none")):
+        for found, source in summaries:
+            if found.covers(code):
+                return Tests(found.state, found.counts_text, source)
+    if local.state == "stale":
+        return local
+    if typed and not written:
+        return Tests("none", claim="; ".join(item.text for item in typed))
+    return _stale(scene, [found for found, _ in summaries]) if summaries else local
+
+
+def runs(message: str) -> list[Summary]:
+    """The runs that a commit message reports. A squash may have buried several in it."""
+    lines = re.findall(r"(?m)^[ \t]*(Verified: .*)", message)
+    return [found for line in lines if (found := parse_summary(line)) and found.code]
+
+
+def _local(scene: Scene) -> Tests:
+    if scene.is_live:
+        verdict = judge_work_tree(scene.logbook)
+        if not (record := verdict.record):
+            return Tests("none")
+        return _from_record(record)._replace(state=verdict.state, changed=verdict.changed)
+    known = records.load(scene.repo)
+    code = _code(scene, with_disk=False) if known else None
+    matching = [record for record in known if record.code == code and not record.edited]
+    return _from_record(matching[0]) if matching else Tests("none")
+
+
+def _from_record(record: records.Record) -> Tests:
+    state: State = "pass" if record.passed else "fail"
+    return Tests(state, record.counts_text, f"{age(record.time)} ago", failing=record.failing)
+
+
+def _code(scene: Scene, with_disk: bool) -> str | None:
+    """The fingerprint of the scene's code. Reading the disk is dear, and is done once at most."""
+    own = scene.logbook.own_paths
+    if not scene.dirty:
+        head = scene.branch.head
+        return commit_fingerprint(scene.repo, head, own) if head else None
+    if not with_disk or not any(change.path == scene.path for change in scene.uncommitted):
+        return None
+    disk = capture(scene.logbook)
+    return fingerprint(scene.repo, disk.tracked.plus(disk.untracked), own)
+
+
+def _stale(scene: Scene, summaries: Sequence[Summary]) -> Tests:
+    """The newest run whose code is in recent history can say what has changed since."""
+    repo, head = scene.repo, scene.branch.head
+    for commit in (*scene.recent, *filter(None, [scene.drift.anchor])):
+        code = commit_fingerprint(repo, commit.oid, scene.logbook.own_paths)
+        for found in summaries:
+            if head and found.covers(code):
+                paths = (change.path for change in between(repo, commit.oid, head))
+                changed = {*scene.dirty, *(p for p in paths if not scene.logbook.owns(p))}
+                return Tests("stale", found.counts_text, changed=sorted(changed))
+    return Tests("stale", summaries[0].counts_text)

@@ -1,0 +1,46 @@
+"""Search decisions and handoffs, folded and deleted ones too, and the memory file.
+
+Given a path, show the decisions that govern it and the handoffs that touched it.
+"""
+
+import argparse
+
+from warmstart.briefing.recall import LIMIT, as_text, fetch, recall
+from warmstart.cli.output import add_format, print_json
+from warmstart.git.repo import Repo
+from warmstart.logbook.store import open_logbook
+
+EXAMPLES = (
+    "warmstart recall cursor pagination",
+    "warmstart recall src/api/users.py",
+    "warmstart recall --id k3f9",
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add this command's arguments."""
+    parser.add_argument("query", nargs="+", metavar="QUERY|PATH", help="some words, or a path")
+    parser.add_argument(
+        "--limit", type=int, default=LIMIT, metavar="N", help="the most results (default: 10)"
+    )
+    parser.add_argument(
+        "--id", action="store_true", help="print the whole handoff or decision with this id"
+    )
+    add_format(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    """Print what was found. Finding nothing is no failure."""
+    logbook, query = open_logbook(Repo.find()), " ".join(args.query)
+    data: dict[str, object]
+    if args.id:
+        text = fetch(logbook, query)
+        data = {"text": text}
+    else:
+        results = recall(logbook, query, args.limit)
+        text, data = as_text(results), {"results": [result._asdict() for result in results]}
+    if args.format == "json":
+        print_json(data)
+    else:
+        print(text.rstrip("\n"))
+    return 0

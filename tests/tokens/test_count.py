@@ -110,3 +110,9 @@ def test_a_clear_case_does_not_import_tiktoken():
     assert (
         subprocess.check_output([sys.executable, "-c", script], text=True) == "False True False\n"
     )
+
+
+def test_a_big_endian_machine_reads_the_same_ranks(monkeypatch):
+    expected = vocabulary.Vocabulary().starting([b" pagination"])
+    monkeypatch.setattr(sys, "byteorder", "big")
+    assert vocabulary.Vocabulary().starting([b" pagination"]) == expected

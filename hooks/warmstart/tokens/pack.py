@@ -6,7 +6,7 @@ from base64 import b64decode
 from itertools import accumulate
 from pathlib import Path
 
-from warmstart.tokens.vocabulary import PATH
+from warmstart.tokens.vocabulary import PATH, SIZE, TOKENS_START, head
 
 
 def pack(published: bytes) -> bytes:
@@ -17,11 +17,12 @@ def pack(published: bytes) -> bytes:
     tokens = sorted(ranks)
     positions = {token: position for position, token in enumerate(tokens)}
     numbers = [
-        *accumulate(map(len, tokens), initial=0),
+        *map(head, tokens),
         *(ranks[token] for token in tokens),
         *(_parent(token, positions) for token in tokens),
+        *accumulate(map(len, tokens), initial=TOKENS_START),
     ]
-    return struct.pack(f"<{len(numbers)}I", *numbers) + b"".join(tokens)
+    return struct.pack(f"<{SIZE}Q{3 * SIZE + 1}I", *numbers) + b"".join(tokens)
 
 
 def _parent(token: bytes, positions: dict[bytes, int]) -> int:

@@ -1,19 +1,22 @@
 """The `o200k_base` vocabulary, laid out so that a few tokens can be read without the rest.
 
-The file holds the tokens in byte order. Three columns of little-endian 32-bit numbers come first:
-where each token starts (and the last one ends), its rank, and its parent, which is the position
-of the longest token that it starts with. A single byte is its own parent. The tokens follow.
+The file holds the tokens in byte order, after four columns of little-endian numbers: each token's
+head (64 bits); its rank; its parent, which is the position of the longest token that it starts
+with, or its own for a single byte; and where in the file it starts, and the last one ends.
 """
 
+import mmap
 import os
+import struct
 import sys
-from array import array
-from bisect import bisect_right
-from collections.abc import Iterable
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+from typing import Literal
 
 PATH = os.path.join(os.path.dirname(__file__), "o200k_base.bin")
 SIZE = 199_998
 LONGEST = 128
+TOKENS_START = 20 * SIZE + 4
 
 # How tiktoken cuts text into pieces before it merges the bytes of each.
 _CAPITAL = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
@@ -25,25 +28,22 @@ PATTERN = (
     r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
 
-_STRIDE = 64
+
+def head(text: bytes) -> int:
+    """The first eight bytes as a number. Numbers sort as the texts do, and are searched faster."""
+    return int.from_bytes(text[:8].ljust(8, b"\0"))
 
 
 class Vocabulary:
     """Looks up tokens and their ranks."""
 
     def __init__(self) -> None:
-        self._starts, self._ranks, self._parents = array("I"), array("I"), array("I")
         with open(PATH, "rb") as file:
-            for column, size in (
-                (self._starts, SIZE + 1),
-                (self._ranks, SIZE),
-                (self._parents, SIZE),
-            ):
-                column.fromfile(file, size)
-                if sys.byteorder == "big":
-                    column.byteswap()
-            self._bytes = file.read()
-        self._signposts = [self._token(position) for position in range(0, SIZE, _STRIDE)]
+            self._data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        self._heads = self._column("Q", 0, 8 * SIZE)
+        self._ranks = self._column("I", 8 * SIZE, 12 * SIZE)
+        self._parents = self._column("I", 12 * SIZE, 16 * SIZE)
+        self._starts = self._column("I", 16 * SIZE, TOKENS_START)
 
     def everything(self) -> dict[bytes, int]:
         """Every token, with its rank."""
@@ -60,8 +60,17 @@ class Vocabulary:
         return {self._token(position): self._ranks[position] for position in found}
 
     def _last_up_to(self, text: bytes) -> int:
-        end = bisect_right(self._signposts, text) * _STRIDE
-        return bisect_right(range(SIZE), text, end - _STRIDE, min(end, SIZE), key=self._token) - 1
+        number = head(text)
+        end = bisect_right(self._heads, number)
+        if self._heads[end - 1] == number and self._token(end - 1) > text:
+            start = bisect_left(self._heads, number)
+            end = bisect_right(range(SIZE), text, start, end, key=self._token)
+        return end - 1
 
     def _token(self, position: int) -> bytes:
-        return self._bytes[self._starts[position] : self._starts[position + 1]]
+        return self._data[self._starts[position] : self._starts[position + 1]]
+
+    def _column(self, code: Literal["I", "Q"], start: int, end: int) -> Sequence[int]:
+        if sys.byteorder == "little":
+            return memoryview(self._data)[start:end].cast(code)
+        return [number for (number,) in struct.iter_unpack(f"<{code}", self._data[start:end])]

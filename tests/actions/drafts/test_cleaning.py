@@ -40,7 +40,12 @@ def test_paths_in_text_lose_the_machine(drafted, top):
 
 
 @pytest.mark.parametrize(
-    "code", ["code 9f2c41d07ab3", "code `9f2c41d07ab3`", "code 9f2c41&#100;07ab3"]
+    "code",
+    [
+        "code 9f2c41d07ab3",
+        "code `9f2c41d07ab3` (0123456789ab without untracked files)",
+        "code 9f2c41&#100;07ab3",
+    ],
 )
 def test_an_imported_result_is_only_a_claim(drafted, code):
     draft = drafted(f"## Verification\n`./init.sh test`: pass, 41 passed, {code}\n")

@@ -79,7 +79,8 @@ def test_the_to_do_list_comes_first(drafted):
     ],
 )
 def test_paths_are_from_the_top_or_dropped(drafted, top, folder, path, files):
-    (top.parent / "side/.git").mkdir(parents=True)
+    for name in ("side/.git", "side/src"):
+        (top.parent / name).mkdir(parents=True)
     edit = claude_reply(100, tool_use("e", "Edit", file_path=path), cwd=folder.format(top=top))
     assert drafted(jsonl([claude_user("Fix the pager"), edit])).files == files
 

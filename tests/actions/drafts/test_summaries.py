@@ -77,7 +77,8 @@ def test_pi(drafted, top):
         f"## Goal\n{GOAL}\n## Constraints & Preferences\n- (none)\n## Progress\n### Done\n"
         "- [x] Parsed the cursor\n### In Progress\n- [ ] The empty page\n### Blocked\n- (none)\n"
         "## Key Decisions\n- **Use cursors**: offsets skip rows\n## Next Steps\n"
-        "1. Return an empty list\n## Critical Context\n- Ids are sparse\n## Verification\n3 passed\n"
+        "1. Return an empty list\n## Critical Context\n- Ids are sparse\n"
+        "## Verification\n3 passed\n"
         f"<read-files>\n{top}/my notes.txt\nsrc/users.py\n../x\n</read-files>\n\n"
         "<modified-files>\nsrc/users.py\n</modified-files>\n"
     )

@@ -18,7 +18,9 @@ LONGEST_OBJECTIVE = 400
 MOST_ITEMS = 300  # of one field; far more than fit
 
 _HOME = re.compile(r"(?<![\w./-])(?:/Users|/home|[A-Za-z]:[\\/]Users)[\\/][\w.-]+")
-_FINGERPRINT = re.compile(r"[,;]? ?(?:\bcode\W*)?\b[0-9a-f]{12,}\b`?", re.IGNORECASE)
+_FINGERPRINT = re.compile(
+    r"[,;]? ?(?:\bcode\W*|\()?\b[0-9a-f]{12,}\b(?:`| without untracked files\))?", re.IGNORECASE
+)
 
 
 def scrub(text: str) -> str:

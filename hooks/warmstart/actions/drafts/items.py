@@ -14,7 +14,7 @@ from warmstart.logbook.wording import is_nothing, is_placeholder
 _REASON = re.compile(r"(?<=\*\*)\s*[:–—-]?\s+|: | [–—-] |,? because ")
 _STATUS = re.compile(r"\[(DONE|TODO|IN PROGRESS)\]\s*|\s*<-- CURRENT FOCUS")
 _PATH = re.compile(r"((?:[A-Za-z]:)?[\w@+~./\\-]*[./\\][\w@+-]*[^\W\d][\w@+-]*)(?::[\d-]+)?")
-_BULLET = re.compile(r"\n\s*(?:[-+*]|\d{1,3}[.)])\s+")
+_BULLET = re.compile(r"\n[ \t]*+(?:[-+*]|\d{1,3}[.)])\s+")
 
 
 def items_in(markdown: str) -> list[str]:
@@ -60,7 +60,7 @@ def part(role: Role, texts: Sequence[str]) -> Draft:
 
 def _flatten(text: str) -> str:
     """One line, without the code that it quotes."""
-    return _join(_BULLET.split(re.sub(r"(?s)\n\s*```.*?(?:\n\s*```|$)", "", text)))
+    return _join(_BULLET.split(re.sub(r"(?s)\n[ \t]*+```.*?(?:\n[ \t]*+```|$)", "", text)))
 
 
 def _join(parts: Sequence[str]) -> str:

@@ -8,7 +8,7 @@ from warmstart.logbook.vocabulary import plain
 
 Sections = dict[str, str]  # Markdown, by plain title
 
-_TITLE = re.compile(r" {0,3}(#{1,6} )?[* ]*(?:\d\\?\. )?(\**[^\W\d][^:]{0,70})(?::\**(.*))?")
+_TITLE = re.compile(r" {0,3}(#{1,6} )?[* ]*+(?:\d\\?\. )?(\**+[^\W\d][^:]{0,70})(?::\**(.*))?")
 _HEADING = re.compile(r" {0,3}(#{1,6} )")
 _TAG = re.compile(r"<(\w+_\w+)>")
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")

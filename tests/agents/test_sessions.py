@@ -1,0 +1,116 @@
+"""The generated commands, run as each agent runs them."""
+
+import pytest
+
+from support.agents import Claude, Cursor, Gemini
+from support.project import HANDOFF, LOGBOOK, Project
+from support.wiring import rendered
+
+NEXT = "Add the `GET /users` route"
+
+
+def only(name):
+    return pytest.mark.parametrize("agent", [name], indirect=True)
+
+
+def test_a_whole_session(agent, wired):
+    limit = agent.window * 60 // 100
+    assert agent.start().count(NEXT) == 1
+    assert agent.stop() == ""
+
+    wired.write({"app.py": "USERS = [1]\n"})
+    assert agent.tool(limit - 100) == ""
+    warning = agent.tool(limit)
+    assert warning.count(".warmstart/run handoff") == 1
+    assert f"{agent.window:,}" in warning
+    assert ("assumed" in warning) == (agent.name not in ("codex", "opencode"))
+    assert agent.tool(limit + 100) == ""
+
+    wired.write({"PROGRESS.md": HANDOFF.replace(NEXT, "Page the users")})
+    rebriefing = agent.compact()
+    assert rebriefing.count("Page the users") == 1
+    assert "60%" not in rebriefing
+    assert agent.tool(9100) == ""
+    assert "60%" in agent.tool(limit)
+
+    wired.write({"app.py": "USERS = [1, 2]\n"})
+    reminder = agent.stop()
+    assert reminder.count("app.py") == 1
+    assert "Unfinished or failing work is a valid handoff" in reminder
+    assert agent.stop(again=True) == agent.stop() == agent.log == ""
+    assert wired.git("status", "--porcelain", "--ignored").split() == [
+        "M",
+        "PROGRESS.md",
+        "M",
+        "app.py",
+    ]
+
+
+def test_without_the_launcher_every_reply_is_valid_and_empty(agent, wired):
+    wired.write({".warmstart/run": None})
+    assert agent.start() == agent.tool(9000) == agent.compact() == agent.stop() == ""
+
+
+def test_without_an_install_the_agent_is_told_how_to_get_one(agent, wired, home):
+    wired.write({".warmstart/run": rendered()[".warmstart/run"]})
+    assert agent.start().count("run: .warmstart/run resume") == 1
+    assert agent.tool(9000) == agent.stop() == ""
+    assert not list(home.iterdir())
+
+
+def test_cursor_is_served_by_claude_codes_hooks_when_it_has_none(wired):
+    wired.write({".cursor/hooks.json": None})
+    cursor = Cursor(wired)
+    assert cursor.start().count(NEXT) == 1
+    wired.write({"app.py": ""})
+    assert cursor.stop(status="aborted") == ""
+    assert "app.py" in cursor.stop()
+
+
+def test_gemini_is_briefed_once_for_each_summary(wired):
+    gemini = Gemini(wired)
+    gemini.start()
+    gemini.record({"type": "user", "content": "What is a <state_snapshot>here</state_snapshot>?"})
+    assert gemini.tool(9000) == ""
+    assert NEXT in gemini.compact("First")
+    assert gemini.compact("First") == ""
+    assert NEXT in gemini.compact("Second")
+
+
+def test_claude_is_followed_into_a_work_tree_but_not_into_another_repository(wired):
+    claude = Claude(wired)
+    wired.git("worktree", "add", "-q", "-b", "paging", "../paging")
+    claude.cwd = wired.path.parent / "paging"
+    assert "paging" in claude.start()
+
+    other = Project.create(wired.path / "vendor")
+    launcher = "#!/bin/sh\ntouch ran\n"
+    other.commit("Start", LOGBOOK | {".warmstart/run": launcher, "PROGRESS.md": "# Other\n"})
+    claude.cwd = other.path
+    assert NEXT in claude.start()
+    assert not (other.path / "ran").exists()
+
+
+@only("opencode")
+def test_opencode_leaves_subagents_and_interrupted_turns_alone(agent, wired):
+    briefing = agent.start()
+    wired.write({"app.py": ""})
+    assert agent.request() == briefing
+    agent.event("session.error", sessionID=agent.id, error={"name": "MessageAbortedError"})
+    assert agent.stop() == ""
+
+    agent.id = "ses_2"
+    assert agent.start(parentID="ses_1") == agent.tool(agent.window) == agent.stop() == ""
+
+    agent.id = "ses_1"
+    agent.reply(100)
+    assert "app.py" in agent.stop()
+
+
+@only("opencode")
+def test_opencode_keeps_the_warning_for_a_result_that_can_carry_it(agent):
+    agent.start()
+    agent.reply(agent.window)
+    from_mcp = {"content": [{"type": "text", "text": "found"}]}
+    assert agent.call("tool.execute.after", {"sessionID": agent.id}, from_mcp)[0] == from_mcp
+    assert "100%" in agent.tool(agent.window)

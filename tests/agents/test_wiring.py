@@ -1,0 +1,87 @@
+"""What the template seeds for each choice of agents."""
+
+import json
+import re
+import shlex
+import tomllib
+
+import pytest
+from ruamel.yaml import YAML
+
+from support.wiring import AGENTS, rendered
+from warmstart.scaffold.agent_settings import SHARED
+
+SKILLS = {f"skills/warmstart-{name}/SKILL.md" for name in ("handoff", "resume")}
+COMMON_SKILLS = {f".agents/{skill}" for skill in SKILLS}
+CLAUDE = {"CLAUDE.md", ".claude/settings.json", *(f".claude/{skill}" for skill in SKILLS)}
+OTHERS = {".codex/hooks.json", ".gemini/settings.json", ".cursor/hooks.json", *COMMON_SKILLS}
+PLUGIN = ".opencode/plugins/warmstart.js"
+
+
+def added(*answers):
+    return rendered(*answers).keys() - rendered((), True, True).keys()
+
+
+def servers(files):
+    """Each file's MCP servers, as command lines by name."""
+    found = {}
+    for path in [path for path in SHARED[1:] if path in files]:
+        settings = (tomllib if path.endswith(".toml") else json).loads(files[path])
+        for table in settings.keys() & {"mcpServers", "mcp_servers", "mcp"}:
+            found[path] = {
+                name: [s["command"], *s["args"]] if "args" in s else s["command"]
+                for name, s in settings[table].items()
+            }
+    return found
+
+
+def test_only_the_chosen_agents_get_files():
+    assert added(("claude",), False, False) == CLAUDE
+    assert added(AGENTS[1:], False, False) == {*OTHERS, PLUGIN}
+    assert added() == {*SHARED, *CLAUDE, *OTHERS, PLUGIN}
+    assert servers(rendered(AGENTS[1:], False, False)) == {}
+
+
+def test_the_instructions_get_loaded():
+    assert rendered()["CLAUDE.md"] == "@AGENTS.md\n"
+    assert "AGENTS.md" in json.loads(rendered()[".gemini/settings.json"])["context"]["fileName"]
+
+
+@pytest.mark.parametrize(("mcp", "name"), [(True, "warmstart"), (False, "warmstart-memory")])
+def test_every_agent_gets_the_server_that_was_asked_for(mcp, name):
+    found = servers(rendered(AGENTS, mcp, not mcp))
+    assert [list(names) for names in found.values()] == [[name]] * len(AGENTS)
+
+
+def test_servers_start_from_anywhere_and_memory_gets_an_absolute_path(wired, tmp_path, monkeypatch):
+    tools = {"bin/npx": '#!/bin/sh\necho "$MEMORY_FILE_PATH"\n'}
+    wired.write(
+        {**tools, ".warmstart/run": '#!/bin/sh\necho "$@"; git rev-parse --show-toplevel\n'}
+    )
+    monkeypatch.setenv("PATH", str(wired.path / "bin"), prepend=":")
+    for path, commands in servers(rendered()).items():
+        cwd = tmp_path if path == ".cursor/mcp.json" else "docs"
+        said = {
+            name: wired.run(
+                *(w.replace("${workspaceFolder}", str(wired.path)) for w in words), cwd=cwd
+            ).out
+            for name, words in commands.items()
+        }
+        memory = f"{wired.path}/docs/memory.jsonl\n"
+        assert said == {"warmstart": f"mcp\n{wired.path}\n", "warmstart-memory": memory}
+    assert "memory: docs/memory.jsonl" in rendered()[".warmstart/config.yaml"]
+
+
+@pytest.mark.parametrize("skill", sorted(SKILLS))
+def test_a_skill_is_valid_and_its_commands_work(project, skill):
+    text = rendered()[f".agents/{skill}"]
+    assert text == rendered()[f".claude/{skill}"]
+    front = YAML(typ="safe").load(text.split("---\n")[1])
+    assert front["name"] == skill.split("/")[1]
+    assert 0 < len(front["description"]) <= 1024
+    commands = re.findall(r"\.warmstart/run ([^`\n]+)", text.replace("\\\n", ""))
+    assert len(commands) > 1
+    project.install_hooks()
+    for command in commands:
+        result = project.warmstart(*shlex.split(command))
+        assert result.code == 0, result.text

@@ -1,0 +1,146 @@
+"""Stand-ins for the agents: each sends its documented payloads, and holds replies to its rules.
+
+A method returns what the model would be shown, or "" for nothing.
+"""
+
+import json
+import os
+
+from support.transcripts import claude_reply, codex, codex_count, gemini_reply, jsonl
+
+
+class Claude:
+    name, settings = "claude", ".claude/settings.json"
+    tool_event, stop_event = "PostToolUse", "Stop"
+    window, cap, folder = 200_000, 10_000, "src/deep"
+
+    def __init__(self, project):
+        self.project = project
+        self.cwd = project.path / self.folder
+        self.cwd.mkdir(parents=True, exist_ok=True)
+        self.transcript = project.path.parent / f"{self.name}.jsonl"
+
+    def start(self, source="startup"):
+        return self.injected("SessionStart", source=source)
+
+    def tool(self, tokens):
+        self.record(self.usage(tokens))
+        call = {"tool_name": "Bash", "tool_input": {"command": "ls"}, "tool_response": "app.py"}
+        return self.injected(self.tool_event, **call)
+
+    def compact(self):
+        """Compact, and go on to the first tool call after it."""
+        self.record(self.boundary())
+        return self.start("compact") + self.tool(9000)
+
+    def stop(self, again=False):
+        reply = self.fire(self.stop_event, stop_hook_active=again)
+        assert not reply or (set(reply), reply["decision"]) == ({"decision", "reason"}, "block")
+        return reply.get("reason", "")
+
+    def usage(self, tokens):
+        return claude_reply(tokens)
+
+    def boundary(self):
+        return {"type": "system", "subtype": "compact_boundary"}
+
+    def record(self, record):
+        with self.transcript.open("a") as file:
+            file.write(jsonl([record]))
+
+    def injected(self, event, **fields):
+        if not (reply := self.fire(event, **fields)):
+            return ""
+        text = reply["hookSpecificOutput"]["additionalContext"]
+        assert reply == {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+        assert 0 < len(text.encode()) <= self.cap
+        return text
+
+    def fire(self, event, **fields):
+        (group,) = json.loads(self.project.read(self.settings))["hooks"][event]
+        common = {"session_id": "s1", "transcript_path": str(self.transcript), "cwd": str(self.cwd)}
+        return self.run(group["hooks"][0], {**common, "hook_event_name": event, **fields})
+
+    def run(self, handler, payload):
+        env = {**os.environ, **self.environment()}
+        command = handler["command"]
+        done = self.project.run(
+            "sh", "-c", command, cwd=self.cwd, input=json.dumps(payload), env=env
+        )
+        assert done.code == 0, done.text
+        self.log = done.err
+        return done.json
+
+    def environment(self):
+        return {"CLAUDE_PROJECT_DIR": str(self.project.path)}
+
+
+class Codex(Claude):
+    name, settings, window = "codex", ".codex/hooks.json", 258_400
+
+    def usage(self, tokens):
+        return codex_count(tokens)
+
+    def boundary(self):
+        return codex("compacted", message="")
+
+    def environment(self):
+        return {}
+
+
+class Gemini(Claude):
+    name, settings = "gemini", ".gemini/settings.json"
+    tool_event, stop_event, cap = "AfterTool", "AfterAgent", float("inf")
+
+    def usage(self, tokens):
+        return gemini_reply(tokens)
+
+    def compact(self, summary="So far"):
+        content = [{"text": f"<state_snapshot>{summary}</state_snapshot>"}]
+        self.record({"$set": {"messages": [{"id": "u9", "type": "user", "content": content}]}})
+        return self.tool(9000)
+
+
+class Cursor(Claude):
+    """Like the real one, it runs Claude Code's hooks too. Its transcripts hold no usage."""
+
+    name, settings, folder = "cursor", ".cursor/hooks.json", "."
+    used = 0
+
+    def start(self):
+        return self.said("sessionStart", "additional_context", session_id="s1")
+
+    def tool(self, tokens):
+        said = ""
+        while self.used < tokens:
+            self.used += (size := min(tokens - self.used, 10_000))
+            call = {"tool_name": "Shell", "tool_input": {}, "tool_output": "word" * size}
+            said += self.said("postToolUse", "additional_context", cwd=str(self.cwd), **call)
+        return said
+
+    def compact(self):
+        sizes = {"context_tokens": 170_000, "context_window_size": 200_000}
+        self.used = 0
+        assert not self.said("preCompact", "user_message", trigger="auto", **sizes)
+        return self.tool(9000)
+
+    def stop(self, again=False, status="completed"):
+        return self.said("stop", "followup_message", status=status, loop_count=int(again))
+
+    def said(self, event, key, **fields):
+        payload = {
+            "conversation_id": "s1", "hook_event_name": event, "cursor_version": "2.4.0",
+            "workspace_roots": [str(self.project.path)], "transcript_path": None, **fields,
+        }  # fmt: skip
+        groups = self.hooks(Claude.settings).get(event[0].upper() + event[1:], [])
+        handlers = self.hooks(self.settings).get(event, []) + [g["hooks"][0] for g in groups]
+        replies = [self.run(handler, payload) for handler in handlers]
+        assert all(set(reply) <= {key} for reply in replies)
+        return "".join(reply.get(key, "") for reply in replies)
+
+    def environment(self):
+        return {**super().environment(), "CURSOR_VERSION": "2.4.0"}
+
+    def hooks(self, path):
+        exists = (self.project.path / path).exists()
+        return json.loads(self.project.read(path))["hooks"] if exists else {}

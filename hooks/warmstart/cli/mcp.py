@@ -1,0 +1,31 @@
+"""Serve the logbook to an agent over MCP, on stdin and stdout.
+
+Tools: resume, handoff, decide, check, recall. Resources: handoff://ID and decision://ID.
+"""
+
+import argparse
+
+from warmstart.errors import WarmstartError
+from warmstart.git.repo import Repo
+from warmstart.logbook.store import open_logbook
+from warmstart.rules.finding import command
+
+EXAMPLES = (".warmstart/run mcp    # installs the MCP SDK on first use",)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """There are none."""
+
+
+def run(args: argparse.Namespace) -> int:
+    """Serve until the client closes stdin."""
+    repo = open_logbook(Repo.find()).repo
+    try:
+        from warmstart.agents.mcp_server import build_server
+    except ImportError as error:
+        raise WarmstartError(
+            f"this needs version 2 of the MCP SDK, which is warmstart's `mcp` extra ({error})",
+            command(repo, "mcp"),
+        ) from None
+    build_server().run()
+    return 0

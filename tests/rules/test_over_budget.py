@@ -36,6 +36,8 @@ def test_the_budget_itself_is_allowed(project, spare, findings):
 def test_the_progress_file_is_shrunk_by_tidy(project):
     [found] = check(project, "PROGRESS.md", LONG)
     assert found.fix.endswith(".warmstart/run tidy")
+    assert project.run("sh", "-c", ".warmstart/run tidy").code == 0
+    assert check(project, "PROGRESS.md", project.read("PROGRESS.md")) == []
 
 
 def test_tidy_is_not_offered_for_what_it_would_not_move(project):

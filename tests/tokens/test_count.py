@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import tiktoken
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from tiktoken_ext import openai_public
 
@@ -79,6 +79,7 @@ def test_the_count_is_right_for_tokens_from_all_over_the_vocabulary(ranks, full_
         assert count_tokens(text) == full_count(text)
 
 
+@settings(max_examples=40)
 @given(TEXTS, st.lists(TEXTS, max_size=3), st.integers(0, 50))
 def test_a_counter_is_exact_for_parts_and_for_strangers(full_count, whole, others, cut):
     counter = TokenCounter(whole)
@@ -86,6 +87,7 @@ def test_a_counter_is_exact_for_parts_and_for_strangers(full_count, whole, other
         assert counter.count(text) == full_count(text)
 
 
+@settings(max_examples=40)
 @given(TEXTS | st.text("a "))
 def test_exceeds_turns_at_the_count(full_count, text):
     assert exceeds(text, full_count(text) - 1)

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from warmstart.logbook.store import Logbook
 from warmstart.rules.finding import Finding, command
+from warmstart.text.hidden import strip_hidden
 from warmstart.text.secrets import redact
 from warmstart.text.terminal import one_line
-from warmstart.tokens.count import ENCODING, TokenCounter, exceeds
+from warmstart.tokens.count import ENCODING, TokenCounter
 
 CODEX_BYTES = 32 * 1024
 
@@ -18,6 +19,12 @@ class Part(NamedTuple):
     title: str
     line: int
     tokens: int
+
+    @property
+    def name(self) -> str:
+        """How a message refers to it."""
+        title = one_line(redact(strip_hidden(self.title)), 60)
+        return f'"{title}"' if title else "the opening text"
 
 
 def budget_of(logbook: Logbook, path: str) -> int | None:
@@ -31,21 +38,18 @@ def check(logbook: Logbook, path: str) -> Iterator[Finding]:
     budget = budget_of(logbook, path)
     if budget is None or not (text := logbook.text(path)):
         return
-    size = len(text.encode())
-    too_many = size > budget and logbook.repo.cache.remember(
-        f"exceeds {budget}", text, lambda: exceeds(text, budget)
-    )
-    if not too_many and not (size > CODEX_BYTES and logbook.kind(path) == "agents"):
-        return
-    counter = TokenCounter(text)
-    if too_many:
+    size, counter = len(text.encode()), TokenCounter(text)
+    remember = logbook.repo.cache.remember
+    if size > budget and remember(f"exceeds {budget}", text, lambda: counter.exceeds(text, budget)):
         message = f"{counter.count(text):,} tokens ({ENCODING}), over the budget of {budget:,}"
-    else:
+    elif size > CODEX_BYTES and logbook.kind(path) == "agents":
         message = f"{size:,} bytes, and Codex reads only the first {CODEX_BYTES:,}"
+    else:
+        return
     heaviest = max(_parts(text, counter), key=lambda part: part.tokens)
-    name = f'"{one_line(redact(heaviest.title), 60)}"' if heaviest.title else "the opening text"
-    message += f"; the heaviest section is {name}, with {heaviest.tokens:,} tokens"
-    yield Finding("over-budget", path, heaviest.line, message, _fix(logbook, path, heaviest, name))
+    message += f"; the heaviest section is {heaviest.name}, with {heaviest.tokens:,} tokens"
+    fix = _fix(logbook, path, heaviest, counter.count(text) - budget, counter)
+    yield Finding("over-budget", path, heaviest.line, message, fix)
 
 
 def _parts(text: str, counter: TokenCounter) -> Iterator[Part]:
@@ -61,18 +65,12 @@ def _parts(text: str, counter: TokenCounter) -> Iterator[Part]:
         yield Part(titles[line], line, counter.count("".join(lines[line - 1 : following - 1])))
 
 
-def _fix(logbook: Logbook, path: str, heaviest: Part, section: str) -> str:
+def _fix(logbook: Logbook, path: str, heaviest: Part, excess: int, counter: TokenCounter) -> str:
     if logbook.kind(path) == "agents":
-        return f"move the detail of {section} to a page of its own, and leave a link to it"
-    if path == logbook.config.paths.progress and _is_finished_work(logbook, path, heaviest):
-        return command(logbook.repo, "tidy")
-    return (
-        f"cut {section} to what the next session needs; link to plans and logs, do not paste them"
-    )
-
-
-def _is_finished_work(logbook: Logbook, path: str, part: Part) -> bool:
-    sections = logbook.handoff(path).sections
-    return not any(
-        s.line == part.line and s.field in ("objective", "pending", "next") for s in sections
-    )
+        return f"move the detail of {heaviest.name} to a page of its own, and leave a link to it"
+    if path == logbook.config.paths.progress:
+        handoff = logbook.handoff(path)
+        movable = [*handoff.texts("done")[:-1], *handoff.texts("pending")[:-1]]
+        if counter.count("".join(f"- {text}\n" for text in movable)) >= excess:
+            return command(logbook.repo, "tidy")
+    return f"cut {heaviest.name} to what the next session needs, and link to the rest"

@@ -91,9 +91,9 @@ def rollout(folder, start=START):
     return timed([*turns, [codex_says("assistant", REPLY), codex_count(900)]], start)
 
 
-def response(failed):
+def response(tool, failed):
     output = f"Output: {OUTPUT}\nExit Code: {int(failed)}"
-    return {"functionResponse": {"response": {"output": output}}}
+    return {"functionResponse": {"name": tool, "response": {"output": output}}}
 
 
 def gemini(folder, start=START):
@@ -102,7 +102,7 @@ def gemini(folder, start=START):
     tools = ("read_file", "run_shell_command", "replace", "file_path")
     for name, size, tool, arguments, failed in steps(*tools):
         call = {"id": name, "name": tool, "args": arguments, "status": "success"}
-        grown = gemini_reply(size, {**call, "result": [response(failed)]})
+        grown = gemini_reply(size, {**call, "result": [response(tool, failed)]})
         turns.append([gemini_reply(size), grown, grown])
     snapshot = {"id": "u2", "type": "user", "content": f"<state_snapshot>\n{SUMMARY}"}
     turns.append([{"$set": {"messages": [snapshot, grown]}}])
@@ -116,7 +116,7 @@ def qwen(folder, start=START):
 
     turns = [[{"type": "user", "message": {"parts": [{"text": PROMPT}]}}]]
     for name, size, tool, args, failed in steps("read_file", "run_shell_command", "edit", "path"):
-        result = {"type": "tool_result", "message": {"parts": [response(failed)]}}
+        result = {"type": "tool_result", "message": {"parts": [response(tool, failed)]}}
         result["toolCallResult"] = {"callId": name, "status": "success"}
         turns.append(
             [reply(size, {"functionCall": {"id": name, "name": tool, "args": args}}), result]

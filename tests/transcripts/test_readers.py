@@ -133,11 +133,24 @@ def test_gemini_rewinds_to_before_a_message(read):
 
 def test_gemini_calls_that_were_cancelled_or_only_quote_a_status(read):
     cancelled = {"id": "a", "name": "write_file", "args": {"file_path": "a"}, "status": "cancelled"}
-    quoted = response(True)
-    quoted["functionResponse"]["response"]["output"] = "A manual\nExit Code: 1"
+    quoted = response("read_file", True)
     shown = {"id": "b", "name": "read_file", "args": {"file_path": "b"}, "status": "success"}
     session = read(gemini_reply(100, cancelled, {**shown, "result": [quoted]}))
     assert (session.changed, session.read) == ((), ("b",))
+
+
+@pytest.mark.parametrize(
+    ("output", "failed"),
+    [
+        ("<untrusted_context>\nOutput: fine\n</untrusted_context>", [False]),
+        ("Command: make\nOutput:\nExit Code: 1\nExit Code: 0", [False]),
+        ("Command was automatically cancelled because it exceeded the timeout", []),
+    ],
+)
+def test_gemini_exit_statuses(read, output, failed):
+    result = [{"functionResponse": {"response": {"output": output}}}]
+    call = {"name": "run_shell_command", "args": {"command": "make"}, "status": "success"}
+    assert [run.failed for run in read(gemini_reply(9, {**call, "result": result})).runs] == failed
 
 
 @pytest.mark.parametrize(

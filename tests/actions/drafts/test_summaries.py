@@ -142,6 +142,11 @@ def test_vibetape_and_a_decision_with_no_reason(drafted, card):
     assert drafted(card) == expected
 
 
+def test_a_vibetape_lesson(drafted):
+    draft = drafted({"type": "pitfall", "rule_short": "Page by cursor", "dont": "Count rows"})
+    assert draft.avoid == ("Count rows", "Keep in mind: Page by cursor")
+
+
 def test_codex_with_labels(drafted):
     draft = drafted(
         "Another language model started to solve this problem. Here is its summary:\n"

@@ -44,12 +44,17 @@ def project_folder(project: Path) -> str:
         return ""
 
 
-def shell_outcome(status: str, parts: list[object]) -> tuple[bool, str]:
+def outcome(tool: str, status: str, parts: list[object]) -> tuple[bool | None, str]:
     """Whether a call failed, and its output. A failed command still has the status `success`."""
     responses = (at(part, "functionResponse", "response") for part in parts)
     output = "\n".join(first_string(response, "output", "error") for response in responses)
-    is_shell = output.startswith(("Command:", "Output:", "Exit Code:", "<untrusted_context>"))
-    return status == "error" or (is_shell and any(exit_codes(output)[-1:])), output
+    if status == "error" or tool != "run_shell_command":
+        return status == "error", output
+    if codes := exit_codes(output):
+        return codes[-1] != 0, output
+    # Status 0 may go unsaid, but so does that of a command that timed out or is in the background.
+    has_ended = output.removeprefix("<untrusted_context>").lstrip().startswith("Output:")
+    return False if has_ended else None, output
 
 
 class _Chat:
@@ -100,4 +105,4 @@ class _Chat:
             self.log.withdraw(name)
         elif status in ("success", "error"):
             self.log.clock.set(at(call, "timestamp"))
-            self.log.result(name, *shell_outcome(status, array(call, "result")))
+            self.log.result(name, *outcome(string(call, "name"), status, array(call, "result")))

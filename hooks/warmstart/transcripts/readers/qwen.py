@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from warmstart.transcripts.readers.gemini import shell_outcome
+from warmstart.transcripts.readers.gemini import outcome
 from warmstart.transcripts.recorder import Recorder
 from warmstart.transcripts.session import Session
 from warmstart.transcripts.tools import action_of
@@ -54,8 +54,8 @@ def _assistant(log: Recorder, record: Record) -> None:
 def _result(log: Recorder, record: Record) -> None:
     status = string(record, "toolCallResult", "status")
     parts = array(record, "message", "parts")
-    answered = (string(part, "functionResponse", "id") for part in parts)
-    name = string(record, "toolCallResult", "callId") or next(answered, "")
+    answer = at(parts[0], "functionResponse") if parts else None
+    name = string(record, "toolCallResult", "callId") or string(answer, "id")
     if status == "cancelled":
         log.withdraw(name)
-    log.result(name, *shell_outcome(status, parts))
+    log.result(name, *outcome(string(answer, "name"), status, parts))

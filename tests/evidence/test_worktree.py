@@ -6,6 +6,7 @@ import pytest
 
 from support.evidence import head_code, logbook, on_disk, staged, verify
 from support.project import LOGBOOK, Project
+from warmstart.evidence import worktree
 from warmstart.evidence.worktree import capture
 
 CASES = {
@@ -65,6 +66,17 @@ def test_nothing_is_written(project):
     before = files()
     assert list(capture(book).untracked) == ["new.py"]
     assert files() == before
+
+
+def test_a_large_untracked_file_is_read_once(project, monkeypatch):
+    monkeypatch.setattr(worktree, "LARGE", 10_000)
+    monkeypatch.setattr(worktree, "SETTLED", 0)
+    project.git("config", "filter.count.clean", "echo >> .git/reads; cat")
+    project.write({".gitattributes": "data filter=count\n", "data": "1" * 10_000})
+    verify(project)
+    assert (on_disk(project).state, project.read(".git/reads")) == ("pass", "\n")
+    project.write({"data": "2" * 10_000})
+    assert on_disk(project).changed == ("data",)
 
 
 def test_an_inner_repository_with_no_commit_is_passed_over(project):

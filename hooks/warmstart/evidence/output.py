@@ -42,9 +42,11 @@ class _Route(NamedTuple):
 def read_results(blocks: Iterable[str]) -> Results:
     """Read plain text, given as runs of whole lines. Several runs in it are added up."""
     readers = [reader() for reader in READERS]
-    search, routes = _combine(readers)
-    for block in blocks:
-        for line in search.finditer(searchable(block)):
+    pattern, routes = _combine(readers)
+    # Most lines fit no pattern, and rejecting them is much quicker with no groups to keep.
+    search = re.compile(re.sub(r"(?<!\\)\((?!\?)", "(?:", pattern.pattern), re.MULTILINE)
+    for text in map(searchable, blocks):
+        for line in filter(None, (pattern.match(text, m.start()) for m in search.finditer(text))):
             reader, handler, groups = routes[line.lastindex]
             reader.indent = len(line[1])
             handler(reader, *line.groups("")[groups])

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import time
 from collections.abc import Container
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from warmstart.logbook.store import Logbook
 
 STATUS = ("status", "--porcelain=v2", "-z", "--no-renames", "-uall")
 FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
+LARGE = 8 << 20
+SETTLED = 2.0  # seconds after which another write is sure to give a file another time
 
 
 class OnDisk(NamedTuple):
@@ -38,7 +41,9 @@ def capture(logbook: Logbook, only: Container[str] | None = None) -> OnDisk:
     base = top_tree.oid if top_tree else None
     status = _status(logbook)
     wanted = [path for path in status.untracked if only is None or path in only]
-    whole = Tree(base, _hash_as_git_would(repo, base, status.modified + wanted))
+    large = {path: entry for path in wanted if (entry := _remembered(repo, base, path))}
+    to_hash = [path for path in status.modified + wanted if path not in large]
+    whole = Tree(base, _hash_as_git_would(repo, base, to_hash) | large)
     untracked = {path: entry for path in wanted if (entry := whole.entry(repo, path))}
     edits = {
         path: entry
@@ -76,6 +81,21 @@ def _can_be_added(repo: Repo, path: str) -> bool:
         return repo.ask("--git-dir", f"{path}.git", "rev-parse", "--verify", "HEAD") is not None
     file = os.path.join(repo.top, path)
     return os.access(file, os.R_OK) or os.path.islink(file)
+
+
+def _remembered(repo: Repo, base: str | None, path: str) -> Entry | None:
+    """The entry of a large untracked file, so that a data set is not read for every briefing."""
+    try:
+        stat = os.lstat(os.path.join(repo.top, path))
+    except OSError:
+        return None
+    if stat.st_size < LARGE or time.time() - max(stat.st_mtime, stat.st_ctime) < SETTLED:
+        return None
+    stamp = f"{repo.top / path} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+    entry = repo.cache.remember(
+        "untracked", stamp, lambda: _hash_as_git_would(repo, base, [path]).get(path)
+    )
+    return Entry(*entry) if entry else None
 
 
 def _hash_as_git_would(repo: Repo, base: str | None, paths: list[str]) -> dict[str, Entry | None]:

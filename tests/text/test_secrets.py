@@ -71,6 +71,7 @@ def test_a_private_key_that_is_cut_short_takes_no_prose_with_it():
     ("text", "value"),
     [
         ("postgres://app:{}@db.internal/app", PASSWORD),
+        ("mysql://root:{}@db.internal", "SuperSecret" + "123"),
         ("redis://:{}@cache:6379", "walrus" + "piano"),
         ("https://ci:{}@git.internal/x.git", "p@ss" + "w0rd9Zq"),
         ("DB_PASSWORD={} ./init.sh", "hunter" + "2"),
@@ -115,6 +116,8 @@ def test_a_value_is_told_by_its_place(text, value):
         "private_key: ~/.ssh/id_ed25519_deploy2026",
         "Reset password: src/auth/reset2fa.py",
         "test_password: AssertionError, ALL_PASS=true",
+        f"{armour('BEGIN')}\n{noise(64)}\n...\n{armour('END')}",
+        "postgres://shop:shop_password@db/shop",
         "Bearer authentication/authorization",
     ],
 )

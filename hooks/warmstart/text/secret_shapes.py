@@ -20,8 +20,10 @@ _GAP = r"""(?:[\s>"',]|\\[rn])*+"""
 _ARMOUR = r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
 _KEY_HEADER = r"(?:(?:Proc-Type|DEK-Info): \S++|(?:Version|Comment): [^\n]{0,100}+)"
 _BASE64 = "[A-Za-z0-9+/=]"
+_ELIDED = rf"{_GAP}{_BASE64}{{20,76}}+{_GAP}(?:\.\.\.|…)"  # a first line alone gives nothing away
 _PRIVATE_KEY = (
-    rf"-----BEGIN {_ARMOUR}(?:{_GAP}{_KEY_HEADER}){{0,4}}+(?:{_GAP}{_BASE64}{{20,}}+)++"
+    rf"-----BEGIN {_ARMOUR}(?!{_ELIDED})(?:{_GAP}{_KEY_HEADER}){{0,4}}+"
+    rf"(?:{_GAP}{_BASE64}{{20,}}+)++"
     rf"(?:(?:{_GAP}{_BASE64}++){{0,2}}+{_GAP}-----END {_ARMOUR})?"
 )
 

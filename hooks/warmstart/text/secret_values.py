@@ -55,10 +55,18 @@ def _stands_for_one(value: str) -> bool:
     lowered = value.lower()
     if not value.isascii() or len(set(value)) < 3 or any(w in lowered for w in _EXAMPLE_WORDS):
         return True
-    stock = all(word in _STOCK_WORDS.split("|") for word in re.findall("[a-z]+", lowered[:200]))
-    if stock or re.fullmatch(f"(?:{_STOCK_WORDS}){{2,4}}[0-9!]*", lowered):
+    return _is_stock(value[:200]) or bool(re.match(_REFERENCE, value[:200]))
+
+
+def _is_stock(value: str) -> bool:
+    """As in `admin123` and `shop_password`. `SuperSecret123` is what people really choose."""
+    lowered = value.lower()
+    if value not in (lowered, value.upper()) and any(map(str.isdigit, value)):
+        return False
+    words = re.findall("[a-z]+", lowered)
+    if "password" in words or set(words) <= set(_STOCK_WORDS.split("|")):
         return True
-    return bool(re.match(_REFERENCE, value[:200]))
+    return bool(re.fullmatch(f"(?:{_STOCK_WORDS}){{2,4}}[0-9!]*", lowered))
 
 
 def _is_mixed(part: str) -> bool:

@@ -87,7 +87,7 @@ def _known_id(logbook: Logbook, words: str) -> str:
     nearest = found or difflib.get_close_matches(words, known, cutoff=0)
     choices = (f"--supersedes {shlex.quote(id)}  ({one_line(known[id], 60)})" for id in nearest)
     raise WarmstartError(
-        f"--supersedes fits {'several decisions' if found else 'no decision'}: {one_line(words, 80)}",
+        f"--supersedes fits {'several' if found else 'no'} decisions: {one_line(words, 80)}",
         "\n       ".join(("name one by its id, which `warmstart recall WORDS` shows", *choices)),
     )
 

@@ -68,7 +68,8 @@ class Folding:
         keys = {item.key for item in open_items}
         pending = real_items(progress.handoff, "pending")
         progress.remove("pending", [i for i in pending if as_open_item(i, own, "").key not in keys])
-        progress.add("pending", [item.cited for item in open_items if item.path in self._landed])
+        moving = [item for path in self._landed for item in open_items if item.path == path]
+        progress.add("pending", [item.cited for item in moving])
         self._move("closes", real_items(progress.handoff, "closes"))
         known = {entry.id for entry in self._archived}
         done = [

@@ -1,0 +1,103 @@
+"""The trailers, and what they must not do to a message."""
+
+import pytest
+
+from support.branches import CONFIG, hand_off, switch
+
+TRAILERS = "Checkpoint: PROGRESS (1 done, 0 pending, 1 next)\nVerified: none"
+
+
+@pytest.fixture
+def hooked(project):
+    project.install_hooks()
+    project.write({"app.py": "USERS = [1]\n"})
+    project.git("add", "-A")
+    return project
+
+
+def message(project):
+    return project.git("log", "-1", "--format=%B")
+
+
+def edit_with(project, monkeypatch, text):
+    """An editor that types `text` above what git shows."""
+    script = '#!/bin/sh\n{ printf %s "$TYPED"; cat "$1"; } > "$1.new" && mv "$1.new" "$1"\n'
+    project.write({".git/editor": script})
+    monkeypatch.setenv("GIT_EDITOR", str(project.path / ".git/editor"))
+    monkeypatch.setenv("TYPED", text)
+
+
+@pytest.mark.parametrize(
+    ("text", "gap"),
+    [
+        ("Add users", "\n\n"),
+        ("fix: add users", "\n\n"),
+        ("#12 Add users", "\n\n"),
+        ("Add users\n\nBefore\n---\nAfter", "\n\n"),
+        ("Add users\n\nNote: this is prose\nthat runs on", "\n\n"),
+        ("Add users\n\nFixes:#1\nVerified: by QA\n  and again", "\n"),
+        ("Add users\n\n[edited]\nSigned-off-by: test <test@example.com>", "\n"),
+        ("ユーザーを追加", "\n\n"),
+    ],
+)
+def test_the_message_stays_as_written_and_git_sees_the_trailers(hooked, text, gap):
+    hooked.git("commit", "-m", text)
+    assert message(hooked) == text + gap + TRAILERS
+    assert hooked.git("log", "-1", "--format=%(trailers:key=Checkpoint)").startswith("Checkpoint")
+
+
+def test_an_amend_replaces_the_trailers(hooked):
+    switch(hooked, "pagination")
+    hooked.git("commit", "-m", "Add users")
+    path = hand_off(hooked, "Cursors", "--pending", "The last page", commit=False)
+    hooked.warmstart("verify")
+    hooked.git("add", "-A")
+    hooked.git("commit", "--amend", "--no-edit")
+    hooked.git("commit", "--amend", "--no-edit")
+    _, _, checkpoint, verified = message(hooked).splitlines()
+    assert checkpoint == f"Checkpoint: {path[14:-3]} (1 done, 1 pending, 1 next)"
+    assert verified.startswith("Verified: pass, 2 passed, 0 failed, code ")
+
+
+@pytest.mark.parametrize("comment", ["#", ";", "auto"])
+@pytest.mark.parametrize("options", [(), ("-v",), ("--cleanup=scissors",)])
+def test_a_message_from_an_editor(hooked, monkeypatch, comment, options):
+    hooked.git("config", "core.commentChar", comment)
+    assert hooked.run("git", "commit", *options).code == 1
+    edit_with(hooked, monkeypatch, "Add users\n")
+    hooked.git("commit", *options)
+    assert message(hooked) == f"Add users\n\n{TRAILERS}"
+
+
+@pytest.mark.parametrize("options", [("-m", ""), ("-m", " \n"), ("-s",)])
+def test_an_empty_message_still_aborts(hooked, options):
+    assert hooked.run("git", "commit", *options).code == 1
+
+
+def test_an_empty_message_still_aborts_under_the_null_editor(hooked, monkeypatch):
+    monkeypatch.setenv("GIT_EDITOR", ":")
+    assert hooked.run("git", "commit").code == 1
+
+
+def test_an_unedited_template_still_aborts(hooked):
+    hooked.write({".git/template": "Subject\n\n# Why?\n"})
+    hooked.git("config", "commit.template", ".git/template")
+    assert "did not edit" in hooked.run("git", "commit").err
+
+
+def test_a_message_that_is_not_utf8_keeps_its_bytes(hooked):
+    hooked.write({".git/message": b"Caf\xe9\n"})
+    assert hooked.run("warmstart-checkpoint", ".git/message").code == 0
+    assert (hooked.path / ".git/message").read_bytes() == b"Caf\xe9\n\n%s\n" % TRAILERS.encode()
+
+
+def test_the_message_is_found_when_the_runner_withholds_its_name(hooked):
+    hooked.write({".git/hooks/commit-msg": "#!/bin/sh\nexec warmstart-checkpoint\n"})
+    hooked.git("commit", "-m", "Add users")
+    assert message(hooked).endswith(TRAILERS)
+
+
+def test_no_failure_blocks_the_commit(hooked):
+    hooked.write({".git/hooks/pre-commit": None, CONFIG: "max_drift: many\n"})
+    result = hooked.run("git", "commit", "-am", "Add users")
+    assert (result.code, "no checkpoint" in result.err) == (0, True)

@@ -107,7 +107,7 @@ def test_a_value_is_told_by_its_place(text, value):
         "postgres://user:password@host/db, amqp://app:${RABBIT_PASSWORD}@queue",
         "ssh://git@host:22/x.git and http://localhost:3000/@me",
         "PASSWORD=changeme SECRET=<your secret> TOKEN=$GITHUB_TOKEN",
-        "POSTGRES_PASSWORD=mysecretpassword ADMIN_PASSWORD=admin123",
+        "POSTGRES_PASSWORD=mysecretpassword ADMIN_PASSWORD=Password123",
         "Password: required, password: argon2id, password: 12-character minimum",
         "password = request.form.password1; password=new_password",
         'password = os.environ["DB_PASSWORD"]',

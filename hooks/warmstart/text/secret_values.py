@@ -61,9 +61,9 @@ def _stands_for_one(value: str) -> bool:
 def _is_stock(value: str) -> bool:
     """As in `admin123` and `shop_password`. `SuperSecret123` is what people really choose."""
     lowered = value.lower()
-    if value not in (lowered, value.upper()) and any(map(str.isdigit, value)):
-        return False
     words = re.findall("[a-z]+", lowered)
+    if len(re.findall("[A-Z][a-z]", value)) > 1 and any(map(str.isdigit, value)):
+        return False
     if "password" in words or set(words) <= set(_STOCK_WORDS.split("|")):
         return True
     return bool(re.fullmatch(f"(?:{_STOCK_WORDS}){{2,4}}[0-9!]*", lowered))

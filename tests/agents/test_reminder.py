@@ -66,6 +66,15 @@ def test_pulling_and_switching_branches_change_nothing(project, hook):
     assert hook("stop") == ""
 
 
+def test_rewording_an_earlier_commit_changes_nothing(project, hook):
+    project.commit("Run ahead of the handoff", EDIT)
+    hook("start")
+    project.commit("Add a user", {}, "--amend")
+    assert hook("stop") == ""
+    project.commit("Add two users", {"app.py": "USERS = [1, 2]\n"}, "--amend")
+    assert "(app.py)" in hook("stop")
+
+
 def test_a_waiver_is_respected(project, hook):
     hook("start")
     project.commit("Fix a typo\n\nHandoff: none (only a typo)", EDIT)

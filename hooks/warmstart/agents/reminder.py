@@ -10,7 +10,7 @@ from warmstart.evidence.litter import known_litter
 from warmstart.evidence.records import load
 from warmstart.evidence.summary import parse_summary
 from warmstart.evidence.verdict import judge_work_tree
-from warmstart.git.changes import uncommitted
+from warmstart.git.changes import between, uncommitted
 from warmstart.git.history import log
 from warmstart.git.repo import Repo
 from warmstart.logbook.branch import locate
@@ -77,9 +77,13 @@ def _committed_code(logbook: Logbook, baseline: Record) -> set[str]:
     since = itertools.takewhile(lambda e: e not in known, _reflog(logbook.repo, REFLOG_ENTRIES))
     entries = (entry.split(" ", 2) for entry in since)
     oids = [oid for oid, _, action in entries if action.startswith(OWN_WORK)]
-    commits = log(logbook.repo, oids, "--no-walk") if oids else []
-    changes = (c for commit in commits if is_code_commit(logbook, commit) for c in commit.changes)
-    return {change.path for change in changes if logbook.is_code(change.path)}
+    if not oids or not (head := logbook.repo.head):
+        return set()
+    commits = (c for c in log(logbook.repo, oids, "--no-walk") if is_code_commit(logbook, c))
+    touched = {change.path for commit in commits for change in commit.changes}
+    # An amended commit also lists what it changed before the session.
+    net = between(logbook.repo, known[0].split()[0] if known else None, head)
+    return set(filter(logbook.is_code, touched.intersection(change.path for change in net)))
 
 
 def _reflog(repo: Repo, limit: int) -> list[str]:

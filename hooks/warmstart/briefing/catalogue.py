@@ -73,8 +73,11 @@ def versions(logbook: Logbook, commits: int = -1) -> dict[str, Version]:
     return {path: Version(*row) for path, row in stored.items() if path != progress}
 
 
-def choose(logbook: Logbook, ids: Iterable[str], wanted: str) -> str | None:
-    """The id that `wanted` is, begins or ends, or whose branch it names. Several are an error."""
+def choose(logbook: Logbook, ids: Iterable[str], wanted: str, *again: str) -> str | None:
+    """The id that `wanted` is, begins or ends, or whose branch it names. Several are an error.
+
+    `again` is the command to which the error's fix gives a whole id.
+    """
     ids = sorted(set(ids), reverse=True)
     found = (
         [name for name in ids if name == wanted]
@@ -84,6 +87,6 @@ def choose(logbook: Logbook, ids: Iterable[str], wanted: str) -> str | None:
     if len(found) > 1:
         raise WarmstartError(
             f"{wanted!r} fits {len(found)} ids: {', '.join(found[:5])}{', …' * (len(found) > 5)}",
-            f"give more of the id, as in: {command(logbook.repo, 'resume', found[0])}",
+            f"give more of the id, as in: {command(logbook.repo, *again, found[0])}",
         )
     return found[0] if found else None

@@ -20,6 +20,7 @@ WHOLE = sys.maxsize
 _ESSENTIAL_WIDTHS = ((0, 48), (ESSENTIAL, 160), (25, 320), (45, 1000), (200, 3000), (300, WHOLE))
 _WIDTHS = ((0, 200), (100, 500), (200, 1500), (300, WHOLE))
 _NOTE_RANK = 30  # from here on, the note says what was left out and not only how much
+_NUMBERS = " ".join(map(str, range(100)))  # those that a note may hold
 _BYTES_PER_TOKEN = 7  # more than real text reaches; it bounds the work, not the result
 
 
@@ -36,7 +37,8 @@ class Part(NamedTuple):
     label: str
     lines: Sequence[Line]
     noun: str
-    more: str = ""  # if given, the part is a sample of something that has no natural end
+    more: str = ""  # by default, the same command with a larger budget
+    is_sample: bool = False  # the list has no natural end, and must not fill the budget
     style: str = "bullets"  # or "numbers", or "inline"
 
 
@@ -47,6 +49,7 @@ class _Step(NamedTuple):
 
 
 _NOTE = (-1, -1)
+_CUT = "long item"
 
 
 def fit(parts: Sequence[Part], budget: int, again: str) -> tuple[str, int]:
@@ -76,9 +79,6 @@ def fit(parts: Sequence[Part], budget: int, again: str) -> tuple[str, int]:
     return text, tokens
 
 
-_NUMBERS = " ".join(map(str, range(100)))
-
-
 def cut(text: str, width: int) -> str:
     """At most about `width` bytes of `text`, ending at a word where there is one nearby."""
     data = text.encode()
@@ -92,7 +92,7 @@ def cut(text: str, width: int) -> str:
 def _steps(parts: Sequence[Part], budget: int) -> list[_Step]:
     steps = [_Step(_NOTE_RANK, _NOTE, 0)]
     for number, part in enumerate(parts):
-        lines = part.lines[: max(3, budget // TOKENS_PER_EXTRA)] if part.more else part.lines
+        lines = part.lines[: max(3, budget // TOKENS_PER_EXTRA)] if part.is_sample else part.lines
         for index, line in enumerate(lines):
             size = len(line.text.encode())
             for delay, width in _ESSENTIAL_WIDTHS if line.rank < ESSENTIAL else _WIDTHS:
@@ -118,7 +118,7 @@ def _enough(parts: Sequence[Part]) -> int:
     """A round budget that leaves nothing out: no text has more tokens than bytes."""
     everything = {(n, i): WHOLE for n, part in enumerate(parts) for i in range(len(part.lines))}
     size = len("\n".join(_shown(parts, everything)).encode()) + 1
-    samples = (len(part.lines) * TOKENS_PER_EXTRA for part in parts if part.more)
+    samples = (len(part.lines) * TOKENS_PER_EXTRA for part in parts if part.is_sample)
     return (max([size, *samples]) // 1000 + 1) * 1000
 
 
@@ -149,13 +149,15 @@ def _note(parts: Sequence[Part], widths: Mapping[tuple[int, int], int], more: st
             if (number, index) not in widths:
                 missing[part.noun, part.more] += 1
             elif widths[number, index] < len(line.text.encode()):
-                missing["line ending", ""] += 1
+                missing[_CUT, ""] += 1
     if not missing:
         return []
     if _NOTE not in widths:
         return [f"Left out: {plural(missing.total(), 'item')}. See: {more}"]
     by_command: dict[str, list[str]] = {}
     for (noun, command), count in missing.items():
-        by_command.setdefault(command or more, []).append(plural(count, noun))
+        by_command.setdefault(command or more, []).append(
+            "the end of " * (noun == _CUT) + plural(count, noun)
+        )
     groups = (f"{', '.join(counts)} (see: {command})" for command, counts in by_command.items())
     return [f"Left out: {'; '.join(groups)}"]

@@ -1,5 +1,6 @@
 """Which branches still have work to land. A squash or a rebase leaves no ancestry to go by."""
 
+import contextlib
 import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from warmstart.git import refs
 from warmstart.git.changes import RAW, Change, take_change
 from warmstart.git.history import log, merge_bases
 from warmstart.git.repo import Repo
+from warmstart.git.snapshots import Commit
 from warmstart.logbook.store import Logbook
 
 MOST_PATHS = 200  # asked about at once: a command line has a limit, and they are a fair sample
@@ -47,18 +49,34 @@ class _InFlightError(Exception):
 
 def unlanded_files(logbook: Logbook, tip: Tip, bases: Sequence[str]) -> list[str]:
     """What the branch changes and no base has taken in; nothing once it has landed."""
-    cache, oid = logbook.repo.cache, tip.ref.oid
+    repo = logbook.repo
+    key = f"{tip.ref.oid} {repo.is_shallow}"
 
-    def for_good() -> list[str]:
-        key = f"{oid} {bases} {logbook.repo.is_shallow}"
-        if files := cache.remember("unlanded", key, lambda: _unlanded(logbook, tip, bases)):
-            raise _InFlightError(files)
-        return []
+    def files() -> list[str]:
+        return list(
+            repo.cache.remember(
+                "unlanded", f"{key} {bases}", lambda: _unlanded(logbook, tip, bases)
+            )
+        )
 
-    try:  # what has landed stays landed, however the bases move on
-        return list(cache.remember("has landed", f"{oid} {logbook.config.base_branches}", for_good))
-    except _InFlightError as error:
-        return list(error.args[0])
+    def witnesses() -> Sequence[str]:
+        if files():
+            raise _InFlightError
+        return bases
+
+    # What has landed stays landed as the bases move on, unless they are reset.
+    with contextlib.suppress(_InFlightError):
+        if holds(repo, bases, repo.cache.remember("landed in", key, witnesses)):
+            return []
+    return files()
+
+
+def holds(repo: Repo, heads: Sequence[str], commits: Sequence[str]) -> bool:
+    """Whether all of `commits` are in the history of `heads`."""
+    args = ("rev-list", "-1", *commits, "--not", *heads, "--")
+    return set(commits) <= set(heads) or bool(
+        repo.cache.remember("holds", f"{args} {repo.is_shallow}", lambda: repo.ask(*args) == "")
+    )
 
 
 def net_changes(repo: Repo, fork: str, tip: str) -> list[Change]:
@@ -70,8 +88,9 @@ def net_changes(repo: Repo, fork: str, tip: str) -> list[Change]:
 def _unlanded(logbook: Logbook, tip: Tip, bases: Sequence[str]) -> list[str]:
     repo, oid = logbook.repo, tip.ref.oid
     forks = merge_bases(repo, [oid], bases)
-    if not forks:  # no shared history: nothing shows that it has landed
-        return sorted(repo.tree(oid))
+    if not forks:  # no shared history: only a handoff that no base has shows it to be at work
+        mine, *theirs = (logbook.at(Commit(repo, rev)).handoff_paths() for rev in (oid, *bases))
+        return sorted(set(mine).difference(*theirs))
     changes = net_changes(repo, forks[0], oid)
     ahead = [base for base in bases if base not in forks]
     if not changes or not ahead:
@@ -108,15 +127,19 @@ def _arrivals(repo: Repo, revs: Sequence[str], paths: Sequence[str]) -> dict[Ver
 def _landed_with_handoff(
     logbook: Logbook, tip: Tip, changes: Iterable[Change], taken: dict[Version, int]
 ) -> bool:
-    """A merge that resolved conflicts changed the code, but it took in the handoff as it was."""
+    """A merge that resolved conflicts changed the code, but the handoff came in with it.
+
+    Work has gone on only if there are later commits, or a later version of the handoff.
+    """
     added = (c for c in changes if c.status == "A" and logbook.kind(c.path) == "handoff")
     handoffs = set(map(_version, added))
-    if not handoffs or not handoffs <= taken.keys():
+    landed = {path: time for (path, _, _), time in taken.items()}
+    if not handoffs or any(path not in landed for path, _, _ in handoffs):
         return False
-    if tip.time < max(taken[handoff] for handoff in handoffs):
+    if tip.time < max(landed[path] for path, _, _ in handoffs):
         return True
     last = log(logbook.repo, [tip.ref.oid], "-1")[0]
-    return not handoffs.isdisjoint(map(_version, last.changes))
+    return any(_version(change) in handoffs & taken.keys() for change in last.changes)
 
 
 def _same_patches(

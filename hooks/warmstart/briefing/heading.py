@@ -7,16 +7,14 @@ from warmstart.text.terminal import plural
 
 
 def heading(scene: Scene) -> str:
-    """Such as "Branch pagination · handoff 2 commits and 3 hours old · docs/handoffs/…"."""
-    path = scene.landed or scene.path
-    return " · ".join(map(safe_line, filter(None, (_place(scene), handoff_state(scene), path))))
+    """Such as "Branch pagination · handoff 2 commits and 3 hours old"."""
+    return safe_line(f"{_place(scene)} · {handoff_state(scene)}")
 
 
 def handoff_state(scene: Scene) -> str:
     """Whether there is a handoff, whose it is, and its age."""
     if scene.landed:
-        noun = "last handoff" if scene.branch.is_base else "its handoff has landed, and is"
-        return f"{noun} {_age(scene)}"
+        return f"last handoff {_age(scene)}" if scene.branch.is_base else "its handoff has landed"
     if not scene.path or not scene.logbook.snapshot.exists(scene.path):
         return "no handoff found" if _is_blind(scene) else "no handoff yet"
     if is_inherited(scene):
@@ -52,7 +50,7 @@ def _is_blind(scene: Scene) -> bool:
 
 def _place(scene: Scene) -> str:
     name, head = scene.branch.name, scene.branch.head
-    if not scene.is_live:
+    if scene.is_past:
         commit = scene.recent[0]
         return f"As of commit {commit.oid[:7]}{f' on {name}' * bool(name)}, {age(commit.time)} ago"
     if not head:
@@ -63,7 +61,7 @@ def _place(scene: Scene) -> str:
 def _age(scene: Scene) -> str:
     drift = scene.drift
     commits = plural(len(drift.commits), "commit")
-    if drift.anchor and scene.is_live:
+    if drift.anchor and not scene.is_past:
         return f"{commits} and " * bool(drift.commits) + f"{age(drift.anchor.time)} old"
     if drift.anchor:
         return f"then {commits} old" if drift.commits else "then up to date"

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from warmstart.briefing.scene import Scene
 from warmstart.logbook.inline import code_spans
-from warmstart.logbook.ledger import OpenItem, Recorded
+from warmstart.logbook.ledger import ORIGIN, OpenItem, Recorded
 from warmstart.logbook.records import Decision
 from warmstart.text.globs import matches
 
+LATELY = 3
 MOST_FILES = 500  # a branch that changes more is a sweep, and its first files stand for it
 
 
@@ -20,6 +21,15 @@ def open_items(scene: Scene) -> list[OpenItem]:
     landed = [path for path in scene.landings if path != scene.progress]
     places = {path: place for place, path in enumerate(landed)}
     return sorted(_newest_source_first(items), key=lambda item: places.get(item.path, len(places)))
+
+
+def landed_lately(scene: Scene) -> list[str]:
+    """On a base, the last few handoffs that came in, newest first; not the one that leads."""
+    if not scene.branch.is_base or scene.focus:
+        return []
+    held = scene.ledger.handoffs
+    paths = dict.fromkeys([*scene.landings, *reversed(held)]) if len(held) > 1 else {}
+    return [p for p in paths if p in held and p not in (scene.progress, scene.lead)][:LATELY]
 
 
 def governs(decision: Decision, paths: Sequence[str]) -> bool:
@@ -50,9 +60,10 @@ def sorted_decisions(scene: Scene) -> tuple[list[Recorded], list[Recorded], list
 
 def _in_play(scene: Scene) -> list[str]:
     """The files that the work changes, and those that its next steps name."""
-    path = scene.landed or scene.path
+    path = scene.lead
     handoff = scene.logbook.handoff(path) if path else scene.handoff
     texts = [text for field in ("next", "pending", "read") for text in handoff.texts(field)]
+    texts = [text for text in texts if not re.search(ORIGIN, text)]  # others' items, folded in
     words = [word for text in texts for word in (*code_spans(text), *text.split())]
     named = (word.strip("`'\"(),;").partition(":")[0].rstrip(".") for word in words)
     paths = [word for word in named if "/" in word or "." in word]

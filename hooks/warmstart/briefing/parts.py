@@ -34,9 +34,12 @@ RANKS = {
     "flight": (45, 58),
     "done": (52, 54, 76),
     "older": (53, 78),
+    "landed": (55, 77),
+    "file": (48,),
     "skills": (57,),
     "general": (80,),
 }
+CHECKED = 10
 BLOCKER = r"(?i)\b(?:block(?:ed|er|s|ing)|broken|fail)"
 WRITE = ' --objective "…" --exit "…" --done "…" --next "…"'
 
@@ -47,7 +50,7 @@ class Parts:
     def __init__(self, scene: Scene, tests: Tests, outdated: Container[object] = ()) -> None:
         self._scene, self._tests, self._outdated = scene, tests, outdated
         self._stale: dict[str, list[stale_path.Stale]] = {}
-        self._lead = scene.landed or scene.path  # the handoff whose next steps count
+        self._lead = scene.lead
         items = lasting.open_items(scene)
         self._pending = [item for item in items if self._is_own(item)]
         self._open = [item for item in items if not self._is_own(item)]
@@ -62,9 +65,17 @@ class Parts:
             *self._state(),
             *self._advice(),
             *self._decisions(),
-            _part("Open items, newest first", "open", self._others(), "older open item", status),
+            _part(
+                "Open items, newest first",
+                "open",
+                self._others(),
+                "older open item",
+                f"{status} --all",
+            ),
             _part("Also in flight", "flight", in_flight, "overlap", status),
             *self._older_plan(),
+            self._landed_before(),
+            _part("Handoff file", "file", map(safe_line, filter(None, [self._lead])), "file name"),
         ]
 
     def _plan(self) -> Iterator[Part]:
@@ -93,7 +104,10 @@ class Parts:
         return f"none recorded. Ask what to do, or take an open item: {self._command('status')}"
 
     def _pending_part(self) -> Part:
-        texts = [self._item(item.path, item.item, item.key) for item in self._pending]
+        texts = [
+            self._item(item.path, item.item._replace(text=item.text), item.key)
+            for item in self._pending
+        ]
         texts.sort(key=lambda text: not re.search(BLOCKER, text))
         return _part("Pending", "pending", texts, "pending item")
 
@@ -150,15 +164,31 @@ class Parts:
                 label = f"Next in {name} (older, may be done)"
                 yield _part(label, "older", self._field(path, "next"), "next step", style="numbers")
 
+    def _landed_before(self) -> Part:
+        """A newcomer to a base learns most about the project from what came in lately."""
+        texts = []
+        for path in lasting.landed_lately(self._scene):
+            if said := real_items(self._scene.logbook.handoff(path), "objective"):
+                texts.append(safe_line(f"{said[0].text} (`{handoff_id(path)}`)"))
+        label = "Landed before that" if self._scene.landed else "Landed last"
+        return _part(label, "landed", texts, "landed handoff")
+
     def _others(self) -> list[str]:
-        return [self._marked(safe_line(item.cited), item.key) for item in self._open]
+        """Only the newest are searched for stale paths: each file can cost a `git blame`."""
+        newest, older = self._open[:CHECKED], self._open[CHECKED:]
+        return [
+            *(
+                self._item(each.path, each.item._replace(text=each.cited), each.key)
+                for each in newest
+            ),
+            *(self._marked(safe_line(each.cited), each.key) for each in older),
+        ]
 
     def _is_own(self, item: OpenItem) -> bool:
         """`tidy` moves others' items into the progress file, and they stay others'."""
-        scene = self._scene
-        if item.path not in (scene.path, scene.landed):
-            return False
-        return item.path != scene.progress or item.source == handoff_id(scene.progress)
+        paths = [path for path in (self._scene.path, self._scene.landed) if path]
+        is_held = item.path in paths and item.path != self._scene.progress
+        return is_held or item.source in map(handoff_id, paths)
 
     def _field(self, path: str | None, field: str) -> list[str]:
         if not path:
@@ -169,9 +199,9 @@ class Parts:
     def _item(self, path: str, item: Item, key: object = None) -> str:
         """The mark comes first, where no cut can remove it."""
         scene = self._scene
-        if path not in self._stale:
+        if path not in self._stale and scene.logbook.kind(path) == "handoff":
             self._stale[path] = stale_path.find(scene.logbook, path, scene.branch.head)
-        gone = [each for each in self._stale[path] if item.line <= each.line <= item.end]
+        gone = [each for each in self._stale.get(path, ()) if item.line <= each.line <= item.end]
         fates = (f"{s.path} is {f'now {s.new_path}' if s.new_path else 'gone'}" for s in gone)
         mark = f"[stale: {safe_line(', '.join(dict.fromkeys(fates)))}] " * bool(gone)
         return self._marked(mark + _flowed(item.text), key)
@@ -196,7 +226,7 @@ def _part(
 ) -> Part:
     ranks = RANKS[kind]
     lines = [Line(text, ranks[min(n, len(ranks) - 1)]) for n, text in enumerate(texts) if text]
-    return Part(label, lines, noun, more, style)
+    return Part(label, lines, noun, more, bool(more) or kind == "done", style)
 
 
 def _flowed(text: str) -> str:

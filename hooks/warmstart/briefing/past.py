@@ -1,22 +1,35 @@
 """Rebuilding a past briefing from git alone, for a handoff's id or a commit."""
 
-import re
 from collections.abc import Sequence
 
 from warmstart.briefing import catalogue
 from warmstart.briefing.scene import Scene, present
+from warmstart.briefing.trailers import checkpoints
 from warmstart.errors import WarmstartError
 from warmstart.git import refs
 from warmstart.git.history import log
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
-from warmstart.logbook.archive import folded_ids
+from warmstart.logbook.archive import folded, folded_ids
 from warmstart.logbook.branch import locate_at, on_base, owner
+from warmstart.logbook.drift import Drift
 from warmstart.logbook.ledger import Ledger
 from warmstart.logbook.store import Logbook, find_logbook, handoff_id
 from warmstart.rules.finding import command
 
-CHECKPOINT = r"(?m)^[ \t]*Checkpoint: (.+?) \(\d+ done"
+
+class _Unfolded(Commit):
+    """A commit, with files out of the archive put back."""
+
+    def __init__(self, repo: Repo, rev: str | None, files: dict[str, bytes]) -> None:
+        super().__init__(repo, rev)
+        self._files = files
+
+    def read(self, path: str) -> bytes | None:
+        return self._files.get(path) or super().read(path)
+
+    def exists(self, path: str) -> bool:
+        return path in self._files or super().exists(path)
 
 
 def find_scene(logbook: Logbook, target: str) -> Scene:
@@ -44,17 +57,15 @@ def at_commit(logbook: Logbook, commit: str, name: str = "", focus: str | None =
             f"there was no logbook yet at commit {commit[:7]}", "name a later commit, or an id"
         )
     bases = refs.branches(repo, logbook.config.base_branches)
-    forks = {base.name: _fork(repo, commit, base.oid) for base in bases}
-    all_forks = [fork for base in bases if (fork := _fork(repo, commit, base.oid))]
+    forks = [(base.name, fork) for base in bases if (fork := _fork(repo, commit, base.oid))]
     focus = focus or _checkpointed(then, commit)
-    if commit in all_forks or not bases:
-        base_name = next((base for base, fork in forks.items() if fork == commit), "")
-        return Scene(then, on_base(then, base_name, commit), focus)
+    if (lines := [base for base, fork in forks if fork == commit]) or not bases:
+        return Scene(then, on_base(then, "".join(lines[:1]), commit), focus, is_past=True)
     name = name or (owner(then, focus) if focus else "")
-    branch = locate_at(then, name, commit, list(dict.fromkeys(all_forks)))
+    branch = locate_at(then, name, commit, sorted({fork for _, fork in forks}))
     if not name and branch.own:
         branch = branch._replace(name=owner(then, branch.own))
-    return Scene(then, branch, None if focus == branch.current else focus)
+    return Scene(then, branch, None if focus == branch.current else focus, is_past=True)
 
 
 def outdated(scene: Scene, today: Logbook) -> set[object]:
@@ -72,7 +83,7 @@ def _by_id(here: Scene, files: dict[str, str], wanted: str) -> Scene:
     logbook = here.logbook
     history = catalogue.versions(logbook)
     past = {handoff_id(path): path for path in history}
-    name = catalogue.choose(logbook, [*files, *past, *folded_ids(logbook)], wanted)
+    name = catalogue.choose(logbook, [*files, *past, *folded_ids(logbook)], wanted, "resume")
     if name is None:
         fix = f"search for it with: {command(logbook.repo, 'recall', '--', wanted)}"
         raise WarmstartError(
@@ -85,10 +96,18 @@ def _by_id(here: Scene, files: dict[str, str], wanted: str) -> Scene:
         return _where_it_stopped(logbook, past[name], history[past[name]])
     if name in files:  # the progress file seen from a branch, or a handoff never committed
         return Scene(logbook, on_base(logbook, here.branch.name, here.branch.head), files[name])
-    raise WarmstartError(
-        f"{name} has been folded, and the commits that held it are not in this clone",
-        f"read it with: {command(logbook.repo, 'recall', '--id', name)}",
-    )
+    return _from_archive(here, name)
+
+
+def _from_archive(here: Scene, name: str) -> Scene:
+    """A folded handoff whose commits this clone lacks, set beside the newest commit."""
+    logbook, head = here.logbook, here.branch.head
+    path = f"{logbook.config.paths.handoffs}/{name}.md"
+    text = next(entry.text for entry in folded(logbook) if entry.id == name)
+    there = logbook.at(_Unfolded(logbook.repo, head, {path: text.encode()}))
+    scene = Scene(there, on_base(there, here.branch.name, head), path, is_past=bool(head))
+    scene.drift = Drift(exact=False)
+    return scene
 
 
 def _where_it_stopped(logbook: Logbook, path: str, version: catalogue.Version) -> Scene:
@@ -118,6 +137,6 @@ def _fork(repo: Repo, commit: str, base: str) -> str | None:
 def _checkpointed(logbook: Logbook, commit: str) -> str | None:
     """The branch's handoff that the commit's trailer names, if the commit holds it."""
     message = log(logbook.repo, [commit], "-1", "--no-patch")[0].message
-    named = re.findall(CHECKPOINT, message)
+    named = checkpoints(message)
     held = {handoff_id(path): path for path in logbook.handoff_paths()} if named else {}
     return max((held[name] for name in named if name in held), default=None)

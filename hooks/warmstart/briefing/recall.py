@@ -36,7 +36,8 @@ def recall(logbook: Logbook, query: str, limit: int = LIMIT) -> list[Result]:
     path = _as_path(logbook, query.strip())
     named = [n for n, document in enumerate(documents) if document.id == query.strip()]
     direct = [*named, *_about(logbook, documents, path)]
-    is_path = "/" in query and (" " not in query or logbook.snapshot.exists(path))
+    exists = logbook.snapshot.exists(path)
+    is_path = ("/" in query or "." in query) if exists else ("/" in query and " " not in query)
     hits = search(path if is_path else query, [each.passages for each in documents], is_path)
     hits.sort(key=lambda hit: -hit.score * _weight(documents[hit.document]))
     found: dict[int, Hit] = {n: Hit(n, 0, []) for n in direct}
@@ -48,7 +49,8 @@ def fetch(logbook: Logbook, wanted: str) -> str:
     """The whole text of one handoff or decision, given its id or a unique start or end of it."""
     decisions = {d.id: d for d in reversed(corpus.documents(logbook)) if d.decision}
     handoffs = {entry.id: entry for entry in corpus.handoffs(logbook)}
-    name = catalogue.choose(logbook, [*decisions, *handoffs], wanted) if wanted.strip() else None
+    ids = [*decisions, *handoffs]
+    name = catalogue.choose(logbook, ids, wanted, "recall", "--id") if wanted.strip() else None
     if name in handoffs:
         return safe(handoffs[name].text)
     if name in decisions:

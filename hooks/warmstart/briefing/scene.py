@@ -22,11 +22,14 @@ class Scene:
     `focus` names the handoff to show, where that is not the one that the branch would choose.
     """
 
-    def __init__(self, logbook: Logbook, branch: Branch, focus: str | None = None) -> None:
+    def __init__(
+        self, logbook: Logbook, branch: Branch, focus: str | None = None, *, is_past: bool = False
+    ) -> None:
         self.logbook = logbook
         self.repo = logbook.repo
         self.branch = branch
         self.focus = focus
+        self.is_past = is_past
         self.is_live = isinstance(logbook.snapshot, WorkTree)
         self.progress = logbook.config.paths.progress
 
@@ -35,7 +38,14 @@ class Scene:
         """The handoff that states this work's objective. A new branch inherits none."""
         if self.focus or self.branch.is_base or self.branch.unlanded:
             return self.focus or self.branch.current
-        return self.progress if self.drift.path == self.progress else None
+        if self.drift.path or self.drift.exact:
+            return self.progress if self.drift.path == self.progress else None
+        then = [Commit(self.repo, fork).read(self.progress) for fork in self.branch.forks]
+        return (
+            self.progress
+            if then and self.logbook.snapshot.read(self.progress) not in then
+            else None
+        )
 
     @cached_property
     def handoff(self) -> Handoff:
@@ -55,6 +65,11 @@ class Scene:
             newest = next(iter([*self.landings, *reversed(self.ledger.handoffs)]))
         is_there = newest != self.progress and self.logbook.snapshot.exists(newest)
         return newest if is_there else None
+
+    @property
+    def lead(self) -> str | None:
+        """The handoff whose next steps count."""
+        return self.landed or self.path
 
     @cached_property
     def landings(self) -> list[str]:
@@ -110,10 +125,6 @@ class Scene:
     def ledger(self) -> Ledger:
         """The open items and decisions of the whole logbook."""
         return Ledger(self.logbook)
-
-    def at(self, commit: str) -> Logbook:
-        """The logbook of another commit."""
-        return self.logbook.at(Commit(self.repo, commit))
 
 
 def present(logbook: Logbook) -> Scene:

@@ -1,10 +1,10 @@
 """The true state of the tests: verified on this code, stale, only claimed, or unknown."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from warmstart.briefing.scene import Scene
+from warmstart.briefing.trailers import runs
 from warmstart.briefing.words import age, safe_line, some
 from warmstart.evidence import records
 from warmstart.evidence.summary import Summary, parse_summary
@@ -25,11 +25,6 @@ class Tests(NamedTuple):
     failing: Sequence[str] = ()
     claim: str = ""
 
-    @property
-    def word(self) -> str:
-        """The state in one word."""
-        return "claimed" if self.claim else self.state
-
     def describe(self) -> str:
         """The state in a sentence or two, safe to print."""
         if self.claim:
@@ -49,7 +44,7 @@ def judge(scene: Scene) -> Tests:
     local = _local(scene)
     if local.state in ("pass", "fail"):
         return local
-    path = scene.landed or scene.path
+    path = scene.lead
     typed = real_items(scene.logbook.handoff(path), "verification") if path else []
     written = [found for item in typed if (found := parse_summary(item.text)) and found.code]
     trailers = [(found, f"(commit {c.oid[:7]})") for c in scene.recent for found in runs(c.message)]
@@ -63,12 +58,6 @@ def judge(scene: Scene) -> Tests:
     if typed and not written:
         return Tests("none", claim="; ".join(item.text for item in typed))
     return _stale(scene, [found for found, _ in summaries]) if summaries else local
-
-
-def runs(message: str) -> list[Summary]:
-    """The runs that a commit message reports. A squash may have buried several in it."""
-    lines = re.findall(r"(?m)^[ \t]*(Verified: .*)", message)
-    return [found for line in lines if (found := parse_summary(line)) and found.code]
 
 
 def _local(scene: Scene) -> Tests:

@@ -12,7 +12,8 @@ from warmstart.rules.shell.script import find_test_command, flaw_at
 
 NO_TESTS_YET = 'echo "no tests yet"; exit 5'
 PACKAGE_SCRIPT = r"\s*(npm|pnpm|yarn)( run)? test\s*(\}|;;|$)"
-SEEDED_GUARD = r"\s*(test -e [\w.]+ \|\| )+exit 5\n"  # for a stack chosen before there is any code
+# The template opens with this line when a stack is chosen before there is any code.
+SEEDED_GUARD = r"\s*(test -e [\w.]+ \|\| )+(\{ echo [^;\n]*; )?exit 5(; \})?\n"
 MESSAGES = {
     "does nothing": "the test command does nothing, so it always passes",
     "cannot fail": "the test command cannot fail: its exit code is thrown away",

@@ -1,6 +1,7 @@
 import pytest
 
 from support.bootstrap import bootstrap
+from support.contract import paste
 from support.project import HANDOFF, LOGBOOK
 
 DONE, NEXT = "- The project skeleton", "1. Add the `GET /users` route"
@@ -9,19 +10,32 @@ DONE, NEXT = "- The project skeleton", "1. Add the `GET /users` route"
 @pytest.mark.parametrize(
     ("text", "unmet"),
     [
-        (HANDOFF.replace(DONE, ""), ["progress"]),
         (HANDOFF.replace(DONE, "- TODO"), ["progress"]),
+        (HANDOFF.replace(DONE, "None"), ["progress"]),
         (HANDOFF.replace(NEXT, "1. <the first step>"), ["next"]),
         (HANDOFF.partition("## Next")[0], ["next"]),
-        (HANDOFF.replace(NEXT, "Finished: nothing is left to do but merge."), []),
-        (f"{HANDOFF}<<<<<<< HEAD\n- a\n=======\n- b\n>>>>>>> other\n", ["progress", "next"]),
-        (None, ["progress", "next"]),
+        (f"{HANDOFF}<<<<<<< HEAD\n2. a\n=======\n2. b\n>>>>>>> other\n", ["progress", "next"]),
     ],
+    ids=range(5),
 )
-def test_the_committed_handoff_is_judged(project, text, unmet):
+def test_a_gap_in_the_handoff_and_its_fix(project, text, unmet):
     project.commit("Change the handoff", {"PROGRESS.md": text})
-    project.write({"PROGRESS.md": HANDOFF})
-    assert bootstrap(project)[0] == unmet
+    found, details = bootstrap(project)
+    assert found == unmet
+    paste(project, details[unmet[0]]["fix"])
+    project.git("commit", "-qm", "Fill the gap")
+    assert bootstrap(project)[0] == []
+
+
+def test_finished_work_may_say_so(project):
+    project.commit("Finish", {"PROGRESS.md": HANDOFF.replace(NEXT, "None")})
+    assert bootstrap(project)[0] == []
+
+
+def test_a_handoff_that_is_only_on_disk(project):
+    project.git("rm", "-q", "--cached", "PROGRESS.md")
+    project.git("commit", "-qm", "Lose the handoff")
+    assert bootstrap(project)[0] == ["progress", "next"]
 
 
 def test_a_branch_is_judged_by_its_own_handoff(project):

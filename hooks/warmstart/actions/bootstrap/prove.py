@@ -13,7 +13,7 @@ from warmstart.git import refs
 from warmstart.git.changes import uncommitted
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
-from warmstart.logbook import branch
+from warmstart.logbook.branch import Branch, base_commits, locate, locate_at, on_base
 from warmstart.logbook.store import Logbook, find_logbook, open_logbook
 from warmstart.text.terminal import plural
 
@@ -35,27 +35,28 @@ def prove(
 ) -> Proof:
     """Judge `commit`, the tip of the branch `name`. `logbook` is the one that it holds."""
     address = ready_address(logbook.config.bootstrap)
-    handoff = _current_handoff(logbook, commit, name)
+    branch = _locate(logbook, commit, name)
     read: dict[Name, Condition] = {  # first: a logbook that cannot be read should cost no build
-        "progress": _timed(lambda: reading.can_see_progress(logbook, handoff)),
-        "next": _timed(lambda: reading.can_pick_up(logbook, handoff)),
+        "progress": _timed(lambda: reading.can_see_progress(logbook, branch)),
+        "next": _timed(lambda: reading.can_pick_up(logbook, branch)),
     }
     with workspace(logbook.repo, commit) as space:
         trial = Trial(logbook, space, announce)
         start, test = _timed(lambda: trial.can_start(address)), _timed(trial.can_test)
-    notes = _uncommitted_note(logbook.repo, commit)
-    if space.withheld and not (start.met and test.met):
+    conditions: dict[Name, Condition] = {"start": start, "test": test, **read}
+    notes = _notes(logbook.repo, commit, all(each.met for each in conditions.values()))
+    if space.withheld and (start.output or test.output):
         notes.append(f"your own settings were taken out of {', '.join(space.withheld)}")
-    return Proof(commit, {"start": start, "test": test, **read}, notes)
+    return Proof(commit, conditions, notes)
 
 
-def _current_handoff(logbook: Logbook, commit: str, name: str) -> str:
+def _locate(logbook: Logbook, commit: str, name: str) -> Branch:
     repo = logbook.repo
     if commit == repo.head and name in ("", refs.current_branch(repo)):
-        return branch.locate(logbook).current
+        return locate(logbook)
     if refs.fits(name, logbook.config.base_branches):
-        return logbook.config.paths.progress
-    return branch.locate_at(logbook, name, commit, branch.base_commits(logbook)).current
+        return on_base(logbook, name, commit)
+    return locate_at(logbook, name, commit, base_commits(logbook))
 
 
 def _timed(judge: Callable[[], Condition]) -> Condition:
@@ -63,6 +64,9 @@ def _timed(judge: Callable[[], Condition]) -> Condition:
     return judge().redacted()._replace(seconds=round(time.monotonic() - began, 2))
 
 
-def _uncommitted_note(repo: Repo, commit: str) -> list[str]:
-    count = len(uncommitted(repo)) if commit == repo.head else 0
-    return [f"left out, since not committed: changes to {plural(count, 'file')}"] if count else []
+def _notes(repo: Repo, commit: str, is_met: bool) -> list[str]:
+    if commit != repo.head:
+        return [] if is_met else ["this commit is not checked out: switch to its branch to fix it"]
+    if count := len(uncommitted(repo)):
+        return [f"only what is committed was run, without your changes to {plural(count, 'file')}"]
+    return [] if is_met else ["only what is committed is run, so commit the fix"]

@@ -1,10 +1,9 @@
 """Guess from a failed step's output what the author has and a fresh checkout lacks."""
 
 import os
-import posixpath
 import re
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
 from warmstart.evidence.bootstrap.environment import private_settings
@@ -35,7 +34,7 @@ def causes(repo: Repo, checkout: Path, output: str) -> Iterator[Cause]:
     ignored = repo.paths("ls-files", "-z", "-o", "-i", "--exclude-standard", "--directory")
     added = [change.path for change in changes if change.status == "A"]
     for path in (*added, *ignored):
-        if path in named and not os.path.lexists(checkout / path):
+        if any(part in named for part in _absent(checkout, path)):
             yield Cause("uncommitted" if path in added else "ignored", path.rstrip("/"))
     for file, name, _ in private_settings(repo.top, checkout):
         if name.isupper() and re.search(rf"\b{name}\b", output):
@@ -43,6 +42,12 @@ def causes(repo: Repo, checkout: Path, output: str) -> Iterator[Cause]:
     for pattern in NOT_INSTALLED:
         yield from (Cause("not installed", name) for name in re.findall(pattern, output)[:1])
     yield from (Cause("edited", c.path) for c in changes if c.status == "M" and c.path in named)
+
+
+def _absent(checkout: Path, path: str) -> list[str]:
+    """`path` and its folders, as far as the fresh checkout lacks them."""
+    parts = (PurePosixPath(path), *PurePosixPath(path).parents)
+    return [str(part) for part in parts if not os.path.lexists(checkout / part)]
 
 
 class _Named:
@@ -56,7 +61,7 @@ class _Named:
         self._modules = {re.split(r"[./]", word)[-1] for quote, word in words if quote}
 
     def __contains__(self, path: str) -> bool:
-        name = posixpath.basename(path.removesuffix("/__init__.py").rstrip("/"))
-        stem, extension = posixpath.splitext(name)
-        is_module = extension != ".pyc" and stem in self._modules
-        return name in self._names or is_module or (" " in name and name in self._output)
+        name, stem = PurePosixPath(path).name, PurePosixPath(path).stem
+        return (
+            name in self._names or stem in self._modules or (" " in name and name in self._output)
+        )

@@ -17,13 +17,10 @@ SHALLOW = "this clone is shallow, so `behind` and `stale-path` were skipped: git
 
 def check_all(logbook: Logbook) -> Report:
     """Every static rule: the logbook's, the bootstrap contract's and the wiring's."""
-    from warmstart.rules import contract, stale_command, wiring
+    from warmstart.rules.check_bootstrap import check_bootstrap
 
     report = check_logbook(logbook)
-    paths = logbook.config.paths
-    more = [*contract.check(logbook), *wiring.check(logbook, local=True)]
-    more += [f for path in (paths.agents, paths.init) for f in stale_command.check(logbook, path)]
-    return report._replace(findings=weigh(logbook, [*report.findings, *more]))
+    return report._replace(findings=[*report.findings, *check_bootstrap(logbook).findings])
 
 
 def check_logbook(logbook: Logbook) -> Report:

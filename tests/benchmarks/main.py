@@ -1,0 +1,40 @@
+"""Time the committed warmstart beside its peers, and print the tables of docs/performance.md."""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import tables
+from benchmarks.bench import Bench
+
+TABLES = {
+    "peers": tables.against_peers,
+    "scale": tables.at_scale,
+    "commit": tables.whole_commits,
+    "size": tables.by_size,
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
+    parser.add_argument("--only", choices=TABLES, action="append", help="one table (repeats)")
+    parser.add_argument("--rounds", type=int, default=21)
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="set up here, or reuse what is")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench((args.keep or Path(scratch)).resolve())
+        if not bench.seed.path.exists():
+            print("Installing, and building the repositories: a few minutes", file=sys.stderr)
+            bench.build()
+        for name in args.only or TABLES:
+            print_table(*TABLES[name](bench, args.rounds))
+
+
+def print_table(header, *rows):
+    lines = [f"| {' | '.join(map(str, row))} |" for row in (header, *rows)]
+    print(lines[0], "|---" * len(header) + "|", *lines[1:], "", sep="\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()

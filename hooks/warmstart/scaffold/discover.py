@@ -21,6 +21,7 @@ DECISION_RECORD = (
     r"((docs?|architecture|[._][^/]+)/([^/]+/)?)?"
     r"(adrs?|(architecture[-_])?decisions|decision[-_]records)/[^/]*\d[^/]*\.md"
 )
+UNREADABLE = -1
 STATE_FIELDS = {"objective", "done", "pending", "next"}
 
 
@@ -51,7 +52,7 @@ def _handoffs(files: Snapshot, paths: list[str]) -> list[str]:
     """Those that say the most about the state of the work come first."""
     scores = {path: _score(files, path) for path in paths}
     sure = re.compile(rf"({AGENT_FOLDER})?[^/]+", re.IGNORECASE)
-    kept = [path for path in paths if scores[path] > 1 or sure.fullmatch(path)]
+    kept = [path for path in paths if scores[path] >= (0 if sure.fullmatch(path) else 2)]
     return sorted(kept, key=lambda path: -scores[path])
 
 
@@ -59,5 +60,5 @@ def _score(files: Snapshot, path: str) -> int:
     try:
         handoff = read_handoff(decode(files.read(path) or b"", path))
     except WarmstartError:
-        return 0
+        return UNREADABLE
     return sum(bool(handoff.items(field)) for field in STATE_FIELDS)

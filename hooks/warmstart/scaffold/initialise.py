@@ -32,7 +32,8 @@ def find_folder(named: str | None) -> Path:
         return folder
     if around is None or around.top == folder:
         return folder
-    if named is None and not (folder / CONFIG_PATH).exists():
+    # A home folder that is a repository of dotfiles is not the project.
+    if named is None and not (folder / CONFIG_PATH).exists() and around.top != Path.home():
         return around.top
     if around.git("ls-files", "--", str(folder)):
         raise WarmstartError(

@@ -4,8 +4,9 @@ import os
 import shlex
 from collections.abc import Iterator
 
-from warmstart.config import ANSWERS_PATH, HOOK_CONFIG_PATH, Paths
+from warmstart.config import ANSWERS_PATH, CONFIG_PATH, HOOK_CONFIG_PATH, LAUNCHER_PATH, Paths
 from warmstart.git.repo import Repo
+from warmstart.logbook.store import open_logbook
 from warmstart.scaffold.plan import Plan
 from warmstart.scaffold.template import Rendering
 
@@ -22,7 +23,9 @@ def preview(plan: Plan) -> str:
 
 def report(lines: list[str], notes: list[str]) -> str:
     """What was done, then each note as a paragraph."""
-    return "\n\n".join(("\n".join(lines) or "warmstart: nothing to change", *dict.fromkeys(notes)))
+    return "\n\n".join(
+        ("\n".join(lines) or "warmstart: all in place, nothing to change", *dict.fromkeys(notes))
+    )
 
 
 def closing(repo: Repo, rendering: Rendering, changed: dict[str, str]) -> Iterator[str]:
@@ -38,7 +41,16 @@ def closing(repo: Repo, rendering: Rendering, changed: dict[str, str]) -> Iterat
     if changed.get(Paths().init) == "created":
         steps.append("./init.sh  # sets up, tests and prints the briefing")
     steps.append(f"git add {_to_stage(repo, rendering, changed)}")
+    if ignored := _ignored(repo):
+        steps.append(f"git add -f {shlex.join(ignored)}  # ignored by git, but the hooks need it")
     yield "\n  ".join(("Next:", *steps, 'git commit -m "Add the warmstart logbook"'))
+
+
+def _ignored(repo: Repo) -> list[str]:
+    paths = open_logbook(repo).config.paths
+    needed = (paths.agents, paths.progress, paths.decisions, paths.init, CONFIG_PATH, LAUNCHER_PATH)
+    hidden = ("--others", "--ignored", "--exclude-standard")
+    return repo.paths("ls-files", "-z", *hidden, "--", *needed, ANSWERS_PATH, HOOK_CONFIG_PATH)
 
 
 def _to_stage(repo: Repo, rendering: Rendering, changed: dict[str, str]) -> str:

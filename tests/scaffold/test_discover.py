@@ -1,0 +1,80 @@
+"""What adoption reads from a project: its logbook, its branch, and hints for its commands."""
+
+import pytest
+
+from support.project import Project
+from warmstart.git.repo import Repo
+from warmstart.git.snapshots import WorkTree
+from warmstart.scaffold import hints
+from warmstart.scaffold.discover import find_logbook_paths
+
+STATE = "## Done\n- Login\n\n## Next\n- Logout\n"
+PAGE = "# Progress\n\nShows a progress bar.\n"
+
+
+def files_of(project, files):
+    project.write(files)
+    return WorkTree(Repo.find(project.path))
+
+
+@pytest.mark.parametrize(
+    ("files", "found"),
+    [
+        ({"HANDOFF.md": PAGE}, {"progress": "HANDOFF.md"}),
+        ({"claude-progress.txt": STATE}, {"progress": "claude-progress.txt"}),
+        ({"progress.md": PAGE, "HANDOFF.md": STATE}, {"progress": "progress.md"}),
+        ({"HANDOFF.md": PAGE, ".ai/PROGRESS.md": STATE}, {"progress": ".ai/PROGRESS.md"}),
+        ({"docs/progress.md": STATE}, {"progress": "docs/progress.md"}),
+        ({"docs/progress.md": PAGE, "vendor/lib/PROGRESS.md": STATE}, {}),
+        ({"HANDOFF.md": STATE, ".gitignore": "HANDOFF.md"}, {}),
+        ({"HANDOFF.md": b"caf\xe9"}, {}),
+        ({"Agents.md": "", "web/AGENTS.md": ""}, {"agents": "Agents.md"}),
+        ({".agent/decisions.md": "", "adr/1-a.md": ""}, {"decisions": ".agent/decisions.md"}),
+        ({"doc/architecture/decisions/0001-a.md": ""}, {"decisions": "doc/architecture/decisions"}),
+        ({"docs/adr/README.md": "", "src/decisions/1.md": ""}, {}),
+    ],
+)
+def test_a_logbook_is_found_where_people_keep_it(blank, files, found):
+    assert find_logbook_paths(files_of(blank, files), ignoring=()) == found
+
+
+@pytest.mark.parametrize(
+    ("files", "facts"),
+    [
+        ({"package.json": '{"scripts": {"test": "jest"}}'}, {}),
+        (
+            {"package.json": '{"scripts": {"test": "echo no test specified"}}'},
+            {"untested": hints.NODE_STACKS},
+        ),
+        ({"package.json": "[", "pyproject.toml": "project = 1"}, {}),
+        ({"Makefile": "test := 1\nall check: app\n"}, {"make_target": "check"}),
+        ({"Makefile": "all:\n"}, {"untested": ["make"]}),
+        (
+            {"pyproject.toml": "[project.optional-dependencies]\ntests = []"},
+            {"pip_target": "-e '.[tests]'"},
+        ),
+        ({"pyproject.toml": "[project]\n[dependency-groups]\ndev = []"}, {"pip_group": "dev"}),
+        ({"pyproject.toml": "[tool.ruff]"}, {"pip_target": ""}),
+    ],
+)
+def test_manifests_refine_the_default_commands(blank, files, facts):
+    assert hints.stack_facts(files_of(blank, files)) == {"untested": []} | facts
+
+
+def test_the_verbs_of_a_projects_own_script_are_used(blank):
+    script = '#!/bin/sh\ncase $1 in\n  "test") pytest ;;\n  start | run) serve ;;\nesac\n'
+    assert hints.script_verbs(files_of(blank, {"init.sh": script}), "init.sh") == {
+        "test_command": "./init.sh test",
+        "start_command": "./init.sh start",
+    }
+
+
+def test_the_default_branch_is_not_whichever_is_checked_out(blank, tmp_path):
+    blank.commit("Start")
+    blank.git("switch", "-qc", "feature")
+    blank.git("clone", "-q", ".", tmp_path / "clone")
+    clone = Project(tmp_path / "clone")
+    assert hints.default_branch(Repo.find(blank.path)) == "main"
+    assert hints.default_branch(Repo.find(clone.path)) == "main"
+    clone.git("remote", "set-url", "origin", "https://example.com/app.git")
+    assert hints.default_branch(Repo.find(clone.path)) == "feature"

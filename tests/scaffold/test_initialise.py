@@ -1,0 +1,137 @@
+"""`warmstart init` on a new folder and on a seeded one, and the git hooks that it installs."""
+
+import os
+
+import pytest
+
+from support.project import GIT_HOOKS, Project
+from support.source import contents, printed_commands
+from warmstart.scaffold.template import parse_answers
+
+# The launcher, less the install: the stories run the real one.
+LAUNCHER = '#!/bin/sh\nhook=$1\nshift\nexec "warmstart-$hook" "$@"\n'
+HUSKY = '#!/bin/sh\nown=".husky/${0##*/}"\n[ ! -f "$own" ] || sh -e "$own" "$@"\n'
+
+
+def test_a_new_folder_gets_a_repository_with_no_error_in_it(tmp_path, init):
+    init(
+        Project(tmp_path),
+        "a/my app",
+        "-d",
+        "default_branch=trunk",
+        "-d",
+        "agents=cursor",
+        "-d",
+        "memory=true",
+    )
+    app = Project(tmp_path / "a/my app")
+    assert app.git("symbolic-ref", "--short", "HEAD") == "trunk"
+    assert app.read("AGENTS.md").startswith("# my app\n")
+    assert [path.name for path in app.path.glob(".c*")] == [".cursor"]
+    assert 'rev: "v0.1.0"' in app.read(".pre-commit-config.yaml")
+    assert [(each["rule"], each["severity"]) for each in app.findings()] == [
+        ("no-tests", "warning")
+    ]
+    assert all(os.access(app.path / ".git/hooks" / name, os.X_OK) for name in GIT_HOOKS)
+
+
+def test_a_dry_run_creates_no_folder(tmp_path, init):
+    assert "+++ b/PROGRESS.md" in init(Project(tmp_path), "new", "--dry-run")
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("typed", "agents"),
+    [("claude,codex", ["claude", "codex"]), ("[gemini]", "[gemini]"), ("none", []), ("", [])],
+)
+def test_agents_are_a_comma_list_or_left_to_copier_as_yaml(typed, agents):
+    assert parse_answers([f"agents={typed}", "test_command=A=1 b"]) == {
+        "agents": agents,
+        "test_command": "A=1 b",
+    }
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        (["new", "-d", "stack"], "is no answer"),
+        (["new", "-d", "stak=go"], "no question `stak`"),
+        (["new", "-d", "ci=jenkins"], "Invalid choice for 'ci'"),
+        (["new", "--rev", "v404"], "v404"),
+        (["new", "--source", "nowhere"], "cannot fetch warmstart"),
+        (["new", "--source", "."], "not warmstart's repository"),
+        (["src/app.py"], "is not a folder"),
+        (["src"], "a logbook belongs at the top"),
+        ([], "docs is in the way"),
+    ],
+)
+def test_bad_input_is_explained_and_changes_nothing(blank, source, args, cause):
+    blank.commit("Start", {"src/app.py": "", "docs": ""})
+    before = contents(blank)
+    result = blank.warmstart("init", "--source", source.path, *args)
+    assert (result.code, contents(blank)) == (2, before)
+    assert cause in result.err
+
+
+def test_in_a_later_clone_it_installs_hooks_and_changes_files_only_to_repair(blank, init, tmp_path):
+    init(blank)
+    blank.git("config", "core.hooksPath", os.devnull)
+    config = blank.read(".pre-commit-config.yaml")
+    trimmed = config.replace("      - id: checkpoint\n", "")
+    blank.commit(
+        "Seed", {"DECISIONS.md": None, ".pre-commit-config.yaml": trimmed, "AGENTS.md": "Ours\n"}
+    )
+    blank.git("clone", "-q", ".", tmp_path / "clone")
+    clone = Project(tmp_path / "clone")
+    assert init(clone) == "installed  the pre-commit hook\ninstalled  the commit-msg hook\n"
+    assert clone.git("status", "--porcelain") == ""
+    assert ".warmstart/run update -d mcp=true" in clone.warmstart("init", "-d", "mcp=true").err
+    init(clone, "--repair")
+    assert clone.git("status", "-s") == "M .pre-commit-config.yaml\n?? DECISIONS.md"
+    assert clone.read(".pre-commit-config.yaml") == config
+
+
+def test_a_hook_of_the_users_own_still_runs_and_old_branches_can_commit(blank, init):
+    blank.commit("Start")
+    blank.write({".git/hooks/pre-commit": "#!/bin/sh\necho mine >&2\n"})
+    init(blank)
+    blank.git("clean", "-fdq")
+    result = blank.run("git", "commit", "--allow-empty", "-m", "No config here")
+    assert result.code == 0
+    assert "mine" in result.err
+
+
+@pytest.mark.parametrize(
+    ("files", "hooks_path", "active"),
+    [
+        ({".husky/pre-commit": "touch ran"}, ".husky/_", True),
+        ({".husky/pre-commit": "touch ran\n"}, ".husky/_", False),
+        ({"hooks/pre-commit": "#!/bin/sh\ntouch ran\n"}, "hooks", True),
+    ],
+)
+def test_the_lines_for_another_hook_manager_work(blank, init, files, hooks_path, active):
+    blank.commit(
+        "Start", files | {f".husky/_/{name}": HUSKY for name in GIT_HOOKS if "husky" in hooks_path}
+    )
+    if active:
+        blank.git("config", "core.hooksPath", hooks_path)
+    lines = printed_commands(init(blank), "To add warmstart's, run:")
+    blank.git("config", "core.hooksPath", hooks_path)
+    assert blank.run("sh", "-ec", lines).code == 0
+    blank.commit("Adopt", {".warmstart/run": LAUNCHER})
+    assert "Checkpoint: " in blank.git("log", "-1", "--format=%B")
+    assert (blank.path / "ran").exists()
+    blank.write({"PROGRESS.md": "# Progress\n"})
+    assert "missing-field" in blank.run("git", "commit", "-am", "Empty it").err
+    assert "To add" not in init(blank)
+
+
+@pytest.mark.parametrize("manager", ["lefthook", "husky", "prek"])
+def test_another_managers_script_is_not_moved(project, init, manager):
+    script = f'#!/bin/sh\nexec {manager} run "$(basename "$0")"\n'
+    project.commit("Seed", {".warmstart/answers.yml": "", "lefthook.yml": "colors: false\n"})
+    project.write({".git/hooks/pre-commit": script})
+    report = init(project)
+    assert project.read(".git/hooks/pre-commit") == script
+    assert (".warmstart/run check-handoff" in report) == (manager != "prek")
+    assert "installed  the commit-msg hook" in report

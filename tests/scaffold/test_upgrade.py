@@ -1,0 +1,100 @@
+"""`warmstart update`, across two revisions of the template."""
+
+import os
+
+import pytest
+
+from support.source import contents, release
+from warmstart.config_file import parse_config
+
+WORKFLOW = ".github/workflows/warmstart.yml"
+HOOK_CONFIG = ".pre-commit-config.yaml"
+
+
+@pytest.fixture
+def source(tmp_path):
+    return release(tmp_path / "source")
+
+
+@pytest.fixture
+def app(blank, init):
+    blank.git("config", "core.hooksPath", os.devnull)
+    init(blank)
+    blank.commit("Seed")
+    return blank
+
+
+def revise(source, tag=None):
+    """Change a line of the workflow, and the end of every other file but the answers."""
+    for path in (source.path / "copier-template").rglob("*"):
+        if path.name == "warmstart.yml.jinja":
+            path.write_text(path.read_text().replace("minutes: 10", "minutes: 15"))
+        elif path.name == "run" or path.name.endswith((".md.jinja", ".sh.jinja", ".yaml.jinja")):
+            path.write_text(path.read_text() + "# revised\n")
+    source.commit("Revise")
+    if tag:
+        source.git("tag", tag)
+
+
+def edit(project, path, old, new):
+    return {path: project.read(path).replace(old, new)}
+
+
+def test_the_pin_moves_the_templates_files_update_and_the_users_stay(app, source):
+    theirs = {"AGENTS.md": "# Ours\n", "DECISIONS.md": None}
+    theirs |= edit(app, HOOK_CONFIG, "      - id: checkpoint\n", "# no trailers\n")
+    app.commit("Make it ours", theirs | edit(app, WORKFLOW, "minutes: 60", "minutes: 90"))
+    revise(source, "v0.2.0")
+    source.commit("Not released", {"copier-template/unreleased": ""})
+    result = app.warmstart("update", cwd="docs")
+    assert result.code == 0, result.text
+    changed = app.git("status", "-s").replace("M ", "").split()
+    owned = [WORKFLOW, HOOK_CONFIG, ".warmstart/answers.yml", ".warmstart/run"]
+    assert [path for path in changed if not path.endswith("SKILL.md")] == owned
+    assert all(f"changed    {path}" in result.out for path in changed)
+    assert app.read(HOOK_CONFIG) == theirs[HOOK_CONFIG].replace("v0.1.0", "v0.2.0")
+    assert "minutes: 15" in app.read(WORKFLOW)
+    assert "minutes: 90" in app.read(WORKFLOW)
+    assert app.read(".warmstart/run").endswith("# revised\n")
+    assert os.access(app.path / ".warmstart/run", os.X_OK)
+
+
+def test_a_conflict_fails_loudly(app, source):
+    app.commit("Allow more time", edit(app, WORKFLOW, "minutes: 10", "minutes: 20"))
+    revise(source)
+    result = app.warmstart("update", "--rev", "main")
+    assert result.code == 1
+    assert f"CONFLICT   {WORKFLOW}" in result.out
+    assert "minutes: 20\n" in app.read(WORKFLOW)
+    assert app.run("git", "commit", "-m", "Unresolved").code != 0
+
+
+def test_answers_change_and_the_pin_does_not_fall_back_to_an_older_release(app, source):
+    revise(source)
+    ahead = source.git("describe", "--tags")
+    app.commit("Autoupdate", edit(app, HOOK_CONFIG, "v0.1.0", ahead))
+    answers = ("agents=gemini", "memory=true", "test_command=make")
+    result = app.warmstart("update", *(word for each in answers for word in ("-d", each)))
+    assert result.code == 0, result.text
+    assert ahead in app.read(HOOK_CONFIG)
+    assert "agent-hook" in app.read(".gemini/settings.json")
+    assert "agent-hook" not in app.read(".claude/settings.json")
+    assert parse_config(app.read(".warmstart/config.yaml")).paths.memory == "docs/memory.jsonl"
+    assert "`test_command` is recorded" in result.out
+
+
+def test_what_cannot_be_updated_is_left_alone(app, source):
+    def refusal(*args):
+        before = contents(app)
+        result = app.warmstart("update", *args)
+        assert (result.code, contents(app)) == (2, before)
+        return result.err
+
+    assert "v404" in refusal("--rev", "v404")
+    assert "no question `agent`" in refusal("-d", "agent=claude")
+    app.write(edit(app, HOOK_CONFIG, str(source.path), "/moved"))
+    assert "clean work tree" in refusal()
+    app.commit("Move the source")
+    assert "_src_path: git+/moved" in refusal()
+    app.commit("Lose the answers", {".warmstart/answers.yml": None})
+    assert "nothing to update" in refusal()

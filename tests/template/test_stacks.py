@@ -1,0 +1,124 @@
+"""Every stack is detected, and what is rendered for it passes the linters of its kind."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+from ruamel.yaml import YAML
+
+from support.project import Project
+from support.source import ROOT, copier_copy
+from warmstart.config_file import parse_config
+from warmstart.tokens.count import count_tokens
+
+STACKS = {
+    "python-uv": ("pyproject.toml uv.lock Makefile", "uv run pytest"),
+    "python-poetry": ("pyproject.toml poetry.lock", "poetry run pytest"),
+    "python": ("requirements.txt package.json", ".venv/bin/python -m pytest"),
+    "node": ("package.json package-lock.json", "npm test"),
+    "node-pnpm": ("package.json pnpm-lock.yaml", "pnpm test"),
+    "node-yarn": ("package.json yarn.lock", "yarn test"),
+    "rust": ("Cargo.toml", "cargo test"),
+    "go": ("go.mod Makefile", "go test -v ./..."),
+    "maven": ("pom.xml mvnw", "./mvnw -B test"),
+    "gradle": ("build.gradle.kts", "gradle cleanTest test"),
+    "php": ("composer.json package.json", "vendor/bin/phpunit"),
+    "ruby": ("Gemfile .rspec yarn.lock", "bundle exec rspec"),
+    "dotnet": ("App/App.csproj", "dotnet test"),
+    "make": ("Makefile", "make test"),
+    "other": ("notes.txt", ""),
+}
+WORKFLOW = ".github/workflows/warmstart.yml"
+yaml = YAML(typ="safe")
+
+
+@pytest.fixture(scope="module")
+def projects(template_folder, tmp_path_factory):
+    """For each stack, a project that has its files. The folders' names look like globs."""
+    folder = tmp_path_factory.mktemp("stacks")
+    for stack, (signs, _) in STACKS.items():
+        Project(folder / f"[{stack}]").write(dict.fromkeys(signs.split(), ""))
+    return {stack: copier_copy(template_folder, folder / f"[{stack}]") for stack in STACKS}
+
+
+@pytest.fixture(scope="module")
+def empty_projects(template_folder, tmp_path_factory):
+    """For each stack, a project on GitLab that chose it before writing any code."""
+    folder = tmp_path_factory.mktemp("empty")
+    return {
+        stack: copier_copy(template_folder, folder / stack, stack=stack, ci="gitlab", agents=[])
+        for stack in STACKS
+    }
+
+
+def lint(*argv):
+    done = subprocess.run(argv, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_stacks_are_detected_with_their_test_commands(projects):
+    answers = {s: yaml.load(p.read(".warmstart/answers.yml")) for s, p in projects.items()}
+    found = {stack: (each["stack"], each["test_command"]) for stack, each in answers.items()}
+    assert found == {stack: (stack, command) for stack, (_, command) in STACKS.items()}
+
+
+def test_a_stack_chosen_before_its_manifest_exists_has_no_tests_yet(empty_projects):
+    for project in empty_projects.values():
+        assert project.run("./init.sh", "setup") == (0, "", "")
+        assert project.run("./init.sh", "test") == (5, "no tests yet\n", "")
+
+
+def test_agents_md_is_short(projects):
+    assert max(count_tokens(project.read("AGENTS.md")) for project in projects.values()) < 700
+
+
+def test_the_config_comments_show_true_defaults(projects):
+    text = projects["other"].read(".warmstart/config.yaml")
+    lines = [line[2:] for line in text.splitlines() if line.startswith("# ")]
+    settings = [line for line in lines if re.match(r" *[a-z_-]+:", line)]
+    uncommented = parse_config(text + "\n".join(settings))
+    assert uncommented.rules == {"stale-path": "warning"}
+    assert uncommented._replace(rules={}) == parse_config(text)
+
+
+def test_all_shell_passes_shellcheck(projects, empty_projects, tmp_path):
+    scripts = [each.path / "init.sh" for each in (*projects.values(), *empty_projects.values())]
+    steps = []
+    for project in projects.values():
+        jobs = yaml.load(project.read(WORKFLOW))["jobs"].values()
+        steps += [step["run"] for job in jobs for step in job["steps"] if "run" in step]
+    for project in empty_projects.values():
+        _, jobs = yaml.load_all(project.read(".warmstart/gitlab-ci.yml"))
+        steps += [line for job in jobs.values() for line in job.get("script", ())]
+    (tmp_path / "steps.sh").write_text("\n".join(["#!/bin/sh", *steps, ""]))
+    launcher = projects["other"].path / ".warmstart/run"
+    lint("shellcheck", *scripts, tmp_path / "steps.sh", launcher, ROOT / "scripts/seed")
+
+
+def test_workflows_pass_zizmor(projects):
+    workflows = [project.path / WORKFLOW for project in projects.values()]
+    lint("zizmor", "--offline", "--persona=pedantic", "--strict-collection", *workflows)
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
+def test_workflows_pass_actionlint(projects):
+    lint("actionlint", "-shellcheck=", *(project.path / WORKFLOW for project in projects.values()))
+
+
+def test_the_gate_sees_all_history_and_every_event_that_can_change_its_verdict(projects):
+    workflow = yaml.load(projects["node"].read(WORKFLOW))
+    assert "edited" in workflow["on"]["pull_request"]["types"]
+    assert "merge_group" in workflow["on"]
+    assert workflow["jobs"]["gate"]["steps"][0]["with"]["fetch-depth"] == 0
+    assert [job["permissions"] for job in workflow["jobs"].values()] == [{"contents": "read"}] * 2
+
+
+def test_each_ci_gets_only_its_own_files(projects, empty_projects):
+    github, gitlab = projects["go"].path, empty_projects["go"].path
+    assert not (github / ".gitlab-ci.yml").exists()
+    assert not (gitlab / ".github").exists()
+    (include,) = yaml.load(gitlab / ".gitlab-ci.yml")["include"]
+    _, jobs = yaml.load_all(gitlab / include["local"])
+    assert jobs[".warmstart"]["variables"]["GIT_DEPTH"] == "0"
+    assert jobs["warmstart-bootstrap"]["image"] == "golang:1"

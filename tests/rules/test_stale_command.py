@@ -99,7 +99,8 @@ def test_a_script_that_is_now_generated_is_not_stale(project):
 
 def test_prose_may_say_which_package_is_meant(project):
     packages = {"package.json": package("lint"), "web/package.json": package("dev", "lint")}
-    project.commit("Add", {**packages, "AGENTS.md": "In web: `npm run dev`\n`npm run lint`\n"})
+    text = "In the app: `npm run dev`\n`npm run lint`\n`npm run lint` from `web/`\n"
+    project.commit("Add", {**packages, "AGENTS.md": text})
     assert check(project) == []
     project.commit("Remove", {"package.json": package()})
     assert [line for line, _ in check(project)] == [2]

@@ -1,5 +1,6 @@
 """`stale-command`: a make target, package script or script file that is named is not there."""
 
+import re
 from collections.abc import Iterator
 
 from warmstart.git.snapshots import Commit, Snapshot
@@ -9,7 +10,7 @@ from warmstart.rules.staleness.history import History, absent_on_purpose
 from warmstart.rules.staleness.needs import Need
 from warmstart.rules.staleness.present import settled_lines
 from warmstart.rules.staleness.sources import in_markdown, in_script
-from warmstart.rules.staleness.supply import file_for, files_for, is_met, is_met_elsewhere
+from warmstart.rules.staleness.supply import file_for, files_for, is_met, other_homes
 from warmstart.text.lines import lines_of
 
 FIX = "name the command that does this now, or delete the line"
@@ -48,12 +49,19 @@ def _unmet(snapshot: Snapshot, needs: list[Need]) -> list[Need]:
 
 
 def _is_stale(snapshot: Snapshot, history: History, need: Need, line: str) -> bool:
-    if history.is_committed(line) and is_met(history.latest, need):
-        return True  # it is being removed now
-    if need.doubtful or is_met_elsewhere(snapshot, need):
-        return is_met(history.when_written(line), need)
+    if need.doubtful and not _once_worked(history, need, line):
+        return False
+    if homes := other_homes(snapshot, need):
+        words = {word.strip("./") for word in re.findall(r"[\w./@-]+", line)}
+        return words.isdisjoint(filter(None, homes)) and _once_worked(history, need, line)
     # A file that never existed is generated, an example, or yet to be written.
     return file_for(snapshot, need) is not None or history.ever_had(files_for(need))
+
+
+def _once_worked(history: History, need: Need, line: str) -> bool:
+    if not history.is_committed(line):
+        return False
+    return is_met(history.latest, need) or is_met(history.when_written(line), need)
 
 
 def _message(snapshot: Snapshot, need: Need) -> str:

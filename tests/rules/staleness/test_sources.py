@@ -53,6 +53,7 @@ def test_code_spans_and_shell_blocks_are_read_with_their_lines():
         "There is no `make lint`, and `make fmt` was removed.",
         "Use a target, e.g. `make lint`.",
         "`make <target>`, `npm run test:<name>`, `npm run test:*`, `make TARGET`, `src/app.py`",
+        "Test `./...` and `./web/`.",
     ],
 )
 def test_prose_and_examples_need_nothing_for_certain(text):

@@ -104,4 +104,4 @@ def _script(words: list[str]) -> str | None:
         return arguments[0] if arguments and re.search("[./]", arguments[0]) else None
     # On its own, `src/app.py` is a path and no command.
     is_run = words[0].startswith("./") or (len(words) > 1 and words[0].endswith(".sh"))
-    return words[0] if is_run and not words[0].endswith("/") else None
+    return words[0] if is_run and not words[0].endswith(("/", ".")) else None

@@ -38,16 +38,16 @@ def is_met(snapshot: Snapshot, need: Need) -> bool:
         return True
 
 
-def is_met_elsewhere(snapshot: Snapshot, need: Need) -> bool:
-    """Whether another folder has it. Prose may have said where to run the command."""
+def other_homes(snapshot: Snapshot, need: Need) -> list[str]:
+    """The other folders that could meet `need`. Prose may have said where to run the command."""
     if need.pinned or need.kind == "script":
-        return False
+        return []
     patterns = (f":(glob)**/{posixpath.basename(path)}" for path in files_for(need))
     listed = snapshot.repo.paths("--no-literal-pathspecs", "ls-files", "-z", "--", *patterns)
     folders = {posixpath.dirname(path) for path in listed} - {need.folder}
     if len(folders) > _MOST_MANIFESTS:
-        return True
-    return any(is_met(snapshot, need._replace(folder=folder)) for folder in folders)
+        return sorted(folders)
+    return [folder for folder in folders if is_met(snapshot, need._replace(folder=folder))]
 
 
 def _has_script(snapshot: Snapshot, path: str, name: str) -> bool:

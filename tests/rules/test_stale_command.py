@@ -133,3 +133,13 @@ def test_a_line_that_records_the_removal_is_not_stale(project):
 def test_a_missing_or_binary_script_raises_nothing(project):
     project.write({"init.sh": bytes(range(256))})
     assert check(project, "init.sh") == check(project, "absent.sh") == []
+
+
+def test_only_a_commit_that_could_break_a_command_is_judged(project):
+    project.commit("Add", {"Makefile": "test:\n", "AGENTS.md": "`make lint`\n"})
+    project.write({"app.py": "USERS = [1]\n"})
+    project.git("add", "-A")
+    assert (len(check(project, snapshot=Index)), len(check(project))) == (0, 1)
+    project.write({"AGENTS.md": "Run `make lint`\n"})
+    project.git("add", "-A")
+    assert len(check(project, snapshot=Index)) == 1

@@ -14,6 +14,8 @@ _TOKEN = r"""(?sx)
   | (?P<word> (?: \$\((?:[^()]|\([^()]*+\))*+\)? | `[^`]*+`? | '[^']*+'? | "(?:\\.|[^"\\])*+"?
                 | \\[^\n] | [^\s;&|()<>'"`\\] )++ )
 """
+_LONGEST = 200
+_LITERAL = rf"[\w.][\w./@+ -]{{0,{_LONGEST}}}"
 _PREFIXES = (
     "if", "then", "elif", "else", "while", "until", "do", "!", "{", "$", "exec", "time", "env",
     "sudo", "nohup",
@@ -49,7 +51,7 @@ def commands(text: str, home: str = "") -> Iterator[Command]:
 
 def within(folder: str | None, path: str) -> str | None:
     """`path` as seen from the top of the repository; None unless it is spelled out and inside."""
-    if folder is None or not re.fullmatch(r"[\w.][\w./@+ -]{0,200}", path):
+    if folder is None or len(folder) > _LONGEST or not re.fullmatch(_LITERAL, path):
         return None
     joined = posixpath.normpath(posixpath.join(folder, path))
     return None if joined.split("/")[0] in ("..", ".git") else "" if joined == "." else joined

@@ -21,7 +21,7 @@ parts = st.builds(
     | st.builds(lambda n: [Line("一件", n)] * 300, st.integers(0, 90)),
     noun=st.just("item"),
     more=st.sampled_from(["", "git log"]),
-    is_sample=st.booleans(),
+    beyond=st.sampled_from([0, 0, 12345]),
     style=st.sampled_from(["bullets", "numbers", "inline"]),
 )
 
@@ -30,12 +30,12 @@ parts = st.builds(
 @given(st.lists(parts, min_size=1, max_size=4), st.integers(1, 700))
 def test_no_content_breaks_the_budget(parts, budget):
     try:
-        text, tokens = fit(parts, budget, "warmstart resume")
+        text = fit(parts, budget, "warmstart resume")
     except WarmstartError:
         assert budget < 120
         return
     assert text.endswith("\n")
-    assert count_tokens(text) == tokens <= budget
+    assert count_tokens(text) <= budget
     if any(line.text not in text for part in parts for line in part.lines):
         assert text.splitlines()[-1].startswith("Left out: ")
 
@@ -64,5 +64,5 @@ def test_one_enormous_item_does_not_crowd_out_the_rest():
         Part("Next", [Line("word " * 50_000, 0)], "step"),
         Part("Done", [Line("The parser", 80)], "item"),
     ]
-    text, _ = fit(parts, 1500, "warmstart resume")
+    text = fit(parts, 1500, "warmstart resume")
     assert "word …\nDone: The parser\nLeft out: the end of 1 long item (see: " in text

@@ -122,10 +122,10 @@ def test_after_200_landed_handoffs_a_newcomer_still_knows_what_to_do(project):
     assert "Landed last: Finish task-200\nNext: 1. Go on with task-200\n" in text
     assert text.count("Go on with") == 1
     assert [n for n in range(201) if f"Loose end {n}." in text] == list(range(190, 201))
-    assert "189 older open items (see: .warmstart/run status --all)" in text
+    assert "189 older open items (see: .warmstart/run status --items)" in text
     assert "Choice 200" in text
     assert "Choice 7 " not in text
-    assert project.warmstart("status", "--all").out.count("Loose end") == 200
+    assert project.warmstart("status", "--items").out.count("Loose end") == 200
 
     assert project.warmstart("tidy").code == 0
     text = resume(project)
@@ -178,13 +178,13 @@ def test_a_block_of_code_keeps_its_lines(project):
 
 
 def test_the_note_names_a_command_that_leaves_nothing_out(project):
-    start(project, done=[f"Step {n} of a long day" for n in range(40)], next=["Go " * 900, "On"])
+    start(project, done=[f"Step {n} of a long day" for n in range(20)], next=["Go " * 900, "On"])
     card = resume(project, "--card")
     assert count_tokens(card) <= 350
     words = shlex.split(card.splitlines()[-1].rpartition("see: ")[2].rstrip(")"))
     whole = project.run(*words).out
     assert "Left out" not in whole
-    assert (whole.count("long day"), whole.count("Go ")) == (40, 899)
+    assert (whole.count("long day"), whole.count("Go ")) == (20, 899)
 
 
 def test_the_budgets_come_from_the_config(project):

@@ -113,6 +113,21 @@ def test_a_linked_work_tree_shows_its_uncommitted_handoff_and_its_own_tests(proj
     assert linked.path.samefile(work["worktree"])
 
 
+def test_dormant_branches_are_counted_and_looked_at_on_request(project, monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z")
+    start(project)
+    project.git("switch", "-q", "main")
+    assert names(project) == ["pagination"]
+    monkeypatch.delenv("GIT_COMMITTER_DATE")
+    project.commit("Move on")
+    project.git(
+        "update-ref", "--stdin", input="".join(f"create refs/heads/b{n} HEAD\n" for n in range(20))
+    )
+    assert (names(project), status(project)["dormant"]) == ([], 1)
+    assert "Not looked at: 1 more" in project.warmstart("status").out
+    assert [work["name"] for work in status(project, "--all")["in_flight"]] == ["pagination"]
+
+
 def test_a_damaged_handoff_or_an_orphan_branch_hides_nothing(project):
     start(project)
     project.git("switch", "-qc", "damaged", "main")

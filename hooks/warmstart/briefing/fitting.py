@@ -7,14 +7,14 @@ the longest run of them that fits.
 import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from warmstart.errors import WarmstartError
 from warmstart.text.terminal import plural
 from warmstart.tokens.count import TokenCounter
 
 ESSENTIAL = 10  # a line ranked below this is kept, however short, for as long as anything is
-TOKENS_PER_EXTRA = 150  # of the budget, for each line of a part that has no natural end
+LAST = 1000  # a line of this rank only takes room that nothing else wants
 WHOLE = sys.maxsize
 # Widths are in bytes, which follow tokens more closely than characters do in most scripts.
 _ESSENTIAL_WIDTHS = ((0, 48), (ESSENTIAL, 160), (25, 320), (45, 1000), (200, 3000), (300, WHOLE))
@@ -22,6 +22,8 @@ _WIDTHS = ((0, 200), (100, 500), (200, 1500), (300, WHOLE))
 _NOTE_RANK = 30  # from here on, the note says what was left out and not only how much
 _NUMBERS = " ".join(map(str, range(100)))  # those that a note may hold
 _BYTES_PER_TOKEN = 7  # more than real text reaches; it bounds the work, not the result
+
+Style = Literal["bullets", "numbers", "inline"]
 
 
 class Line(NamedTuple):
@@ -38,8 +40,8 @@ class Part(NamedTuple):
     lines: Sequence[Line]
     noun: str
     more: str = ""  # by default, the same command with a larger budget
-    is_sample: bool = False  # the list has no natural end, and must not fill the budget
-    style: str = "bullets"  # or "numbers", or "inline"
+    beyond: int = 0  # how many more lines there are, which were not even considered
+    style: Style = "bullets"
 
 
 class _Step(NamedTuple):
@@ -52,15 +54,15 @@ _NOTE = (-1, -1)
 _CUT = "long item"
 
 
-def fit(parts: Sequence[Part], budget: int, again: str) -> tuple[str, int]:
-    """The text, with its final newline, and its token count. `again` is the command to rerun."""
-    steps = _steps(parts, budget)
+def fit(parts: Sequence[Part], budget: int, again: str) -> str:
+    """The text, with its final newline. `again` is the command to rerun."""
+    steps = _steps(parts)
     more = f"{again} --budget {_enough(parts)}"
     most = _affordable(parts, steps, budget)
     longest = _render(parts, steps[:most], more)
     counter = TokenCounter(f"{longest}{_render(parts, steps[:1], more)} …\n{_NUMBERS}")
-    if (tokens := counter.count(longest)) <= budget:
-        return longest, tokens
+    if not counter.exceeds(longest, budget):
+        return longest
     text = _render(parts, steps[:1], more)
     if (tokens := counter.count(text)) > budget:
         raise WarmstartError(
@@ -72,11 +74,11 @@ def fit(parts: Sequence[Part], budget: int, again: str) -> tuple[str, int]:
     while most - fits > 1:
         middle = (fits + most) // 2
         trial = _render(parts, steps[:middle], more)
-        if (count := counter.count(trial)) <= budget:
-            fits, text, tokens = middle, trial, count
-        else:
+        if counter.exceeds(trial, budget):
             most = middle
-    return text, tokens
+        else:
+            fits, text = middle, trial
+    return text
 
 
 def cut(text: str, width: int) -> str:
@@ -89,11 +91,10 @@ def cut(text: str, width: int) -> str:
     return f"{(words if 2 * len(words) > len(start) else start).rstrip()} …"
 
 
-def _steps(parts: Sequence[Part], budget: int) -> list[_Step]:
+def _steps(parts: Sequence[Part]) -> list[_Step]:
     steps = [_Step(_NOTE_RANK, _NOTE, 0)]
     for number, part in enumerate(parts):
-        lines = part.lines[: max(3, budget // TOKENS_PER_EXTRA)] if part.is_sample else part.lines
-        for index, line in enumerate(lines):
+        for index, line in enumerate(part.lines):
             size = len(line.text.encode())
             for delay, width in _ESSENTIAL_WIDTHS if line.rank < ESSENTIAL else _WIDTHS:
                 steps.append(_Step(line.rank + delay, (number, index), min(width, size)))
@@ -115,11 +116,15 @@ def _affordable(parts: Sequence[Part], steps: Sequence[_Step], budget: int) -> i
 
 
 def _enough(parts: Sequence[Part]) -> int:
-    """A round budget that leaves nothing out: no text has more tokens than bytes."""
-    everything = {(n, i): WHOLE for n, part in enumerate(parts) for i in range(len(part.lines))}
-    size = len("\n".join(_shown(parts, everything)).encode()) + 1
-    samples = (len(part.lines) * TOKENS_PER_EXTRA for part in parts if part.is_sample)
-    return (max([size, *samples]) // 1000 + 1) * 1000
+    """A round budget for all but the `LAST` lines, and the note: no token is under a byte."""
+    wanted = {
+        (number, index): WHOLE
+        for number, part in enumerate(parts)
+        for index, line in enumerate(part.lines)
+        if line.rank < LAST
+    }
+    note = sum(len(part.noun + part.more) + 20 for part in parts if part.more)
+    return ((len("\n".join(_shown(parts, wanted)).encode()) + note) // 1000 + 1) * 1000
 
 
 def _render(parts: Sequence[Part], steps: Sequence[_Step], more: str) -> str:
@@ -150,6 +155,7 @@ def _note(parts: Sequence[Part], widths: Mapping[tuple[int, int], int], more: st
                 missing[part.noun, part.more] += 1
             elif widths[number, index] < len(line.text.encode()):
                 missing[_CUT, ""] += 1
+        missing += Counter({(part.noun, part.more): part.beyond})
     if not missing:
         return []
     if _NOTE not in widths:

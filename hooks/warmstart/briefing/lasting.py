@@ -7,6 +7,7 @@ from warmstart.briefing.scene import Scene
 from warmstart.logbook.inline import code_spans
 from warmstart.logbook.ledger import ORIGIN, OpenItem, Recorded
 from warmstart.logbook.records import Decision
+from warmstart.logbook.store import handoff_id
 from warmstart.text.globs import matches
 
 LATELY = 3
@@ -21,6 +22,17 @@ def open_items(scene: Scene) -> list[OpenItem]:
     landed = [path for path in scene.landings if path != scene.progress]
     places = {path: place for place, path in enumerate(landed)}
     return sorted(_newest_source_first(items), key=lambda item: places.get(item.path, len(places)))
+
+
+def own_and_other_items(scene: Scene) -> tuple[list[OpenItem], list[OpenItem]]:
+    """`tidy` moves others' items into the progress file, and they stay others'."""
+    paths = [path for path in (scene.path, scene.landed) if path]
+    names, files = set(map(handoff_id, paths)), set(paths) - {scene.progress}
+    own: list[OpenItem] = []
+    others: list[OpenItem] = []
+    for item in open_items(scene):
+        (own if item.source in names or item.path in files else others).append(item)
+    return own, others
 
 
 def landed_lately(scene: Scene) -> list[str]:

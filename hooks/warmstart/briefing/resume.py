@@ -3,23 +3,32 @@
 from typing import NamedTuple
 
 from warmstart.briefing.fitting import fit
-from warmstart.briefing.overlap import also_in_flight
 from warmstart.briefing.parts import Parts
+from warmstart.briefing.quoting import Quoter
 from warmstart.briefing.scene import present
 from warmstart.briefing.testing import judge
 from warmstart.briefing.words import safe_line
 from warmstart.evidence.verdict import State
 from warmstart.logbook.store import Logbook
 from warmstart.rules.finding import command
+from warmstart.tokens.count import count_tokens
 
 
 class Briefing(NamedTuple):
-    """`text` is safe to print and ends with its newline; `tokens` counts all of it."""
+    """`text` is safe to print, and ends with its newline."""
 
     text: str
-    tokens: int
     commits_since: int
     verified: State
+
+    @property
+    def tokens(self) -> int:
+        """The size of `text`. A short briefing fits without a count, so it is made on demand."""
+        return count_tokens(self.text)
+
+    def as_data(self) -> dict[str, object]:
+        """What `--format json` prints."""
+        return {"text": self.text, "tokens": self.tokens, **self._asdict()}
 
 
 def brief(logbook: Logbook, budget: int | None = None, target: str | None = None) -> Briefing:
@@ -33,7 +42,7 @@ def brief(logbook: Logbook, budget: int | None = None, target: str | None = None
         scene = past.find_scene(logbook, target)
         outdated = past.outdated(scene, logbook)
     tests = judge(scene)
-    parts = Parts(scene, tests, outdated).all(also_in_flight(scene))
+    budget = logbook.config.budgets.briefing if budget is None else budget
+    parts = Parts(scene, tests, Quoter(scene, outdated), budget).all()
     again = safe_line(command(logbook.repo, "resume", *filter(None, [target])))
-    text, tokens = fit(parts, logbook.config.budgets.briefing if budget is None else budget, again)
-    return Briefing(text, tokens, len(scene.drift.commits), tests.state)
+    return Briefing(fit(parts, budget, again), len(scene.drift.commits), tests.state)

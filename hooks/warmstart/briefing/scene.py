@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from warmstart.git.changes import Change, between, uncommitted
+from warmstart.briefing.desk import Desk, look
+from warmstart.git.changes import Change, between
 from warmstart.git.history import LogEntry, log
 from warmstart.git.snapshots import Commit, WorkTree
 from warmstart.logbook.branch import Branch, in_order, locate, on_base
@@ -16,6 +17,19 @@ RECENT = 8  # commits whose trailers are read
 LANDINGS, LANDING_WINDOW = 40, 400  # how many are put in order, within how many commits
 
 
+class _Unchanging(Logbook):
+    """A logbook that is only read, so that no handoff need be read twice."""
+
+    def __init__(self, logbook: Logbook) -> None:
+        super().__init__(logbook.repo, logbook.snapshot, logbook.config)
+        self._read: dict[str, Handoff] = {}
+
+    def handoff(self, path: str) -> Handoff:
+        if path not in self._read:
+            self._read[path] = super().handoff(path)
+        return self._read[path]
+
+
 class Scene:
     """A work tree or a commit. Each fact is worked out when it is first asked for.
 
@@ -25,7 +39,7 @@ class Scene:
     def __init__(
         self, logbook: Logbook, branch: Branch, focus: str | None = None, *, is_past: bool = False
     ) -> None:
-        self.logbook = logbook
+        self.logbook: Logbook = _Unchanging(logbook)
         self.repo = logbook.repo
         self.branch = branch
         self.focus = focus
@@ -89,9 +103,14 @@ class Scene:
         return [path for path in dict.fromkeys(paths) if self.logbook.kind(path) == "handoff"]
 
     @cached_property
+    def desk(self) -> Desk:
+        """The work tree's changes, and what the local records say of it."""
+        return look(self.logbook) if self.is_live else Desk()
+
+    @property
     def uncommitted(self) -> Sequence[Change]:
         """What differs from the last commit; in a commit, nothing."""
-        return uncommitted(self.repo) if self.is_live else ()
+        return self.desk.changes
 
     @cached_property
     def dirty(self) -> list[str]:

@@ -1,12 +1,13 @@
 """The work in flight, on every branch and in every work tree."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import combinations
 from typing import Any, NamedTuple
 
 from warmstart.briefing import lasting
+from warmstart.briefing.clashes import Flying, Overlap, overlaps
 from warmstart.briefing.flight import Tip, holds, tips, unlanded_files
 from warmstart.briefing.scene import RECENT, Scene, present
 from warmstart.briefing.trailers import checkpoints, runs
@@ -21,14 +22,7 @@ from warmstart.git.snapshots import Commit
 from warmstart.logbook.branch import base_commits, locate_at
 from warmstart.logbook.store import Logbook, find_logbook
 
-MOST_COMMITS = 200  # of a branch, read to tell its own changes from those of its parent
-
-
-class Overlap(NamedTuple):
-    """Files that each of these branches changes."""
-
-    branches: Sequence[str]
-    files: Sequence[str]
+ALWAYS_AWAKE, DORMANT_AFTER = 20, 30 * 86400  # the newest branches; seconds with no commit
 
 
 class Open(NamedTuple):
@@ -56,38 +50,49 @@ class Survey(NamedTuple):
     overlaps: Sequence[Overlap] = ()
     open_items: Sequence[Open] = ()
     checkpoints: Sequence[Checkpoint] = ()
+    dormant: int = 0  # old branches that were not looked at
+
+    @property
+    def dormant_note(self) -> str:
+        """What was not looked at, and how to have it looked at."""
+        return (
+            f"Not looked at: {self.dormant:,} more with no commit for 30 days; --all includes them"
+        )
 
     def as_data(self) -> dict[str, Any]:
         """What `--format json` prints."""
-        lists = {key: rows for key, rows in self._asdict().items() if key != "current"}
-        data = {key: [row._asdict() for row in rows] for key, rows in lists.items()}
-        return {"current": self.current._asdict(), **data}
+        lists = ("in_flight", "overlaps", "open_items", "checkpoints")
+        data = {key: [row._asdict() for row in getattr(self, key)] for key in lists}
+        return {"current": self.current._asdict(), **data, "dormant": self.dormant}
 
 
-class _Flying(NamedTuple):
-    work: Work
-    head: str | None
-    files: set[str]
-    dirty: Sequence[str] = ()
-
-
-def survey(logbook: Logbook, current_only: bool = False) -> Survey:
-    """Everything in flight; or, with `current_only`, just the handoff that is checked out."""
+def survey(logbook: Logbook, current_only: bool = False, everything: bool = False) -> Survey:
+    """What is in flight, on dormant branches too with `everything`; or only what is checked out."""
     here = present(logbook)
     if current_only:
         return Survey(describe(_pull_request(here) or here))
     bases = base_commits(logbook)
     current = describe(here)
-    flying = list(_in_flight(here, current, bases))
+    branches = tips(logbook)
+    awake = branches if everything else _awake(branches)
+    flying = list(_in_flight(here, current, awake, bases))
     items = lasting.open_items(here)
     heads = [head for head in (here.branch.head, *(each.head for each in flying)) if head]
     return Survey(
         current,
         [each.work for each in flying],
-        _overlaps(logbook, flying, bases),
+        overlaps(logbook.repo, flying, bases),
         [Open(safe_line(item.text, WIDTH), safe_line(item.source)) for item in items],
         _checkpoints(logbook, heads),
+        len({tip.twin for tip in branches} - {tip.twin for tip in awake}),
     )
+
+
+def _awake(branches: Sequence[Tip]) -> list[Tip]:
+    """An old branch is dear to judge: all that the bases did since it left has to be read."""
+    names = set(list(dict.fromkeys(tip.twin for tip in branches))[:ALWAYS_AWAKE])
+    names |= {tip.twin for tip in branches if time.time() - tip.time < DORMANT_AFTER}
+    return [tip for tip in branches if tip.twin in names]
 
 
 def _pull_request(here: Scene) -> Scene | None:
@@ -99,21 +104,22 @@ def _pull_request(here: Scene) -> Scene | None:
     return _at_tip(here.logbook, "", parents[1], branch.bases)
 
 
-def _in_flight(here: Scene, current: Work, bases: Sequence[str]) -> Iterator[_Flying]:
+def _in_flight(
+    here: Scene, current: Work, branches: Sequence[Tip], bases: Sequence[str]
+) -> Iterator[Flying]:
     """One for each work tree and branch with work to land. Of twins, the one that is ahead."""
     logbook = here.logbook
-    branches = tips(logbook)
     seen = set()
     for scene, work in ((here, current), *_other_work_trees(logbook)):
         files = _files_to_land(logbook, scene, branches, bases)
         if files or scene.uncommitted:
             seen.add(scene.branch.name)
-            yield _Flying(work, scene.branch.head, {*files, *scene.dirty}, scene.dirty)
+            yield Flying(work, scene.branch.head, {*files, *scene.dirty}, scene.dirty)
     for tip in branches:
         if tip.twin not in seen and (files := _files_of_tip(logbook, tip, branches, bases)):
             seen.add(tip.twin)
             at_tip = partial(_at_tip, logbook, tip.twin, tip.ref.oid, bases)
-            yield _Flying(_described(tip.ref.label, at_tip), tip.ref.oid, set(files))
+            yield Flying(_described(tip.ref.label, at_tip), tip.ref.oid, set(files))
 
 
 def _files_of_tip(
@@ -163,34 +169,6 @@ def _other_work_trees(logbook: Logbook) -> Iterator[tuple[Scene, Work]]:
                 yield scene, describe(scene)
         except WarmstartError:
             continue
-
-
-def _overlaps(logbook: Logbook, flying: Sequence[_Flying], bases: Sequence[str]) -> list[Overlap]:
-    commits = [_own_commits(logbook.repo, each.head, bases) for each in flying]
-    changers: dict[str, set[int]] = {}
-    for one, other in combinations(range(len(flying)), 2):
-        both = flying[one].files & flying[other].files
-        if both and not commits[one].keys().isdisjoint(commits[other]):  # a stack
-            both &= _apart(flying[one], commits[one], commits[other])
-            both &= _apart(flying[other], commits[other], commits[one])
-        for path in both:
-            changers.setdefault(path, set()).update((one, other))
-    groups: dict[tuple[int, ...], list[str]] = {}
-    for path in sorted(changers):
-        groups.setdefault(tuple(sorted(changers[path])), []).append(safe_line(path))
-    return [Overlap([flying[n].work.name for n in group], files) for group, files in groups.items()]
-
-
-def _own_commits(repo: Repo, head: str | None, bases: Sequence[str]) -> dict[str, LogEntry]:
-    revs = [head, *(f"^{base}" for base in bases)] if head and bases else []
-    return {c.oid: c for c in log(repo, revs, f"-{MOST_COMMITS}")} if revs else {}
-
-
-def _apart(
-    flying: _Flying, mine: Mapping[str, LogEntry], theirs: Mapping[str, LogEntry]
-) -> set[str]:
-    changes = (change for oid in mine.keys() - theirs for change in mine[oid].changes)
-    return {*flying.dirty, *(change.path for change in changes)}
 
 
 def _checkpoints(logbook: Logbook, heads: Sequence[str]) -> list[Checkpoint]:

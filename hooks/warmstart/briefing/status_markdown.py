@@ -63,6 +63,8 @@ def _survey(survey: Survey, everything: bool) -> Iterator[str]:
     yield "## In flight" if survey.in_flight else "## Nothing is in flight"
     for work in survey.in_flight:
         yield from (f"### {as_code(work.name)}", _facts(work))
+    if survey.dormant:
+        yield as_plain_text(survey.dormant_note)
     clashes = [f"{_names(each.files)}: {_names(each.branches)}" for each in survey.overlaps]
     items = [f"{item.text} (from {as_code(item.source)})" for item in survey.open_items]
     commits = [

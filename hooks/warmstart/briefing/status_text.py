@@ -53,11 +53,13 @@ def _survey(survey: Survey, everything: bool) -> Iterator[_Row]:
     yield _Row("In flight" if survey.in_flight else "Nothing is in flight", style=BOLD)
     for number, work in enumerate(survey.in_flight):
         yield from (*[_Row()] * bool(number), *_summary(work, survey.current))
+    if survey.dormant:
+        yield from (_Row(), _Row(survey.dormant_note, 2, DIM))
     clashes = [f"{some(each.files, 5)}: {some(each.branches, 5)}" for each in survey.overlaps]
     yield from _list("Changed by more than one", clashes)
     items = [f"{one_line(item.text, WIDTH)} (from {item.source})" for item in survey.open_items]
     if not everything and len(items) > NEWEST_ITEMS + 1:
-        items[NEWEST_ITEMS:] = [f"and {len(items) - NEWEST_ITEMS:,} older; --all lists them"]
+        items[NEWEST_ITEMS:] = [f"and {len(items) - NEWEST_ITEMS:,} older; --items lists them"]
     yield from _list("Open items", items)
     commits = [
         f"{each.commit[:7]} {one_line(each.subject, WIDTH)} · {age(each.time)} ago"

@@ -8,7 +8,7 @@ from warmstart.briefing.trailers import runs
 from warmstart.briefing.words import age, safe_line, some
 from warmstart.evidence import records
 from warmstart.evidence.summary import Summary, parse_summary
-from warmstart.evidence.verdict import State, judge_work_tree
+from warmstart.evidence.verdict import State
 from warmstart.evidence.worktree import capture
 from warmstart.git.changes import between
 from warmstart.git.fingerprint import commit_fingerprint, fingerprint
@@ -62,7 +62,7 @@ def judge(scene: Scene) -> Tests:
 
 def _local(scene: Scene) -> Tests:
     if scene.is_live:
-        verdict = judge_work_tree(scene.logbook)
+        verdict = scene.desk.verdict
         if not (record := verdict.record):
             return Tests("none")
         return _from_record(record)._replace(state=verdict.state, changed=verdict.changed)

@@ -19,7 +19,9 @@ def safe(text: str) -> str:
 
 def safe_line(text: str, width: int | None = None) -> str:
     """`safe`, on one line. It is cut last, since half a credential would not be recognised."""
-    return one_line(redact(" ".join(safe(text).split())), width)
+    cleaned = safe(text)
+    line = " ".join(cleaned.split())
+    return one_line(line if line == cleaned else redact(line), width)
 
 
 def age(moment: int) -> str:

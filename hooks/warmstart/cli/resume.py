@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
     budget = logbook.config.budgets.card if args.card and args.budget is None else args.budget
     briefing = brief(logbook, budget, args.target)
     if args.format == "json":
-        print_json(briefing._asdict())
+        print_json(briefing.as_data())
     else:
         print(briefing.text, end="")
     return 0

@@ -23,14 +23,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--current", action="store_true", help="show only the checked-out handoff, in full"
     )
-    parser.add_argument("--all", action="store_true", help="list every open item")
+    parser.add_argument("--all", action="store_true", help="look at dormant branches too")
+    parser.add_argument("--items", action="store_true", help="list every open item")
     add_format(parser, "markdown")
 
 
 def run(args: argparse.Namespace) -> int:
     """Print the survey."""
-    found = survey(open_logbook(Repo.find()), args.current)
-    options = {"current_only": args.current, "everything": args.all}
+    found = survey(open_logbook(Repo.find()), args.current, args.all)
+    options = {"current_only": args.current, "everything": args.all or args.items}
     if args.format == "json":
         print_json(found.as_data())
     elif args.format == "markdown":

@@ -11,14 +11,17 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
 from warmstart.errors import WarmstartError
+from warmstart.logbook.labels import find_label
+from warmstart.logbook.wording import is_nothing
 
 MAX_DEPTH = 20
 
-_TAG = re.compile(r"</?[A-Za-z][\w-]*(?: [^<>]*)?/?>|<summary>.*</summary>")
+_TAG = re.compile(r"</?[A-Za-z][\w-]*(?: [^<>]*)?/?>|(?:<details[^<>]*>)?<summary>.*</summary>")
+_KINDS = {"blockquote": "quote", "code_block": "code", "hr": "rule"}
 
 
 class Block(NamedTuple):
-    """A heading, paragraph, item, row, table, quote, fence, code, comment, tag or rule."""
+    """A heading, paragraph, item, table, row, quote, fence, code, comment, tag, rule or front."""
 
     kind: str
     line: int
@@ -32,7 +35,7 @@ class Block(NamedTuple):
 def parse_blocks(lines: list[str]) -> tuple[Block, ...]:
     """The top-level blocks. A list is not one of them: its items are."""
     closers = [number for number, line in enumerate(lines) if "-->" in line]
-    tokens = _parser().parse("\n".join(lines) + "\n", {"closers": closers})
+    tokens = _parser().parse("\n".join(lines) + "\n", {"closers": closers, "lines": lines})
     return tuple(_blocks(iter(tokens), lines))
 
 
@@ -55,7 +58,18 @@ def _blocks(tokens: Iterator[Token], lines: list[str]) -> Iterator[Block]:
         line, end = token.map[0] + 1, min(token.map[1], len(lines))
         while end > line and not lines[end - 1]:
             end -= 1
-        yield _block(token, Block(kind, line, end, children=children))
+        block = _block(token, Block(kind, line, end, children=children))
+        if block.level and line < end and not _is_underlined(block, lines[end - 1]):
+            yield block._replace(kind="paragraph", end=end - 1, level=0)
+            block = Block("rule", end, end)
+        yield block
+
+
+def _is_underlined(heading: Block, underline: str) -> bool:
+    """Markdown makes a heading of any text just above a rule, which people seldom mean."""
+    if heading.end - heading.line > 1 or re.search(r": |[.。]$", heading.text):
+        return False
+    return underline.strip() != "---" or (len(heading.text) <= 30 and not is_nothing(heading.text))
 
 
 def _block(token: Token, block: Block) -> Block:
@@ -71,8 +85,7 @@ def _block(token: Token, block: Block) -> Block:
             return block._replace(text=token.info.strip())
         case "inline" | "tag":
             return block._replace(text=token.content)
-    kinds = {"blockquote": "quote", "code_block": "code", "hr": "rule"}
-    return block._replace(kind=kinds.get(block.kind, block.kind))
+    return block._replace(kind=_KINDS.get(block.kind, block.kind))
 
 
 @cache
@@ -85,6 +98,9 @@ def _parser() -> MarkdownIt:
     interrupts = ["paragraph", "blockquote"]
     parser.block.ruler.before("table", "comment", _comment, {"alt": interrupts})
     parser.block.ruler.before("table", "tag", _tag, {"alt": interrupts})
+    parser.block.ruler.before("table", "front", _front_matter)
+    parser.block.ruler.before("lheading", "ruler", _ruler, {"alt": ["paragraph"]})
+    parser.block.ruler.before("paragraph", "label", _label, {"alt": ["paragraph"]})
     return parser
 
 
@@ -109,8 +125,37 @@ def _comment(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 
 def _tag(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    tag = _TAG.fullmatch(state.src, state.bMarks[start] + state.tShift[start], state.eMarks[start])
+    tag = _TAG.fullmatch(_line(state, start))
     return tag is not None and (silent or _push(state, "tag", start, start + 1, tag[0]))
+
+
+def _front_matter(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    lines = state.env["lines"]
+    if start or state.level or not re.match(r"---\n(?:#.*\n)?[\w-]+:", state.src):
+        return False
+    close = next((n for n in range(1, len(lines)) if lines[n] in ("---", "...")), 0)
+    if not close or any(line.startswith("## ") for line in lines[:close]):
+        return False
+    return _push(state, "front", start, close + 1)
+
+
+def _ruler(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """A line of `=` or of box-drawing characters, as plain text files have."""
+    line = _line(state, start)
+    return (
+        len(line) > 3
+        and not line.strip("=─━═")
+        and (silent or _push(state, "hr", start, start + 1))
+    )
+
+
+def _label(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """A label starts a paragraph of its own, even with no blank line above it."""
+    return silent and find_label(_line(state, start)) is not None
+
+
+def _line(state: StateBlock, number: int) -> str:
+    return state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]]
 
 
 def _push(state: StateBlock, kind: str, start: int, end: int, content: str = "") -> bool:

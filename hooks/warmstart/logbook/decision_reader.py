@@ -1,53 +1,45 @@
 """Decision logs and ADR files, read into `Decision`s."""
 
-import re
-
-from warmstart.logbook.blocks import Block
-from warmstart.logbook.document import Document, parse
-from warmstart.logbook.inline import code_spans
+from warmstart.logbook.document import Document, cell_text, parse
+from warmstart.logbook.reading.entries import find_entries
+from warmstart.logbook.reading.entry import Entry, decision, first, gather, key_of
+from warmstart.logbook.reading.front_matter import front_matter
+from warmstart.logbook.reading.outline import outline
+from warmstart.logbook.reading.titles import Title, file_id, split_title
 from warmstart.logbook.records import Decision
-from warmstart.logbook.vocabulary import plain
 
 
 def read_decisions(text: str) -> tuple[Decision, ...]:
     """The entries of a decision log."""
-    document = parse(text)
-    return tuple(entries(document, tuple(b for b in document.blocks if b.level != 1)))
+    return tuple(entry.decision for entry in log_entries(parse(text)))
+
+
+def log_entries(document: Document) -> list[Entry]:
+    """The entries of a decision log, with the parts that hold them."""
+    parts = outline(document, document.blocks)
+    headings = [part for part in parts if part.shape == "heading"]
+    if headings and headings[0].rank == 1 and not split_title(headings[0].name).id:
+        keys = {key_of(child.name) for child in headings[0].parts}
+        if len(headings) == 1 or not keys & {"why", "id"}:  # it is the title of the file
+            position = parts.index(headings[0])
+            parts[: position + 1] = headings[0].parts
+    return find_entries(document, parts)
 
 
 def read_adr(text: str, file_name: str) -> Decision | None:
-    """The decision in one file of an ADR folder."""
+    """The decision in one file of an ADR folder; None if the file has no title."""
     document = parse(text)
-    found = entries(document, document.blocks)
-    return found[0] if found else None
-
-
-def entries(document: Document, blocks: tuple[Block, ...]) -> list[Decision]:
-    level = min((block.level for block in blocks if block.level), default=-1)
-    groups: list[list[Block]] = []
-    for block in blocks:
-        if block.level == level:
-            groups.append([])
-        if groups:
-            groups[-1].append(block)
-    return [_entry(document, group) for group in groups]
-
-
-def _entry(document: Document, group: list[Block]) -> Decision:
-    title, parts = document.title(group[0]), dict[str, list[str]]()
-    for item in (item for block in group[1:] for item in document.items(block)):
-        label = re.match(r"(Id|Why|Rejected|Applies to|Supersedes|Status):\s*", item.text)
-        parts.setdefault(label[1] if label else "", []).append(
-            item.text[label.end() if label else 0 :]
-        )
-    return Decision(
-        parts.get("Id", [plain(title).replace(" ", "-")])[0],
-        title,
-        "\n\n".join(parts.get("Why", parts.get("", []))),
-        tuple(parts.get("Rejected", ())),
-        tuple(glob for text in parts.get("Applies to", ()) for glob in code_spans(text)),
-        tuple(parts.get("Supersedes", ())),
-        "superseded" in parts.get("Status", ()),
-        group[0].line,
-        group[-1].end,
-    )
+    parts = outline(document, document.blocks)
+    headings = [part for part in parts if part.shape == "heading"]
+    heading = next((part for part in headings if part.rank == 1 or not key_of(part.name)), None)
+    body = [*heading.parts, *parts[parts.index(heading) + 1 :]] if heading else parts
+    keys = {key_of(key.name): [item.text for item in key.items] for key in front_matter(document)}
+    facts = {name: texts for name, texts in keys.items() if name} | gather(document, body)
+    if not (raw := heading.name if heading else first(facts, "title")):
+        return None
+    title = split_title(raw)
+    if first(facts, "id") not in ("", title.id) and not title.number:
+        title = Title(cell_text(raw))
+    title = title._replace(id=title.id or file_id(file_name))
+    found = decision(title, facts, heading.line if heading else 1, parts[-1].end)
+    return found._replace(id=found.id if first(facts, "id") else title.id)

@@ -1,6 +1,7 @@
 """A Markdown file as the readers see it: its blocks, and its lines without their comments."""
 
 import re
+from bisect import bisect_left
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,12 +11,14 @@ from warmstart.logbook.escaping import unescape
 from warmstart.logbook.records import Item
 
 _MARKER = re.compile(r"[ \t]*(?:[-+*]|\d{1,9}[.)])(?:[ \t]+|$)")
+_SPACES = str.maketrans("\xa0\u2007\u202f", "   ")
 _CHECKBOX = re.compile(r"\[([ xX~/-])\](?:[ \t]+|$)")
 
 
 class Document(NamedTuple):
     """A parsed file. `lines[0]` is line 1."""
 
+    source: list[str]  # as written, without the line endings
     lines: list[str]
     blocks: tuple[Block, ...]
     comments: tuple[Item, ...]
@@ -54,7 +57,7 @@ class Document(NamedTuple):
             return [item for row in block.children[1:] for item in self.items(row)]
         if block.kind == "row":
             text = " | ".join(filter(None, map(cell_text, block.cells)))
-        elif block.kind == "rule" or (block.kind == "fence" and block.text in ("md", "markdown")):
+        elif block.kind in ("rule", "front") or self._is_template(block):
             text = ""
         elif block.kind == "heading":
             text = self.title(block)
@@ -68,6 +71,18 @@ class Document(NamedTuple):
         """The wording of a heading."""
         return cell_text(heading.text)
 
+    def comments_between(self, line: int, end: int) -> tuple[Item, ...]:
+        """The comments that start in these lines."""
+        first, last = (bisect_left(self.comments, n, key=lambda c: c.line) for n in (line, end + 1))
+        return self.comments[first:last]
+
+    def _is_template(self, block: Block) -> bool:
+        if block.kind != "fence":
+            return False
+        inside = self.lines[block.line : block.end - 1]
+        headed = not block.text and any(line.startswith("## ") for line in inside)
+        return headed or block.text in ("md", "markdown") or not any(inside)
+
 
 def split_lines(text: str) -> list[str]:
     """The lines with their endings. As in Markdown, only LF, CRLF and CR end a line."""
@@ -76,19 +91,28 @@ def split_lines(text: str) -> list[str]:
 
 def cell_text(raw: str) -> str:
     """The author's text in a heading or a table cell."""
-    return unescape(_without(raw, inline.comments(raw)).strip()).strip()
+    return unescape(uncommented(raw)).strip()
+
+
+def cell_lines(raw: str) -> list[str]:
+    """The lines of a table cell, still escaped."""
+    return [line for line in map(str.strip, re.split(r"<br ?/?>", uncommented(raw))) if line]
+
+
+def uncommented(raw: str) -> str:
+    """A heading or a table cell without its comments, still escaped."""
+    return _without(raw, inline.comments(raw)).strip()
 
 
 @lru_cache(maxsize=4)
 def parse(text: str) -> Document:
     """Parse a file. Non-breaking and trailing spaces, and conflict markers, make no difference."""
-    for space in "\xa0\u2007\u202f":
-        text = text.replace(space, " ")
-    lines = [line.rstrip(" \t\r\n") for line in split_lines(text.removeprefix("\ufeff"))]
+    source = [line.rstrip("\r\n") for line in split_lines(text.removeprefix("\ufeff"))]
+    lines = [(line if line.isascii() else line.translate(_SPACES)).rstrip(" \t") for line in source]
     if "<<<<<<<" in text:
         lines = ["" if re.match(r"([<=>|])\1{6}(?: |$)", line) else line for line in lines]
     blocks = parse_blocks(lines)
-    document = Document(lines, blocks, (), set(), set())
+    document = Document(source, lines, blocks, (), set(), set())
     comments = []
     for block in walk(blocks):
         if block.kind == "fence":

@@ -2,7 +2,10 @@
 
 import os
 import re
+from collections.abc import Iterable
 from functools import cache
+
+from warmstart.config import FIELDS
 
 _ACCENTED = "áàâãäçéèêëíìîïıñóòôõöúùûüşğ"
 _UNACCENTED = "aaaaaceeeeiiiiinooooouuuusg"
@@ -12,12 +15,66 @@ _WORD = re.compile(r"[^\W_]+")
 
 def plain(text: str) -> str:
     """The words of `text` in lower case, without accents, punctuation, emphasis or emoji."""
-    return " ".join(_WORD.findall(text.casefold().translate(_FOLD)))
+    if not text.isascii():
+        from unicodedata import normalize
+
+        text = normalize("NFC", text)
+    words = _WORD.findall(text.casefold().translate(_FOLD))
+    return "".join(words) if words and all(map(is_unspaced, words)) else " ".join(words)
+
+
+def is_unspaced(word: str) -> bool:
+    """Whether `word` is Chinese, Japanese or Korean, in which spaces do not mark off words."""
+    return word >= "\u3000"
+
+
+def wordings(key: str, language: str) -> list[str]:
+    """How `language` says `key`, as written in the vocabulary."""
+    return [each.strip() for each in _languages()[language].get(key, "").split(",") if each]
 
 
 @cache
-def languages() -> dict[str, dict[str, str]]:
-    """For each language, the comma-separated wordings of each key."""
+def phrases(key: str) -> frozenset[str]:
+    """Every language's wordings of `key`, in plain form."""
+    return frozenset(plain(each) for name in _languages() for each in wordings(key, name))
+
+
+def is_label(name: str) -> bool:
+    """Whether `name` is, word for word, that of a field or of a part of a decision."""
+    keys = (key for key in _languages()["en"] if key in FIELDS or key.startswith("entry."))
+    words = plain(name)
+    return any(words in phrases(key) for key in keys)
+
+
+def languages() -> list[str]:
+    """The codes of the languages, English first."""
+    return list(_languages())
+
+
+def preferred(key: str, language: str) -> str:
+    """The wording to write for `key`."""
+    return (wordings(key, language) or wordings(key, "en"))[0]
+
+
+def language_of(names: Iterable[str]) -> str:
+    """The language that has most of these headings or labels. English wins a tie."""
+    names = [f" {plain(name[:80])} " for name in list(dict.fromkeys(names))[:30]]
+
+    def score(language: str) -> int:
+        keys = [key for key in _languages()[language] if key not in ("filler", "instruction")]
+        known = {plain(each) for key in keys for each in wordings(key, language)}
+        return sum(max((len(w) for w in known if contains(name, w)), default=0) for name in names)
+
+    return max(languages(), key=score)
+
+
+def contains(padded: str, phrase: str) -> bool:
+    """Whether plain text, with a space at each end, holds `phrase` as whole words."""
+    return phrase in padded if is_unspaced(phrase) else f" {phrase} " in padded
+
+
+@cache
+def _languages() -> dict[str, dict[str, str]]:
     found: dict[str, dict[str, str]] = {}
     path = os.path.join(os.path.dirname(__file__), "vocabulary.txt")
     with open(path, encoding="utf-8") as file:
@@ -25,23 +82,5 @@ def languages() -> dict[str, dict[str, str]]:
             if line.startswith("["):
                 keys = found[line.strip("[]")] = {}
             elif line and not line.startswith("#"):
-                key, _, wordings = line.partition(": ")
-                keys[key] = wordings
+                key, _, keys[key] = line.partition(": ")
     return found
-
-
-@cache
-def phrases(key: str) -> dict[str, str]:
-    """Every wording of `key` in plain form, with the first language that has it."""
-    return {
-        plain(wording): language
-        for language, keys in reversed(languages().items())
-        if key in keys
-        for wording in keys[key].split(",")
-    }
-
-
-def preferred(key: str, language: str) -> str:
-    """The wording to write for `key`."""
-    wordings = languages()[language].get(key) or languages()["en"][key]
-    return wordings.partition(",")[0]

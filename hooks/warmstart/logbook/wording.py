@@ -2,14 +2,10 @@
 
 import re
 
-from warmstart.logbook.vocabulary import phrases, plain
+from warmstart.logbook.vocabulary import is_unspaced, phrases, plain
 
-_INSTRUCTION = (
-    r"(?:please )?(?:describe|fill|insert|enter|add|list|write|replace|put|state|summari[sz]e"
-    r"|explain|specify|your|what|why|which|how|one|brief|short|todo|tbd|placeholder|e g|optional"
-    r"|title|description|date|name|item|step|task|reason)\b"
-)
 _LONGEST = 300
+_BRACKETS = ("[]", "()", "{}", "（）", "【】")
 
 
 def is_nothing(text: str) -> bool:
@@ -21,23 +17,32 @@ def is_nothing(text: str) -> bool:
 
 def is_placeholder(text: str) -> bool:
     """Whether the whole item is a blank to fill in: "TODO", "...", "<what was done>"."""
-    bare = text.strip().strip("*_`").strip()
+    bare = text.strip().strip("*_").strip()
     if not bare or len(bare) > _LONGEST or is_nothing(bare):
         return not bare and "___" in text
     words = plain(bare)
     if not words:
-        return not bare.strip(".…?？。 <>[](){}") and bare != "."
-    return words in phrases("placeholder") or _is_blank_to_fill(bare, words)
-
-
-def _is_blank_to_fill(text: str, words: str) -> bool:
-    if re.fullmatch(r"\{\{[^{}]*\}\}\.?|<(?![a-z]+:\S|\S+@)[^<>]+>\.?", text):
+        return not bare.strip(".…?？。` <>[](){}")
+    marker, _, rest = words.partition(" ")
+    if words in phrases("placeholder") or {marker, rest} <= phrases("placeholder"):
         return True
-    if re.fullmatch(r"\[[^\[\]]+\]\.?|\{[^{}:]+\}", text):
-        return bool(re.match(_INSTRUCTION, words)) or text.endswith(("...]", "…]"))
-    return bool(
-        re.fullmatch(
-            r"(?:todo|tbd|fixme) (?:fill|describe|write)(?: (?:this|me|it|in|out|here|later))*",
-            words,
-        )
+    return _is_blank(bare.removesuffix("."), words)
+
+
+def is_filler(text: str) -> bool:
+    """Whether a real item should take this one's place."""
+    return is_nothing(text) or is_placeholder(text)
+
+
+def _is_blank(text: str, words: str) -> bool:
+    inside = text[1:-1]
+    if text.startswith("{{") and text.endswith("}}"):
+        return "}}" not in inside
+    if text[0] + text[-1] == "<>" and ">" not in inside:
+        return not re.match(r"[a-z]+:\S|\S+@\S+$", inside)  # a link or an address is content
+    if text[0] + text[-1] not in _BRACKETS or text[-1] in inside:
+        return False
+    return inside.endswith(("...", "…")) or any(
+        f"{words} ".startswith(word if is_unspaced(word) else f"{word} ")
+        for word in phrases("instruction")
     )

@@ -1,122 +1,116 @@
-"""Edits to logbook files: text in, text out, and no byte changed that the edit does not own."""
+"""Edits to logbook files: text in, text out, and no byte changed that the edit does not own.
+
+Whatever text is written reads back as that text, apart from the whitespace around it.
+"""
 
 from collections.abc import Mapping, Sequence
 
 from warmstart.logbook.document import parse
-from warmstart.logbook.editing import Edit, after, apply
-from warmstart.logbook.escaping import escape, one_line
-from warmstart.logbook.inline import as_code
-from warmstart.logbook.marks import find_marks, marks_comment
-from warmstart.logbook.places import HEADINGS, NO_NAMES, FieldNames
-from warmstart.logbook.reader import read_handoff
-from warmstart.logbook.records import Decision, Item, Section
-from warmstart.logbook.wording import is_nothing, is_placeholder
+from warmstart.logbook.editing import apply
+from warmstart.logbook.escaping import one_line
+from warmstart.logbook.marks import marks_edits
+from warmstart.logbook.reader import place_entries, read_handoff
+from warmstart.logbook.reading.names import HEADINGS, NO_NAMES, FieldNames
+from warmstart.logbook.reading.place import Grade, Place
+from warmstart.logbook.reading.places import GATHERED, find_places
+from warmstart.logbook.records import Decision, Item
+from warmstart.logbook.wording import is_filler
+from warmstart.logbook.writing import decision_writer
+from warmstart.logbook.writing.amending import amend
+from warmstart.logbook.writing.field_writer import change
 
 
 def new_handoff(title: str, field_names: FieldNames = NO_NAMES) -> str:
-    """A title and the seven required headings."""
-    return f"# {one_line(title)}\n" + "".join(f"\n## {h}\n" for h in list(HEADINGS.values())[:7])
+    """A title and the seven required headings, with nothing under them."""
+    headings = list(HEADINGS.values())[:7]
+    return f"# {one_line(title.strip())}\n" + "".join(f"\n## {each}\n" for each in headings)
 
 
 def set_items(
     text: str, field: str, items: Sequence[str], field_names: FieldNames = NO_NAMES
 ) -> str:
-    """Replace what `field` holds."""
-    return _change(text, field, read_handoff(text, field_names).items(field), items, field_names)
+    """Replace what `field` holds. Decisions stay, and so do older entries of a session log.
+
+    A heading that only suggests the field, such as "How to verify", may hold anything. It is left
+    as it is, and the field gets a place of its own.
+    """
+    least = Grade.SUGGESTED if field in GATHERED else Grade.NAMED
+    places = [p for p in _places(text, field, field_names) if p.grade >= least and not p.age]
+    decisions = [entry.decision for p in places for entry in place_entries(parse(text), p)]
+    stay = {line for each in decisions for line in range(each.line, each.end + 1)}
+    gone = [item for place in places for item in place.items if item.line not in stay]
+    if not stay and read_handoff(text, field_names).texts(field) == [
+        each.strip() for each in items
+    ]:
+        return text
+    new = [each for each in items if not (stay and is_filler(each))]
+    return change(text, field, gone, new, field_names, least)
 
 
 def append_items(
     text: str, field: str, items: Sequence[str], field_names: FieldNames = NO_NAMES
 ) -> str:
-    """Add to `field`."""
-    return (
-        _change(text, field, _fillers(text, field, field_names), items, field_names)
-        if items
-        else text
-    )
+    """Add to `field`, in the place of a lone "None" or placeholder."""
+    if not any(each.strip() for each in items):
+        return text
+    places = _places(text, field, field_names)
+    current = [place for place in places if not place.age]
+    gone = [i for p in current if all(is_filler(i.text) for i in p.items) for i in p.items]
+    if field in ("pending", "avoid") and not current:  # they would drop out of the current state
+        items = [*(i.text for p in places for i in p.items if not is_filler(i.text)), *items]
+    return change(text, field, gone, items, field_names, Grade.IMPLIED)
 
 
 def remove_items(
     text: str, field: str, items: Sequence[Item], field_names: FieldNames = NO_NAMES
 ) -> str:
-    """Take items out of `field`."""
-    left = set(read_handoff(text, field_names).items(field)) - set(items)
-    return _change(text, field, items, [] if left else ["None"], field_names) if items else text
+    """Take items, as they were read from `text`, out of `field`. "None" is left if nothing is."""
+    lines = {n for i in items if field == "decisions" for n in range(i.line, i.end + 1)}
+    held = [item for place in _places(text, field, field_names) for item in place.items]
+    named = set(items)
+    gone = [item for item in held if item in named or item.line in lines]
+    new = ["None"] * (len(gone) == len(held) > 0)
+    return change(text, field, gone, new, field_names, Grade.SUGGESTED)
 
 
 def set_marks(text: str, marks: Mapping[str, str], field_names: FieldNames = NO_NAMES) -> str:
-    """Replace the marks."""
-    document = parse(text)
-    old, lines = find_marks(document)[0], [marks_comment(marks)] if marks else []
-    title = document.blocks[0].end if document.blocks and document.blocks[0].level == 1 else 0
-    return apply(text, [Edit(old.line, old.end, lines) if old else after(title, lines)])
+    """Replace the marks. Their comment goes under the title if the file has none yet."""
+    return apply(text, marks_edits(parse(text), marks))
 
 
 def add_decision(
     text: str, decision: Decision, *, in_handoff: bool, field_names: FieldNames = NO_NAMES
 ) -> str:
-    """Add a decision to a handoff or a log."""
-    if not in_handoff:
-        text = text or "# Decisions\n"
-        return apply(text, [after(len(parse(text).lines), ["", *_entry(decision, "##")])])
-    text = _change(text, "decisions", _fillers(text, "decisions", field_names), [], field_names)
-    section = _sections(text, "decisions", field_names)[-1]
-    return apply(text, [after(section.end, [""] * bool(section.items) + _entry(decision, "###"))])
+    """Add a decision to a handoff or to a log, in the style of those that it has."""
+    if in_handoff:
+        return decision_writer.add_to_handoff(text, _stripped(decision), field_names)
+    return decision_writer.add_to_log(text, [_stripped(decision)])
+
+
+def add_decisions(text: str, decisions: Sequence[Decision]) -> str:
+    """Add many decisions to a log, oldest first, without reading it again for each."""
+    stripped = [_stripped(decision) for decision in decisions]
+    return decision_writer.add_to_log(text, stripped) if stripped else text
 
 
 def replace_decision(
     text: str, old: Decision, new: Decision, field_names: FieldNames = NO_NAMES
 ) -> str:
-    """Put `new` in the place of `old`."""
-    return apply(
-        text, [Edit(old.line, old.end, _entry(new, parse(text).lines[old.line - 1].split()[0]))]
-    )
+    """Put `new` in the place of `old`, which was read from `text`."""
+    return amend(text, old, _stripped(new), field_names)
 
 
 def new_adr(decision: Decision, like: str | None, field_names: FieldNames = NO_NAMES) -> str:
-    """A file for an ADR folder."""
-    return "\n".join(_entry(decision, "#")) + "\n"
+    """A file for an ADR folder, laid out like the record whose text is `like`."""
+    return decision_writer.new_record(_stripped(decision), like or "")
 
 
-def _entry(decision: Decision, hashes: str) -> list[str]:
-    parts = [("Id", decision.id), ("Why", decision.why)]
-    parts += [("Rejected", each) for each in decision.rejected]
-    parts += [("Applies to", ", ".join(map(as_code, decision.applies_to)))]
-    parts += [("Supersedes", each) for each in decision.supersedes]
-    parts += [("Status", "superseded" * decision.superseded)]
-    body = [line for name, value in parts if value for line in _item("- ", f"{name}: {value}")]
-    return [f"{hashes} {one_line(decision.title)}", *body]
+def _places(text: str, field: str, field_names: FieldNames) -> list[Place]:
+    return [place for place in find_places(parse(text), field_names) if place.field == field]
 
 
-def _item(marker: str, text: str) -> list[str]:
-    first, *rest = escape(text.strip()).split("\n")
-    return [marker + first, *(line and " " * len(marker) + line for line in rest)]
-
-
-def _fillers(text: str, field: str, names: FieldNames) -> list[Item]:
-    items = read_handoff(text, names).items(field)
-    return items if all(is_nothing(i.text) or is_placeholder(i.text) for i in items) else []
-
-
-def _sections(text: str, field: str, names: FieldNames) -> list[Section]:
-    return [each for each in read_handoff(text, names).sections if each.field == field]
-
-
-def _change(
-    text: str, field: str, gone: Sequence[Item], new: Sequence[str], names: FieldNames
-) -> str:
-    handoff, order = read_handoff(text, names), list(HEADINGS)
-    if not _sections(text, field, names):
-        ends = [s.end for s in handoff.sections if order.index(s.field) < order.index(field)]
-        text = apply(
-            text, [after(max(ends, default=len(parse(text).lines)), ["", f"## {HEADINGS[field]}"])]
-        )
-    section, decisions = _sections(text, field, names)[-1], {d.line for d in handoff.decisions}
-    gone = [item for item in gone if item.line not in decisions]
-    kept = [item for item in section.items if item not in gone]
-    prose = field in ("objective", "files", "verification") or all(map(is_nothing, new))
-    prose = prose and not kept and len(new) == 1 and "\n" not in new[0]
-    lines = []
-    for number, each in enumerate(new, len(kept) + 1):
-        lines += _item("" if prose else f"{number}. " if field == "next" else "- ", each)
-    return apply(text, [*(Edit(item.line, item.end) for item in gone), after(section.end, lines)])
+def _stripped(decision: Decision) -> Decision:
+    lists = (decision.rejected, decision.applies_to, decision.supersedes)
+    rejected, applies_to, supersedes = (tuple(filter(None, map(str.strip, each))) for each in lists)
+    title, why = decision.title.strip(), decision.why.strip()
+    return Decision(decision.id, title, why, rejected, applies_to, supersedes, decision.superseded)

@@ -1,0 +1,1 @@
+"""Finding fields and decisions in the shapes in which people write them."""

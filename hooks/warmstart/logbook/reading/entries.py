@@ -1,0 +1,109 @@
+"""Telling the decisions of a log from its categories, its index and its template."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from warmstart.logbook.document import Document, cell_text
+from warmstart.logbook.labels import find_label
+from warmstart.logbook.reading.entry import (
+    TELLING,
+    Entry,
+    Facts,
+    decision,
+    first,
+    gather,
+    key_of,
+    says_superseded,
+)
+from warmstart.logbook.reading.listed_entries import listed_entries
+from warmstart.logbook.reading.outline import Part
+from warmstart.logbook.reading.titles import Title, split_title
+from warmstart.logbook.vocabulary import phrases, plain
+from warmstart.logbook.wording import is_placeholder
+
+
+def find_entries(document: Document, parts: Sequence[Part]) -> list[Entry]:
+    """The decisions among `parts`."""
+    headed = list(_headed(document, [part for part in parts if part.is_section]))
+    listed = listed_entries(document, [part for part in parts if not part.is_section])
+    # Above headings, plain bullets are an introduction, and a table may be an index.
+    entries = [*(entry for entry in listed if entry.is_sure or not headed), *headed]
+    in_full = {name for entry in entries if not entry.is_row for name in entry.decision[:2]}
+    return [each for each in entries if not each.is_row or in_full.isdisjoint(each.decision[:2])]
+
+
+def _headed(document: Document, headings: list[Part]) -> Iterator[Entry]:
+    titles = {part: split_title(part.name) for part in headings if "id" not in _keys(part)}
+    numbered = sum(title.is_marked or bool(title.number) for title in titles.values())
+    for part in headings:
+        title = titles.get(part)
+        if title is None:
+            yield _entry(document, part)
+        elif not _is_aside(part, title):
+            # Where most headings have a number or a date, one without has to prove itself.
+            is_odd = numbered * 2 > len(titles) and not (title.is_marked or title.number)
+            yield from _under(document, part, title, is_odd)
+
+
+def _under(document: Document, part: Part, title: Title, is_odd: bool) -> list[Entry]:
+    """The decisions that a heading groups, or else the one that it opens."""
+    if grouped := _grouped(document, part, title):
+        if says_superseded(part.name):
+            return [e._replace(decision=e.decision._replace(superseded=True)) for e in grouped]
+        return [entry for entry in grouped if not (is_odd and entry.is_row)]
+    keys = _keys(part)
+    is_entry = bool(keys & {"why", "decision"}) if is_odd else bool(keys) or not _is_list(part)
+    return [_entry(document, part)] if is_entry else []
+
+
+def _grouped(document: Document, part: Part, title: Title) -> list[Entry]:
+    """The decisions under a heading that is a category or a day, and no decision itself."""
+    if title.id and title.text:
+        return []
+    is_group = _is_list(part) or (title.date and not title.text and not title.id)
+    decided = sum(key_of(child.name) == "decision" for child in part.parts)
+    if _keys(part) and not (is_group and decided > 1):
+        sections = (child for child in part.parts if child.is_section)
+        return list(_headed(document, [each for each in sections if split_title(each.name).id]))
+    inner = find_entries(document, part.parts)
+    if is_group or sum(entry.is_sure for entry in inner) * 2 > len(inner):
+        return inner
+    has_own_text = not all(child.is_section for child in part.parts)
+    return [] if has_own_text or title.is_marked or title.number else inner
+
+
+def _entry(document: Document, part: Part) -> Entry:
+    facts = gather(document, part.parts)
+    title = _title(part.name, facts)
+    is_sure = title.is_marked or not TELLING.isdisjoint(facts)
+    return Entry(decision(title, facts, part.line, part.content_end), part, is_sure)
+
+
+def _title(raw: str, facts: Facts) -> Title:
+    if "id" in facts:  # then the heading is all title, unless it repeats the id or its date
+        title = split_title(raw) if first(facts, "id").startswith(raw[:10]) else None
+        return title if title and title.is_marked and title.text else Title(cell_text(raw))
+    title = split_title(raw)
+    label = find_label(title.text)
+    if label and key_of(label.name) == "decision" and title.text[label.value :]:
+        return title._replace(text=title.text[label.value :])
+    return title
+
+
+def _keys(part: Part) -> set[str]:
+    return {key_of(child.name) for child in part.parts} & TELLING
+
+
+def _is_list(part: Part) -> bool:
+    """Whether the name is one like "Decisions" or "Superseded"."""
+    name = plain(part.name)
+    return part.shape == "tag" or any(
+        name in phrases(k) for k in ("log", "decisions", "superseded")
+    )
+
+
+def _is_aside(part: Part, title: Title) -> bool:
+    if re.search(r"YYYY|[-_ ](?:N{3}|X{3})", part.name) or is_placeholder(title.text):
+        return True
+    name = plain(part.name.partition("(")[0])
+    return name in phrases("template") or (name in phrases("aside") and "why" not in _keys(part))

@@ -1,0 +1,136 @@
+"""Walking the outline of a file for every place that holds a field."""
+
+from collections.abc import Iterator
+
+from warmstart.logbook.document import Document, cell_text
+from warmstart.logbook.reading.dates import moment
+from warmstart.logbook.reading.entry import key_of
+from warmstart.logbook.reading.front_matter import front_matter
+from warmstart.logbook.reading.names import CANONICAL, Meaning, Names
+from warmstart.logbook.reading.outline import Part, content, outline, value
+from warmstart.logbook.reading.place import Grade, Place
+from warmstart.logbook.reading.sessions import entry_ages
+from warmstart.logbook.reading.tables import table_places
+from warmstart.logbook.records import Item
+
+
+class Finder:
+    """In a file laid out as we write it, nothing under one of our headings is looked into."""
+
+    def __init__(self, document: Document, names: Names) -> None:
+        self.document, self.names = document, names
+        ours = {block.text for block in document.blocks if block.level == 2} & set(CANONICAL)
+        self.is_canonical = len(ours) > 2
+
+    def places(self) -> Iterator[Place]:
+        """Every place, current or not."""
+        for key in front_matter(self.document):
+            if (meaning := self.names.meaning(key.name)) and meaning.exact:
+                yield Place(meaning.field, key.name, "key", Grade.NAMED, *key[1:])
+        parts = outline(self.document, self.document.blocks)
+        sections = [part for part in parts if part.shape == "heading"]
+        if len(sections) == 1 and self._is_title(sections[0]):
+            parts = [
+                each for part in parts for each in (part.parts if part in sections else [part])
+            ]
+        yield from self._among(parts, 0)
+
+    def _is_title(self, part: Part) -> bool:
+        """Whether a heading that spans the whole file names the file, and not a field."""
+        text = [child for child in part.parts if child.block.kind != "comment"]
+        if part.rank > 1 or not text:
+            return False
+        if self.is_canonical or text[0].is_section:
+            return True
+        meaning = self.names.meaning(part.name)
+        return not (meaning and meaning.exact)
+
+    def _among(self, parts: list[Part], age: int) -> Iterator[Place]:
+        """The places in sibling parts that belong to no field."""
+        ages = entry_ages(self.document, parts, self.names)
+        for part in parts:
+            own_age, meaning = age + ages.get(part, 0), self._meaning(part)
+            # An entry's title says what the session was about, not what is listed under it.
+            if meaning and (meaning.exact or meaning.field == "done" or part not in ages):
+                yield from self._named(part, meaning, own_age)
+            elif part.block.kind == "table":
+                places = table_places(self.document, part.block, self.names)
+                yield from (place._replace(age=age + place.age) for place in places)
+            elif box := self.document.checkbox(part.block):
+                yield self._implied("done" if box in "xX" else "pending", "loose", part, own_age)
+            else:
+                yield from self._among(part.parts, own_age)
+                yield from self._logged(part, own_age) if part in ages else ()
+
+    def _meaning(self, part: Part) -> Meaning | None:
+        if not part.name or self.document.checkbox(part.block):
+            return None
+        meaning = self.names.meaning(part.name)
+        return meaning if meaning and (meaning.exact or part.is_prominent) else None
+
+    def _named(self, part: Part, meaning: Meaning, age: int) -> Iterator[Place]:
+        """The place that `part` opens, and those of other fields that stand inside it."""
+        grade = Grade.NAMED if meaning.exact else Grade.SUGGESTED
+        if self.is_canonical and part.rank == 2 and CANONICAL.get(part.name) == meaning.field:
+            grade = Grade.CANONICAL
+        own = []
+        for child in part.parts:
+            apart = None if grade == Grade.CANONICAL else self._apart(child, meaning, age)
+            if apart is None:
+                own.append(child)
+            yield from apart or ()
+        items = (*self._value(part, meaning), *content(self.document, own))
+        if items or meaning.exact:
+            end = max(part.block.end, own[-1].end if own else 0)
+            place = Place(
+                meaning.field, cell_text(part.name), part.shape, grade, part.line, end, items
+            )
+            yield place._replace(part=part, parts=tuple(own), age=age)
+
+    def _apart(self, child: Part, outer: Meaning, age: int) -> list[Place] | None:
+        """The places that `child` makes of its own; None if it just belongs to `outer`."""
+        inner, box = self._meaning(child), self.document.checkbox(child.block)
+        if inner and inner.field != outer.field and _breaks_out(child, inner, outer):
+            return list(self._named(child, inner, age))
+        if child.shape == "heading" and not outer.exact and outer.field != "decisions":
+            return list(self._named(child, outer, age))
+        # A ticked box is not open, and an empty one is not done, wherever it is listed.
+        if box in ("x", "X") and outer.field in ("pending", "next"):
+            return [self._implied("done", "moved", child, age)]
+        if box == " " and outer.field == "done":
+            return [self._implied("pending", "moved", child, age)]
+        return None
+
+    def _value(self, part: Part, meaning: Meaning) -> list[Item]:
+        """What follows a label, or the colon in a heading such as "Next: add paging"."""
+        if part.shape != "heading":
+            return value(self.document, part)
+        said = part.name.replace("：", ": ").partition(": ")[2].strip("*_ ")
+        is_value = said and meaning.exact and not moment(said)
+        return [Item(cell_text(said), part.line, part.block.end)] if is_value else []
+
+    def _logged(self, entry: Part, age: int) -> Iterator[Place]:
+        """The unlabelled bullets of a dated entry say what was done."""
+        for part in [entry] if entry.shape == "bullet" else entry.parts:
+            is_labelled = self._meaning(part) or key_of(part.name) in ("date", "status", "meta")
+            if (
+                part.shape == "bullet"
+                and not is_labelled
+                and not self.document.checkbox(part.block)
+            ):
+                yield self._implied("done", "loose", part, age)
+
+    def _implied(self, field: str, shape: str, part: Part, age: int) -> Place:
+        items = tuple(self.document.items(part.block))
+        place = Place(field, "", shape, Grade.IMPLIED, part.line, part.end, items)
+        return place._replace(part=part, parts=(part,), age=age)
+
+
+def _breaks_out(child: Part, inner: Meaning, outer: Meaning) -> bool:
+    """Whether a part inside one field's place is firm enough to start another's."""
+    if outer.field == "decisions":
+        has_reason = any(key_of(part.name) == "why" for part in child.parts)
+        return inner.exact and child.shape == "heading" and not has_reason
+    if outer.exact:
+        return inner.exact and child.is_prominent
+    return inner.exact or child.shape == "heading"

@@ -1,0 +1,34 @@
+"""Choosing, of all the places in a file that hold a field, those that are its current state."""
+
+from warmstart.config import FIELDS
+from warmstart.logbook.document import Document
+from warmstart.logbook.reading.finder import Finder
+from warmstart.logbook.reading.names import FieldNames, Names
+from warmstart.logbook.reading.place import Grade, Place
+
+# These gather from every place that holds them. Of the others, only the surest places count.
+GATHERED = ("done", "pending", "decisions", "avoid")
+# What an older entry of a session log says about these is out of date.
+_PERISHABLE = ("objective", "next")
+
+
+def find_places(document: Document, field_names: FieldNames) -> list[Place]:
+    """The places that make up the current state, in the order of the file."""
+    found = list(Finder(document, Names(field_names)).places())
+    chosen = [place for field in FIELDS for place in _surest(_newest(field, found))]
+    return sorted(chosen, key=lambda place: place.line)
+
+
+def _newest(field: str, found: list[Place]) -> list[Place]:
+    places = [place for place in found if place.field == field]
+    if field == "decisions":  # they hold until they are superseded
+        return places
+    age = 0 if field in _PERISHABLE else min((place.age for place in places), default=0)
+    return [place for place in places if place.age == age]
+
+
+def _surest(places: list[Place]) -> list[Place]:
+    least = max((place.grade for place in places), default=Grade.IMPLIED)
+    if least > Grade.SUGGESTED and places[0].field in GATHERED:
+        least = Grade(least - 1)
+    return [place for place in places if place.grade >= least or place.shape == "moved"]

@@ -1,0 +1,1 @@
+"""Putting fields and decisions into a file, in its own style."""

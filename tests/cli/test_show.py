@@ -1,0 +1,70 @@
+import pytest
+
+from support.layouts import DECISION_LOGS, LAYOUTS, STATE
+from support.project import Project
+
+RECORD = "# 1. Use CSV\n\n## Context\n\nSmall.\n\n## Decision\n\nYes.\n"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """No repository."""
+    return Project(tmp_path)
+
+
+def show(place, *args):
+    return place.warmstart("show", *args, "--format", "json").json
+
+
+def test_only_fields_with_content_are_listed(folder):
+    folder.write(
+        {"notes.txt": (LAYOUTS["bold"] + "\n## Blockers\nTBD\n\n## Files\n").encode("utf-16")}
+    )
+    found = show(folder, "notes.txt")
+    assert found["fields"] == STATE
+    assert found["missing"] == ["pending", "decisions", "files", "verification"]
+
+
+def test_text_gives_lines_and_spells_out_control_characters(folder):
+    folder.write({"a.md": "## Done\n- a\x1b[2J\n"})
+    assert folder.warmstart("show", "a.md").out.startswith(
+        "done (line 2)\n  - a\\x1b[2J\nNot found: objective,"
+    )
+
+
+@pytest.mark.parametrize(("name", "layout"), [("DECISIONS.md", "categories"), ("a.md", "dated")])
+def test_a_decision_log_is_known_by_its_name_or_its_content(folder, name, layout):
+    folder.write({name: DECISION_LOGS[layout]})
+    assert [entry["title"] for entry in show(folder, name)["entries"]] == ["Use SQLite", "Drop XML"]
+    assert "Drop XML (line" in folder.warmstart("show", name).out
+    assert "fields" in show(folder, name, "--kind", "handoff")
+
+
+@pytest.mark.parametrize("path", ["records", "records/0001-csv.md"])
+def test_decision_records(folder, path):
+    folder.write({"records/0001-csv.md": RECORD, "records/README.md": "# Records\n"})
+    assert [(each["id"], each["why"]) for each in show(folder, path)["entries"]] == [
+        ("0001", "Small.")
+    ]
+
+
+def test_the_names_of_the_repository_apply(project):
+    project.write(
+        {".warmstart/config.yaml": "field_names: {next: [Baton]}\n", "a.md": "## Baton\nGo\n"}
+    )
+    assert show(project, "a.md")["fields"] == {"next": ["Go"]}
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [
+        ("absent.md", "cannot read absent.md"),
+        ("deep.md", "deep.md: line 1 is nested too deep"),
+        ("empty", "empty is not a folder of decision records"),
+    ],
+)
+def test_what_cannot_be_read_is_exit_2(folder, path, cause):
+    folder.write({"deep.md": "> " * 99, "empty/a.txt": ""})
+    result = folder.warmstart("show", path)
+    assert result.code == 2
+    assert cause in result.err

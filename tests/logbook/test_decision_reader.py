@@ -1,0 +1,91 @@
+import pytest
+
+from support.layouts import DECISION_LOGS
+from warmstart.logbook.decision_reader import read_adr, read_decisions
+from warmstart.logbook.records import Decision
+
+
+@pytest.mark.parametrize("layout", DECISION_LOGS)
+def test_every_layout_says_the_same(layout):
+    found = read_decisions(DECISION_LOGS[layout])
+    said = [(each.title, each.why.removeprefix("because ")) for each in found]
+    assert said == [("Use SQLite", "one file"), ("Drop XML", "nobody reads it")]
+
+
+def test_every_part_of_an_entry():
+    text = (
+        "# D\n\n## T\n- Id: b\n- Why: c\n  - d\n- Rejected: e\n- Rejected: f\n"
+        "- Applies to: `g,h`\n- Supersedes: a\n"
+    )
+    assert read_decisions(text) == (
+        Decision("b", "T", "c\n- d", ("e", "f"), ("g,h",), ("a",), False, 3, 10),
+    )
+
+
+@pytest.mark.parametrize(
+    ("heading", "expected"),
+    [
+        ("ADR-007: Use SQLite", ("ADR-007", "Use SQLite")),
+        ("D-2 — 2026-03-01 — Use SQLite", ("D-2", "Use SQLite")),
+        ("Decision 3: Use SQLite", ("Decision 3", "Use SQLite")),
+        ("3. Use SQLite", ("use-sqlite", "Use SQLite")),
+        ("UTF-8 everywhere", ("utf-8-everywhere", "UTF-8 everywhere")),
+        ("使用 SQLite", ("使用-sqlite", "使用 SQLite")),
+    ],
+)
+def test_ids(heading, expected):
+    assert read_decisions(f"# D\n## {heading}\nSmall.\n")[0][:2] == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "superseded"),
+    [
+        ("Status: Superseded by D-2", True),
+        ("**Superseded by:** D-2", True),
+        ("Superseded by: none", False),
+        ("Status: partially superseded", False),
+        ("Status: accepted, supersedes D-0", False),
+    ],
+)
+def test_an_entry_may_say_that_it_is_superseded(line, superseded):
+    assert read_decisions(f"## D-1: T\n{line}\n")[0].superseded is superseded
+
+
+def test_a_heading_may_say_that_its_entries_are_superseded():
+    found = read_decisions("## Active\n### B\nb\n## Superseded\n### A\na\n")
+    assert [(each.title, each.superseded) for each in found] == [("B", False), ("A", True)]
+
+
+def test_a_summary_of_numbered_entries_adds_none():
+    summary = "## At a glance\n| # | Decision |\n|-|-|\n| 1 | SQLite |\n"
+    assert len(read_decisions(DECISION_LOGS["sections"] + summary)) == 2
+
+
+def test_a_date_and_a_status_are_no_reason():
+    assert read_decisions("## D-1: T\n- Date: 2026-03-01\n- Status: accepted\n")[0].why == ""
+
+
+def test_an_introduction_is_no_decision():
+    assert (
+        read_decisions("# Decisions\n\nWhy things are as they are.\n\n## Format\n- Title\n") == ()
+    )
+
+
+def test_a_numbered_record():
+    text = (
+        "# 2. Use SQLite\n\nDate: 2026-03-01\n\n## Status\n\nAccepted\n\n"
+        "Supersedes [1. Use CSV](0001-use-csv.md)\n\n"
+        "## Context\n\nOne file.\n\n## Decision\n\nYes.\n"
+    )
+    expected = Decision("0002", "Use SQLite", "One file.", supersedes=("0001",), line=1, end=17)
+    assert read_adr(text, "0002-use-sqlite.md") == expected
+
+
+def test_a_record_with_front_matter():
+    text = "---\nstatus: superseded by ADR-3\n---\n# Use CSV\n## Problem\nSmall.\n"
+    decision = read_adr(text, "2026-03-01-csv.md")
+    assert (*decision[:3], decision.superseded) == ("2026-03-01-csv", "Use CSV", "Small.", True)
+
+
+def test_a_file_without_a_title_is_no_record():
+    assert read_adr("Some notes.\n", "notes.md") is None

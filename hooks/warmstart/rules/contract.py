@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from warmstart.logbook.store import Logbook
 from warmstart.rules import repairs, testing
 from warmstart.rules.finding import Finding, typed_path
-from warmstart.rules.shell.script import shell_of, syntax_error
 
 
 def check(logbook: Logbook) -> Iterator[Finding]:
@@ -39,21 +38,23 @@ def _unreadable(logbook: Logbook, path: str, script: bytes) -> Finding | None:
     if script.startswith(codecs.BOM_UTF8):
         fix = repairs.rewrite(logbook, path, "tail -c +4")
         return _broken(path, 1, f"{path} opens with a byte order mark, which hides its `#!`", fix)
-    shell = shell_of(script[:500].decode(errors="replace"))
+    shell, fault = logbook.repo.cache.remember("script", script, lambda: _syntax(script))
     before, crlf, _ = script.partition(b"\r\n")
     if crlf and (shell or b"\n" not in before):
         fix = repairs.rewrite(logbook, path, "tr -d '\\r'")
         return _broken(path, before.count(b"\n") + 1, f"{path} has CRLF line endings", fix)
-    return _bad_syntax(logbook, path, script, shell) if shell else None
+    if fault:
+        line, said = fault
+        fix = f"correct it until this prints nothing: {shell} -n {typed_path(logbook.repo, path)}"
+        return _broken(path, line, f"{shell} cannot read {path}: {said}", fix)
+    return None
 
 
-def _bad_syntax(logbook: Logbook, path: str, script: bytes, shell: str) -> Finding | None:
-    fault = logbook.repo.cache.remember("syntax", script, lambda: syntax_error(shell, script))
-    if fault is None:
-        return None
-    line, said = fault
-    fix = f"correct it until this prints nothing: {shell} -n {typed_path(logbook.repo, path)}"
-    return _broken(path, line, f"{shell} cannot read {path}: {said}", fix)
+def _syntax(script: bytes) -> tuple[str | None, tuple[int, str] | None]:
+    from warmstart.rules.shell.script import shell_of, syntax_error
+
+    shell = shell_of(script.decode(errors="replace"))
+    return shell, syntax_error(shell, script) if shell else None
 
 
 def _broken(path: str, line: int, message: str, fix: str) -> Finding:

@@ -73,8 +73,11 @@ class Workspace:
     def _use_empty_python(self, limit: float) -> None:
         """Hides packages installed by hand, and keeps a bare `pip install` off the real Python."""
         venv, path = self._root / ".python", self.env.get("PATH", os.defpath)
-        for python in filter(None, (shutil.which("python3", path=path), sys.executable)):
-            if self.run("venv", (python, "-m", "venv", "--clear", str(venv)), limit).exit_code == 0:
+        python = shutil.which("python3", path=path) or sys.executable
+        # virtualenv is seconds quicker than venv, and needs no python3-venv on Debian.
+        for maker in (("virtualenv", "--no-periodic-update", "--python", python), ("venv",)):
+            argv = (sys.executable, "-I", "-m", *maker, "--clear", str(venv))
+            if self.run("venv", argv, limit).exit_code == 0:
                 # Not VIRTUAL_ENV: uv and Poetry would prefer it to the project's own.
                 scripts = venv / ("Scripts" if sys.platform == "win32" else "bin")
                 self.env["PATH"] = f"{scripts}{os.pathsep}{path}"

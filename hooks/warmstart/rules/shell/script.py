@@ -5,19 +5,11 @@ import re
 import subprocess
 from typing import NamedTuple
 
-from warmstart.rules.shell.outcome import Flaw, flaw, sets_errexit
-from warmstart.rules.shell.parse import parse
-
 SYNTAX_CHECKS = {
     "sh": ("-n",), "dash": ("-n",), "ash": ("-n",), "ksh": ("-n",), "mksh": ("-n",),
     "bash": ("-O", "extglob", "-n"),  # `-n` does not run the script's own `shopt -s extglob`
     "zsh": ("-f", "-n"),
 }  # fmt: skip
-TEST_ARM = (
-    r"""(?m)(?:^|;;|\bin\b)[ \t]*\(?(?:[\w"'-]+ *\| *)*["']?test["']?(?: *\| *[\w"'-]+)* *\)"""
-)
-CASE = r"(?m)^[ \t]*case[ \t]+(.*?)[ \t]+in\b"
-RUN_TEST = r"(?m)^(?:function +)?run_test *(?:\( *\))?\s*\{"
 
 
 class Fault(NamedTuple):
@@ -61,29 +53,3 @@ def takes_verbs(text: str) -> bool:
     return shell_of(text) is None or bool(
         re.search(r"\$\{?[1@*#]|\bgetopts\b|\bfor \w+\s*(;|do\b)|(?m:^\s*(\.|source) )", text)
     )
-
-
-def find_test_command(text: str) -> int | None:
-    """The offset at which the code of the verb `test` begins, if that is certain."""
-    for arm in re.finditer(TEST_ARM, text):
-        subjects = re.findall(CASE, text[: arm.end()])
-        commands = parse(text[arm.end() :])
-        if not subjects or commands is None:
-            continue
-        function = re.search(RUN_TEST, text)
-        if function and commands and commands[-1].words in (("run_test",), ("run_test", '"$@"')):
-            return function.end()
-        if re.search(r"\$\{?1", subjects[-1]) and _ends_the_script(text[arm.end() :]):
-            return arm.end()
-    return None
-
-
-def flaw_at(text: str, offset: int) -> Flaw | None:
-    """What is wrong with the test command at `offset`, under the script's shell options."""
-    return flaw(text[offset:], errexit=sets_errexit(text), pipefail="pipefail" in text)
-
-
-def _ends_the_script(rest: str) -> bool:
-    """An arm that only picks a mode for the code after `esac` is no test command."""
-    after = re.split(r"\besac\b", rest, maxsplit=1)[-1]
-    return all(line.strip()[:1] in ("", "#") for line in after.splitlines())

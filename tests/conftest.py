@@ -12,7 +12,8 @@ settings.load_profile("seeded")
 
 FOREIGN = (
     "GIT_", "GITHUB_", "GITLAB_", "CI", "PRE_COMMIT", "PREK_", "XDG_", "WARMSTART_", "PIP_", "UV_",
-    "CLAUDE", "CODEX", "CURSOR", "GEMINI", "GOOSE", "KIMI", "NO_COLOR", "FORCE_COLOR", "COLUMNS",
+    "CLAUDE", "CODEX", "CURSOR", "GEMINI", "GOOSE", "KIMI", "PI_", "QWEN", "APPDATA",
+    "NO_COLOR", "FORCE_COLOR", "COLUMNS",
 )  # fmt: skip
 
 

@@ -22,7 +22,7 @@ SCENARIOS = {
     "all": f"{EDIT} && git commit -am Change",
     "paths": f"{EDIT} && git add PROGRESS.md && git commit -m Change app.py",
     "partial": f"{EDIT} && git add -A && echo '3. TODO' >> PROGRESS.md && git commit -m Change",
-    "intent to add": f"{EDIT} && echo > docs/handoffs/x.md && git add -N . && git commit -m C app.py",
+    "intent to add": f"echo > docs/handoffs/x.md && git add -N . && {EDIT} && git commit -mC *.py",
     "amend": f"{EDIT} && git commit -a --amend --no-edit",
     "allow empty": "git commit --allow-empty -m Nothing",
     "fixup": f"{EDIT} && git commit -a --fixup HEAD",
@@ -35,7 +35,7 @@ SCENARIOS = {
     "detached": f"git switch -q --detach && {EDIT} && git commit -am Change",
     "first commit": "git update-ref -d HEAD && git commit -m First",
     "subfolder": f"{EDIT} && cd docs/handoffs && git commit -am Change",
-    "odd names": "echo x > 'a b é 日本.py' && git mv app.py ./'-\"[*].py' && git add -A && git commit -m C",
+    "odd names": "echo > 'é 日本' && git mv app.py ./'-\"[*]' && git add -A && git commit -m C",
     "submodule": "git submodule -q add ../library library && git commit -m Change",
 }
 

@@ -1,4 +1,4 @@
-"""One piece of work, from branch to gate, in every kind of repository and under hostile settings."""
+"""One piece of work, from branch to gate, in each kind of repository and under odd settings."""
 
 import os
 import subprocess

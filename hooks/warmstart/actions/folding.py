@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from warmstart.actions.decision_log import with_entries
 from warmstart.actions.editor import read_for_edit
 from warmstart.actions.page import Page
+from warmstart.evidence.summary import parse_summary
 from warmstart.logbook import archive
 from warmstart.logbook.ledger import Ledger, as_open_item, real_items
 from warmstart.logbook.records import Decision, Item
@@ -35,7 +36,10 @@ class Folding:
     def result(self) -> dict[str, str | None]:
         """The new text of each file, or None to delete it, in an order that is safe to stop in."""
         entries = [(handoff_id(path), self._residue(path)) for path in self._landed]
-        self._carry_over()
+        self._carry_open_items()
+        self._carry_finished()
+        if self._newest and self._newest in self._landed:
+            self._carry_newest(self._newest)
         self._trim()
         if self._moved.handoff.sections:
             entries.append((handoff_id(self._progress.path), self._moved.text))
@@ -62,7 +66,7 @@ class Folding:
         words, source = as_open_item(closing, "", "").key
         return source in ("", handoff_id(self._progress.path)) and words not in self._in_archive
 
-    def _carry_over(self) -> None:
+    def _carry_open_items(self) -> None:
         progress, own = self._progress, handoff_id(self._progress.path)
         open_items = self._ledger.open_items()
         keys = {item.key for item in open_items}
@@ -71,17 +75,23 @@ class Folding:
         moving = [item for path in self._landed for item in open_items if item.path == path]
         progress.add("pending", [item.cited for item in moving])
         self._move("closes", real_items(progress.handoff, "closes"))
+
+    def _carry_finished(self) -> None:
         known = {entry.id for entry in self._archived}
-        done = [
-            (path, self._said(path, "done"))
-            for path in self._landed
-            if handoff_id(path) not in known
-        ]
-        progress.add(
-            "done", [as_open_item(i, handoff_id(p), p).cited for p, items in done for i in items]
-        )
-        if self._newest in self._landed and (steps := self._said(str(self._newest), "next")):
-            progress.set("next", [step.text for step in steps])
+        fresh = [path for path in self._landed if handoff_id(path) not in known]
+        done = (as_open_item(i, handoff_id(p), p) for p in fresh for i in self._said(p, "done"))
+        self._progress.add("done", [item.cited for item in done])
+
+    def _carry_newest(self, path: str) -> None:
+        """Only the newest handoff's steps count. Those that they replace go to the archive."""
+        if steps := [step.text for step in self._said(path, "next")]:
+            self._moved.add(
+                "next", [old for old in self._progress.said("next") if old not in steps]
+            )
+            self._progress.set("next", steps)
+        results = [item.text for item in self._said(path, "verification")]
+        if recorded := list(filter(parse_summary, results)):
+            self._progress.swap("verification", parse_summary, recorded)
 
     def _said(self, path: str, field: str) -> list[Item]:
         return real_items(self._ledger.handoffs[path], field)

@@ -1,8 +1,10 @@
 """Writing or updating a handoff."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 from warmstart.actions import known_facts
+from warmstart.actions.drafts.draft import Draft
 from warmstart.actions.editor import editing, named_file, open_handoff, predecessor, save
 from warmstart.actions.page import Page
 from warmstart.actions.update import Update, apply, drop_placeholders
@@ -10,7 +12,7 @@ from warmstart.git.fingerprint import commit_fingerprint
 from warmstart.git.repo import Repo
 from warmstart.logbook.branch import Branch, locate
 from warmstart.logbook.ledger import real_items
-from warmstart.logbook.store import Logbook, handoff_id
+from warmstart.logbook.store import Logbook, handoff_id, open_logbook
 from warmstart.logbook.substance import substance
 from warmstart.rules.completeness import gaps
 
@@ -28,6 +30,17 @@ def write_handoff(repo: Repo, update: Update) -> Written:
     """Apply `update` to the current handoff, and fill in what the tool knows."""
     with editing(repo) as logbook:
         return store(logbook, updated_page(logbook, locate(logbook), update))
+
+
+def draft_to_fit(repo: Repo, source: Path) -> Draft:
+    """A draft from a transcript or summary, cut to the room that the current handoff has left."""
+    from warmstart.actions.drafts.load import draft_from
+    from warmstart.tokens.count import count_tokens
+
+    logbook = open_logbook(repo)
+    own, budget = locate(logbook).own, logbook.config.budgets.handoff
+    used = count_tokens(logbook.text(own) or "") if own else 0
+    return draft_from(source, repo.top, max(budget - used, budget // 4))
 
 
 def store(logbook: Logbook, page: Page) -> Written:
@@ -63,7 +76,7 @@ def updated_page(logbook: Logbook, branch: Branch, update: Update) -> Page:
             and not branch.is_base
             and before != substance(logbook, page.text, page.path)
         ):
-            page.mark("code", commit_fingerprint(logbook.repo, branch.head, logbook.own_paths))
+            page.mark("after", commit_fingerprint(logbook.repo, branch.head, logbook.own_paths))
     known_facts.fill_empty(page, logbook)
     drop_placeholders(page)
     return page

@@ -7,11 +7,10 @@
 import argparse
 from pathlib import Path
 
-from warmstart.actions.handoff import Written, write_handoff
+from warmstart.actions.handoff import Written, draft_to_fit, write_handoff
 from warmstart.actions.update import Update
 from warmstart.cli.output import add_format, print_json, say, say_missing
 from warmstart.git.repo import Repo
-from warmstart.logbook.store import open_logbook
 from warmstart.text.terminal import plural
 
 EXAMPLES = (
@@ -57,10 +56,7 @@ def run(args: argparse.Namespace) -> int:
     names = (*SINGLE, *REPEATED, "file", "if_missing")
     update = Update(**{name: getattr(args, name) for name in names})
     if args.source:
-        from warmstart.actions.drafts.load import draft_from
-
-        budget = open_logbook(repo).config.budgets.handoff
-        update = update._replace(draft=draft_from(args.source, repo.top, budget))
+        update = update._replace(draft=draft_to_fit(repo, args.source))
     written = _export(repo, update, args.out) if args.out else write_handoff(repo, update)
     if args.format == "json":
         print_json(written._asdict())

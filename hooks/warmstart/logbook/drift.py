@@ -80,7 +80,7 @@ def _after_described_code(
     logbook: Logbook, branch: Branch, commits: list[LogEntry]
 ) -> list[LogEntry]:
     """An autosquash moves a handoff's update back in history, but not the code it describes."""
-    if commits and (code := logbook.handoff(branch.current).marks.get("code")):
+    if commits and (code := logbook.handoff(branch.current).marks.get("after")):
         for count, commit in enumerate(commits):
             if commit_fingerprint(logbook.repo, commit.oid, logbook.own_paths) == code:
                 return commits[:count]

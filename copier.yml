@@ -22,6 +22,12 @@ _exclude:
     ] if _copier_operation == 'update' or (_copier_conf.overwrite and (top ~ '/' ~ path) | fileglob) %}
     /{{ path }}
     {% endfor %}
+  # A file where the template has a folder would stop a copy half-way. `warmstart init` reports it.
+  - |
+    {% for name in ['docs', '.agents', '.claude', '.codex', '.cursor', '.gemini', '.opencode']
+    if name in found and probe is undefined %}
+    /{{ name }}
+    {% endfor %}
 
 _message_after_copy: |
   {% set fresh = 'init.sh' not in found %}

@@ -71,7 +71,7 @@ def test_the_block_takes_the_files_indentation_and_stays_above_the_next_comment(
     ("config", "installed", "stages"),
     [
         ("", [], ["pre-commit", "manual"]),
-        ("", ["pre-push"], ["pre-commit", "pre-push", "manual"]),
+        ("", ["pre-push", "commit-msg"], ["pre-commit", "pre-push", "manual"]),
         (
             "repos:\n- hooks: [{stages: [push, commit-msg]}]\n",
             [],

@@ -35,6 +35,13 @@ def test_a_new_folder_gets_a_repository_with_no_error_in_it(tmp_path, init):
     assert all(os.access(app.path / ".git/hooks" / name, os.X_OK) for name in GIT_HOOKS)
 
 
+def test_a_block_that_was_pasted_beforehand_is_the_pin(blank, source):
+    block = f"repos:\n- repo: {source.path}\n  rev: v0.1.0\n  hooks:\n  - id: check-handoff\n"
+    blank.commit("Paste the hooks", {".pre-commit-config.yaml": block})
+    assert "Kept the project's pin" in blank.warmstart("init", "--rev", "v9").out
+    assert "_commit: v0.1.0" in blank.read(".warmstart/answers.yml")
+
+
 def test_a_dry_run_creates_no_folder(tmp_path, init):
     assert "+++ b/PROGRESS.md" in init(Project(tmp_path), "new", "--dry-run")
     assert list(tmp_path.iterdir()) == []

@@ -53,6 +53,12 @@ def test_a_copy_changes_no_existing_file(seed):
     assert contents(seed(agents=["claude", "codex", "gemini"], mcp=True)) == before
 
 
+def test_a_file_in_the_place_of_a_folder_does_not_stop_a_copy(seed):
+    app = seed({".codex": "", "docs": "theirs\n"})
+    assert app.read("docs") == "theirs\n"
+    assert {"init.sh", "PROGRESS.md", ".warmstart/run"} <= contents(app).keys()
+
+
 def test_even_overwrite_spares_the_projects_own_files(seed):
     own = dict.fromkeys(("AGENTS.md", "init.sh", ".pre-commit-config.yaml"), "theirs\n")
     app = seed(own, overwrite=True)

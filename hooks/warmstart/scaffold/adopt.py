@@ -40,9 +40,13 @@ def adopt(plan: Plan, request: Request, *, first_time: bool) -> Rendering:
     facts = {"probe": str(request.folder), "foreign_init": _has_foreign_script(plan)}
     facts |= hints.stack_facts(plan)
     earlier = _earlier_copy(plan, facts)
-    untouched = _untouched(plan, earlier) if earlier and first_time else []
+    untouched = []
+    if earlier and first_time:
+        untouched = _untouched(plan, earlier)
+        request = request._replace(answers=_corrected(plan, earlier) | request.answers)
     paths = _paths(plan, untouched, first_time)
     rendering = _render(plan, request, earlier, facts, paths)
+    reject_unknown(request.answers, rendering)
     for path in untouched:  # a plain `copier copy` knew less: seed these anew, or not at all
         plan.write(path, None)
     _seed(plan, rendering, paths)
@@ -63,8 +67,13 @@ def _has_foreign_script(plan: Plan) -> bool:
 
 
 def _earlier_copy(plan: Plan, facts: Answers) -> Rendering | None:
+    """What the recorded answers give. The hook config has the last word on where the source is."""
     stored = plan.read(ANSWERS_PATH)
-    return render(*read_answers(stored), facts) if stored else None
+    if not stored:
+        return None
+    source, answers = read_answers(stored)
+    pin = hook_config.read_pin(plan.read(HOOK_CONFIG_PATH)) or source
+    return render(source._replace(url=pin.url), answers, facts)
 
 
 def _untouched(plan: Plan, earlier: Rendering) -> list[str]:
@@ -82,31 +91,40 @@ def _paths(plan: Plan, untouched: list[str], search: bool) -> dict[str, str]:
 def _render(
     plan: Plan, request: Request, earlier: Rendering | None, facts: Answers, paths: dict[str, str]
 ) -> Rendering:
-    branch = hints.default_branch(plan.repo)
-    defaults = {"default_branch": branch} if branch else {}
-    if facts["foreign_init"]:
-        defaults |= hints.script_verbs(plan, USUAL["init"])
-    answers = dict(earlier.answers) if earlier else {}
-    if earlier and plan.repo.head and not hints.has_branch(plan.repo, answers["default_branch"]):
-        answers["default_branch"] = branch or answers["default_branch"]
-    answers |= request.answers
-    source = _source(plan, request, earlier)
-    if (
-        earlier
-        and (source, answers) == (earlier.source, earlier.answers)
-        and paths.items() <= USUAL.items()
-    ):
+    source, facts = _source(plan, request, earlier), facts | {"paths": paths}
+    if earlier is None:
+        defaults = _defaults(plan, foreign_init=facts["foreign_init"])
+        return render(source, request.answers, facts, defaults=defaults, ask=request.ask)
+    answers = earlier.answers | request.answers
+    if answers == earlier.answers and paths.items() <= USUAL.items():
         return earlier
-    ask = request.ask and not earlier
-    rendering = render(source, answers, facts | {"paths": paths}, defaults=defaults, ask=ask)
-    reject_unknown(request.answers, rendering)
-    return rendering
+    return render(source, answers, facts)
+
+
+def _defaults(plan: Plan, *, foreign_init: bool) -> Answers:
+    defaults = hints.script_verbs(plan, USUAL["init"]) if foreign_init else {}
+    branch = hints.default_branch(plan.repo)
+    return defaults | ({"default_branch": branch} if branch else {})
+
+
+def _corrected(plan: Plan, earlier: Rendering) -> Answers:
+    """A plain `copier copy` cannot ask git, and may have guessed at a branch that is not there."""
+    if plan.repo.head is None or hints.has_branch(plan.repo, earlier.answers["default_branch"]):
+        return {}
+    return _defaults(plan, foreign_init=False)
 
 
 def _source(plan: Plan, request: Request, earlier: Rendering | None) -> Source:
     """A project that has a pin keeps it: moving that is for `update`."""
     known = earlier.source if earlier else hook_config.read_pin(plan.read(HOOK_CONFIG_PATH))
-    return known or sources.choose(request.url, request.rev)
+    if known is None:
+        return sources.choose(request.url, request.rev)
+    if (
+        request.rev not in (None, known.rev)
+        or sources.git_url(request.url or known.url) != known.url
+    ):
+        plan.notes.append(f"Kept the project's pin: {known.url} at {known.rev}.")
+    return known
 
 
 def _seed(plan: Plan, rendering: Rendering, paths: dict[str, str]) -> None:

@@ -62,7 +62,7 @@ def move_pin(content: bytes, to: Source) -> bytes:
 def _add_message_stage(config: YamlText, installed: list[str]) -> None:
     """A hook with no `stages` runs at every installed one: keep the others from commit-msg."""
     types = config.data.get("default_install_hook_types") or []
-    if "default_stages" not in config.data and "commit-msg" not in (*types, *installed):
+    if "default_stages" not in config.data and "commit-msg" not in types:
         named = [s for block in _blocks(config) for h in _hooks(block) for s in h.get("stages", ())]
         stages = ["pre-commit", *types, *installed, *named, "manual"]
         kept = dict.fromkeys(OLD_STAGE_NAMES.get(s, s) for s in stages if s != "commit-msg")

@@ -1,12 +1,13 @@
 """Results kept in the git directory, so that a hook need not parse what has not changed."""
 
 import contextlib
-import hashlib
 import json
 import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+from warmstart.digest import hexdigest
 
 MAX_ENTRIES = 4000
 
@@ -23,7 +24,7 @@ class Cache:
 
     def remember(self, name: str, content: str | bytes, compute: Callable[[], Any]) -> Any:
         """What `compute` gives for `content`, as JSON would return it: tuples become lists."""
-        key = _digest(_bytes(f"{self._salt} {name} ") + _bytes(content))
+        key = hexdigest(_bytes(f"{self._salt} {name} ") + _bytes(content))
         file = os.path.join(self._folder, key)
         if (stored := _read(file)) is None:
             stored = json.dumps(compute()).encode()
@@ -38,7 +39,7 @@ class Cache:
             self._folder.mkdir(parents=True, exist_ok=True)
             self._prune()
         with open(file, "wb") as stream:
-            stream.write(_digest(stored).encode() + b"\n" + stored)
+            stream.write(hexdigest(stored).encode() + b"\n" + stored)
 
     def _prune(self) -> None:
         if len(os.listdir(self._folder)) > MAX_ENTRIES:
@@ -54,12 +55,8 @@ def _read(file: str) -> bytes | None:
             checksum, _, stored = stream.read().partition(b"\n")
     except OSError:
         return None
-    return stored if checksum == _digest(stored).encode() else None
+    return stored if checksum == hexdigest(stored).encode() else None
 
 
 def _bytes(content: str | bytes) -> bytes:
     return content.encode(errors="surrogatepass") if isinstance(content, str) else content
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.blake2b(data, digest_size=16).hexdigest()

@@ -1,6 +1,8 @@
 """What every entry point does about failure: a message and an exit code, never a traceback."""
 
+import atexit
 import functools
+import gc
 import io
 import os
 import sys
@@ -10,6 +12,12 @@ from warmstart.errors import WarmstartError
 from warmstart.text.terminal import printable
 
 CANNOT_JUDGE, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+
+
+def collect_less() -> None:
+    """A brief process makes little garbage, and looking for it takes a tenth of a hook's time."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def guarded(main: Callable[[Sequence[str]], int]) -> Callable[..., int]:

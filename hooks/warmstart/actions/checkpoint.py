@@ -7,7 +7,6 @@ from warmstart.evidence.verdict import judge_staged
 from warmstart.files import write_atomically
 from warmstart.git.message import as_text, read_conventions, with_trailers
 from warmstart.logbook.branch import locate
-from warmstart.logbook.ledger import real_items
 from warmstart.logbook.store import Logbook, handoff_id
 from warmstart.text.terminal import one_line
 
@@ -21,7 +20,8 @@ OURS = (
 def add_checkpoint(logbook: Logbook, file: Path) -> None:
     """Add the trailers to the commit message in `file`, replacing those of an amended commit."""
     message = as_text(file.read_bytes())
-    trailers = [f"Checkpoint: {_progress(logbook)}", f"Verified: {trailer(judge_staged(logbook))}"]
+    verdict = judge_staged(logbook, explain=False)
+    trailers = [f"Checkpoint: {_progress(logbook)}", f"Verified: {trailer(verdict)}"]
     conventions = read_conventions(logbook.repo, message)
     marked = with_trailers(message, [one_line(line) for line in trailers], OURS, conventions)
     if marked != message:
@@ -30,6 +30,13 @@ def add_checkpoint(logbook: Logbook, file: Path) -> None:
 
 def _progress(logbook: Logbook) -> str:
     path = locate(logbook).current
+    name, text = f"counts {logbook.config.field_names}", logbook.snapshot.read(path) or b""
+    counts = logbook.repo.cache.remember(name, text, lambda: _counts(logbook, path))
+    return f"{handoff_id(path)} ({counts})"
+
+
+def _counts(logbook: Logbook, path: str) -> str:
+    from warmstart.logbook.ledger import real_items
+
     handoff = logbook.handoff(path)
-    counts = (f"{len(real_items(handoff, field))} {field}" for field in ("done", "pending", "next"))
-    return f"{handoff_id(path)} ({', '.join(counts)})"
+    return ", ".join(f"{len(real_items(handoff, f))} {f}" for f in ("done", "pending", "next"))

@@ -4,7 +4,7 @@ import argparse
 import importlib
 from collections.abc import Sequence
 
-from warmstart.doorway import guarded
+from warmstart.doorway import collect_less, guarded
 
 COMMANDS = {
     "resume": "print the briefing for a new session",
@@ -30,6 +30,7 @@ COMMANDS = {
 @guarded
 def dispatch(argv: Sequence[str]) -> int:
     """Parse `argv` and run the command that it names."""
+    collect_less()
     name = argv[0] if argv and argv[0] in COMMANDS else _choose(argv)
     module = importlib.import_module(f"warmstart.cli.{name.replace('-', '_')}")
     parser = argparse.ArgumentParser(

@@ -30,8 +30,8 @@ class Verdict(NamedTuple):
         return len(self.left_out_paths)
 
 
-def judge_staged(logbook: Logbook) -> Verdict:
-    """The verdict for the commit that is being made. With no record, git is not asked."""
+def judge_staged(logbook: Logbook, explain: bool = True) -> Verdict:
+    """The verdict for the commit that is being made. With `explain`, it says what `changed`."""
     if not (records := load(logbook.repo)):
         return Verdict("none")
     repo = logbook.repo
@@ -43,6 +43,8 @@ def judge_staged(logbook: Logbook) -> Verdict:
         if _was_tested(logbook, record, taken, code):
             left_out = sorted(record.untracked.keys() - taken.keys() - record.litter.keys())
             return Verdict(_result(record), record, (), tuple(left_out), code)
+    if not explain:
+        return Verdict("stale", records[0], code=records[0].code)
     return _stale(logbook, records[0], _taken(logbook, records[0], staged), staged)
 
 

@@ -1,11 +1,11 @@
 """The code on disk, as git would commit it. The index is not written, nor is any object."""
 
-import hashlib
 import os
 import time
 from collections.abc import Container
 from typing import NamedTuple
 
+from warmstart.digest import hexdigest
 from warmstart.git.changes import RAW, take_change
 from warmstart.git.environment import without_repository
 from warmstart.git.fingerprint import Tree, as_edits
@@ -128,4 +128,4 @@ def _dirty_submodule(repo: Repo, path: str) -> Entry:
     """An id that follows the uncommitted changes in a submodule, and that no commit has."""
     inner = Repo.find(repo.top / path)
     state = f"{inner.head}\n{inner.git('diff-index', '-p', '--full-index', 'HEAD', '--')}"
-    return Entry(SUBMODULE, hashlib.sha256(os.fsencode(state)).hexdigest()[: len(repo.empty_tree)])
+    return Entry(SUBMODULE, hexdigest(os.fsencode(state), "sha256")[: len(repo.empty_tree)])

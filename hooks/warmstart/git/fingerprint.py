@@ -3,12 +3,12 @@
 It is the start of the id that git would give the tree, were the logbook's paths left out.
 """
 
-import hashlib
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
+from warmstart.digest import hexdigest
 from warmstart.git.changes import Change
 from warmstart.git.objects import TREE, Entry
 from warmstart.git.repo import Repo
@@ -94,4 +94,4 @@ def _hash(entries: list[tuple[bytes, Entry]]) -> str | None:
     )
     algorithm = "sha1" if len(entries[0][1].oid) == 40 else "sha256"
     data = b"tree %d\0%s" % (len(body), body)
-    return hashlib.new(algorithm, data, usedforsecurity=False).hexdigest()
+    return hexdigest(data, algorithm)

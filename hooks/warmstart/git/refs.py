@@ -52,8 +52,8 @@ def fits(name: str, patterns: Iterable[str]) -> bool:
 
 def current_branch(repo: Repo) -> str:
     """The branch that is checked out or being rebased; empty on a detached head."""
-    if full_name := repo.ask("symbolic-ref", "-q", "HEAD"):
-        return branch_name(full_name)
+    if name := branch_name(repo.head_ref or repo.ask("symbolic-ref", "-q", "HEAD") or ""):
+        return name
     for folder in ("rebase-merge", "rebase-apply"):
         if (file := repo.git_dir / folder / "head-name").is_file():
             return branch_name(os.fsdecode(file.read_bytes()).strip())

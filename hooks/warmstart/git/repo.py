@@ -19,6 +19,10 @@ GIT = (
     "git", "--no-optional-locks", "--literal-pathspecs",
     *(word for setting in SETTINGS for word in ("-c", setting)),
 )  # fmt: skip
+FIRST_QUESTIONS = (
+    "--show-toplevel", "--git-dir", "--git-common-dir", "--git-path", "hooks",
+    "--is-shallow-repository", "--revs-only", "--symbolic-full-name", "HEAD",
+)  # fmt: skip
 
 
 class Repo:
@@ -28,14 +32,15 @@ class Repo:
         self._env = {name: value for name, value in env.items() if not name.endswith("_PATHSPECS")}
         self._trees: dict[str, dict[str, Entry]] = {}
         self.top = start
-        asked = ("--show-toplevel", "--git-dir", "--git-common-dir", "--is-shallow-repository")
-        found = self._run(("rev-parse", *asked))
+        found = self._run(("rev-parse", *FIRST_QUESTIONS))
         if found.returncode:
             raise _no_repository(start, found.stderr)
-        top, git_dir, common_dir, shallow = os.fsdecode(found.stdout).split("\n")[:4]
+        top, git_dir, common_dir, hooks, shallow, head, *_ = os.fsdecode(found.stdout).split("\n")
         self.top = Path(top)
         self.git_dir = (start / git_dir).resolve()
         self.common_dir = (start / common_dir).resolve()
+        self.hooks_dir = Path(os.path.normpath(start / hooks))
+        self.head_ref = head  # "HEAD" if it is detached, and empty before the first commit
         self.is_shallow = shallow == "true"
         self.store = self.git_dir / "warmstart"
         self.cache = Cache(self.common_dir / "warmstart" / "cache")

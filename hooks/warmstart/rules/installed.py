@@ -20,7 +20,7 @@ LEFTHOOK_CONFIGS = r"\.?lefthook(-local)?\.(ya?ml|toml|jsonc?)"
 
 def check(repo: Repo) -> Iterator[Finding]:
     """One finding for each distinct fix."""
-    folder = repo.top / repo.git("rev-parse", "--git-path", "hooks")
+    folder = repo.hooks_dir
     stages_by_fix: dict[str, list[str]] = {}
     for stage in CALLS:
         if fix := _fix(repo, folder / stage):

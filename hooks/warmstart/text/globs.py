@@ -14,6 +14,8 @@ def matches(patterns: Iterable[str], path: str) -> bool:
 
 
 def _matches(pattern: str, parts: Sequence[str]) -> bool:
+    if "/" not in pattern:
+        return any(_name_matches(pattern, part) for part in parts)
     steps = pattern.strip("/").split("/")
     if "/" not in pattern.rstrip("/"):
         steps.insert(0, "**")

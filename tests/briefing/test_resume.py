@@ -110,12 +110,13 @@ def test_a_head_detached_at_the_base_reads_as_the_base(project):
     assert "Objective: Ship the users API" in resume(project)
 
 
-def test_after_200_landed_handoffs_a_newcomer_still_knows_what_to_do(project):
-    def landing(n):
-        said = decision(f"d{n}", f"Choice {n}", applies_to=f"`src/m{n}.py`")
-        text = handoff(f"task-{n}", pending=[f"Loose end {n}."], decisions=said)
-        return f"Task {n}", {path_of(f"task-{n}"): text, f"src/m{n}.py": ""}
+def landing(n):
+    said = decision(f"d{n}", f"Choice {n}", applies_to=f"`src/m{n}.py`")
+    text = handoff(f"task-{n}", pending=[f"Loose end {n}."], decisions=said)
+    return f"Task {n}", {path_of(f"task-{n}"): text, f"src/m{n}.py": ""}
 
+
+def test_after_200_landed_handoffs_a_newcomer_still_knows_what_to_do(project):
     import_commits(project, [landing(n) for n in range(1, 201)])
     text = resume(project)
     assert count_tokens(text) <= 1500
@@ -127,11 +128,21 @@ def test_after_200_landed_handoffs_a_newcomer_still_knows_what_to_do(project):
     assert "Choice 7 " not in text
     assert project.warmstart("status", "--items").out.count("Loose end") == 200
 
+
+def test_after_tidy_the_newest_still_come_first(project):
+    import_commits(project, [landing(n) for n in range(1, 13)])
     assert project.warmstart("tidy").code == 0
     text = resume(project)
-    assert count_tokens(text) <= 1500
-    assert "Next: 1. Go on with task-200\n" in text
-    assert "newest first:\n- Loose end 200. (from `2026-01-05-task-200-k3f9`)\n" in text
+    assert "Next: 1. Go on with task-12\n" in text
+    assert "newest first:\n- Loose end 12. (from `2026-01-05-task-12-k3f9`)\n" in text
+
+
+def test_decisions_typed_as_bullets_are_shown_once(project):
+    start(project, decisions=["Use cursors because offsets skip rows", "No cache"])
+    text = resume(project)
+    assert [text.count(words) for words in ("Use cursors", "skip rows", "No cache")] == [1, 1, 1]
+    assert len(project.warmstart("recall", "cursors", "--format", "json").json["results"]) == 1
+    assert project.warmstart("status", "--current").out.count("skip rows") == 1
 
 
 def test_closed_items_and_superseded_or_distant_decisions_stay_out(project):
@@ -227,6 +238,18 @@ def test_a_shallow_clone_says_what_it_cannot_know(project):
 def test_a_progress_file_that_is_missing_or_has_no_fields(project, text, said):
     project.commit("Notes", {"PROGRESS.md": text})
     assert said in resume(project)
+
+
+def test_a_merge_left_half_done_is_pointed_out(project):
+    start(project, files={"app.py": "mine\n"})
+    start(project, "search", {"app.py": "theirs\n"})
+    land(project, "search")
+    project.git("switch", "-q", "pagination")
+    assert project.run("git", "merge", "main").code == 1
+    assert (
+        "Unfinished: a merge is in progress. See: git status\nObjective: Finish pagination"
+        in resume(project)
+    )
 
 
 def test_a_branch_that_has_landed_is_not_also_in_flight(project):

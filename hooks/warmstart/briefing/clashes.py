@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
+from warmstart.briefing.flight import forks_of
 from warmstart.briefing.words import safe_line
 from warmstart.briefing.work import Work
 from warmstart.git.history import LogEntry, log
@@ -46,8 +47,10 @@ def overlaps(repo: Repo, flying: Sequence[Flying], bases: Sequence[str]) -> list
 
 
 def _own_commits(repo: Repo, head: str | None, bases: Sequence[str]) -> dict[str, LogEntry]:
-    revs = [head, *(f"^{base}" for base in bases)] if head and bases else []
-    return {c.oid: c for c in log(repo, revs, f"-{MOST_COMMITS}")} if revs else {}
+    if not head or not (forks := forks_of(repo, head, bases)):
+        return {}
+    commits = log(repo, [head, *(f"^{fork}" for fork in forks)], f"-{MOST_COMMITS}")
+    return {commit.oid: commit for commit in commits}
 
 
 def _apart(

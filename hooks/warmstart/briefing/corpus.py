@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from warmstart.briefing import catalogue
 from warmstart.briefing.catalogue import Known
+from warmstart.briefing.lasting import decisions_in_prose
 from warmstart.briefing.words import safe, safe_line
 from warmstart.errors import WarmstartError
 from warmstart.logbook.inline import code_spans
@@ -16,7 +17,7 @@ from warmstart.logbook.store import Logbook
 from warmstart.text.lines import lines_of
 
 HISTORY = 3000  # commits searched for handoffs that the tree does not hold
-FIELDS = ("done", "pending", "decisions", "next", "avoid", "read")
+FIELDS = ("done", "pending", "next", "avoid", "read")
 
 Kind = Literal["decision", "handoff", "memory"]
 
@@ -37,10 +38,9 @@ def documents(logbook: Logbook) -> list[Document]:
     ledger = Ledger(logbook)
     known = handoffs(logbook, HISTORY)
     parsed = list(_parsed(logbook, known))
-    still_open = {(item.source, item.item.line) for item in ledger.open_items()}
     return [
         *_decisions(ledger, parsed),
-        *(_handoff(entry, handoff, still_open) for entry, handoff in parsed),
+        *(_handoff(entry, handoff) for entry, handoff in parsed),
         *_memories(logbook),
     ]
 
@@ -84,14 +84,11 @@ def _decision(decision: Decision, path: str) -> Document:
     return Document("decision", name, source, [*map(safe_line, passages)], decision)
 
 
-def _handoff(entry: Known, handoff: Handoff, still_open: set[tuple[str, int]]) -> Document:
+def _handoff(entry: Known, handoff: Handoff) -> Document:
     objective = " ".join(item.text for item in real_items(handoff, "objective"))
     passages = [objective or handoff.title]
-    entries = [range(each.line, each.end + 1) for each in handoff.decisions]
-    for field in FIELDS:
-        for item in real_items(handoff, field):
-            if not any(item.line in lines for lines in entries):
-                passages.append(f"{field.title()}: {item.text}")
+    passages += [f"{f.title()}: {item.text}" for f in FIELDS for item in real_items(handoff, f)]
+    passages += [f"Decided: {item.text}" for item in decisions_in_prose(handoff)]
     files = tuple(path for text in handoff.texts("files") for path in _paths(text))
     passages += _other_lines(entry.text, handoff)
     name, source = safe_line(entry.id), safe_line(_source(entry))

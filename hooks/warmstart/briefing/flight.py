@@ -12,6 +12,7 @@ from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.store import Logbook
 
+DORMANT_AFTER = 30 * 86400  # seconds with no commit
 MOST_PATHS = 200  # asked about at once: a command line has a limit, and they are a fair sample
 _PATCH = ("-p", "-U0", "--no-renames", "--no-ext-diff", "--no-textconv", "--full-index")
 _FIELDS = "%(refname) %(objectname) %(committerdate:unix) %(upstream)"
@@ -71,6 +72,12 @@ def unlanded_files(logbook: Logbook, tip: Tip, bases: Sequence[str]) -> list[str
     return files()
 
 
+def forks_of(repo: Repo, commit: str, bases: Sequence[str]) -> list[str]:
+    """Where a branch left the bases. Finding out walks all that they have done since."""
+    key = f"{commit} {bases} {repo.is_shallow}"
+    return list(repo.cache.remember("forks", key, lambda: merge_bases(repo, [commit], bases)))
+
+
 def holds(repo: Repo, heads: Sequence[str], commits: Sequence[str]) -> bool:
     """Whether all of `commits` are in the history of `heads`."""
     args = ("rev-list", "-1", *commits, "--not", *heads, "--")
@@ -87,7 +94,7 @@ def net_changes(repo: Repo, fork: str, tip: str) -> list[Change]:
 
 def _unlanded(logbook: Logbook, tip: Tip, bases: Sequence[str]) -> list[str]:
     repo, oid = logbook.repo, tip.ref.oid
-    forks = merge_bases(repo, [oid], bases)
+    forks = forks_of(repo, oid, bases)
     if not forks:  # no shared history: only a handoff that no base has shows it to be at work
         mine, *theirs = (logbook.at(Commit(repo, rev)).handoff_paths() for rev in (oid, *bases))
         return sorted(set(mine).difference(*theirs))

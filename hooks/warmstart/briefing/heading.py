@@ -5,6 +5,12 @@ from warmstart.briefing.words import age, safe_line
 from warmstart.logbook.branch import owner
 from warmstart.text.terminal import plural
 
+UNSHALLOW = "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"
+OPERATIONS = {
+    "rebase-merge": "rebase", "rebase-apply": "rebase or `git am`", "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert", "BISECT_LOG": "bisect",
+}  # fmt: skip
+
 
 def heading(scene: Scene) -> str:
     """Such as "Branch pagination · handoff 2 commits and 3 hours old"."""
@@ -31,7 +37,7 @@ def is_inherited(scene: Scene) -> bool:
 def unknown(scene: Scene) -> str | None:
     """What history cannot tell here, and what to do about that."""
     if scene.repo.is_shallow and not scene.drift.exact:
-        return "the handoff's age and the commits since, in this shallow clone. Run: " + _UNSHALLOW
+        return "the handoff's age and the commits since, in this shallow clone. Run: " + UNSHALLOW
     if _is_blind(scene):
         bases = ", ".join(scene.logbook.config.base_branches)
         return safe_line(
@@ -41,7 +47,10 @@ def unknown(scene: Scene) -> str | None:
     return None
 
 
-_UNSHALLOW = "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"
+def interrupted(scene: Scene) -> str | None:
+    """The git operation that the last session left half done, if any."""
+    found = [name for file, name in OPERATIONS.items() if (scene.repo.git_dir / file).exists()]
+    return f"a {found[0]} is in progress. See: git status" if found and scene.is_live else None
 
 
 def _is_blind(scene: Scene) -> bool:

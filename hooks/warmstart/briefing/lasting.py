@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from warmstart.briefing.scene import Scene
 from warmstart.logbook.inline import code_spans
-from warmstart.logbook.ledger import ORIGIN, OpenItem, Recorded
-from warmstart.logbook.records import Decision
+from warmstart.logbook.ledger import ORIGIN, OpenItem, Recorded, real_items
+from warmstart.logbook.records import Decision, Handoff, Item
 from warmstart.logbook.store import handoff_id
 from warmstart.text.globs import matches
 
@@ -42,6 +42,18 @@ def landed_lately(scene: Scene) -> list[str]:
     held = scene.ledger.handoffs
     paths = dict.fromkeys([*scene.landings, *reversed(held)]) if len(held) > 1 else {}
     return [p for p in paths if p in held and p not in (scene.progress, scene.lead)][:LATELY]
+
+
+def with_reason(decision: Decision) -> str:
+    """A decision's title, and why."""
+    return f"{decision.title} ({decision.why})" if decision.why else decision.title
+
+
+def decisions_in_prose(handoff: Handoff) -> list[Item]:
+    """What stands under `decisions` and is no entry, so that the ledger does not know it."""
+    entries = [range(each.line, each.end + 1) for each in handoff.decisions]
+    items = real_items(handoff, "decisions")
+    return [item for item in items if not any(item.line in lines for lines in entries)]
 
 
 def governs(decision: Decision, paths: Sequence[str]) -> bool:

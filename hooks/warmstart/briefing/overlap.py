@@ -1,6 +1,13 @@
 """The other branches that change the files that this work changes."""
 
-from warmstart.briefing.flight import Tip, net_changes, tips, unlanded_files
+from warmstart.briefing.flight import (
+    DORMANT_AFTER,
+    Tip,
+    forks_of,
+    net_changes,
+    tips,
+    unlanded_files,
+)
 from warmstart.briefing.scene import Scene
 from warmstart.briefing.words import safe_line, some
 from warmstart.git.history import merge_bases
@@ -18,7 +25,9 @@ def also_in_flight(scene: Scene) -> list[str]:
         return []
     newest: dict[str, Tip] = {}
     for tip in tips(scene.logbook):
-        if tip.twin != branch.name and tip.ref.oid != branch.head and len(newest) < NEWEST:
+        if len(newest) == NEWEST or tip.time < scene.recent[0].time - DORMANT_AFTER:
+            break
+        if tip.twin != branch.name and tip.ref.oid != branch.head:
             newest.setdefault(tip.twin, tip)
     bases = branch.bases or (base_commits(scene.logbook) if newest else ())
     suspects = [tip for tip in newest.values() if bases and mine & _touched(scene, tip, bases)]
@@ -33,7 +42,7 @@ def _touched(scene: Scene, tip: Tip, bases: tuple[str, ...]) -> set[str]:
     """Kept for as long as the tip stays: as the bases move on, the true answer only shrinks."""
 
     def compute() -> list[str]:
-        forks = (scene.repo.ask("merge-base", tip.ref.oid, *bases) or "").split()
+        forks = forks_of(scene.repo, tip.ref.oid, bases)
         changes = net_changes(scene.repo, forks[0], tip.ref.oid) if forks else []
         return [change.path for change in changes]
 

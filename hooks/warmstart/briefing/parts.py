@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from warmstart.briefing import lasting
 from warmstart.briefing.fitting import LAST, Line, Part, Style
-from warmstart.briefing.heading import heading, is_inherited, unknown
+from warmstart.briefing.heading import heading, interrupted, is_inherited, unknown
 from warmstart.briefing.overlap import also_in_flight
 from warmstart.briefing.quoting import Quoter
 from warmstart.briefing.scene import Scene
@@ -20,7 +20,8 @@ from warmstart.rules.finding import command
 RANKS = {
     "next step": (0, 40, 42, 60),
     "test state": (1,),
-    "pending item": (2, 14, 15, 24),
+    "pending item": (2, 14, 15, 28),
+    "warning": (19,),
     "heading": (20,),
     "objective": (21, 41, 70),
     "notice": (31,),
@@ -58,6 +59,7 @@ class Parts:
         """Every part."""
         return [
             _part("", "heading", [heading(self._scene)]),
+            _part("Unfinished", "warning", [interrupted(self._scene) or ""]),
             *self._plan(),
             *self._state(),
             *self._advice(),
@@ -119,7 +121,7 @@ class Parts:
     def _decisions(self) -> Iterator[Part]:
         quote, recall = self._quote, self._command("recall", "WORDS-OR-PATH")
         own, on_files, general = lasting.sorted_decisions(self._scene)
-        texts = [*map(quote.decision, own), *quote.bare_decisions(self._scene.lead)]
+        texts = [*map(quote.decision, own), *quote.decisions_in_prose(self._scene.lead)]
         yield _part("Decided", "decision", texts)
         label = "Decisions on these files"
         yield self._sample(label, "file decision", on_files, quote.decision, recall)

@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 
+from warmstart.briefing.lasting import decisions_in_prose, with_reason
 from warmstart.briefing.scene import Scene
 from warmstart.briefing.words import safe, safe_line
 from warmstart.logbook.ledger import OpenItem, Recorded, real_items
@@ -44,20 +45,15 @@ class Quoter:
 
     def decision(self, found: Recorded) -> str:
         """A decision and its reason."""
-        decision = found.decision
-        mark = "[superseded since] " * (decision.id in self._outdated)
-        return (
-            mark + safe_line(decision.title) + f" ({safe_line(decision.why)})" * bool(decision.why)
-        )
+        mark = "[superseded since] " * (found.decision.id in self._outdated)
+        return mark + safe_line(with_reason(found.decision))
 
-    def bare_decisions(self, path: str | None) -> list[str]:
-        """Those typed as plain bullets, which the ledger does not know."""
+    def decisions_in_prose(self, path: str | None) -> list[str]:
+        """Those of a handoff's decisions that are not entries."""
         if not path:
             return []
-        handoff = self._scene.logbook.handoff(path)
-        entries = [range(each.line, each.end + 1) for each in handoff.decisions]
-        items = real_items(handoff, "decisions")
-        return [self.item(path, i) for i in items if not any(i.line in lines for lines in entries)]
+        items = decisions_in_prose(self._scene.logbook.handoff(path))
+        return [self.item(path, item) for item in items]
 
     def landing(self, path: str) -> str:
         """What a landed handoff set out to do, and its id."""

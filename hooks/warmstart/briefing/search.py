@@ -120,7 +120,7 @@ def _quality(term: str, stem: str, text: str) -> float:
     if f" {term} " in text:
         return 1
     if len(stem) > 2 and f" {stem}" in text:
-        return 0.7
+        return 0.8
     return 0.4 if len(stem) > 4 and stem in text else 0
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from warmstart.briefing import lasting
 from warmstart.briefing.clashes import Flying, Overlap, overlaps
-from warmstart.briefing.flight import Tip, holds, tips, unlanded_files
+from warmstart.briefing.flight import DORMANT_AFTER, Tip, forks_of, holds, tips, unlanded_files
 from warmstart.briefing.scene import RECENT, Scene, present
 from warmstart.briefing.trailers import checkpoints, runs
 from warmstart.briefing.words import safe_line
@@ -22,7 +22,7 @@ from warmstart.git.snapshots import Commit
 from warmstart.logbook.branch import base_commits, locate_at
 from warmstart.logbook.store import Logbook, find_logbook
 
-ALWAYS_AWAKE, DORMANT_AFTER = 20, 30 * 86400  # the newest branches; seconds with no commit
+ALWAYS_AWAKE = 20  # the newest branches are looked at, however old they are
 
 
 class Open(NamedTuple):
@@ -118,7 +118,7 @@ def _in_flight(
     for tip in branches:
         if tip.twin not in seen and (files := _files_of_tip(logbook, tip, branches, bases)):
             seen.add(tip.twin)
-            at_tip = partial(_at_tip, logbook, tip.twin, tip.ref.oid, bases)
+            at_tip = partial(_at_tip, logbook, tip.twin, tip.ref.oid, bases, files)
             yield Flying(_described(tip.ref.label, at_tip), tip.ref.oid, set(files))
 
 
@@ -143,9 +143,15 @@ def _files_to_land(
     return _files_of_tip(logbook, tip, branches, bases)
 
 
-def _at_tip(logbook: Logbook, name: str, commit: str, bases: Sequence[str]) -> Scene:
+def _at_tip(
+    logbook: Logbook, name: str, commit: str, bases: Sequence[str], to_land: Sequence[str] = ()
+) -> Scene:
+    """The forks do as well as the bases, at far less cost, unless a handoff has landed since."""
     there = logbook.at(Commit(logbook.repo, commit))
-    return Scene(there, locate_at(there, name, commit, bases))
+    branch = locate_at(there, name, commit, forks_of(logbook.repo, commit, bases))
+    if not set(branch.unlanded) <= set(to_land):
+        branch = locate_at(there, name, commit, bases)
+    return Scene(there, branch)
 
 
 def _described(name: str, scene: Callable[[], Scene]) -> Work:
@@ -172,7 +178,7 @@ def _other_work_trees(logbook: Logbook) -> Iterator[tuple[Scene, Work]]:
 
 
 def _checkpoints(logbook: Logbook, heads: Sequence[str]) -> list[Checkpoint]:
-    commits = log(logbook.repo, heads, f"-{RECENT}", "--no-patch", "--date-order") if heads else []
+    commits = log(logbook.repo, heads, f"-{RECENT}", "--no-patch") if heads else []
     return [_checkpoint(logbook, commit) for commit in commits]
 
 

@@ -8,7 +8,7 @@ from warmstart.briefing.words import age, some
 from warmstart.briefing.work import Work
 from warmstart.logbook.inline import as_code, code_spans, spans
 
-MOST = 40  # items of one list
+MOST = 30  # items of one list
 # What a host would turn into a link, a mention, a reference or an emoji, escaped or not.
 _ACTIVE = r"(?i)://|www\.|@|[#!$%&~]\d|\bgh-\d|:[\w+-]+:"
 

@@ -48,7 +48,7 @@ def as_text(survey: Survey, screen: Screen, *, current_only: bool, everything: b
 
 def _survey(survey: Survey, everything: bool) -> Iterator[_Row]:
     if survey.current not in survey.in_flight:
-        yield _Row("Here", style=BOLD)
+        yield _Row("Checked out", style=BOLD)
         yield from (*_summary(survey.current, survey.current), _Row())
     yield _Row("In flight" if survey.in_flight else "Nothing is in flight", style=BOLD)
     for number, work in enumerate(survey.in_flight):

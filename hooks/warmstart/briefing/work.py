@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from warmstart.briefing.heading import handoff_state, unknown
+from warmstart.briefing.lasting import decisions_in_prose, with_reason
 from warmstart.briefing.scene import Scene
 from warmstart.briefing.testing import judge
 from warmstart.briefing.words import safe_line
 from warmstart.logbook.branch import owner
 from warmstart.logbook.ledger import real_items
+from warmstart.logbook.records import Handoff
 from warmstart.logbook.store import handoff_id
 
-WIDTH = 2000  # characters of any one item: a job summary holds 1 MiB at most
+WIDTH = 1000  # characters of any one item: a job summary holds 1 MiB at most
 
 
 class Work(NamedTuple):
@@ -44,11 +46,6 @@ def describe(scene: Scene, name: str = "") -> Work:
     def texts(field: str) -> list[str]:
         return [safe_line(item.text, WIDTH) for item in real_items(handoff, field)]
 
-    reasons = {each.line: f" ({each.why})" for each in handoff.decisions if each.why}
-    withdrawn = {each.line for each in handoff.decisions if each.superseded}
-    replaced = {old for each in handoff.decisions for old in each.supersedes}
-    withdrawn |= {each.line for each in handoff.decisions if each.id in replaced}
-    decisions = [item for item in real_items(handoff, "decisions") if item.line not in withdrawn]
     return Work(
         name=safe_line(name or _name(scene), WIDTH),
         state=safe_line(handoff_state(scene), WIDTH),
@@ -62,11 +59,17 @@ def describe(scene: Scene, name: str = "") -> Work:
         next=texts("next"),
         pending=texts("pending"),
         done=texts("done"),
-        decisions=[safe_line(each.text + reasons.get(each.line, ""), WIDTH) for each in decisions],
+        decisions=[safe_line(text, WIDTH) for text in _decisions(handoff)],
         avoid=texts("avoid"),
         uncommitted=[safe_line(change.path) for change in scene.uncommitted],
         unknown=unknown(scene),
     )
+
+
+def _decisions(handoff: Handoff) -> list[str]:
+    replaced = {old for each in handoff.decisions for old in each.supersedes}
+    live = [each for each in handoff.decisions if not each.superseded and each.id not in replaced]
+    return [*map(with_reason, live), *(item.text for item in decisions_in_prose(handoff))]
 
 
 def _name(scene: Scene) -> str:

@@ -13,7 +13,7 @@ from warmstart.errors import WarmstartError
 from warmstart.git.environment import without_repository
 from warmstart.git.repo import NotARepositoryError, Repo
 from warmstart.git.snapshots import Commit
-from warmstart.scaffold import git_hooks, hook_config, summary
+from warmstart.scaffold import git_hooks, hook_config, hook_managers, summary
 from warmstart.scaffold.adopt import Request, adopt
 from warmstart.scaffold.journal import all_or_nothing
 from warmstart.scaffold.plan import Plan
@@ -64,7 +64,7 @@ def initialise(request: Request, *, repair: bool = False, dry_run: bool = False)
         plan.apply(journal, request.folder)
         repo = Repo.find(request.folder)
         lines += [f"installed  the {name} hook" for name in git_hooks.install(repo, journal)]
-    notes = [*plan.notes, *git_hooks.advice(repo)]
+    notes = [*plan.notes, *hook_managers.advice(repo)]
     if rendering and lines and not settled:
         notes += summary.closing(repo, rendering, changed)
     return summary.report(lines, notes)

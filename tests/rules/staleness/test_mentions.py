@@ -24,6 +24,7 @@ def test_paths_are_found_however_they_are_written(line, paths):
 @pytest.mark.parametrize(
     "line",
     [
+        "│   ├── server/   # under web",
         "Read and/or write, e.g. in version 1.2.3, with `build` and `test`.",
         "https://example.com/src/app.py and [docs](https://example.com/a.md)",
         "`/etc/app.conf`, `~/.config/app`, `$HOME/a.py`, `../other/a.py`, `.git/hooks/x`",

@@ -12,6 +12,7 @@ from warmstart.rules.staleness.phrasing import allows_absence
         "Moved from `a.py`",
         "`a.py` has been removed",
         "If `a.py` exists, read it",
+        "- `a.py` — temporary, for one run",
         "- Added `a.py` for paging",
         "- [x] Page `a.py`",
         "- 2026-12-25: paging in `a.py`",

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from warmstart.logbook.inline import code_spans
 
 _ADDRESS = r"(?:\b[a-z]{2,9}://|\bwww\.)[^\s`)]++"
+_TREE_ENTRY = r"(?:[├└]─++|[|`+]-- )\s*+\S++"  # its folder stands on another line
 _LINK = r"\]\(<?([^()<>\s#?]++)"
 _WORD = r"[\w@.~$/*<>{}+-]++"
 _FILE = r"(?:\w\w|^|/)\.[A-Za-z]|\.[A-Za-z]\w|^[A-Z][a-z]+file$"
@@ -33,7 +34,7 @@ def mentions(file: str, lines: list[str], numbers: Iterable[int]) -> Iterator[Me
 
 
 def _candidates(line: str, folder: str) -> Iterator[tuple[str, str]]:
-    line = re.sub(_ADDRESS, " ", line)
+    line = re.sub(f"{_ADDRESS}|{_TREE_ENTRY}", " ", line)
     for target in re.findall(_LINK, line):
         yield target, posixpath.join(folder, target.replace("%20", " ")).lstrip("/")
     line = re.sub(_LINK, " ", line)

@@ -16,7 +16,8 @@ _BEFORE = (
 )
 _AFTER = (
     r"(?i)\W*+(?:\w++\W++){0,3}?(?:removed|deleted|renamed|moved|replaced|dropped|retired|gone"
-    r"|no longer|exists?|(?:if|when) (?:present|any))\b|\W*+.{0,4}(?:删除|移除|削除|삭제|제거)"
+    r"|no longer|exists?|(?:if|when) (?:present|any)|transient|temporary|optional)\b"
+    r"|\W*+.{0,4}(?:删除|移除|削除|삭제|제거)"
 )
 
 

@@ -30,6 +30,7 @@ def test_every_part_of_an_entry():
         ("Decision 3: Use SQLite", ("Decision 3", "Use SQLite")),
         ("3. Use SQLite", ("use-sqlite", "Use SQLite")),
         ("UTF-8 everywhere", ("utf-8-everywhere", "UTF-8 everywhere")),
+        ("Cafe\u0301 हिन्दी", ("caf\xe9-हिन्दी", "Cafe\u0301 हिन्दी")),
         ("使用 SQLite", ("使用-sqlite", "使用 SQLite")),
     ],
 )

@@ -113,6 +113,15 @@ def test_the_newest_entry_is_the_current_state(older, newer, step):
     assert fields("# Log\n" + "".join(entries)) == {"done": ["new"]}
 
 
+def test_an_entry_may_have_its_fields_at_its_own_level():
+    entry = "## Session {}\n## Date: 2026-03-01\n## Next steps\n- {}\n"
+    assert fields(entry.format(2, "new") + entry.format(1, "old")) == {"next": ["new"]}
+
+
+def test_a_form_that_was_not_filled_in_says_nothing():
+    assert fields("## Current goal\n- Goal:\n- **Branch:**\n## Completed\n- [ ]\n") == {}
+
+
 def test_open_items_outlive_their_entry_and_next_steps_do_not():
     text = "## Day 1\nBlocked: a\nNext: b\n## Day 2\nDone: b\n"
     assert fields(text) == {"done": ["b"], "pending": ["a"]}
@@ -153,6 +162,13 @@ def test_a_reference_cannot_smuggle_in_an_invisible_character():
 
 def test_nesting_up_to_the_limit_is_read():
     assert fields("## Done\n" + "- " * 20 + "a") == {"done": ["- " * 19 + "a"]}
+
+
+@pytest.mark.parametrize("line", ["- a\n", "| a | b |\n"])
+def test_too_many_items_are_refused(monkeypatch, line):
+    monkeypatch.setattr("warmstart.logbook.blocks.MAX_ITEMS", 10)
+    with pytest.raises(WarmstartError, match="past the limit of 10 items"):
+        read_handoff("| x | y |\n|-|-|\n" + line * 20)
 
 
 @pytest.mark.parametrize("opener", ["- " * 21, ">" * 100_000], ids=["lists", "quotes"])

@@ -105,9 +105,24 @@ def test_a_section_that_only_suggests_a_field_is_not_overwritten():
     assert set_items(text, "verification", ["Not run"]) == text + "\n## Verification\nNot run\n"
 
 
+def test_a_label_that_every_topic_has_is_not_overwritten():
+    text = "".join(f"## Module {name}\nNext: tidy {name}\n\n" for name in "abc")
+    written = set_items(text, "next", ["x"])
+    assert read_handoff(written).texts("next") == ["x"]
+    assert all(f"Next: tidy {name}" in written for name in "abc")
+
+
 def test_older_entries_of_a_log_stay_and_their_open_items_are_carried_on():
     text = "## Day 1\nBlocked: a\n\n## Day 2\nDone: b\n"
     assert append_items(text, "pending", ["c"]) == text + "Pending:\n- a\n- c\n"
+
+
+def test_a_label_that_loses_its_value_does_not_take_in_the_lines_below():
+    assert set_items("Next: a\nA1: b\n", "next", ["c", "d"]) == "Next:\n1. c\n2. d\nA1: b\n"
+
+
+def test_a_new_field_does_not_end_up_in_the_archive():
+    assert set_items("# T\n# Archive\n", "next", ["a"]) == "# T\n# Archive\n\n# Next\n1. a\n"
 
 
 def test_a_file_that_would_swallow_the_text_is_refused():
@@ -120,3 +135,4 @@ def test_marks_are_set_replaced_and_removed():
     assert text.splitlines()[1] == "<!-- warmstart: branch=a/b%20c-%2D%3E -->"
     assert read_handoff(set_marks(text, {"x": "1"})).marks == {"x": "1"}
     assert set_marks(text, {}) == HANDOFF
+    assert set_marks("a <!-- warmstart: b=> -->\n", {"c": "d"}) == "a <!-- warmstart: c=d -->\n"

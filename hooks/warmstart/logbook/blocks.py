@@ -15,6 +15,7 @@ from warmstart.logbook.labels import find_label
 from warmstart.logbook.wording import is_nothing
 
 MAX_DEPTH = 20
+MAX_ITEMS = 100_000  # 2 MB of one-letter bullets would take a gigabyte
 
 _TAG = re.compile(r"</?[A-Za-z][\w-]*(?: [^<>]*)?/?>|(?:<details[^<>]*>)?<summary>.*</summary>")
 _KINDS = {"blockquote": "quote", "code_block": "code", "hr": "rule"}
@@ -93,7 +94,7 @@ def _parser() -> MarkdownIt:
     parser = MarkdownIt("zero", {"maxNesting": 1000})
     parser.enable(["table", "code", "fence", "blockquote", "hr", "list", "heading", "lheading"])
     parser.disable(["inline", "text_join"])
-    parser.block.ruler.before("table", "depth", _refuse_depth)
+    parser.block.ruler.before("table", "limits", _refuse_excess, {"alt": ["blockquote"]})
     # These replace HTML blocks, in which a tag would hide the Markdown that follows it.
     interrupts = ["paragraph", "blockquote"]
     parser.block.ruler.before("table", "comment", _comment, {"alt": interrupts})
@@ -104,12 +105,17 @@ def _parser() -> MarkdownIt:
     return parser
 
 
-def _refuse_depth(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+def _refuse_excess(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     if state.level > 2 * MAX_DEPTH:  # a list takes two levels: itself and its item
         raise WarmstartError(
             f"line {start + 1} is nested too deep: the limit is {MAX_DEPTH} lists "
             f"or {2 * MAX_DEPTH} quotes",
             "flatten it, or put it in a code fence",
+        )
+    if len(state.tokens) > 5 * MAX_ITEMS:  # a list item takes five tokens, a cell three
+        raise WarmstartError(
+            f"line {start + 1} is past the limit of {MAX_ITEMS:,} items, paragraphs and cells",
+            "delete old entries, which git remembers, or move them to another file",
         )
     return False
 

@@ -29,7 +29,7 @@ def marks_edits(document: Document, marks: Mapping[str, str]) -> list[Edit]:
     if not old:
         return [after(_top(document), [new])]
     source = "\n".join(document.source[old.line - 1 : old.end])
-    lines = re.sub(r"<!--\s*warmstart:\s+[^\s=]*=[^>]*-->", new, source, count=1)
+    lines = re.sub(r"(?s)<!--\s*warmstart:\s+[^\s=]*=.*?-->", new, source, count=1)
     return [Edit(old.line, old.end, lines.split("\n") if lines else [])]
 
 

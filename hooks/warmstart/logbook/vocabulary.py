@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from functools import cache
+from unicodedata import normalize
 
 from warmstart.config import FIELDS
 
@@ -15,11 +16,7 @@ _WORD = re.compile(r"[^\W_]+")
 
 def plain(text: str) -> str:
     """The words of `text` in lower case, without accents, punctuation, emphasis or emoji."""
-    if not text.isascii():
-        from unicodedata import normalize
-
-        text = normalize("NFC", text)
-    words = _WORD.findall(text.casefold().translate(_FOLD))
+    words = _WORD.findall(normalize("NFC", text).casefold().translate(_FOLD))
     return "".join(words) if words and all(map(is_unspaced, words)) else " ".join(words)
 
 

@@ -28,6 +28,8 @@ def find_entries(document: Document, parts: Sequence[Part]) -> list[Entry]:
     listed = listed_entries(document, [part for part in parts if not part.is_section])
     # Above headings, plain bullets are an introduction, and a table may be an index.
     entries = [*(entry for entry in listed if entry.is_sure or not headed), *headed]
+    if sum(split_title(entry.part.name).is_marked for entry in headed) * 3 > len(headed) * 2:
+        entries = [entry for entry in entries if entry.is_sure]  # the rest are appendices
     in_full = {name for entry in entries if not entry.is_row for name in entry.decision[:2]}
     return [each for each in entries if not each.is_row or in_full.isdisjoint(each.decision[:2])]
 

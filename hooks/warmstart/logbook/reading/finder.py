@@ -9,7 +9,7 @@ from warmstart.logbook.reading.front_matter import front_matter
 from warmstart.logbook.reading.names import CANONICAL, Meaning, Names
 from warmstart.logbook.reading.outline import Part, content, outline, value
 from warmstart.logbook.reading.place import Grade, Place
-from warmstart.logbook.reading.sessions import entry_ages
+from warmstart.logbook.reading.sessions import entry_ages, is_titled
 from warmstart.logbook.reading.tables import table_places
 from warmstart.logbook.records import Item
 
@@ -50,8 +50,9 @@ class Finder:
         ages = entry_ages(self.document, parts, self.names)
         for part in parts:
             own_age, meaning = age + ages.get(part, 0), self._meaning(part)
+            is_entry = part in ages and is_titled(part)
             # An entry's title says what the session was about, not what is listed under it.
-            if meaning and (meaning.exact or meaning.field == "done" or part not in ages):
+            if meaning and (meaning.exact or meaning.field == "done" or not is_entry):
                 yield from self._named(part, meaning, own_age)
             elif part.block.kind == "table":
                 places = table_places(self.document, part.block, self.names)
@@ -60,7 +61,7 @@ class Finder:
                 yield self._implied("done" if box in "xX" else "pending", "loose", part, own_age)
             else:
                 yield from self._among(part.parts, own_age)
-                yield from self._logged(part, own_age) if part in ages else ()
+                yield from self._logged(part, own_age) if is_entry else ()
 
     def _meaning(self, part: Part) -> Meaning | None:
         if not part.name or self.document.checkbox(part.block):
@@ -79,7 +80,8 @@ class Finder:
             if apart is None:
                 own.append(child)
             yield from apart or ()
-        items = (*self._value(part, meaning), *content(self.document, own))
+        said = [each for each in own if grade == Grade.CANONICAL or not self._is_prompt(each)]
+        items = (*self._value(part, meaning), *content(self.document, said))
         if items or meaning.exact:
             end = max(part.block.end, own[-1].end if own else 0)
             place = Place(
@@ -100,6 +102,13 @@ class Finder:
         if box == " " and outer.field == "done":
             return [self._implied("pending", "moved", child, age)]
         return None
+
+    def _is_prompt(self, part: Part) -> bool:
+        """Whether it is a bullet of a form that was never filled in, such as "- Goal:"."""
+        is_bare = part.shape == "bullet" and part.label and part.line == part.end
+        return bool(is_bare) and self.document.lines[part.line - 1].rstrip("*").endswith(
+            (":", "：")
+        )
 
     def _value(self, part: Part, meaning: Meaning) -> list[Item]:
         """What follows a label, or the colon in a heading such as "Next: add paging"."""

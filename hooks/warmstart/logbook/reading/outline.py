@@ -166,7 +166,9 @@ def _is_content(document: Document, label: Part, part: Part) -> bool:
         return True
     if part.shape != "label" or (part.label and part.label.strong) or value(document, label):
         return False
-    return (not label.parts or part.line == label.end + 1) and not is_label(part.name)
+    last = label.parts[-1].block if label.parts else None
+    goes_on = not last or (last.kind == "paragraph" and part.line == last.end + 1)
+    return goes_on and not is_label(part.name)
 
 
 def _close_tag(stack: list[Part], block: Block) -> None:

@@ -24,7 +24,15 @@ def _newest(field: str, found: list[Place]) -> list[Place]:
     if field == "decisions":  # they hold until they are superseded
         return places
     age = 0 if field in _PERISHABLE else min((place.age for place in places), default=0)
-    return [place for place in places if place.age == age]
+    return _weighed([place for place in places if place.age == age])
+
+
+def _weighed(places: list[Place]) -> list[Place]:
+    """A label that comes again and again belongs to its topics, and must not be overwritten."""
+    labels = {place.line for place in places if place.shape in ("label", "bullet")}
+    if len(labels) < 3:
+        return places
+    return [p._replace(grade=Grade.SUGGESTED) if p.line in labels else p for p in places]
 
 
 def _surest(places: list[Place]) -> list[Place]:

@@ -13,15 +13,36 @@ _ARCHIVED = 10**6
 
 
 def entry_ages(document: Document, parts: Sequence[Part], names: Names) -> dict[Part, int]:
-    """For each of these siblings that is an entry of a log, how many entries are newer."""
-    headed = [part for part in parts if part.shape in ("heading", "banner")]
-    headed = [part for part in headed if part.name not in CANONICAL]
-    titles = {part: title for part in headed if (title := _title(document, part, names))}
+    """For each of these siblings that belongs to an entry of a log, how many entries are newer."""
+    others = [p for p in parts if p.shape in ("heading", "banner") and p.name not in CANONICAL]
+    titles = {part: title for part in others if (title := _title(document, part, names))}
     titles = titles or {part: title for part in parts if (title := _dated_bullet(document, part))}
-    entries = list(titles)
-    order = newest_first(list(titles.values())) if len(entries) > 1 else []
-    archives = [part for part in headed if plain(part.name.partition("(")[0]) in phrases("past")]
-    return {entries[n]: age for age, n in enumerate(order)} | dict.fromkeys(archives, _ARCHIVED)
+    entries = _entries(parts, titles)
+    joined = [" ".join(titles.get(part, "")[:150] for part in entry[:2]) for entry in entries]
+    order = newest_first(joined) if len(entries) > 1 else []
+    archives = [part for part in others if plain(part.name.partition("(")[0]) in phrases("past")]
+    ages = {part: age for age, position in enumerate(order) for part in entries[position]}
+    return ages | dict.fromkeys(archives, _ARCHIVED)
+
+
+def is_titled(part: Part) -> bool:
+    """Whether a part that belongs to an entry is the one that opens it."""
+    return (
+        part.shape == "bullet" or bool(moment(part.name)) or session_number(part.name) is not None
+    )
+
+
+def _entries(parts: Sequence[Part], titles: dict[Part, str]) -> list[list[Part]]:
+    """A title with nothing under it holds the headings of its own level that follow it."""
+    entries: list[list[Part]] = []
+    for part in parts:
+        is_flat = entries and entries[-1][0].shape == "heading" and not entries[-1][0].parts
+        is_its_date = is_flat and len(entries[-1]) == 1 and not moment(entries[-1][0].name)
+        if is_flat and (part not in titles or (is_its_date and moment(part.name))):
+            entries[-1].append(part)
+        elif part in titles:
+            entries.append([part])
+    return entries
 
 
 def _title(document: Document, part: Part, names: Names) -> str:

@@ -1,6 +1,7 @@
 """The ids, numbers and dates that stand before a decision's title or in its file name."""
 
 import re
+import unicodedata
 from typing import NamedTuple
 
 from warmstart.logbook.document import cell_text
@@ -64,7 +65,9 @@ def _prefix(text: str) -> tuple[str, re.Match[str]] | None:
 
 def slug(title: str) -> str:
     """An id for a decision that has none."""
-    return "-".join(re.findall(r"[^\W_]+", title[:200].lower())) or title.strip()
+    text = unicodedata.normalize("NFC", title[:200].lower())
+    kept = (each if unicodedata.category(each)[0] in "LMN" else " " for each in text)
+    return "-".join("".join(kept).split()) or title.strip()
 
 
 def file_id(file_name: str) -> str:

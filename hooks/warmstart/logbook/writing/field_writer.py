@@ -59,10 +59,12 @@ def with_place(
     if own:
         yield text, max(own[::-1] if own[0].shape == "loose" else own, key=lambda p: p.grade)
     title = field_title(field, places, names)
-    for edit in (beside_others(document, places, field, title), at_the_end(document, title)):
+    ends = (at_the_end(document, title, level) for level in (2, 1))
+    for edit in (beside_others(document, places, field, title), *ends):
         grown = apply(text, [edit])
         for place in find_places(parse(grown), names):
-            if place.field == field and edit.line <= place.line < edit.line + len(edit.lines):
+            is_new = edit.line <= place.line < edit.line + len(edit.lines) and not place.items
+            if is_new and place.field == field and place.grade >= least:
                 yield grown, place
 
 

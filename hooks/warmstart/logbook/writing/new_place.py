@@ -42,10 +42,10 @@ def beside_others(document: Document, places: Sequence[Place], field: str, title
     return after(end, gap + lines + gap * is_crowded)
 
 
-def at_the_end(document: Document, title: str) -> Edit:
-    """A heading that ends the file, and so stands inside nothing."""
+def at_the_end(document: Document, title: str, level: int = 2) -> Edit:
+    """A heading that ends the file."""
     gap = [""] * any(document.source[-1:])
-    return after(len(document.source), [*gap, f"## {title}"])
+    return after(len(document.source), [*gap, f"{'#' * level} {title}"])
 
 
 def relabel(document: Document, part: Part, name: str) -> str:

@@ -1,4 +1,7 @@
 import os
+import sys
+
+import pytest
 
 from support.evidence import during_tests, head_code, on_disk, staged, verify
 
@@ -53,3 +56,13 @@ def test_ignored_files_are_neither_code_nor_litter(project):
     assert verify(project)["litter"] == []
     project.write({"other.o": ""})
     assert on_disk(project).state == "pass"
+
+
+@pytest.mark.parametrize("into", ["> out.txt", "| tee out.txt"])
+def test_the_commands_own_output_is_not_code(project, into):
+    if "tee" in into and sys.platform != "linux":
+        pytest.skip("needs /proc")
+    project.write({"notes.txt": ""})
+    assert project.run("sh", "-c", f"warmstart verify {into}").code == 0
+    assert on_disk(project).state == "pass"
+    assert staged(project).left_out_paths == ("notes.txt",)

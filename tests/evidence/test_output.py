@@ -14,6 +14,7 @@ PYTEST = [
 ]
 JEST, VITEST = "cart.test.js › cart › rounds", "cart.test.js > cart > rounds"
 MAVEN = ["rounds(shop.CartTest)", "saves(shop.CartTest)"]
+MOCHA = ["stands alone", "Cart total rounds half up", 'Cart db "before all" hook for "saves"']
 GRADLE = ["CartTest > rounds", "CartTest > saves"]
 
 # (passed, failed, skipped), or None where the output does not say; then the failing tests.
@@ -50,6 +51,10 @@ REAL = {
     "maven-fail": [(2, 2, 1), *MAVEN],
     "maven-none": [NONE],
     "maven-skipped": [NONE],
+    "mocha-colour": [(3, 3, 1), *MOCHA],
+    "mocha-fail": [(3, 3, 1), *MOCHA],
+    "mocha-none": [NONE],
+    "mocha-pass": [(2, 0, 0)],
     "node-broken": [(0, 1, 0), "broken.js"],
     "node-none": [NONE],
     "node-pass": [ONE],
@@ -122,7 +127,8 @@ def output(name):
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in OUTPUTS.glob("*.txt")))
 def test_real_output(name, monkeypatch):
-    monkeypatch.setattr(logs, "BLOCK", 97)  # so that lines, colours and characters are split
+    if not name.startswith("mocha"):  # whose names span lines
+        monkeypatch.setattr(logs, "BLOCK", 97)  # so that lines, colours and characters are split
     results = read_results(logs.blocks(OUTPUTS / f"{name}.txt"))
     assert [results.counts, *results.failing] == REAL[name]
     assert read(output(name).replace(b"\n", b"\r\n")) == REAL[name]
@@ -147,7 +153,8 @@ def test_a_partial_count_is_no_count():
 @pytest.mark.parametrize(
     "text",
     ["ok\nok 200\nnot ok\n", "1..10\n", "OK\n", "FAIL build\n● service\n", "5 passed inspection\n",
-     "a > b FAILED\n", "Passed: 3\n", "# pass 3\n", "2 examples, 0 failures\n"],
+     "a > b FAILED\n", "Passed: 3\n", "# pass 3\n", "2 examples, 0 failures\n",
+     "  2 failing\n  1) Do this:\n"],
 )  # fmt: skip
 def test_chatter_is_not_a_result(text):
     assert read(text.encode()) == [None]

@@ -32,25 +32,22 @@ def alive(pid):
     return pid in {living for living, _, _ in reaping.living()}
 
 
-def test_both_streams_reach_the_log_and_the_callback(sh, tmp_path):
-    lines = []
-    outcome = sh("echo one; echo two >/dev/stderr; printf three; exit 3", on_line=lines.append)
+def test_both_streams_reach_the_log(sh, tmp_path):
+    outcome = sh("echo one; echo two >/dev/stderr; printf three; exit 3")
     assert (outcome.exit_code, outcome.timed_out) == (3, False)
-    assert lines == ["one", "two", "three"]
     assert (tmp_path / "logs/run.log").read_text() == "one\ntwo\nthree"
 
 
-def test_no_input_and_no_repository_variables(sh, monkeypatch):
+def test_no_input_and_no_repository_variables(sh, tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_DIR", "/elsewhere")
     monkeypatch.setenv("GIT_INDEX_FILE", "/elsewhere/index")
-    lines = []
-    sh('cat; echo "[${GIT_DIR:-}${GIT_INDEX_FILE:-}]"', on_line=lines.append)
-    assert lines == ["[]"]
+    sh('cat; echo "[${GIT_DIR:-}${GIT_INDEX_FILE:-}]"')
+    assert (tmp_path / "logs/run.log").read_text() == "[]\n"
 
 
 def test_an_endless_line_is_logged_whole_and_handed_on_cut(sh, tmp_path):
-    lines = []
-    sh("head -c 3000000 /dev/zero; echo; echo end", on_line=lines.append)
+    sh("head -c 3000000 /dev/zero; echo; echo end")
+    lines = "".join(logs.blocks(tmp_path / "logs/run.log")).splitlines()
     assert (tmp_path / "logs/run.log").stat().st_size == 3_000_005
     assert len(lines[0]) <= logs.BLOCK + logs.LONGEST_LINE
     assert lines[1:] == ["end"]
@@ -100,12 +97,13 @@ def test_a_server_is_stopped_with_a_child_in_a_session_of_its_own(tmp_path):
 
 
 @posix
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"])
 def test_a_signal_to_us_leaves_no_child(tmp_path, name):
     code = (
         "import pathlib, signal, sys; from warmstart.evidence.process import run;"
         "signal.signal(signal.SIGINT, signal.default_int_handler);"
         "signal.signal(signal.SIGHUP, signal.SIG_DFL);"
+        "signal.signal(signal.SIGQUIT, signal.SIG_DFL);"
         "run(['sh', '-c', sys.argv[1]], pathlib.Path(), pathlib.Path('log'))"
     )
     argv = [sys.executable, "-c", code, f"{SLEEPER} & wait"]

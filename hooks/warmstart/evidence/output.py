@@ -10,6 +10,7 @@ from warmstart.evidence.runners.dotnet import DotnetTest
 from warmstart.evidence.runners.go import GoTest
 from warmstart.evidence.runners.javascript import Jest, NodeTest, Vitest
 from warmstart.evidence.runners.jvm import Gradle, Maven
+from warmstart.evidence.runners.mocha import Mocha
 from warmstart.evidence.runners.phpunit import PhpUnit
 from warmstart.evidence.runners.placeholder import Placeholder
 from warmstart.evidence.runners.python import Pytest, Unittest
@@ -20,7 +21,7 @@ from warmstart.evidence.runners.tap import Tap
 # A line goes to the first pattern that fits, so the loosest come last.
 READERS: tuple[type[Reader], ...] = (
     Pytest, Unittest, Vitest, Jest, NodeTest, GoTest, CargoTest, Maven, PhpUnit, RSpec, DotnetTest,
-    Placeholder, Tap, Gradle,
+    Mocha, Placeholder, Tap, Gradle,
 )  # fmt: skip
 PACKAGE_PREFIX = re.compile(r"\n[\w@/.-]++[ :]test: ")
 

@@ -19,6 +19,7 @@ FAILURE = "|".join((
     r"E   ",  # pytest
     r"FAIL: \w+ \(", r"ERROR: \w+ \(",  # unittest
     r"● (?!Console$)", r"FAIL  .* [>\[] ", r"✖ failing tests:",  # Jest, Vitest, node:test
+    r"[0-9]{1,12} failing$",  # Mocha
     r"not ok\b(?!.*# *(?i:todo))",  # TAP
     r"--- FAIL: ", r"panic: ",  # go test
     r"---- .* stdout ----",  # cargo test

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, NamedTuple, NoReturn
 
 from warmstart.errors import WarmstartError
-from warmstart.evidence.logs import BLOCK, Follower
+from warmstart.evidence.logs import BLOCK
 from warmstart.evidence.reaping import Family
 from warmstart.git.environment import without_repository
 
@@ -55,7 +55,6 @@ def run(
     cwd: Path,
     log: Path,
     limit: float | None = None,
-    on_line: Callable[[str], None] | None = None,
     *,
     on_tick: Callable[[float], None] | None = None,
     env: Mapping[str, str] | None = None,
@@ -63,22 +62,15 @@ def run(
 ) -> Outcome:
     """Run to the end, or for `limit` seconds. What it leaves in the background is stopped.
 
-    `on_line` gets each line of output; `on_tick` the seconds so far, ten times a second.
+    `on_tick` gets the seconds so far, ten times a second.
     With `spare_daemons`, a run that ends by itself may leave daemons, such as a build server.
     """
-    with contextlib.ExitStack() as files:
-        with started(argv, cwd, log, env=env) as running:
-            follower = Follower(files.enter_context(log.open("rb")))
-            while (code := running.poll(TICK)) is None and (not limit or running.seconds < limit):
-                if on_tick:
-                    on_tick(running.seconds)
-                if on_line:
-                    _each_line(follower.read() or "", on_line)
-            seconds = running.seconds
-            running.spare_daemons = spare_daemons and code is not None
-        if on_line:
-            for block in follower.rest():
-                _each_line(block, on_line)
+    with started(argv, cwd, log, env=env) as running:
+        while (code := running.poll(TICK)) is None and (not limit or running.seconds < limit):
+            if on_tick:
+                on_tick(running.seconds)
+        seconds = running.seconds
+        running.spare_daemons = spare_daemons and code is not None
     return Outcome(124, seconds, timed_out=True) if code is None else Outcome(code, seconds)
 
 
@@ -110,11 +102,11 @@ def started(
 
 @contextlib.contextmanager
 def exit_on_signals() -> Iterator[None]:
-    """Turn SIGTERM and SIGHUP into SystemExit, so that `finally` blocks run as on Ctrl-C."""
+    """Turn the signals that ask us to end into SystemExit, so that `finally` blocks run."""
     with contextlib.ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():
             for number in signal.Signals:
-                ends_us = number.name in ("SIGTERM", "SIGHUP")
+                ends_us = number.name in ("SIGTERM", "SIGHUP", "SIGQUIT")
                 if ends_us and signal.getsignal(number) is signal.SIG_DFL:
                     stack.callback(signal.signal, number, signal.signal(number, _exit))
         yield
@@ -160,8 +152,3 @@ def _pump(pipe: IO[bytes], file: IO[bytes], failures: list[OSError]) -> None:
                 file.write(data)
         except OSError as error:
             failures.append(error)
-
-
-def _each_line(block: str, on_line: Callable[[str], None]) -> None:
-    for line in block.split("\n")[:-1]:
-        on_line(line)

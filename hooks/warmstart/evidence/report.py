@@ -53,7 +53,7 @@ def _notes(verification: Verification) -> Iterator[str]:
     if untracked := _untracked(verification):
         yield f"Tested, but not in git yet: {_some(untracked, 5)}"
     if record.litter:
-        yield f"Left by the tests, and not ignored: {_some(sorted(record.litter), 5)}"
+        yield f"Written during the run, and not ignored: {_some(sorted(record.litter), 5)}"
     if verdict.changed:
         yield f"Changed while the tests ran: {_some(verdict.changed, 5)}"
         yield "  fix: verify again; if the tests write these files, untrack and ignore them"

@@ -54,6 +54,22 @@ def test_what_counts_as_a_pass(project, script, code, said):
     assert said in result.out
 
 
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ("echo Ready", "init.sh has no verb `test`"),
+        ("case $1 in setup) make ;; esac", "init.sh has no verb `test`"),
+        ("case $1 in test) sh -c false || true ;; esac", "init.sh:2: the test command cannot fail"),
+    ],
+)
+def test_an_exit_code_that_proves_nothing_is_no_pass(project, script, cause):
+    project.write({"init.sh": f"#!/bin/sh\n{script}\n"})
+    result = project.warmstart("verify")
+    assert (result.code, result.out) == (2, "")
+    assert cause in result.err
+    assert project.warmstart("resume", "--format", "json").json["verified"] == "none"
+
+
 def test_real_pytest_with_nothing_to_run(project):
     project.write({CONFIG: "commands: {test: PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest}\n"})
     result = verify(project)

@@ -13,6 +13,7 @@ from warmstart.evidence.recording import verify
 from warmstart.evidence.report import as_json, as_text
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import open_logbook
+from warmstart.rules import testing
 
 EXAMPLES = ("warmstart verify", "warmstart verify --timeout 600 --format json")
 
@@ -29,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
     """Verify the work tree."""
     logbook = open_logbook(Repo.find())
     with progress(sys.stderr) as show:
-        verification = verify(logbook, args.timeout, show)
+        verification = verify(logbook, args.timeout, show, testing.doubt(logbook))
     if args.format == "json":
         print_json(as_json(verification))
     else:

@@ -12,6 +12,7 @@ from warmstart.evidence.commands import Command, project_command
 from warmstart.evidence.litter import Times, file_times, litter_of_run
 from warmstart.evidence.preview import safe_line
 from warmstart.evidence.records import Record
+from warmstart.evidence.redirection import holding_output
 from warmstart.evidence.testrun import TestRun, run_tests
 from warmstart.evidence.verdict import Verdict, judge_on_disk
 from warmstart.evidence.worktree import OnDisk, capture
@@ -31,15 +32,22 @@ def verify(
     logbook: Logbook,
     limit: float | None = None,
     on_tick: Callable[[Path, float], None] | None = None,
+    doubt: WarmstartError | None = None,
 ) -> Verification:
-    """Run the tests and keep a record. `on_tick` gets the log and the seconds so far."""
+    """Run the tests and keep a record. `on_tick` gets the log and the seconds so far.
+
+    `doubt` is raised, and nothing recorded, if a pass would rest on the exit code alone.
+    """
     repo, command, log = logbook.repo, _command(logbook), records.new_log(logbook.repo)
     before = capture(logbook)
     times = file_times(repo.top, before.untracked)
     tick = (lambda seconds: on_tick(log, seconds)) if on_tick else None
     run = run_tests(command, repo.top, log, limit, on_tick=tick, spare_daemons=True)
+    if doubt and run.passed and run.counts is None:
+        raise WarmstartError(f"nothing shows that a test ran. {doubt.cause}", doubt.fix)
     after = capture(logbook, only=before.untracked)
-    litter = litter_of_run(repo.top, records.load(repo), times, after.unread)
+    written = {*after.unread, *holding_output(repo.top, before.untracked)}
+    litter = litter_of_run(repo.top, records.load(repo), times, written)
     record = _record(logbook, command, run, before, after, litter)
     records.save(repo, record)
     return Verification(run, record, judge_on_disk(logbook, [record], after, litter))

@@ -76,6 +76,12 @@ def test_a_python_project_gets_an_empty_python_of_its_own(project):
     assert any(line.endswith(".python") and not os.path.exists(line) for line in prefix)
 
 
+def test_warmstart_in_the_machines_python_is_hidden_too(project, monkeypatch):
+    monkeypatch.setattr(sys, "base_prefix", sys.prefix)
+    configure(project, test="python3 -c 'import sys; assert sys.prefix != sys.base_prefix'")
+    assert bootstrap(project)[0] == []
+
+
 def test_a_submodule_is_fetched_when_there_is_no_local_copy(project, tmp_path):
     library = Project.create(tmp_path / "library")
     library.commit("Start", {"lib.txt": ""})

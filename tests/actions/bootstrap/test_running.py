@@ -50,7 +50,7 @@ def test_what_setup_starts_lives_until_the_tests(project):
     [
         ("sh tests.sh; exit 1", "2 passed"),
         ("printf '1..0\\n' | grep .", "no tests ran"),
-        ('echo "no tests yet"; exit 5', "there are no tests yet"),
+        ('echo "no tests yet"; exit 5', "init.sh:14: the project has no tests yet"),
         ("sh tests.sh || true", "cannot fail"),
         ("true", "does nothing"),
     ],
@@ -74,9 +74,25 @@ def test_a_script_that_takes_no_verbs(project):
     project.commit("Use our own", {"init.sh": "#!/bin/sh\nmkdir -p build\n"})
     unmet, details = bootstrap(project)
     assert unmet == ["test"]
-    assert "commands.test" in details["test"]["fix"]
+    assert "commands: {test:" in details["test"]["fix"]
     configure(project, setup="./init.sh", test=f"test -d build && {PASSING}")
     assert bootstrap(project)[0] == []
+
+
+@pytest.mark.parametrize(
+    ("script", "fix"),
+    [
+        (
+            "#!/bin/sh\ncase $1 in setup) ;; *) exit 2 ;; esac",
+            "no verb `start`",
+        ),
+        (INIT_SH.replace("/bin/sh", "/nowhere/bash"), "`#!/usr/bin/env bash`"),
+    ],
+    ids=["verb", "interpreter"],
+)
+def test_a_script_that_cannot_be_called_so(project, script, fix):
+    project.commit("Use our own", {"init.sh": script})
+    assert fix in bootstrap(project)[1]["start"]["fix"]
 
 
 @pytest.mark.parametrize("how", ["by port", "by url", "in the background"])
@@ -97,6 +113,11 @@ def test_a_server_that_never_gets_ready(project):
     unmet, details = bootstrap(project)
     assert unmet == ["start"]
     assert "start_timeout" in details["start"]["fix"]
+
+
+def test_a_server_that_nothing_starts(project):
+    configure(project, ready_port=free_port())
+    assert bootstrap(project)[0] == ["start"]
 
 
 def test_a_server_that_dies(project):

@@ -38,6 +38,24 @@ def test_bash_is_judged_as_bash():
     assert script.syntax_error("bash", b"shopt -s extglob\na=(1 2)\nls !(x)\n") is None
 
 
-def test_takes_verbs():
-    assert script.takes_verbs(INIT_SH)
-    assert not script.takes_verbs('#!/bin/sh\ncd "$(dirname "$0")"\nnpm install\n')
+@pytest.mark.parametrize(
+    "text",
+    [
+        '#!/bin/sh\ncd "$(dirname "$0")"\nnpm install && npm test\n',
+        'case "$1" in\n  setup) make ;;\n  *) echo "usage: $0 setup, not $1 or test" ;;\nesac\n',
+        '# no test yet\nverb="${1:-setup}"\nif [ "$verb" = setup ]; then make; fi\n',
+    ],
+)
+def test_lacks_the_verb(text):
+    assert script.lacks_verb(text, "test")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        INIT_SH, 'make "$@"', 'verb=$1\n"run_$verb"', ". ./verbs.sh", "#!/usr/bin/env node\n",
+        'if [ "$1" = test ]; then make check; fi', 'echo "running"; make "${1:-all}"',
+    ],
+)  # fmt: skip
+def test_may_have_the_verb(text):
+    assert not script.lacks_verb(text, "test")

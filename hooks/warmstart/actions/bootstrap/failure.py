@@ -10,16 +10,21 @@ from warmstart.rules.finding import typed_path
 IN_GENERAL = "correct what the output shows; if it works for you, compare with a fresh clone"
 
 
-def failure(space: Workspace, step: str, evidence: str, fix: str = "") -> Condition:
-    """Without a `fix`, the output is searched for what only the author's machine has."""
+def failure(
+    space: Workspace, step: str, evidence: str, fix: str = "", otherwise: str = ""
+) -> Condition:
+    """Without a `fix`, the output is searched for what only the author's machine has.
+
+    `otherwise` is the fix if that finds nothing.
+    """
     output = preview(space.log(step), failed=True)
     if not fix and space.absent_submodules:
         evidence += f", and git could not fetch the submodule {space.absent_submodules[0]}"
         fix = "git submodule update --init --recursive"
     if not fix and (cause := next(causes(space.repo, space.top, output), None)):
         fix = _remedy(space.repo, cause)
-    shown = output.replace(str(space.top), ".")
-    return Condition(False, evidence, fix or IN_GENERAL, shown, str(space.keep_log(step) or ""))
+    shown, log = output.replace(str(space.top), "."), str(space.keep_log(step) or "")
+    return Condition(False, evidence, fix or otherwise or IN_GENERAL, shown, log)
 
 
 def _remedy(repo: Repo, cause: Cause) -> str:

@@ -46,7 +46,8 @@ def prove(
     conditions: dict[Name, Condition] = {"start": start, "test": test, **read}
     notes = _notes(logbook.repo, commit, all(each.met for each in conditions.values()))
     if space.withheld and (start.output or test.output):
-        notes.append(f"your own settings were taken out of {', '.join(space.withheld)}")
+        names = ", ".join(space.withheld)
+        notes.append(f"what a newcomer would lack, such as a virtualenv, was taken out of {names}")
     return Proof(commit, conditions, notes)
 
 

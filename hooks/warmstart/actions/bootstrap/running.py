@@ -1,5 +1,6 @@
 """Can a newcomer start the project and test it? Running it tells."""
 
+import os
 import time
 from collections.abc import Callable
 
@@ -14,10 +15,11 @@ from warmstart.evidence.testrun import run_tests
 from warmstart.logbook.store import Logbook
 from warmstart.rules import contract, testing
 from warmstart.rules.severity import weigh
-from warmstart.rules.shell.script import takes_verbs
+from warmstart.rules.shell.script import absent_interpreter
 
 PAUSE = 0.1
 IN_CONFIG = f"in {CONFIG_PATH}, and commit"
+NONE_FOUND = "write one test where this command looks for tests, and commit it"
 
 
 class Trial:
@@ -35,6 +37,10 @@ class Trial:
         if fault := self._set_up() or self._script_fault("start"):
             return fault
         command = self._command("start")
+        if command is None and address:
+            evidence = f"a server is expected at {address.label}, but the start command is empty"
+            fix = f"set commands.start, or remove bootstrap.ready_port or ready_url {IN_CONFIG}"
+            return Condition(False, evidence, fix)
         if command is None:
             return Condition(True, "set up twice; there is nothing to start")
         found = self._serve(command, address) if address else self._run_to_end(command)
@@ -42,16 +48,17 @@ class Trial:
 
     def can_test(self) -> Condition:
         """The test command could fail, runs at least one test, and passes."""
-        flaws = list(testing.check(self.logbook))
         if fault := self._script_fault("test"):
             return fault
-        if broken := [f for f in weigh(self.logbook, flaws) if f.rule == "bootstrap-broken"]:
-            return Condition(False, f"{broken[0].path}: {broken[0].message}", broken[0].fix)
+        for flaw in weigh(self.logbook, testing.check(self.logbook)):
+            if flaw.rule == "bootstrap-broken":
+                return Condition(False, f"{flaw.path}:{flaw.line}: {flaw.message}", flaw.fix)
         if not self.is_set_up:
             return Condition(False, "not tried, since setup failed", "put setup right first")
-        place = f"{flaws[0].path}:{flaws[0].line}" if flaws else ""
-        command = self._command("test")
-        return self._test(command, place) if command else _no_tests(place)
+        if command := self._command("test"):
+            return self._test(command)
+        fix = f"write one, then set commands.test to the command that runs it {IN_CONFIG}"
+        return Condition(False, testing.MESSAGES["no tests"], fix)
 
     def _set_up(self) -> Condition | None:
         if fault := self._script_fault("setup"):
@@ -68,11 +75,11 @@ class Trial:
     def _setup_failure(self, step: str, command: Command, outcome: Outcome) -> Condition:
         evidence, fix = _ending(command, outcome), ""
         if outcome.timed_out:
-            fix = self._verbless_fix("setup") or f"raise bootstrap.setup_timeout {IN_CONFIG}"
+            fix = self._script_fix("setup") or f"raise bootstrap.setup_timeout {IN_CONFIG}"
         if self.is_set_up:
             evidence += " when run a second time"
             fix = fix or "make setup safe to run again: `mkdir -p`, `ln -sf`, or skip what is done"
-        return failure(self.space, step, evidence, fix)
+        return failure(self.space, step, evidence, fix, self._script_fix("setup"))
 
     def _run_to_end(self, command: Command) -> Condition:
         with self.space.started("start", command.argv) as running:
@@ -81,8 +88,13 @@ class Trial:
             evidence = f"`{command.label}` still ran after {self.limits.start_timeout} s"
             fix = f"if it is a server, set bootstrap.ready_port or ready_url {IN_CONFIG}"
             return failure(self.space, "start", evidence, fix)
+        return self._exited(command, code)
+
+    def _exited(self, command: Command, code: int) -> Condition:
         evidence = f"`{command.label}` exited with {code}"
-        return failure(self.space, "start", evidence) if code else Condition(True, evidence)
+        if code:
+            return failure(self.space, "start", evidence, otherwise=self._script_fix("start"))
+        return Condition(True, evidence)
 
     def _serve(self, command: Command, address: Address) -> Condition:
         if address.is_taken():
@@ -92,25 +104,25 @@ class Trial:
             answer = _await(running, address, self.limits.start_timeout)
             code = running.poll()
         if code:
-            return failure(self.space, "start", f"`{command.label}` exited with {code}")
+            return self._exited(command, code)
         if answer.ready:
             return Condition(True, f"{answer.said} after `{command.label}`, which was then stopped")
         evidence = f"{answer.said}, {self.limits.start_timeout} s after `{command.label}`"
         fix = f"correct the server, or its address or bootstrap.start_timeout {IN_CONFIG}"
         return failure(self.space, "start", evidence, fix)
 
-    def _test(self, command: Command, flawed_at: str) -> Condition:
+    def _test(self, command: Command) -> Condition:
         space, limit = self.space, self.limits.test_timeout
         run = run_tests(command, space.top, space.log("test"), limit, env=space.env)
         evidence = f"`{command.label}`: {run.counts_text}"
         if run.timed_out:
             fix = f"turn off any watch mode, or raise bootstrap.test_timeout {IN_CONFIG}"
             return failure(space, "test", f"`{command.label}` still ran after {limit} s", fix)
-        if flawed_at and (run.no_tests or run.counts is None):
-            return _no_tests(flawed_at)
-        if run.counts is None and (fix := self._verbless_fix("test")):
-            return Condition(False, f"{self.logbook.config.paths.init} takes no verbs", fix)
-        return Condition(True, evidence) if run.passed else failure(space, "test", evidence)
+        if (run.no_tests or run.counts is None) and (doubt := testing.doubt(self.logbook)):
+            return Condition(False, doubt.cause, doubt.fix)
+        if run.passed:
+            return Condition(True, evidence)
+        return failure(space, "test", evidence, otherwise=NONE_FOUND if run.no_tests else "")
 
     def _command(self, verb: Verb) -> Command | None:
         command = project_command(self.logbook.config, verb)
@@ -127,11 +139,15 @@ class Trial:
             return Condition(False, faults[0].message, faults[0].fix)
         return None
 
-    def _verbless_fix(self, verb: Verb) -> str:
-        script = self.logbook.snapshot.read(self.logbook.config.paths.init) or b""
-        if self._uses_script(verb) and not takes_verbs(script.decode(errors="replace")):
-            return f"set commands.setup, commands.start and commands.test {IN_CONFIG}"
-        return ""
+    def _script_fix(self, verb: Verb) -> str:
+        """For a failure that comes of how the script is called. Empty if none is known."""
+        path = self.logbook.config.paths.init
+        program = absent_interpreter(self.logbook.snapshot.read(path) or b"")
+        if program and self._uses_script(verb):
+            name = os.path.basename(program)
+            return f"{program} is not on this machine: open {path} with `#!/usr/bin/env {name}`"
+        missing = testing.missing_verb(self.logbook, verb)
+        return f"{missing.cause}: {missing.fix}" if missing else ""
 
 
 def _await(running: Running, address: Address, limit: float) -> Answer:
@@ -147,7 +163,3 @@ def _ending(command: Command, outcome: Outcome) -> str:
     if outcome.timed_out:
         return f"`{command.label}` still ran after {outcome.seconds:.0f} s"
     return f"`{command.label}` exited with {outcome.exit_code}"
-
-
-def _no_tests(place: str) -> Condition:
-    return Condition(False, "there are no tests yet", f"write one, and run it from {place}")

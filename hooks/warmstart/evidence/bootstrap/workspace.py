@@ -35,7 +35,8 @@ class Workspace:
             argv = ("git", "submodule", "update", "--init", "--recursive")
             if self.run("submodules", argv, limit).exit_code == 0:
                 self.absent_submodules = []
-        if self._holds(PYTHON_SIGNS) and not self._holds(CONDA_SIGNS):
+        needs_packages = self._holds(PYTHON_SIGNS) or self._would_find_ours()
+        if needs_packages and not self._holds(CONDA_SIGNS):
             self._use_empty_python(limit)
 
     def log(self, step: str) -> Path:
@@ -69,6 +70,10 @@ class Workspace:
 
     def _holds(self, patterns: Sequence[str]) -> bool:
         return any(any(self.top.glob(pattern)) for pattern in patterns)
+
+    def _would_find_ours(self) -> bool:
+        """Outside a virtualenv, warmstart's own dependencies are in the machine's Python."""
+        return sys.prefix == sys.base_prefix and self._holds(("**/*.py",))
 
     def _use_empty_python(self, limit: float) -> None:
         """Hides packages installed by hand, and keeps a bare `pip install` off the real Python."""

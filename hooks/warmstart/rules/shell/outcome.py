@@ -13,6 +13,11 @@ PASS, FAIL = True, False
 QUIET = ("true", ":", "echo", "printf", "cd", "pwd", "export", "shift", "sleep", "set")
 FILTERS = ("tee", "cat", "head", "tail")
 LEAVING = ("exit", "return")
+STOPPERS = (
+    r"(\bset|^#!\S+)\s.*(?<!\S)(-[A-Za-z]*e|errexit)",
+    r"\btrap\s.*\bERR\b",
+    r"(^|[;&|])[ \t]*(\.|source)[ \t](?!.*/activate\b)",  # it may set options, or define `die`
+)
 
 
 def flaw(text: str, *, errexit: bool = False, pipefail: bool = False) -> Flaw | None:
@@ -72,9 +77,8 @@ class _Run:
         if name in LEAVING:
             self.exits.add(not words[1].strip("0"))
             return set()
-        if name == "set":
-            self.errexit |= sets_errexit(line)
-            self.pipefail |= "pipefail" in line
+        self.errexit |= name in ("exec", "eval") or may_stop(line)
+        self.pipefail |= name == "set" and "pipefail" in line
         if name == "false":
             return {FAIL}
         if _is_quiet(name, words):
@@ -83,9 +87,9 @@ class _Run:
         return {PASS, FAIL}
 
 
-def sets_errexit(text: str) -> bool:
-    """Does any line of `text` make the shell stop at the first failure?"""
-    return bool(re.search(r"(?m)(\bset|^#!\S+)\s.*(?<!\S)(-[A-Za-z]*e|errexit)", text))
+def may_stop(text: str) -> bool:
+    """Might any line of `text` make the shell stop at the first failure?"""
+    return any(re.search(pattern, text, re.MULTILINE) for pattern in STOPPERS)
 
 
 def _is_quiet(name: str, words: tuple[str, ...]) -> bool:

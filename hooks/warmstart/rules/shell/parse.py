@@ -14,6 +14,7 @@ TOKEN = r"""(?xs)
     )
 """
 ENDS = ("}", ";;", "esac")
+BRANCH_ENDS = ("elif", "else", "fi")
 OPERATORS = ("\n", ";", "&", "&&", "||", "|")
 COMPOUND = ("if", "for", "while", "until", "case", "select", "function", "{", "!", "[[")
 UNMATCHED = ("(", ")", "'", '"', "`")
@@ -27,12 +28,14 @@ class Command(NamedTuple):
 
 
 def parse(text: str) -> list[Command] | None:
-    """The commands up to the end of a function or `case` arm, or None if any is not plain."""
+    """The commands up to the end of a function or a branch, or None if any is not plain."""
     commands: list[Command] = []
     words: list[str] = []
     for token in _tokens(text):
         if token == ";;" or (token in ENDS and not words):
             break
+        if token in BRANCH_ENDS and not words:
+            return commands or None  # a branch cannot be empty
         if token in UNMATCHED or token.startswith("<<") or (token in COMPOUND and not words):
             return None
         if token not in OPERATORS:

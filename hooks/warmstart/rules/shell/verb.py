@@ -2,13 +2,16 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from warmstart.rules.shell.outcome import Flaw, flaw, sets_errexit
+from warmstart.rules.shell.outcome import Flaw, flaw, may_stop
 from warmstart.rules.shell.parse import Command, parse
+from warmstart.rules.shell.script import first_argument
 
 CASE = r"(?m)^[ \t]*case[ \t]+(.*?)[ \t]+in\b"
 ARM = r"""(?m)(?:^|;;|\bin\b)[ \t]*\(?(?:[\w"'-]+ *\| *)*["']?test["']?(?: *\| *[\w"'-]+)* *\)"""
+BRANCH = r"""(?m)^[ \t]*(?:el)?if +\[\[? +(\S+) +==? +["']?test["']? +\]\]?[; \t\n]+then\b"""
 PACKAGE_SCRIPT = r"\s*(npm|pnpm|yarn)( run)? test\s*(\}|;;|$)"
 # The template opens with this line when a stack is chosen before there is any code.
 SEEDED_GUARD = r"\s*(test -e [\w.]+ \|\| )+(\{ echo [^;\n]*; )?exit 5(; \})?\n"
@@ -30,9 +33,10 @@ def in_script(script: str) -> Verdict:
         return Verdict()
     guard = found[0] if (found := re.match(SEEDED_GUARD, script[offset:])) else ""
     code = script[offset + len(guard) :].lstrip()
+    helpers = any(_is_defined(script, command.words[0]) for command in parse(code) or ())
     return Verdict(
         script.count("\n", 0, len(script) - len(code)) + 1,
-        flaw(code, errexit=sets_errexit(script), pipefail="pipefail" in script),
+        flaw(code, errexit=helpers or may_stop(script), pipefail="pipefail" in script),
         bool(re.match(PACKAGE_SCRIPT, code)),
         tuple(re.findall(r"-e (\S+)", guard)),
     )
@@ -56,14 +60,24 @@ def in_package(manifest: str) -> Verdict:
 
 def _find(script: str) -> int | None:
     """The offset at which the code of the verb begins, if that is certain."""
-    for arm in re.finditer(ARM, script):
-        subjects, rest = re.findall(CASE, script[: arm.end()]), script[arm.end() :]
-        if subjects and (commands := parse(rest)) is not None:
+    for subject, offset, closer in _branches(script):
+        if (commands := parse(script[offset:])) is not None:
             name = _only_call(commands)
-            dispatches = re.search(r"\$\{?1", subjects[-1]) and _ends_the_script(rest)
-            if dispatches or name == "run_test":
-                return _function(script, name) or arm.end()
-    return None
+            after = _code(re.split(rf"\b{closer}\b", script[offset:], maxsplit=1)[-1])
+            # A branch that only picks a mode for the code below it is no test command.
+            is_last = after in ([], ["}", 'main "$@"'])
+            if name == "run_test" or (is_last and re.search(first_argument(script), subject)):
+                return _function(script, name) or offset
+    return _function(script, "test") if _code(script)[-1:] == ['"$@"'] else None
+
+
+def _branches(script: str) -> Iterator[tuple[str, int, str]]:
+    """Wherever something is compared with `test`: what is, the offset, and the closing word."""
+    for arm in re.finditer(ARM, script):
+        for subject in re.findall(CASE, script[: arm.end()])[-1:]:
+            yield subject, arm.end(), "esac"
+    for branch in re.finditer(BRANCH, script):
+        yield branch[1], branch.end(), "fi"
 
 
 def _only_call(commands: list[Command]) -> str:
@@ -76,10 +90,13 @@ def _function(script: str, name: str) -> int | None:
     return found.end() if name and found else None
 
 
-def _ends_the_script(rest: str) -> bool:
-    """An arm that only picks a mode for the code after `esac` is no test command."""
-    after = re.split(r"\besac\b", rest, maxsplit=1)[-1]
-    return all(line.strip()[:1] in ("", "#") for line in after.splitlines())
+def _is_defined(script: str, name: str) -> bool:
+    """A function of the script's own may end it, as `die` does."""
+    return bool(re.search(rf"(?<!\S)(function +{re.escape(name)}\b|{re.escape(name)} *\()", script))
+
+
+def _code(text: str) -> list[str]:
+    return [line for line in map(str.strip, text.splitlines()) if line[:1] not in ("", "#")]
 
 
 def _line_of_key(text: str) -> int:

@@ -78,6 +78,7 @@ def test_bad_requests_get_a_cause_and_the_server_carries_on(wired):
         assert "fix:" in await call(client, "resume", fails=True, budget=1)
         assert "no reason" in await call(client, "decide", fails=True, title="Use tabs", why="None")
         assert "done" in await call(client, "handoff", fails=True, done=3)
+        assert "it takes" in await call(client, "handoff", fails=True, done=["A"], next_steps=["B"])
         for uri in ("handoff://nothing", "decision://PROGRESS"):
             with pytest.raises(MCPError, match="has the id"):
                 await read(client, uri)

@@ -5,12 +5,13 @@ import inspect
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.metadata import version
+from typing import Any
 from urllib.parse import quote
 
 from mcp import MCPError
-from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ResourceError, ResourceNotFoundError, ToolError
-from mcp.types import INTERNAL_ERROR, Resource, ToolAnnotations
+from mcp.types import INTERNAL_ERROR, CallToolResult, InputRequiredResult, Resource, ToolAnnotations
 
 from warmstart.agents import mcp_tools as tools
 from warmstart.briefing import catalogue, corpus
@@ -31,7 +32,18 @@ MARKDOWN = "text/markdown"
 
 
 class LogbookServer(MCPServer[None]):
-    """Lists the resources that the work tree holds now; older ones can still be read."""
+    """Refuses unknown arguments, and lists the resources that the work tree holds now."""
+
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None = None
+    ) -> CallToolResult | InputRequiredResult:
+        """The SDK drops an argument that it does not know, and with it a part of the handoff."""
+        for tool in await self.list_tools():
+            known = tool.input_schema["properties"]
+            if tool.name == name and (unknown := [each for each in arguments if each not in known]):
+                wrong, right = safe_line(unknown[0], 80), ", ".join(known) or "nothing"
+                raise ToolError(f"{name} has no {wrong!r}; it takes: {right}")
+        return await super().call_tool(name, arguments, context)
 
     async def list_resources(self) -> list[Resource]:
         with _reported_as(partial(MCPError, INTERNAL_ERROR)):

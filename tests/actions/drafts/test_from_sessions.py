@@ -62,6 +62,12 @@ def test_the_to_do_list_comes_first(drafted):
     assert (draft.done, draft.next) == (("Parse",), ("Clamp", "Next, ship."))
 
 
+def test_a_reply_keeps_no_sentence_that_leads_up_to_dropped_code(drafted):
+    said = "I ran the script again with the new page size. This is what `pager.py` printed:"
+    draft = drafted(jsonl([claude_reply(100, text(f"{said}\n\n```\n2\n```"))]))
+    assert draft.done == ("I ran the script again with the new page size.",)
+
+
 @pytest.mark.parametrize(
     ("folder", "path", "files"),
     [

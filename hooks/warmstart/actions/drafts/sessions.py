@@ -22,6 +22,8 @@ LOOKUP = re.compile(
     r"(?:^|&& |; |\| )(?:grep|rg|ls|find|which|test|diff|cat|head|tail|sed|git (?:grep|diff))"
     r"(?: [^&;]*)?$"
 )
+# A last sentence that leads up to a code block, which is left out.
+ANNOUNCEMENT = re.compile(r"(?<=[.!?]) (?:(?![.!?] ).){1,200}:$")
 MOST_FAILURES = 5
 MOST_OF_REPLY = 5
 
@@ -37,7 +39,8 @@ def from_session(session: Session) -> Draft:
         files=session.changed[::-1],
         source=f"{AGENTS[session.agent]} transcript",
     )
-    said = tuple(item for item in reply.done if len(item.split()) > 2)  # not "Done!"
+    whole = (ANNOUNCEMENT.sub("", item) for item in reply.done)
+    said = tuple(item for item in whole if len(item.split()) > 2)  # not "Done!"
     reply = reply._replace(done=said[:MOST_OF_REPLY])
     return facts.then(_from_runs(session.runs[::-1])).then(reply).then(summary)
 

@@ -1,6 +1,6 @@
 """Any text survives a write and a read, in its own field, and the edit changes nothing else."""
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from support.layouts import DECISION_LOGS, LAYOUTS
@@ -100,6 +100,7 @@ def test_a_decision_record(decision):
     assert read_adr(writer.new_adr(decision, None), "1.md")[:7] == decision[:7]
 
 
+@example("\\\na #", {})
 @given(texts, st.dictionaries(words, st.text()))
 def test_title_and_marks(title, marks):
     handoff = read_handoff(writer.set_marks(writer.new_handoff(title), marks))

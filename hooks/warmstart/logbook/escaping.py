@@ -60,9 +60,8 @@ def armour(text: str) -> str:
 
 def one_line(text: str) -> str:
     """For a heading or a cell, which cannot hold a line break or end in `#`."""
-    first, *rest = text.split("\n")
-    line = "&#10;".join([protect(first), *map(_referenced, rest)])
-    return re.sub(r"#$", _reference, line)
+    line = re.sub(r"\n|#\Z", _reference, _referenced(text))
+    return re.sub(_ESCAPED, r"\1\\\\", line)
 
 
 def in_cell(escaped: str) -> str:

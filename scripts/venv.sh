@@ -29,3 +29,6 @@ fi
 # What .ci/run installed. It comes last, so the system's git is still the one that is tested.
 PATH="$PATH:$PWD/.tools/bin"
 export PATH
+
+# The tests start hundreds of processes, and each would compile the package anew.
+unset PYTHONDONTWRITEBYTECODE

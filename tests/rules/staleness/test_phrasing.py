@@ -8,6 +8,7 @@ from warmstart.rules.staleness.phrasing import allows_absence
     [
         "1. Delete `a.py` once nothing imports it",
         "Remove `b.py` and `a.py`",
+        "1. Create `a.py`",
         "The parser (was `a.py`) is strict",
         "Moved from `a.py`",
         "`a.py` has been removed",
@@ -29,6 +30,7 @@ def test_these_allow_for_the_path_being_gone(line):
         "Routes are in `a.py`",
         "1. Remove the debug print from `a.py`",
         "Move the helper into `a.py`",
+        "Create a route in `a.py`",
         "Delete the cache. Then run `a.py`",
         "`tools/remove.py` calls `a.py`",
         "| `a.py` | Deletes old rows |",

@@ -8,7 +8,7 @@ _RECORD = (
     r"|(?:added|created|fixed|implemented|updated|changed|refactored|removed|deleted) )"
 )
 _BEFORE = (
-    r"(?i)\b(?:(?:remov|delet|renam|mov|replac|retir|migrat)(?:e|es|ing)|drop|split|rm|mv"
+    r"(?i)\b(?:(?:creat|remov|delet|renam|mov|replac|retir|migrat)(?:e|es|ing)|drop|split|rm|mv"
     r"|(?:removed|deleted|renamed|moved|replaced|dropped|migrated|ported|extracted)(?: from)?"
     r"|was|formerly|previously|former|old|legacy|used to be(?: in)?|instead of|no(?: longer)?)\b"
     r"(?!.*\b(?:in|into|inside|to|from|with|at|on|under|of|for|see)\b)"
@@ -22,7 +22,7 @@ _AFTER = (
 
 
 def allows_absence(line: str, written: str) -> bool:
-    """Whether `line` records past work, plans the path's end, or says that it may be missing."""
+    """Whether `line` records past work, plans to add or remove the path, or doubts it is there."""
     before, _, after = line.partition(written)
     near = _prose(re.split(r"[.;:] |\|", before[-_NEAR:])[-1])
     return bool(

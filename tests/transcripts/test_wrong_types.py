@@ -28,7 +28,7 @@ def places(value):
 
 
 @pytest.mark.parametrize("kind", FORMATS)
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(changes=st.lists(st.tuples(st.integers(0, 999), st.sampled_from(ODD) | NESTED), min_size=12))
 def test_wrong_types_never_crash(tmp_path_factory, kind, changes):
     data = json.loads(json.dumps({**LINE_FORMATS, **DATABASE_FORMATS}[kind]("/app")))

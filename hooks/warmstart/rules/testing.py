@@ -19,7 +19,7 @@ MESSAGES = {
 FIXES = {
     "does nothing": f"run the project's tests there, or until it has some: {NO_TESTS_YET}",
     "cannot fail": "end with the tests: no `|| true`, `| tee`, `&` or other command after them",
-    "no tests": "write a test, then replace the whole test command at {place} with one that runs it",
+    "no tests": "write a test, then replace the whole command at {place} with one that runs it",
 }
 
 

@@ -52,7 +52,8 @@ def read_sessions(path: Path, wanted: Callable[[str], bool] = lambda _: True) ->
     """The session in a file, or those in a database that ran in a `wanted` folder."""
     try:
         if not path.is_file():
-            raise WarmstartError(f"{path} is not a file", "check the path")
+            fix = "name one file; save piped text first" if path.exists() else "check the path"
+            raise WarmstartError(f"{path} is not a file", fix)
         if is_database(path):
             return _from_database(path, wanted)
         session = _from_json(path)

@@ -159,6 +159,11 @@ def test_codex_with_labels(drafted):
     )
 
 
+def test_what_remains_is_the_plan(drafted):
+    draft = drafted("Remaining issues:\n- It is slow\n\nRemaining steps:\n1. Clamp\n2. Ship\n")
+    assert (draft.pending, draft.next) == (("It is slow",), ("Clamp", "Ship"))
+
+
 def test_plain_prose(drafted):
     draft = drafted(
         "The user asked for pages. Cursors parse. So do limits. Offsets did not work. "

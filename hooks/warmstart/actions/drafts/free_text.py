@@ -31,18 +31,30 @@ TOPICS: dict[Role, str] = {
     "context": r"\b(constraint|preference|context|gotcha)s?\b(?! checkpoint)",
     "read": r"\b(files|references)\b",
 }
+REMAINING = r"(?i)\bremain(s|ing)\b(?! (issue|problem|bug|risk|question|blocker))"
 MOST_PIECES = 500
 LABEL = re.compile(r"(?m)^(#{1,6} .*|\*\*[^*\n]{1,60}\*\*:?|\w[^\n.]{0,60}:)[ \t]*$")
 
 
 def from_free_text(text: str, *, prose: bool = True) -> Draft:
     """The fields that the text names, then a guess at the rest. Only `prose` can stand for done."""
-    handoff = read_handoff(text)
+    handoff = _with_steps(read_handoff(text))
     draft = reduce(Draft.then, (part(role, handoff.texts(role)) for role in ROLES))
     draft = draft.then(_decisions(handoff))
     guess = _guess(_unclaimed(text, handoff))
     draft = draft.then(guess if prose and not draft.done else guess._replace(done=()))
     return draft._replace(source="free text")
+
+
+def _with_steps(handoff: Handoff) -> Handoff:
+    """In a summary with no next steps, "Remaining work" is the plan, and not a list of problems."""
+    if handoff.items("next"):
+        return handoff
+    sections = (
+        each._replace(field="next") if re.search(REMAINING, each.title) else each
+        for each in handoff.sections
+    )
+    return handoff._replace(sections=tuple(sections))
 
 
 def _decisions(handoff: Handoff) -> Draft:

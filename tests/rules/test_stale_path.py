@@ -62,7 +62,7 @@ def test_the_commit_that_renames_is_told_as_history_will_be(named):
     repo = Repo.find(named.path)
     [found] = stale_path.check(open_logbook(repo), "AGENTS.md", repo.head)
     assert [(found.line, found.message)] == told
-    assert found.fix == "write `src/people.py` in its place"
+    assert found.fix.count(" repair stale-path AGENTS.md && git add ") == 1
 
 
 def test_a_folder_is_stale_once_it_is_empty(project):

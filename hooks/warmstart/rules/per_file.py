@@ -36,5 +36,5 @@ def check_text(logbook: Logbook, path: str) -> Iterator[Finding]:
     """The rules that hold for any logbook file, however old."""
     text = logbook.text(path) or ""
     yield from conflict_marker.check(logbook.repo, path, text)
-    yield from secret.check(path, text)
-    yield from hidden_text.check(path, text)
+    yield from secret.check(logbook.repo, path, text)
+    yield from hidden_text.check(logbook.repo, path, text)

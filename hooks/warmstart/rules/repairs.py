@@ -23,6 +23,11 @@ def reseed(repo: Repo) -> str:
     return command(repo, "init", "--repair")
 
 
+def mend(repo: Repo, rule: str, path: str) -> str:
+    """Has `warmstart repair` edit a file, and stages it."""
+    return f"{command(repo, 'repair', rule, path)} && git add {typed_path(repo, path)}"
+
+
 def make_executable(logbook: Logbook, path: str) -> str:
     """Sets the bit in the index too, which is all that there is on Windows."""
     word = typed_path(logbook.repo, logbook.snapshot.resolve(path))

@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator
 
+from warmstart.git.repo import Repo
 from warmstart.rules.finding import Finding
+from warmstart.rules.repairs import mend
 from warmstart.text.lines import positions
 from warmstart.text.secrets import find_secrets
 
-FIX = "take it out and say where it is kept instead; if it was ever pushed, revoke it"
 
-
-def check(path: str, text: str) -> Iterator[Finding]:
+def check(repo: Repo, path: str, text: str) -> Iterator[Finding]:
     """One finding for each line on which a credential starts."""
     if not (secrets := find_secrets(text)):
         return
-    reported = 0
+    reported, fix = 0, mend(repo, "secret", path)
     starts = positions(text, (secret.start for secret in secrets))
     for secret, (line, column) in zip(secrets, starts, strict=True):
         if line > reported:
             reported = line
-            yield Finding("secret", path, line, f"column {column} holds {secret.kind}", FIX)
+            message = f"column {column} holds {secret.kind}; if it was ever pushed, revoke it"
+            yield Finding("secret", path, line, message, fix)

@@ -17,11 +17,11 @@ def weigh(
 ) -> list[Finding]:
     """The findings that count, in order, each with its severity. `defaults` replace the usual."""
     unique = sorted(dict.fromkeys(findings), key=lambda found: (found.path, found.line))
-    silenced = {path: _silenced(logbook, path) for path in {found.path for found in unique}}
+    quiet = {path: silenced(logbook, path) for path in {found.path for found in unique}}
     weighed = (
         found._replace(severity=severity_of(logbook.config, found.rule, found.path, defaults))
         for found in unique
-        if (found.line, found.rule) not in silenced[found.path]
+        if (found.line, found.rule) not in quiet[found.path]
     )
     return [found for found in weighed if found.severity != "off"]
 
@@ -37,8 +37,8 @@ def severity_of(
     return settings.get(rule, "warning" if rule in WARNINGS else "error")
 
 
-def _silenced(logbook: Logbook, path: str) -> set[tuple[int, str]]:
-    """A comment covers its own line, and the next one too if it stands alone."""
+def silenced(logbook: Logbook, path: str) -> set[tuple[int, str]]:
+    """Lines and rules. A comment covers its own line, and the next one too if it stands alone."""
     data = logbook.snapshot.read(path) or b""
     if b"warmstart:" not in data.replace(b"\0", b""):  # UTF-16 too
         return set()

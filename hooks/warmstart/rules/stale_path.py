@@ -1,6 +1,7 @@
 """`stale-path`: a live line names a path that existed when it was written, and is gone now."""
 
 import posixpath
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from warmstart.git.changes import Change, staged
 from warmstart.git.snapshots import Index, WorkTree
 from warmstart.logbook.store import Logbook
 from warmstart.rules.finding import Finding
+from warmstart.rules.repairs import mend
 from warmstart.rules.staleness.history import History, absent_on_purpose, is_there, renamed
 from warmstart.rules.staleness.mentions import Mention, mentions
 from warmstart.rules.staleness.phrasing import allows_absence
@@ -25,7 +27,7 @@ class Stale(NamedTuple):
 
 def check(logbook: Logbook, path: str, head: str | None) -> Iterator[Finding]:
     """Judge one live file against the history that ends at the commit `head`."""
-    return (_finding(path, stale) for stale in find(logbook, path, head))
+    return (_finding(logbook, path, stale) for stale in find(logbook, path, head))
 
 
 def find(logbook: Logbook, path: str, head: str | None) -> list[Stale]:
@@ -54,7 +56,12 @@ def removed_now(logbook: Logbook, path: str, changes: Sequence[Change]) -> Itera
         live = set(live_lines(logbook, path, lines))
         gone = [each for each in gone if each.line in live]
         for stale in _stale(logbook, path, gone, lambda old: renamed(old, changes)):
-            yield _finding(path, stale)
+            yield _finding(logbook, path, stale)
+
+
+def whole_path(path: str) -> str:
+    """A pattern for `path` where it is neither the end of a longer one nor the start of a name."""
+    return rf"(?a)(?<![\w.-])(?<![\w-]/){re.escape(path)}(?![\w-]|\.\w)"
 
 
 def _with_folders(paths: set[str]) -> set[str]:
@@ -94,10 +101,13 @@ def _new_name(logbook: Logbook, history: History, old: str) -> str | None:
     return new if new and snapshot.exists(new) else None
 
 
-def _finding(path: str, stale: Stale) -> Finding:
+def _finding(logbook: Logbook, path: str, stale: Stale) -> Finding:
     if stale.new_path:
         message = f"`{stale.path}` has been renamed to `{stale.new_path}`"
+        line = lines_of(logbook.text(path) or "")[stale.line - 1]
         fix = f"write `{stale.new_path}` in its place"
+        if re.search(whole_path(stale.path), line):  # and not as a relative link
+            fix = mend(logbook.repo, "stale-path", path)
     else:
         message = f"`{stale.path}` has been removed"
         fix = "name what took its place, or delete the line"

@@ -60,3 +60,9 @@ def test_an_ordinary_commit_imports_nothing_heavy(project, monkeypatch, hook):
     loaded = project.run(sys.executable, "-c", script).out.split()
     assert "warmstart.logbook.store" in loaded
     assert set(loaded).isdisjoint(HEAVY)
+
+
+def test_a_value_may_begin_with_a_dash(project):
+    assert project.warmstart("handoff", "--done", "-v", "--done", "--format=json works").code == 0
+    assert "--format=json works" in project.read("PROGRESS.md")
+    assert project.warmstart("handoff", "--done", "--next", "Ship").code == 2

@@ -12,6 +12,7 @@ COMMANDS = {
     "decide": "record a decision",
     "verify": "run the tests and record the evidence",
     "check": "check the logbook and the bootstrap contract",
+    "repair": "redact a secret, remove hidden text or follow a renamed path",
     "status": "show the work in flight on every branch",
     "recall": "search decisions and handoffs, past ones too",
     "tidy": "fold landed handoffs into the progress file and the decision log",
@@ -41,8 +42,21 @@ def dispatch(argv: Sequence[str]) -> int:
         allow_abbrev=False,  # or every prefix of a flag would be part of the interface
     )
     module.add_arguments(parser)
-    code: int = module.run(parser.parse_args(argv[1:]))
+    code: int = module.run(parser.parse_args(_with_values_joined(parser, argv[1:])))
     return code
+
+
+def _with_values_joined(parser: argparse.ArgumentParser, words: Sequence[str]) -> list[str]:
+    """argparse would take the text in `--done '-v is fixed'` for a flag, but not after `=`."""
+    flags = parser._option_string_actions
+    joined: list[str] = []
+    for word in words:
+        action = flags.get(joined[-1]) if joined and "--" not in joined else None
+        if action and action.nargs is None and word.startswith("-") and word not in flags:
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
 
 
 def _choose(argv: Sequence[str]) -> str:

@@ -7,7 +7,9 @@ from warmstart.errors import WarmstartError
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
 
 
-@pytest.mark.parametrize("text", ["", "# nothing\n", "---\n", "rules:\n"])
+@pytest.mark.parametrize(
+    "text", ["", "# nothing\n", "---\n", "rules:\n", "rules: &a\nper_file: &a\n"]
+)
 def test_nothing_gives_the_defaults(text):
     assert parse_config(text) == Config()
 
@@ -43,6 +45,10 @@ def test_settings_replace_only_their_own_defaults():
         ("paths: {progress: ../x.md}", ":1: paths.progress must lie inside", "relative"),
         ("paths: {progress: /etc/x}", ":1: paths.progress must lie inside", "relative"),
         ("paths: {handoffs: .git/hooks}", ":1: paths.handoffs must lie inside", "relative"),
+        ('paths: {progress: "a\\nb"}', ":1: paths.progress holds a line break", "one line"),
+        ('paths: {progress: "\\ud800"}', ":1: paths.progress must be text", "quotes"),
+        ("\npaths: {decisions: docs/handoffs/}", ":2: paths.decisions and paths.", "own"),
+        ("base_branches:\n- main\n- ''", ":3: base_branches has an empty entry", "take it out"),
         pytest.param(BOMB, "aliases expand", "without aliases", id="bomb"),
         ("rules: &a [*a]", "aliases", "without aliases"),
         pytest.param("rules: " + "[" * 3000, "nests too deeply", "write", id="deep"),

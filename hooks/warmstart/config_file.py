@@ -2,6 +2,8 @@
 
 import difflib
 import posixpath
+import re
+import warnings
 from collections.abc import Iterable, Mapping
 from types import UnionType
 from typing import Any, Literal, get_args, get_origin, get_type_hints
@@ -10,7 +12,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
-from warmstart.config import CONFIG_PATH, Config, build_config
+from warmstart.config import CONFIG_PATH, Config, Paths, build_config
 from warmstart.errors import WarmstartError
 from warmstart.text.terminal import one_line
 
@@ -33,7 +35,20 @@ def parse_config(text: str) -> Config:
 def read_settings(text: str) -> dict[str, Any]:
     """The settings in `text` as plain data. Any mistake is an error that names its line."""
     root = _compose(text)
-    return {} if root is None or _is(root, "null") else _mapping(root, Config, "")
+    if root is None or _is(root, "null"):
+        return {}
+    settings = _mapping(root, Config, "")
+    _check_apart(root, build_config(settings).paths)
+    return settings
+
+
+def _check_apart(root: Node, paths: Paths) -> None:
+    """The folder of handoffs may hold the other files, but `tidy` must not take it for one."""
+    for name, path in paths._asdict().items():
+        if path == paths.handoffs and name != "handoffs":
+            node = next(key for key, _ in root.value if key.value == "paths")
+            cause = f"paths.{name} and paths.handoffs are both `{one_line(path, 80)}`"
+            raise _error(node, cause, "give the handoffs a folder of their own")
 
 
 def _compose(text: str) -> Node | None:
@@ -43,7 +58,8 @@ def _compose(text: str) -> Node | None:
             "replace long lists of paths with patterns",
         )
     try:
-        root: Node | None = YAML(typ="safe", pure=True).compose(text.replace("\xa0", " "))
+        with warnings.catch_warnings(action="ignore"):  # YAML lets an anchor be defined again
+            root: Node | None = YAML(typ="safe", pure=True).compose(text.replace("\xa0", " "))
         if root is None or _expanded_size(root, {}) <= MAX_VALUES:
             return root
     except RecursionError:
@@ -77,12 +93,18 @@ def _value(node: Node, kind: Any, name: str) -> Any:
     if origin is tuple:
         if not isinstance(node, SequenceNode):
             raise _error(node, f"{name} must be a list", "write it as [first, second]")
-        return [_value(item, arguments[0], name) for item in node.value]
+        return [_entry(item, arguments[0], name) for item in node.value]
     if kind is int:
         return _number(node, name)
     if kind is str or origin is UnionType:
         return _path(node, name) if name.startswith("paths.") else _text(node, name)
     return _mapping(node, kind, name)
+
+
+def _entry(node: Node, kind: Any, name: str) -> Any:
+    if isinstance(node, ScalarNode) and not node.value.strip():
+        raise _error(node, f"{name} has an empty entry", "fill it in, or take it out")
+    return _value(node, kind, name)
 
 
 def _mapping(node: Node, kind: Any, name: str) -> dict[str, Any]:
@@ -130,7 +152,7 @@ def _number(node: Node, name: str) -> int:
 
 
 def _text(node: Node, name: str) -> str:
-    if not _is(node, "str") or "\0" in node.value:
+    if not _is(node, "str") or re.search("[\0\ud800-\udfff]", node.value):
         raise _error(node, f"{name} must be text", "write one value, in quotes")
     return str(node.value)
 
@@ -139,6 +161,9 @@ def _path(node: Node, name: str) -> str:
     text = _text(node, name)
     if not text and name == "paths.memory":
         return text
+    if re.search(r"[\0-\x1f]", text):
+        cause = f"{name} holds a line break or another control character"
+        raise _error(node, cause, "write it on one line, with `/` between folders")
     path = posixpath.normpath(text.replace("\\", "/"))
     first = path.split("/")[0].lower()
     if first in ("", ".", "..", ".git") or first.endswith(":"):

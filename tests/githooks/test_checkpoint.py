@@ -37,6 +37,8 @@ def edit_with(project, monkeypatch, text):
         ("Add users\n\nNote: this is prose\nthat runs on", "\n\n"),
         ("Add users\n\nFixes:#1\nVerified: by QA\n  and again", "\n"),
         ("Add users\n\n[edited]\nSigned-off-by: test <test@example.com>", "\n"),
+        ("# Users\n\nAcked-by\t: QA", "\n"),
+        ("Add users\n\n\u3000\nNote: under a wide space", "\n\n"),
         ("ユーザーを追加", "\n\n"),
     ],
 )

@@ -12,7 +12,8 @@ from typing import NamedTuple
 from warmstart.git.repo import Repo
 
 SCISSORS = "------------------------ >8 ------------------------"
-TRAILER = r"[A-Za-z0-9-]+ ?:|[ \t]"  # or the continuation of one
+TRAILER = r"[A-Za-z0-9-]+[ \t]*:|[ \t]"  # or the continuation of one
+BLANK = " \t\r\n"  # git knows no other white space
 GIT_TRAILERS = ("Signed-off-by: ", "(cherry picked from commit ")
 SETTINGS = r"^(core\.comment(char|string)|commit\.(template|cleanup))$"
 
@@ -57,16 +58,14 @@ def with_trailers(message: str, trailers: Sequence[str], old: str, git: Conventi
     One that git would reject as empty or unedited is left alone, so that it still is rejected.
     """
     lines = message.split("\n")
-    end = next(
-        (n for n, line in enumerate(lines) if line.startswith(f"{git.comment} {SCISSORS}")),
-        len(lines),
-    )
+    scissors = f"{git.comment} {SCISSORS}"
+    end = next((n for n, line in enumerate(lines) if line.rstrip("\r") == scissors), len(lines))
     body, tail = [line for line in lines[:end] if not re.match(old, line)], lines[end:]
     if git.words(body) in ([], git.words(git.template.split("\n"))):
         return message
-    while not body[-1].strip() or git.is_comment(body[-1]):
+    while not body[-1].strip(BLANK) or git.is_comment(body[-1]):
         tail.insert(0, body.pop())
-    gap = [] if _ends_in_trailers([line for line in body if not git.is_comment(line)]) else [""]
+    gap = [] if _ends_in_trailers(body, git) else [""]
     return "\n".join([*body, *gap, *trailers, *(tail or [""])])
 
 
@@ -75,11 +74,12 @@ def as_text(data: bytes) -> str:
     return data.decode(errors="surrogateescape")
 
 
-def _ends_in_trailers(lines: Sequence[str]) -> bool:
+def _ends_in_trailers(lines: Sequence[str], git: Conventions) -> bool:
     """Git's own test, for the last paragraph unless that is also the first."""
-    paragraphs = re.split(r"\n\s*\n", "\n".join(lines).strip())
-    last = paragraphs[-1].split("\n")
+    kept = (line for line in lines if not (git.strips_comments and git.is_comment(line)))
+    paragraphs = re.split(f"\n[{BLANK}]*\n", "\n".join(kept).strip(BLANK))
+    last = [line for line in paragraphs[-1].split("\n") if not line.startswith(git.comment)]
     count = sum(bool(re.match(TRAILER, line)) or line.startswith(GIT_TRAILERS) for line in last)
     signed = any(line.startswith(GIT_TRAILERS) for line in last)
-    whole = count == len(last) and not last[0][:1].isspace()
+    whole = count == len(last) > 0 and not last[0][:1].isspace()
     return len(paragraphs) > 1 and (whole or (signed and count * 4 >= len(last)))

@@ -48,6 +48,7 @@ def test_a_superseded_decision_stays_and_is_marked(project, name):
         (("Use keys", "--why", "x", "--supersedes", "D9"), "fits no decisions"),
         (("Use keys", "--why", "TBD"), "placeholder"),
         (("Use keys", "--why", "N/A"), "no reason"),
+        (("TODO", "--why", "simpler"), "no title"),
         ((" ", "--why", "simpler"), "no title"),
     ],
 )

@@ -12,6 +12,7 @@ from support.branches import (
     hand_off,
     land,
     open_items,
+    paste,
     switch,
 )
 from support.project import HANDOFF
@@ -69,12 +70,15 @@ def test_it_runs_on_a_fresh_branch_and_passes_the_gate(landed):
     assert landed.warmstart("gate").code == 0
 
 
-def test_it_refuses_a_branch_with_work_and_a_base_that_is_behind(landed):
+def test_it_refuses_a_branch_with_work_and_a_base_that_is_behind(landed, tmp_path):
     switch(landed, "work")
     code(landed)
-    assert "git switch main" in landed.warmstart("tidy").err
-    landed.git("update-ref", "refs/remotes/origin/main", "HEAD")
-    switch(landed, "main")
+    landed.git("worktree", "add", "-q", tmp_path / "other", "main")
+    paste(landed, landed.warmstart("tidy").err.partition("fix: ")[2])
+    landed.git("update-ref", "refs/remotes/origin/main", "main")
+    landed.git("update-ref", "refs/remotes/contributor/main", "work")
+    assert landed.warmstart("tidy", "--dry-run").code == 0
+    landed.git("update-ref", "refs/remotes/origin/main", "work")
     assert "git merge origin/main" in landed.warmstart("tidy").err
 
 

@@ -6,8 +6,12 @@ from collections.abc import Sequence
 
 from warmstart.actions.page import Page
 from warmstart.errors import WarmstartError
-from warmstart.logbook.ledger import OpenItem, as_open_item
-from warmstart.logbook.store import handoff_id
+from warmstart.logbook.ledger import Ledger, OpenItem, as_open_item
+from warmstart.logbook.records import Item
+from warmstart.logbook.store import Logbook, handoff_id
+from warmstart.logbook.substance import AGAIN
+from warmstart.logbook.wording import is_nothing
+from warmstart.rules.finding import option
 from warmstart.text.terminal import one_line
 
 MOST_SUGGESTED = 5
@@ -38,8 +42,22 @@ def close(page: Page, items: Sequence[OpenItem]) -> None:
     page.add("closes", [item.cited for item in items if item.path != page.path])
 
 
+def still_open(logbook: Logbook, page: Page, texts: Sequence[str]) -> list[str]:
+    """New pending items, worded so that no older entry under `closes` hides them."""
+    if not texts:
+        return []
+    ledger, source = Ledger(logbook), handoff_id(page.path)
+
+    def worded(text: str) -> str:
+        while not is_nothing(text) and ledger.is_closed(as_open_item(Item(text), source, "")):
+            text += AGAIN
+        return text
+
+    return [worded(text) for text in texts]
+
+
 def _choices(texts: Sequence[str]) -> str:
-    flags = (f"--closes {shlex.quote(one_line(text))}" for text in texts[:MOST_SUGGESTED])
+    flags = (shlex.join(option("--closes", one_line(text))) for text in texts[:MOST_SUGGESTED])
     return "\n       ".join(("name one of these:", *flags))
 
 

@@ -23,17 +23,19 @@ from warmstart.logbook.branch import locate
 from warmstart.logbook.ledger import Ledger
 from warmstart.logbook.records import Decision
 from warmstart.logbook.store import Logbook
+from warmstart.logbook.wording import is_filler
 from warmstart.rules.decisions import has_reason
 from warmstart.text.terminal import one_line
 
 
 class Decided(NamedTuple):
-    """The outcome. `missing` names the fields that the handoff which holds it still lacks."""
+    """The outcome. `missing` and `notes` are those of the handoff that holds it."""
 
     path: str
     id: str
     changed: bool
     missing: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
 
 def decide(repo: Repo, decision: Decision, file: str = "") -> Decided:
@@ -55,7 +57,7 @@ def decide(repo: Repo, decision: Decision, file: str = "") -> Decided:
         page.add_decision(decision)
         known_facts.fill_empty(page, logbook)
         written = store(logbook, page)
-        return Decided(written.path, decision.id, True, written.missing)
+        return Decided(written.path, decision.id, True, written.missing, written.notes)
 
 
 def _checked(logbook: Logbook, given: Decision) -> Decision:
@@ -67,7 +69,7 @@ def _checked(logbook: Logbook, given: Decision) -> Decision:
         tuple(one_line(own_words(text, "applies-to")) for text in given.applies_to),
         tuple(given.supersedes if given.id else (_known_id(logbook, w) for w in given.supersedes)),
     )
-    if not decision.title:
+    if not decision.title or is_filler(decision.title):
         raise WarmstartError("the decision has no title", "say in a few words what was decided")
     if not has_reason(decision):
         raise WarmstartError("the decision has no reason", "say after --why what led to it")

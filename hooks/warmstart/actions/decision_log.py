@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from warmstart.actions.editor import new_id, read_for_edit
 from warmstart.logbook import writer
@@ -14,13 +15,21 @@ from warmstart.logbook.store import Logbook
 def with_entries(logbook: Logbook, decisions: Sequence[Decision]) -> dict[str, str]:
     """The new text of each file that adding `decisions` changes or creates."""
     log = logbook.config.paths.decisions
-    if (logbook.repo.top / log).is_dir():
+    if _is_folder(logbook.repo.top / log):
         return dict(_records(logbook, decisions))
+    if not decisions:
+        return {}
     text, names = read_for_edit(logbook, log), logbook.config.field_names
-    in_handoff = log == logbook.config.paths.progress
+    if log != logbook.config.paths.progress:
+        return {log: writer.add_decisions(text, decisions)}
     for decision in decisions:
-        text = writer.add_decision(text, decision, in_handoff=in_handoff, field_names=names)
-    return {log: text} if decisions else {}
+        text = writer.add_decision(text, decision, in_handoff=True, field_names=names)
+    return {log: text}
+
+
+def _is_folder(log: Path) -> bool:
+    """Git keeps no empty folder, so one that awaits its first record is known by its name."""
+    return log.is_dir() or not (log.exists() or log.suffix)
 
 
 def _records(logbook: Logbook, decisions: Sequence[Decision]) -> Iterator[tuple[str, str]]:

@@ -76,7 +76,8 @@ def open_handoff(logbook: Logbook, branch: Branch, path: str | None = None) -> t
     path = path or branch.own or f"{paths.handoffs}/{new_id(slug(branch.name))}.md"
     text = read_for_edit(logbook, path)
     if not text.strip():
-        title = "Progress" if path == paths.progress else f"Handoff: {branch.name or 'detached'}"
+        name = clean(branch.name) or "detached"
+        title = "Progress" if path == paths.progress else f"Handoff: {name}"
         text = writer.new_handoff(title)
     if path == paths.progress or (path != branch.own and logbook.snapshot.exists(path)):
         return path, text

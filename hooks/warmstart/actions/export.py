@@ -28,6 +28,8 @@ def export_handoff(repo: Repo, update: Update, out: Path) -> Written:
     _check_target(repo, out)
     logbook = open_logbook(repo)
     branch = locate(logbook)
+    if branch.unlanded and not (branch.own or update.file or update.objective):
+        update = update._replace(file=branch.current)  # a stacked branch reads its parent's
     page = updated_page(logbook, branch, update)
     _add_context(page, logbook, branch)
     text = f"{writer.set_marks(page.text, {}).rstrip()}\n\n## Origin\n{_origin(logbook, branch)}"

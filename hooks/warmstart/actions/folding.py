@@ -20,17 +20,19 @@ class Folding:
 
     def __init__(self, logbook: Logbook, landed: Sequence[str], newest: str | None) -> None:
         self._logbook, self._landed, self._newest = logbook, landed, newest
-        self._ledger = Ledger(logbook)
+        staying = set(logbook.handoff_paths()).difference(landed)
+        self._ledger = Ledger(logbook, without=staying)  # they must not close an item for good
         paths = logbook.config.paths
         self._files = with_entries(logbook, self._new_decisions())
         text = self._files.get(paths.progress) or read_for_edit(logbook, paths.progress)
         self._progress = Page(logbook, paths.progress, text)
         self._moved = Page(logbook, paths.progress, f"# Moved out of {paths.progress}\n")
         self._archived = archive.folded(logbook)
-        self._in_archive = {
-            as_open_item(item, "", entry.path).key[0]
-            for entry in self._archived
-            for item in real_items(logbook.parse(entry.text, entry.path), "pending")
+        others = [logbook.parse(entry.text, entry.path) for entry in self._archived]
+        self._pending_elsewhere = {
+            as_open_item(item, "", "").key[0]
+            for handoff in (*others, *map(logbook.handoff, staying))
+            for item in real_items(handoff, "pending")
         }
 
     def result(self) -> dict[str, str | None]:
@@ -50,8 +52,10 @@ class Folding:
 
     def _new_decisions(self) -> list[Decision]:
         logbook = self._logbook
-        logged = {(d.title, d.why) for p in logbook.decision_paths() for d in logbook.decisions(p)}
-        found = {(d.title, d.why): d for path in self._landed for d in logbook.decisions(path)}
+        logged = {
+            _identity(d) for path in logbook.decision_paths() for d in logbook.decisions(path)
+        }
+        found = {_identity(d): d for path in self._landed for d in logbook.decisions(path)}
         return [decision for key, decision in found.items() if key not in logged]
 
     def _residue(self, path: str) -> str:
@@ -64,7 +68,8 @@ class Folding:
     def _is_spent(self, closing: Item) -> bool:
         """Kept, such an entry would close the same words if they were ever raised again."""
         words, source = as_open_item(closing, "", "").key
-        return source in ("", handoff_id(self._progress.path)) and words not in self._in_archive
+        is_reusable = source in ("", handoff_id(self._progress.path))
+        return is_reusable and words not in self._pending_elsewhere
 
     def _carry_open_items(self) -> None:
         progress, own = self._progress, handoff_id(self._progress.path)
@@ -112,7 +117,8 @@ class Folding:
     def _move(self, field: str, items: Sequence[Item]) -> None:
         self._progress.remove(field, items)
         if field == "done":  # those of folded handoffs are in the archive already
-            items = [item for item in items if not as_open_item(item, "", "").source]
+            archived = {*map(handoff_id, self._landed), *(entry.id for entry in self._archived)}
+            items = [item for item in items if as_open_item(item, "", "").source not in archived]
         if field == "closes":
             items = [item for item in items if not self._is_spent(item)]
         self._moved.add(field, [item.text for item in items])
@@ -120,5 +126,12 @@ class Folding:
     def _archive_with(self, entries: Sequence[tuple[str, str]]) -> dict[str, str]:
         path = archive.open_archive(self._logbook)
         text = self._logbook.text(path) or archive.PREAMBLE
-        new = [entry for entry in (archive.entry(*pair) for pair in entries) if entry not in text]
+        newline = "\r\n" if "\r\n" in text else "\n"
+        added = (archive.entry(*pair).replace("\n", newline) for pair in entries)
+        new = [entry for entry in added if entry not in text]
         return {path: text + "".join(new)} if new else {}
+
+
+def _identity(decision: Decision) -> tuple[str, str, str]:
+    """The same words under another id are another decision, which others may cite by that id."""
+    return decision.id, decision.title, decision.why

@@ -14,16 +14,20 @@ from warmstart.logbook.branch import Branch, locate
 from warmstart.logbook.ledger import real_items
 from warmstart.logbook.store import Logbook, handoff_id, open_logbook
 from warmstart.logbook.substance import substance
+from warmstart.rules import over_budget
 from warmstart.rules.completeness import gaps
+from warmstart.rules.report import Report, as_lines
+from warmstart.rules.severity import weigh
 
 
 class Written(NamedTuple):
-    """The outcome. `missing` names the fields that are still to be written."""
+    """The outcome: the fields that are still to be written, and notes on what else is amiss."""
 
     path: str
     id: str
     changed: bool
     missing: tuple[str, ...]
+    notes: tuple[str, ...] = ()
 
 
 def write_handoff(repo: Repo, update: Update) -> Written:
@@ -44,9 +48,10 @@ def draft_to_fit(repo: Repo, source: Path) -> Draft:
 
 
 def store(logbook: Logbook, page: Page) -> Written:
-    """Save a page, and say what it still lacks."""
+    """Save a page, and say at once what the commit hook would."""
     changed = save(logbook, page.path, page.text)
-    return Written(page.path, handoff_id(page.path), changed, missing_fields(logbook, page))
+    notes = tuple(as_lines(Report(weigh(logbook, over_budget.check(logbook, page.path)))))
+    return Written(page.path, handoff_id(page.path), changed, missing_fields(logbook, page), notes)
 
 
 def missing_fields(logbook: Logbook, page: Page) -> tuple[str, ...]:
@@ -71,11 +76,8 @@ def updated_page(logbook: Logbook, branch: Branch, update: Update) -> Page:
     apply(page, logbook, update)
     if named in (None, branch.own):
         known_facts.fill_in(page, logbook, branch, update.draft.files)
-        if (
-            branch.head
-            and not branch.is_base
-            and before != substance(logbook, page.text, page.path)
-        ):
+        has_news = before != substance(logbook, page.text, page.path)
+        if has_news and branch.head and not branch.is_base:
             page.mark("after", commit_fingerprint(logbook.repo, branch.head, logbook.own_paths))
     known_facts.fill_empty(page, logbook)
     drop_placeholders(page)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from warmstart.actions.closing import close
+from warmstart.actions.closing import close, still_open
 from warmstart.actions.editor import clean
 from warmstart.actions.page import Page
 from warmstart.evidence.summary import NOT_RUN, handoff_line, parse_summary
@@ -13,11 +13,17 @@ from warmstart.logbook.footprint import changed_files, is_listing, listing
 from warmstart.logbook.inline import as_code
 from warmstart.logbook.ledger import Ledger
 from warmstart.logbook.store import Logbook
-from warmstart.logbook.substance import FAILING_TEST
+from warmstart.logbook.substance import FAILING_TEST, MORE_FAILING, is_listed_failure
 from warmstart.text.terminal import one_line
 
 MOST_FAILING = 8
-EMPTY = {"pending": "None", "decisions": "None", "files": "None", "verification": NOT_RUN}
+EMPTY = {
+    "pending": "None",
+    "decisions": "None",
+    "files": "None",
+    "verification": NOT_RUN,
+    "closes": "None",
+}
 
 
 def fill_in(page: Page, logbook: Logbook, branch: Branch, more_files: Sequence[str] = ()) -> None:
@@ -48,13 +54,9 @@ def _list_failures(page: Page, logbook: Logbook, verdict: Verdict) -> None:
     names = verdict.record.failing if verdict.record else ()
     lines = [FAILING_TEST + as_code(one_line(clean(name), 160)) for name in names[:MOST_FAILING]]
     if names[MOST_FAILING:]:
-        lines.append(f"{FAILING_TEST}and more, which `warmstart verify` shows")
-    if lines or (verdict.state == "pass" and any(map(_is_failure, page.said("pending")))):
-        page.swap("pending", _is_failure, lines)
+        lines.append(MORE_FAILING)
+    if lines or (verdict.state == "pass" and any(map(is_listed_failure, page.said("pending")))):
+        page.swap("pending", is_listed_failure, still_open(logbook, page, lines))
     if verdict.state == "pass":
         elsewhere = [item for item in Ledger(logbook).open_items() if item.path != page.path]
-        close(page, [item for item in elsewhere if _is_failure(item.text)])
-
-
-def _is_failure(text: str) -> bool:
-    return text.startswith(FAILING_TEST)
+        close(page, [item for item in elsewhere if is_listed_failure(item.text)])

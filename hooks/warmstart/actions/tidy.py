@@ -3,7 +3,7 @@
 import shlex
 from typing import NamedTuple
 
-from warmstart.actions.editor import editing, save
+from warmstart.actions.editor import editing, new_id, save
 from warmstart.actions.folding import Folding
 from warmstart.errors import WarmstartError
 from warmstart.git import refs
@@ -52,14 +52,23 @@ def _obstacle(logbook: Logbook, branch: Branch) -> WarmstartError | None:
     bases = refs.branches(repo, logbook.config.base_branches)
     names = [branch.name] if branch.is_base else [ref.name for ref in bases if ref.oid == repo.head]
     if not names:
-        base = next((ref.name for ref in bases), "main")
+        base = next((ref.label for ref in bases), "main")
         cause = "tidy runs on a base branch, or on a new branch that has just left one"
-        return WarmstartError(cause, shlex.join(("git", "switch", base)))
-    for ref in bases:
+        # Not the base itself, which another work tree may have checked out.
+        fix = ("git", "switch", "--no-track", "-c", f"tidy-{new_id()}", base)
+        return WarmstartError(cause, shlex.join(fix))
+    for ref in _without_forks(bases):
         if ref.name in names and repo.head and log(repo, [ref.oid, f"^{repo.head}"], "-1"):
             cause = f"{ref.label} has commits that this checkout lacks"
             return WarmstartError(cause, shlex.join(("git", "merge", ref.label)))
     return None
+
+
+def _without_forks(bases: list[refs.Ref]) -> list[refs.Ref]:
+    """Beside `origin` and `upstream`, another remote is a contributor's or a deployment's."""
+    usual = (refs.LOCAL, f"{refs.REMOTE}origin/", f"{refs.REMOTE}upstream/")
+    found = [ref for ref in bases if ref.full_name.startswith(usual)]
+    return found if any(ref.full_name.startswith(refs.REMOTE) for ref in found) else bases
 
 
 def _landed(logbook: Logbook) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from warmstart.actions.closing import close, find_items
+from warmstart.actions.closing import close, find_items, still_open
 from warmstart.actions.drafts.draft import Draft
 from warmstart.actions.editor import new_id, own_words
 from warmstart.actions.objective import compose
@@ -46,7 +46,8 @@ def apply(page: Page, logbook: Logbook, update: Update) -> None:
         close(page, find_items(open_items, own_words(words, "closes")))
     _write_objective(page, update)
     for field in APPENDED:
-        page.add(field, [own_words(text, field) for text in getattr(update, field)])
+        texts = [own_words(text, field) for text in getattr(update, field)]
+        page.add(field, still_open(logbook, page, texts) if field == "pending" else texts)
     if steps := [own_words(text, "next") for text in update.next] or update.draft.next:
         page.set("next", steps)
     _import(page, update.draft)

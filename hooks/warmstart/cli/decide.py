@@ -41,4 +41,6 @@ def run(args: argparse.Namespace) -> int:
     else:
         say(f"{'Recorded' if decided.changed else 'Already have'} {decided.id} in {decided.path}")
         say_missing(decided.missing)
+        for note in decided.notes:
+            say(note)
     return 0

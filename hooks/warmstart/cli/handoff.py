@@ -67,6 +67,8 @@ def run(args: argparse.Namespace) -> int:
         say(f"Drafted from {update.draft.source}{note}. Read it over: it is claimed, not verified.")
     say(f"Wrote {written.path}" if written.changed else f"{written.path} is up to date")
     say_missing(written.missing)
+    for note in written.notes:
+        say(note)
     return 0
 
 

@@ -35,7 +35,7 @@ def folded(logbook: Logbook) -> list[Folded]:
 
 def entry(name: str, text: str) -> str:
     """A handoff as it stands in the archive, to be appended."""
-    body = re.sub(rf"(?m)^(?=# {HEADING})", " ", text.strip())
+    body = re.sub(rf"(?m)^(?=# {HEADING})", " ", text.strip().replace("\r\n", "\n"))
     return f"\n# {HEADING}{name}\n\n{body}\n"
 
 

@@ -58,7 +58,7 @@ def locate_at(
     added = _added(logbook, name, forks)
     landed = _landed(logbook, added, bases, forks)
     unlanded = in_order(logbook, [path for path in added if path not in landed])
-    own = _own(logbook, name, unlanded)
+    own = _own(logbook, name, head, unlanded)
     current = own or (unlanded[-1] if unlanded else logbook.config.paths.progress)
     squashed = tuple(path for path in added if path in landed)
     return Branch(name, head, False, current, tuple(bases), forks, own, tuple(unlanded), squashed)
@@ -68,6 +68,15 @@ def owner(logbook: Logbook, path: str) -> str:
     """The branch that wrote a handoff. One typed by hand names it in its title, if at all."""
     handoff = logbook.handoff(path)
     return handoff.marks.get("branch") or handoff.title.rpartition(": ")[2].strip("` ")
+
+
+def parents(logbook: Logbook, head: str | None, path: str) -> list[refs.Ref]:
+    """The branches that a handoff names as its owner, less those that merely share the name."""
+    repo, name = logbook.repo, owner(logbook, path)
+    found = [ref for ref in refs.branches(repo, [name]) if ref.name == name] if name else []
+    if not Commit(repo, head).exists(path):  # uncommitted, and left behind by a `git switch`
+        return found
+    return [ref for ref in found if Commit(repo, ref.oid).exists(path)]
 
 
 def in_order(logbook: Logbook, paths: Sequence[str]) -> list[str]:
@@ -116,12 +125,13 @@ def _landed(
     return found
 
 
-def _own(logbook: Logbook, name: str, unlanded: Sequence[str]) -> str | None:
+def _own(logbook: Logbook, name: str, head: str | None, unlanded: Sequence[str]) -> str | None:
     """The branch's own handoff; else the newest, unless that is a parent branch's."""
     if named := [path for path in unlanded if owner(logbook, path) == name]:
         return named[-1]
     if not unlanded:
         return None
-    repo, writer = logbook.repo, owner(logbook, unlanded[-1])
-    stacked = name and writer and refs.branches(repo, [writer])
-    return None if stacked and not refs.was_renamed(repo, writer, name) else unlanded[-1]
+    newest = unlanded[-1]
+    stacked = name and parents(logbook, head, newest)
+    renamed = stacked and refs.was_renamed(logbook.repo, owner(logbook, newest), name)
+    return newest if renamed or not stacked else None

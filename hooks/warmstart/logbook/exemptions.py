@@ -7,7 +7,9 @@ from warmstart.git.history import LogEntry
 
 WAIVER = r"(?im)^ {0,3}handoff:[ \t]*none[ \t]*\((.*)\)\.?[ \t\r]*$"
 # Pull request templates show the waiver inside a comment or a code fence.
-EXAMPLES = r"(?ms)<!--.*?(?:-->|\Z)|^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)"
+EXAMPLES = (
+    r"(?ms)^ {0,3}<!--.*?(?:-->|\Z)|<!--(?:(?!<!--).)*?-->|^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)"
+)
 NO_REASON = ("", "reason", "the reason", "your reason", "why", "todo", "tbd")
 
 
@@ -23,7 +25,10 @@ def waiver(text: str) -> str | None:
 
 def is_revert(commit: LogEntry) -> bool:
     """Whether `git revert`, or a host's revert button, wrote the message."""
-    return commit.message.startswith('Revert "') or "\nThis reverts commit " in commit.message
+    if commit.message.startswith(('Revert "', 'Reapply "')):
+        return True
+    before, found, _ = commit.message.partition("\nThis reverts commit ")
+    return bool(found) and 'Revert "' not in before  # a squash may list a revert among its commits
 
 
 def exemption(config: Config, commit: LogEntry) -> str | None:

@@ -1,7 +1,8 @@
 """What outlives a handoff: its open items and its decisions, gathered from the whole logbook."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection
+from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
@@ -43,28 +44,25 @@ class Recorded(NamedTuple):
 class Ledger:
     """Reads every handoff in the logbook's snapshot, once."""
 
-    def __init__(self, logbook: Logbook) -> None:
+    def __init__(self, logbook: Logbook, without: Collection[str] = ()) -> None:
         self.logbook = logbook
-        paths = [logbook.config.paths.progress, *in_order(logbook, logbook.handoff_paths())]
+        kept = [path for path in logbook.handoff_paths() if path not in without]
+        paths = [logbook.config.paths.progress, *in_order(logbook, kept)]
         self.handoffs = {path: logbook.handoff(path) for path in paths}  # oldest first
 
     def open_items(self) -> list[OpenItem]:
         """The pending items that no handoff has closed, oldest first."""
-        sources = list(self._sources())
-        closed = {
-            as_open_item(item, "", path).key
-            for _, path, handoff in sources
-            for item in handoff.items("closes")
-        }
         found: dict[tuple[str, str], OpenItem] = {}
-        for source, path, handoff in sources:
+        for source, path, handoff in self._sources:
             for item in real_items(handoff, "pending"):
                 entry = as_open_item(item, source, path)
-                # An entry typed without its origin closes those words in any file.
-                typed = (entry.key[0], "") in closed
-                if entry.key not in closed and not typed:
+                if not self.is_closed(entry):
                     found.setdefault(entry.key, entry)
         return list(found.values())
+
+    def is_closed(self, entry: OpenItem) -> bool:
+        """Whether a handoff cites it under `closes`. Without an origin, its words are enough."""
+        return entry.key in self._closed or (entry.key[0], "") in self._closed
 
     def decisions(self) -> list[Recorded]:
         """Every decision, oldest first, with `superseded` set if another replaces it."""
@@ -83,11 +81,16 @@ class Ledger:
             for decision, path in unique
         ]
 
-    def _sources(self) -> Iterator[tuple[str, str, Handoff]]:
-        for entry in self._unfinished_in_archive():
-            yield entry.id, entry.path, self.logbook.parse(entry.text, entry.path)
-        for path, handoff in self.handoffs.items():
-            yield handoff_id(path), path, handoff
+    @cached_property
+    def _closed(self) -> set[tuple[str, str]]:
+        items = (item for *_, handoff in self._sources for item in handoff.items("closes"))
+        return {as_open_item(item, "", "").key for item in items}
+
+    @cached_property
+    def _sources(self) -> list[tuple[str, str, Handoff]]:
+        parse = self.logbook.parse
+        archived = [(e.id, e.path, parse(e.text, e.path)) for e in self._unfinished_in_archive()]
+        return archived + [(handoff_id(path), path, each) for path, each in self.handoffs.items()]
 
     def _unfinished_in_archive(self) -> list[Folded]:
         """Few folded handoffs hold an open item or close one, and which do is worth caching."""

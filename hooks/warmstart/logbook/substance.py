@@ -12,6 +12,9 @@ from warmstart.text.encoding import decode
 
 TOOL_FIELDS = ("files", "verification")
 FAILING_TEST = "Failing test: "  # opens the pending items that `handoff` writes by itself
+MORE_FAILING = f"{FAILING_TEST}and more, which `warmstart verify` shows"
+AGAIN = " (again)"  # ends an item that is raised after the same words were closed
+TICK = r"\[[xX]\]|[✅✔✓☑]|~~"
 _MONTH = r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 DATES = (
@@ -25,6 +28,14 @@ def wording(text: str) -> str:
     """The words of `text`, without case, spacing, punctuation or dates."""
     spaced = " ".join(text.casefold().split())
     return " ".join(re.findall(r"[^\W_]+", re.sub(DATES, " ", spaced)))
+
+
+def is_listed_failure(text: str) -> bool:
+    """Whether `handoff` wrote this item by itself. With a word added, it is the author's."""
+    if not text.startswith(FAILING_TEST):
+        return False
+    text = text.replace(AGAIN, "")
+    return text == MORE_FAILING or bool(re.fullmatch(rf"{FAILING_TEST}(`+)(?:(?!\1).)+\1", text))
 
 
 def substance(logbook: Logbook, text: str, path: str) -> frozenset[str]:
@@ -54,12 +65,13 @@ def _statements(logbook: Logbook, text: str, path: str) -> list[str]:
     handoff = logbook.parse(text, path)
     if _is_free_form(logbook, handoff, path):
         return _free_form_statements(handoff, text)
+    lines = re.split(r"\r\n|\r|\n", text)
     said = [
-        (section.field, item.text)
+        (section.field + _tick(lines[item.line - 1]), item.text)
         for section in handoff.sections
         if section.field not in TOOL_FIELDS
         for item in section.items
-        if not item.text.startswith(FAILING_TEST)
+        if not is_listed_failure(item.text)
     ]
     said += [("why", decision.why) for decision in handoff.decisions]
     return [
@@ -79,7 +91,12 @@ def _free_form_statements(handoff: Handoff, text: str) -> list[str]:
     tools = [section for section in handoff.sections if section.field in TOOL_FIELDS]
     skipped = {number for section in tools for number in range(section.line, section.end + 1)}
     lines = (line for n, line in enumerate(text.split("\n"), start=1) if n not in skipped)
-    return [words for line in lines if (words := wording(line))]
+    return [words + _tick(line) for line in lines if (words := wording(line))]
+
+
+def _tick(line: str) -> str:
+    """Ticking a step off, or striking it out, is news although its words stay."""
+    return " ticked" if re.search(TICK, line) else ""
 
 
 def _before_and_after(logbook: Logbook, change: Change) -> tuple[frozenset[str], frozenset[str]]:

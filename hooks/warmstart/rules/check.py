@@ -87,8 +87,8 @@ def _removed_decisions(logbook: Logbook, branch: Branch, files: Sequence[str]) -
     from warmstart.rules import decisions
 
     before = branch.head if branch.is_base else next(iter(branch.forks), None)
-    if before and not logbook.repo.resolve("REVERT_HEAD"):
-        yield from decisions.removed(logbook, before, files)
+    if before and branch.head and not logbook.repo.resolve("REVERT_HEAD"):
+        yield from decisions.removed(logbook, before, branch.head, files)
 
 
 def _authored(index: Index) -> Sequence[Change]:

@@ -9,7 +9,10 @@ from warmstart.rules.finding import Finding, typed_path
 # A line of `=` alone may underline a heading, so only the outer markers are looked for.
 MARKER = r"(<{7}|>{7})(?: |$)"
 IN_PROGRESS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
-KEEP_BOTH = r"-e '/^<<<<<<</,/^>>>>>>>/{/^[<=>|]\{7\}/d;}' -e '/^>>>>>>>/d'"
+# The first part drops the common ancestor, which `merge.conflictStyle` may show as a third side.
+KEEP_BOTH = (
+    r"-e '/^||||||| /,/^=======/d' -e '/^<<<<<<</,/^>>>>>>>/{/^[<=>]\{7\}/d;}' -e '/^>>>>>>>/d'"
+)
 
 
 def check(repo: Repo, path: str, text: str) -> Iterator[Finding]:

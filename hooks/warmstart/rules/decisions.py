@@ -1,16 +1,18 @@
 """`decision-incomplete` and `decision-removed`: a decision has a reason, and stays on record."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from warmstart.errors import WarmstartError
+from warmstart.git.history import log
 from warmstart.git.snapshots import Commit
+from warmstart.logbook.exemptions import is_revert
 from warmstart.logbook.ledger import Ledger
 from warmstart.logbook.records import Decision
 from warmstart.logbook.store import Logbook
 from warmstart.logbook.substance import wording
 from warmstart.logbook.wording import is_nothing, is_placeholder
 from warmstart.rules.drafting import staging
-from warmstart.rules.finding import Finding, typed_path
+from warmstart.rules.finding import Finding, option, typed_path
 from warmstart.text.secrets import redact
 from warmstart.text.terminal import one_line
 
@@ -31,19 +33,28 @@ def has_reason(decision: Decision) -> bool:
     return bool(decision.why) and not is_placeholder(decision.why) and not is_nothing(decision.why)
 
 
-def removed(logbook: Logbook, before: str, paths: Iterable[str]) -> Iterator[Finding]:
-    """Decisions that `paths` held in the commit `before`, and that are now nowhere."""
+def removed(logbook: Logbook, before: str, head: str, paths: Iterable[str]) -> Iterator[Finding]:
+    """Decisions that `paths` held at `before`, that are now nowhere, and that no revert took."""
     old = logbook.at(Commit(logbook.repo, before))
     files = [path for path in paths if logbook.kind(path) in ("handoff", "decisions")]
     kept = _traces(decision for path in files for decision in logbook.decisions(path))
     gone = [(p, d) for p in files for d in _readable(old, p) if kept.isdisjoint(_traces([d]))]
     if gone:
         kept = _traces(recorded.decision for recorded in Ledger(logbook).decisions())
+        kept |= _traces(_reverted(logbook, [head, f"^{before}"], files))
     for path, decision in gone:
         if kept.isdisjoint(_traces([decision])) and not is_placeholder(decision.title):
             message = f"{_named(decision)} is gone; keep it, and use `decide --supersedes` instead"
             fix = _restoring(logbook, before, path, decision)
             yield Finding("decision-removed", path, 1, message, fix)
+
+
+def _reverted(logbook: Logbook, revs: Sequence[str], files: Sequence[str]) -> Iterator[Decision]:
+    for commit in filter(is_revert, log(logbook.repo, revs, "--no-merges")):
+        old, new = (logbook.at(Commit(logbook.repo, r)) for r in (f"{commit.oid}^", commit.oid))
+        for path in {change.path for change in commit.changes}.intersection(files):
+            left = _traces(_readable(new, path))
+            yield from (d for d in _readable(old, path) if left.isdisjoint(_traces([d])))
 
 
 def _traces(decisions: Iterable[Decision]) -> set[str]:
@@ -73,13 +84,14 @@ def _recording(logbook: Logbook, path: str, decision: Decision) -> str:
     pairs += [("--rejected", text) for text in decision.rejected]
     pairs += [("--applies-to", text) for text in decision.applies_to]
     pairs += [("--supersedes", text) for text in decision.supersedes]
-    words = [word for flag, text in pairs for word in (flag, _argument(text))]
-    return staging(logbook, path, "decide", _argument(decision.title), *words)
+    words = [word for flag, text in pairs for word in option(flag, _argument(text))]
+    title = _argument(decision.title)
+    words = [*words, "--", title] if title.startswith("-") else [title, *words]
+    return staging(logbook, path, "decide", *words)
 
 
 def _argument(text: str) -> str:
-    line = one_line(redact(text))
-    return f" {line}" if line.startswith("-") else line  # or it would be taken for a flag
+    return one_line(redact(text))
 
 
 def _named(decision: Decision) -> str:

@@ -9,8 +9,9 @@ from warmstart.logbook.drift import measure
 from warmstart.logbook.footprint import changed_files
 from warmstart.logbook.ledger import real_items
 from warmstart.logbook.store import Logbook
-from warmstart.logbook.substance import wording
-from warmstart.rules.finding import command, typed_path
+from warmstart.logbook.substance import is_listed_failure, wording
+from warmstart.logbook.wording import is_filler
+from warmstart.rules.finding import command, option, typed_path
 from warmstart.text.hidden import strip_hidden
 from warmstart.text.secrets import redact
 from warmstart.text.terminal import one_line
@@ -49,7 +50,7 @@ def _flags(
 ) -> list[str]:
     paths = changed_files(logbook, branch, uncommitted(logbook.repo))
     files = ", ".join(paths[:2]) + " and more" * (len(paths) > 2) or "the logbook"
-    subjects = [commit.subject for commit in reversed(commits) if len(commit.subject.split()) > 1]
+    subjects = [commit.subject for commit in reversed(commits) if _is_news(commit.subject)]
     changed = f"Changed {files}" + (f", up to commit {branch.head[:7]}" if branch.head else "")
     drafts = {
         "objective": [f"Finish the work on {branch.name or files}"],
@@ -57,11 +58,15 @@ def _flags(
         "next": [f"Review the changes to {files}, and run the tests"],
         **{name: ["None"] for name in ("avoid", "read", "skills")},
     }
-    wanted = [name for name in drafts if name in fields]
-    return [
-        word for name in wanted for text in drafts[name] for word in (f"--{name}", _draft(text))
-    ]
+    wanted = [(name, text) for name, texts in drafts.items() if name in fields for text in texts]
+    return [word for name, text in wanted for word in option(f"--{name}", _draft(text))]
+
+
+def _is_news(subject: str) -> bool:
+    """Whether a subject would pass as an item, and count as substance."""
+    text = _draft(subject)
+    return " " in wording(text) and not is_filler(text) and not is_listed_failure(text)
 
 
 def _draft(text: str) -> str:
-    return one_line(redact(strip_hidden(text)), 100).lstrip("- ")
+    return one_line(redact(strip_hidden(text)), 100)

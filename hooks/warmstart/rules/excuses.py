@@ -1,6 +1,7 @@
 """The reasons for which a pull request needs no handoff."""
 
 from warmstart.config import CONFIG_PATH
+from warmstart.git import refs
 from warmstart.git.changes import lines_changed
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.exemptions import exemption, waiver
@@ -16,7 +17,21 @@ def excuse(proposal: Proposal) -> str | None:
         return "it changes nothing"
     if not (code := proposal.code()):
         return "it changes no code, only logbook files or exempt paths"
-    return _waived(proposal) or _from_exempt_commits(proposal, code) or _small(proposal, code)
+    return (
+        _waived(proposal)
+        or _release(proposal)
+        or _from_exempt_commits(proposal, code)
+        or _small(proposal, code)
+    )
+
+
+def _release(proposal: Proposal) -> str | None:
+    """A waiver in a body leaves no trace in history, so such work cannot be judged again."""
+    request, bases = proposal.request, proposal.logbook.config.base_branches
+    names = {request.branch, request.target_name}
+    if request.from_fork or len(names) < 2 or not all(refs.fits(name, bases) for name in names):
+        return None
+    return "it merges one base branch into another, and its changes have landed already"
 
 
 def _waived(proposal: Proposal) -> str | None:

@@ -26,6 +26,11 @@ def command(repo: Repo, *args: str) -> str:
     return f"{typed_path(repo, LAUNCHER_PATH)} {shlex.join(args)}".rstrip()
 
 
+def option(flag: str, text: str) -> list[str]:
+    """A flag and its value as arguments. A value that looks like a flag is joined to it."""
+    return [f"{flag}={text}"] if text.startswith("-") else [flag, text]
+
+
 def typed_path(repo: Repo, path: str) -> str:
     """`path` as a shell word, from where the user stands.
 

@@ -1,14 +1,13 @@
 """The gate: a pull request that changes code brings its handoff up to date."""
 
+import shlex
 from collections.abc import Iterator
 
-from warmstart.config import Rule, Severity
-from warmstart.git import refs
+from warmstart.config import CONFIG_PATH, Rule, Severity
 from warmstart.git.history import log
 from warmstart.git.repo import Repo
-from warmstart.logbook.branch import owner
+from warmstart.logbook.branch import parents
 from warmstart.logbook.drift import is_code_commit, measure, updated_handoff
-from warmstart.logbook.exemptions import is_revert
 from warmstart.rules import behind, contract, decisions
 from warmstart.rules.check import logbook_files
 from warmstart.rules.drafting import catch_up
@@ -75,10 +74,10 @@ def _updated(proposal: Proposal) -> str | None:
 
 def _adds_to_parent(proposal: Proposal) -> bool:
     logbook, request = proposal.logbook, proposal.request
-    names = [owner(logbook, path) for path in proposal.branch.unlanded]
-    if not (parents := [f"^{ref.oid}" for ref in refs.branches(logbook.repo, names)]):
+    found = (parents(logbook, request.head, path) for path in proposal.branch.unlanded)
+    if not (tips := [f"^{ref.oid}" for refs in found for ref in refs]):
         return False
-    beyond = log(logbook.repo, [request.head, f"^{request.base}", *parents])
+    beyond = log(logbook.repo, [request.head, f"^{request.base}", *tips])
     return any(is_code_commit(logbook, commit) for commit in beyond)
 
 
@@ -88,7 +87,14 @@ def _not_updated(proposal: Proposal) -> Finding:
     lack = "its handoff says nothing new" if branch.own else "it has no handoff of its own"
     message = f"this pull request changes {plural(len(code), 'code file')}, but {lack}"
     fix = catch_up(logbook, branch, commits)
+    if not logbook.snapshot.exists(CONFIG_PATH) and CONFIG_PATH not in proposal.touched():
+        fix = f"{_merging(proposal.request.target)} && {fix}"  # it is older than the logbook
     return Finding("not-updated", branch.own or code[0], 1, message, fix)
+
+
+def _merging(target: str) -> str:
+    fetch = "git fetch origin && " if target.startswith("origin/") else ""
+    return f"{fetch}git merge --no-edit {shlex.quote(target)}"
 
 
 def _file_findings(proposal: Proposal) -> Iterator[Finding]:
@@ -96,7 +102,5 @@ def _file_findings(proposal: Proposal) -> Iterator[Finding]:
     files = logbook_files(logbook, proposal.changes)
     for path in files:
         yield from check_file(logbook, proposal.branch, path)
-    reverts = filter(is_revert, proposal.commits)
-    reverted = {change.path for commit in reverts for change in commit.changes}
-    yield from decisions.removed(logbook, proposal.fork, [p for p in files if p not in reverted])
+    yield from decisions.removed(logbook, proposal.fork, proposal.request.head, files)
     yield from (found for found in contract.check(logbook) if found.path in touched)

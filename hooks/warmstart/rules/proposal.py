@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from warmstart.config import CONFIG_PATH
+from warmstart.config import CONFIG_PATH, Config
 from warmstart.errors import WarmstartError
 from warmstart.git import refs
 from warmstart.git.changes import Change, between
@@ -45,19 +45,41 @@ def read_proposal(repo: Repo, request: PullRequest) -> Proposal:
         raise WarmstartError(cause, FULL_HISTORY)
     if not forks:
         raise WarmstartError("the base and the head have no commit in common", "check --base")
-    logbook = _logbook(repo, request)
     changes = between(repo, forks[0], request.head)
+    logbook = _logbook(repo, request, any(change.path == CONFIG_PATH for change in changes))
     return Proposal(request, logbook, _branch(logbook, request), forks[0], commits, changes)
 
 
-def _logbook(repo: Repo, request: PullRequest) -> Logbook:
+def _logbook(repo: Repo, request: PullRequest, changes_config: bool) -> Logbook:
+    """A faulty config is refused before it lands: afterwards, only its repair can be judged."""
     head = Commit(repo, request.head)
-    if logbook := find_logbook(repo, Commit(repo, request.base)) or find_logbook(repo, head):
+    new = find_logbook(repo, head) if changes_config else None
+    try:
+        old = find_logbook(repo, Commit(repo, request.base))
+    except WarmstartError as error:
+        if not new:
+            raise WarmstartError(f"on the base, {error.cause}", error.fix) from None
+        old = None
+    if old and new:
+        return Logbook(repo, head, _after_moves(old, new))
+    if logbook := old or new or find_logbook(repo, head):
         return logbook.at(head)
     raise WarmstartError(
         f"neither the base nor the head has a logbook: {CONFIG_PATH} is missing",
         "run `warmstart init`, and commit what it writes",
     )
+
+
+def _after_moves(old: Logbook, new: Logbook) -> Config:
+    """The base's config, but for files that have moved to a new name and `init.sh`'s stand-ins."""
+    places = zip(old.config.paths._asdict().items(), new.config.paths, strict=True)
+    moved = {
+        name: after
+        for (name, before), after in places
+        if before and after and not new.snapshot.exists(before) and not old.snapshot.exists(after)
+    }
+    paths = old.config.paths._replace(**moved)
+    return old.config._replace(paths=paths, commands=new.config.commands)
 
 
 def _branch(logbook: Logbook, request: PullRequest) -> Branch:

@@ -24,6 +24,9 @@ class PullRequest(NamedTuple):
     branch: str = ""
     body: str = ""
     queued: bool = False  # in a merge queue, where the body cannot be seen
+    target_name: str = ""  # the base's branch, if it is known
+    target: str = ""  # the base as its author would name it to git
+    from_fork: bool = False
 
 
 def find_pull_request(repo: Repo, base: str | None, head: str | None) -> PullRequest:
@@ -31,9 +34,11 @@ def find_pull_request(repo: Repo, base: str | None, head: str | None) -> PullReq
     request = _from_github(repo) or _from_gitlab(repo) or PullRequest()
     name = _branch_of(repo, head or "HEAD") if head else request.branch or refs.current_branch(repo)
     head_commit = _commit(repo, head or request.head)
-    base = base or request.base or _nearest_base(repo, head_commit, name)
+    if base or not request.base:
+        base = base or _nearest_base(repo, head_commit, name)
+        request = request._replace(base=base, target=base, target_name=_branch_of(repo, base))
     return request._replace(
-        base=_commit(repo, base), head=head_commit, branch=name or request.branch
+        base=_commit(repo, request.base), head=head_commit, branch=name or request.branch
     )
 
 
@@ -55,13 +60,15 @@ def _from_github(repo: Repo) -> PullRequest | None:
 
 def _from_event(repo: Repo, event: Any) -> PullRequest:
     """`base.sha` can be older than what GitHub merged with, so it is the last resort."""
-    head = str(event["head"]["sha"])
-    tracking = f"refs/remotes/origin/{event['base'].get('ref')}"
+    head, target = str(event["head"]["sha"]), str(event["base"].get("ref", ""))
+    tracking = f"refs/remotes/origin/{target}"
     if repo.resolve("HEAD^2") == head:
         base = "HEAD^1"
     else:
         base = tracking if repo.resolve(tracking) else str(event["base"]["sha"])
-    return PullRequest(base, head, str(event["head"].get("ref", "")), str(event.get("body") or ""))
+    ours, theirs = ((event[side].get("repo") or {}).get("id") for side in ("base", "head"))
+    branch, body = str(event["head"].get("ref", "")), str(event.get("body") or "")
+    return _hosted(PullRequest(base, head, branch, body), target, from_fork=ours != theirs)
 
 
 def _from_gitlab(repo: Repo) -> PullRequest | None:
@@ -75,7 +82,15 @@ def _from_gitlab(repo: Repo) -> PullRequest | None:
     usable = (t for t in tips if t and _is_ancestor(repo, get("DIFF_BASE_SHA"), t))
     head = get("SOURCE_BRANCH_SHA") or os.environ.get("CI_COMMIT_SHA") or "HEAD"
     base = next(usable, get("DIFF_BASE_SHA"))
-    return PullRequest(base, head, get("SOURCE_BRANCH_NAME"), get("DESCRIPTION"))
+    request = PullRequest(base, head, get("SOURCE_BRANCH_NAME"), get("DESCRIPTION"))
+    from_fork = get("SOURCE_PROJECT_ID") != get("PROJECT_ID")
+    return _hosted(request, get("TARGET_BRANCH_NAME"), from_fork)
+
+
+def _hosted(request: PullRequest, target: str, from_fork: bool) -> PullRequest:
+    """A fork's `origin` may lack the base, and no one knows what else its remotes are called."""
+    label = f"origin/{target}" if target and not from_fork else target or request.base
+    return request._replace(target_name=target, target=label, from_fork=from_fork)
 
 
 def _is_ancestor(repo: Repo, old: str, new: str) -> bool:
@@ -109,4 +124,4 @@ def _nearest_base(repo: Repo, head: str, name: str) -> str:
             f"there is no base branch to compare with (looked for {', '.join(names)})",
             FULL_HISTORY if repo.is_shallow else "name one: warmstart gate --base REF",
         )
-    return min(others, key=distance).oid
+    return min(others, key=distance).full_name

@@ -59,7 +59,6 @@ def test_what_counts_as_a_pass(project, script, code, said):
     [
         ("echo Ready", "init.sh has no verb `test`"),
         ("case $1 in setup) make ;; esac", "init.sh has no verb `test`"),
-        ("case $1 in test) sh -c false || true ;; esac", "init.sh:2: the test command cannot fail"),
     ],
 )
 def test_an_exit_code_that_proves_nothing_is_no_pass(project, script, cause):
@@ -68,6 +67,13 @@ def test_an_exit_code_that_proves_nothing_is_no_pass(project, script, cause):
     assert (result.code, result.out) == (2, "")
     assert cause in result.err
     assert project.warmstart("resume", "--format", "json").json["verified"] == "none"
+
+
+def test_a_command_that_cannot_fail_goes_by_its_exit_code_with_a_warning(project):
+    project.write({"init.sh": "#!/bin/sh\ncase $1 in test) sh -c false || true ;; esac\n"})
+    result = project.warmstart("verify")
+    assert (result.code, "pass, count unknown" in result.out) == (0, True)
+    assert "init.sh:2: the test command cannot fail" in result.err
 
 
 def test_real_pytest_with_nothing_to_run(project):

@@ -14,6 +14,7 @@ from warmstart.evidence.report import as_json, as_text
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import open_logbook
 from warmstart.rules import testing
+from warmstart.text.terminal import printable
 
 EXAMPLES = ("warmstart verify", "warmstart verify --timeout 600 --format json")
 
@@ -30,7 +31,10 @@ def run(args: argparse.Namespace) -> int:
     """Verify the work tree."""
     logbook = open_logbook(Repo.find())
     with progress(sys.stderr) as show:
-        verification = verify(logbook, args.timeout, show, testing.doubt(logbook))
+        verification = verify(logbook, args.timeout, show, testing.missing_verb(logbook, "test"))
+    uncounted = verification.run.passed and verification.run.counts is None
+    if uncounted and (doubt := testing.doubt(logbook)):
+        print(f"warmstart: this pass proves little: {printable(str(doubt))}", file=sys.stderr)
     if args.format == "json":
         print_json(as_json(verification))
     else:

@@ -34,6 +34,18 @@ def test_a_release_is_not_judged_again_but_a_forks_base_is(
     assert rules(project) == expected
 
 
+def test_a_release_branch_answers_for_its_own_commits_alone(project):
+    project.commit("Use git-flow", {CONFIG: "base_branches: [main, develop]\n"})
+    switch(project, "topic")
+    code(project)
+    hand_off(project)
+    project.git("branch", "-m", "develop")
+    switch(project, "release/1")
+    assert rules(project, "--base", "main") == []
+    code(project, 1, "version.py")
+    assert "version.py:1: not-updated" in project.warmstart("gate", "--base", "main").out
+
+
 def test_a_base_is_judged_against_its_own_remote(project):
     project.git("update-ref", "refs/remotes/origin/main", "HEAD")
     code(project)

@@ -87,7 +87,7 @@ def _known_id(logbook: Logbook, words: str) -> str:
     if len(found) == 1:
         return found[0]
     nearest = found or difflib.get_close_matches(words, known, cutoff=0)
-    choices = (f"--supersedes {shlex.quote(id)}  ({one_line(known[id], 60)})" for id in nearest)
+    choices = (f"--supersedes {shlex.quote(id)}  # {one_line(known[id], 60)}" for id in nearest)
     raise WarmstartError(
         f"--supersedes fits {'several' if found else 'no'} decisions: {one_line(words, 80)}",
         "\n       ".join(("name one by its id, which `warmstart recall WORDS` shows", *choices)),

@@ -10,7 +10,7 @@ from warmstart.logbook import archive
 from warmstart.logbook.ledger import Ledger, as_open_item, real_items
 from warmstart.logbook.records import Decision, Item
 from warmstart.logbook.store import Logbook, handoff_id
-from warmstart.tokens.count import count_tokens, exceeds
+from warmstart.tokens.count import TokenCounter, exceeds
 
 HEADROOM = 0.75  # of the budget: a file that was trimmed has room for the next few handoffs
 
@@ -61,8 +61,9 @@ class Folding:
     def _residue(self, path: str) -> str:
         """A handoff as the archive keeps it: whole, but for the items that move on."""
         page = Page(self._logbook, path, read_for_edit(self._logbook, path))
-        page.remove("pending", real_items(page.handoff, "pending"))
-        page.remove("closes", [i for i in page.handoff.items("closes") if self._is_spent(i)])
+        page.remove("pending", self._said(path, "pending"))
+        if self._said(path, "closes"):
+            page.drop("closes", lambda text: self._is_spent(Item(text)))
         return page.text
 
     def _is_spent(self, closing: Item) -> bool:
@@ -106,12 +107,13 @@ class Folding:
         budget = self._logbook.config.budgets.handoff
         if not exceeds(self._progress.text, budget):
             return
+        counter = TokenCounter(self._progress.text)
         for field, target in (("done", budget * HEADROOM), ("pending", budget * 0.9)):
-            excess, going = count_tokens(self._progress.text) - target, []
+            excess, going = counter.count(self._progress.text) - target, []
             for item in real_items(self._progress.handoff, field)[:-1]:
                 if excess > 0:
                     going.append(item)
-                    excess -= count_tokens(item.text)
+                    excess -= counter.count(item.text)
             self._move(field, going)
 
     def _move(self, field: str, items: Sequence[Item]) -> None:

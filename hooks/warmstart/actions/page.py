@@ -48,7 +48,8 @@ class Page:
 
     def remove(self, field: str, items: Sequence[Item]) -> None:
         """Take out items of the text as it is now."""
-        self.text = writer.remove_items(self.text, field, items, self._names)
+        if items:
+            self.text = writer.remove_items(self.text, field, items, self._names)
 
     def drop(self, field: str, unwanted: Callable[[str], object]) -> None:
         """Take out the items whose wording is `unwanted`."""

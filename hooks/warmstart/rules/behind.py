@@ -17,7 +17,8 @@ def check(logbook: Logbook, branch: Branch, drift: Drift) -> Iterator[Finding]:
     from warmstart.rules.drafting import catch_up  # asks git, so only when it is needed
 
     count = f"{'' if drift.exact else 'at least '}{plural(len(drift.commits), 'code commit')}"
-    state = "since the handoff last changed" if branch.own else "with no handoff for this branch"
+    has_one = branch.own or drift.anchor
+    state = "since the handoff last changed" if has_one else "with no handoff for this branch"
     message = f"{count} {state}; the limit is {limit}"
     path = branch.own or logbook.config.paths.handoffs
     yield Finding("behind", path, 1, message, catch_up(logbook, branch, drift.commits))

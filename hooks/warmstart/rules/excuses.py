@@ -14,7 +14,7 @@ def excuse(proposal: Proposal) -> str | None:
     if not Commit(proposal.logbook.repo, proposal.request.base).exists(CONFIG_PATH):
         return "this is the change that adopts warmstart"
     if not proposal.changes:
-        return "it changes nothing"
+        return "it changes nothing, beyond what a base branch already holds"
     if not (code := proposal.code()):
         return "it changes no code, only logbook files or exempt paths"
     return (

@@ -47,7 +47,21 @@ def read_proposal(repo: Repo, request: PullRequest) -> Proposal:
         raise WarmstartError("the base and the head have no commit in common", "check --base")
     changes = between(repo, forks[0], request.head)
     logbook = _logbook(repo, request, any(change.path == CONFIG_PATH for change in changes))
-    return Proposal(request, logbook, _branch(logbook, request), forks[0], commits, changes)
+    if (starts := _on_other_bases(logbook, request)) and starts != forks:
+        commits = log(repo, [request.head, *(f"^{oid}" for oid in (request.base, *starts))])
+        forks, changes = starts, between(repo, starts[0], request.head)
+    branch = _branch(logbook, request, (request.base, *starts))
+    return Proposal(request, logbook, branch, forks[0], commits, changes)
+
+
+def _on_other_bases(logbook: Logbook, request: PullRequest) -> tuple[str, ...]:
+    """Where a release or a hotfix left the bases. What it brings from one is not its own work."""
+    names = logbook.config.base_branches
+    if request.from_fork or not refs.fits(request.target_name, names):
+        return ()
+    ends = (request.branch, request.target_name)
+    tips = [ref.oid for ref in refs.branches(logbook.repo, names) if ref.name not in ends]
+    return merge_bases(logbook.repo, [request.head], [request.base, *tips]) if tips else ()
 
 
 def _logbook(repo: Repo, request: PullRequest, changes_config: bool) -> Logbook:
@@ -82,7 +96,7 @@ def _after_moves(old: Logbook, new: Logbook) -> Config:
     return old.config._replace(paths=paths, commands=new.config.commands)
 
 
-def _branch(logbook: Logbook, request: PullRequest) -> Branch:
+def _branch(logbook: Logbook, request: PullRequest, bases: tuple[str, ...]) -> Branch:
     if refs.fits(request.branch, logbook.config.base_branches):  # a release, or a fork's `main`
-        return on_base(logbook, request.branch, request.head)._replace(bases=(request.base,))
-    return locate_at(logbook, request.branch, request.head, [request.base])
+        return on_base(logbook, request.branch, request.head)._replace(bases=bases)
+    return locate_at(logbook, request.branch, request.head, bases)

@@ -59,7 +59,7 @@ found:
     | map('basename') | list | to_json }}
 
 # In order of detection: the first stack with one of its `signs` in the project is the default.
-# `warmstart init` reads the manifests, and passes `pip_target`, `make_target` and the like.
+# `warmstart init` reads the manifests, and passes `pip_target`, `start_port` and the like.
 # `ready` tests for the manifest, so that a project can choose its stack before it has any code.
 stacks:
   type: yaml
@@ -140,18 +140,21 @@ stacks:
       signs: pnpm-lock[.]yaml
       ready: test -e package.json
       setup: pnpm install
+      start: pnpm start
       test: pnpm test
     node-yarn:
       name: Node with Yarn
       signs: yarn[.]lock
       ready: test -e package.json
       setup: yarn install
+      start: yarn start
       test: yarn test
     node:
       name: Node with npm
       signs: package[.]json
       ready: test -e package.json
       setup: npm {{ 'ci' if 'package-lock.json' in found else 'install' }}
+      start: npm start
       test: npm test
     make:
       name: Make
@@ -179,20 +182,35 @@ stack:
   choices: "{{ stacks | list | to_json }}"
   default: "{{ detected[0] }}"
 
+# What would break the function of init.sh that it goes into: a loose end, or only a comment.
+unfinished:
+  type: str
+  when: false
+  default: '(?m)((?<!\\)(\\\\)*\\|&&|[|])\s*\Z|\A(\s*#.*$)+\s*\Z'
+
 setup_command:
   type: str
   help: Which command installs its dependencies? It must be safe to run twice.
   default: "{{ stacks[stack].setup }}"
+  validator: >-
+    {% if setup_command | regex_search(unfinished) is not none %}
+    Give a whole command, or none.{% endif %}
 
 start_command:
   type: str
   help: Which command starts it? Leave this empty for a library.
-  default: ""
+  default: "{{ stacks[stack].start | default('') if start_port is defined }}"
+  validator: >-
+    {% if start_command | regex_search(unfinished) is not none %}
+    Give a whole command, or none.{% endif %}
 
 test_command:
   type: str
   help: Which command runs its tests? Leave this empty if it has none yet.
   default: "{{ stacks[stack].test if stack not in untested | default([]) }}"
+  validator: >-
+    {% if test_command | regex_search(unfinished) is not none %}
+    Give a whole command, or none.{% endif %}
 
 default_branch:
   type: str

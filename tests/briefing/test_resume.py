@@ -259,3 +259,11 @@ def test_a_branch_that_has_landed_is_not_also_in_flight(project):
     land(project, "search")
     project.git("switch", "-q", "pagination")
     assert "Also in flight" not in resume(project)
+
+
+@pytest.mark.parametrize(
+    ("text", "missing"), [("Some notes\n", "handoff field"), ("## Done\n- Login\n", "next step")]
+)
+def test_a_file_that_is_not_understood_is_pointed_to(project, text, missing):
+    project.commit("Write freely", {"PROGRESS.md": text})
+    assert f"Next: read PROGRESS.md, in which no {missing} was" in project.warmstart("resume").out

@@ -34,6 +34,16 @@ def test_a_failure_names_the_tests(project):
     assert line.endswith("Failing: pages.")
 
 
+def test_a_run_with_no_tests_is_not_called_a_failure_or_a_pass(project):
+    project.write({"tests.sh": "echo no tests yet; exit 5\n"})
+    project.warmstart("verify")
+    assert state(project) == (
+        "fail", "none ran when this code was tried under a minute ago, so there is no pass yet.",
+    )  # fmt: skip
+    project.write({"app.py": "1\n"})
+    assert state(project)[1].startswith("stale. No tests ran, before app.py changed.")
+
+
 def test_a_typed_result_is_only_claimed(project):
     start(project, verification="All 41 tests pass")
     verified, line = state(project)

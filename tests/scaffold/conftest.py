@@ -1,6 +1,12 @@
 import pytest
 
-from support.source import release
+from support.source import compiling_once, release
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _quick_renders():
+    with compiling_once():
+        yield
 
 
 @pytest.fixture(scope="session")

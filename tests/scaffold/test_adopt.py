@@ -10,7 +10,8 @@ OLD_PROJECT = {
     "CLAUDE.md": "Be brief.\n",
     "docs/handoffs/latest.md": "# Session 4\n\n## Done\n- Login\n\n## Next steps\n- Logout\n",
     "docs/adr/0001-use-sqlite.md": "# Use SQLite\n\n## Status\nAccepted\n",
-    "init.sh": "npm run dev\n",
+    "init.sh": "run_tests() { make check; }\nnpm run dev\n",
+    ".gitattributes": "* text=auto\n",
     "Makefile": "check:\n\techo 1..1; echo ok 1\n",
     ".copier-answers.yml": "_commit: v3\n_src_path: gh:team/other\nproject_name: other\n",
     ".pre-commit-config.yaml": "# Ours\nrepos:\n- repo: meta\n  hooks:\n  - id: identity\n",
@@ -49,6 +50,7 @@ def assert_adopted(old):
     assert "check-handoff" in old.read(".pre-commit-config.yaml")
     assert ".warmstart/gitlab-ci.yml" in old.read(".gitlab-ci.yml")
     assert "@AGENTS.md" in old.read("CLAUDE.md")
+    assert old.git("check-attr", "eol", ".warmstart/run").endswith(": lf")
     old.git("add", "-A")
     assert errors(old, "--staged") == errors(old) == []
 
@@ -74,6 +76,14 @@ def test_init_finishes_what_a_plain_copy_began(old, init, source):
     init(old)
     assert contents(old) == after
     assert_adopted(old)
+
+
+def test_a_node_server_is_started_and_bootstrap_is_told_its_port(blank, init):
+    manifest = '{"scripts": {"start": "node app.js"}}'
+    blank.write({"package.json": manifest, "yarn.lock": "", "app.js": "app.listen(4100)"})
+    init(blank)
+    assert "run_start() {\n  yarn start\n}" in blank.read("init.sh")
+    assert config_of(blank).bootstrap.ready_port == 4100
 
 
 def test_new_handoffs_are_held_to_the_full_standard(old, init):

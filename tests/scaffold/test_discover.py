@@ -5,7 +5,7 @@ import pytest
 from support.project import Project
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import WorkTree
-from warmstart.scaffold import hints
+from warmstart.scaffold import hints, node_server
 from warmstart.scaffold.discover import find_logbook_paths
 
 STATE = "## Done\n- Login\n\n## Next\n- Logout\n"
@@ -59,6 +59,27 @@ def test_a_logbook_is_found_where_people_keep_it(blank, files, found):
 )
 def test_manifests_refine_the_default_commands(blank, files, facts):
     assert hints.stack_facts(files_of(blank, files)) == {"untested": []} | facts
+
+
+@pytest.mark.parametrize(
+    ("script", "files", "port"),
+    [
+        ("node ./bin/www", {"bin/www": "p = f(process.env.PORT || '3000'); s.listen(p)"}, 3000),
+        ("nodemon app", {"app.js": "const port = 81\napp.listen(port)"}, 81),
+        ("PORT=82 node a.js", {"a.js": "s.listen(process.env.PORT ?? 3000)"}, 82),
+        ("node a.js", {"a.js": "s.listen(3000); connect({port: 5432})"}, None),
+        ("node a.js", {"a.js": "s.listen(process.env.PORT || 3000)", ".env": "PORT=1"}, None),
+        ("node cli.js", {"cli.js": "connect({port: 5432})"}, None),
+        ("node dist/main.js", {}, None),
+        ("vite", {}, 5173),
+        ("vite", {"vite.config.ts": "server: {port: base + 1}"}, None),
+        ("next dev -p 4000", {}, 4000),
+        ("next start -p 4000", {}, None),
+        ("", {}, None),
+    ],
+)
+def test_a_node_servers_port_is_known_or_not_guessed(blank, script, files, port):
+    assert node_server.port(files_of(blank, files), script) == port
 
 
 def test_the_verbs_of_a_projects_own_script_are_used(blank):

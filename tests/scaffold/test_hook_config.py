@@ -59,6 +59,17 @@ def test_merging_adds_our_block_and_keeps_the_rest(name):
     assert read_pin(after) == SOURCE
 
 
+@pytest.mark.parametrize(
+    ("python", "ours"),
+    [("python3.10", "python3"), ("3.8.2", "python3"), ("python3", None), ("python3.12.2", None)],
+)
+def test_our_hooks_do_not_inherit_a_python_that_is_too_old(python, ours):
+    (block,) = load(merge(f"default_language_version: {{python: {python}}}\n".encode(), SOURCE))[
+        "repos"
+    ]
+    assert [hook.get("language_version") for hook in block["hooks"]] == [ours] * 3
+
+
 def test_the_block_takes_the_files_indentation_and_stays_above_the_next_comment():
     assert (
         '-   repo: https://example.com/ws.git\n    rev: "1234567"\n    hooks:\n'
@@ -79,6 +90,7 @@ def test_the_block_takes_the_files_indentation_and_stays_above_the_next_comment(
         ),
         ("default_install_hook_types: [post-merge]\n", [], ["pre-commit", "post-merge", "manual"]),
         ("default_install_hook_types: [commit-msg]\n", [], None),
+        ("repos:\n- hooks: [{stages: oops}]\n", [], ["pre-commit", "manual"]),
         ("default_stages: [push]\n", [], ["push"]),
     ],
 )

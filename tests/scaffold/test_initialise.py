@@ -5,7 +5,7 @@ import os
 import pytest
 
 from support.project import GIT_HOOKS, Project
-from support.source import contents, printed_commands
+from support.source import contents, copier_copy, printed_commands
 from warmstart.scaffold.template import parse_answers
 
 # The launcher, less the install: the stories run the real one.
@@ -33,6 +33,21 @@ def test_a_new_folder_gets_a_repository_with_no_error_in_it(tmp_path, init):
         ("no-tests", "warning")
     ]
     assert all(os.access(app.path / ".git/hooks" / name, os.X_OK) for name in GIT_HOOKS)
+
+
+def test_a_plain_copy_into_an_empty_repository_gets_its_branch(blank, init, source):
+    blank.git("symbolic-ref", "HEAD", "refs/heads/master")
+    copier_copy(source.path, blank.path)
+    assert "git branch -m" not in init(blank)
+    assert 'base_branches: ["master"]' in blank.read(".warmstart/config.yaml")
+
+
+def test_a_default_branch_that_is_not_there_is_kept_and_pointed_out(blank, init):
+    blank.commit("Start")
+    rename = printed_commands(init(blank, "-d", "default_branch=trunk"), "no branch trunk")
+    assert "nothing to change" in init(blank)
+    blank.run("sh", "-ec", rename)
+    assert blank.git("branch", "--show-current") == "trunk"
 
 
 def test_a_block_that_was_pasted_beforehand_is_the_pin(blank, source):
@@ -64,6 +79,7 @@ def test_agents_are_a_comma_list_or_left_to_copier_as_yaml(typed, agents):
         (["new", "-d", "stack"], "is no answer"),
         (["new", "-d", "stak=go"], "no question `stak`"),
         (["new", "-d", "ci=jenkins"], "Invalid choice for 'ci'"),
+        (["new", "-d", "test_command=echo 'a"], "sh cannot read `test_command`"),
         (["new", "--rev", "v404"], "v404"),
         (["new", "--source", "nowhere"], "cannot fetch warmstart"),
         (["new", "--source", "."], "not warmstart's repository"),

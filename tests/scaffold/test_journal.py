@@ -20,7 +20,10 @@ def change_everything(top, then):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interruption_undoes_every_step(blank, number):
+def test_an_interruption_undoes_every_step(blank, number, request):
+    # A suite that runs in the background inherits an ignored SIGINT.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     blank.write({"script": "#!/bin/sh\n", "notes": "mine"})
     (blank.path / "link").symlink_to("notes")
     before = contents(blank)

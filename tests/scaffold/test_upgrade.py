@@ -8,6 +8,7 @@ from support.source import contents, release
 from warmstart.config_file import parse_config
 
 WORKFLOW = ".github/workflows/warmstart.yml"
+ANSWERS = ".warmstart/answers.yml"
 HOOK_CONFIG = ".pre-commit-config.yaml"
 
 
@@ -19,6 +20,7 @@ def source(tmp_path):
 @pytest.fixture
 def app(blank, init):
     blank.git("config", "core.hooksPath", os.devnull)
+    blank.write({"Agents.md": "# Rules\n"})  # which CLAUDE.md must go on naming
     init(blank)
     blank.commit("Seed")
     return blank
@@ -41,7 +43,7 @@ def edit(project, path, old, new):
 
 
 def test_the_pin_moves_the_templates_files_update_and_the_users_stay(app, source):
-    theirs = {"AGENTS.md": "# Ours\n", "DECISIONS.md": None}
+    theirs = {"Agents.md": "# Ours\n", "DECISIONS.md": None}
     theirs |= edit(app, HOOK_CONFIG, "      - id: checkpoint\n", "# no trailers\n")
     app.commit("Make it ours", theirs | edit(app, WORKFLOW, "minutes: 60", "minutes: 90"))
     revise(source, "v0.2.0")
@@ -49,7 +51,7 @@ def test_the_pin_moves_the_templates_files_update_and_the_users_stay(app, source
     result = app.warmstart("update", cwd="docs")
     assert result.code == 0, result.text
     changed = app.git("status", "-s").replace("M ", "").split()
-    owned = [WORKFLOW, HOOK_CONFIG, ".warmstart/answers.yml", ".warmstart/run"]
+    owned = [WORKFLOW, HOOK_CONFIG, ANSWERS, ".warmstart/run"]
     assert [path for path in changed if not path.endswith("SKILL.md")] == owned
     assert all(f"changed    {path}" in result.out for path in changed)
     assert app.read(HOOK_CONFIG) == theirs[HOOK_CONFIG].replace("v0.1.0", "v0.2.0")
@@ -57,6 +59,17 @@ def test_the_pin_moves_the_templates_files_update_and_the_users_stay(app, source
     assert "minutes: 90" in app.read(WORKFLOW)
     assert app.read(".warmstart/run").endswith("# revised\n")
     assert os.access(app.path / ".warmstart/run", os.X_OK)
+
+
+def test_a_source_without_tags_is_followed_to_its_head(app, source):
+    first = source.git("rev-parse", "--short", "HEAD")
+    source.git("tag", "-d", "v0.1.0")
+    pins = edit(app, HOOK_CONFIG, "v0.1.0", first) | edit(app, ANSWERS, "v0.1.0", f'"{first}"')
+    app.commit("As seeded from no tag", pins)
+    revise(source)
+    assert app.warmstart("update").code == 0
+    assert f'rev: "{source.git("rev-parse", "--short", "HEAD")}"' in app.read(HOOK_CONFIG)
+    assert app.read(".warmstart/run").endswith("# revised\n")
 
 
 def test_a_conflict_fails_loudly(app, source):
@@ -96,5 +109,5 @@ def test_what_cannot_be_updated_is_left_alone(app, source):
     assert "clean work tree" in refusal()
     app.commit("Move the source")
     assert "_src_path: git+/moved" in refusal()
-    app.commit("Lose the answers", {".warmstart/answers.yml": None})
+    app.commit("Lose the answers", {ANSWERS: None})
     assert "nothing to update" in refusal()

@@ -1,8 +1,11 @@
 """warmstart's own repository as a project would get it: committed, tagged, and free to change."""
 
+import contextlib
 import os
 import shutil
 from pathlib import Path
+
+import pytest
 
 from support.project import Project
 
@@ -40,6 +43,24 @@ def copier_copy(source, destination, *, overwrite=False, quiet=True, **answers):
         str(source), destination, answers, defaults=True, overwrite=overwrite, quiet=quiet
     )
     return Project(destination)
+
+
+@contextlib.contextmanager
+def compiling_once():
+    """Half of a render goes on Jinja compiling texts that it compiled for the last one."""
+    from jinja2 import Environment
+
+    compile_text, known = Environment.compile, {}
+
+    def remembered(environment, source, name=None, *args, **options):
+        key = (source, name, environment.trim_blocks)
+        if key not in known:
+            known[key] = compile_text(environment, source, name, *args, **options)
+        return known[key]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Environment, "compile", remembered)
+        yield
 
 
 def contents(project):

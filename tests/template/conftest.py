@@ -1,7 +1,13 @@
 import pytest
 
 from support.project import Project
-from support.source import TEMPLATE, copier_copy, copy_parts
+from support.source import TEMPLATE, compiling_once, copier_copy, copy_parts
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _quick_renders():
+    with compiling_once():
+        yield
 
 
 @pytest.fixture(scope="session")

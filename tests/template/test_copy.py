@@ -11,12 +11,13 @@ from warmstart.config_file import parse_config
 
 AWKWARD = """X='a "b"' && printf '%s|' "$X" '$HOME' "it's" '{{ x }}' 'é\\n' # a comment"""
 PRINTED = """a "b"|$HOME|it's|{{ x }}|é\\n|"""
-RECORDER = '#!/bin/sh\necho "ran $*"\n[ "$1" != verify ]\n'
+RECORDER = '#!/bin/sh\n[ "$1" != verify ] || exec sh verify.sh\necho "ran $*"\n'
 
 
 def test_commands_arrive_intact_and_run_at_the_top_from_any_folder(seed):
-    here_document = "cat <<EOF\n  two\nlines\nEOF"
-    app = seed(test_command=AWKWARD, setup_command=here_document, start_command="ls init.sh")
+    here_document = "# first\ncat <<EOF\n  two\nlines\nEOF\n: \\\\"
+    start = "ls $NOT_SET init.sh"
+    app = seed(test_command=AWKWARD, setup_command=here_document, start_command=start)
     assert app.run("../../init.sh", "test", cwd="docs/handoffs").out == PRINTED
     assert app.run("sh", "../init.sh", "start", cwd="docs").out == "init.sh\n"
     assert app.run("./init.sh", "setup").out == "  two\nlines\n"
@@ -32,15 +33,26 @@ def test_commands_arrive_intact_in_the_config_beside_a_foreign_init_sh(seed):
 
 def test_a_session_ends_with_the_briefing_though_tests_or_setup_fail(seed):
     app = seed(setup_command="test ! -e broken\necho set up")
-    app.write({".warmstart/run": RECORDER})
-    assert app.run("./init.sh") == (0, "ran init .\nset up\nran verify\n\nran resume\n", "")
+    reports = {"echo pass": "", "echo no tests yet; exit 1": "", "echo 100%; exit 1": "100%\n"}
+    for verify, shown in reports.items():
+        app.write({".warmstart/run": RECORDER, "verify.sh": verify})
+        assert app.run("./init.sh") == (0, f"ran init .\nset up\n{shown}\nran resume\n", "")
     app.write({"broken": ""})
     result = app.run("./init.sh")
     assert (result.code, result.out) == (1, "ran init .\n\nran resume\n")
     assert "setup failed" in result.err
 
 
-@pytest.mark.parametrize("answer", [{"default_branch": "a b"}, {"project_name": "a\nb"}])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        {"default_branch": "a b"},
+        {"project_name": "a\nb"},
+        {"setup_command": "# later\n  # or never"},
+        {"start_command": "make &&"},
+        {"test_command": "pytest \\"},
+    ],
+)
 def test_impossible_answers_are_refused(seed, answer):
     with pytest.raises(ValueError, match="Validation error"):
         seed(**answer)

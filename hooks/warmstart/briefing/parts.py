@@ -88,8 +88,11 @@ class Parts:
                 return "no handoff had been written"
             write = self._command("handoff") + WRITE
             return f"take the objective from your task, and record it: {write}"
-        if not scene.logbook.handoff(path).sections:
+        fields = {section.field for section in scene.logbook.handoff(path).sections}
+        if not fields:
             return safe_line(f"read {path}, in which no handoff field was recognised")
+        if "next" not in fields:
+            return safe_line(f"read {path}, in which no next step was recognised, or ask")
         return "none recorded. Ask what to do" + ", or take an open item" * bool(self._open)
 
     def _state(self) -> Iterator[Part]:
@@ -102,6 +105,8 @@ class Parts:
         log = f"git log {scene.branch.head}"[:20] if scene.is_past else "git log"
         yield self._sample(label, "commit", scene.drift.commits, _commit, log)
         paths = list(dict.fromkeys([*scene.dirty, *(each.path for each in scene.uncommitted)]))
+        if not scene.branch.head and len(paths) > SAMPLE:
+            paths = [f"everything ({len(paths):,} files)"]
         files = self._sample("Uncommitted", "changed file", paths, safe_line, "git status")
         yield files._replace(style="inline")
 

@@ -7,6 +7,7 @@ from warmstart.briefing.scene import Scene
 from warmstart.briefing.trailers import runs
 from warmstart.briefing.words import age, safe_line, some
 from warmstart.evidence import records
+from warmstart.evidence.counts import NO_TESTS
 from warmstart.evidence.summary import Summary, parse_summary
 from warmstart.evidence.verdict import State
 from warmstart.evidence.worktree import capture
@@ -31,11 +32,14 @@ class Tests(NamedTuple):
             return f'claimed, not verified: "{safe_line(self.claim, 120)}".'
         if self.state == "none":
             return "no run recorded."
+        counts = self.counts.capitalize()
         if self.state == "stale":
             changed = some([safe_line(path) for path in self.changed], 2) or "the code"
-            return f"stale. {self.counts}, before {changed} changed."
+            return f"stale. {counts}, before {changed} changed."
+        if self.counts == NO_TESTS:
+            return f"none ran when this code was tried {self.source}, so there is no pass yet."
         failing = f" Failing: {some([safe_line(name, 120) for name in self.failing])}."
-        said = f"{self.state}. {self.counts}, verified on this code {self.source}."
+        said = f"{self.state}. {counts}, verified on this code {self.source}."
         return said + failing * bool(self.failing)
 
 
@@ -56,7 +60,7 @@ def judge(scene: Scene) -> Tests:
     if local.state == "stale":
         return local
     if typed and not written:
-        return Tests("none", claim="; ".join(item.text for item in typed))
+        return Tests("none", claim="; ".join(item.text.removesuffix(".") for item in typed))
     return _stale(scene, [found for found, _ in summaries]) if summaries else local
 
 

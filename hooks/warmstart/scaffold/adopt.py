@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from warmstart.config import ANSWERS_PATH, CONFIG_PATH, HOOK_CONFIG_PATH, Paths
+from warmstart.config import ANSWERS_PATH, CONFIG_PATH, HOOK_CONFIG_PATH, LAUNCHER_PATH, Paths
 from warmstart.errors import WarmstartError
+from warmstart.rules.shell.script import syntax_error
 from warmstart.scaffold import (
     agent_settings,
     discover,
@@ -37,7 +38,7 @@ class Request(NamedTuple):
 
 def adopt(plan: Plan, request: Request, *, first_time: bool) -> Rendering:
     """Fill `plan`. Only the `first_time` are other logbooks looked for, and old faults excused."""
-    facts = {"probe": str(request.folder), "foreign_init": _has_foreign_script(plan)}
+    facts = {"probe": str(request.folder), "foreign_init": _has_foreign_script(plan, first_time)}
     facts |= hints.stack_facts(plan)
     earlier = _earlier_copy(plan, facts)
     untouched = []
@@ -47,6 +48,8 @@ def adopt(plan: Plan, request: Request, *, first_time: bool) -> Rendering:
     paths = _paths(plan, untouched, first_time)
     rendering = _render(plan, request, earlier, facts, paths)
     reject_unknown(request.answers, rendering)
+    if earlier is None or request.answers:
+        _reject_broken_commands(rendering.answers)
     for path in untouched:  # a plain `copier copy` knew less: seed these anew, or not at all
         plan.write(path, None)
     _seed(plan, rendering, paths)
@@ -55,15 +58,29 @@ def adopt(plan: Plan, request: Request, *, first_time: bool) -> Rendering:
     shared.merge_settings(plan, rendering, paths["agents"])
     if first_time:
         shared.add_routine(plan, paths["agents"], rendering.files[USUAL["agents"]])
+        shared.add_line_endings(plan, rendering.files[shared.ATTRIBUTES_PATH])
         settings.excuse_old_files(plan)
     return rendering
 
 
-def _has_foreign_script(plan: Plan) -> bool:
-    if settings.stated(plan, "paths").get("init") or not plan.exists(USUAL["init"]):
-        return settings.stated(plan, "commands").keys() >= {*VERBS}
+def _has_foreign_script(plan: Plan, first_time: bool) -> bool:
+    """Ours calls the launcher. Once adopted, the config says, however the script is rewritten."""
+    if settings.stated(plan, "commands").keys() >= {*VERBS}:
+        return True
+    if not first_time or settings.stated(plan, "paths").get("init"):
+        return False
     script = plan.repo.top / USUAL["init"]
-    return not script.is_file() or b"run_test" not in script.read_bytes()
+    is_ours = script.is_file() and LAUNCHER_PATH.encode() in script.read_bytes()
+    return plan.exists(USUAL["init"]) and not is_ours
+
+
+def _reject_broken_commands(answers: Answers) -> None:
+    for key in (f"{verb}_command" for verb in VERBS):
+        if fault := syntax_error("sh", f"run() {{\n:\n{answers[key]}\n}}\n".encode()):
+            raise WarmstartError(
+                f"sh cannot read `{key}`: {fault.what}",
+                f"run this again with a whole POSIX shell command in -d {key}=...",
+            )
 
 
 def _earlier_copy(plan: Plan, facts: Answers) -> Rendering | None:
@@ -109,7 +126,7 @@ def _defaults(plan: Plan, *, foreign_init: bool) -> Answers:
 
 def _corrected(plan: Plan, earlier: Rendering) -> Answers:
     """A plain `copier copy` cannot ask git, and may have guessed at a branch that is not there."""
-    if plan.repo.head is None or hints.has_branch(plan.repo, earlier.answers["default_branch"]):
+    if earlier.answers["default_branch"] != "main" or hints.has_branch(plan.repo, "main"):
         return {}
     return _defaults(plan, foreign_init=False)
 

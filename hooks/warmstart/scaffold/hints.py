@@ -6,19 +6,22 @@ import re
 import tomllib
 from typing import Any
 
+from warmstart.errors import WarmstartError
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Snapshot
+from warmstart.scaffold import node_server
 
 NODE_STACKS = ["node", "node-pnpm", "node-yarn"]
 TEST_GROUPS = ("test", "tests", "testing", "dev")
 USUAL_BRANCHES = ("main", "master", "trunk", "develop")
+BROKEN_MANIFEST = (ValueError, AttributeError, TypeError, WarmstartError)
 
 
 def stack_facts(files: Snapshot) -> dict[str, Any]:
     """Variables that refine the default commands in `copier.yml`."""
     facts: dict[str, Any] = {"untested": []}
     for refine in (_node, _make, _python):
-        with contextlib.suppress(ValueError, AttributeError, TypeError):  # a broken manifest
+        with contextlib.suppress(*BROKEN_MANIFEST):
             refine(files, facts)
     return facts
 
@@ -49,9 +52,11 @@ def has_branch(repo: Repo, name: str) -> bool:
 
 
 def _node(files: Snapshot, facts: dict[str, Any]) -> None:
-    script = json.loads(_text(files, "package.json")).get("scripts", {}).get("test", "")
-    if not script or "no test specified" in script:
+    scripts = json.loads(_text(files, "package.json")).get("scripts", {})
+    if not scripts.get("test") or "no test specified" in scripts["test"]:
         facts["untested"] += NODE_STACKS
+    if port := node_server.port(files, scripts.get("start", "")):
+        facts["start_port"] = port
 
 
 def _make(files: Snapshot, facts: dict[str, Any]) -> None:

@@ -13,6 +13,7 @@ from warmstart.scaffold.yaml_text import YamlText
 HOOKS = ("check-handoff", "check-bootstrap", "checkpoint")
 GIT_HOOKS = ("pre-commit", "commit-msg")
 OLD_STAGE_NAMES = {"commit": "pre-commit", "push": "pre-push", "merge-commit": "pre-merge-commit"}
+OLD_PYTHON = r"(?<![\d.])(2|3\.(\d|10))(?!\d)"
 PIN_COMMENT = "This rev is warmstart's one pin: .warmstart/run and CI follow it."
 
 
@@ -36,10 +37,10 @@ def merge(content: bytes, source: Source, installed: Iterable[str] = ()) -> byte
     listed = {hook.get("id") for block in _blocks(config) for hook in _hooks(block)}
     if found := _ours(config):
         hooks = config.node("hooks", found[0])
-        if (absent := [{"id": name} for name in HOOKS if name not in listed]) and hooks:
+        if (absent := [hook for hook in _entries(config) if hook["id"] not in listed]) and hooks:
             config.extend_node(hooks, absent)
     elif "check-handoff" not in listed:  # or the project runs them as local hooks
-        block = {"repo": source.url, "rev": source.rev, "hooks": [{"id": name} for name in HOOKS]}
+        block = {"repo": source.url, "rev": source.rev, "hooks": _entries(config)}
         config.add("repos", [block], comment=PIN_COMMENT)
     return config.content
 
@@ -59,11 +60,20 @@ def move_pin(content: bytes, to: Source) -> bytes:
     return config.content
 
 
+def _entries(config: YamlText) -> list[dict[str, str]]:
+    """Our hooks. They cannot be installed on an old Python that the project sets for its own."""
+    versions = config.data.get("default_language_version")
+    python = str(versions.get("python")) if isinstance(versions, dict) else ""
+    own = {"language_version": "python3"} if re.search(OLD_PYTHON, python) else {}
+    return [{"id": name, **own} for name in HOOKS]
+
+
 def _add_message_stage(config: YamlText, installed: list[str]) -> None:
     """A hook with no `stages` runs at every installed one: keep the others from commit-msg."""
     types = config.data.get("default_install_hook_types") or []
     if "default_stages" not in config.data and "commit-msg" not in types:
-        named = [s for block in _blocks(config) for h in _hooks(block) for s in h.get("stages", ())]
+        lists = [hook.get("stages") for block in _blocks(config) for hook in _hooks(block)]
+        named = [stage for each in lists if isinstance(each, list) for stage in each]
         stages = ["pre-commit", *types, *installed, *named, "manual"]
         kept = dict.fromkeys(OLD_STAGE_NAMES.get(s, s) for s in stages if s != "commit-msg")
         config.add("default_stages", list(kept), before="repos")

@@ -2,13 +2,14 @@
 
 import re
 
-from warmstart.config import HOOK_CONFIG_PATH
+from warmstart.config import HOOK_CONFIG_PATH, LAUNCHER_PATH
 from warmstart.errors import WarmstartError
 from warmstart.scaffold import agent_settings, git_hooks, gitlab, hook_config
 from warmstart.scaffold.plan import Plan
 from warmstart.scaffold.template import Rendering
 from warmstart.text.encoding import decode, encode
 
+ATTRIBUTES_PATH = ".gitattributes"
 SECTION = re.compile(r"<!-- warmstart:begin -->.*<!-- warmstart:end -->\n", re.DOTALL)
 
 
@@ -35,13 +36,23 @@ def merge_settings(plan: Plan, rendering: Rendering, agents_path: str) -> None:
 
 def add_routine(plan: Plan, path: str, seeded: bytes) -> None:
     """Append the marked section of the seeded `AGENTS.md` to the project's own."""
-    content, section = plan.read(path) or b"", SECTION.search(seeded.decode())
+    if section := SECTION.search(seeded.decode()):
+        _append_once(plan, path, section[0])
+
+
+def add_line_endings(plan: Plan, seeded: bytes) -> None:
+    """Append to the project's `.gitattributes`, or on Windows the launcher would get CRLF."""
+    _append_once(plan, ATTRIBUTES_PATH, seeded.decode())
+
+
+def _append_once(plan: Plan, path: str, addition: str) -> None:
+    content = plan.read(path) or b""
     text = decode(content, path)
-    if section is None or ".warmstart/run" in text:
+    if LAUNCHER_PATH in text:
         return
     newline = "\r\n" if "\r\n" in text else "\n"
     gap = "" if not text.strip() else "\n" if text.endswith("\n") else "\n\n"
-    plan.write(path, encode(text + (gap + section[0]).replace("\n", newline), content))
+    plan.write(path, encode(text + (gap + addition).replace("\n", newline), content))
 
 
 def _merge_one(plan: Plan, path: str, rendered: bytes) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from warmstart.config import ANSWERS_PATH, CONFIG_PATH, HOOK_CONFIG_PATH, LAUNCHER_PATH, Paths
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import open_logbook
+from warmstart.scaffold import hints
 from warmstart.scaffold.plan import Plan
 from warmstart.scaffold.template import Rendering
 
@@ -35,6 +36,7 @@ def closing(repo: Repo, rendering: Rendering, changed: dict[str, str]) -> Iterat
             f"The pin is {rendering.source.url}, which only this machine can fetch. For teammates"
             f" and CI, replace it with a URL in {HOOK_CONFIG_PATH} and {ANSWERS_PATH}."
         )
+    yield from _absent_base(repo, rendering.answers["default_branch"])
     if "codex" in rendering.answers["agents"]:
         yield "Codex runs a project's hooks only after you approve them with /hooks."
     steps = [] if os.path.samefile(repo.top, ".") else [f"cd {shlex.quote(str(repo.top))}"]
@@ -44,6 +46,14 @@ def closing(repo: Repo, rendering: Rendering, changed: dict[str, str]) -> Iterat
     if ignored := _ignored(repo):
         steps.append(f"git add -f {shlex.join(ignored)}  # ignored by git, but the hooks need it")
     yield "\n  ".join(("Next:", *steps, 'git commit -m "Add the warmstart logbook"'))
+
+
+def _absent_base(repo: Repo, base: str) -> Iterator[str]:
+    if not hints.has_branch(repo, base) and repo.ask("symbolic-ref", "--short", "HEAD") != base:
+        yield (
+            f"There is no branch {base} here. Fetch it, or give that name to this branch:"
+            f"\n  git branch -m {shlex.quote(base)}"
+        )
 
 
 def _ignored(repo: Repo) -> list[str]:

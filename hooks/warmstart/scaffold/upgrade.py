@@ -35,9 +35,10 @@ def update(repo: Repo, rev: str | None, answers: Answers) -> Outcome:
             f"set `_src_path: git+{pin.url}` in {ANSWERS_PATH}, commit, and run this again",
         )
     target = pin._replace(rev=rev) if rev else sources.newest(pin)
-    rendering = template.render(target, stored | answers, {})
+    paths = open_logbook(repo).config.paths
+    rendering = template.render(target, stored | answers, {"paths": paths._asdict()})
     template.reject_unknown(answers, rendering)
-    _plan_shared(plan, rendering)  # before Copier runs: what can fail here must fail first
+    _plan_shared(plan, rendering, paths.agents)  # before Copier runs: this must fail first
     with all_or_nothing() as journal:
         for path in rendering.files:
             journal.watch(repo.top / path)
@@ -65,15 +66,13 @@ def _seeded_from(plan: Plan) -> tuple[Source, Answers]:
     return template.read_answers(stored)
 
 
-def _plan_shared(plan: Plan, rendering: Rendering) -> None:
-    paths = open_logbook(plan.repo).config.paths
+def _plan_shared(plan: Plan, rendering: Rendering, agents_path: str) -> None:
     content = plan.read(HOOK_CONFIG_PATH)
     if content and hook_config.read_pin(content):  # a hook that the team took out stays out
-        moved = hook_config.move_pin(content, rendering.source)
-        plan.write(HOOK_CONFIG_PATH, moved)
+        plan.write(HOOK_CONFIG_PATH, hook_config.move_pin(content, rendering.source))
     else:
         shared.merge_hooks(plan, rendering)
-    shared.merge_settings(plan, rendering, paths.agents)
+    shared.merge_settings(plan, rendering, agents_path)
     if rendering.answers.get("memory") == "true":
         settings.add(plan, "paths", {"memory": "docs/memory.jsonl"})
 

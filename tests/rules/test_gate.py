@@ -184,6 +184,12 @@ def test_a_change_cannot_exempt_itself(pr):
     assert rules(pr, "--base", "main") == ["not-updated"]
 
 
+def test_code_cannot_hide_in_a_folder_that_the_change_calls_logbook(pr):
+    moved = {CONFIG: "paths: {handoffs: lib}\n", "docs/handoffs/README.md": None}
+    pr.commit("Move", {**moved, "lib/deep/code.py": "x"})
+    assert "2 code files" in gate(pr, "--base", "main").json["findings"][0]["message"]
+
+
 def test_the_base_may_soften_the_rule(pr):
     configure(pr, "rules: {not-updated: warning}")
     code(pr)

@@ -46,7 +46,7 @@ def read_proposal(repo: Repo, request: PullRequest) -> Proposal:
     if not forks:
         raise WarmstartError("the base and the head have no commit in common", "check --base")
     changes = between(repo, forks[0], request.head)
-    logbook = _logbook(repo, request, any(change.path == CONFIG_PATH for change in changes))
+    logbook = _logbook(repo, request, [change.path for change in changes])
     if (starts := _on_other_bases(logbook, request)) and starts != forks:
         commits = log(repo, [request.head, *(f"^{oid}" for oid in (request.base, *starts))])
         forks, changes = starts, between(repo, starts[0], request.head)
@@ -64,10 +64,10 @@ def _on_other_bases(logbook: Logbook, request: PullRequest) -> tuple[str, ...]:
     return merge_bases(logbook.repo, [request.head], [request.base, *tips]) if tips else ()
 
 
-def _logbook(repo: Repo, request: PullRequest, changes_config: bool) -> Logbook:
+def _logbook(repo: Repo, request: PullRequest, changed: list[str]) -> Logbook:
     """A faulty config is refused before it lands: afterwards, only its repair can be judged."""
     head = Commit(repo, request.head)
-    new = find_logbook(repo, head) if changes_config else None
+    new = find_logbook(repo, head) if CONFIG_PATH in changed else None
     try:
         old = find_logbook(repo, Commit(repo, request.base))
     except WarmstartError as error:
@@ -75,7 +75,7 @@ def _logbook(repo: Repo, request: PullRequest, changes_config: bool) -> Logbook:
             raise WarmstartError(f"on the base, {error.cause}", error.fix) from None
         old = None
     if old and new:
-        return Logbook(repo, head, _after_moves(old, new))
+        return Logbook(repo, head, _after_moves(old, new, changed))
     if logbook := old or new or find_logbook(repo, head):
         return logbook.at(head)
     raise WarmstartError(
@@ -84,13 +84,15 @@ def _logbook(repo: Repo, request: PullRequest, changes_config: bool) -> Logbook:
     )
 
 
-def _after_moves(old: Logbook, new: Logbook) -> Config:
+def _after_moves(old: Logbook, new: Logbook, changed: list[str]) -> Config:
     """The base's config, but for files that have moved to a new name and `init.sh`'s stand-ins."""
     places = zip(old.config.paths._asdict().items(), new.config.paths, strict=True)
+    not_prose = [path for path in changed if not path.endswith(".md")]
     moved = {
         name: after
         for (name, before), after in places
         if before and after and not new.snapshot.exists(before) and not old.snapshot.exists(after)
+        if not any(path.startswith(f"{after}/") for path in not_prose)  # or code could hide there
     }
     paths = old.config.paths._replace(**moved)
     return old.config._replace(paths=paths, commands=new.config.commands)

@@ -46,7 +46,8 @@ def handoff(
     update = Update(objective, exit, ref, done, pending, closes, next, avoid, read, skills)
     written = write_handoff(Repo.find(), update)
     outcome = f"{'Wrote' if written.changed else 'Already up to date:'} {written.path}"
-    return f"{outcome} (handoff://{written.id}){_wanting(written.missing)}"
+    outcome += f" (handoff://{written.id}){_wanting(written.missing)}"
+    return "\n".join((outcome, *written.notes))
 
 
 def decide(
@@ -60,7 +61,8 @@ def decide(
     decision = Decision("", title, why, tuple(rejected), tuple(applies_to), tuple(supersedes))
     decided = deciding.decide(Repo.find(), decision)
     outcome = f"{'Recorded' if decided.changed else 'Already recorded'} in {decided.path}"
-    return f"{outcome} (decision://{decided.id}){_wanting(decided.missing)}"
+    outcome += f" (decision://{decided.id}){_wanting(decided.missing)}"
+    return "\n".join((outcome, *decided.notes))
 
 
 def check() -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 from warmstart.evidence.summary import trailer
 from warmstart.evidence.verdict import judge_staged
 from warmstart.files import write_atomically
-from warmstart.git.message import as_text, read_conventions, with_trailers
+from warmstart.git.message import SETTINGS, as_text, read_conventions, with_trailers
 from warmstart.logbook.branch import locate
 from warmstart.logbook.store import Logbook, handoff_id
 from warmstart.text.terminal import one_line
@@ -19,6 +19,7 @@ OURS = (
 
 def add_checkpoint(logbook: Logbook, file: Path) -> None:
     """Add the trailers to the commit message in `file`, replacing those of an amended commit."""
+    logbook.repo.begin(*SETTINGS)
     message = as_text(file.read_bytes())
     verdict = judge_staged(logbook, explain=False)
     trailers = [f"Checkpoint: {_progress(logbook)}", f"Verified: {trailer(verdict)}"]

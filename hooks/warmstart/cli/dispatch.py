@@ -38,12 +38,17 @@ def dispatch(argv: Sequence[str]) -> int:
         prog=f"warmstart {name}",
         description=module.__doc__,
         epilog="\n  ".join(("examples:", *module.EXAMPLES)),
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        formatter_class=_formatter,
         allow_abbrev=False,  # or every prefix of a flag would be part of the interface
     )
     module.add_arguments(parser)
     code: int = module.run(parser.parse_args(_with_values_joined(parser, argv[1:])))
     return code
+
+
+def _formatter(prog: str) -> argparse.HelpFormatter:
+    """As wide as the descriptions are written. Asking the terminal would slow every command."""
+    return argparse.RawDescriptionHelpFormatter(prog, width=100)
 
 
 def _with_values_joined(parser: argparse.ArgumentParser, words: Sequence[str]) -> list[str]:
@@ -68,7 +73,7 @@ def _choose(argv: Sequence[str]) -> str:
         prog="warmstart",
         description="A logbook for coding agents, kept true by git hooks and CI.",
         epilog="\n  ".join(("commands (each takes --help):", *listing)),
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        formatter_class=_formatter,
     )
     parser.add_argument("--version", action="version", version=f"warmstart {version('warmstart')}")
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of those below")

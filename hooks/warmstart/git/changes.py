@@ -26,9 +26,13 @@ class Change(NamedTuple):
 
 def staged(repo: Repo) -> list[Change]:
     """What the next commit would change."""
-    against = repo.head or repo.empty_tree
-    options = (*RAW, *RENAMES, "--cached", "--ita-invisible-in-index")
-    return _parse(repo.git("diff-index", *options, against, "--"))
+    return _parse(repo.git(*staged_question(repo)))
+
+
+def staged_question(repo: Repo) -> tuple[str, ...]:
+    """The arguments with which `staged` asks git."""
+    against = "HEAD" if repo.head_ref or repo.head else repo.empty_tree
+    return "diff-index", *RAW, *RENAMES, "--cached", "--ita-invisible-in-index", against, "--"
 
 
 def between(repo: Repo, old: str | None, new: str) -> list[Change]:

@@ -15,7 +15,7 @@ SCISSORS = "------------------------ >8 ------------------------"
 TRAILER = r"[A-Za-z0-9-]+[ \t]*:|[ \t]"  # or the continuation of one
 BLANK = " \t\r\n"  # git knows no other white space
 GIT_TRAILERS = ("Signed-off-by: ", "(cherry picked from commit ")
-SETTINGS = r"^(core\.comment(char|string)|commit\.(template|cleanup))$"
+SETTINGS = ("config", "-z", "--get-regexp", r"^(core\.comment|commit\.(template|cleanup))")
 
 
 class Conventions(NamedTuple):
@@ -38,7 +38,7 @@ class Conventions(NamedTuple):
 
 def read_conventions(repo: Repo, message: str) -> Conventions:
     """From the user's settings, and from the environment that git gives a hook."""
-    rows = (repo.ask("config", "-z", "--get-regexp", SETTINGS) or "").split("\0")
+    rows = (repo.ask(*SETTINGS) or "").split("\0")
     pairs = (row.partition("\n") for row in rows)
     settings = {key.replace("commentstring", "commentchar"): value for key, _, value in pairs}
     comment = settings.get("core.commentchar") or "#"

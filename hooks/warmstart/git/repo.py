@@ -30,6 +30,7 @@ class Repo:
 
     def __init__(self, start: Path, env: dict[str, str]) -> None:
         self._env = {name: value for name, value in env.items() if not name.endswith("_PATHSPECS")}
+        self._begun: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
         self._trees: dict[str, dict[str, Entry]] = {}
         self.top = start
         found = self._run(("rev-parse", *FIRST_QUESTIONS))
@@ -44,7 +45,8 @@ class Repo:
         self.is_shallow = shallow == "true"
         self.store = self.git_dir / "warmstart"
         self.cache = Cache(self.common_dir / "warmstart" / "cache")
-        self._objects = ObjectReader(partial(_start_reader, self.top, self._env))
+        reader = partial(_start, self.top, self._env, ("cat-file", "--batch"), subprocess.DEVNULL)
+        self._objects = ObjectReader(reader)
 
     @classmethod
     def find(cls, start: str | Path = ".") -> "Repo":
@@ -70,6 +72,11 @@ class Repo:
     def paths(self, *args: str, input: bytes = b"") -> list[str]:
         """The entries that a git command given `-z` prints."""
         return [path for path in self.git(*args, input=input).split("\0") if path]
+
+    def begin(self, *args: str) -> None:
+        """Start on a question that is sure to be asked, so that git works while Python does."""
+        if args not in self._begun:
+            self._begun[args] = _start(self.top, self._env, args)
 
     def read_object(self, spec: str) -> Object | None:
         """The object that `spec` names, if there is one."""
@@ -98,14 +105,13 @@ class Repo:
         return self.git("hash-object", "-t", "tree", "--stdin")
 
     def _run(self, args: tuple[str, ...], input: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-        try:
-            return subprocess.run(
-                (*GIT, *args), cwd=self.top, env=self._env, input=input, capture_output=True
-            )
-        except (FileNotFoundError, NotADirectoryError):
-            if not self.top.is_dir():
-                raise WarmstartError(f"{self.top} is not a folder", "check the path") from None
-            raise WarmstartError("git is not on PATH", "install git") from None
+        with self._begun.pop(args, None) or _start(self.top, self._env, args) as process:
+            out, err = process.communicate(input)
+        return subprocess.CompletedProcess(args, process.returncode, out, err)
+
+    def __del__(self) -> None:
+        for process in self._begun.values():
+            process.communicate()
 
 
 class NotARepositoryError(WarmstartError):
@@ -120,8 +126,15 @@ def _no_repository(start: Path, stderr: bytes) -> WarmstartError:
     )
 
 
-def _start_reader(top: Path, env: dict[str, str]) -> "subprocess.Popen[bytes]":
-    return subprocess.Popen(
-        (*GIT, "cat-file", "--batch"), cwd=top, env=env,
-        stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
-    )  # fmt: skip
+def _start(
+    top: Path, env: dict[str, str], args: tuple[str, ...], stderr: int = subprocess.PIPE
+) -> "subprocess.Popen[bytes]":
+    try:
+        return subprocess.Popen(
+            (*GIT, *args), cwd=top, env=env,
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=stderr,
+        )  # fmt: skip
+    except (FileNotFoundError, NotADirectoryError):
+        if not top.is_dir():
+            raise WarmstartError(f"{top} is not a folder", "check the path") from None
+        raise WarmstartError("git is not on PATH", "install git") from None

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from functools import cached_property
 
 from warmstart.errors import WarmstartError
-from warmstart.git.changes import Change, staged
+from warmstart.git.changes import Change, staged, staged_question
 from warmstart.git.objects import EXECUTABLE, LINK, READ_LIMIT, SUBMODULE, TREE, Entry
 from warmstart.git.repo import Repo
 
@@ -145,6 +145,7 @@ class Index(Commit):
     """
 
     def __init__(self, repo: Repo) -> None:
+        repo.begin(*staged_question(repo))
         super().__init__(repo, repo.head)
 
     @cached_property

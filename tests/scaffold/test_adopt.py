@@ -43,6 +43,7 @@ def assert_adopted(old):
     )
     assert not (old.path / "PROGRESS.md").exists()
     assert not (old.path / "DECISIONS.md").exists()
+    assert "not yet merged" not in old.read(".warmstart/config.yaml")
     assert config.base_branches == ("trunk",)
     assert config.per_file["/docs/handoffs/latest.md"] == {"missing-field": "warning"}
     assert "`docs/handoffs/latest.md` on `trunk`" in old.read("AGENTS.md")
@@ -68,9 +69,12 @@ def test_adoption_only_adds_lists_what_it_did_and_is_done_in_one_run(old, init):
     assert_adopted(old)
 
 
-def test_init_finishes_what_a_plain_copy_began(old, init, source):
+@pytest.mark.parametrize("committed", [False, True])
+def test_init_finishes_what_a_plain_copy_began(old, init, source, committed):
     copier_copy(source.path, old.path)
     assert old.git("diff") == ""
+    if committed:
+        old.commit("Copy")
     init(old)
     after = contents(old)
     init(old)
@@ -124,10 +128,11 @@ def test_an_agents_md_that_links_to_claude_md_stays_one_file(blank, init):
 
 
 def test_agent_files_that_cannot_be_wired_are_reported_and_stop_nothing(blank, init, home):
-    blank.write({".codex/hooks.json": "{broken"})
+    blank.write({".codex/hooks.json": "{broken", ".gitattributes": b"# caf\xe9"})
     (blank.path / ".claude").symlink_to(home)
     report = init(blank)
     assert "Not wired: cannot add to .codex/hooks.json" in report
+    assert "Left .gitattributes alone" in report
     assert "Not wired: .claude/settings.json leads out" in report
     assert (blank.read(".codex/hooks.json"), list(home.rglob("*.json"))) == ("{broken", [])
 
@@ -136,6 +141,7 @@ def test_the_printed_steps_stage_our_files_even_if_ignored_and_no_others(blank, 
     blank.commit("Start", {".gitignore": "PROGRESS.md\n", "app.py": ""})
     blank.write({"app.py": "unfinished\n"})
     steps = printed_commands(init(blank), "Next:").splitlines()
+    assert "#" not in "".join(steps)
     blank.run("sh", "-ec", "\n".join(step for step in steps if "git add" in step))
     assert blank.git("ls-files", "--modified", "--others") == "app.py"
     assert errors(blank, "--staged") == []

@@ -163,3 +163,12 @@ def test_a_gitlab_pipeline_includes_our_jobs_in_a_stage_that_it_has(pipeline, ad
     merged = gitlab.merge(pipeline.encode())
     assert merged == pipeline.encode() + added
     assert gitlab.merge(merged) == merged
+
+
+@pytest.mark.parametrize(
+    ("rev", "stays"),
+    [("abc1234", True), ("v1-2-gabc1234", True), ("abc1235", False), ("v2", False)],
+)
+def test_a_commit_that_is_pinned_in_full_is_not_respelt(rev, stays):
+    before = merge(b"", SOURCE._replace(rev="abc1234".ljust(40, "0")))
+    assert (move_pin(before, SOURCE._replace(rev=rev)) == before) == stays

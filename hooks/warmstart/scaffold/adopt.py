@@ -40,6 +40,7 @@ def adopt(plan: Plan, request: Request, *, first_time: bool) -> Rendering:
     """Fill `plan`. Only the `first_time` are other logbooks looked for, and old faults excused."""
     facts = {"probe": str(request.folder), "foreign_init": _has_foreign_script(plan, first_time)}
     facts |= hints.stack_facts(plan)
+    settings.mark_merged(plan)
     earlier = _earlier_copy(plan, facts)
     untouched = []
     if earlier and first_time:

@@ -55,9 +55,15 @@ def move_pin(content: bytes, to: Source) -> bytes:
     frozen = re.compile(r"[ \t]*# frozen: (\S+)").match(config.text, node.end_mark.index)
     if frozen:
         config.splice(*frozen.span(1), to.rev)
-    if node.value != (wanted := commit_of(to) if frozen else to.rev):
+    if not _names(node.value, wanted := commit_of(to) if frozen else to.rev):
         config.replace(node, wanted)
     return config.content
+
+
+def _names(pinned: str, rev: str) -> bool:
+    """`autoupdate` writes a commit in full, and a new spelling costs everyone an install."""
+    short = re.fullmatch(r"(?:.+-g)?([0-9a-f]{7,})", rev)
+    return pinned == rev or bool(short and len(pinned) == 40 and pinned.startswith(short[1]))
 
 
 def _entries(config: YamlText) -> list[dict[str, str]]:

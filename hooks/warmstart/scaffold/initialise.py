@@ -1,6 +1,7 @@
 """`init`: a git repository, the files, and the hooks; all of it or none."""
 
 import contextlib
+import re
 import shlex
 import subprocess
 import tempfile
@@ -8,12 +9,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from warmstart.cache import Cache
-from warmstart.config import ANSWERS_PATH, CONFIG_PATH, HOOK_CONFIG_PATH
+from warmstart.config import ANSWERS_PATH, CONFIG_PATH
 from warmstart.errors import WarmstartError
 from warmstart.git.environment import without_repository
 from warmstart.git.repo import NotARepositoryError, Repo
 from warmstart.git.snapshots import Commit
-from warmstart.scaffold import git_hooks, hook_config, hook_managers, summary
+from warmstart.scaffold import git_hooks, hook_managers, settings, summary
 from warmstart.scaffold.adopt import Request, adopt
 from warmstart.scaffold.journal import all_or_nothing
 from warmstart.scaffold.plan import Plan
@@ -73,10 +74,9 @@ def initialise(request: Request, *, repair: bool = False, dry_run: bool = False)
 def _is_settled(repo: Repo) -> bool:
     """Whether adoption has been committed, as it has in every teammate's clone."""
     head = Commit(repo, repo.head)
-    hooks = head.read(HOOK_CONFIG_PATH)
-    # A plain `copier copy` leaves a project's own hook config without our block.
-    wired = hooks is None or any(name.encode() in hooks for name in hook_config.HOOKS)
-    return wired and head.exists(CONFIG_PATH) and head.exists(ANSWERS_PATH)
+    config = head.read(CONFIG_PATH)
+    is_merged = config is not None and not re.search(settings.UNMERGED, config)
+    return is_merged and head.exists(ANSWERS_PATH)
 
 
 @contextlib.contextmanager

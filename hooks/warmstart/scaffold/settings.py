@@ -11,6 +11,7 @@ from warmstart.scaffold.plan import Plan
 from warmstart.scaffold.yaml_text import YamlText
 
 DEBT = "What these files lacked when they were adopted. Delete a line once it is put right."
+UNMERGED = rb"(?m)^# Copied, but not yet merged .*\n"  # left by a plain `copier copy`
 URGENT = ("secret", "hidden-text", "conflict-marker")
 
 
@@ -27,6 +28,12 @@ def add(plan: Plan, key: str, entries: dict[str, Any], comment: str = "") -> Non
         config = YamlText(plan.read(CONFIG_PATH) or b"", CONFIG_PATH)
         config.add(key, absent, comment="" if known else comment)
         plan.write(CONFIG_PATH, config.content)
+
+
+def mark_merged(plan: Plan) -> None:
+    """Take out the line which says that adoption has yet to happen."""
+    if content := plan.read(CONFIG_PATH):
+        plan.write(CONFIG_PATH, re.sub(UNMERGED, b"", content))
 
 
 def excuse_old_files(plan: Plan) -> None:

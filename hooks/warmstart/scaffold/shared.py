@@ -42,7 +42,10 @@ def add_routine(plan: Plan, path: str, seeded: bytes) -> None:
 
 def add_line_endings(plan: Plan, seeded: bytes) -> None:
     """Append to the project's `.gitattributes`, or on Windows the launcher would get CRLF."""
-    _append_once(plan, ATTRIBUTES_PATH, seeded.decode())
+    try:
+        _append_once(plan, ATTRIBUTES_PATH, seeded.decode())
+    except WarmstartError as error:
+        plan.notes.append(f"Left {ATTRIBUTES_PATH} alone: {error.cause}")
 
 
 def _append_once(plan: Plan, path: str, addition: str) -> None:

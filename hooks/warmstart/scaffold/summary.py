@@ -39,12 +39,14 @@ def closing(repo: Repo, rendering: Rendering, changed: dict[str, str]) -> Iterat
     yield from _absent_base(repo, rendering.answers["default_branch"])
     if "codex" in rendering.answers["agents"]:
         yield "Codex runs a project's hooks only after you approve them with /hooks."
+    # The steps hold no comments: pasted into zsh, those would be arguments.
     steps = [] if os.path.samefile(repo.top, ".") else [f"cd {shlex.quote(str(repo.top))}"]
     if changed.get(Paths().init) == "created":
-        steps.append("./init.sh  # sets up, tests and prints the briefing")
+        steps.append("./init.sh")
     steps.append(f"git add {_to_stage(repo, rendering, changed)}")
     if ignored := _ignored(repo):
-        steps.append(f"git add -f {shlex.join(ignored)}  # ignored by git, but the hooks need it")
+        yield "Git ignores some files that the hooks need, so add those with -f."
+        steps.append(f"git add -f {shlex.join(ignored)}")
     yield "\n  ".join(("Next:", *steps, 'git commit -m "Add the warmstart logbook"'))
 
 

@@ -2,11 +2,7 @@ import pytest
 
 from support.source import compiling_once, release
 
-
-@pytest.fixture(scope="session", autouse=True)
-def _quick_renders():
-    with compiling_once():
-        yield
+__all__ = ["compiling_once"]  # a fixture
 
 
 @pytest.fixture(scope="session")

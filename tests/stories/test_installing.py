@@ -56,7 +56,8 @@ def test_an_install_from_a_git_url_pins_that_url(product, tmp_path):
     assert pin_of(tmp_path / "app") == (url, product.git("describe", "--tags"))
 
 
-def test_the_seed_script_survives_a_killed_install_and_a_second_one_at_once(product, tmp_path):
+def test_the_seed_script_survives_a_kill_and_two_installs_at_once(product, tmp_path, lend):
+    lend()
     product.git("clone", "-q", product.path, tmp_path / "clone")
     seed = tmp_path / "clone/scripts/seed"
     with subprocess.Popen((seed, "no"), cwd=tmp_path, start_new_session=True, **PIPES) as killed:
@@ -81,6 +82,7 @@ def test_the_seed_script_survives_a_killed_install_and_a_second_one_at_once(prod
     }
     hello = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client}
     assert not list(tmp_path.glob("a cache/**/mcp-*.dist-info"))
+    lend(dependencies=False)
     with subprocess.Popen(
         (".warmstart/run", "mcp"), cwd=tmp_path / "two", stdin=subprocess.PIPE, **PIPES
     ) as server:

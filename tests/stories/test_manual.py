@@ -22,8 +22,9 @@ def shows(output, expected):
     return all(any(re.fullmatch(pattern, line) for line in lines) for pattern in patterns)
 
 
-def test_the_walk_through_and_the_readme(product, tmp_path):
+def test_the_walk_through_and_the_readme(product, tmp_path, lend):
     """One test, so that they share an installation."""
+    lend()
     here, printed = product, ""
     for language, text in blocks("docs/walkthrough.md", "sh", "console"):
         if language == "sh":

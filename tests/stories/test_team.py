@@ -12,7 +12,7 @@ from support.project import Project
 RUN = ".warmstart/run"
 
 
-def test_a_team_seeds_commits_hands_off_and_is_gated(product, tmp_path):
+def test_a_team_seeds_commits_hands_off_and_is_gated(product, tmp_path, lend):
     app = seed(product, tmp_path)
     commit_the_seed(app)
     app.git("init", "-q", "--bare", "-b", "main", tmp_path / "remote.git")
@@ -33,6 +33,7 @@ def test_a_team_seeds_commits_hands_off_and_is_gated(product, tmp_path):
     assert code == 0, output
     assert "Greet the user" in summary
 
+    lend()
     follow_an_autoupdate(app, product)
 
 
@@ -50,6 +51,8 @@ def seed(product, tmp_path):
     result = succeed(app, "../init.sh", cwd="docs")
     assert "installing v0.1.0" in result.err
     assert "Objective: Initialise the project" in result.out
+    assert "\nTests: none ran " in result.out
+    assert "fail" not in result.text
     return app
 
 

@@ -1,6 +1,5 @@
 """warmstart's own repository as a project would get it: committed, tagged, and free to change."""
 
-import contextlib
 import os
 import shutil
 from pathlib import Path
@@ -45,7 +44,7 @@ def copier_copy(source, destination, *, overwrite=False, quiet=True, **answers):
     return Project(destination)
 
 
-@contextlib.contextmanager
+@pytest.fixture(scope="session", autouse=True)
 def compiling_once():
     """Half of a render goes on Jinja compiling texts that it compiled for the last one."""
     from jinja2 import Environment

@@ -12,13 +12,14 @@ WHEEL = "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 
 def build(folder):
-    """Fill `folder`, and return it for PIP_FIND_LINKS."""
+    """Fill `folder`, and return it for PIP_FIND_LINKS. `code/pip` in it holds pip alone."""
     for each in distributions():
         name = re.sub(r"[-_.]+", "_", each.name).lower()
         code = folder / "code" / name
-        if name not in ("warmstart", "pip", "setuptools") and not code.exists():
+        if name not in ("warmstart", "setuptools") and not code.exists():
             _link(each, code)
-            _pack(each, f"{name}-{each.version}", code, folder)
+            if name != "pip":
+                _pack(each, f"{name}-{each.version}", code, folder)
     return folder
 
 

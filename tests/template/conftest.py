@@ -3,11 +3,7 @@ import pytest
 from support.project import Project
 from support.source import TEMPLATE, compiling_once, copier_copy, copy_parts
 
-
-@pytest.fixture(scope="session", autouse=True)
-def _quick_renders():
-    with compiling_once():
-        yield
+__all__ = ["compiling_once"]  # a fixture
 
 
 @pytest.fixture(scope="session")

@@ -12,11 +12,17 @@ LOCK_SECONDS = 120
 
 
 def write_atomically(
-    path: Path, data: bytes, *, mode: int | None = None, spare: Path | None = None
+    path: Path,
+    data: bytes,
+    *,
+    mode: int | None = None,
+    spare: Path | None = None,
+    sync: bool = True,
 ) -> None:
     """Replace a file whole or not at all, keeping its permissions unless `mode` is given.
 
     The draft is made in the folder `spare` if possible, where a kill leaves no litter in sight.
+    Without `sync` it does not wait for the disk, which is enough for a file that is read at once.
     """
     path = path.resolve()
     try:
@@ -24,11 +30,11 @@ def write_atomically(
         if mode is None and path.exists():
             mode = path.stat().st_mode
         try:
-            _replace(path, data, mode, spare or path.parent)
+            _replace(path, data, mode, spare or path.parent, sync)
         except OSError as error:
             if error.errno != errno.EXDEV:
                 raise
-            _replace(path, data, mode, path.parent)
+            _replace(path, data, mode, path.parent, sync)
     except OSError as error:
         raise WarmstartError(
             f"cannot write {path}: {error.strerror}. The file is as it was",
@@ -53,13 +59,14 @@ def locked(path: Path) -> Iterator[None]:
         yield
 
 
-def _replace(path: Path, data: bytes, mode: int | None, folder: Path) -> None:
+def _replace(path: Path, data: bytes, mode: int | None, folder: Path, sync: bool) -> None:
     draft = folder / f".warmstart-{os.urandom(6).hex()}.tmp"
     try:
         with draft.open("xb") as stream:
             stream.write(data)
             stream.flush()
-            os.fsync(stream.fileno())
+            if sync:
+                os.fsync(stream.fileno())
         if mode is not None:
             draft.chmod(mode)
         draft.replace(path)

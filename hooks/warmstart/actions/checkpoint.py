@@ -26,7 +26,7 @@ def add_checkpoint(logbook: Logbook, file: Path) -> None:
     conventions = read_conventions(logbook.repo, message)
     marked = with_trailers(message, [one_line(line) for line in trailers], OURS, conventions)
     if marked != message:
-        write_atomically(file, marked.encode(errors="surrogateescape"))
+        write_atomically(file, marked.encode(errors="surrogateescape"), sync=False)
 
 
 def _progress(logbook: Logbook) -> str:

@@ -19,7 +19,7 @@ TABLES = {
 def main():
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
     parser.add_argument("--only", choices=TABLES, action="append", help="one table (repeats)")
-    parser.add_argument("--rounds", type=int, default=21)
+    parser.add_argument("--rounds", type=int, default=31)
     parser.add_argument("--keep", type=Path, metavar="DIR", help="set up here, or reuse what is")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

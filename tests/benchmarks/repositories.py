@@ -3,6 +3,7 @@
 import itertools
 import shutil
 import subprocess
+import time
 
 from support.project import Project
 
@@ -34,7 +35,7 @@ Not run
 1. Add paging to topic {n}
 """
 STEP = "Moved validation step {n} of the cursor parser into its own function, and covered it"
-FRESH = itertools.count()
+FRESH = itertools.count(int(time.time()) * 1000)  # new to the caches of a folder that is reused
 
 
 class Repository(Project):
@@ -69,6 +70,11 @@ class Repository(Project):
         self.git("reset", "-q", "--soft", "HEAD^")
         self.write({_path(0): f"STEP = {next(FRESH)}\n"})
         self.git("add", _path(0))
+
+    def hand_off(self):
+        self.next_commit()
+        self.run(self.path / ".warmstart/run", "handoff", "--done", f"Try {next(FRESH)}")
+        self.git("add", self.handoff)
 
     def change_handoff(self, more=""):
         self.next_commit()

@@ -7,7 +7,8 @@ from benchmarks.bench import RUNNERS, SIZES
 from benchmarks.timing import Case, measure
 
 IN_A_COMMIT = {"GIT_INDEX_FILE": ".git/index"}
-CHANGED = "check-handoff, handoff changed"
+CHANGED = "check-handoff, handoff edited by hand"
+WRITTEN = "check-handoff, handoff written by `handoff`"
 MOST_MB = 100
 SHAPES = {
     "many items": lambda size: "".join(f"- Finished step {n:06}\n" for n in range(size // 23)),
@@ -29,6 +30,7 @@ def against_peers(bench, rounds):
         "agnix": Case([peers / "agnix", "."], seed, exit_codes=(0, 1)),
         **_ours(bench, small),
     }
+    cases[WRITTEN] = cases[CHANGED]._replace(prepare=small.hand_off)
     for name, program, size in (
         ("agent-hook, 1 MB", bench.ours / "warmstart", 1),
         ("agent-hook, 200 MB", bench.ours / "warmstart", 200),
@@ -43,7 +45,7 @@ def against_peers(bench, rounds):
     ms["added by .warmstart/run"] = ms.pop("launcher") - ms["agent-hook, 1 MB"]
     targets = {
         **dict.fromkeys(("check-handoff", "check-bootstrap", "checkpoint"), ("check-yaml", 1)),
-        CHANGED: ("waybill validate", 1),
+        **dict.fromkeys((CHANGED, WRITTEN), ("waybill validate", 1)),
         "resume": ("waybill render", 1),
         **dict.fromkeys(("agent-hook, 1 MB", "agent-hook, 200 MB"), ("bare Python", 3)),
         "added by .warmstart/run": ("bare Python", 0.33),

@@ -97,6 +97,14 @@ def test_the_authors_words_in_the_tools_fields_stay(project):
     ]
 
 
+def test_an_adopted_file_keeps_its_prompts_and_is_not_nagged(project):
+    lenient = "per_file: {PROGRESS.md: {placeholder: warning, missing-field: warning}}"
+    text = HANDOFF.replace("None", "(add anything that is broken)", 1).partition("## Next")[0]
+    project.commit("Adopt", {".warmstart/config.yaml": lenient, "PROGRESS.md": text})
+    assert project.warmstart("handoff", "--done", "Cursors").out == "Wrote PROGRESS.md\n"
+    assert "(add anything that is broken)" in project.read("PROGRESS.md")
+
+
 def test_failing_tests_are_pending_until_they_pass(feature):
     passing = feature.read("tests.sh")
     feature.write({"tests.sh": FAILING})

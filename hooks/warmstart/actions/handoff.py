@@ -7,7 +7,7 @@ from warmstart.actions import known_facts
 from warmstart.actions.drafts.draft import Draft
 from warmstart.actions.editor import editing, named_file, open_handoff, predecessor, save
 from warmstart.actions.page import Page
-from warmstart.actions.update import Update, apply, drop_placeholders
+from warmstart.actions.update import Update, apply
 from warmstart.git.fingerprint import commit_fingerprint
 from warmstart.git.repo import Repo
 from warmstart.logbook.branch import Branch, locate
@@ -17,7 +17,7 @@ from warmstart.logbook.substance import substance
 from warmstart.rules import over_budget
 from warmstart.rules.completeness import gaps
 from warmstart.rules.report import Report, as_lines
-from warmstart.rules.severity import weigh
+from warmstart.rules.severity import severity_of, weigh
 
 
 class Written(NamedTuple):
@@ -55,9 +55,10 @@ def store(logbook: Logbook, page: Page) -> Written:
 
 
 def missing_fields(logbook: Logbook, page: Page) -> tuple[str, ...]:
-    """The fields that `check-handoff` would find wanting."""
+    """The fields that `check-handoff` would refuse a commit for."""
     found = gaps(page.handoff, logbook.config.required_fields)
-    return tuple(dict.fromkeys(gap.field for gap in found))
+    errors = (gap for gap in found if severity_of(logbook.config, gap.rule, page.path) == "error")
+    return tuple(dict.fromkeys(gap.field for gap in errors))
 
 
 def open_page(logbook: Logbook, branch: Branch, path: str | None = None) -> Page:
@@ -79,6 +80,5 @@ def updated_page(logbook: Logbook, branch: Branch, update: Update) -> Page:
         has_news = before != substance(logbook, page.text, page.path)
         if has_news and branch.head and not branch.is_base:
             page.mark("after", commit_fingerprint(logbook.repo, branch.head, logbook.own_paths))
-    known_facts.fill_empty(page, logbook)
-    drop_placeholders(page)
+    known_facts.fill_empty(page, logbook, insist=update.if_missing)
     return page

@@ -1,6 +1,7 @@
 """The parts of a handoff that the tool fills in, because git or the test record knows them."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from warmstart.actions.closing import close, still_open
 from warmstart.actions.editor import clean
@@ -14,6 +15,8 @@ from warmstart.logbook.inline import as_code
 from warmstart.logbook.ledger import Ledger
 from warmstart.logbook.store import Logbook
 from warmstart.logbook.substance import FAILING_TEST, MORE_FAILING, is_listed_failure
+from warmstart.rules.completeness import is_blank
+from warmstart.rules.severity import severity_of
 from warmstart.text.terminal import one_line
 
 MOST_FAILING = 8
@@ -38,11 +41,19 @@ def fill_in(page: Page, logbook: Logbook, branch: Branch, more_files: Sequence[s
         _list_failures(page, logbook, verdict)
 
 
-def fill_empty(page: Page, logbook: Logbook) -> None:
-    """Say "None" wherever that is a complete answer and nothing else has been said."""
+def fill_empty(page: Page, logbook: Logbook, insist: bool = False) -> None:
+    """Say "None" where that is a complete answer, and drop a "TODO" that has been answered.
+
+    Where placeholders are no error, as in an adopted file, they are the team's own prompts, and
+    they stay unless `insist`.
+    """
+    strict = insist or severity_of(logbook.config, "placeholder", page.path) == "error"
     for field, nothing in EMPTY.items():
-        if _has_place_for(page, logbook, field):
+        if _has_place_for(page, logbook, field) and (strict or not page.handoff.items(field)):
             page.add(field, [nothing])
+    for field in dict.fromkeys(section.field for section in page.handoff.sections):
+        if strict and page.is_filled(field):
+            page.drop(field, partial(is_blank, field))
 
 
 def _has_place_for(page: Page, logbook: Logbook, field: str) -> bool:

@@ -1,7 +1,6 @@
 """What an author has to say, and how it goes into a handoff."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 from warmstart.actions.closing import close, find_items, still_open
@@ -13,7 +12,6 @@ from warmstart.errors import WarmstartError
 from warmstart.logbook.inline import as_code
 from warmstart.logbook.ledger import Ledger
 from warmstart.logbook.store import Logbook
-from warmstart.rules.completeness import is_blank
 
 APPENDED = ("done", "pending", "avoid", "read", "skills")
 
@@ -51,13 +49,6 @@ def apply(page: Page, logbook: Logbook, update: Update) -> None:
     if steps := [own_words(text, "next") for text in update.next] or update.draft.next:
         page.set("next", steps)
     _import(page, update.draft)
-
-
-def drop_placeholders(page: Page) -> None:
-    """Once a field has an answer, a "TODO" beside it has served its purpose."""
-    for field in dict.fromkeys(section.field for section in page.handoff.sections):
-        if page.is_filled(field) or field == "closes":
-            page.drop(field, partial(is_blank, field))
 
 
 def _write_objective(page: Page, update: Update) -> None:

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from support.newer_git import REFTABLE, use_git_with_reftable
 from support.project import Project
 from warmstart.errors import WarmstartError
 from warmstart.git.checkout import check_out
@@ -16,12 +17,11 @@ def copy(tmp_path):
     return Project(tmp_path / "copy")
 
 
-@pytest.mark.parametrize("option", ["--quiet", "--object-format=sha256", "--ref-format=reftable"])
-def test_only_the_commit_is_copied_and_nothing_is_changed(tmp_path, copy, option):
-    try:
-        source = Project.create(tmp_path / "my app", option)
-    except AssertionError:
-        pytest.skip("this git is too old")
+@pytest.mark.parametrize("option", ["--quiet", "--object-format=sha256", REFTABLE])
+def test_only_the_commit_is_copied_and_nothing_is_changed(tmp_path, monkeypatch, copy, option):
+    if option == REFTABLE:
+        use_git_with_reftable(tmp_path, monkeypatch)
+    source = Project.create(tmp_path / "my app", option)
     commit = source.commit("One", {"run.sh": "#!/bin/sh\n"})
     source.git("tag", "v1")
     source.commit("Two", {"later.txt": ""})

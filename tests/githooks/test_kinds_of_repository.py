@@ -1,11 +1,11 @@
 """One piece of work, from branch to gate, in each kind of repository and under odd settings."""
 
-import os
 import subprocess
 
 import pytest
 
 from support.branches import hand_off, switch
+from support.newer_git import REFTABLE, use_git_with_reftable
 from support.project import GIT_HOOKS, LOGBOOK, Project
 
 NAME = "src/café 日本.py"
@@ -74,14 +74,8 @@ def sparse(tmp_path, monkeypatch):
 
 
 def reftable(tmp_path, monkeypatch):
-    for folder in os.get_exec_path():
-        trial = [f"{folder}/git", "init", "-q", "--ref-format=reftable", tmp_path / "trial"]
-        if os.path.isfile(trial[0]) and subprocess.run(trial, capture_output=True).returncode == 0:
-            (tmp_path / "bin").mkdir()
-            (tmp_path / "bin/git").symlink_to(trial[0])
-            monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
-            return seeded(tmp_path, "--ref-format=reftable")
-    return pytest.skip("reftable needs git 2.45, which .ci/run installs")
+    use_git_with_reftable(tmp_path, monkeypatch)
+    return seeded(tmp_path, REFTABLE)
 
 
 KINDS = {

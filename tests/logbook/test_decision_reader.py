@@ -62,6 +62,42 @@ def test_a_summary_of_numbered_entries_adds_none():
     assert len(read_decisions(DECISION_LOGS["sections"] + summary)) == 2
 
 
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "**{n}. {title}**\nIt is small.\n\n",
+        "**{title}.** It is small.\n\n",
+        "**D-{n}** {title} because it is small\n\n",
+        "<details>\n<summary>D-{n}: {title}</summary>\n\nWhy: small\n</details>\n\n",
+        "## {title}\n### Pain\na\n### Cure\nb\n",
+        "## D-{n}: {title}\n## Context\na\n## Consequences\nb\n",
+        "## {n}. {title}\n| Option | Why |\n|-|-|\n| a | b |\n| c | d |\n\n",
+    ],
+)
+def test_parts_of_an_entry_are_no_entries(entry):
+    titles = ["Use SQLite", "Drop XML"]
+    text = "# Log\n\n" + "".join(entry.format(n=n, title=t) for n, t in enumerate(titles, 1))
+    assert [each.title for each in read_decisions(text)] == titles
+
+
+@pytest.mark.parametrize(
+    ("section", "count"),
+    [
+        ("## Decisions to revisit\n- a", 2),
+        ("## Future considerations\n### A\na\n### B\nb", 2),
+        ("## Template for new decisions\n- Why: say why", 2),
+        ("## [Date] Title\n- Why: say why", 2),
+        ("## ADR-00N: Title\n- Why: say why", 2),
+        ("## ADR-3: Write dates as YYYY-MM-DD\nThey sort.", 3),
+        ("## Keep a template for decisions\n- Id: c3", 3),
+        ("## Notes\n- Why: they help", 3),
+        ("## One that still lacks its reason", 3),
+    ],
+)
+def test_appendices_are_no_entries(section, count):
+    assert len(read_decisions(f"{DECISION_LOGS['ours']}\n{section}\n")) == count
+
+
 def test_a_date_and_a_status_are_no_reason():
     assert read_decisions("## D-1: T\n- Date: 2026-03-01\n- Status: accepted\n")[0].why == ""
 

@@ -49,7 +49,7 @@ def test_every_layout_says_the_same(layout):
     assert fields(LAYOUTS[layout]) == STATE
 
 
-@pytest.mark.parametrize("form", ["## {}\n- {}\n", "**{}：** {}\n", "- {}: {}\n"])
+@pytest.mark.parametrize("form", ["## {}\n- {}\n", "**{}：** {}\n", "- {}: {}\n", "> {}: {}\n"])
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_languages(language, form):
     text = "".join(map(form.format, LANGUAGES[language], "abcdefg"))
@@ -71,6 +71,14 @@ def test_languages(language, form):
         ("Phase 2 — Tests", None),
         ("Next.js upgrade", None),
         ("Architecture", None),
+        ("Resolved blockers", "done"),
+        ("Issues not resolved", "pending"),
+        ("Partially done", "pending"),
+        ("Nicht erledigt", "pending"),
+        ("Funcionalidades implementadas", "done"),
+        ("Nouveaux fichiers", "files"),
+        ("已解决的问题", "done"),
+        ("Fecha", None),
     ],
 )
 def test_headings(heading, field):
@@ -122,9 +130,39 @@ def test_a_form_that_was_not_filled_in_says_nothing():
     assert fields("## Current goal\n- Goal:\n- **Branch:**\n## Completed\n- [ ]\n") == {}
 
 
-def test_open_items_outlive_their_entry_and_next_steps_do_not():
-    text = "## Day 1\nBlocked: a\nNext: b\n## Day 2\nDone: b\n"
-    assert fields(text) == {"done": ["b"], "pending": ["a"]}
+def test_a_field_comes_from_the_newest_entry_that_has_it():
+    text = "## Day 1\nBlocked: a\nNext: b\n## Day 2\nNext: c\n## Day 3\nDone: d\n"
+    assert fields(text) == {"done": ["d"], "pending": ["a"], "next": ["c"]}
+
+
+def test_a_session_number_may_end_the_title():
+    entry = "# Summary (session {})\n## Next steps\n- {}\n"
+    assert fields(entry.format(4, "old") + entry.format(5, "new")) == {"next": ["new"]}
+
+
+@pytest.mark.parametrize("title", ["Entry template", "YYYY-MM-DD: topic", "Session NNN"])
+def test_a_form_to_copy_is_no_entry(title):
+    assert fields(f"# Log\n## Day 1\nDone: a\n## {title}\nNext: say what\n") == {"done": ["a"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("- **Next: rank hits.** Soon.", "**Next: rank hits.** Soon."),
+        ("**Next: rank hits**", "**Next: rank hits**"),
+        ("- [TODO] rank hits", "[TODO] rank hits"),
+        ("> **Branch:** search\n> **Next:** rank hits", "rank hits"),
+        ("【次回】順位付け", "順位付け"),
+        ("##下一步\n排序", "排序"),
+        ("<下一步>\n排序\n</下一步>", "排序"),
+    ],
+)
+def test_other_ways_to_name_a_field(text, said):
+    assert fields(f"# T\n{text}\n") == {"next": [said]}
+
+
+def test_a_table_that_counts_holds_no_field():
+    assert fields("| Stage | Issues | Done |\n|-|-|-|\n| a | 8 | 8 |\n| b | 5 | 2/5 |\n") == {}
 
 
 @pytest.mark.parametrize("template", ["<!--\n{}\n-->", "```markdown\n{}\n```", "~~~\n{}\n~~~"])

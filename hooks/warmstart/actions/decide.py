@@ -50,9 +50,9 @@ def decide(repo: Repo, decision: Decision, file: str = "") -> Decided:
         path = path or (log if branch.is_base else branch.own)
         if path and (outcome := _amend(logbook, path, decision)):
             return outcome
-        decision = decision._replace(id=decision.id or new_id())
+        is_fresh, decision = not decision.id, decision._replace(id=decision.id or new_id())
         if path and (path == log or logbook.kind(path) == "decisions"):
-            return _add_to_log(logbook, decision)
+            return _add_to_log(logbook, decision, is_fresh)
         page = open_page(logbook, branch, path)
         page.add_decision(decision)
         known_facts.fill_empty(page, logbook)
@@ -111,9 +111,9 @@ def _amend(logbook: Logbook, path: str, new: Decision) -> Decided | None:
     return None
 
 
-def _add_to_log(logbook: Logbook, decision: Decision) -> Decided:
+def _add_to_log(logbook: Logbook, decision: Decision, is_fresh: bool) -> Decided:
     """A log with a numbering of its own may give the entry another id."""
-    ((path, text),) = with_entries(logbook, [decision]).items()
+    ((path, text),) = with_entries(logbook, [decision], renumber=is_fresh).items()
     before = {entry.id for entry in logbook.decisions(path)}
     save(logbook, path, text)
     added = [entry.id for entry in logbook.decisions(path) if entry.id not in before]

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from pathlib import Path
 
 from warmstart.actions.editor import new_id, read_for_edit
@@ -12,15 +13,22 @@ from warmstart.logbook.records import Decision
 from warmstart.logbook.store import Logbook
 
 
-def with_entries(logbook: Logbook, decisions: Sequence[Decision]) -> dict[str, str]:
-    """The new text of each file that adding `decisions` changes or creates."""
+def with_entries(
+    logbook: Logbook, decisions: Sequence[Decision], renumber: bool = False
+) -> dict[str, str]:
+    """The new text of each file that adding `decisions` changes or creates.
+
+    With `renumber`, for ids that nothing cites yet, a log that counts its entries goes on counting.
+    """
     log = logbook.config.paths.decisions
     if _is_folder(logbook.repo.top / log):
-        return dict(_records(logbook, decisions))
+        return dict(_records(logbook, decisions, renumber))
     if not decisions:
         return {}
     text, names = read_for_edit(logbook, log), logbook.config.field_names
     if log != logbook.config.paths.progress:
+        if renumber:
+            return {log: reduce(writer.add_numbered, decisions, text)}
         return {log: writer.add_decisions(text, decisions)}
     for decision in decisions:
         text = writer.add_decision(text, decision, in_handoff=True, field_names=names)
@@ -32,7 +40,9 @@ def _is_folder(log: Path) -> bool:
     return log.is_dir() or not (log.exists() or log.suffix)
 
 
-def _records(logbook: Logbook, decisions: Sequence[Decision]) -> Iterator[tuple[str, str]]:
+def _records(
+    logbook: Logbook, decisions: Sequence[Decision], renumber: bool
+) -> Iterator[tuple[str, str]]:
     """One file each, numbered and laid out like the last one there."""
     paths = logbook.decision_paths()
     like = logbook.text(paths[-1]) if paths else None
@@ -42,7 +52,9 @@ def _records(logbook: Logbook, decisions: Sequence[Decision]) -> Iterator[tuple[
     ]
     last = max(numbered, key=lambda found: int(found[2]), default=None)
     for offset, decision in enumerate(decisions, start=1):
-        name = new_id(slug(decision.title))
+        name, number = new_id(slug(decision.title)), 0
         if last:
-            name = f"{last[1]}{int(last[2]) + offset:0{len(last[2])}}-{slug(decision.title)}"
-        yield f"{logbook.config.paths.decisions}/{name}.md", writer.new_adr(decision, like)
+            number = int(last[2]) + offset
+            name = f"{last[1]}{number:0{len(last[2])}}-{slug(decision.title)}"
+        text = writer.new_adr(decision, like, number if renumber else 0)
+        yield f"{logbook.config.paths.decisions}/{name}.md", text

@@ -17,7 +17,7 @@ from warmstart.logbook.wording import is_nothing
 MAX_DEPTH = 20
 MAX_ITEMS = 100_000  # 2 MB of one-letter bullets would take a gigabyte
 
-_TAG = re.compile(r"</?[A-Za-z][\w-]*(?: [^<>]*)?/?>|(?:<details[^<>]*>)?<summary>.*</summary>")
+_TAG = r"</?[^\W\d_][\w-]*(?: [^<>]*)?/?>|(?:<details[^<>]*>)?<summary>.*</summary>"
 _KINDS = {"blockquote": "quote", "code_block": "code", "hr": "rule"}
 
 
@@ -131,7 +131,8 @@ def _comment(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 
 def _tag(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    tag = _TAG.fullmatch(_line(state, start))
+    line = _line(state, start)
+    tag = re.fullmatch(_TAG, line) if line[:1] == "<" else None
     return tag is not None and (silent or _push(state, "tag", start, start + 1, tag[0]))
 
 

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
 from unicodedata import normalize
 
 from warmstart.config import FIELDS
@@ -11,11 +11,15 @@ from warmstart.config import FIELDS
 _ACCENTED = "áàâãäçéèêëíìîïıñóòôõöúùûüşğ"
 _UNACCENTED = "aaaaaceeeeiiiiinooooouuuusg"
 _FOLD = str.maketrans(_ACCENTED, _UNACCENTED, "'’\u0307")
+_NOT_NAMES = ("filler", "common", "instruction")
 _WORD = re.compile(r"[^\W_]+")
 
 
+@lru_cache(maxsize=4096)
 def plain(text: str) -> str:
     """The words of `text` in lower case, without accents, punctuation, emphasis or emoji."""
+    if text.isascii():
+        return " ".join(_WORD.findall(text.lower().replace("'", "")))
     words = _WORD.findall(normalize("NFC", text).casefold().translate(_FOLD))
     return "".join(words) if words and all(map(is_unspaced, words)) else " ".join(words)
 
@@ -36,6 +40,37 @@ def phrases(key: str) -> frozenset[str]:
     return frozenset(plain(each) for name in _languages() for each in wordings(key, name))
 
 
+def suggests(key: str, words: str) -> bool:
+    """Whether plain text holds one of the hints under `key`."""
+    padded = f" {words} "
+    return any(
+        first in padded and (not others or any(other in padded for other in others))
+        for first, others in _hints(key)
+    )
+
+
+@cache
+def _hints(key: str) -> list[tuple[str, list[str]]]:
+    hints = []
+    for hint in (each for name in _languages() for each in wordings(key, name)):
+        firsts, _, others = hint.partition("+")
+        needed = [_needle(other) for other in others.split("/") if other]
+        hints += [(_needle(first), needed) for first in firsts.split("/")]
+    return hints
+
+
+def _needle(hint: str) -> str:
+    words = plain(hint)
+    return words if is_unspaced(words) else f" {words}" + " " * (hint[-1] != "*")
+
+
+def is_template(name: str) -> bool:
+    """Whether a heading opens a form to copy, such as "Entry template" or "ADR-NNN: Title"."""
+    words = plain(name[:160].partition("(")[0])
+    is_blank = re.search(r"YYYY|[-_ ](?:NNN|XXX)|\b[A-Z]{1,3}-0*(?:N+|X+)\b", name)
+    return bool(is_blank) or words in phrases("template") or suggests("template~", words)
+
+
 def is_label(name: str) -> bool:
     """Whether `name` is, word for word, that of a field or of a part of a decision."""
     keys = (key for key in _languages()["en"] if key in FIELDS or key.startswith("entry."))
@@ -53,14 +88,16 @@ def preferred(key: str, language: str) -> str:
     return (wordings(key, language) or wordings(key, "en"))[0]
 
 
-def language_of(names: Iterable[str]) -> str:
-    """The language that has most of these headings or labels. English wins a tie."""
+def language_of(names: Iterable[str], lines: Sequence[str] = ()) -> str:
+    """The language that has most of these labels, or else of the words in `lines`; or English."""
     names = [f" {plain(name[:80])} " for name in list(dict.fromkeys(names))[:30]]
+    prose = f" {plain(' '.join(lines[:200])[:5000])} "
 
-    def score(language: str) -> int:
-        keys = [key for key in _languages()[language] if key not in ("filler", "instruction")]
+    def score(language: str) -> tuple[int, int]:
+        keys = [key for key in _languages()[language] if key not in _NOT_NAMES]
         known = {plain(each) for key in keys for each in wordings(key, language)}
-        return sum(max((len(w) for w in known if contains(name, w)), default=0) for name in names)
+        named = (max((len(w) for w in known if contains(name, w)), default=0) for name in names)
+        return sum(named), sum(prose.count(_needle(w)) for w in wordings("common", language))
 
     return max(languages(), key=score)
 

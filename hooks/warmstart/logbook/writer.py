@@ -93,6 +93,11 @@ def add_decisions(text: str, decisions: Sequence[Decision]) -> str:
     return decision_writer.add_to_log(text, stripped) if stripped else text
 
 
+def add_numbered(text: str, decision: Decision) -> str:
+    """Add a decision whose fresh id nothing cites yet: the log's own numbering replaces it."""
+    return decision_writer.add_numbered(text, _stripped(decision))
+
+
 def replace_decision(
     text: str, old: Decision, new: Decision, field_names: FieldNames = NO_NAMES
 ) -> str:
@@ -100,9 +105,12 @@ def replace_decision(
     return amend(text, old, _stripped(new), field_names)
 
 
-def new_adr(decision: Decision, like: str | None, field_names: FieldNames = NO_NAMES) -> str:
-    """A file for an ADR folder, laid out like the record whose text is `like`."""
-    return decision_writer.new_record(_stripped(decision), like or "")
+def new_adr(decision: Decision, like: str | None, number: int = 0) -> str:
+    """A file for an ADR folder, laid out like the record whose text is `like`.
+
+    A `number`, which the file's name must have too, replaces the decision's fresh id.
+    """
+    return decision_writer.new_record(_stripped(decision), like or "", number)
 
 
 def _places(text: str, field: str, field_names: FieldNames) -> list[Place]:

@@ -37,7 +37,7 @@ def moment(text: str, month_first: bool = False) -> Moment:
 
 def session_number(text: str) -> int | None:
     """The number in "Session 3"; 0 for "Session: …"; None for a title that is no session's."""
-    found = re.match(_SESSION, text)
+    found = re.search(r"\d|:|：", text[:40]) and re.match(_SESSION, text)
     if not found or plain(found[1]) not in phrases("session"):
         return None
     if found[2]:

@@ -1,6 +1,6 @@
 """Telling the decisions of a log from its categories, its index and its template."""
 
-import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from warmstart.logbook.document import Document, cell_text
@@ -18,7 +18,7 @@ from warmstart.logbook.reading.entry import (
 from warmstart.logbook.reading.listed_entries import listed_entries
 from warmstart.logbook.reading.outline import Part
 from warmstart.logbook.reading.titles import Title, split_title
-from warmstart.logbook.vocabulary import phrases, plain
+from warmstart.logbook.vocabulary import is_template, phrases, plain, suggests
 from warmstart.logbook.wording import is_placeholder
 
 
@@ -37,14 +37,31 @@ def find_entries(document: Document, parts: Sequence[Part]) -> list[Entry]:
 def _headed(document: Document, headings: list[Part]) -> Iterator[Entry]:
     titles = {part: split_title(part.name) for part in headings if "id" not in _keys(part)}
     numbered = sum(title.is_marked or bool(title.number) for title in titles.values())
+    uses = Counter(name for part in titles for name in _subheadings(part))
     for part in headings:
         title = titles.get(part)
-        if title is None:
+        if title and _is_aside(part, title):
+            continue
+        if not title or (title.text and _follows_form(part, uses)):
             yield _entry(document, part)
-        elif not _is_aside(part, title):
+        else:
             # Where most headings have a number or a date, one without has to prove itself.
-            is_odd = numbered * 2 > len(titles) and not (title.is_marked or title.number)
-            yield from _under(document, part, title, is_odd)
+            is_odd = numbered * 2 > len(titles) or bool(numbered and key_of(part.name))
+            yield from _under(document, part, title, is_odd and not any(title[1:]))
+
+
+def _subheadings(part: Part) -> set[str]:
+    """The names of those that are no decision and no list of them."""
+    sections = (child for child in part.parts if child.is_section and not _is_list(child))
+    return {child.name for child in sections if not _keys(child)}
+
+
+def _follows_form(part: Part, uses: Counter[str]) -> bool:
+    """Subheadings that come again under the next heading are parts of a decision, in any words."""
+    repeated = sum(uses[name] > 1 for name in _subheadings(part))
+    sections = [child for child in part.parts if child.is_section]
+    is_plain = not any(split_title(child.name).id for child in sections)
+    return is_plain and repeated > 1 and repeated * 2 > len(sections)
 
 
 def _under(document: Document, part: Part, title: Title, is_odd: bool) -> list[Entry]:
@@ -52,7 +69,9 @@ def _under(document: Document, part: Part, title: Title, is_odd: bool) -> list[E
     if grouped := _grouped(document, part, title):
         if says_superseded(part.name):
             return [e._replace(decision=e.decision._replace(superseded=True)) for e in grouped]
-        return [entry for entry in grouped if not (is_odd and entry.is_row)]
+        if not is_odd:
+            return grouped
+        return [e for e in grouped if not e.is_row and (e.is_sure or _is_list(part))]
     keys = _keys(part)
     is_entry = bool(keys & {"why", "decision"}) if is_odd else bool(keys) or not _is_list(part)
     return [_entry(document, part)] if is_entry else []
@@ -105,7 +124,11 @@ def _is_list(part: Part) -> bool:
 
 
 def _is_aside(part: Part, title: Title) -> bool:
-    if re.search(r"YYYY|[-_ ](?:N{3}|X{3})", part.name) or is_placeholder(title.text):
+    opening = part.name.partition("]")[0]
+    if is_placeholder(title.text) or (opening[:1] == "[" and key_of(opening) == "date"):
         return True
-    name = plain(part.name.partition("(")[0])
-    return name in phrases("template") or (name in phrases("aside") and "why" not in _keys(part))
+    if title.is_marked:  # "ADR-4: A new template engine" is a decision
+        return title.text.lstrip("[(").startswith("YYYY")
+    name = plain(title.text.partition("(")[0])
+    is_known = name in phrases("aside") or suggests("aside~", name)
+    return is_template(part.name) or (is_known and _keys(part).isdisjoint(("why", "decision")))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from warmstart.logbook.document import Document, cell_text
+from warmstart.logbook.labels import find_label, find_lead
 from warmstart.logbook.reading.dates import moment
 from warmstart.logbook.reading.entry import key_of
 from warmstart.logbook.reading.front_matter import front_matter
@@ -12,6 +13,7 @@ from warmstart.logbook.reading.place import Grade, Place
 from warmstart.logbook.reading.sessions import entry_ages, is_titled
 from warmstart.logbook.reading.tables import table_places
 from warmstart.logbook.records import Item
+from warmstart.logbook.vocabulary import is_template
 
 
 class Finder:
@@ -49,10 +51,14 @@ class Finder:
         """The places in sibling parts that belong to no field."""
         ages = entry_ages(self.document, parts, self.names)
         for part in parts:
+            if part.block.level > 1 and part.name not in CANONICAL and is_template(part.name):
+                continue
             own_age, meaning = age + ages.get(part, 0), self._meaning(part)
             is_entry = part in ages and is_titled(part)
+            if remarks := list(self._remarks(part, own_age)):
+                yield from remarks
             # An entry's title says what the session was about, not what is listed under it.
-            if meaning and (meaning.exact or meaning.field == "done" or not is_entry):
+            elif meaning and (meaning.exact or meaning.field == "done" or not is_entry):
                 yield from self._named(part, meaning, own_age)
             elif part.block.kind == "table":
                 places = table_places(self.document, part.block, self.names)
@@ -68,6 +74,23 @@ class Finder:
             return None
         meaning = self.names.meaning(part.name)
         return meaning if meaning and (meaning.exact or part.is_prominent) else None
+
+    def _remarks(self, part: Part, age: int) -> Iterator[Place]:
+        """Sentences that name their field in passing, and labelled lines of a quote."""
+        if part.block.kind == "quote":
+            for block in (each for each in part.block.children if each.kind == "paragraph"):
+                label = find_label(block.text)
+                if label and (said := cell_text(block.text[label.value :])):
+                    yield from self._remark(label.name, part, [Item(said, *block[1:3])], age)
+        is_sentence = part.shape == "bullet" or (part.block.kind == "paragraph" and not part.parts)
+        if is_sentence and (name := find_lead(part.head.text)):
+            yield from self._remark(name, part, self.document.items(part.block), age)
+
+    def _remark(self, name: str, part: Part, items: list[Item], age: int) -> Iterator[Place]:
+        meaning = self.names.meaning(name)
+        if meaning and meaning.exact and items:
+            place = self._implied(meaning.field, "loose", part, age)
+            yield place._replace(grade=Grade.SUGGESTED, items=tuple(items))
 
     def _named(self, part: Part, meaning: Meaning, age: int) -> Iterator[Place]:
         """The place that `part` opens, and those of other fields that stand inside it."""
@@ -122,6 +145,7 @@ class Finder:
         """The unlabelled bullets of a dated entry say what was done."""
         for part in [entry] if entry.shape == "bullet" else entry.parts:
             is_labelled = self._meaning(part) or key_of(part.name) in ("date", "status", "meta")
+            is_labelled = is_labelled or any(self._remarks(part, age))
             if (
                 part.shape == "bullet"
                 and not is_labelled

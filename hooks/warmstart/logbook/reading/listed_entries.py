@@ -8,7 +8,7 @@ from warmstart.logbook.document import Document, cell_lines, cell_text
 from warmstart.logbook.labels import find_label
 from warmstart.logbook.reading.entry import TELLING, Entry, Facts, decision, first, gather, key_of
 from warmstart.logbook.reading.outline import Part
-from warmstart.logbook.reading.titles import Title, split_title
+from warmstart.logbook.reading.titles import ID, Title, split_title
 from warmstart.logbook.wording import is_filler
 
 _BOLD_TITLE = r"\*\*(.{1,300}?)\*\*"
@@ -19,44 +19,65 @@ _FIRST_CLAUSE = (
 
 def listed_entries(document: Document, parts: Sequence[Part]) -> Iterator[Entry]:
     """The decisions among `parts`, none of which is a heading."""
-    for opener, *rest in _runs(parts):
+    openers = _openers(parts)
+    for opener, *rest in _runs(parts, openers):
         if opener.block.kind == "table":
             yield from _rows(opener)
-        elif _opens_entry(opener) and (entry := _entry(document, opener, rest)):
+        elif opener in openers and (entry := _entry(document, opener, rest)):
             yield entry
 
 
-def _runs(parts: Sequence[Part]) -> list[list[Part]]:
+def _openers(parts: Sequence[Part]) -> set[Part]:
+    """The parts that may open a decision. One paragraph alone in bold is only emphasis."""
+    every = [*parts, *(child for part in parts if part.shape == "label" for child in part.parts)]
+    sure = set(filter(_opens_entry, every))
+    bold = set(filter(_has_bold_title, parts))
+    return sure | bold if len(bold) > 1 and all(p.shape == "bullet" for p in sure) else sure
+
+
+def _opens_entry(part: Part) -> bool:
+    if part.shape in ("label", "banner"):
+        return key_of(part.name) == "decision" or split_title(part.name).is_marked
+    if part.block.kind == "paragraph":
+        return bool(re.match(rf"\*\*(?:{ID})|(?:{ID}) [—–-] ", part.block.text))
+    return part.shape == "bullet"
+
+
+def _has_bold_title(part: Part) -> bool:
+    """Above plain bullets it is a category, and with a colon it is a label."""
+    if part.block.kind != "paragraph" or key_of(part.name):
+        return False
+    is_category = part.parts and part.parts[0].shape == "bullet" and not key_of(part.parts[0].name)
+    return not is_category and bool(
+        re.match(r"\*\*[^*]{1,300}(?<![:：])\*\*(?![:：])", part.block.text)
+    )
+
+
+def _runs(parts: Sequence[Part], openers: set[Part]) -> list[list[Part]]:
     """Each part that may open a decision, with the parts that go on with it."""
     runs: list[list[Part]] = []
     for part in parts:
-        if runs and _goes_on(runs[-1], part):
+        if runs and runs[-1][0] in openers and _goes_on(runs[-1], part, part in openers):
             runs[-1].append(part)
-        elif part.shape == "label" and not _opens_entry(part):
+        elif part.shape == "label" and part not in openers:
             runs += [[child] for child in part.parts]
         elif key_of(part.name) in ("", "decision"):
             runs.append([part])
     return runs
 
 
-def _goes_on(run: list[Part], part: Part) -> bool:
+def _goes_on(run: list[Part], part: Part, may_open: bool) -> bool:
     key, is_bullet = key_of(part.name), run[0].shape == "bullet"
-    if not _opens_entry(run[0]):
-        return False
     if key == "decision":
         return not is_bullet and all(key_of(each.name) != key for each in run)
-    return bool(key) or (not is_bullet and part.shape == "text" and part.block.kind == "paragraph")
-
-
-def _opens_entry(part: Part) -> bool:
-    if part.shape in ("label", "banner"):
-        return key_of(part.name) == "decision" or split_title(part.name).is_marked
-    return part.shape == "bullet"
+    is_prose = part.shape == "text" and part.block.kind == "paragraph" and not may_open
+    return bool(key) or (is_prose and not is_bullet)
 
 
 def _entry(document: Document, part: Part, rest: list[Part]) -> Entry | None:
     opening, *more = document.lines[part.line - 1 : part.head.end]
     raw = " ".join(map(str.strip, [opening[document.columns(part.block)[0] :], *more]))
+    raw = part.name if part.block.kind == "tag" else raw
     if not raw or is_filler(raw):
         return None
     facts = gather(document, [*part.parts, *rest])
@@ -90,14 +111,16 @@ def column_keys(header: Block) -> list[str]:
 def _rows(part: Part) -> Iterator[Entry]:
     header, *rows = part.block.children
     keys = column_keys(header)
-    if {"decision", "why"}.isdisjoint(keys) and not {"id", "title"} <= set(keys):
+    is_sure = not {"decision", "why"}.isdisjoint(keys) or {"id", "title"} <= set(keys)
+    is_index = "id" in keys and not {"date", "status"}.isdisjoint(keys)
+    if not (is_sure or is_index) or keys[0] in ("other", "rejected"):  # or it compares options
         return
     for row in rows:
         facts = _row_facts(keys, row)
         text = first(facts, "") if {"title", "decision"}.isdisjoint(keys) else ""
         found = decision(Title(text, date=first(facts, "date")), facts, row.line, row.end)
         if found.title and ("id" in facts or not is_filler(found.title)):
-            yield Entry(found, part)
+            yield Entry(found, part, is_sure)
 
 
 def _row_facts(keys: list[str], row: Block) -> Facts:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from warmstart.config import FIELDS
 from warmstart.logbook.reading.dates import DATE
-from warmstart.logbook.vocabulary import is_unspaced, languages, phrases, plain, wordings
+from warmstart.logbook.vocabulary import is_unspaced, phrases, plain, suggests
 
 FieldNames = Mapping[Any, Sequence[str]]
 NO_NAMES: FieldNames = {}
@@ -17,15 +17,9 @@ CANONICAL = {title: field for field, title in HEADINGS.items()}
 
 # In a heading with words of several fields the first of these wins: "Decisions still pending".
 _PRECEDENCE = (
-    "avoid",
-    "files",
-    "pending",
-    "next",
-    "decisions",
-    "verification",
-    "objective",
-    "done",
-)
+    "avoid~", "files~", "pending!", "done!", "pending~", "next~", "decisions~", "verification~",
+    "objective~", "done~",
+)  # fmt: skip
 _NUMBERING = r"^\W*(?:\d[\d.]*|[A-Z][.)]|[IVX]+\.|[一二三四五六七八九十]+、)"
 _CONJUNCTION = r"[/&,+·、／与與和]| (?:and|y|e|et|und|ve|및) "
 _LONGEST = 160
@@ -105,23 +99,9 @@ def _trimmed(words: str) -> list[str]:
 def _suggested(words: str) -> str | None:
     if words.count(" ") >= _MOST_WORDS or (is_unspaced(words) and len(words) > 3 * _MOST_WORDS):
         return None
-    padded = f" {words} "
-    for field, first, second in _hints():
-        if first in padded and second in padded:
-            return field
-    return None
+    return next((key[:-1] for key in _PRECEDENCE if suggests(key, words)), None)
 
 
 @cache
 def _names() -> dict[str, str]:
     return {name: field for field in reversed(FIELDS) for name in phrases(field)}
-
-
-@cache
-def _hints() -> list[tuple[str, str, str]]:
-    hints = []
-    for field in _PRECEDENCE:
-        for hint in (each for name in languages() for each in wordings(f"{field}~", name)):
-            needed = [w if is_unspaced(w) else f" {w} " for w in map(plain, hint.split("+"))]
-            hints.append((field, needed[0], needed[-1]))
-    return hints

@@ -8,8 +8,6 @@ from warmstart.logbook.reading.place import Grade, Place
 
 # These gather from every place that holds them. Of the others, only the surest places count.
 GATHERED = ("done", "pending", "decisions", "avoid")
-# What an older entry of a session log says about these is out of date.
-_PERISHABLE = ("objective", "next")
 
 
 def find_places(document: Document, field_names: FieldNames) -> list[Place]:
@@ -23,7 +21,7 @@ def _newest(field: str, found: list[Place]) -> list[Place]:
     places = [place for place in found if place.field == field]
     if field == "decisions":  # they hold until they are superseded
         return places
-    age = 0 if field in _PERISHABLE else min((place.age for place in places), default=0)
+    age = min((place.age for place in places), default=0)
     return _weighed([place for place in places if place.age == age])
 
 

@@ -1,5 +1,6 @@
 """Session logs: which parts are their entries, and how old each is."""
 
+import re
 from collections.abc import Sequence
 
 from warmstart.logbook.document import Document
@@ -7,7 +8,7 @@ from warmstart.logbook.reading.dates import moment, newest_first, opens_entry, s
 from warmstart.logbook.reading.entry import key_of
 from warmstart.logbook.reading.names import CANONICAL, Names
 from warmstart.logbook.reading.outline import Part
-from warmstart.logbook.vocabulary import phrases, plain
+from warmstart.logbook.vocabulary import is_template, phrases, plain
 
 _ARCHIVED = 10**6
 
@@ -15,6 +16,7 @@ _ARCHIVED = 10**6
 def entry_ages(document: Document, parts: Sequence[Part], names: Names) -> dict[Part, int]:
     """For each of these siblings that belongs to an entry of a log, how many entries are newer."""
     others = [p for p in parts if p.shape in ("heading", "banner") and p.name not in CANONICAL]
+    others = [part for part in others if not is_template(part.name)]
     titles = {part: title for part in others if (title := _title(document, part, names))}
     titles = titles or {part: title for part in parts if (title := _dated_bullet(document, part))}
     entries = _entries(parts, titles)
@@ -47,13 +49,23 @@ def _entries(parts: Sequence[Part], titles: dict[Part, str]) -> list[list[Part]]
 
 def _title(document: Document, part: Part, names: Names) -> str:
     """The text that holds the date or number of an entry; "" for any other part."""
-    if moment(part.name):
-        meaning = names.meaning(part.name)  # as in "Next steps (2026-03-01)"
-        return "" if meaning and meaning.exact and meaning.field != "done" else part.name
-    if session_number(part.name) is None:
+    clauses = [] if moment(part.name) else re.split(r"(?:—|–|\(|\|| -) ?", part.name[:160])
+    numbered = [each for n, each in enumerate(clauses) if _is_session(each, n == 0)]
+    if clauses and not numbered:
         return ""
+    meaning = names.meaning(part.name)  # as in "Next steps (2026-03-01)"
+    if meaning and meaning.exact and meaning.field != "done":
+        return ""
+    if not numbered:
+        return part.name
     dates = (child for child in part.parts[:3] if key_of(child.name) == "date")
-    return " ".join([part.name[:100], *(document.lines[child.line - 1] for child in dates)])
+    return " ".join([numbered[0][:100], *(document.lines[child.line - 1] for child in dates)])
+
+
+def _is_session(clause: str, is_first: bool) -> bool:
+    """Further on in a title, as in "Summary (session 4)", only "session" itself counts."""
+    number = session_number(clause)
+    return number is not None if is_first else bool(number) and plain(clause).startswith("ses")
 
 
 def _dated_bullet(document: Document, part: Part) -> str:

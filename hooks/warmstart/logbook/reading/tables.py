@@ -17,18 +17,24 @@ def table_places(document: Document, table: Block, names: Names) -> list[Place]:
     """The places in a table that stands under no field's heading."""
     header, *rows = table.children
     columns = {n: field for n, cell in enumerate(header.cells) if (field := _field(cell, names))}
+    columns = {n: field for n, field in columns.items() if not _is_tally(rows, n)}
     if len(set(columns.values())) > 1 and {"done", "next"} & set(columns.values()):
         return list(_by_column(header, rows, columns))
-    if len(header.cells) == 2:
-        keyed = [(row, _field(row.cells[0], names)) for row in rows]
-        if places := [_cell(field, row.cells[0], row, 1) for row, field in keyed if field]:
-            return places
+    keyed = [(row, field) for row in rows if (field := _field(row.cells[0], names))]
+    if len(header.cells) > 1 and len({field for _, field in keyed}) > 2 * (len(header.cells) > 2):
+        return [_cell(field, row.cells[0], row, 1) for row, field in keyed]
     return list(_by_status(document, header, rows, names))
 
 
 def _field(cell: str, names: Names) -> str | None:
     meaning = names.meaning(cell.strip("*_:： "))
     return meaning.field if meaning and meaning.exact else None
+
+
+def _is_tally(rows: list[Block], column: int) -> bool:
+    """Whether a column such as "Done" only counts things."""
+    text = "".join(row.cells[column] for row in rows)
+    return len(rows) > 1 and any(map(str.isdigit, text)) and not any(map(str.isalpha, text))
 
 
 def _by_column(header: Block, rows: list[Block], columns: dict[int, str]) -> Iterator[Place]:

@@ -12,7 +12,6 @@ from warmstart.logbook.reading.entry import Entry
 from warmstart.logbook.reading.names import FieldNames
 from warmstart.logbook.reading.outline import Part, outline
 from warmstart.logbook.reading.place import Grade, Place
-from warmstart.logbook.reading.titles import split_title
 from warmstart.logbook.records import Decision
 from warmstart.logbook.vocabulary import language_of
 from warmstart.logbook.wording import is_filler
@@ -20,6 +19,7 @@ from warmstart.logbook.writing.entry_lines import renderings
 from warmstart.logbook.writing.entry_style import EntryStyle, style_of
 from warmstart.logbook.writing.field_writer import unwritable, with_place
 from warmstart.logbook.writing.list_style import bullet, is_airy, list_style
+from warmstart.logbook.writing.numbering import following, numbered, numbers, record_number
 from warmstart.logbook.writing.place_edits import place_edits
 
 Read = Callable[[str], Sequence[Decision]]
@@ -34,6 +34,19 @@ def add_to_log(text: str, new: Sequence[Decision]) -> str:
     return accepted(attempts, read_decisions, [entry.decision for entry in entries], new)
 
 
+def add_numbered(text: str, new: Decision) -> str:
+    """Add a decision under the log's next number, or under its own id if the log has none."""
+    document = parse(text)
+    entries = log_entries(document)
+    if not (number := following(entries)):
+        return add_to_log(text, [new])
+    models = [entry for entry in entries if numbers([entry])]
+    model = models[0 if _is_newest_first(document, entries) else -1]
+    new, style = numbered(new, style_of(document, model.part), number)
+    attempts = (apply(text, [edit]) for edit in _additions(document, entries, [new], style))
+    return accepted(attempts, read_decisions, [entry.decision for entry in entries], [new])
+
+
 def add_to_handoff(text: str, new: Decision, names: FieldNames) -> str:
     """Add a decision to the `decisions` field, in the place of a lone "None"."""
     places = with_place(text, "decisions", names, Grade.SUGGESTED)
@@ -42,11 +55,15 @@ def add_to_handoff(text: str, new: Decision, names: FieldNames) -> str:
     return accepted(attempts, lambda each: read_handoff(each, names).decisions, old, [new])
 
 
-def new_record(new: Decision, like: str) -> str:
+def new_record(new: Decision, like: str, number: int = 0) -> str:
     """A file for an ADR folder, laid out like the record `like`."""
     document = parse(like)
     title = record_title(document)
-    style = style_of(document, title)._replace(prefix="") if title else EntryStyle("# ")
+    style = style_of(document, title) if title else EntryStyle("# ")
+    if number and title:
+        new, style = numbered(new, style, record_number(title.name, number))
+    else:
+        style = style._replace(prefix="")
     ending = "\r\n" if "\r\n" in like else "\n"
     attempts = (ending.join([*lines, ""]) for lines in renderings(new, style))
     return accepted(attempts, read_record, [], [new])
@@ -78,10 +95,15 @@ def accepted(
     raise unwritable("the decision")
 
 
-def _additions(document: Document, entries: list[Entry], new: Sequence[Decision]) -> Iterator[Edit]:
+def _additions(
+    document: Document,
+    entries: list[Entry],
+    new: Sequence[Decision],
+    style: EntryStyle | None = None,
+) -> Iterator[Edit]:
     """Beside the newest entry; or else in an empty table; or else at the end of the file."""
     if entries:
-        yield from _beside(document, entries, new)
+        yield from _beside(document, entries, new, style)
     for table in (b for b in document.blocks if b.kind == "table" and len(b.children) == 1):
         style = style_of(document, Part("text", table))
         yield from (after(table.end, lines) for lines in _joined(new, style, []))
@@ -90,13 +112,20 @@ def _additions(document: Document, entries: list[Entry], new: Sequence[Decision]
         yield after(len(document.source), [""] * any(document.source[-1:]) + lines)
 
 
-def _beside(document: Document, entries: list[Entry], new: Sequence[Decision]) -> Iterator[Edit]:
+def _beside(
+    document: Document,
+    entries: list[Entry],
+    new: Sequence[Decision],
+    style: EntryStyle | None = None,
+) -> Iterator[Edit]:
     on_top = _is_newest_first(document, entries)
     model = entries[0 if on_top else -1]
     gap = [""] * (model.part.shape != "bullet" and not model.is_row)
     line, end = model.decision.line, model.decision.end
     below = gap * any(document.source[end : end + 1])
-    for lines in _joined(new[::-1] if on_top else new, style_of(document, model.part), gap):
+    for lines in _joined(
+        new[::-1] if on_top else new, style or style_of(document, model.part), gap
+    ):
         yield after(line - 1, lines + gap) if on_top else after(end, gap + lines + below)
 
 
@@ -107,9 +136,7 @@ def _joined(new: Sequence[Decision], style: EntryStyle, gap: list[str]) -> Itera
 
 def _is_newest_first(document: Document, entries: list[Entry]) -> bool:
     dates = [moment(document.lines[e.decision.line - 1]) or moment(e.decision.id) for e in entries]
-    marks = [split_title(entry.part.name).number or entry.decision.id for entry in entries]
-    digits = [mark[len(mark.rstrip("0123456789")) :] for mark in marks]
-    return descends(dates, [int(each) for each in digits if 0 < len(each) < 6])
+    return descends(dates, [number.value for number in numbers(entries)])
 
 
 def _in_place(text: str, place: Place, new: Decision) -> Iterator[str]:

@@ -23,7 +23,7 @@ def renderings(decision: Decision, style: EntryStyle) -> Iterator[list[str]]:
     light, full, armoured = ESCAPINGS
     ours = EntryStyle(style.opener)
     yield entry_lines(decision, style, light)
-    yield entry_lines(decision, style._replace(prefix=""), full)
+    yield entry_lines(decision, style._replace(prefix="", is_dated=False), full)
     yield entry_lines(decision, ours, full)
     yield entry_lines(decision, ours, armoured)
 
@@ -33,7 +33,9 @@ def entry_lines(
 ) -> list[str]:
     """The line of the title, and then the labelled parts."""
     title, facts = how.line(decision.title), _facts(decision, style, keys)
-    if prefix := {"id": decision.id, "date": _date(decision)}.get(style.prefix):
+    if style.is_dated and style.date:
+        title = style.date + style.separator + title
+    if prefix := {"id": decision.id, "date": _date(decision, style)}.get(style.prefix):
         title = prefix + style.separator + title
         facts = [fact for fact in facts if fact != ("id", prefix)]
     parts = [_part(style, key, text, how) for key, text in facts]
@@ -81,7 +83,7 @@ def _facts(decision: Decision, style: EntryStyle, keys: Keys) -> list[tuple[str,
     has_sections = style.label.startswith("#")
     facts = [
         ("id", decision.id),
-        ("date", _date(decision) if "date" in style.names else ""),
+        ("date", _date(decision, style) if "date" in style.names else ""),
         ("status", status and preferred(status, style.language)),
         ("context" if has_context_only else "why", decision.why),
         ("decision", decision.title if has_sections and "decision" in style.names else ""),
@@ -92,6 +94,6 @@ def _facts(decision: Decision, style: EntryStyle, keys: Keys) -> list[tuple[str,
     return [(key, text) for key, text in facts if text and (keys is None or key in keys)]
 
 
-def _date(decision: Decision) -> str:
+def _date(decision: Decision, style: EntryStyle) -> str:
     """The date with which our own ids begin."""
-    return decision.id[:10] if re.match(r"\d{4}-\d\d-\d\d", decision.id) else ""
+    return decision.id[:10] if re.match(r"\d{4}-\d\d-\d\d", decision.id) else style.date

@@ -27,6 +27,8 @@ class EntryStyle(NamedTuple):
     gap_below_title: bool = False
     gap_between: bool = False
     columns: tuple[str, ...] = ()  # of a table
+    is_dated: bool = False  # a date follows the id in the title
+    date: str = ""  # of a new entry whose id does not tell it
 
     def name(self, key: str) -> str:
         """What to call a part, whether or not the file has had one."""
@@ -43,18 +45,22 @@ def style_of(document: Document, part: Part) -> EntryStyle:
         return EntryStyle("|", names=names, language=language_of(header.cells), columns=columns)
     labelled = [child for child in part.parts if key_of(child.name)]
     names = {key_of(child.name): child.name.partition("(")[0].strip() for child in labelled[::-1]}
-    language = "en" if names.items() <= LABELS.items() else language_of(names.values())
+    is_ours = names and names.items() <= LABELS.items()
+    language = "en" if is_ours else language_of(names.values(), document.lines)
     if part.shape != "heading":
         marker = re.match(r"[ \t]*(?:[-+*]|\d+[.)]) ", document.lines[part.line - 1])
-        return EntryStyle(marker[0] if marker else "- ", names=names, language=language)
+        style = EntryStyle(marker[0] if marker else "- ", names=names, language=language)
+        has_id = split_title(part.head.text).id
+        return style._replace(prefix="id", separator=": ") if has_id else style
     style = EntryStyle("#" * part.rank + " ", names=names, language=language)
     return _with_labels(document, _with_title(style, part), labelled)
 
 
 def _with_title(style: EntryStyle, part: Part) -> EntryStyle:
-    title, separator = split_title(part.name), re.search(r" [—–|·-] |: |：", part.name)
+    title, separator = split_title(part.name), re.search(r" [—–|·-] |: |：|(?<=\d)\. ", part.name)
     return style._replace(
         prefix="id" if title.id else "date" if title.date else "",
+        is_dated=bool(title.id and title.date),
         separator=separator[0] if separator else " ",
         gap_below_title=bool(part.parts) and part.parts[0].line > part.block.end + 1,
     )

@@ -58,13 +58,13 @@ def with_place(
     own = [place for place in own if place.shape not in ("row", "moved")]
     if own:
         yield text, max(own[::-1] if own[0].shape == "loose" else own, key=lambda p: p.grade)
-    title = field_title(field, places, names)
+    title = field_title(document, field, places, names)
     ends = (at_the_end(document, title, level) for level in (2, 1))
     for edit in (beside_others(document, places, field, title), *ends):
         grown = apply(text, [edit])
         for place in find_places(parse(grown), names):
             is_new = edit.line <= place.line < edit.line + len(edit.lines) and not place.items
-            if is_new and place.field == field and place.grade >= least:
+            if is_new and place.field == field and place.grade >= least and not place.age:
                 yield grown, place
 
 

@@ -14,17 +14,20 @@ from warmstart.logbook.vocabulary import language_of, preferred
 _ORDER: dict[str, int] = {field: position for position, field in enumerate(FIELDS)}
 
 
-def field_title(field: str, places: Sequence[Place], field_names: FieldNames) -> str:
+def field_title(
+    document: Document, field: str, places: Sequence[Place], field_names: FieldNames
+) -> str:
     """The configured name of `field`, or else its name in the language of the other fields."""
     if field_names.get(field):
         return field_names[field][0]
-    is_ours = any(place.grade == Grade.CANONICAL for place in places)
-    return preferred(field, "en" if is_ours else language_of(place.title for place in places))
+    if any(place.grade == Grade.CANONICAL for place in places):
+        return preferred(field, "en")
+    return preferred(field, language_of((place.title for place in places), document.lines))
 
 
 def beside_others(document: Document, places: Sequence[Place], field: str, title: str) -> Edit:
     """A place after the field that comes before it, or else before the first field."""
-    models = [p for p in places if not p.age and p.grade > Grade.IMPLIED and p.shape != "banner"]
+    models = [p for p in places if not p.age and p.shape not in ("banner", "loose", "moved", "row")]
     best = max((place.grade for place in models), default=Grade.NAMED)
     models = [place for place in models if place.grade == best]
     if not models:

@@ -71,6 +71,10 @@ class Repository(Project):
         self.write({_path(0): f"STEP = {next(FRESH)}\n"})
         self.git("add", _path(0))
 
+    def drop_cache(self):
+        self.next_commit()
+        shutil.rmtree(self.path / ".git/warmstart/cache", ignore_errors=True)
+
     def hand_off(self):
         self.next_commit()
         self.run(self.path / ".warmstart/run", "handoff", "--done", f"Try {next(FRESH)}")

@@ -30,6 +30,7 @@ def against_peers(bench, rounds):
         "agnix": Case([peers / "agnix", "."], seed, exit_codes=(0, 1)),
         **_ours(bench, small),
     }
+    cases["resume, empty cache"] = cases["resume"]._replace(prepare=small.drop_cache)
     cases[WRITTEN] = cases[CHANGED]._replace(prepare=small.hand_off)
     for name, program, size in (
         ("agent-hook, 1 MB", bench.ours / "warmstart", 1),
@@ -46,7 +47,7 @@ def against_peers(bench, rounds):
     targets = {
         **dict.fromkeys(("check-handoff", "check-bootstrap", "checkpoint"), ("check-yaml", 1)),
         **dict.fromkeys((CHANGED, WRITTEN), ("waybill validate", 1)),
-        "resume": ("waybill render", 1),
+        **dict.fromkeys(("resume", "resume, empty cache"), ("waybill render", 1)),
         **dict.fromkeys(("agent-hook, 1 MB", "agent-hook, 200 MB"), ("bare Python", 3)),
         "added by .warmstart/run": ("bare Python", 0.33),
     }

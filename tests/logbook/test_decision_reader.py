@@ -86,6 +86,8 @@ def test_parts_of_an_entry_are_no_entries(entry):
         ("## Decisions to revisit\n- a", 2),
         ("## Future considerations\n### A\na\n### B\nb", 2),
         ("## Template for new decisions\n- Why: say why", 2),
+        ("## Preguntas abiertas del equipo\n- D-8: a\n- D-9: b", 2),
+        ("## Decisions (loose)\nNone so far.", 2),
         ("## [Date] Title\n- Why: say why", 2),
         ("## ADR-00N: Title\n- Why: say why", 2),
         ("## ADR-3: Write dates as YYYY-MM-DD\nThey sort.", 3),
@@ -96,6 +98,17 @@ def test_parts_of_an_entry_are_no_entries(entry):
 )
 def test_appendices_are_no_entries(section, count):
     assert len(read_decisions(f"{DECISION_LOGS['ours']}\n{section}\n")) == count
+
+
+def test_context_for_several_decisions_is_no_decision():
+    text = "## 2026-03-01: Storage\nContext: a\n### A\nWhy: b\n### B\nWhy: c\n"
+    assert [each.title for each in read_decisions(text)] == ["A", "B"]
+    assert len(read_decisions(text + "### Decision\nA.\n")) == 1
+
+
+def test_numbers_tell_entries_from_notes_across_categories():
+    entries = "".join(f"### {n}. A{n}\nSmall.\n" for n in (1, 2, 3))
+    assert len(read_decisions(f"## Storage\n{entries}## Glossary\n### Page\nRows.\n")) == 3
 
 
 def test_a_date_and_a_status_are_no_reason():

@@ -79,6 +79,7 @@ def test_languages(language, form):
         ("Nouveaux fichiers", "files"),
         ("已解决的问题", "done"),
         ("Fecha", None),
+        ("`tests/` and fixtures", None),
     ],
 )
 def test_headings(heading, field):
@@ -159,6 +160,11 @@ def test_a_form_to_copy_is_no_entry(title):
 )
 def test_other_ways_to_name_a_field(text, said):
     assert fields(f"# T\n{text}\n") == {"next": [said]}
+
+
+def test_a_piece_of_work_may_list_its_files():
+    found = fields("## Completed\n### Search\n**Files changed:** `a.py`\n")
+    assert found == {"done": ["Search", "**Files changed:** `a.py`"], "files": ["`a.py`"]}
 
 
 def test_a_table_that_counts_holds_no_field():

@@ -64,6 +64,7 @@ def _needle(hint: str) -> str:
     return words if is_unspaced(words) else f" {words}" + " " * (hint[-1] != "*")
 
 
+@lru_cache(maxsize=4096)
 def is_template(name: str) -> bool:
     """Whether a heading opens a form to copy, such as "Entry template" or "ADR-NNN: Title"."""
     words = plain(name[:160].partition("(")[0])

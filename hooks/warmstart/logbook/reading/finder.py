@@ -103,6 +103,8 @@ class Finder:
             if apart is None:
                 own.append(child)
             yield from apart or ()
+        if meaning.field == "done" and grade == Grade.NAMED:
+            yield from self._details(own, age)
         said = [each for each in own if grade == Grade.CANONICAL or not self._is_prompt(each)]
         items = (*self._value(part, meaning), *content(self.document, said))
         if items or meaning.exact:
@@ -111,6 +113,13 @@ class Finder:
                 meaning.field, cell_text(part.name), part.shape, grade, part.line, end, items
             )
             yield place._replace(part=part, parts=tuple(own), age=age)
+
+    def _details(self, done: list[Part], age: int) -> Iterator[Place]:
+        """The files and test results that are listed with each piece of work, and stay in it."""
+        for work in (part for part in done if part.shape == "heading"):
+            for place in self._among(work.parts, age):
+                if place.field in ("files", "verification") and place.grade > Grade.IMPLIED:
+                    yield place._replace(grade=Grade.SUGGESTED)
 
     def _apart(self, child: Part, outer: Meaning, age: int) -> list[Place] | None:
         """The places that `child` makes of its own; None if it just belongs to `outer`."""

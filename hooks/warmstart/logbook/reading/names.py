@@ -65,8 +65,9 @@ def _meaning(name: str) -> Meaning | None:
 
 
 def _clauses(name: str) -> list[str]:
-    """The name without numbering and dates, cut at dashes, colons and brackets."""
+    """The name without numbering, dates and paths, cut at dashes, colons and brackets."""
     name = re.sub(DATE, "", name) if re.search(r"\d{4}", name) else name
+    name = re.sub(r"`[^`]*[/.][^`]*`", "", name) if "`" in name else name
     name = re.sub(_NUMBERING, "", name)
     name = re.sub(r"(?<=[A-Za-z])\.(?=[a-z])", "", name)  # "Next.js" names no field
     name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name) if name.isalpha() else name

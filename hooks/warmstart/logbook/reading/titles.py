@@ -38,6 +38,11 @@ class Title(NamedTuple):
         """Whether it has an id or a date, which only a decision would have."""
         return bool(self.id or self.date)
 
+    @property
+    def is_numbered(self) -> bool:
+        """Whether it has an id, a date or a plain number, which a category may have too."""
+        return bool(self.id or self.date or self.number)
+
 
 def split_title(raw: str) -> Title:
     """Take "ADR-3", "Decision 3", "3." and a date off the front of a title."""

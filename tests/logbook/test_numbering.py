@@ -21,6 +21,8 @@ DECIDE = ("decide", "Cache", "--why", "speed", "--format", "json")
         ("## D1 — 2026-01-01 — A\n", "\n## D2 — 2026-04-01 — Cache\n- Why: speed\n"),
         ("## 3. A\n**Why:** a\n", "\n## 4. Cache\n**Why:** speed\n"),
         ("## 决策 3：甲\n原因：乙\n", "\n## 决策 4：Cache\n原因：speed\n"),
+        ("**D7. A**\n\nSmall.\n", "\n**D8: Cache**\n- Why: speed\n"),
+        ("**A**\n\na\n\n**B**\n\nb\n", "\n**Cache**\n- Id: 2026-04-01-k3f9\n- Why: speed\n"),
         ("- D7: A\n", "- **D8: Cache**\n  - Why: speed\n"),
         ("| # | Decision | Why |\n|-|-|-|\n| 1 | A | a |\n", "| 2 | Cache | speed |\n"),
         ("## Use HTTP 2\n- Why: a\n", "\n## Cache\n- Id: 2026-04-01-k3f9\n- Why: speed\n"),

@@ -37,6 +37,11 @@ def test_a_bullet_is_a_decision_and_none_is_not():
     assert read_handoff("## Decisions\n- None\n").decisions == ()
 
 
+def test_a_bullet_above_a_heading_is_a_decision_too():
+    decisions = read_handoff("## Decisions\n- A because a\n### B\n- Id: b\n- Why: b\n").decisions
+    assert [each.title for each in decisions] == ["A", "B"]
+
+
 def test_marks_are_not_other_comments():
     text = "".join(
         f"<!-- warmstart: {each} -->\n" for each in ("ignore secret", "end", "a=b%20c d=")

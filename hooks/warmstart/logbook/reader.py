@@ -26,7 +26,7 @@ def read_handoff(text: str, field_names: FieldNames = NO_NAMES) -> Handoff:
 
 def place_entries(document: Document, place: Place) -> list[Entry]:
     """The decisions in a place."""
-    return find_entries(document, place.parts) if place.field == "decisions" else []
+    return find_entries(document, place.parts, is_log=False) if place.field == "decisions" else []
 
 
 def _with_titles(place: Place, entries: list[Entry]) -> tuple[Item, ...]:

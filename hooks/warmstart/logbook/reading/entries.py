@@ -23,12 +23,12 @@ from warmstart.logbook.vocabulary import is_template, phrases, plain, suggests
 from warmstart.logbook.wording import is_placeholder
 
 
-def find_entries(document: Document, parts: Sequence[Part]) -> list[Entry]:
+def find_entries(document: Document, parts: Sequence[Part], is_log: bool = True) -> list[Entry]:
     """The decisions among `parts`."""
     headed = list(_headed(document, [part for part in parts if part.is_section]))
     listed = listed_entries(document, [part for part in parts if not part.is_section])
-    # Above headings, plain bullets are an introduction, and a table may be an index.
-    entries = [*(entry for entry in listed if entry.is_sure or not headed), *headed]
+    # Above a log's headings, plain bullets are an introduction, and a table may be an index.
+    entries = [*(entry for entry in listed if entry.is_sure or not (headed and is_log)), *headed]
     numbered = {entry.part for entry in headed if split_title(entry.part.name).is_numbered}
     if len(numbered) * 3 > len(headed) * 2:  # the rest are appendices
         entries = [entry for entry in entries if entry.is_sure or entry.part in numbered]

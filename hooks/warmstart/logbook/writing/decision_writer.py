@@ -1,6 +1,7 @@
 """Adding decisions. Every attempt is read back before it is accepted."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 
 from warmstart.errors import WarmstartError
 from warmstart.logbook.decision_reader import log_entries, read_adr, read_decisions
@@ -38,13 +39,14 @@ def add_numbered(text: str, new: Decision) -> str:
     """Add a decision under the log's next number, or under its own id if the log has none."""
     document = parse(text)
     entries = log_entries(document)
-    if not (number := following(entries)):
-        return add_to_log(text, [new])
-    models = [entry for entry in entries if numbers([entry])]
-    model = models[0 if _is_newest_first(document, entries) else -1]
-    new, style = numbered(new, style_of(document, model.part), number)
-    attempts = (apply(text, [edit]) for edit in _additions(document, entries, [new], style))
-    return accepted(attempts, read_decisions, [entry.decision for entry in entries], [new])
+    if number := following(entries):
+        models = [entry for entry in entries if numbers([entry])]
+        model = models[0 if _is_newest_first(document, entries) else -1]
+        counted, style = numbered(new, style_of(document, model.part), number)
+        attempts = (apply(text, [edit]) for edit in _beside(document, entries, [counted], style))
+        with suppress(WarmstartError):  # its own id does as well
+            return accepted(attempts, read_decisions, [e.decision for e in entries], [counted])
+    return add_to_log(text, [new])
 
 
 def add_to_handoff(text: str, new: Decision, names: FieldNames) -> str:
@@ -95,15 +97,10 @@ def accepted(
     raise unwritable("the decision")
 
 
-def _additions(
-    document: Document,
-    entries: list[Entry],
-    new: Sequence[Decision],
-    style: EntryStyle | None = None,
-) -> Iterator[Edit]:
+def _additions(document: Document, entries: list[Entry], new: Sequence[Decision]) -> Iterator[Edit]:
     """Beside the newest entry; or else in an empty table; or else at the end of the file."""
     if entries:
-        yield from _beside(document, entries, new, style)
+        yield from _beside(document, entries, new)
     for table in (b for b in document.blocks if b.kind == "table" and len(b.children) == 1):
         style = style_of(document, Part("text", table))
         yield from (after(table.end, lines) for lines in _joined(new, style, []))

@@ -18,7 +18,7 @@ NAME = "\0"  # stands for the name in the form of a label
 class EntryStyle(NamedTuple):
     """The forms of a title and of a label, and what the file calls each part."""
 
-    opener: str  # "## ", the marker of a bullet, or "|"
+    opener: str  # "## ", the marker of a bullet, "|", or "" for a paragraph in bold
     label: str = f"- {NAME}:"
     names: Mapping[str, str] = {}
     language: str = "en"
@@ -49,7 +49,9 @@ def style_of(document: Document, part: Part) -> EntryStyle:
     language = "en" if is_ours else language_of(names.values(), document.lines)
     if part.shape != "heading":
         marker = re.match(r"[ \t]*(?:[-+*]|\d+[.)]) ", document.lines[part.line - 1])
-        style = EntryStyle(marker[0] if marker else "- ", names=names, language=language)
+        is_bold = part.head.text.startswith("**") and not key_of(part.name)
+        opener = marker[0] if marker else "" if is_bold else "- "
+        style = EntryStyle(opener, names=names, language=language)
         has_id = split_title(part.head.text).id
         return style._replace(prefix="id", separator=": ") if has_id else style
     style = EntryStyle("#" * part.rank + " ", names=names, language=language)

@@ -1,6 +1,7 @@
 """Going on with a log's own numbering: "D-012", "ADR 7", or "3." before the title."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -42,8 +43,8 @@ def record_number(heading: str, value: int) -> Number:
 def following(entries: Iterable[Entry]) -> Number | None:
     """The next number of the series that most entries belong to."""
     taken = numbers(entries)
-    prefixes = [number.prefix for number in taken]
-    usual = max(dict.fromkeys(prefixes), key=prefixes.count, default="")
+    uses = Counter(number.prefix for number in taken)
+    usual = max(uses, key=uses.__getitem__, default="")
     last = max((number for number in taken if number.prefix == usual), default=None)
     return last and last._replace(value=last.value + 1)
 

@@ -105,6 +105,15 @@ def test_an_adopted_file_keeps_its_prompts_and_is_not_nagged(project):
     assert "(add anything that is broken)" in project.read("PROGRESS.md")
 
 
+def test_what_is_ticked_off_is_kept_but_is_no_longer_to_do(project):
+    text = HANDOFF.replace("None", "- [x] Fix the build\n- [ ] Ask about paging", 1)
+    project.write({"PROGRESS.md": text.replace("1. Add", "1. [x] Lay out the app\n2. [ ] Add")})
+    project.warmstart("handoff", "--done", "Cursors")
+    assert "- [x] Fix the build" in project.read("PROGRESS.md")
+    assert open_items(project) == ["Ask about paging"]
+    assert "Next: 1. Add the `GET /users` route" in project.warmstart("resume").out
+
+
 def test_failing_tests_are_pending_until_they_pass(feature):
     passing = feature.read("tests.sh")
     feature.write({"tests.sh": FAILING})

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from warmstart.logbook import writer
-from warmstart.logbook.ledger import real_items
 from warmstart.logbook.reader import read_handoff
 from warmstart.logbook.records import Decision, Handoff, Item
 from warmstart.logbook.store import Logbook
-from warmstart.logbook.wording import is_nothing
+from warmstart.logbook.wording import is_filler, is_nothing
 from warmstart.rules.completeness import is_blank
 
 
@@ -26,7 +25,7 @@ class Page:
 
     def said(self, field: str) -> list[str]:
         """The wording of a field's items, less "None" and placeholders."""
-        return [item.text for item in real_items(self.handoff, field)]
+        return [text for text in self.handoff.texts(field) if not is_filler(text)]
 
     def is_filled(self, field: str) -> bool:
         """Whether a field has an answer, even if that is "None"."""

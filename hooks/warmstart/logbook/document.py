@@ -65,7 +65,8 @@ class Document(NamedTuple):
             text = self.text(block.line, block.end, *self.columns(block))
         if block.kind == "quote":
             text = re.sub(r"(?m)^> ?", "", text).strip()
-        return [Item(text, block.line, block.end)] if text else []
+        ticked = self.checkbox(block) in ("x", "X")
+        return [Item(text, block.line, block.end, ticked)] if text else []
 
     def title(self, heading: Block) -> str:
         """The wording of a heading."""

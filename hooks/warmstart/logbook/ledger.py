@@ -10,7 +10,7 @@ from warmstart.logbook.archive import Folded, folded
 from warmstart.logbook.branch import in_order
 from warmstart.logbook.records import Decision, Handoff, Item
 from warmstart.logbook.store import Logbook, handoff_id
-from warmstart.logbook.wording import is_nothing, is_placeholder
+from warmstart.logbook.wording import is_filler
 
 ORIGIN = r" \(from `([^`\n]+)`\)\Z"
 
@@ -107,9 +107,9 @@ class Ledger:
 
 
 def real_items(handoff: Handoff, field: str) -> list[Item]:
-    """The items of a field, less "None" and placeholders."""
-    items = handoff.items(field)
-    return [item for item in items if not is_nothing(item.text) and not is_placeholder(item.text)]
+    """The items of a field, less "None", placeholders, and work to do that is ticked off."""
+    items = (item for item in handoff.items(field) if not is_filler(item.text))
+    return [item for item in items if not (item.ticked and field in ("pending", "next"))]
 
 
 def as_open_item(item: Item, source: str, path: str) -> OpenItem:

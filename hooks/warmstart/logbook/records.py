@@ -9,6 +9,7 @@ class Item(NamedTuple):
     text: str
     line: int = 0
     end: int = 0
+    ticked: bool = False  # its checkbox is `[x]`
 
 
 class Section(NamedTuple):

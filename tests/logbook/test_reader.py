@@ -17,7 +17,7 @@ def test_sections_and_items_know_their_lines():
     handoff = read_handoff("# T\n\n## Done\n- [x] a `b`\n  - c\n\n- d <!-- e -->\n\n## Next\n")
     assert handoff.title == "T"
     assert handoff.sections == (
-        Section("done", "Done", 3, 7, (Item("a `b`\n- c", 4, 5), Item("d", 7, 7))),
+        Section("done", "Done", 3, 7, (Item("a `b`\n- c", 4, 5, ticked=True), Item("d", 7, 7))),
         Section("next", "Next", 9, 9, ()),
     )
 

@@ -42,7 +42,8 @@ def against_peers(bench, rounds):
             "transcript_path": str(bench.folder / f"{size}.jsonl"),
         }  # fmt: skip
         cases[name] = Case([program, *after_tool], small.path, stdin=json.dumps(payload).encode())
-    ms = {name: figure.ms for name, figure in measure(cases, rounds).items()}
+    figures = measure(cases, 4 * rounds)  # these runs are short, and their margins narrow
+    ms = {name: figure.ms for name, figure in figures.items()}
     ms["added by .warmstart/run"] = ms.pop("launcher") - ms["agent-hook, 1 MB"]
     targets = {
         **dict.fromkeys(("check-handoff", "check-bootstrap", "checkpoint"), ("check-yaml", 1)),

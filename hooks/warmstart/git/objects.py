@@ -26,11 +26,13 @@ class Entry(NamedTuple):
 
 
 class ObjectReader:
-    """A `git cat-file --batch` that starts on first use and ends with this object."""
+    """A `git cat-file --batch` that lives as long as this object."""
+
+    _process: "subprocess.Popen[bytes] | None" = None
 
     def __init__(self, start: Callable[[], "subprocess.Popen[bytes]"]) -> None:
         self._start = start
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process = start()
 
     def read(self, spec: str) -> Object | None:
         """The object that `spec` names, such as `HEAD:README.md`, if there is one."""

@@ -37,12 +37,15 @@ def branch_name(full_name: str) -> str:
 def branches(repo: Repo, patterns: Iterable[str] | None = None) -> list[Ref]:
     """The local and remote branches whose names fit `patterns`; by default, all of them."""
     names = ["**"] if patterns is None else list(patterns)
-    wanted = [prefix + name for name in names for prefix in (LOCAL, f"{REMOTE}*/")]
-    if not wanted:
-        return []
-    rows = repo.git("for-each-ref", "--format=%(refname) %(objectname)", *wanted).split("\n")
+    rows = repo.git(*branches_question(names)).split("\n") if names else []
     refs = [Ref(*row.split(" ")) for row in rows if row]
     return [ref for ref in refs if ref.name != "HEAD" and fits(ref.name, names)]
+
+
+def branches_question(patterns: Iterable[str]) -> tuple[str, ...]:
+    """The arguments with which `branches` asks git."""
+    wanted = (prefix + name for name in patterns for prefix in (LOCAL, f"{REMOTE}*/"))
+    return "for-each-ref", "--format=%(refname) %(objectname)", *wanted
 
 
 def fits(name: str, patterns: Iterable[str]) -> bool:

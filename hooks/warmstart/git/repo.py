@@ -33,6 +33,8 @@ class Repo:
         self._begun: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
         self._trees: dict[str, dict[str, Entry]] = {}
         self.top = start
+        reader = partial(_start, start, self._env, ("cat-file", "--batch"), subprocess.DEVNULL)
+        self._objects = ObjectReader(reader)  # first, so that the two processes start together
         found = self._run(("rev-parse", *FIRST_QUESTIONS))
         if found.returncode:
             raise _no_repository(start, found.stderr)
@@ -45,8 +47,6 @@ class Repo:
         self.is_shallow = shallow == "true"
         self.store = self.git_dir / "warmstart"
         self.cache = Cache(self.common_dir / "warmstart" / "cache")
-        reader = partial(_start, self.top, self._env, ("cat-file", "--batch"), subprocess.DEVNULL)
-        self._objects = ObjectReader(reader)
 
     @classmethod
     def find(cls, start: str | Path = ".") -> "Repo":
@@ -74,7 +74,7 @@ class Repo:
         return [path for path in self.git(*args, input=input).split("\0") if path]
 
     def begin(self, *args: str) -> None:
-        """Start on a question that is sure to be asked, so that git works while Python does."""
+        """Start on a question that will likely be asked, so that git works while Python does."""
         if args not in self._begun:
             self._begun[args] = _start(self.top, self._env, args)
 

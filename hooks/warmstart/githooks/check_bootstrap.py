@@ -1,12 +1,9 @@
 """The `check-bootstrap` hook. It reads the project, and runs nothing of it."""
 
-import os
 from collections.abc import Sequence
 
 from warmstart.doorway import guarded
-from warmstart.git.repo import Repo
-from warmstart.git.snapshots import Index
-from warmstart.logbook.store import find_logbook
+from warmstart.githooks.opening import judged_logbook
 from warmstart.rules.check_bootstrap import check_bootstrap
 from warmstart.rules.report import print_report
 
@@ -14,6 +11,5 @@ from warmstart.rules.report import print_report
 @guarded
 def main(argv: Sequence[str]) -> int:
     """Judge what is staged during a commit, and what is on disk at any other time."""
-    repo = Repo.find()
-    logbook = find_logbook(repo, Index(repo) if "GIT_INDEX_FILE" in os.environ else None)
+    logbook = judged_logbook()
     return print_report(check_bootstrap(logbook)) if logbook else 0

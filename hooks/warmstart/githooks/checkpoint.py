@@ -5,11 +5,9 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from warmstart.actions.checkpoint import add_checkpoint
 from warmstart.doorway import explain, guarded
 from warmstart.git.repo import Repo
-from warmstart.git.snapshots import Index
-from warmstart.logbook.store import find_logbook
+from warmstart.githooks.opening import judged_logbook, look_for_bases
 from warmstart.text.terminal import printable
 
 
@@ -17,9 +15,11 @@ from warmstart.text.terminal import printable
 def main(argv: Sequence[str]) -> int:
     """Add the trailers to the message file in `argv`. No failure blocks the commit."""
     try:
-        repo = Repo.find()
-        if logbook := find_logbook(repo, Index(repo)):
-            add_checkpoint(logbook, Path(argv[0]) if argv else _message_file(repo))
+        if logbook := judged_logbook(staged=True):
+            look_for_bases(logbook)
+            from warmstart.actions.checkpoint import add_checkpoint
+
+            add_checkpoint(logbook, Path(argv[0]) if argv else _message_file(logbook.repo))
     except Exception as error:
         print(f"warmstart: no checkpoint: {printable(str(explain(error)))}", file=sys.stderr)
     return 0

@@ -1,8 +1,8 @@
 # Each hook asks git what changed: a hook runner does not pass deleted files.
 # `verbose` shows warnings, which a runner would otherwise hide when the hook passes.
+# prek then prints the description on every commit, so the two commit checks have none.
 - id: check-handoff
   name: check the handoff
-  description: Judges the staged logbook files, how far the handoff is behind, and paths that the commit removes.
   entry: warmstart-check-handoff
   language: python
   stages: [pre-commit]
@@ -12,7 +12,6 @@
   minimum_pre_commit_version: "3.2.0"
 - id: check-bootstrap
   name: check the bootstrap contract
-  description: Reads init.sh and the wiring, without running the project.
   entry: warmstart-check-bootstrap
   language: python
   stages: [pre-commit]

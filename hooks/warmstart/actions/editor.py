@@ -14,9 +14,8 @@ from warmstart.logbook.branch import Branch, owner, slug
 from warmstart.logbook.store import Logbook, handoff_id, open_logbook
 from warmstart.rules import conflict_marker
 from warmstart.rules.completeness import is_blank
+from warmstart.text.cleaning import storable
 from warmstart.text.encoding import decode, encode
-from warmstart.text.hidden import strip_hidden
-from warmstart.text.secrets import redact
 
 SUFFIX_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
 
@@ -31,7 +30,7 @@ def editing(repo: Repo) -> Iterator[Logbook]:
 
 def clean(text: str) -> str:
     """Someone's text, fit to be committed and read by an agent."""
-    return redact(strip_hidden(text.encode(errors="replace").decode())).strip()
+    return storable(text).strip()
 
 
 def own_words(text: str, flag: str) -> str:

@@ -32,8 +32,9 @@ def tidy(repo: Repo, dry_run: bool = False) -> Tidied:
         obstacle = _obstacle(logbook, branch)
         if obstacle and not exceeds(logbook.text(progress) or "", budget):
             raise obstacle
-        landed = [] if obstacle else _landed(logbook)
-        newest = measure(logbook, on_base(logbook, branch.name, repo.head), uncommitted(repo)).path
+        changes = uncommitted(repo)
+        landed = [] if obstacle else _landed(logbook, {change.path for change in changes})
+        newest = measure(logbook, on_base(logbook, branch.name, repo.head), changes).path
         files = Folding(logbook, landed, newest or next(reversed(landed), None)).result()
         written = {
             p: (logbook.text(p) or "", text) for p, text in files.items() if text is not None
@@ -71,10 +72,9 @@ def _without_forks(bases: list[refs.Ref]) -> list[refs.Ref]:
     return found if any(ref.full_name.startswith(refs.REMOTE) for ref in found) else bases
 
 
-def _landed(logbook: Logbook) -> list[str]:
+def _landed(logbook: Logbook, loose: set[str]) -> list[str]:
     """The committed handoffs, in the order in which they landed."""
     repo = logbook.repo
-    loose = {change.path for change in uncommitted(repo)}
     paths = in_order(logbook, [path for path in logbook.handoff_paths() if path not in loose])
     if not paths:
         return []

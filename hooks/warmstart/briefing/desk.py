@@ -27,7 +27,5 @@ def look(logbook: Logbook) -> Desk:
     disk = capture(logbook, only={path for run in runs for path in run.untracked} - litter)
     code = [*sorted(disk.tracked.edits), *sorted({*disk.untracked, *disk.unread} - litter)]
     changes = [Change("M", path, path) for path in dict.fromkeys(code)]
-    options = ("--porcelain", "-z", "--no-renames", "-uall", "--", *logbook.own_paths)
-    for row in repo.paths("status", *options):
-        changes.append(Change("D" if "D" in row[:2] else "M", row[3:], row[3:]))
+    changes += uncommitted(repo, *logbook.own_paths)
     return Desk(changes, judge_on_disk(logbook, runs, disk, litter))

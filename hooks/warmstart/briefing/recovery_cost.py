@@ -88,12 +88,8 @@ def _by(agent: str | None, sessions: Iterable[tuple[Path, Session]]) -> list[tup
 
 
 def _folders(repo: Repo) -> Folders:
-    listing = repo.git("worktree", "list", "--porcelain").split("\n")
-    tops = {
-        Path(line.removeprefix("worktree ")) for line in listing if line.startswith("worktree ")
-    }
     inside = repo.paths("ls-tree", "-r", "-d", "-z", "--name-only", repo.head) if repo.head else []
-    return Folders({repo.top, *tops}, inside)
+    return Folders({repo.top, *map(Path, repo.work_trees())}, inside)
 
 
 def _adoption(repo: Repo) -> float | str:

@@ -164,9 +164,8 @@ def _described(name: str, scene: Callable[[], Scene]) -> Work:
 
 def _other_work_trees(logbook: Logbook) -> Iterator[tuple[Scene, Work]]:
     """One that is missing, or has no readable logbook, is still seen through its branch."""
-    for row in logbook.repo.git("worktree", "list", "--porcelain").split("\n"):
-        folder = row.removeprefix("worktree ")
-        if folder == row or not os.path.exists(os.path.join(folder, ".git")):
+    for folder in logbook.repo.work_trees():
+        if not os.path.exists(os.path.join(folder, ".git")):
             continue
         try:
             repo = Repo.find(folder)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from warmstart.text.hidden import strip_hidden
+from warmstart.text.cleaning import scrub
 from warmstart.text.secrets import redact
 from warmstart.text.terminal import one_line, plural, printable
 
@@ -14,7 +14,7 @@ _UNITS = (
 
 def safe(text: str) -> str:
     """`text` without credentials, hidden text, or anything that could steer a terminal."""
-    return printable(redact(strip_hidden(text))).encode(errors="backslashreplace").decode()
+    return printable(scrub(text)).encode(errors="backslashreplace").decode()
 
 
 def safe_line(text: str, width: int | None = None) -> str:

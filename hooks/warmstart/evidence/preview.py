@@ -6,8 +6,7 @@ from pathlib import Path
 
 from warmstart.evidence.logs import LONGEST_LINE, blocks
 from warmstart.evidence.output import searchable
-from warmstart.text.hidden import strip_hidden
-from warmstart.text.secrets import redact
+from warmstart.text.cleaning import scrub
 from warmstart.text.terminal import printable
 
 WHOLE = 40  # a failed run's log is shown in full up to this many lines
@@ -47,7 +46,7 @@ def safe_line(line: str) -> str:
 
 
 def _safe(text: str) -> list[str]:
-    return [printable(line) for line in KEY_BODY.sub("…", redact(strip_hidden(text))).split("\n")]
+    return [printable(line) for line in KEY_BODY.sub("…", scrub(text)).split("\n")]
 
 
 def _shorten(line: str) -> str:

@@ -40,10 +40,11 @@ def between(repo: Repo, old: str | None, new: str) -> list[Change]:
     return _parse(repo.git("diff-tree", *RAW, *RENAMES, old or repo.empty_tree, new, "--"))
 
 
-def uncommitted(repo: Repo) -> list[Change]:
+def uncommitted(repo: Repo, *within: str) -> list[Change]:
     """What differs from the last commit in the index or on disk, untracked files included."""
     options = ("--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules=untracked")
-    found = {entry[3:]: _letter(entry[:2]) for entry in repo.paths("status", *options)}
+    rows = repo.paths("status", *options, "--", *within)
+    found = {row[3:]: _letter(row[:2]) for row in rows}
     return [Change(status, path, path) for path, status in found.items()]
 
 

@@ -94,6 +94,11 @@ class Repo:
             self._trees[oid] = parse_tree(found) if found else {}
         return self._trees[oid]
 
+    def work_trees(self) -> list[str]:
+        """The top folder of each work tree, this one included. Some may no longer exist."""
+        rows = self.git("worktree", "list", "--porcelain").split("\n")
+        return [row.removeprefix("worktree ") for row in rows if row.startswith("worktree ")]
+
     @cached_property
     def head(self) -> str | None:
         """The commit that is checked out; None before the first."""

@@ -7,8 +7,9 @@ from warmstart.errors import WarmstartError
 from warmstart.git.changes import Change
 from warmstart.logbook.records import Handoff
 from warmstart.logbook.store import Logbook
-from warmstart.logbook.wording import is_nothing, is_placeholder
+from warmstart.logbook.wording import is_filler
 from warmstart.text.encoding import decode
+from warmstart.text.lines import lines_of
 
 TOOL_FIELDS = ("files", "verification")
 FAILING_TEST = "Failing test: "  # opens the pending items that `handoff` writes by itself
@@ -65,7 +66,7 @@ def _statements(logbook: Logbook, text: str, path: str) -> list[str]:
     handoff = logbook.parse(text, path)
     if _is_free_form(logbook, handoff, path):
         return _free_form_statements(handoff, text)
-    lines = re.split(r"\r\n|\r|\n", text)
+    lines = lines_of(text)
     said = [
         (section.field + _tick(lines[item.line - 1]), item.text)
         for section in handoff.sections
@@ -77,7 +78,7 @@ def _statements(logbook: Logbook, text: str, path: str) -> list[str]:
     return [
         f"{field} {words}"
         for field, item in said
-        if (words := wording(item)) and not is_nothing(item) and not is_placeholder(item)
+        if (words := wording(item)) and not is_filler(item)
     ]
 
 

@@ -10,9 +10,8 @@ from warmstart.logbook.ledger import Ledger
 from warmstart.logbook.records import Decision
 from warmstart.logbook.store import Logbook
 from warmstart.logbook.substance import wording
-from warmstart.logbook.wording import is_nothing, is_placeholder
-from warmstart.rules.drafting import staging
-from warmstart.rules.finding import Finding, option, typed_path
+from warmstart.logbook.wording import is_filler, is_placeholder
+from warmstart.rules.finding import Finding, option, staging, typed_path
 from warmstart.text.secrets import redact
 from warmstart.text.terminal import one_line
 
@@ -30,7 +29,7 @@ def incomplete(logbook: Logbook, path: str) -> Iterator[Finding]:
 
 def has_reason(decision: Decision) -> bool:
     """Whether the reason is more than "None" or a placeholder."""
-    return bool(decision.why) and not is_placeholder(decision.why) and not is_nothing(decision.why)
+    return bool(decision.why) and not is_filler(decision.why)
 
 
 def removed(logbook: Logbook, before: str, head: str, paths: Iterable[str]) -> Iterator[Finding]:
@@ -87,7 +86,7 @@ def _recording(logbook: Logbook, path: str, decision: Decision) -> str:
     words = [word for flag, text in pairs for word in option(flag, _argument(text))]
     title = _argument(decision.title)
     words = [*words, "--", title] if title.startswith("-") else [title, *words]
-    return staging(logbook, path, "decide", *words)
+    return staging(logbook.repo, path, "decide", *words)
 
 
 def _argument(text: str) -> str:

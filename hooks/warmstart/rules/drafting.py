@@ -11,9 +11,8 @@ from warmstart.logbook.ledger import real_items
 from warmstart.logbook.store import Logbook
 from warmstart.logbook.substance import is_listed_failure, wording
 from warmstart.logbook.wording import is_filler
-from warmstart.rules.finding import command, option, typed_path
-from warmstart.text.hidden import strip_hidden
-from warmstart.text.secrets import redact
+from warmstart.rules.finding import option, staging
+from warmstart.text.cleaning import scrub
 from warmstart.text.terminal import one_line
 
 AUTHOR_FIELDS = ("objective", "done", "next")
@@ -27,7 +26,7 @@ def completion(logbook: Logbook, branch: Branch, path: str, fields: Collection[s
     """
     flags = _flags(logbook, branch, fields, measure(logbook, branch).commits)
     target = [] if path == branch.own else ["--file", path]
-    return staging(logbook, path, "handoff", *target, "--if-missing", *flags)
+    return staging(logbook.repo, path, "handoff", *target, "--if-missing", *flags)
 
 
 def catch_up(logbook: Logbook, branch: Branch, commits: Sequence[LogEntry]) -> str:
@@ -37,12 +36,7 @@ def catch_up(logbook: Logbook, branch: Branch, commits: Sequence[LogEntry]) -> s
     news = [commit for commit in commits if wording(_draft(commit.subject)) not in told]
     fields = [name for name in AUTHOR_FIELDS if name == "done" or not real_items(handoff, name)]
     flags = _flags(logbook, branch, fields, news)
-    return staging(logbook, branch.own or logbook.config.paths.handoffs, "handoff", *flags)
-
-
-def staging(logbook: Logbook, path: str, *args: str) -> str:
-    """A warmstart command, followed by staging what it wrote."""
-    return f"{command(logbook.repo, *args)} && git add {typed_path(logbook.repo, path)}"
+    return staging(logbook.repo, branch.own or logbook.config.paths.handoffs, "handoff", *flags)
 
 
 def _flags(
@@ -69,4 +63,4 @@ def _is_news(subject: str) -> bool:
 
 
 def _draft(text: str) -> str:
-    return one_line(redact(strip_hidden(text)), 100)
+    return one_line(scrub(text), 100)

@@ -31,6 +31,11 @@ def option(flag: str, text: str) -> list[str]:
     return [f"{flag}={text}"] if text.startswith("-") else [flag, text]
 
 
+def staging(repo: Repo, path: str, *args: str) -> str:
+    """A warmstart command, followed by staging what it wrote."""
+    return f"{command(repo, *args)} && git add {typed_path(repo, path)}"
+
+
 def typed_path(repo: Repo, path: str) -> str:
     """`path` as a shell word, from where the user stands.
 

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from warmstart.logbook.store import Logbook
 from warmstart.rules.finding import Finding, command
-from warmstart.text.hidden import strip_hidden
-from warmstart.text.secrets import redact
+from warmstart.text.cleaning import scrub
 from warmstart.text.terminal import one_line
 from warmstart.tokens.count import ENCODING, TokenCounter
 
@@ -23,7 +22,7 @@ class Part(NamedTuple):
     @property
     def name(self) -> str:
         """How a message refers to it."""
-        title = one_line(redact(strip_hidden(self.title)), 60)
+        title = one_line(scrub(self.title), 60)
         return f'"{title}"' if title else "the opening text"
 
 

@@ -5,7 +5,7 @@ import shlex
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit, WorkTree
 from warmstart.logbook.store import Logbook
-from warmstart.rules.finding import command, typed_path
+from warmstart.rules.finding import command, staging, typed_path
 
 
 def missing(logbook: Logbook, path: str) -> tuple[str, str]:
@@ -25,7 +25,7 @@ def reseed(repo: Repo) -> str:
 
 def mend(repo: Repo, rule: str, path: str) -> str:
     """Has `warmstart repair` edit a file, and stages it."""
-    return f"{command(repo, 'repair', rule, path)} && git add {typed_path(repo, path)}"
+    return staging(repo, path, "repair", rule, path)
 
 
 def make_executable(logbook: Logbook, path: str) -> str:

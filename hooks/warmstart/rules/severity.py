@@ -7,6 +7,7 @@ from warmstart.config import Config, Rule, Severity
 from warmstart.logbook.store import Logbook
 from warmstart.rules.finding import Finding
 from warmstart.text.globs import matches
+from warmstart.text.lines import lines_of
 
 WARNINGS: tuple[Rule, ...] = ("behind", "stale-path", "stale-command", "no-tests", "not-wired")
 SILENCER = r"(<!--|#)\s*warmstart:\s*ignore\s+([a-z, -]+)"
@@ -44,7 +45,7 @@ def silenced(logbook: Logbook, path: str) -> set[tuple[int, str]]:
         return set()
     text = logbook.text(path) if logbook.kind(path) else data.decode(errors="replace")
     pairs = set()
-    for number, line in enumerate(re.split(r"\r\n|\r|\n", text or ""), start=1):
+    for number, line in enumerate(lines_of(text or ""), start=1):
         for comment in re.finditer(SILENCER, line):
             alone = comment.start() == len(line) - len(line.lstrip())
             rules = re.findall(r"[a-z]+(?:-[a-z]+)*", comment[2])

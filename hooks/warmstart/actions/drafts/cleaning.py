@@ -7,9 +7,8 @@ from pathlib import Path
 
 from warmstart.actions.drafts.draft import Draft
 from warmstart.logbook.records import Decision
-from warmstart.logbook.wording import is_nothing, is_placeholder
-from warmstart.text.hidden import strip_hidden
-from warmstart.text.secrets import redact
+from warmstart.logbook.wording import is_filler
+from warmstart.text.cleaning import storable
 from warmstart.text.terminal import one_line
 from warmstart.transcripts.paths import is_absolute, join
 
@@ -21,11 +20,6 @@ _HOME = re.compile(r"(?<![\w./-])(?:/Users|/home|[A-Za-z]:[\\/]Users)[\\/][\w.-]
 _FINGERPRINT = re.compile(
     r"[,;]? ?(?:\bcode\W*|\()?\b[0-9a-f]{12,}\b(?:`| without untracked files\))?", re.IGNORECASE
 )
-
-
-def scrub(text: str) -> str:
-    """Do this before cutting text up: part of a secret is not recognised."""
-    return redact(strip_hidden(text.encode(errors="replace").decode()))
 
 
 class Roots:
@@ -45,7 +39,7 @@ class Roots:
         if is_absolute(path):
             inside = (path[len(root) + 1 :] for root in self._roots if _inside(path, root))
             path = next(inside, "")
-        is_plain = path.isprintable() and scrub(path) == path
+        is_plain = path.isprintable() and storable(path) == path
         return path if is_plain and path.partition("/")[0] not in (".", "..", ".git") else ""
 
     def shorten(self, text: str) -> str:
@@ -61,8 +55,8 @@ def clean(draft: Draft, roots: Roots) -> Draft:
     """Every text as one short, safe line, and every path from the top."""
 
     def line(text: str, width: int = LONGEST_ITEM) -> str:
-        text = scrub(one_line(roots.shorten(scrub(text)), width))
-        return "" if is_nothing(text) or is_placeholder(text) else text
+        text = storable(one_line(roots.shorten(storable(text)), width))
+        return "" if is_filler(text) else text
 
     files = _each(roots.relative, draft.files)
     decisions = (_decision(each, line) for each in draft.decisions[:MOST_ITEMS])

@@ -9,7 +9,7 @@ from warmstart.actions.drafts.layouts import Role
 from warmstart.logbook.document import parse
 from warmstart.logbook.inline import code_spans
 from warmstart.logbook.records import Decision
-from warmstart.logbook.wording import is_nothing, is_placeholder
+from warmstart.logbook.wording import is_filler
 
 _REASON = re.compile(r"(?<=\*\*)\s*[:–—-]?\s+|: | [–—-] |,? because ")
 _STATUS = re.compile(r"\[(DONE|TODO|IN PROGRESS)\]\s*|\s*<-- CURRENT FOCUS")
@@ -74,9 +74,7 @@ def _join(parts: Sequence[str]) -> str:
 def _says_something(text: str) -> bool:
     """A line that ends in a colon only announces the list below it."""
     is_label = text.rstrip("*").endswith(":") and len(text) < 60
-    return bool(text) and not (
-        is_label or is_nothing(text) or is_placeholder(text) or text == "(à préciser)"
-    )
+    return bool(text) and not (is_label or is_filler(text) or text == "(à préciser)")
 
 
 def _decisions(items: Sequence[str]) -> Draft:

@@ -2,10 +2,10 @@
 
 import re
 
-from warmstart.actions.drafts.cleaning import scrub
 from warmstart.actions.drafts.draft import Draft
 from warmstart.actions.drafts.summaries import from_summary
 from warmstart.logbook.inline import as_code
+from warmstart.text.cleaning import storable
 from warmstart.text.terminal import one_line
 from warmstart.transcripts.formats import AGENTS
 from warmstart.transcripts.session import Run, Session
@@ -69,5 +69,5 @@ def _claim(run: Run) -> str:
 
 
 def _command(run: Run) -> str:
-    command = re.sub(r"^cd [\"']?[/~][^&]* && ", "", scrub(run.command))
+    command = re.sub(r"^cd [\"']?[/~][^&]* && ", "", storable(run.command))
     return as_code(one_line(command, 120))

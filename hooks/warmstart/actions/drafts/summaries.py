@@ -3,13 +3,13 @@
 import re
 from functools import reduce
 
-from warmstart.actions.drafts.cleaning import scrub
 from warmstart.actions.drafts.draft import Draft
 from warmstart.actions.drafts.free_text import from_free_text
 from warmstart.actions.drafts.items import items_in, part
 from warmstart.actions.drafts.layouts import LAYOUTS, PI, Layout
 from warmstart.actions.drafts.sections import Sections, between, by_tags, by_titles
 from warmstart.logbook.vocabulary import plain
+from warmstart.text.cleaning import storable
 from warmstart.transcripts.values import Record, parse, string
 
 CODEX_PREAMBLE = re.compile(r"\s*Another language model started to solve this problem[^\n]*?(:|\n)")
@@ -28,7 +28,7 @@ def from_summary(text: str) -> Draft:
     text = WRAPPING.sub("", text.replace("\r\n", "\n")).strip()
     if is_json(text):
         return _from_fields(parse(text[text.find("{") : text.rfind("}") + 1]))
-    text, lists = _take_file_lists(scrub(text))
+    text, lists = _take_file_lists(storable(text))
     if preamble := CODEX_PREAMBLE.match(text):
         return Draft(source="Codex summary").then(_from_text(text[preamble.end() :])).then(lists)
     return lists.then(_from_text(text))
@@ -72,7 +72,7 @@ def _from_fields(record: Record) -> Draft:
 def _entries(value: object) -> list[str]:
     """Models put objects where strings were asked for."""
     entries = value if isinstance(value, list) else [value]
-    return [scrub(string(entry, "path") or _spell(entry)) for entry in entries]
+    return [storable(string(entry, "path") or _spell(entry)) for entry in entries]
 
 
 def _spell(entry: object) -> str:

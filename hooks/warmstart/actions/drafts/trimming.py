@@ -2,10 +2,10 @@
 
 from itertools import zip_longest
 
-from warmstart.actions.drafts.cleaning import scrub
 from warmstart.actions.drafts.draft import Draft
 from warmstart.logbook.escaping import escape
 from warmstart.logbook.records import Decision
+from warmstart.text.cleaning import storable
 from warmstart.text.terminal import one_line
 from warmstart.tokens.count import TokenCounter
 
@@ -46,5 +46,5 @@ def _shorten(text: str, limit: int, counter: TokenCounter) -> str:
     width, short = len(text), text
     while width > 10 and counter.exceeds(escape(short), limit):
         width = width * 3 // 4
-        short = scrub(one_line(text, width))
+        short = storable(one_line(text, width))
     return short

@@ -6,6 +6,7 @@ import pytest
 
 from support.branches import CONFIG, code, fields, hand_off, land, paste, switch
 from support.project import HANDOFF
+from support.secrets import GITHUB_TOKEN
 
 NO_NEXT = HANDOFF.partition("## Next")[0]
 LOG = "# Decisions\n\n## Use cursors\n- Id: D1\n- Why: offsets skip rows\n"
@@ -156,3 +157,10 @@ def test_a_file_behind_a_link_is_judged(hooked):
 def test_severity_comes_from_the_config_and_from_comments(project, config, ending, expected):
     project.write({CONFIG: config, "PROGRESS.md": HANDOFF + ending})
     assert [f["severity"] for f in project.findings() if f["rule"] == "placeholder"] == expected
+
+
+def test_a_finding_about_a_decision_repeats_no_secret_that_hidden_text_splits(project):
+    title = f"Use {GITHUB_TOKEN[:10]}\u202e{GITHUB_TOKEN[10:]}"
+    project.write({"DECISIONS.md": f"# Decisions\n\n## {title}\n- Id: D1\n"})
+    (found,) = [each for each in project.findings() if each["rule"] == "decision-incomplete"]
+    assert GITHUB_TOKEN[10:] not in found["message"] + found["fix"]

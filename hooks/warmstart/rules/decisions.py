@@ -12,7 +12,7 @@ from warmstart.logbook.store import Logbook
 from warmstart.logbook.substance import wording
 from warmstart.logbook.wording import is_filler, is_placeholder
 from warmstart.rules.finding import Finding, option, staging, typed_path
-from warmstart.text.secrets import redact
+from warmstart.text.cleaning import scrub
 from warmstart.text.terminal import one_line
 
 UNKNOWN_REASON = "The reason was not recorded at the time"
@@ -90,8 +90,8 @@ def _recording(logbook: Logbook, path: str, decision: Decision) -> str:
 
 
 def _argument(text: str) -> str:
-    return one_line(redact(text))
+    return one_line(scrub(text))
 
 
 def _named(decision: Decision) -> str:
-    return f'the decision "{one_line(redact(decision.title), 60)}"'
+    return f'the decision "{one_line(scrub(decision.title), 60)}"'

@@ -1,9 +1,10 @@
 """Results kept in the git directory, so that a hook need not parse what has not changed."""
 
 import contextlib
+import functools
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +20,10 @@ class Cache:
         self._folder = folder
         self.writable = True
         self._pruned = False
-        # Another installation may read the same input differently.
-        self._salt = f"{__file__} {os.stat(__file__).st_mtime_ns}"
 
     def remember(self, name: str, content: str | bytes, compute: Callable[[], Any]) -> Any:
         """What `compute` gives for `content`, as JSON would return it: tuples become lists."""
-        key = hexdigest(_bytes(f"{self._salt} {name} ") + _bytes(content))
+        key = hexdigest(_bytes(f"{_code_version()} {name} ") + _bytes(content))
         file = os.path.join(self._folder, key)
         if (stored := _read(file)) is None:
             stored = json.dumps(compute()).encode()
@@ -46,6 +45,23 @@ class Cache:
             by_age = sorted(self._folder.iterdir(), key=os.path.getmtime)
             for file in by_age[: len(by_age) // 2]:
                 file.unlink()
+
+
+@functools.cache
+def _code_version() -> str:
+    """Identify this installation and the state of its files, which decide how input is parsed."""
+    package = os.path.dirname(__file__)
+    if os.path.dirname(package).endswith("site-packages"):  # pip replaces all files or none
+        return f"{package} {os.stat(__file__).st_mtime_ns}"
+    return f"{package} {sum(_modification_times(package))}"
+
+
+def _modification_times(folder: str) -> Iterator[int]:
+    for entry in os.scandir(folder):
+        if not entry.is_dir():
+            yield entry.stat().st_mtime_ns
+        elif entry.name != "__pycache__":
+            yield from _modification_times(entry.path)
 
 
 def _read(file: str) -> bytes | None:

@@ -11,7 +11,7 @@ from support.project import HANDOFF
 
 KILLED_IN_MID_WRITE = """
 import os, signal
-from warmstart.cli.main import main
+from warmstart.main import main
 os.fsync = lambda _: os.kill(os.getpid(), signal.SIGKILL)
 main(["handoff", "--done", "Lost"])
 """

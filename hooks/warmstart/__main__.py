@@ -1,5 +1,5 @@
 """`python -m warmstart`."""
 
-from warmstart.cli.main import main
+from warmstart.main import main
 
 raise SystemExit(main())

@@ -21,7 +21,7 @@ class Cache:
         self.writable = True
         self._pruned = False
 
-    def remember(self, name: str, content: str | bytes, compute: Callable[[], Any]) -> Any:
+    def get_or_compute(self, name: str, content: str | bytes, compute: Callable[[], Any]) -> Any:
         """What `compute` gives for `content`, as JSON would return it: tuples become lists."""
         key = hexdigest(_bytes(f"{_code_version()} {name} ") + _bytes(content))
         file = os.path.join(self._folder, key)

@@ -7,7 +7,7 @@ import pytest
 
 from support.project import HANDOFF
 from support.transcripts import claude_reply, save
-from warmstart.agents.session import CONFIG
+from warmstart.agents.state import CONFIG
 from warmstart.config import CONFIG_PATH
 
 NEXT = "Add the `GET /users` route"
@@ -27,7 +27,7 @@ def sessions(project):
 def test_the_usual_tool_call_runs_no_git_and_loads_nothing_slow(project, hook, at):
     hook("start")
     code = (
-        "import sys; before = set(sys.modules); from warmstart.cli.main import main; "
+        "import sys; before = set(sys.modules); from warmstart.main import main; "
         "main(['agent-hook', 'claude', 'tool']); print(*set(sys.modules) - before)"
     )
     payload = json.dumps({"session_id": "s1", **at(130_000)})

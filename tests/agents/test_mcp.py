@@ -96,7 +96,7 @@ def test_bad_requests_get_a_cause_and_the_server_carries_on(wired):
 
 
 def test_without_the_extra_the_launcher_is_named(project, monkeypatch):
-    monkeypatch.delitem(sys.modules, "warmstart.agents.mcp_server", raising=False)
+    monkeypatch.delitem(sys.modules, "warmstart.agents.mcp", raising=False)
     monkeypatch.setitem(sys.modules, "mcp.server.mcpserver", None)
     result = project.warmstart("mcp")
     assert (result.code, result.out) == (2, "")

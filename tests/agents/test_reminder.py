@@ -4,7 +4,7 @@ import time
 import pytest
 
 from support.project import HANDOFF
-from warmstart.agents import reminder
+from warmstart.agents import messages
 
 EDIT = {"app.py": "USERS = [1]\n"}
 WRITTEN = {"PROGRESS.md": HANDOFF.replace("The project skeleton", "The first user")}
@@ -28,7 +28,7 @@ def test_changed_code_gets_one_reminder(project, hook, files, commit):
 
 @pytest.mark.parametrize("hashed", [500, 0])
 def test_what_was_left_uncommitted_before_is_not_this_sessions(project, hook, monkeypatch, hashed):
-    monkeypatch.setattr(reminder, "HASHED_FILES", hashed)
+    monkeypatch.setattr(messages, "HASHED_FILES", hashed)
     project.commit("Run ahead of the handoff", {"old.py": ""})
     project.write({**EDIT, "tests.sh": None})
     hook("start")

@@ -6,7 +6,7 @@ from support.project import Project
 from support.session_databases import save_session
 from support.sessions import START, iso, timed, tool_use
 from support.transcripts import claude_reply, claude_user, save
-from warmstart.briefing.chart import bars
+from warmstart.text.terminal import bars
 
 DAY = 86_400
 CONFIG = {".warmstart/config.yaml": "base_branches: [main]\n"}

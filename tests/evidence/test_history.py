@@ -4,14 +4,14 @@ import pytest
 
 from support.evidence import FAILING, head_code, on_disk, staged, verify
 from support.project import Project
-from warmstart.evidence.summary import parse_summary, trailer
+from warmstart.evidence.trailers import parse_summary, trailer
 
 HOOK = """#!/bin/sh
 exec python -c '
-from warmstart.evidence import summary, verdict
+from warmstart.evidence import trailers, verdict
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import open_logbook
-print("\\nVerified:", summary.trailer(verdict.judge_staged(open_logbook(Repo.find()))))
+print("\\nVerified:", trailers.trailer(verdict.judge_staged(open_logbook(Repo.find()))))
 ' >> "$1"
 """
 

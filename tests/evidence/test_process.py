@@ -7,7 +7,9 @@ import time
 import pytest
 
 from warmstart.errors import WarmstartError
-from warmstart.evidence import logs, process, reaping
+from warmstart.evidence import log, process
+from warmstart.evidence.log import blocks
+from warmstart.evidence.process import living
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
 DETACH = f"'{sys.executable}' -c 'import os, sys; os.setsid(); os.execvp(\"sh\", sys.argv[1:])'"
@@ -29,7 +31,7 @@ def sleeper(folder):
 
 
 def alive(pid):
-    return pid in {living for living, _, _ in reaping.living()}
+    return pid in {living for living, _, _ in living()}
 
 
 def test_both_streams_reach_the_log(sh, tmp_path):
@@ -47,9 +49,9 @@ def test_no_input_and_no_repository_variables(sh, tmp_path, monkeypatch):
 
 def test_an_endless_line_is_logged_whole_and_handed_on_cut(sh, tmp_path):
     sh("head -c 3000000 /dev/zero; echo; echo end")
-    lines = "".join(logs.blocks(tmp_path / "logs/run.log")).splitlines()
+    lines = "".join(blocks(tmp_path / "logs/run.log")).splitlines()
     assert (tmp_path / "logs/run.log").stat().st_size == 3_000_005
-    assert len(lines[0]) <= logs.BLOCK + logs.LONGEST_LINE
+    assert len(lines[0]) <= log.BLOCK + log.LONGEST_LINE
     assert lines[1:] == ["end"]
 
 
@@ -60,7 +62,7 @@ def test_death_by_signal_reads_as_in_a_shell(sh):
 
 @posix
 def test_the_time_limit_ends_a_run_that_ignores_sigterm(sh, tmp_path, monkeypatch):
-    monkeypatch.setattr(reaping, "GRACE", 0.2)
+    monkeypatch.setattr(process, "GRACE", 0.2)
     outcome = sh(f"trap '' TERM; {SLEEPER} & wait", limit=0.3, on_tick=lambda _: sleeper(tmp_path))
     assert outcome.timed_out
     assert not alive(sleeper(tmp_path))

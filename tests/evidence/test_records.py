@@ -42,7 +42,7 @@ def test_a_log_with_no_record_is_left_for_a_day(repo):
 
 
 def test_a_damaged_record_is_passed_over(project, repo):
-    [file] = (repo.store / "runs").glob("*.json")
+    [file] = (repo.state_dir / "runs").glob("*.json")
     good = json.loads(file.read_text())
     damaged = [b"", b"\xff", b"[]", b"[" * 10**5, file.read_bytes()[:-9]]
     changes = [{name: [[1.5]]} for name in good] + [{"code": "x\nSigned-off-by: y"}, {"format": 2}]

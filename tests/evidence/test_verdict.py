@@ -1,6 +1,6 @@
 from support.evidence import FAILING, during_tests, head_code, logbook, on_disk, staged, verify
 from support.project import LOGBOOK
-from warmstart.evidence.summary import handoff_line, parse_summary, trailer
+from warmstart.evidence.trailers import handoff_line, parse_summary, trailer
 from warmstart.evidence.verdict import Verdict, judge_staged, judge_work_tree
 
 

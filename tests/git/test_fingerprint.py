@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 
 from support.project import Project
 from warmstart.git.fingerprint import Tree, commit_fingerprint, differences, fingerprint
-from warmstart.git.objects import Entry
-from warmstart.git.repo import Repo
+from warmstart.git.repo import Repo, TreeEntry
 
 # "a" sorts differently against its neighbours as a folder than as a file.
 NAMES = st.sampled_from(["a", "a.b", "a0", "é \n", os.fsdecode(b"\xff")])
@@ -22,7 +21,7 @@ def inside(path, others):
 
 def entries(files, width):
     return {
-        path: Entry(mode, digit * width)
+        path: TreeEntry(mode, digit * width)
         for path, (mode, digit) in files.items()
         if not inside(path, files)
     }

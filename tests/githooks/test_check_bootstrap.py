@@ -52,4 +52,10 @@ def test_unchanged_files_need_no_parser(project):
     script = "import sys, warmstart.githooks.check_bootstrap as h; h.main([]); print(*sys.modules)"
     modules = set(project.run(sys.executable, "-c", script).out.split())
     assert "warmstart.rules.wiring" in modules
-    assert not modules & {"ruamel.yaml", "markdown_it", "git", "copier", "warmstart.rules.shell"}
+    assert not modules & {
+        "ruamel.yaml",
+        "markdown_it",
+        "git",
+        "copier",
+        "warmstart.shell.init_script",
+    }

@@ -1,9 +1,9 @@
 from warmstart.git.repo import Repo
-from warmstart.rules import hidden_text
+from warmstart.rules.content import check_hidden_text
 
 
 def test_a_finding_names_the_first_hidden_character_of_each_line(blank):
-    findings = hidden_text.check(
+    findings = check_hidden_text(
         Repo.find(blank.path), "AGENTS.md", "# Notes\nRun \u202ehs.a\u202c\n\x1b[8mpush\x1b[0m\n"
     )
     assert [(found.rule, found.line, found.message) for found in findings] == [

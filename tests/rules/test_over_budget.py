@@ -4,7 +4,7 @@ from support.project import HANDOFF
 from support.secrets import GITHUB_TOKEN
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import open_logbook
-from warmstart.rules import over_budget
+from warmstart.rules.content import check_budget
 from warmstart.tokens.count import count_tokens
 
 BRANCH_HANDOFF = "docs/handoffs/2026-12-25-pagination-k3f9.md"
@@ -13,7 +13,7 @@ LONG = HANDOFF.replace("- The project skeleton\n", "- Wrote one more route and i
 
 def check(project, path, text, config=""):
     project.write({path: text, ".warmstart/config.yaml": config})
-    return list(over_budget.check(open_logbook(Repo.find(project.path)), path))
+    return list(check_budget(open_logbook(Repo.find(project.path)), path))
 
 
 def test_it_names_the_count_and_the_heaviest_section(project):

@@ -7,8 +7,8 @@ import pytest
 
 from warmstart.config import RULES, Config
 from warmstart.config_file import parse_config
-from warmstart.rules.severity import severity_of
-from warmstart.rules.staleness.history import WINDOW
+from warmstart.rules.finding import severity_of
+from warmstart.rules.staleness import WINDOW
 
 PAGE = (Path(__file__).parents[2] / "docs/rules.md").read_text("utf-8")
 SECTIONS = dict(re.findall(r"(?ms)^## `([a-z-]+)`\n(.*?)(?=^## |\Z)", PAGE))

@@ -1,11 +1,11 @@
 from support.secrets import GITHUB_TOKEN, PRIVATE_KEY
 from warmstart.git.repo import Repo
-from warmstart.rules import secret
+from warmstart.rules.content import check_secrets
 
 
 def test_a_finding_gives_the_place_and_the_kind_but_not_the_secret(blank):
     text = f"# Notes\r\nUse {GITHUB_TOKEN} or {GITHUB_TOKEN}\r\r{PRIVATE_KEY}\n"
-    findings = list(secret.check(Repo.find(blank.path), "AGENTS.md", text))
+    findings = list(check_secrets(Repo.find(blank.path), "AGENTS.md", text))
     assert [(found.rule, found.line, found.message) for found in findings] == [
         ("secret", 2, "column 5 holds a GitHub token; if it was ever pushed, revoke it"),
         ("secret", 4, "column 1 holds a private key; if it was ever pushed, revoke it"),

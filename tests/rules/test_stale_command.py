@@ -6,7 +6,7 @@ from support.project import INIT_SH, LOGBOOK
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Index, WorkTree
 from warmstart.logbook.store import open_logbook
-from warmstart.rules import stale_command
+from warmstart.rules.contract import check_stale_commands
 
 
 def package(*scripts, **more):
@@ -15,7 +15,7 @@ def package(*scripts, **more):
 
 def check(project, path="AGENTS.md", snapshot=WorkTree):
     repo = Repo.find(project.path)
-    found = stale_command.check(open_logbook(repo, snapshot(repo)), path)
+    found = check_stale_commands(open_logbook(repo, snapshot(repo)), path)
     return [(each.line, each.message) for each in found]
 
 

@@ -7,8 +7,7 @@ from support.project import HANDOFF, Project
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit, Index, WorkTree
 from warmstart.logbook.store import open_logbook
-from warmstart.rules import stale_path
-from warmstart.rules.staleness import history
+from warmstart.rules import stale_path, staleness
 
 USERS = "src/api/users.py"
 CODE = {USERS: "def users():\n    return []\n", "src/api/keys.py": "KEYS = {}\n", "src/db.py": "1"}
@@ -170,7 +169,7 @@ def test_settings_for_blame_make_no_difference(named):
 
 
 def test_history_is_read_no_further_than_the_window(named, monkeypatch):
-    monkeypatch.setattr(history, "WINDOW", 2)
+    monkeypatch.setattr(staleness, "WINDOW", 2)
     named.commit("Remove", {USERS: None})
     named.commit("One more")
     assert find(named) == [(2, USERS, None)]

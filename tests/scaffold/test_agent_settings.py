@@ -5,8 +5,8 @@ import pytest
 
 from support.wiring import rendered
 from warmstart.errors import WarmstartError
-from warmstart.scaffold.agent_jsonc import loads
 from warmstart.scaffold.agent_settings import SHARED, merge
+from warmstart.scaffold.jsonc_edit import loads
 
 CLAUDE, CURSOR = ".claude/settings.json", ".cursor/hooks.json"
 GEMINI, CODEX = ".gemini/settings.json", ".codex/config.toml"

@@ -10,7 +10,7 @@ import time
 import zipfile
 
 from support.project import Project
-from warmstart.scaffold.hook_config import read_pin
+from warmstart.scaffold.pre_commit import read_pin
 
 DEV_PYTHON = (sys.executable, "-P")
 SUFFIXES = {"sdist": "tar.gz", "wheel": "whl"}

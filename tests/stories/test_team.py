@@ -46,7 +46,7 @@ def succeed(project, *argv, **options):
 def seed(product, tmp_path):
     copy = (sys.executable, "-m", "copier", "copy", "--defaults", product.path, "my-app")
     assert "cd my-app && ./init.sh" in succeed(Project(tmp_path), *copy).err
-    product.commit("Break a later revision", {"hooks/warmstart/cli/main.py": "raise SystemExit(9)"})
+    product.commit("Break a later revision", {"hooks/warmstart/main.py": "raise SystemExit(9)"})
     app = Project(tmp_path / "my-app")
     result = succeed(app, "../init.sh", cwd="docs")
     assert "installing v0.1.0" in result.err
@@ -117,7 +117,7 @@ def pull_request(author, folder):
 def follow_an_autoupdate(app, product):
     """Hooks read the pin themselves, and CI goes through the launcher."""
     main = "def main():\n    print('the next release')\n"
-    product.commit("Release again", {"hooks/warmstart/cli/main.py": main})
+    product.commit("Release again", {"hooks/warmstart/main.py": main})
     product.git("tag", "v0.2.0")
     succeed(app, RUN, "pre-commit", "autoupdate")
     assert app.git("status", "-s") == "M .pre-commit-config.yaml"

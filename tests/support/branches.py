@@ -1,8 +1,8 @@
 """Everyday work on branches, in few words."""
 
 from warmstart.git.repo import Repo
-from warmstart.logbook.branch import locate
-from warmstart.logbook.drift import measure
+from warmstart.logbook.branch import current_branch_state
+from warmstart.logbook.drift import measure_drift
 from warmstart.logbook.ledger import Ledger
 from warmstart.logbook.store import open_logbook
 
@@ -14,12 +14,12 @@ def logbook(project):
 
 
 def where(project):
-    return locate(logbook(project))
+    return current_branch_state(logbook(project))
 
 
 def drift(project):
     book = logbook(project)
-    return len(measure(book, locate(book)).commits)
+    return len(measure_drift(book, current_branch_state(book)).commits)
 
 
 def open_items(project):

@@ -12,7 +12,7 @@ def found(project, *, staged=False, local=False, cwd="."):
     with contextlib.chdir(project.path / cwd):
         repo = Repo.find()
         logbook = open_logbook(repo, Index(repo) if staged else None)
-        return [*contract.check(logbook), *wiring.check(logbook, local)]
+        return [*contract.check_init_script(logbook), *wiring.check_wiring(logbook, local)]
 
 
 def paste(project, fix, cwd="."):

@@ -149,7 +149,7 @@ class Project:
 
     def warmstart(self, *args, cwd="."):
         """Run the command in this process, which is several times quicker than `run`."""
-        from warmstart.cli.main import main
+        from warmstart.main import main
 
         out, err = io.StringIO(), io.StringIO()
         with (

@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 from support.source import ROOT
-from warmstart.scaffold.hook_config import read_pin
+from warmstart.scaffold.pre_commit import read_pin
 
 OTHER = "- repo: /none/other\n  rev: v9\n  hooks:\n  - id: checkpoint\n  - id: check-handoffs\n"
 LOCAL = "- repo: local\n  hooks:\n  - id: lint\n    entry: make rev\n"

@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.secrets import GITHUB_TOKEN, PRIVATE_KEY, armour, noise
-from warmstart.text.secret_shapes import SHAPES
-from warmstart.text.secrets import find_secrets, redact
+from warmstart.text.secrets import SHAPES, find_secrets, redact
 
 HEX = "0123456789abcdef"
 CAPITALS = string.ascii_uppercase + "234567"

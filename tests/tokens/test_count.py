@@ -1,5 +1,6 @@
 import hashlib
 import random
+import runpy
 import subprocess
 import sys
 from base64 import b64encode
@@ -11,9 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tiktoken_ext import openai_public
 
-from warmstart.tokens import vocabulary
+from support.source import ROOT
+from warmstart.tokens import o200k
 from warmstart.tokens.count import TokenCounter, count_tokens, exceeds
-from warmstart.tokens.pack import pack
+from warmstart.tokens.o200k import Vocabulary
 
 PROSE = [
     "The parser's tests DON'T pass: 41 passed, 1 failed (src/api/users.py:120).\r\n\r\n",
@@ -35,7 +37,7 @@ TEXTS = st.lists(EXCERPTS | st.text(max_size=8) | st.text(" \n\t/.'s1")).map("".
 
 @pytest.fixture(scope="module")
 def ranks():
-    return vocabulary.Vocabulary().everything()
+    return Vocabulary().everything()
 
 
 @pytest.fixture(scope="module")
@@ -62,9 +64,10 @@ def test_the_packaged_vocabulary_is_the_published_one(ranks, official):
     )
     published = b"".join(lines)
     assert hashlib.sha256(published).hexdigest() == expected_hash
-    assert pack(published) == Path(vocabulary.PATH).read_bytes()
-    assert definition["pat_str"] == vocabulary.PATTERN
-    assert max(map(len, ranks)) == vocabulary.LONGEST
+    pack = runpy.run_path(ROOT / "scripts/pack_vocabulary.py")["pack"]
+    assert pack(published) == Path(o200k.PATH).read_bytes()
+    assert definition["pat_str"] == o200k.PATTERN
+    assert max(map(len, ranks)) == o200k.LONGEST
 
 
 @given(TEXTS)
@@ -115,6 +118,6 @@ def test_a_clear_case_does_not_import_tiktoken():
 
 
 def test_a_big_endian_machine_reads_the_same_ranks(monkeypatch):
-    expected = vocabulary.Vocabulary().starting([b" pagination"])
+    expected = Vocabulary().starting([b" pagination"])
     monkeypatch.setattr(sys, "byteorder", "big")
-    assert vocabulary.Vocabulary().starting([b" pagination"]) == expected
+    assert Vocabulary().starting([b" pagination"]) == expected

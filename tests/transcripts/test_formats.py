@@ -9,9 +9,9 @@ from support import sessions
 from support.session_databases import FORMATS, goose, opencode_messages, save_session, save_tables
 from support.transcripts import claude_reply, jsonl, save
 from warmstart.errors import WarmstartError
-from warmstart.transcripts import json_files
-from warmstart.transcripts.formats import UnknownFormat, read_sessions
-from warmstart.transcripts.recent import Recent
+from warmstart.transcripts import storage
+from warmstart.transcripts.discovery import UnknownFormat, read_sessions
+from warmstart.transcripts.recorder import Recent
 
 
 @pytest.fixture
@@ -44,7 +44,7 @@ def test_broken_lines_and_unknown_records_are_skipped(path, kind):
 
 
 def test_a_line_that_is_too_long_is_skipped_whole(path, monkeypatch):
-    monkeypatch.setattr(json_files, "LONGEST_LINE", 300)
+    monkeypatch.setattr(storage, "LONGEST_LINE", 300)
     path.write_text(jsonl([claude_reply(700)]) + " " * 300 + jsonl([claude_reply(800)]))
     assert read_sessions(path)[0].context_tokens == 700
 

@@ -17,7 +17,7 @@ from support.sessions import (
     tool_use,
 )
 from support.transcripts import claude_reply, claude_user, codex, codex_count, gemini_reply, save
-from warmstart.transcripts.formats import read_sessions
+from warmstart.transcripts.discovery import read_sessions
 
 META = codex("session_meta", cwd="/app")
 PI = {"type": "session", "cwd": "/app"}

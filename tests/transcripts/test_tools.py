@@ -1,7 +1,6 @@
 import pytest
 
-from warmstart.transcripts.output import complaint
-from warmstart.transcripts.tools import Action, action_of
+from warmstart.transcripts.tools import Action, action_of, complaint
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,9 @@ from hypothesis import strategies as st
 from support.session_databases import DATABASE_FORMATS, FORMATS, save_tables
 from support.sessions import LINE_FORMATS
 from support.transcripts import save
-from warmstart.briefing.cost_report import as_json, as_text
-from warmstart.briefing.recovery_cost import of_transcripts
-from warmstart.transcripts.formats import UnknownFormat
-from warmstart.transcripts.tail import context_use
+from warmstart.cli.cost import as_json, as_text, of_transcripts
+from warmstart.transcripts.discovery import UnknownFormat
+from warmstart.transcripts.usage import context_use
 
 ODD = [None, True, -1, 1.5, 2**62, float("nan"), float("inf"), "", "7", "0001-01-01", "a\0b"]
 NESTED = st.sampled_from([[], {}, [[]], [None, 1], [{}], {"type": []}, {"text": 1}, ["\ud800"]])

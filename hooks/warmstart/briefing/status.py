@@ -1,26 +1,159 @@
-"""The work in flight, on every branch and in every work tree."""
+"""Gather what `status` shows."""
 
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import combinations
 from typing import Any, NamedTuple
 
-from warmstart.briefing import lasting
-from warmstart.briefing.clashes import Flying, Overlap, overlaps
-from warmstart.briefing.flight import DORMANT_AFTER, Tip, forks_of, holds, tips, unlanded_files
-from warmstart.briefing.scene import RECENT, Scene, present
-from warmstart.briefing.trailers import checkpoints, runs
-from warmstart.briefing.words import safe_line
-from warmstart.briefing.work import WIDTH, Work, describe
+from warmstart.briefing.resume import (
+    decisions_in_prose,
+    handoff_state,
+    open_items,
+    unknown,
+    with_reason,
+)
+from warmstart.briefing.state import RECENT, WorkState, current_state
+from warmstart.briefing.verification import verification_status
 from warmstart.errors import WarmstartError
+from warmstart.evidence.trailers import checkpoints, runs
 from warmstart.git.fingerprint import commit_fingerprint
 from warmstart.git.history import LogEntry, log
 from warmstart.git.refs import Ref
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
-from warmstart.logbook.branch import base_commits, locate_at
-from warmstart.logbook.store import Logbook, find_logbook
+from warmstart.logbook.branch import base_commits, locate_at, owner
+from warmstart.logbook.in_flight import DORMANT_AFTER, Tip, forks_of, holds, tips, unlanded_files
+from warmstart.logbook.ledger import filled_items
+from warmstart.logbook.store import Logbook, find_logbook, handoff_id
+from warmstart.markdown.model import Handoff
+from warmstart.text.sanitize import display_line
+
+# One line of work as `status` reports it: a work tree, or the tip of a branch.
+
+
+WIDTH = 1000  # characters of any one item: a job summary holds 1 MiB at most
+
+
+class BranchStatus(NamedTuple):
+    """Every text in it is a single line, and safe to print."""
+
+    name: str
+    state: str  # such as "handoff 2 commits and 3 hours old"
+    worktree: str | None = None
+    last_commit: int | None = None  # seconds since the epoch
+    handoff: str | None = None  # its id
+    commits_since: int = 0
+    verified: str = "none"
+    tests: str = ""
+    objective: str = ""
+    next: Sequence[str] = ()
+    pending: Sequence[str] = ()
+    done: Sequence[str] = ()
+    decisions: Sequence[str] = ()
+    avoid: Sequence[str] = ()
+    uncommitted: Sequence[str] = ()
+    unknown: str | None = None
+
+
+def describe(scene: WorkState, name: str = "") -> BranchStatus:
+    """What the scene's handoff says, and how far it can be trusted."""
+    path = scene.lead
+    handoff = scene.logbook.handoff(path) if path else scene.handoff
+    tests = verification_status(scene)
+
+    def texts(field: str) -> list[str]:
+        return [display_line(item.text, WIDTH) for item in filled_items(handoff, field)]
+
+    return BranchStatus(
+        name=display_line(name or _name(scene), WIDTH),
+        state=display_line(handoff_state(scene), WIDTH),
+        worktree=display_line(str(scene.repo.top)) if scene.is_live else None,
+        last_commit=scene.recent[0].time if scene.recent else None,
+        handoff=display_line(handoff_id(path)) if path else None,
+        commits_since=len(scene.drift.commits),
+        verified=tests.state,
+        tests=tests.describe(),
+        objective=" ".join(texts("objective"))[:WIDTH],
+        next=texts("next"),
+        pending=texts("pending"),
+        done=texts("done"),
+        decisions=[display_line(text, WIDTH) for text in _decisions(handoff)],
+        avoid=texts("avoid"),
+        uncommitted=[display_line(change.path) for change in scene.uncommitted],
+        unknown=unknown(scene),
+    )
+
+
+def _decisions(handoff: Handoff) -> list[str]:
+    replaced = {old for each in handoff.decisions for old in each.supersedes}
+    live = [each for each in handoff.decisions if not each.superseded and each.id not in replaced]
+    return [*map(with_reason, live), *(item.text for item in decisions_in_prose(handoff))]
+
+
+def _name(scene: WorkState) -> str:
+    """The branch's name. A detached head goes by the name in its handoff, if it has one."""
+    branch = scene.branch
+    written = owner(scene.logbook, branch.own) if branch.own and not branch.is_base else ""
+    return branch.name or written or f"detached at {(branch.head or '')[:7]}"
+
+
+# The files that two lines of work in flight both change.
+
+
+MOST_COMMITS = 200  # of a branch, read to tell its own changes from those of its parent
+
+
+class UnlandedBranch(NamedTuple):
+    """A line of work, and the files that it has yet to land; `dirty` are the uncommitted ones."""
+
+    work: BranchStatus
+    head: str | None
+    files: set[str]
+    dirty: Sequence[str] = ()
+
+
+class Overlap(NamedTuple):
+    """Files that each of these branches changes."""
+
+    branches: Sequence[str]
+    files: Sequence[str]
+
+
+def overlaps(repo: Repo, flying: Sequence[UnlandedBranch], bases: Sequence[str]) -> list[Overlap]:
+    """Grouped by who changes them. What a stacked branch has from its parent is no overlap."""
+    commits = [_own_commits(repo, each.head, bases) for each in flying]
+    changers: dict[str, set[int]] = {}
+    for one, other in combinations(range(len(flying)), 2):
+        both = flying[one].files & flying[other].files
+        if both and not commits[one].keys().isdisjoint(commits[other]):
+            both &= _apart(flying[one], commits[one], commits[other])
+            both &= _apart(flying[other], commits[other], commits[one])
+        for path in both:
+            changers.setdefault(path, set()).update((one, other))
+    groups: dict[tuple[int, ...], list[str]] = {}
+    for path in sorted(changers):
+        groups.setdefault(tuple(sorted(changers[path])), []).append(display_line(path))
+    return [Overlap([flying[n].work.name for n in group], files) for group, files in groups.items()]
+
+
+def _own_commits(repo: Repo, head: str | None, bases: Sequence[str]) -> dict[str, LogEntry]:
+    if not head or not (forks := forks_of(repo, head, bases)):
+        return {}
+    commits = log(repo, [head, *(f"^{fork}" for fork in forks)], f"-{MOST_COMMITS}")
+    return {commit.oid: commit for commit in commits}
+
+
+def _apart(
+    flying: UnlandedBranch, mine: Mapping[str, LogEntry], theirs: Mapping[str, LogEntry]
+) -> set[str]:
+    changes = (change for oid in mine.keys() - theirs for change in mine[oid].changes)
+    return {*flying.dirty, *(change.path for change in changes)}
+
+
+# The work in flight, on every branch and in every work tree.
+
 
 ALWAYS_AWAKE = 20  # the newest branches are looked at, however old they are
 
@@ -42,11 +175,11 @@ class Checkpoint(NamedTuple):
     verified: str
 
 
-class Survey(NamedTuple):
+class StatusReport(NamedTuple):
     """`current` is what is checked out here. It is in `in_flight` too if it has work to land."""
 
-    current: Work
-    in_flight: Sequence[Work] = ()
+    current: BranchStatus
+    in_flight: Sequence[BranchStatus] = ()
     overlaps: Sequence[Overlap] = ()
     open_items: Sequence[Open] = ()
     checkpoints: Sequence[Checkpoint] = ()
@@ -66,36 +199,36 @@ class Survey(NamedTuple):
         return {"current": self.current._asdict(), **data, "dormant": self.dormant}
 
 
-def survey(logbook: Logbook, current_only: bool = False, everything: bool = False) -> Survey:
+def survey(logbook: Logbook, current_only: bool = False, everything: bool = False) -> StatusReport:
     """What is in flight, on dormant branches too with `everything`; or only what is checked out."""
-    here = present(logbook)
+    here = current_state(logbook)
     if current_only:
-        return Survey(describe(_pull_request(here) or here))
+        return StatusReport(describe(_pull_request(here) or here))
     bases = base_commits(logbook)
     current = describe(here)
     branches = tips(logbook)
-    awake = branches if everything else _awake(branches)
+    awake = branches if everything else _recent_branches(branches)
     flying = list(_in_flight(here, current, awake, bases))
-    items = lasting.open_items(here)
+    items = open_items(here)
     heads = [head for head in (here.branch.head, *(each.head for each in flying)) if head]
-    return Survey(
+    return StatusReport(
         current,
         [each.work for each in flying],
         overlaps(logbook.repo, flying, bases),
-        [Open(safe_line(item.text, WIDTH), safe_line(item.source)) for item in items],
+        [Open(display_line(item.text, WIDTH), display_line(item.source)) for item in items],
         _checkpoints(logbook, heads),
         len({tip.twin for tip in branches} - {tip.twin for tip in awake}),
     )
 
 
-def _awake(branches: Sequence[Tip]) -> list[Tip]:
+def _recent_branches(branches: Sequence[Tip]) -> list[Tip]:
     """An old branch is dear to judge: all that the bases did since it left has to be read."""
     names = set(list(dict.fromkeys(tip.twin for tip in branches))[:ALWAYS_AWAKE])
     names |= {tip.twin for tip in branches if time.time() - tip.time < DORMANT_AFTER}
     return [tip for tip in branches if tip.twin in names]
 
 
-def _pull_request(here: Scene) -> Scene | None:
+def _pull_request(here: WorkState) -> WorkState | None:
     """On CI's merge commit, the request's own head: its tests never ran on the merged code."""
     branch = here.branch
     parents = here.recent[0].parents if here.recent and not branch.name else []
@@ -105,8 +238,8 @@ def _pull_request(here: Scene) -> Scene | None:
 
 
 def _in_flight(
-    here: Scene, current: Work, branches: Sequence[Tip], bases: Sequence[str]
-) -> Iterator[Flying]:
+    here: WorkState, current: BranchStatus, branches: Sequence[Tip], bases: Sequence[str]
+) -> Iterator[UnlandedBranch]:
     """One for each work tree and branch with work to land. Of twins, the one that is ahead."""
     logbook = here.logbook
     seen = set()
@@ -114,12 +247,12 @@ def _in_flight(
         files = _files_to_land(logbook, scene, branches, bases)
         if files or scene.uncommitted:
             seen.add(scene.branch.name)
-            yield Flying(work, scene.branch.head, {*files, *scene.dirty}, scene.dirty)
+            yield UnlandedBranch(work, scene.branch.head, {*files, *scene.dirty}, scene.dirty)
     for tip in branches:
         if tip.twin not in seen and (files := _files_of_tip(logbook, tip, branches, bases)):
             seen.add(tip.twin)
             at_tip = partial(_at_tip, logbook, tip.twin, tip.ref.oid, bases, files)
-            yield Flying(_described(tip.ref.label, at_tip), tip.ref.oid, set(files))
+            yield UnlandedBranch(_described(tip.ref.label, at_tip), tip.ref.oid, set(files))
 
 
 def _files_of_tip(
@@ -133,7 +266,7 @@ def _files_of_tip(
 
 
 def _files_to_land(
-    logbook: Logbook, scene: Scene, branches: Sequence[Tip], bases: Sequence[str]
+    logbook: Logbook, scene: WorkState, branches: Sequence[Tip], bases: Sequence[str]
 ) -> list[str]:
     head = scene.branch.head
     if scene.branch.is_base or not head:
@@ -145,24 +278,24 @@ def _files_to_land(
 
 def _at_tip(
     logbook: Logbook, name: str, commit: str, bases: Sequence[str], to_land: Sequence[str] = ()
-) -> Scene:
+) -> WorkState:
     """The forks do as well as the bases, at far less cost, unless a handoff has landed since."""
     there = logbook.at(Commit(logbook.repo, commit))
     branch = locate_at(there, name, commit, forks_of(logbook.repo, commit, bases))
     if not set(branch.unlanded) <= set(to_land):
         branch = locate_at(there, name, commit, bases)
-    return Scene(there, branch)
+    return WorkState(there, branch)
 
 
-def _described(name: str, scene: Callable[[], Scene]) -> Work:
+def _described(name: str, scene: Callable[[], WorkState]) -> BranchStatus:
     """One branch's damaged handoff must not hide the others."""
     try:
         return describe(scene(), name)
     except WarmstartError as error:
-        return Work(safe_line(name), safe_line(f"handoff unreadable: {error.cause}"))
+        return BranchStatus(display_line(name), display_line(f"handoff unreadable: {error.cause}"))
 
 
-def _other_work_trees(logbook: Logbook) -> Iterator[tuple[Scene, Work]]:
+def _other_work_trees(logbook: Logbook) -> Iterator[tuple[WorkState, BranchStatus]]:
     """One that is missing, or has no readable logbook, is still seen through its branch."""
     for folder in logbook.repo.work_trees():
         if not os.path.exists(os.path.join(folder, ".git")):
@@ -170,7 +303,7 @@ def _other_work_trees(logbook: Logbook) -> Iterator[tuple[Scene, Work]]:
         try:
             repo = Repo.find(folder)
             if repo.git_dir != logbook.repo.git_dir and (there := find_logbook(repo)):
-                scene = present(there)
+                scene = current_state(there)
                 yield scene, describe(scene)
         except WarmstartError:
             continue
@@ -186,5 +319,7 @@ def _checkpoint(logbook: Logbook, commit: LogEntry) -> Checkpoint:
     code = commit_fingerprint(logbook.repo, commit.oid, logbook.own_paths) if reported else ""
     results = [found.state for found in reported if found.covers(code)]
     verified = results[-1] if results else "stale" if reported else "none"
-    handoff = safe_line(named[-1]) if named else None
-    return Checkpoint(commit.oid, commit.time, safe_line(commit.subject, WIDTH), handoff, verified)
+    handoff = display_line(named[-1]) if named else None
+    return Checkpoint(
+        commit.oid, commit.time, display_line(commit.subject, WIDTH), handoff, verified
+    )

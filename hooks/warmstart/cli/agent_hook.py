@@ -6,7 +6,7 @@
 import argparse
 
 from warmstart.agents import hook
-from warmstart.agents.dialects import AGENTS
+from warmstart.agents.state import AGENTS
 
 EXAMPLES = (
     "echo '{}' | warmstart agent-hook claude start    # what a new session is told",

@@ -7,7 +7,7 @@ Exits with 1 unless all four conditions are met.
 import argparse
 import sys
 
-from warmstart.actions.bootstrap.prove import committed_logbook, prove
+from warmstart.bootstrap.prove import committed_logbook, prove
 from warmstart.cli.output import add_format, print_json, say
 from warmstart.git.repo import Repo
 from warmstart.text.secrets import redact

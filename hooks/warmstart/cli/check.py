@@ -7,7 +7,7 @@ from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Index
 from warmstart.logbook.store import open_logbook
 from warmstart.rules.check import check_all
-from warmstart.rules.report import print_report
+from warmstart.rules.finding import print_report
 
 EXAMPLES = ("warmstart check", "warmstart check --staged --format json")
 

@@ -2,10 +2,10 @@
 
 import argparse
 
-from warmstart.actions.decide import decide
 from warmstart.cli.output import add_format, print_json, say, say_missing
+from warmstart.editing.decide import record_decision
 from warmstart.git.repo import Repo
-from warmstart.logbook.records import Decision
+from warmstart.markdown.model import Decision
 
 EXAMPLES = (
     "warmstart decide 'Use cursors, not offsets' --why 'offsets skip rows after a delete' \\",
@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
     decision = Decision(
         args.id, args.title, args.why, args.rejected, args.applies_to, args.supersedes
     )
-    decided = decide(Repo.find(), decision, args.file)
+    decided = record_decision(Repo.find(), decision, args.file)
     if args.format == "json":
         print_json(decided._asdict())
     else:

@@ -4,7 +4,7 @@ import argparse
 import importlib
 from collections.abc import Sequence
 
-from warmstart.doorway import collect_less, guarded
+from warmstart.error_handler import entry_point, tune_gc
 
 COMMANDS = {
     "resume": "print the briefing for a new session",
@@ -28,10 +28,10 @@ COMMANDS = {
 }
 
 
-@guarded
+@entry_point
 def dispatch(argv: Sequence[str]) -> int:
     """Parse `argv` and run the command that it names."""
-    collect_less()
+    tune_gc()
     name = argv[0] if argv and argv[0] in COMMANDS else _choose(argv)
     module = importlib.import_module(f"warmstart.cli.{name.replace('-', '_')}")
     parser = argparse.ArgumentParser(

@@ -9,10 +9,9 @@ import os
 
 from warmstart.cli.output import add_format
 from warmstart.git.repo import Repo
-from warmstart.rules.gate import judge
+from warmstart.rules.finding import append_step_summary, print_report
+from warmstart.rules.gate import check_pull_request
 from warmstart.rules.pull_request import find_pull_request
-from warmstart.rules.report import print_report
-from warmstart.rules.step_summary import append_step_summary
 
 EXAMPLES = ("warmstart gate", "warmstart gate --base origin/main --head pagination")
 
@@ -29,6 +28,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Print the verdict. Exit 1 if the pull request fails."""
     repo = Repo.find()
-    report = judge(repo, find_pull_request(repo, args.base, args.head))
+    report = check_pull_request(repo, find_pull_request(repo, args.base, args.head))
     append_step_summary(report)
     return print_report(report, args.format)

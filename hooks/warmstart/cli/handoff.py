@@ -7,11 +7,91 @@
 import argparse
 from pathlib import Path
 
-from warmstart.actions.handoff import Written, draft_to_fit, write_handoff
-from warmstart.actions.update import Update
 from warmstart.cli.output import add_format, print_json, say, say_missing
+from warmstart.editing.editor import HandoffEditor, clean
+from warmstart.editing.handoff import (
+    HandoffChanges,
+    HandoffResult,
+    draft_to_fit,
+    missing_fields,
+    updated_page,
+    write_handoff,
+)
+from warmstart.errors import WarmstartError
+from warmstart.files import write_atomically
+from warmstart.git.history import Change, uncommitted
 from warmstart.git.repo import Repo
+from warmstart.logbook.branch import Branch, current_branch_state
+from warmstart.logbook.changed_files import changed_files, listing
+from warmstart.logbook.ledger import Ledger
+from warmstart.logbook.store import Logbook, handoff_id, open_logbook
+from warmstart.markdown.inline import as_code
+from warmstart.markdown.write_handoff import set_metadata
+from warmstart.text.globs import matches
 from warmstart.text.terminal import plural
+
+# A handoff for a reader who has no access to the logbook.
+
+
+SIGNATURE = "Exported by warmstart"
+MOST_INHERITED = 10
+
+
+def export_handoff(repo: Repo, update: HandoffChanges, out: Path) -> HandoffResult:
+    """Write the current handoff, with `update` applied, to `out`. The repository is only read."""
+    repo.cache.writable = False
+    _check_target(repo, out)
+    logbook = open_logbook(repo)
+    branch = current_branch_state(logbook)
+    if branch.unlanded and not (branch.own or update.file or update.objective):
+        update = update._replace(file=branch.current)  # a stacked branch reads its parent's
+    page = updated_page(logbook, branch, update)
+    changes = uncommitted(repo)
+    _add_context(page, logbook, branch, changes)
+    origin = _origin(logbook, branch, changes)
+    text = f"{set_metadata(page.text, {}).rstrip()}\n\n## Origin\n{origin}"
+    write_atomically(out, f"{clean(text)}\n".encode())
+    return HandoffResult(str(out), handoff_id(page.path), True, missing_fields(logbook, page))
+
+
+def _check_target(repo: Repo, out: Path) -> None:
+    if any(
+        out.resolve().is_relative_to(inside) for inside in (repo.top.resolve(), repo.common_dir)
+    ):
+        raise WarmstartError(
+            f"{out} is inside the repository",
+            "give --out a path outside it, or leave out --out to update the logbook itself",
+        )
+    if out.exists() and not (out.is_file() and _may_replace(out.read_bytes())):
+        cause = f"{out} exists, and is not an exported handoff"
+        raise WarmstartError(cause, "give --out the name of a new file")
+
+
+def _may_replace(data: bytes) -> bool:
+    return not data or SIGNATURE.encode() in data
+
+
+def _add_context(
+    page: HandoffEditor, logbook: Logbook, branch: Branch, changes: list[Change]
+) -> None:
+    """Copy in what other files hold: the newest open items, and the decisions that apply."""
+    ledger, closed = Ledger(logbook), page.said("closes")
+    inherited = [i.cited for i in ledger.open_items() if i.path != page.path]
+    page.add("pending", [text for text in inherited if text not in closed][-MOST_INHERITED:])
+    files = changed_files(logbook, branch, changes)
+    for decision, path in ledger.decisions():
+        applies = path in branch.unlanded or any(matches(decision.applies_to, f) for f in files)
+        if applies and path != page.path and not decision.superseded:
+            page.add_decision(decision)
+
+
+def _origin(logbook: Logbook, branch: Branch, changes: list[Change]) -> str:
+    where = f"branch {as_code(branch.name)}" if branch.name else "a detached head"
+    when = f"at commit {branch.head[:12]}" if branch.head else "before its first commit"
+    text = f"{SIGNATURE} from {as_code(logbook.repo.top.name)}, on {where}, {when}."
+    loose = sorted(change.path for change in changes)
+    return f"{text} Not committed there: {listing(loose)}." if loose else text
+
 
 EXAMPLES = (
     "warmstart handoff --objective 'Paginate GET /users' --exit 'its tests pass' \\",
@@ -54,7 +134,7 @@ def run(args: argparse.Namespace) -> int:
     """Write the handoff, and say what it still lacks."""
     repo = Repo.find()
     names = (*SINGLE, *REPEATED, "file", "if_missing")
-    update = Update(**{name: getattr(args, name) for name in names})
+    update = HandoffChanges(**{name: getattr(args, name) for name in names})
     if args.source:
         update = update._replace(draft=draft_to_fit(repo, args.source))
     written = _export(repo, update, args.out) if args.out else write_handoff(repo, update)
@@ -72,7 +152,6 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _export(repo: Repo, update: Update, out: Path) -> Written:
-    from warmstart.actions.export import export_handoff
+def _export(repo: Repo, update: HandoffChanges, out: Path) -> HandoffResult:
 
     return export_handoff(repo, update, out)

@@ -6,9 +6,9 @@ Tools: resume, handoff, decide, check, recall. Resources: handoff://ID and decis
 import argparse
 
 from warmstart.errors import WarmstartError
+from warmstart.fixes import warmstart_command
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import open_logbook
-from warmstart.rules.finding import command
 
 EXAMPLES = (".warmstart/run mcp    # installs the MCP SDK on first use",)
 
@@ -21,11 +21,11 @@ def run(args: argparse.Namespace) -> int:
     """Serve until the client closes stdin."""
     repo = open_logbook(Repo.find()).repo
     try:
-        from warmstart.agents.mcp_server import build_server
+        from warmstart.agents.mcp import build_server
     except ImportError as error:
         raise WarmstartError(
             f"this needs version 2 of the MCP SDK, which is warmstart's `mcp` extra ({error})",
-            command(repo, "mcp"),
+            warmstart_command(repo, "mcp"),
         ) from None
     build_server().run()
     return 0

@@ -1,4 +1,4 @@
-"""Run a project's command with its output in a log, and leave no process behind."""
+"""Run a command and stop its process tree (psutil)."""
 
 import contextlib
 import os
@@ -12,15 +12,124 @@ from pathlib import Path
 from typing import IO, NamedTuple, NoReturn
 
 from warmstart.errors import WarmstartError
-from warmstart.evidence.logs import BLOCK
-from warmstart.evidence.reaping import Family
-from warmstart.git.environment import without_repository
+from warmstart.evidence.log import BLOCK
+from warmstart.git.repo import without_repository
+
+# End a process and everything that it started.
+
+
+GRACE = 3.0  # seconds in which to clean up after SIGTERM
+
+
+class ProcessTree:
+    """The processes of one command, which must lead a session and have `mark` in its environment.
+
+    They are its session, the sessions that those open, and daemons, known by the inherited mark.
+    """
+
+    def __init__(self, leader: subprocess.Popen[bytes], mark: str) -> None:
+        self._leader = leader
+        self._mark = mark.encode()
+        self._born = int(_stat(leader.pid)[19]) if _stat(leader.pid) else 0
+
+    def end(self, *, daemons: bool) -> None:
+        """Ask them to stop, then make them."""
+        pid = self._leader.pid
+        if sys.platform != "win32":
+            _end_sessions({pid, *(self._daemon_sessions() if daemons else ())})
+        elif self._leader.poll() is None:
+            subprocess.run(["taskkill", "/T", "/F", "/PID", str(pid)], capture_output=True)
+        self._leader.kill()
+        self._leader.wait()
+
+    def _daemon_sessions(self) -> set[int]:
+        marked = set(self._marked())
+        return {session for pid, _, session in living() if pid in marked} - {os.getsid(0)}
+
+    def _marked(self) -> Iterator[int]:
+        if sys.platform == "linux":
+            for pid, fields in _stats():
+                with contextlib.suppress(OSError):
+                    younger = int(fields[19]) >= self._born
+                    if younger and self._mark in Path(f"/proc/{pid}/environ").read_bytes():
+                        yield pid
+        else:
+            rows = _ps("-E", "-ww", "-o", "pid=", "-o", "command=")
+            yield from (int(row.split()[0]) for row in rows if self._mark in row)
+
+
+def living() -> Iterator[tuple[int, int, int]]:
+    """The id, parent and session of each process. Zombies, which linger in containers, aside."""
+    if sys.platform == "linux":
+        rows = [(pid, fields[0], fields[1]) for pid, fields in _stats()]
+    else:
+        table = map(bytes.split, _ps("-o", "pid=", "-o", "state=", "-o", "ppid="))
+        rows = [(int(row[0]), row[1], row[-1]) for row in table]
+    for pid, state, parent in rows:
+        if not state.startswith(b"Z"):
+            with contextlib.suppress(OSError):
+                yield pid, int(parent), os.getsid(pid)
+
+
+def _end_sessions(sessions: set[int]) -> None:
+    left = _members(sessions)
+    try:
+        _send(signal.SIGTERM, left)
+        deadline = time.monotonic() + GRACE
+        while left and time.monotonic() < deadline:
+            time.sleep(0.02)
+            left = _members(sessions)
+    finally:  # a second Ctrl-C cuts the grace short
+        deadline = time.monotonic() + GRACE
+        while left and time.monotonic() < deadline:
+            _send(signal.SIGKILL, left)
+            time.sleep(0.02)
+            left = _members(sessions)
+
+
+def _send(number: int, pids: set[int]) -> None:
+    for pid in pids:
+        with contextlib.suppress(OSError):
+            os.kill(pid, number)
+
+
+def _members(sessions: set[int]) -> set[int]:
+    """Who lives in `sessions`, to which the sessions that they have opened are added."""
+    table = list(living())
+    while True:
+        members = {pid for pid, _, session in table if session in sessions}
+        opened = {session for _, parent, session in table if parent in members} - sessions
+        if not opened:
+            return members
+        sessions |= opened
+
+
+def _stats() -> Iterator[tuple[int, list[bytes]]]:
+    for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
+        if fields := _stat(pid):
+            yield pid, fields
+
+
+def _stat(pid: int) -> list[bytes]:
+    """The fields of `proc_pid_stat(5)` that follow the command's name."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
+    except OSError:
+        return []
+
+
+def _ps(*options: str) -> list[bytes]:
+    return subprocess.run(["ps", "-A", *options], capture_output=True).stdout.splitlines()
+
+
+# Run a project's command with its output in a log, and leave no process behind.
+
 
 TICK = 0.1
 DRAIN = 2.0  # seconds to wait for the pipe to close: a daemon may hold it for ever
 
 
-class Outcome(NamedTuple):
+class ProcessResult(NamedTuple):
     """How a command ended. Death by signal N is exit code 128 + N, as in a shell."""
 
     exit_code: int
@@ -59,7 +168,7 @@ def run(
     on_tick: Callable[[float], None] | None = None,
     env: Mapping[str, str] | None = None,
     spare_daemons: bool = False,
-) -> Outcome:
+) -> ProcessResult:
     """Run to the end, or for `limit` seconds. What it leaves in the background is stopped.
 
     `on_tick` gets the seconds so far, ten times a second.
@@ -71,7 +180,11 @@ def run(
                 on_tick(running.seconds)
         seconds = running.seconds
         running.spare_daemons = spare_daemons and code is not None
-    return Outcome(124, seconds, timed_out=True) if code is None else Outcome(code, seconds)
+    return (
+        ProcessResult(124, seconds, timed_out=True)
+        if code is None
+        else ProcessResult(code, seconds)
+    )
 
 
 @contextlib.contextmanager
@@ -87,7 +200,7 @@ def started(
     env = {**(without_repository() if env is None else env), mark: "1"}
     with exit_on_signals(), _open_log(log) as file:
         process = _spawn(argv, cwd, env)
-        family, running = Family(process, mark), Running(process)
+        family, running = ProcessTree(process, mark), Running(process)
         failures: list[OSError] = []
         pump = threading.Thread(target=_pump, args=(process.stdout, file, failures), daemon=True)
         try:

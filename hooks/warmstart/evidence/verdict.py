@@ -1,15 +1,19 @@
-"""Whether the code that is staged, or on disk, is the code that was tested."""
+"""Was this code tested?."""
 
-from collections.abc import Collection, Container
+from collections.abc import Collection, Container, Sequence
 from typing import Literal, NamedTuple
 
-from warmstart.evidence.litter import known_litter
-from warmstart.evidence.records import Record, load
+from warmstart.evidence import records
+from warmstart.evidence.records import RunRecord, known_litter, load
 from warmstart.evidence.worktree import OnDisk, capture
 from warmstart.git.fingerprint import Tree, as_edits, differences, fingerprint
-from warmstart.git.objects import Entry
+from warmstart.git.history import Change, uncommitted
+from warmstart.git.repo import TreeEntry
 from warmstart.git.snapshots import Index
 from warmstart.logbook.store import Logbook
+
+# Whether the code that is staged, or on disk, is the code that was tested.
+
 
 State = Literal["pass", "fail", "stale", "none"]
 
@@ -18,7 +22,7 @@ class Verdict(NamedTuple):
     """From the newest run on this very code, or else, as `stale`, from the newest run of all."""
 
     state: State
-    record: Record | None = None
+    record: RunRecord | None = None
     changed: tuple[str, ...] = ()  # when stale: where the code differs from what was tested
     left_out_paths: tuple[str, ...] = ()  # tested untracked files that the commit lacks
     code: str = ""  # the fingerprint of what was judged; when stale, of what was tested
@@ -58,7 +62,7 @@ def judge_work_tree(logbook: Logbook) -> Verdict:
 
 
 def judge_on_disk(
-    logbook: Logbook, records: list[Record], disk: OnDisk, litter: Collection[str]
+    logbook: Logbook, records: list[RunRecord], disk: OnDisk, litter: Collection[str]
 ) -> Verdict:
     """`judge_work_tree`, for a work tree that has been read already."""
     repo = logbook.repo
@@ -74,7 +78,7 @@ def judge_on_disk(
     return _stale(logbook, records[0], _without(records[0].untracked, loose), present, untested)
 
 
-def _taken(logbook: Logbook, record: Record, staged: Tree) -> dict[str, Entry]:
+def _taken(logbook: Logbook, record: RunRecord, staged: Tree) -> dict[str, TreeEntry]:
     """The tested untracked files that have been added since. Removing one again is a change."""
     repo = logbook.repo
     return {
@@ -85,7 +89,9 @@ def _taken(logbook: Logbook, record: Record, staged: Tree) -> dict[str, Entry]:
     }
 
 
-def _was_tested(logbook: Logbook, record: Record, untracked: dict[str, Entry], code: str) -> bool:
+def _was_tested(
+    logbook: Logbook, record: RunRecord, untracked: dict[str, TreeEntry], code: str
+) -> bool:
     if record.edited:
         return False
     if untracked.keys() == record.untracked.keys() - record.litter:
@@ -95,8 +101,8 @@ def _was_tested(logbook: Logbook, record: Record, untracked: dict[str, Entry], c
 
 def _stale(
     logbook: Logbook,
-    record: Record,
-    untracked: dict[str, Entry],
+    record: RunRecord,
+    untracked: dict[str, TreeEntry],
     present: Tree,
     untested: tuple[str, ...] = (),
 ) -> Verdict:
@@ -105,9 +111,32 @@ def _stale(
     return Verdict("stale", record, tuple(sorted(changed)), (), record.code)
 
 
-def _without(files: dict[str, Entry], names: Container[str]) -> dict[str, Entry]:
+def _without(files: dict[str, TreeEntry], names: Container[str]) -> dict[str, TreeEntry]:
     return {path: entry for path, entry in files.items() if path not in names}
 
 
-def _result(record: Record) -> State:
+def _result(record: RunRecord) -> State:
     return "pass" if record.passed else "fail"
+
+
+# What is uncommitted and whether it was tested, for the price of one pass over the work tree.
+
+
+class Desk(NamedTuple):
+    """The state of a work tree. A commit has the default: nothing changed, and no verdict."""
+
+    changes: Sequence[Change] = ()
+    verdict: Verdict = Verdict("none")
+
+
+def look(logbook: Logbook) -> Desk:
+    """Judging the records reads all the code, which leaves only the logbook to ask about."""
+    repo = logbook.repo
+    if not (runs := records.load(repo)):
+        return Desk(uncommitted(repo))
+    litter = known_litter(repo.top, runs)
+    disk = capture(logbook, only={path for run in runs for path in run.untracked} - litter)
+    code = [*sorted(disk.tracked.edits), *sorted({*disk.untracked, *disk.unread} - litter)]
+    changes = [Change("M", path, path) for path in dict.fromkeys(code)]
+    changes += uncommitted(repo, *logbook.own_paths)
+    return Desk(changes, judge_on_disk(logbook, runs, disk, litter))

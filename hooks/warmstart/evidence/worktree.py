@@ -6,11 +6,9 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from warmstart.digest import hexdigest
-from warmstart.git.changes import RAW, take_change
-from warmstart.git.environment import without_repository
 from warmstart.git.fingerprint import Tree, as_edits
-from warmstart.git.objects import SUBMODULE, Entry
-from warmstart.git.repo import Repo
+from warmstart.git.history import RAW, take_change
+from warmstart.git.repo import SUBMODULE, Repo, TreeEntry, without_repository
 from warmstart.logbook.store import Logbook
 
 STATUS = ("status", "--porcelain=v2", "-z", "--no-renames", "-uall")
@@ -23,7 +21,7 @@ class OnDisk(NamedTuple):
     """Logbook files and ignored files are no part of it."""
 
     tracked: Tree
-    untracked: dict[str, Entry]
+    untracked: dict[str, TreeEntry]
     unread: tuple[str, ...]  # untracked files that were not asked for
 
 
@@ -58,7 +56,7 @@ def capture(logbook: Logbook, only: Container[str] | None = None) -> OnDisk:
 
 def _status(logbook: Logbook) -> _Status:
     status = _Status([], [], [], [])
-    for row in logbook.repo.paths(*STATUS, "--ignore-submodules=untracked"):
+    for row in logbook.repo.git_z(*STATUS, "--ignore-submodules=untracked"):
         if row[0] not in FIELDS_BEFORE_PATH:
             continue
         *fields, path = row.split(" ", FIELDS_BEFORE_PATH[row[0]])
@@ -78,12 +76,12 @@ def _status(logbook: Logbook) -> _Status:
 
 def _can_be_added(repo: Repo, path: str) -> bool:
     if path.endswith("/"):  # a repository inside this one, which needs a commit
-        return repo.ask("--git-dir", f"{path}.git", "rev-parse", "--verify", "HEAD") is not None
+        return repo.try_git("--git-dir", f"{path}.git", "rev-parse", "--verify", "HEAD") is not None
     file = os.path.join(repo.top, path)
     return os.access(file, os.R_OK) or os.path.islink(file)
 
 
-def _remembered(repo: Repo, base: str | None, path: str) -> Entry | None:
+def _remembered(repo: Repo, base: str | None, path: str) -> TreeEntry | None:
     """The entry of a large untracked file, so that a data set is not read for every briefing."""
     try:
         stat = os.lstat(os.path.join(repo.top, path))
@@ -92,13 +90,15 @@ def _remembered(repo: Repo, base: str | None, path: str) -> Entry | None:
     if stat.st_size < LARGE or time.time() - max(stat.st_mtime, stat.st_ctime) < SETTLED:
         return None
     stamp = f"{repo.top / path} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
-    entry = repo.cache.remember(
+    entry = repo.cache.get_or_compute(
         "untracked", stamp, lambda: _hash_as_git_would(repo, base, [path]).get(path)
     )
-    return Entry(*entry) if entry else None
+    return TreeEntry(*entry) if entry else None
 
 
-def _hash_as_git_would(repo: Repo, base: str | None, paths: list[str]) -> dict[str, Entry | None]:
+def _hash_as_git_would(
+    repo: Repo, base: str | None, paths: list[str]
+) -> dict[str, TreeEntry | None]:
     """Stage `paths` in a copy of the index. `hash-object` knows no modes, links or old CRLFs."""
     if not paths:
         return _staged(repo, base)
@@ -117,15 +117,15 @@ def _hash_as_git_would(repo: Repo, base: str | None, paths: list[str]) -> dict[s
         return _staged(copy, base)
 
 
-def _staged(repo: Repo, base: str | None) -> dict[str, Entry | None]:
+def _staged(repo: Repo, base: str | None) -> dict[str, TreeEntry | None]:
     # Looking for renames would read objects that were never written.
     options = (*RAW, "--cached", "--no-renames", "--ita-invisible-in-index")
-    words = iter(repo.paths("diff-index", *options, base or repo.empty_tree, "--"))
+    words = iter(repo.git_z("diff-index", *options, base or repo.empty_tree, "--"))
     return as_edits([take_change(header, words) for header in words])
 
 
-def _dirty_submodule(repo: Repo, path: str) -> Entry:
+def _dirty_submodule(repo: Repo, path: str) -> TreeEntry:
     """An id that follows the uncommitted changes in a submodule, and that no commit has."""
     inner = Repo.find(repo.top / path)
     state = f"{inner.head}\n{inner.git('diff-index', '-p', '--full-index', 'HEAD', '--')}"
-    return Entry(SUBMODULE, hexdigest(os.fsencode(state), "sha256")[: len(repo.empty_tree)])
+    return TreeEntry(SUBMODULE, hexdigest(os.fsencode(state), "sha256")[: len(repo.empty_tree)])

@@ -9,14 +9,13 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from warmstart.digest import hexdigest
-from warmstart.git.changes import Change
-from warmstart.git.objects import TREE, Entry
-from warmstart.git.repo import Repo
+from warmstart.git.history import Change
+from warmstart.git.repo import TREE, Repo, TreeEntry
 from warmstart.git.snapshots import Commit
 
 LENGTH = 12
 
-Edits = Mapping[str, Entry | None]  # None removes the path
+Edits = Mapping[str, TreeEntry | None]  # None removes the path
 
 
 class Tree(NamedTuple):
@@ -29,16 +28,16 @@ class Tree(NamedTuple):
         """This tree with more edits."""
         return Tree(self.base, {**self.edits, **edits})
 
-    def entry(self, repo: Repo, path: str) -> Entry | None:
+    def entry(self, repo: Repo, path: str) -> TreeEntry | None:
         """The file at `path`, if there is one."""
         found = self.edits[path] if path in self.edits else Commit(repo, self.base).entry(path)
         return found if found and found.mode != TREE else None
 
 
-def as_edits(changes: Sequence[Change]) -> dict[str, Entry | None]:
+def as_edits(changes: Sequence[Change]) -> dict[str, TreeEntry | None]:
     """Changes that git has hashed, in the form that `Tree` takes."""
     removed = dict.fromkeys(change.old_path for change in changes)
-    return removed | {c.path: Entry(c.mode, c.oid) for c in changes if c.oid}
+    return removed | {c.path: TreeEntry(c.mode, c.oid) for c in changes if c.oid}
 
 
 def commit_fingerprint(repo: Repo, rev: str, left_out: Iterable[str]) -> str:
@@ -61,14 +60,14 @@ def differences(repo: Repo, one: Tree, other: Tree) -> list[str]:
     if one.base != other.base:
         options = ("-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none")
         bases = (one.base or repo.empty_tree, other.base or repo.empty_tree)
-        found |= set((repo.ask("diff-tree", *options, *bases, "--") or "").split("\0")) - edited
+        found |= set((repo.try_git("diff-tree", *options, *bases, "--") or "").split("\0")) - edited
     return sorted(found - {""})
 
 
 def _tree_id(repo: Repo, base: str | None, edits: Edits) -> str | None:
     """None for a folder with nothing left in it, which git does not keep."""
-    entries: dict[str, Entry | None] = {**repo.tree(base)} if base else {}
-    deeper: dict[str, dict[str, Entry | None]] = {}
+    entries: dict[str, TreeEntry | None] = {**repo.tree(base)} if base else {}
+    deeper: dict[str, dict[str, TreeEntry | None]] = {}
     for path, entry in edits.items():
         name, slash, rest = path.partition("/")
         if slash:
@@ -79,13 +78,13 @@ def _tree_id(repo: Repo, base: str | None, edits: Edits) -> str | None:
         old = entries.get(name)
         folder = old.oid if old and old.mode == TREE else None
         if oid := _tree_id(repo, folder, inside):
-            entries[name] = Entry(TREE, oid)
+            entries[name] = TreeEntry(TREE, oid)
         elif folder:
             entries[name] = None
     return _hash([(os.fsencode(name), entry) for name, entry in entries.items() if entry])
 
 
-def _hash(entries: list[tuple[bytes, Entry]]) -> str | None:
+def _hash(entries: list[tuple[bytes, TreeEntry]]) -> str | None:
     if not entries:
         return None
     entries.sort(key=lambda item: item[0] + b"/" if item[1].mode == TREE else item[0])

@@ -38,7 +38,7 @@ class Conventions(NamedTuple):
 
 def read_conventions(repo: Repo, message: str) -> Conventions:
     """From the user's settings, and from the environment that git gives a hook."""
-    rows = (repo.ask(*SETTINGS) or "").split("\0")
+    rows = (repo.try_git(*SETTINGS) or "").split("\0")
     pairs = (row.partition("\n") for row in rows)
     settings = {key.replace("commentstring", "commentchar"): value for key, _, value in pairs}
     comment = settings.get("core.commentchar") or "#"
@@ -48,7 +48,7 @@ def read_conventions(repo: Repo, message: str) -> Conventions:
     strips = edited or settings.get("commit.cleanup") == "strip"
     template = repo.top / os.path.expanduser(settings.get("commit.template", ""))
     return Conventions(
-        comment, strips, as_text(template.read_bytes()) if template.is_file() else ""
+        comment, strips, decode_message(template.read_bytes()) if template.is_file() else ""
     )
 
 
@@ -69,7 +69,7 @@ def with_trailers(message: str, trailers: Sequence[str], old: str, git: Conventi
     return "\n".join([*body, *gap, *trailers, *(tail or [""])])
 
 
-def as_text(data: bytes) -> str:
+def decode_message(data: bytes) -> str:
     """A message in any encoding, such that encoding it again gives the same bytes."""
     return data.decode(errors="surrogateescape")
 

@@ -37,12 +37,12 @@ def branch_name(full_name: str) -> str:
 def branches(repo: Repo, patterns: Iterable[str] | None = None) -> list[Ref]:
     """The local and remote branches whose names fit `patterns`; by default, all of them."""
     names = ["**"] if patterns is None else list(patterns)
-    rows = repo.git(*branches_question(names)).split("\n") if names else []
+    rows = repo.git(*branches_args(names)).split("\n") if names else []
     refs = [Ref(*row.split(" ")) for row in rows if row]
     return [ref for ref in refs if ref.name != "HEAD" and fits(ref.name, names)]
 
 
-def branches_question(patterns: Iterable[str]) -> tuple[str, ...]:
+def branches_args(patterns: Iterable[str]) -> tuple[str, ...]:
     """The arguments with which `branches` asks git."""
     wanted = (prefix + name for name in patterns for prefix in (LOCAL, f"{REMOTE}*/"))
     return "for-each-ref", "--format=%(refname) %(objectname)", *wanted
@@ -55,7 +55,7 @@ def fits(name: str, patterns: Iterable[str]) -> bool:
 
 def current_branch(repo: Repo) -> str:
     """The branch that is checked out or being rebased; empty on a detached head."""
-    if name := branch_name(repo.head_ref or repo.ask("symbolic-ref", "-q", "HEAD") or ""):
+    if name := branch_name(repo.head_ref or repo.try_git("symbolic-ref", "-q", "HEAD") or ""):
         return name
     for folder in ("rebase-merge", "rebase-apply"):
         if (file := repo.git_dir / folder / "head-name").is_file():
@@ -67,4 +67,4 @@ def was_renamed(repo: Repo, old: str, new: str) -> bool:
     """Whether this clone remembers that the branch `new` was once called `old`."""
     options = ("--walk-reflogs", "--format=%gs", "--fixed-strings")
     grep = f"--grep-reflog=renamed {LOCAL}{old} to "
-    return bool(repo.ask("log", *options, grep, f"{LOCAL}{new}", "--"))
+    return bool(repo.try_git("log", *options, grep, f"{LOCAL}{new}", "--"))

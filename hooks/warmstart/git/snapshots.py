@@ -6,12 +6,10 @@ from abc import ABC, abstractmethod
 from functools import cached_property
 
 from warmstart.errors import WarmstartError
-from warmstart.git.changes import Change, staged, staged_question
-from warmstart.git.objects import EXECUTABLE, LINK, READ_LIMIT, SUBMODULE, TREE, Entry
-from warmstart.git.repo import Repo
+from warmstart.git.history import Change, staged, staged_args
+from warmstart.git.repo import EXECUTABLE, LINK, READ_LIMIT, SUBMODULE, TREE, Repo, TreeEntry
 
 MAX_LINKS = 16
-Names = list[str]  # inside these classes, `list` is a method
 
 
 class Snapshot(ABC):
@@ -29,7 +27,7 @@ class Snapshot(ABC):
         """Whether there is a file, folder or link of this name."""
 
     @abstractmethod
-    def list(self, folder: str) -> Names:
+    def list_files(self, folder: str) -> list[str]:
         """The paths of the files directly in `folder`, sorted."""
 
     @abstractmethod
@@ -54,7 +52,7 @@ class Snapshot(ABC):
             "replace it with a real file, or with a relative link to a file in the repository",
         )
 
-    def _follow_first_link(self, parts: Names) -> str | None:
+    def _follow_first_link(self, parts: list[str]) -> str | None:
         for depth in range(len(parts)):
             if (target := self._link_target("/".join(parts[: depth + 1]))) is not None:
                 return posixpath.normpath(
@@ -76,7 +74,7 @@ class WorkTree(Snapshot):
     def exists(self, path: str) -> bool:
         return os.path.lexists(self.repo.top / path)
 
-    def list(self, folder: str) -> Names:
+    def list_files(self, folder: str) -> list[str]:
         if not os.path.isdir(self.repo.top / folder):
             return []
         with os.scandir(self.repo.top / folder) as entries:
@@ -98,7 +96,7 @@ class Commit(Snapshot):
         super().__init__(repo)
         self.rev = rev
 
-    def entry(self, path: str) -> Entry | None:
+    def entry(self, path: str) -> TreeEntry | None:
         """The mode and id of what is at `path`, links not followed."""
         folder, name = posixpath.split(path)
         return self._entries(folder).get(name)
@@ -110,7 +108,7 @@ class Commit(Snapshot):
     def exists(self, path: str) -> bool:
         return self.entry(path) is not None
 
-    def list(self, folder: str) -> Names:
+    def list_files(self, folder: str) -> list[str]:
         entries = self._entries(folder).items()
         prefix = f"{folder}/" if folder else ""
         return sorted(prefix + name for name, e in entries if e.mode not in (TREE, SUBMODULE))
@@ -119,7 +117,7 @@ class Commit(Snapshot):
         entry = self.entry(self.resolve(path))
         return entry is not None and entry.mode == EXECUTABLE
 
-    def _entries(self, folder: str) -> dict[str, Entry]:
+    def _entries(self, folder: str) -> dict[str, TreeEntry]:
         entries = self.repo.tree(self.rev) if self.rev else {}
         for name in filter(None, folder.split("/")):
             entry = entries.get(name)
@@ -130,7 +128,7 @@ class Commit(Snapshot):
         entry = self.entry(path)
         return os.fsdecode(self._blob(entry)) if entry and entry.mode == LINK else None
 
-    def _blob(self, entry: Entry) -> bytes:
+    def _blob(self, entry: TreeEntry) -> bytes:
         if found := self.repo.read_object(entry.oid):
             return found.data
         raise WarmstartError(
@@ -145,7 +143,7 @@ class Index(Commit):
     """
 
     def __init__(self, repo: Repo) -> None:
-        repo.begin(*staged_question(repo))
+        repo.prefetch(*staged_args(repo))
         super().__init__(repo, repo.head)
 
     @cached_property
@@ -154,11 +152,11 @@ class Index(Commit):
         return tuple(staged(self.repo))
 
     @cached_property
-    def _overlay(self) -> dict[str, Entry | None]:
+    def _overlay(self) -> dict[str, TreeEntry | None]:
         gone = dict.fromkeys(c.old_path for c in self.changes if c.status in "DR")
-        return gone | {c.path: Entry(c.mode, c.oid) for c in self.changes if c.oid}
+        return gone | {c.path: TreeEntry(c.mode, c.oid) for c in self.changes if c.oid}
 
-    def entry(self, path: str) -> Entry | None:
+    def entry(self, path: str) -> TreeEntry | None:
         return self._overlay[path] if path in self._overlay else super().entry(path)
 
     def exists(self, path: str) -> bool:
@@ -170,7 +168,7 @@ class Index(Commit):
             return bool(self.repo.git("ls-files", "--", path))
         return bool(entry or inside)
 
-    def list(self, folder: str) -> Names:
+    def list_files(self, folder: str) -> list[str]:
         touched = {path for path in self._overlay if path.rpartition("/")[0] == folder}
         added = {path for path in touched if self._overlay[path]}
-        return sorted(set(super().list(folder)) - touched | added)
+        return sorted(set(super().list_files(folder)) - touched | added)

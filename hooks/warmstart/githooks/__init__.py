@@ -1,5 +1,5 @@
 """The hooks that pre-commit runs: one module for each hook id."""
 
-from warmstart.doorway import collect_less
+from warmstart.error_handler import tune_gc
 
-collect_less()  # here, to come before a hook's own imports
+tune_gc()  # here, to come before a hook's own imports

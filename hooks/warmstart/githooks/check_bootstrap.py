@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from warmstart.doorway import guarded
-from warmstart.githooks.opening import judged_logbook
-from warmstart.rules.check_bootstrap import check_bootstrap
-from warmstart.rules.report import print_report
+from warmstart.error_handler import entry_point
+from warmstart.githooks.common import open_hook_logbook
+from warmstart.rules.contract import check_bootstrap
+from warmstart.rules.finding import print_report
 
 
-@guarded
+@entry_point
 def main(argv: Sequence[str]) -> int:
     """Judge what is staged during a commit, and what is on disk at any other time."""
-    logbook = judged_logbook()
+    logbook = open_hook_logbook()
     return print_report(check_bootstrap(logbook)) if logbook else 0

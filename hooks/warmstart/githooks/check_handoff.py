@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 
-from warmstart.doorway import guarded
-from warmstart.githooks.opening import judged_logbook, look_for_bases
+from warmstart.error_handler import entry_point
+from warmstart.githooks.common import open_hook_logbook, prefetch_base_branches
 
 
-@guarded
+@entry_point
 def main(argv: Sequence[str]) -> int:
     """Judge what is staged during a commit, and every logbook file at any other time."""
-    if not (logbook := judged_logbook()):
+    if not (logbook := open_hook_logbook()):
         return 0
-    look_for_bases(logbook)
+    prefetch_base_branches(logbook)
     from warmstart.rules.check import check_logbook
-    from warmstart.rules.report import print_report
+    from warmstart.rules.finding import print_report
 
     return print_report(check_logbook(logbook))

@@ -5,23 +5,23 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from warmstart.doorway import explain, guarded
+from warmstart.error_handler import as_user_error, entry_point
 from warmstart.git.repo import Repo
-from warmstart.githooks.opening import judged_logbook, look_for_bases
+from warmstart.githooks.common import open_hook_logbook, prefetch_base_branches
 from warmstart.text.terminal import printable
 
 
-@guarded
+@entry_point
 def main(argv: Sequence[str]) -> int:
     """Add the trailers to the message file in `argv`. No failure blocks the commit."""
     try:
-        if logbook := judged_logbook(staged=True):
-            look_for_bases(logbook)
-            from warmstart.actions.checkpoint import add_checkpoint
+        if logbook := open_hook_logbook(staged=True):
+            prefetch_base_branches(logbook)
+            from warmstart.evidence.trailers import add_checkpoint
 
             add_checkpoint(logbook, Path(argv[0]) if argv else _message_file(logbook.repo))
     except Exception as error:
-        print(f"warmstart: no checkpoint: {printable(str(explain(error)))}", file=sys.stderr)
+        print(f"warmstart: no checkpoint: {printable(str(as_user_error(error)))}", file=sys.stderr)
     return 0
 
 

@@ -3,19 +3,19 @@
 import os
 from collections.abc import Sequence
 
-from warmstart.doorway import guarded
+from warmstart.error_handler import entry_point
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import find_logbook
-from warmstart.rules.gate import judge
+from warmstart.rules.finding import print_report
+from warmstart.rules.gate import check_pull_request
 from warmstart.rules.pull_request import find_pull_request
-from warmstart.rules.report import print_report
 
 
-@guarded
+@entry_point
 def main(argv: Sequence[str]) -> int:
     """Judge the range given to the runner as `--from-ref` and `--to-ref`, or else CI's."""
     repo = Repo.find()
     if not find_logbook(repo):
         return 0
     base, head = (os.environ.get(f"PRE_COMMIT_{end}_REF") for end in ("FROM", "TO"))
-    return print_report(judge(repo, find_pull_request(repo, base, head)))
+    return print_report(check_pull_request(repo, find_pull_request(repo, base, head)))

@@ -6,8 +6,7 @@ from typing import NamedTuple
 from warmstart.git import refs
 from warmstart.git.history import merge_bases
 from warmstart.git.snapshots import Commit
-from warmstart.logbook.archive import folded_ids
-from warmstart.logbook.store import Logbook, handoff_id
+from warmstart.logbook.store import Logbook, folded_ids, handoff_id
 
 SLUG_LENGTH = 40
 
@@ -26,7 +25,7 @@ class Branch(NamedTuple):
     squashed: tuple[str, ...] = ()  # those that it added, and that landed as another commit
 
 
-def locate(logbook: Logbook) -> Branch:
+def current_branch_state(logbook: Logbook) -> Branch:
     """The branch that is checked out, with the handoffs that the logbook's snapshot holds."""
     repo = logbook.repo
     name = refs.current_branch(repo)
@@ -94,7 +93,7 @@ def in_order(logbook: Logbook, paths: Sequence[str]) -> list[str]:
     return sorted(paths, key=age)
 
 
-def slug(name: str) -> str:
+def branch_slug(name: str) -> str:
     """A branch name as part of a file name."""
     words = "".join(c if c.isalnum() else " " for c in name.lower()).split()
     return "-".join(words)[:SLUG_LENGTH].rstrip("-") or "detached"
@@ -103,9 +102,9 @@ def slug(name: str) -> str:
 def _added(logbook: Logbook, name: str, forks: Sequence[str]) -> list[str]:
     paths = logbook.handoff_paths()
     if not forks:  # no history to go by: trust the names
-        return [p for p in paths if name and slug(name) in p and owner(logbook, p) == name]
+        return [p for p in paths if name and branch_slug(name) in p and owner(logbook, p) == name]
     folder = logbook.config.paths.handoffs
-    before = {path for fork in forks for path in Commit(logbook.repo, fork).list(folder)}
+    before = {path for fork in forks for path in Commit(logbook.repo, fork).list_files(folder)}
     return [path for path in paths if path not in before]
 
 
@@ -121,7 +120,9 @@ def _landed(
         options = ("--first-parent", "--diff-merges=first-parent", "--no-renames", "--name-only")
         args = ("log", *options, "-z", "--format=", *ahead, "--not", *forks, "--", *paths)
         repo = logbook.repo
-        found.update(repo.cache.remember("landed", "\0".join(args), lambda: repo.paths(*args)))
+        found.update(
+            repo.cache.get_or_compute("landed", "\0".join(args), lambda: repo.git_z(*args))
+        )
     return found
 
 

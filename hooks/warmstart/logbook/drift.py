@@ -1,16 +1,168 @@
-"""How far the code has moved on since the handoff last said something new."""
+"""Substance, exempt commits, commits since the handoff."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from warmstart.config import CONFIG_PATH
-from warmstart.git.changes import Change
+from warmstart.config import CONFIG_PATH, Config
+from warmstart.errors import WarmstartError
 from warmstart.git.fingerprint import commit_fingerprint
-from warmstart.git.history import LogEntry, log, walk
+from warmstart.git.history import Change, LogEntry, log, walk
 from warmstart.logbook.branch import Branch, in_order
-from warmstart.logbook.exemptions import exemption
 from warmstart.logbook.store import Logbook
-from warmstart.logbook.substance import changed_in_substance
+from warmstart.markdown.model import Handoff
+from warmstart.markdown.vocabulary import is_filler
+from warmstart.text.lines import decode, lines_of
+
+# Commits that need no handoff, whatever they change.
+
+
+WAIVER = r"(?im)^ {0,3}handoff:[ \t]*none[ \t]*\((.*)\)\.?[ \t\r]*$"
+# Pull request templates show the waiver inside a comment or a code fence.
+EXAMPLES = (
+    r"(?ms)^ {0,3}<!--.*?(?:-->|\Z)|<!--(?:(?!<!--).)*?-->|^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)"
+)
+NO_REASON = ("", "reason", "the reason", "your reason", "why", "todo", "tbd")
+
+
+def waiver(text: str) -> str | None:
+    """The reason in a line `Handoff: none (reason)`, if `text` has one."""
+    if "handoff:" not in text.lower():
+        return None
+    for reason in re.findall(WAIVER, re.sub(EXAMPLES, "", text)):
+        if " ".join(re.findall(r"\w+", reason.lower())) not in NO_REASON:
+            return str(reason).strip()
+    return None
+
+
+def is_revert(commit: LogEntry) -> bool:
+    """Whether `git revert`, or a host's revert button, wrote the message."""
+    if commit.message.startswith(('Revert "', 'Reapply "')):
+        return True
+    before, found, _ = commit.message.partition("\nThis reverts commit ")
+    return bool(found) and 'Revert "' not in before  # a squash may list a revert among its commits
+
+
+def exemption(config: Config, commit: LogEntry) -> str | None:
+    """Why a commit needs no handoff, as in "the code comes from …"."""
+    authors = {author.casefold() for author in config.exempt.authors}
+    if authors & {commit.author.casefold(), commit.email.casefold()}:
+        return f"the exempt author {commit.author}"
+    if is_revert(commit):
+        return "a revert"
+    return "a waived commit" if waiver(commit.message) else None
+
+
+# Whether an edit changed what a handoff says, and not only how it looks.
+
+
+TOOL_FIELDS = ("files", "verification")
+FAILING_TEST = "Failing test: "  # opens the pending items that `handoff` writes by itself
+MORE_FAILING = f"{FAILING_TEST}and more, which `warmstart verify` shows"
+AGAIN = " (again)"  # ends an item that is raised after the same words were closed
+TICK = r"\[[xX]\]|[✅✔✓☑]|~~"
+_MONTH = r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+DATES = (
+    r"\d{4}[-/.年]\d\d?[-/.月]\d\d?(?:日|t(?=\d))?|\b\d\d?[-/.]\d\d?[-/.]\d{4}\b"
+    rf"|{_MONTH} {_DAY},? \d{{4}}|\b{_DAY} {_MONTH},? \d{{4}}"
+    r"|\d\d?:\d\d(?::\d\d)?(?: ?(?:z|utc|am|pm)\b)?"
+)
+
+
+def normalize_item(text: str) -> str:
+    """The words of `text`, without case, spacing, punctuation or dates."""
+    spaced = " ".join(text.casefold().split())
+    return " ".join(re.findall(r"[^\W_]+", re.sub(DATES, " ", spaced)))
+
+
+def is_listed_failure(text: str) -> bool:
+    """Whether `handoff` wrote this item by itself. With a word added, it is the author's."""
+    if not text.startswith(FAILING_TEST):
+        return False
+    text = text.replace(AGAIN, "")
+    return text == MORE_FAILING or bool(re.fullmatch(rf"{FAILING_TEST}(`+)(?:(?!\1).)+\1", text))
+
+
+def substance(logbook: Logbook, text: str, path: str) -> frozenset[str]:
+    """What the author says in one version of a handoff, in no order."""
+    config = logbook.config
+    name = f"substance {config.field_names} {path == config.paths.progress}"
+    return frozenset(
+        logbook.repo.cache.get_or_compute(name, text, lambda: _statements(logbook, text, path))
+    )
+
+
+def changed_in_substance(logbook: Logbook, changes: Iterable[Change]) -> list[str]:
+    """The paths, among changes to handoff files, that say something else afterwards.
+
+    A file that only moved does not. One that git has not hashed is read from the snapshot.
+    """
+    pairs = [(change, *_before_and_after(logbook, change)) for change in changes]
+    moved = [before for change, before, _ in pairs if change.status == "D"]
+    return [
+        change.path
+        for change, before, after in pairs
+        if after and after != before and after not in moved
+    ]
+
+
+def _statements(logbook: Logbook, text: str, path: str) -> list[str]:
+    handoff = logbook.parse(text, path)
+    if _is_free_form(logbook, handoff, path):
+        return _free_form_statements(handoff, text)
+    lines = lines_of(text)
+    said = [
+        (section.field + _tick(lines[item.line - 1]), item.text)
+        for section in handoff.sections
+        if section.field not in TOOL_FIELDS
+        for item in section.items
+        if not is_listed_failure(item.text)
+    ]
+    said += [("why", decision.why) for decision in handoff.decisions]
+    return [
+        f"{field} {words}"
+        for field, item in said
+        if (words := normalize_item(item)) and not is_filler(item)
+    ]
+
+
+def _is_free_form(logbook: Logbook, handoff: Handoff, path: str) -> bool:
+    """An adopted progress file may hold its news where no field is recognised."""
+    found = {section.field for section in handoff.sections}
+    return path == logbook.config.paths.progress and not found >= {"objective", "done", "next"}
+
+
+def _free_form_statements(handoff: Handoff, text: str) -> list[str]:
+    tools = [section for section in handoff.sections if section.field in TOOL_FIELDS]
+    skipped = {number for section in tools for number in range(section.line, section.end + 1)}
+    lines = (line for n, line in enumerate(text.split("\n"), start=1) if n not in skipped)
+    return [words + _tick(line) for line in lines if (words := normalize_item(line))]
+
+
+def _tick(line: str) -> str:
+    """Ticking a step off, or striking it out, is news although its words stay."""
+    return " ticked" if re.search(TICK, line) else ""
+
+
+def _before_and_after(logbook: Logbook, change: Change) -> tuple[frozenset[str], frozenset[str]]:
+    def blob(oid: str) -> bytes | None:
+        found = logbook.repo.read_object(oid) if oid else None
+        return found.data if found else None
+
+    def said(data: bytes | None) -> frozenset[str]:
+        try:
+            return substance(logbook, decode(data or b"", change.path), change.path)
+        except WarmstartError:  # an unreadable version in history must not block later commits
+            return frozenset()
+
+    if change.mode:
+        return said(blob(change.old_oid)), said(blob(change.oid))
+    return said(blob(f"HEAD:{change.path}")), said(logbook.snapshot.read(change.path))
+
+
+# How far the code has moved on since the handoff last said something new.
+
 
 HORIZON = 72  # commits looked at beyond `max_drift`, so that cost does not grow with history
 
@@ -24,7 +176,7 @@ class Drift(NamedTuple):
     exact: bool = True  # if not, history goes on past what was seen, and there may be more
 
 
-def measure(logbook: Logbook, branch: Branch, changes: Iterable[Change] = ()) -> Drift:
+def measure_drift(logbook: Logbook, branch: Branch, changes: Iterable[Change] = ()) -> Drift:
     """The branch's drift. It is none if the uncommitted `changes` bring the handoff up to date."""
     if path := updated_handoff(logbook, branch, changes):
         return Drift(path=path)

@@ -6,11 +6,10 @@ from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
-from warmstart.logbook.archive import Folded, folded
 from warmstart.logbook.branch import in_order
-from warmstart.logbook.records import Decision, Handoff, Item
-from warmstart.logbook.store import Logbook, handoff_id
-from warmstart.logbook.wording import is_filler
+from warmstart.logbook.store import Folded, Logbook, folded, handoff_id
+from warmstart.markdown.model import Decision, Handoff, Item
+from warmstart.markdown.vocabulary import is_filler
 
 ORIGIN = r" \(from `([^`\n]+)`\)\Z"
 
@@ -34,7 +33,7 @@ class OpenItem(NamedTuple):
         return " ".join(self.text.casefold().split()).rstrip("."), self.source
 
 
-class Recorded(NamedTuple):
+class LocatedDecision(NamedTuple):
     """A decision, and the file that holds it."""
 
     decision: Decision
@@ -54,7 +53,7 @@ class Ledger:
         """The pending items that no handoff has closed, oldest first."""
         found: dict[tuple[str, str], OpenItem] = {}
         for source, path, handoff in self._sources:
-            for item in real_items(handoff, "pending"):
+            for item in filled_items(handoff, "pending"):
                 entry = as_open_item(item, source, path)
                 if not self.is_closed(entry):
                     found.setdefault(entry.key, entry)
@@ -64,20 +63,20 @@ class Ledger:
         """Whether a handoff cites it under `closes`. Without an origin, its words are enough."""
         return entry.key in self._closed or (entry.key[0], "") in self._closed
 
-    def decisions(self) -> list[Recorded]:
+    def decisions(self) -> list[LocatedDecision]:
         """Every decision, oldest first, with `superseded` set if another replaces it."""
         logs = [path for path in self.logbook.decision_paths() if path not in self.handoffs]
-        found = [Recorded(d, path) for path in logs for d in self.logbook.decisions(path)]
+        found = [LocatedDecision(d, path) for path in logs for d in self.logbook.decisions(path)]
         for path, handoff in self.handoffs.items():
             is_log = path == self.logbook.config.paths.decisions
             entries = self.logbook.decisions(path) if is_log else handoff.decisions
-            found += [Recorded(decision, path) for decision in entries]
+            found += [LocatedDecision(decision, path) for decision in entries]
         unique = {(r.decision.id, r.decision.title, r.decision.why): r for r in found}.values()
         replaced = {old.casefold() for r in unique for old in r.decision.supersedes}
         return [
-            Recorded(decision._replace(superseded=True), path)
+            LocatedDecision(decision._replace(superseded=True), path)
             if decision.id.casefold() in replaced
-            else Recorded(decision, path)
+            else LocatedDecision(decision, path)
             for decision, path in unique
         ]
 
@@ -98,15 +97,15 @@ class Ledger:
 
         def matters(entry: Folded) -> bool:
             handoff = self.logbook.parse(entry.text, entry.path)
-            return bool(real_items(handoff, "pending") or real_items(handoff, "closes"))
+            return bool(filled_items(handoff, "pending") or filled_items(handoff, "closes"))
 
         content = "\0".join([str(self.logbook.config.field_names), *(e.text for e in entries)])
         cache = self.logbook.repo.cache
-        flags = cache.remember("unfinished", content, lambda: list(map(matters, entries)))
+        flags = cache.get_or_compute("unfinished", content, lambda: list(map(matters, entries)))
         return list(compress(entries, flags))
 
 
-def real_items(handoff: Handoff, field: str) -> list[Item]:
+def filled_items(handoff: Handoff, field: str) -> list[Item]:
     """The items of a field, less "None", placeholders, and work to do that is ticked off."""
     items = (item for item in handoff.items(field) if not is_filler(item.text))
     return [item for item in items if not (item.ticked and field in ("pending", "next"))]

@@ -1,16 +1,20 @@
-"""The logbook files of one snapshot, read and parsed on demand."""
+"""`Logbook`: the files of one snapshot, and the archive."""
 
 import posixpath
+import re
 import shlex
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from warmstart.config import CONFIG_PATH, Config, build_config
 from warmstart.errors import WarmstartError
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Snapshot, WorkTree
-from warmstart.logbook.records import Decision, Handoff, Item, Section
-from warmstart.text.encoding import decode
+from warmstart.markdown.model import Decision, Handoff, Item, Section
 from warmstart.text.globs import matches
+from warmstart.text.lines import decode
+
+# The logbook files of one snapshot, read and parsed on demand.
+
 
 Kind = Literal["agents", "handoff", "decisions", "archive", "memory"]
 
@@ -65,12 +69,12 @@ class Logbook:
     def handoff_paths(self) -> list[str]:
         """The branches' handoff files, landed or not. The progress file is not among them."""
         paths = self.config.paths
-        listed = self.snapshot.list(paths.handoffs)
+        listed = self.snapshot.list_files(paths.handoffs)
         return [path for path in listed if path != paths.progress and self.kind(path) == "handoff"]
 
     def archive_paths(self) -> list[str]:
         """The files in which `tidy` keeps what it has folded, oldest first."""
-        listed = self.snapshot.list(self.config.paths.handoffs)
+        listed = self.snapshot.list_files(self.config.paths.handoffs)
         found = [path for path in listed if self.kind(path) == "archive"]
         return sorted(found, key=lambda path: (len(path), path))
 
@@ -79,7 +83,7 @@ class Logbook:
         log = self.config.paths.decisions
         if self.snapshot.read(log) is not None:
             return [log]
-        return [path for path in self.snapshot.list(log) if self.kind(path) == "decisions"]
+        return [path for path in self.snapshot.list_files(log) if self.kind(path) == "decisions"]
 
     def text(self, path: str) -> str | None:
         """A file's text; None if there is no such file."""
@@ -95,7 +99,7 @@ class Logbook:
         if not text:
             return Handoff("", (), (), {})
         names = self.config.field_names
-        stored = self.repo.cache.remember(
+        stored = self.repo.cache.get_or_compute(
             f"handoff {names}", text, lambda: _read(path, "handoff", text, names)
         )
         title, sections, decisions, marks = stored
@@ -108,7 +112,9 @@ class Logbook:
         if not (text := self.text(path)):
             return ()
         shape = "log" if path == self.config.paths.decisions else "record"
-        stored = self.repo.cache.remember(f"{shape} {path}", text, lambda: _read(path, shape, text))
+        stored = self.repo.cache.get_or_compute(
+            f"{shape} {path}", text, lambda: _read(path, shape, text)
+        )
         return _decisions(stored)
 
 
@@ -123,7 +129,7 @@ def find_logbook(repo: Repo, snapshot: Snapshot | None = None) -> Logbook | None
     data = snapshot.read(CONFIG_PATH)
     if data is None:
         return None
-    config = build_config(repo.cache.remember("config", data, lambda: _read_settings(data)))
+    config = build_config(repo.cache.get_or_compute("config", data, lambda: _read_settings(data)))
     # `AGENTS.md` is often a link to `CLAUDE.md`, and git reports changes under the real name.
     linked = {name: path for name, path in config.paths._asdict().items() if path}
     real = {name: snapshot.resolve(path) for name, path in linked.items() if name != "init"}
@@ -144,7 +150,7 @@ def open_logbook(repo: Repo, snapshot: Snapshot | None = None) -> Logbook:
 
 def _require_checked_out(repo: Repo, paths: tuple[str, ...]) -> None:
     """A handoff that a sparse checkout hides would be taken for missing, and written anew."""
-    listed = repo.paths("ls-files", "-z", "-t", "--", *paths)
+    listed = repo.git_z("ls-files", "-z", "-t", "--", *paths)
     if hidden := sorted({posixpath.dirname(row[2:]) for row in listed if row[0] == "S"}):
         raise WarmstartError(
             "this sparse checkout leaves out part of the logbook",
@@ -159,8 +165,8 @@ def _read_settings(data: bytes) -> dict[str, Any]:
 
 
 def _read(path: str, shape: str, text: str, names: Any = None) -> object:
-    from warmstart.logbook.decision_reader import read_adr, read_decisions
-    from warmstart.logbook.reader import read_handoff
+    from warmstart.markdown.read_decisions import read_adr, read_decisions
+    from warmstart.markdown.read_handoff import read_handoff
 
     try:
         if shape == "handoff":
@@ -179,3 +185,54 @@ def _section(row: list[Any]) -> Section:
 
 def _decisions(rows: list[list[Any]]) -> tuple[Decision, ...]:
     return tuple(Decision._make(tuple(v) if isinstance(v, list) else v for v in r) for r in rows)
+
+
+# The archive: handoffs that `tidy` has folded, one after another in a file.
+
+
+HEADING = "Folded: "
+PREAMBLE = """\
+# Archive
+
+Finished work that `warmstart tidy` has folded. There is no need to read it: \
+`warmstart recall` searches it.
+"""
+FULL = 1_000_000  # bytes; well short of the largest file that the logbook accepts
+
+
+class Folded(NamedTuple):
+    """One folded handoff, as text for `Logbook.parse`."""
+
+    id: str
+    path: str
+    text: str
+
+
+def folded(logbook: Logbook) -> list[Folded]:
+    """Everything in the archive, oldest first."""
+    found = []
+    for path in logbook.archive_paths():
+        _, *parts = re.split(rf"(?m)^# {HEADING}(.+)", logbook.text(path) or "")
+        for name, body in zip(parts[::2], parts[1::2], strict=True):
+            found.append(Folded(name.strip(), path, body.strip() + "\n"))
+    return found
+
+
+def entry(name: str, text: str) -> str:
+    """A handoff as it stands in the archive, to be appended."""
+    body = re.sub(rf"(?m)^(?=# {HEADING})", " ", text.strip().replace("\r\n", "\n"))
+    return f"\n# {HEADING}{name}\n\n{body}\n"
+
+
+def folded_ids(logbook: Logbook) -> set[str]:
+    """The ids of the handoffs in the archive."""
+    return {part.id for part in folded(logbook)}
+
+
+def open_archive(logbook: Logbook) -> str:
+    """The path of the archive file that has room for more."""
+    paths = logbook.archive_paths()
+    if paths and len(logbook.snapshot.read(paths[-1]) or b"") < FULL:
+        return paths[-1]
+    number = f"-{len(paths) + 1}" if paths else ""
+    return f"{logbook.config.paths.handoffs}/{ARCHIVE}{number}.md"

@@ -1,23 +1,44 @@
-"""Which rules run on which files: in a commit, and over a whole checkout."""
+"""Which rules run on a commit or a checkout; `behind`."""
 
 from collections.abc import Iterator, Sequence
 
-from warmstart.git.changes import Change, uncommitted
+from warmstart.git.history import Change, uncommitted
 from warmstart.git.snapshots import Commit, Index
-from warmstart.logbook.branch import Branch, locate
-from warmstart.logbook.drift import measure
+from warmstart.logbook.branch import Branch, current_branch_state
+from warmstart.logbook.drift import Drift, measure_drift
 from warmstart.logbook.store import Logbook
-from warmstart.rules import behind
-from warmstart.rules.finding import Finding
-from warmstart.rules.report import Report
-from warmstart.rules.severity import weigh
+from warmstart.rules.finding import Finding, Report, apply_severities
+from warmstart.text.terminal import plural
+
+# `behind`: the handoff keeps up with the code.
+
+
+def check_behind(logbook: Logbook, branch: Branch, drift: Drift) -> Iterator[Finding]:
+    """A finding if there are more code commits since the handoff than `max_drift`."""
+    limit = logbook.config.max_drift
+    if len(drift.commits) <= limit:
+        return
+    from warmstart.rules.handoff_fix import update_handoff_command
+
+    count = f"{'' if drift.exact else 'at least '}{plural(len(drift.commits), 'code commit')}"
+    has_one = branch.own or drift.anchor
+    state = "since the handoff last changed" if has_one else "with no handoff for this branch"
+    message = f"{count} {state}; the limit is {limit}"
+    path = branch.own or logbook.config.paths.handoffs
+    yield Finding(
+        "behind", path, 1, message, update_handoff_command(logbook, branch, drift.commits)
+    )
+
+
+# Which rules run on which files: in a commit, and over a whole checkout.
+
 
 SHALLOW = "this clone is shallow, so `behind` and `stale-path` were skipped: git fetch --unshallow"
 
 
 def check_all(logbook: Logbook) -> Report:
     """Every static rule: the logbook's, the bootstrap contract's and the wiring's."""
-    from warmstart.rules.check_bootstrap import check_bootstrap
+    from warmstart.rules.contract import check_bootstrap
 
     report = check_logbook(logbook)
     return report._replace(findings=[*report.findings, *check_bootstrap(logbook).findings])
@@ -25,11 +46,11 @@ def check_all(logbook: Logbook) -> Report:
 
 def check_logbook(logbook: Logbook) -> Report:
     """The commit being made if the snapshot is the index; otherwise every logbook file."""
-    branch = locate(logbook)
+    branch = current_branch_state(logbook)
     if isinstance(logbook.snapshot, Index):
-        return Report(weigh(logbook, _check_commit(logbook, branch, logbook.snapshot)))
+        return Report(apply_severities(logbook, _check_commit(logbook, branch, logbook.snapshot)))
     notes = [SHALLOW] if logbook.repo.is_shallow else []
-    return Report(weigh(logbook, _check_checkout(logbook, branch)), notes)
+    return Report(apply_severities(logbook, _check_checkout(logbook, branch)), notes)
 
 
 def live_paths(logbook: Logbook, branch: Branch) -> list[str]:
@@ -56,30 +77,31 @@ def _check_commit(logbook: Logbook, branch: Branch, index: Index) -> Iterator[Fi
         for path in live_paths(logbook, branch):
             yield from stale_path.removed_now(logbook, path, changes)
     if not index.changes or any(logbook.is_code(change.path) for change in changes):
-        yield from behind.check(logbook, branch, measure(logbook, branch, index.changes))
+        yield from check_behind(logbook, branch, measure_drift(logbook, branch, index.changes))
 
 
 def _check_changed(logbook: Logbook, branch: Branch, files: Sequence[str]) -> Iterator[Finding]:
-    from warmstart.rules import per_file, stale_path
+    from warmstart.rules import stale_path
+    from warmstart.rules.content import check_file
 
     for path in files:
-        yield from per_file.check_file(logbook, branch, path)
+        yield from check_file(logbook, branch, path)
     for path in set(files) & set(live_paths(logbook, branch)):
         yield from () if logbook.repo.is_shallow else stale_path.check(logbook, path, branch.head)
     yield from _removed_decisions(logbook, branch, files)
 
 
 def _check_checkout(logbook: Logbook, branch: Branch) -> Iterator[Finding]:
-    from warmstart.rules import per_file
+    from warmstart.rules.content import check_text
 
     changes, paths = uncommitted(logbook.repo), logbook.config.paths
     files = list(dict.fromkeys([*live_paths(logbook, branch), *logbook_files(logbook, changes)]))
     yield from _check_changed(logbook, branch, files)
-    for path in {*logbook.snapshot.list(paths.handoffs), paths.memory}.difference(files):
+    for path in {*logbook.snapshot.list_files(paths.handoffs), paths.memory}.difference(files):
         if path and _is_logbook_text(logbook, path):
-            yield from per_file.check_text(logbook, path)
+            yield from check_text(logbook, path)
     if not logbook.repo.is_shallow:
-        yield from behind.check(logbook, branch, measure(logbook, branch, changes))
+        yield from check_behind(logbook, branch, measure_drift(logbook, branch, changes))
 
 
 def _removed_decisions(logbook: Logbook, branch: Branch, files: Sequence[str]) -> Iterator[Finding]:

@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from warmstart.errors import WarmstartError
+from warmstart.fixes import command_then_add, flag_args, shell_path
 from warmstart.git.history import log
 from warmstart.git.snapshots import Commit
-from warmstart.logbook.exemptions import is_revert
+from warmstart.logbook.drift import is_revert, normalize_item
 from warmstart.logbook.ledger import Ledger
-from warmstart.logbook.records import Decision
 from warmstart.logbook.store import Logbook
-from warmstart.logbook.substance import wording
-from warmstart.logbook.wording import is_filler, is_placeholder
-from warmstart.rules.finding import Finding, option, staging, typed_path
-from warmstart.text.cleaning import scrub
+from warmstart.markdown.model import Decision
+from warmstart.markdown.vocabulary import is_filler, is_placeholder
+from warmstart.rules.finding import Finding
+from warmstart.text.sanitize import scrub
 from warmstart.text.terminal import one_line
 
 UNKNOWN_REASON = "The reason was not recorded at the time"
@@ -60,8 +60,8 @@ def _traces(decisions: Iterable[Decision]) -> set[str]:
     """An entry that keeps its id, its title or its reason was edited, not removed."""
     found = set()
     for decision in decisions:
-        found |= {f"id {decision.id}", f"title {wording(decision.title)}"}
-        found |= {f"why {wording(decision.why)}"} if has_reason(decision) else set()
+        found |= {f"id {decision.id}", f"title {normalize_item(decision.title)}"}
+        found |= {f"why {normalize_item(decision.why)}"} if has_reason(decision) else set()
     return found - {"id ", "title ", "why "}
 
 
@@ -75,7 +75,7 @@ def _readable(logbook: Logbook, path: str) -> tuple[Decision, ...]:
 def _restoring(logbook: Logbook, before: str, path: str, decision: Decision) -> str:
     if logbook.snapshot.exists(path):  # restoring the whole file would undo its other edits
         return _recording(logbook, path, decision._replace(why=decision.why or UNKNOWN_REASON))
-    return f"git checkout {before[:12]} -- {typed_path(logbook.repo, path)}"
+    return f"git checkout {before[:12]} -- {shell_path(logbook.repo, path)}"
 
 
 def _recording(logbook: Logbook, path: str, decision: Decision) -> str:
@@ -83,10 +83,10 @@ def _recording(logbook: Logbook, path: str, decision: Decision) -> str:
     pairs += [("--rejected", text) for text in decision.rejected]
     pairs += [("--applies-to", text) for text in decision.applies_to]
     pairs += [("--supersedes", text) for text in decision.supersedes]
-    words = [word for flag, text in pairs for word in option(flag, _argument(text))]
+    words = [word for flag, text in pairs for word in flag_args(flag, _argument(text))]
     title = _argument(decision.title)
     words = [*words, "--", title] if title.startswith("-") else [title, *words]
-    return staging(logbook.repo, path, "decide", *words)
+    return command_then_add(logbook.repo, path, "decide", *words)
 
 
 def _argument(text: str) -> str:

@@ -1,14 +1,75 @@
-"""Changes to a project's files, held in memory until all of them are known to be possible."""
+"""Planned file changes, applied with rollback."""
 
+import contextlib
 import difflib
+import os
 import posixpath
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 from warmstart.errors import WarmstartError
+from warmstart.evidence.process import exit_on_signals
+from warmstart.files import write_atomically
 from warmstart.git.repo import Repo
-from warmstart.git.snapshots import Names, WorkTree
-from warmstart.scaffold.journal import Journal
+from warmstart.git.snapshots import WorkTree
+
+# Undoing a series of writes when a later step fails.
+
+
+class Journal:
+    """What each path was before it was touched."""
+
+    def __init__(self, undo: contextlib.ExitStack) -> None:
+        self._undo = undo
+
+    def watch(self, path: Path) -> None:
+        """Be ready to put back the file or link at `path`, or to remove whatever appears there."""
+        for folder in reversed(path.parents):
+            if not folder.exists():
+                self._undo.callback(_remove_if_empty, folder)
+        if path.is_symlink():
+            self._undo.callback(path.symlink_to, os.readlink(path))
+        elif path.exists():
+            self._undo.callback(_restore, path, path.read_bytes(), path.stat().st_mode)
+            return
+        self._undo.callback(_remove, path)
+
+    def write(self, path: Path, content: bytes | None, *, mode: int | None = None) -> None:
+        """Write a file, or delete it for None."""
+        self.watch(path)
+        if content is None:
+            path.unlink()
+        else:
+            write_atomically(path, content, mode=mode)
+
+
+@contextlib.contextmanager
+def all_or_nothing() -> Iterator[Journal]:
+    """Undo what the journal holds on any error, Ctrl-C or polite signal."""
+    with exit_on_signals(), contextlib.ExitStack() as undo:
+        yield Journal(undo)
+        undo.pop_all()
+
+
+def _restore(path: Path, content: bytes, mode: int) -> None:
+    if not path.is_file() or (path.read_bytes(), path.stat().st_mode) != (content, mode):
+        write_atomically(path, content, mode=mode)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path, ignore_errors=True)
+    elif os.path.lexists(path):
+        path.unlink()
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with contextlib.suppress(OSError):
+        folder.rmdir()
+
+
+# Changes to a project's files, held in memory until all of them are known to be possible.
 
 
 class Plan(WorkTree):
@@ -33,7 +94,7 @@ class Plan(WorkTree):
             del self._files[real]
 
     @property
-    def paths(self) -> Names:
+    def paths(self) -> list[str]:
         """The files that change."""
         return sorted(self._files)
 
@@ -43,11 +104,11 @@ class Plan(WorkTree):
     def exists(self, path: str) -> bool:
         if path in self._files:
             return self._files[path] is not None
-        return self.disk.exists(path) or bool(self.list(path))
+        return self.disk.exists(path) or bool(self.list_files(path))
 
-    def list(self, folder: str) -> Names:
+    def list_files(self, folder: str) -> list[str]:
         planned = (path for path in self._files if posixpath.dirname(path) == folder)
-        found = {*self.disk.list(folder), *planned}
+        found = {*self.disk.list_files(folder), *planned}
         return sorted(path for path in found if self._files.get(path, b"") is not None)
 
     def is_executable(self, path: str) -> bool:

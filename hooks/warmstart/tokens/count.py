@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
-from warmstart.tokens.vocabulary import LONGEST, PATTERN, SIZE, Vocabulary
+from warmstart.tokens.o200k import LONGEST, PATTERN, SIZE, Vocabulary
 
 if TYPE_CHECKING:
     from tiktoken import Encoding

@@ -1,19 +1,101 @@
-"""Find the sessions that ran in some folders, in the places where each agent keeps them."""
+"""Find transcripts and pick the reader."""
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from warmstart.errors import WarmstartError
-from warmstart.transcripts.formats import UnknownFormat, read_sessions
-from warmstart.transcripts.json_files import records
+from warmstart.transcripts.json_values import JsonObject, string
+from warmstart.transcripts.readers import (
+    claude,
+    codex,
+    gemini,
+    goose,
+    kimi,
+    kimi_cli,
+    opencode,
+    pi,
+    qwen,
+)
 from warmstart.transcripts.readers.gemini import project_folder
 from warmstart.transcripts.session import Session
-from warmstart.transcripts.values import string
+from warmstart.transcripts.storage import Database, document, is_database, is_indented, read_records
+
+# Tell which agent wrote a file, by its content, and read it.
+
+
+AGENTS = {
+    "claude": "Claude Code",
+    "codex": "Codex",
+    "gemini": "Gemini CLI",
+    "pi": "Pi",
+    "qwen": "Qwen Code",
+    "kimi": "Kimi Code",
+    "opencode": "OpenCode",
+    "goose": "Goose",
+}
+JSON_READERS = (codex, qwen, claude, gemini, pi, kimi, kimi_cli, opencode)
+DATABASE_READERS = (opencode, goose)
+OPENING = 1000  # records; titles and snapshots may come before the first message
+
+
+class UnknownFormat(WarmstartError):
+    """The file is no transcript of an agent that is known here."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(
+            f"{path} is not a transcript in a known format",
+            f"name a session file or database of one of: {', '.join(AGENTS.values())}",
+        )
+
+
+def read_sessions(path: Path, wanted: Callable[[str], bool] = lambda _: True) -> list[Session]:
+    """The session in a file, or those in a database that ran in a `wanted` folder."""
+    try:
+        if not path.is_file():
+            fix = "name one file; save piped text first" if path.exists() else "check the path"
+            raise WarmstartError(f"{path} is not a file", fix)
+        if is_database(path):
+            return _from_database(path, wanted)
+        session = _from_json(path)
+        if session.agent == "gemini":
+            session = session._replace(folder=gemini.project_folder(path.absolute().parent.parent))
+        return [session]
+    except (OSError, sqlite3.Error) as error:
+        raise WarmstartError(
+            f"cannot read {path}: {getattr(error, 'strerror', None) or error}",
+            "check that the file is complete and that you may read it",
+        ) from error
+
+
+def _from_database(path: Path, wanted: Callable[[str], bool]) -> list[Session]:
+    with closing(Database(path)) as database:
+        for reader in DATABASE_READERS:
+            if reader.owns(database):
+                return list(reader.sessions(database, wanted))
+    raise UnknownFormat(path)
+
+
+def _from_json(path: Path) -> Session:
+    whole = [document(path)] if is_indented(path) else []
+
+    def records() -> Iterator[JsonObject]:
+        return iter(whole) if whole else read_records(path)
+
+    for record in islice(records(), OPENING):
+        for reader in JSON_READERS:
+            if reader.recognises(record):
+                read: Callable[[Iterable[JsonObject]], Session] = reader.read
+                return read(records())
+    raise UnknownFormat(path)
+
+
+# Find the sessions that ran in some folders, in the places where each agent keeps them.
 
 
 class Found(NamedTuple):
@@ -100,7 +182,7 @@ def _files_that_name_their_folder() -> Iterator[Path]:
 
 def _first_folder(path: Path) -> str:
     with suppress(OSError):
-        for record in islice(records(path), 200) if path.is_file() else ():
+        for record in islice(read_records(path), 200) if path.is_file() else ():
             if folder := string(record, "cwd") or string(record, "payload", "cwd"):
                 return folder
     return ""
@@ -118,7 +200,7 @@ def _kimi_wires(folders: Folders) -> Iterator[Path]:
         yield from _home("KIMI_SHARE_DIR", ".kimi").glob(f"sessions/{name}/*/wire.jsonl")
     home = _home("KIMI_CODE_HOME", ".kimi-code")
     with suppress(OSError):
-        for entry in records(home / "session_index.jsonl"):
+        for entry in read_records(home / "session_index.jsonl"):
             wire = home / string(entry, "sessionDir") / "agents/main/wire.jsonl"
             if folders.holds(string(entry, "workDir")) and os.path.isfile(wire):
                 yield wire

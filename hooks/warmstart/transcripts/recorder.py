@@ -1,17 +1,147 @@
-"""Fold the events of a transcript into a `Session`, in bounded memory."""
+"""Events to a `Session`."""
 
 import re
+from collections import OrderedDict
 from dataclasses import dataclass
-from typing import NamedTuple
+from datetime import UTC, datetime
+from typing import NamedTuple, TypeVar
 
-from warmstart.transcripts.clock import Clock
-from warmstart.transcripts.dialogue import Dialogue
-from warmstart.transcripts.output import complaint
-from warmstart.transcripts.paths import join
-from warmstart.transcripts.recent import Recent
 from warmstart.transcripts.session import FirstEdit, Run, Session, Task
-from warmstart.transcripts.tools import Action
+from warmstart.transcripts.tools import Action, complaint, join
 from warmstart.transcripts.usage import ContextUse
+
+# The time in a transcript, without the waits for the user.
+
+
+EARLIEST, LATEST = 10**9, 2**32  # the years 2001 and 2106
+
+
+def instant(stamp: object) -> float | None:
+    """Seconds since 1970, from an ISO date, seconds or milliseconds. None if it is implausible."""
+    if isinstance(stamp, str):
+        try:
+            moment = datetime.fromisoformat(stamp)
+            stamp = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        except ValueError:
+            return None
+    if not isinstance(stamp, (int, float)) or not EARLIEST < stamp < LATEST * 1000:
+        return None
+    seconds = stamp if stamp < LATEST else stamp / 1000
+    return seconds if seconds > EARLIEST else None
+
+
+class Clock:
+    """Follows the timestamps of the records."""
+
+    def __init__(self) -> None:
+        self.started: float | None = None
+        self._now = self._worked_until = self._spent = 0.0
+
+    def set(self, stamp: object) -> None:
+        """Move on to a record's time, if it has one."""
+        if now := instant(stamp):
+            if self.started is None:
+                self.started = self._worked_until = now
+            self._now = now
+
+    def work(self) -> float | None:
+        """Count the time since the last event as the agent's, and return all that it has had."""
+        self._spent += max(self._now - self._worked_until, 0)
+        self._worked_until = self._now
+        return self._spent if self.started else None
+
+    def wait(self) -> None:
+        """Count the time since the last event as the user's."""
+        self._worked_until = self._now
+
+
+# A mapping that cannot grow with the transcript.
+
+
+V = TypeVar("V")
+
+
+class Recent(OrderedDict[str, V]):
+    """Keeps the entries that were set last, oldest first."""
+
+    LIMIT = 2000
+
+    def __setitem__(self, key: str, value: V) -> None:
+        super().__setitem__(key, value)
+        self.move_to_end(key)
+        if len(self) > self.LIMIT:
+            self.popitem(last=False)
+
+
+# What was said in a session, on the branch of the conversation that is still alive.
+
+
+# What agents put in the user's mouth: tagged context, instruction files, notices, slash commands.
+TAGGED = re.compile(r"(?:\s*+<([a-z]++[_:-][\w:-]++|system|skill)\b.*?</\1>)*+\s*", re.DOTALL)
+NOTICE = re.compile(
+    r"# AGENTS\.md instructions|Caveat: The messages|\[Request interrupted"
+    r"|This is the (Gemini CLI|Qwen Code)|/[\w:-]+$"
+)
+LONGEST_GREETING = len("hello")
+LONGEST_MESSAGE = 4000
+LONGEST_SUMMARY = 100_000
+
+
+class Said(NamedTuple):
+    """The words that a handoff is drafted from."""
+
+    prompt: str = ""
+    summary: str = ""
+    reply: str = ""
+
+
+class Dialogue:
+    """Keeps the first prompt, the last summary and the last reply, and can be rewound."""
+
+    def __init__(self) -> None:
+        self.said = Said()
+        self._marks: Recent[Said] = Recent()
+        self._node = ""
+
+    def prompt(self, texts: list[str]) -> None:
+        """Note a message in the user's role, if it is the first that a person wrote."""
+        if len(self.said.prompt) > LONGEST_GREETING:
+            return
+        bare = (TAGGED.sub("", text, count=1).strip() for text in texts)
+        if typed := [text for text in bare if text and not NOTICE.match(text)]:
+            self.said = self.said._replace(prompt=_clip("\n".join(typed), LONGEST_MESSAGE))
+
+    def reply(self, text: str) -> None:
+        """Note what the agent said."""
+        self.said = self.said._replace(reply=_clip(text, LONGEST_MESSAGE))
+
+    def summary(self, text: str) -> None:
+        """Note a compaction's summary, which covers every reply so far."""
+        self.said = self.said._replace(summary=_clip(text, LONGEST_SUMMARY), reply="")
+
+    def mark(self, name: str) -> None:
+        """Remember this point, for `rewind`."""
+        if name:
+            self._marks[name] = self.said
+
+    def rewind(self, name: str) -> None:
+        """Forget what was said since a mark."""
+        self.said = self._marks.get(name, self.said)
+
+    def follow(self, node: str, parent: str) -> None:
+        """Move to a record of a transcript that is a tree, leaving the branch if it does."""
+        self.mark(self._node)
+        self.rewind(parent)
+        self._node = node
+
+
+def _clip(text: str, limit: int) -> str:
+    """Cut between words if there are any: half a secret would not be recognised as one."""
+    return text if len(text) <= limit else (text[:limit].rsplit(maxsplit=1) or [""])[0]
+
+
+# Fold the events of a transcript into a `Session`, in bounded memory.
+
 
 # An agent that writes down its plan or a memory has not started on the work.
 OWN_NOTES = re.compile(r"/\.(claude|codex|gemini|qwen|kimi[\w-]*)/(plans|projects|tmp|memories)/")

@@ -1,11 +1,15 @@
-"""What a tool call does. The agents name their tools differently, but none means another thing."""
+"""What a tool call read, changed or ran."""
 
+import posixpath
 import re
 import shlex
 from typing import NamedTuple
 
+from warmstart.transcripts.json_values import array, first_string, string, strings
 from warmstart.transcripts.session import Task
-from warmstart.transcripts.values import array, first_string, string, strings
+
+# What a tool call does. The agents name their tools differently, but none means another thing.
+
 
 READERS = {"read", "readfile", "readmanyfiles"}
 EDITORS = {"write", "writefile", "edit", "multiedit", "notebookedit", "replace", "strreplacefile"}
@@ -95,3 +99,50 @@ def _tasks(arguments: object) -> tuple[Task, ...]:
         if (text := first_string(task, "content", "step", "description", "title"))
         and string(task, "status") != "cancelled"
     )
+
+
+# What a shell tool's output says about the command.
+
+
+# Codex puts the status above the output, and Gemini CLI and Qwen Code put it below.
+STATUS = re.compile(r"^(?:Exit code:?|Process exited with code) (-?\d{1,9})\b", re.I | re.M)
+FRAME = re.compile(
+    r"(Exit code|Process (exited|Group)|Command exited|Command:|Directory:|Signal:|Wall time"
+    r"|Background PIDs|Chunk ID|Original token|Error: \(none\)|Output:( \(empty\))?$|</?\w+>$)",
+    re.IGNORECASE,
+)
+TROUBLE = re.compile(r"error|fail|fatal|panic|denied|not found|no such", re.IGNORECASE)
+COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+LONGEST_LINE = 1000
+
+
+def exit_codes(output: str) -> list[int]:
+    """Every exit status that `output` states on a line of its own."""
+    return [int(code) for code in STATUS.findall(output)]
+
+
+def complaint(output: str) -> str:
+    """The last line that speaks of trouble, or else the last line."""
+    lines = [
+        line.removeprefix("Output: ")
+        for line in map(str.strip, COLOUR.sub("", output).splitlines()[-200:])
+        if 0 < len(line) <= LONGEST_LINE and not FRAME.match(line)
+    ]
+    return ([""] + (list(filter(TROUBLE.search, lines)) or lines))[-1]
+
+
+# Paths in a transcript, which may come from another kind of system than this one.
+
+
+_ABSOLUTE = re.compile(r"[/~]|[A-Za-z]:/")
+
+
+def join(folder: str, path: str) -> str:
+    """`path` as seen from `folder`, with forward slashes and no `..` that can be resolved."""
+    folder, path = folder.replace("\\", "/"), path.replace("\\", "/")
+    return posixpath.normpath(path if is_absolute(path) else posixpath.join(folder, path))
+
+
+def is_absolute(path: str) -> bool:
+    """Whether a path with forward slashes starts from a root, a drive or a home folder."""
+    return bool(_ABSOLUTE.match(path))

@@ -1,9 +1,9 @@
 """cargo test."""
 
-from warmstart.evidence.runners.reader import NUMBER, Reader, on
+from warmstart.evidence.runners.base import NUMBER, OutputParser, on
 
 
-class CargoTest(Reader):
+class CargoTest(OutputParser):
     """Adds up the `test result:` line of every target."""
 
     name = "cargo test"

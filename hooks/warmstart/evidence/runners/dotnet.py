@@ -1,9 +1,9 @@
 """dotnet test, on VSTest or on Microsoft.Testing.Platform."""
 
-from warmstart.evidence.runners.reader import NUMBER, Reader, labelled, on
+from warmstart.evidence.runners.base import NUMBER, OutputParser, labelled, on
 
 
-class DotnetTest(Reader):
+class DotnetTest(OutputParser):
     """Adds up each assembly's summary, which is one line or a list by verbosity."""
 
     name = "dotnet test"

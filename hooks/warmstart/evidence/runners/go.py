@@ -1,9 +1,9 @@
 """go test."""
 
-from warmstart.evidence.runners.reader import Reader, on
+from warmstart.evidence.runners.base import OutputParser, on
 
 
-class GoTest(Reader):
+class GoTest(OutputParser):
     """Counts top-level tests, which takes `-v`. A package that breaks counts as one failed test."""
 
     name = "go test"

@@ -1,9 +1,11 @@
-"""Jest, Vitest and node:test. A file that fails to load counts as one failed test."""
+"""Jest, Vitest, node:test, Mocha."""
 
-from warmstart.evidence.runners.reader import NUMBER, Reader, counted, on
+from warmstart.evidence.runners.base import NUMBER, OutputParser, counted, on
+
+# Jest, Vitest and node:test. A file that fails to load counts as one failed test.
 
 
-class Vitest(Reader):
+class Vitest(OutputParser):
     """Reads the `Tests` line, and the heading of each failure."""
 
     name = "Vitest"
@@ -24,7 +26,7 @@ class Vitest(Reader):
         self.fail(name)
 
 
-class Jest(Reader):
+class Jest(OutputParser):
     """Reads the `Tests:` line, and the `●` headings below each `FAIL`."""
 
     name = "Jest"
@@ -60,7 +62,7 @@ class Jest(Reader):
             self.fail(f"{self._file} › {name}")
 
 
-class NodeTest(Reader):
+class NodeTest(OutputParser):
     """Reads the closing figures of the spec and TAP reporters. In TAP, `Tap` finds the names."""
 
     name = "node:test"
@@ -94,3 +96,40 @@ class NodeTest(Reader):
 
     def _sum(self, *labels: str) -> int:
         return sum(self._figures.get(label, 0) for label in labels)
+
+
+# Mocha.
+
+
+DEEPEST = 20  # suites around one test
+
+
+class Mocha(OutputParser):
+    """Reads "3 passing" and the lines below it. A hook that fails counts as one failed test."""
+
+    name = "Mocha"
+    _summing_up = False
+    _unnamed = 0
+
+    @on(rf"({NUMBER}) passing \({NUMBER}(?:ms|[smhd])\)$")
+    def passing(self, number: str) -> None:
+        self.add(passed=int(number))
+        self._summing_up, self._unnamed = True, 0
+
+    @on(rf"({NUMBER}) pending$")
+    def pending(self, number: str) -> None:
+        if self._summing_up:
+            self.add(skipped=int(number))
+
+    @on(rf"({NUMBER}) failing$")
+    def failures_follow(self, number: str) -> None:
+        if self._summing_up:
+            self.add(failed=int(number))
+            self._summing_up, self._unnamed = False, int(number)
+
+    # A title has a line for each suite. Where a block of the log ends inside one, it is cut short.
+    @on(rf"(?<=\n  ){NUMBER}\) (.*+(?:(?<!:)\n {{7}}.*+){{0,{DEEPEST}}})")
+    def failure(self, title: str) -> None:
+        if self._unnamed:
+            self._unnamed -= 1
+            self.fail(" ".join(title.split()).removesuffix(":"))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from warmstart.evidence.runners.reader import NUMBER, Reader, counted, labelled, on
+from warmstart.evidence.runners.base import NUMBER, OutputParser, counted, labelled, on
 
 LEVEL = r"\[(?:INFO|WARNING|WARN|ERROR)\] "
 TOTALS = (
@@ -10,7 +10,7 @@ TOTALS = (
 )
 
 
-class Maven(Reader):
+class Maven(OutputParser):
     """Adds up Surefire's and Failsafe's totals for each module, not those for each class."""
 
     name = "Maven"
@@ -30,7 +30,7 @@ class Maven(Reader):
         self.fail(name)
 
 
-class Gradle(Reader):
+class Gradle(OutputParser):
     """Gradle sums up only the tasks that fail, so counts mostly take `testLogging` events."""
 
     name = "Gradle"

@@ -1,9 +1,9 @@
 """PHPUnit."""
 
-from warmstart.evidence.runners.reader import NUMBER, Reader, labelled, on
+from warmstart.evidence.runners.base import NUMBER, OutputParser, labelled, on
 
 
-class PhpUnit(Reader):
+class PhpUnit(OutputParser):
     """Reads the last line, and the lists of errors and failures."""
 
     name = "PHPUnit"

@@ -1,6 +1,6 @@
 """pytest and unittest."""
 
-from warmstart.evidence.runners.reader import NUMBER, Reader, counted, labelled, on
+from warmstart.evidence.runners.base import NUMBER, OutputParser, counted, labelled, on
 
 OUTCOME = (
     r"(?:passed|failed|errors?|skipped|deselected|xfailed|xpassed|warnings?|rerun"
@@ -10,7 +10,7 @@ TOTALS = rf"(no tests ran|{NUMBER} {OUTCOME}(?:, {NUMBER} [a-z ]+?)*) in [0-9.]+
 FIXTURES = ("setUpClass", "tearDownClass", "setUpModule", "tearDownModule")
 
 
-class Pytest(Reader):
+class Pytest(OutputParser):
     """Reads the last line of a run, and the short summary above it."""
 
     name = "pytest"
@@ -30,7 +30,7 @@ class Pytest(Reader):
         self.fail(name)
 
 
-class Unittest(Reader):
+class Unittest(OutputParser):
     """Reads "Ran 3 tests" and the verdict below it. Django prints the same."""
 
     name = "unittest"

@@ -1,9 +1,9 @@
 """RSpec."""
 
-from warmstart.evidence.runners.reader import NUMBER, Reader, counted, on
+from warmstart.evidence.runners.base import NUMBER, OutputParser, counted, on
 
 
-class RSpec(Reader):
+class RSpec(OutputParser):
     """Reads the line below "Finished in". A file that fails to load counts as one failed test."""
 
     name = "RSpec"

@@ -2,13 +2,13 @@
 
 import re
 
-from warmstart.evidence.runners.reader import NUMBER, Reader, on
+from warmstart.evidence.runners.base import NUMBER, OutputParser, on
 
 POINT = rf"(?: ({NUMBER}))?(?: -)?( .*)?$"
 DIRECTIVE = re.compile(r"(?<!\\)# ?(?:skip|todo)", re.IGNORECASE)
 
 
-class Tap(Reader):
+class Tap(OutputParser):
     """Counts the points of the top level. One that was planned and never came has failed."""
 
     name = "TAP"

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 
-from warmstart.transcripts.recent import Recent
-from warmstart.transcripts.recorder import Recorder
+from warmstart.transcripts.json_values import JsonObject, array, at, message_text, passages, string
+from warmstart.transcripts.recorder import Recent, Recorder
 from warmstart.transcripts.session import Session
 from warmstart.transcripts.tools import action_of
 from warmstart.transcripts.usage import claude_usage, resets_context
-from warmstart.transcripts.values import Record, array, at, passages, string, wording
 
 REFUSALS = (
     "The user doesn't want",
@@ -17,14 +16,14 @@ REFUSALS = (
 )
 
 
-def recognises(record: Record) -> bool:
+def recognises(record: JsonObject) -> bool:
     """Whether only Claude Code writes such a record."""
     return record.get("type") in ("user", "assistant") and (
         at(record, "message", "content") is not None or at(record, "message", "usage") is not None
     )
 
 
-def read(records: Iterable[Record]) -> Session:
+def read(records: Iterable[JsonObject]) -> Session:
     """The main conversation, or the subagent's if the file holds nothing else."""
     main, side = Recorder("claude"), Recorder("claude")
     side.inherited = True
@@ -40,7 +39,7 @@ def read(records: Iterable[Record]) -> Session:
     return (main if has_main else side).finish()
 
 
-def _note(log: Recorder, record: Record, seen: Recent[None]) -> None:
+def _note(log: Recorder, record: JsonObject, seen: Recent[None]) -> None:
     log.enter(string(record, "cwd"))
     log.clock.set(record.get("timestamp"))
     if (node := string(record, "uuid")) and record.get("type") != "progress":
@@ -48,19 +47,19 @@ def _note(log: Recorder, record: Record, seen: Recent[None]) -> None:
     if resets_context(record):
         log.compacted()
     elif record.get("isCompactSummary"):
-        log.compacted(wording(record, "message", "content"))
+        log.compacted(message_text(record, "message", "content"))
     elif record.get("type") == "user":
         _user(log, record)
     elif record.get("type") == "assistant" and at(record, "message", "model") != "<synthetic>":
         _assistant(log, record, seen)
 
 
-def _user(log: Recorder, record: Record) -> None:
+def _user(log: Recorder, record: JsonObject) -> None:
     if not record.get("isMeta"):
         log.prompt([_typed(text) for text in passages(record, "message", "content")])
     for block in array(record, "message", "content"):
         if at(block, "type") == "tool_result":
-            name, output = string(block, "tool_use_id"), wording(block, "content")
+            name, output = string(block, "tool_use_id"), message_text(block, "content")
             failed = at(block, "is_error") is True
             if failed and output.startswith(REFUSALS):  # it never ran
                 log.withdraw(name)
@@ -74,9 +73,9 @@ def _typed(text: str) -> str:
     return arguments if text.startswith("<command-") and len(arguments.split()) > 1 else text
 
 
-def _assistant(log: Recorder, record: Record, seen: Recent[None]) -> None:
+def _assistant(log: Recorder, record: JsonObject, seen: Recent[None]) -> None:
     log.request(claude_usage(record))
-    log.reply(wording(record, "message", "content"))
+    log.reply(message_text(record, "message", "content"))
     for block in array(record, "message", "content"):
         name = string(block, "id")
         if at(block, "type") == "tool_use" and not (name and name in seen):

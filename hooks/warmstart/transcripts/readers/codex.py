@@ -2,22 +2,21 @@
 
 from collections.abc import Iterable
 
-from warmstart.transcripts.output import exit_codes
-from warmstart.transcripts.recorder import Recorder
-from warmstart.transcripts.session import Session
-from warmstart.transcripts.tools import Action, action_of, patch_action, shell_action
-from warmstart.transcripts.usage import codex_usage, resets_context
-from warmstart.transcripts.values import (
-    Record,
+from warmstart.transcripts.json_values import (
+    JsonObject,
     array,
     at,
     count,
     first_string,
-    parse,
+    message_text,
+    parse_json,
     passages,
     string,
-    wording,
 )
+from warmstart.transcripts.recorder import Recorder
+from warmstart.transcripts.session import Session
+from warmstart.transcripts.tools import Action, action_of, exit_codes, patch_action, shell_action
+from warmstart.transcripts.usage import codex_usage, resets_context
 
 KINDS = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")
 CALLS = (
@@ -26,12 +25,12 @@ CALLS = (
 PATCH_FAILURES = ("apply_patch verification failed", "patch rejected", "Script failed")
 
 
-def recognises(record: Record) -> bool:
+def recognises(record: JsonObject) -> bool:
     """Whether only Codex writes such a record."""
     return record.get("type") in KINDS and isinstance(record.get("payload"), dict)
 
 
-def read(records: Iterable[Record]) -> Session:
+def read(records: Iterable[JsonObject]) -> Session:
     """The session of one rollout file."""
     rollout = _Rollout()
     for record in records:
@@ -45,7 +44,7 @@ class _Rollout:
         self._spent = 0
         self._script = ""  # the latest call of `exec`, whose JavaScript calls the other tools
 
-    def note(self, record: Record) -> None:
+    def note(self, record: JsonObject) -> None:
         kind, payload = record.get("type"), record.get("payload")
         self.log.clock.set(record.get("timestamp"))
         if kind in ("session_meta", "turn_context"):
@@ -69,12 +68,12 @@ class _Rollout:
         if at(item, "role") == "user":
             self.log.prompt(passages(item, "content"))
         elif at(item, "role") == "assistant":
-            self.log.reply(wording(item, "content"))
+            self.log.reply(message_text(item, "content"))
         elif kind in CALLS:
             self._script = name if at(item, "name") == "exec" else self._script
             self.log.call(name, _action(item))
         elif kind.endswith("_output"):
-            self.log.result(name, *_outcome(wording(item, "output")))
+            self.log.result(name, *_outcome(message_text(item, "output")))
 
     def _event(self, event: object) -> None:
         kind = at(event, "type")
@@ -84,7 +83,7 @@ class _Rollout:
             self.log.reply(string(event, "message"))
         elif kind in ("patch_apply_end", "FileChange"):
             failed = at(event, "success") is False or at(event, "status") in ("failed", "declined")
-            self._report(event, _changes(parse(at(event, "changes"))), failed)
+            self._report(event, _changes(parse_json(at(event, "changes"))), failed)
         elif kind in ("exec_command_end", "CommandExecution"):
             code = at(event, "exit_code")
             ran = isinstance(code, int) and at(event, "status") != "declined"
@@ -105,11 +104,11 @@ def _action(call: object) -> Action:
         return shell_action(at(call, "action"))
     if tool == "exec":  # a patch is a string in the script
         return patch_action(text.replace("\\\\", "/").replace("\\n", "\n"))
-    return action_of(tool, parse(text) or {"input": text})
+    return action_of(tool, parse_json(text) or {"input": text})
 
 
 def _outcome(output: str) -> tuple[bool | None, str]:
-    wrapped = parse(output)
+    wrapped = parse_json(output)
     if isinstance(code := at(wrapped, "metadata", "exit_code"), int):
         return code != 0, string(wrapped, "output")
     if codes := exit_codes(output.partition("Output:")[0]):
@@ -117,7 +116,7 @@ def _outcome(output: str) -> tuple[bool | None, str]:
     return output.startswith(PATCH_FAILURES) or None, output
 
 
-def _changes(changes: Record) -> Action:
+def _changes(changes: JsonObject) -> Action:
     return Action(changed=(*changes, *(string(how, "move_path") for how in changes.values())))
 
 

@@ -3,32 +3,30 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from warmstart.transcripts.output import exit_codes
-from warmstart.transcripts.recent import Recent
-from warmstart.transcripts.recorder import Recorder
-from warmstart.transcripts.session import Session
-from warmstart.transcripts.tools import action_of
-from warmstart.transcripts.usage import gemini_usage
-from warmstart.transcripts.values import (
-    Record,
+from warmstart.transcripts.json_values import (
+    JsonObject,
     array,
     at,
     first_string,
-    parse,
+    message_text,
+    parse_json,
     passages,
     string,
-    wording,
 )
+from warmstart.transcripts.recorder import Recent, Recorder
+from warmstart.transcripts.session import Session
+from warmstart.transcripts.tools import action_of, exit_codes
+from warmstart.transcripts.usage import gemini_usage
 
 SNAPSHOT = "<state_snapshot>"
 
 
-def recognises(record: Record) -> bool:
+def recognises(record: JsonObject) -> bool:
     """Whether only Gemini CLI writes such a record."""
     return record.get("type") == "gemini" or {"sessionId", "projectHash"} <= record.keys()
 
 
-def read(records: Iterable[Record]) -> Session:
+def read(records: Iterable[JsonObject]) -> Session:
     """The session of one chat file."""
     chat = _Chat()
     for record in records:
@@ -64,20 +62,20 @@ class _Chat:
         self._calls: Recent[None] = Recent()
         self._latest = self._snapshot = ""
 
-    def note(self, record: Record) -> None:
+    def note(self, record: JsonObject) -> None:
         if record.get("kind") == "subagent":
             self.log.inherited = True
         if "$rewindTo" in record:
             self.log.dialogue.rewind(string(record, "$rewindTo"))
             self.log.compacted()
         history = array(record, "messages") or array(record, "$set", "messages")
-        for message in map(parse, history):
+        for message in map(parse_json, history):
             if "$set" not in record or string(message, "id") not in self._messages:
                 self._message(message)
         self._message(record)
 
-    def _message(self, message: Record) -> None:
-        name, text = string(message, "id"), wording(message, "content")
+    def _message(self, message: JsonObject) -> None:
+        name, text = string(message, "id"), message_text(message, "content")
         if message.get("type") not in ("user", "gemini"):
             return
         if name not in self._messages:

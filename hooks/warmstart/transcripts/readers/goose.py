@@ -3,24 +3,23 @@
 import heapq
 from collections.abc import Callable, Iterator
 
-from warmstart.transcripts.clock import instant
-from warmstart.transcripts.database import Database
-from warmstart.transcripts.recorder import Recorder
-from warmstart.transcripts.session import Session
-from warmstart.transcripts.tools import action_of
-from warmstart.transcripts.usage import context
-from warmstart.transcripts.values import (
-    Record,
+from warmstart.transcripts.json_values import (
+    JsonObject,
     array,
     at,
     count,
-    decode,
-    parse,
+    load_json,
+    message_text,
+    parse_json,
     passages,
     string,
     total,
-    wording,
 )
+from warmstart.transcripts.recorder import Recorder, instant
+from warmstart.transcripts.session import Session
+from warmstart.transcripts.storage import Database
+from warmstart.transcripts.tools import action_of
+from warmstart.transcripts.usage import context
 
 
 def owns(database: Database) -> bool:
@@ -36,7 +35,7 @@ def sessions(database: Database, wanted: Callable[[str], bool]) -> Iterator[Sess
             yield _session(row, _history(database, row.get("id")))
 
 
-def _history(database: Database, session: object) -> Iterator[Record]:
+def _history(database: Database, session: object) -> Iterator[JsonObject]:
     """Messages and ledger entries, by time. An entry is written when its reply is complete."""
     tables = [table for table in ("messages", "usage_ledger") if database.has(table)]
     query = "SELECT * FROM {} WHERE session_id = ? ORDER BY rowid"
@@ -44,7 +43,7 @@ def _history(database: Database, session: object) -> Iterator[Record]:
     return heapq.merge(*streams, key=lambda row: instant(row.get("created_timestamp")) or 0)
 
 
-def _session(facts: Record, history: Iterator[Record]) -> Session:
+def _session(facts: JsonObject, history: Iterator[JsonObject]) -> Session:
     log = Recorder("goose")
     log.enter(string(facts, "working_dir"))
     log.inherited = facts.get("session_type") in ("sub_agent", "hidden")
@@ -55,14 +54,14 @@ def _session(facts: Record, history: Iterator[Record]) -> Session:
             log.paid(None if row.get("is_compaction") else context(tokens))
             continue
         log.clock.set(row.get("created_timestamp"))
-        flags, content = parse(row.get("metadata_json")), array(decode(row["content_json"]))
+        flags, content = parse_json(row.get("metadata_json")), array(load_json(row["content_json"]))
         is_hidden = flags.get("agentVisible") is False
         if flags.get("userVisible") is not False:
             _message(log, string(row, "role"), content)
         elif any_hidden and not any_shown and not is_hidden:  # a compaction hides all before it
-            log.compacted(wording(content))
+            log.compacted(message_text(content))
         any_hidden, any_shown = any_hidden or is_hidden, any_shown or not is_hidden
-    window = count(parse(facts.get("model_config_json")), "context_limit")
+    window = count(parse_json(facts.get("model_config_json")), "context_limit")
     log.measured(context(count(facts, "total_tokens"), window))
     return log.finish()
 
@@ -71,7 +70,7 @@ def _message(log: Recorder, role: str, content: list[object]) -> None:
     if role == "user":
         log.prompt(passages(content))
     else:
-        log.reply(wording(content))
+        log.reply(message_text(content))
     for block in content:
         if at(block, "type") == "toolRequest":
             call = at(block, "toolCall", "value")
@@ -79,5 +78,5 @@ def _message(log: Recorder, role: str, content: list[object]) -> None:
         elif at(block, "type") == "toolResponse":
             result = at(block, "toolResult")
             failed = at(result, "status") == "error" or at(result, "value", "isError") is True
-            output = wording(result, "value", "content") or wording(result, "value")
+            output = message_text(result, "value", "content") or message_text(result, "value")
             log.result(string(block, "id"), failed, output or string(result, "error"))

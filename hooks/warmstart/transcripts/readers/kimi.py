@@ -2,11 +2,19 @@
 
 from collections.abc import Iterable
 
+from warmstart.transcripts.json_values import (
+    JsonObject,
+    at,
+    count,
+    message_text,
+    passages,
+    string,
+    total,
+)
 from warmstart.transcripts.recorder import Recorder
 from warmstart.transcripts.session import Session
 from warmstart.transcripts.tools import action_of
 from warmstart.transcripts.usage import context
-from warmstart.transcripts.values import Record, at, count, passages, string, total, wording
 
 KINDS = (
     "config.update", "turn.prompt", "usage.record", "context.append_message",
@@ -14,12 +22,12 @@ KINDS = (
 )  # fmt: skip
 
 
-def recognises(record: Record) -> bool:
+def recognises(record: JsonObject) -> bool:
     """Whether only Kimi Code writes such a record."""
     return record.get("type") in KINDS
 
 
-def read(records: Iterable[Record]) -> Session:
+def read(records: Iterable[JsonObject]) -> Session:
     """The session of one wire file."""
     log = Recorder("kimi")
     for record in filter(recognises, records):
@@ -30,7 +38,7 @@ def read(records: Iterable[Record]) -> Session:
         elif record["type"] == "context.append_message":
             _message(log, record.get("message"))
         elif record["type"] == "context.apply_compaction":
-            log.compacted(wording(record, "summary"))
+            log.compacted(message_text(record, "summary"))
             log.measured(context(count(record, "tokensAfter")))
         elif record.get("usageScope") == "turn":
             usage = record.get("usage")
@@ -40,7 +48,7 @@ def read(records: Iterable[Record]) -> Session:
 
 def _message(log: Recorder, message: object) -> None:
     if at(message, "role") == "assistant":
-        log.reply(wording(message, "content"))
+        log.reply(message_text(message, "content"))
     elif at(message, "role") == "user" and at(message, "origin", "kind") in (None, "user"):
         log.prompt(passages(message, "content"))
 
@@ -48,9 +56,9 @@ def _message(log: Recorder, message: object) -> None:
 def _event(log: Recorder, event: object) -> None:
     kind, name = at(event, "type"), string(event, "toolCallId")
     if kind == "content.part":
-        log.reply(wording(event, "part"))
+        log.reply(message_text(event, "part"))
     elif kind == "tool.call":
         log.call(name, action_of(string(event, "name"), at(event, "args")))
     elif kind == "tool.result":
         failed = at(event, "result", "isError") is True
-        log.result(name, failed, wording(event, "result", "output"))
+        log.result(name, failed, message_text(event, "result", "output"))

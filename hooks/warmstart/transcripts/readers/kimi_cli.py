@@ -2,21 +2,29 @@
 
 from collections.abc import Iterable, Iterator
 
+from warmstart.transcripts.json_values import (
+    JsonObject,
+    at,
+    count,
+    message_text,
+    parse_json,
+    passages,
+    string,
+)
 from warmstart.transcripts.recorder import Recorder
 from warmstart.transcripts.session import Session
 from warmstart.transcripts.tools import action_of
 from warmstart.transcripts.usage import context
-from warmstart.transcripts.values import Record, at, count, parse, passages, string, wording
 
 KINDS = ("TurnBegin", "StepBegin", "ToolCall", "StatusUpdate")
 
 
-def recognises(record: Record) -> bool:
+def recognises(record: JsonObject) -> bool:
     """Whether only Kimi CLI writes such a record."""
     return at(record, "message", "type") in KINDS
 
 
-def read(records: Iterable[Record]) -> Session:
+def read(records: Iterable[JsonObject]) -> Session:
     """The session of one wire file. Its summaries are kept in another file, and are not read."""
     log = Recorder("kimi")
     for record, arguments in _with_arguments(records):
@@ -38,20 +46,20 @@ def read(records: Iterable[Record]) -> Session:
             )
         elif kind == "ToolResult":
             result = at(payload, "return_value")
-            output = wording(result, "output") or string(result, "message")
+            output = message_text(result, "output") or string(result, "message")
             log.result(string(payload, "tool_call_id"), at(result, "is_error") is True, output)
     return log.finish()
 
 
-def _with_arguments(records: Iterable[Record]) -> Iterator[tuple[Record, Record]]:
+def _with_arguments(records: Iterable[JsonObject]) -> Iterator[tuple[JsonObject, JsonObject]]:
     """A call's arguments may go on in the records after it."""
-    held: Record = {}
+    held: JsonObject = {}
     pieces: list[str] = []
     for record in records:
         payload = at(record, "message", "payload")
         if at(record, "message", "type") == "ToolCallPart":
             pieces.append(string(payload, "arguments_part"))
         else:
-            yield held, parse("".join(pieces))
+            yield held, parse_json("".join(pieces))
             held, pieces = record, [string(payload, "function", "arguments")]
-    yield held, parse("".join(pieces))
+    yield held, parse_json("".join(pieces))

@@ -2,34 +2,34 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from warmstart.transcripts.database import Database
-from warmstart.transcripts.recorder import Recorder
-from warmstart.transcripts.session import Session
-from warmstart.transcripts.tools import action_of
-from warmstart.transcripts.usage import context
-from warmstart.transcripts.values import (
-    Record,
+from warmstart.transcripts.json_values import (
+    JsonObject,
     array,
     at,
     count,
     first_string,
-    parse,
+    message_text,
+    parse_json,
     passages,
     string,
     strings,
     total,
-    wording,
 )
+from warmstart.transcripts.recorder import Recorder
+from warmstart.transcripts.session import Session
+from warmstart.transcripts.storage import Database
+from warmstart.transcripts.tools import action_of
+from warmstart.transcripts.usage import context
 
 Message = tuple[object, list[object]]  # its facts, and its parts
 
 
-def recognises(record: Record) -> bool:
+def recognises(record: JsonObject) -> bool:
     """Whether this is an exported session."""
     return isinstance(record.get("messages"), list) and bool(string(record, "info", "directory"))
 
 
-def read(records: Iterable[Record]) -> Session:
+def read(records: Iterable[JsonObject]) -> Session:
     """An exported session."""
     export = next(filter(recognises, records))
     messages = ((at(each, "info"), array(each, "parts")) for each in array(export, "messages"))
@@ -56,14 +56,14 @@ def _old_messages(database: Database, session: str) -> Iterator[Message]:
     query = "SELECT id, time_created, data FROM message WHERE session_id = ? ORDER BY 2, 1"
     for row in database.rows(query, session):
         parts = database.rows("SELECT data FROM part WHERE message_id = ? ORDER BY id", row["id"])
-        facts = {"time": {"created": row["time_created"]}, **parse(row["data"])}
-        yield facts, [parse(part["data"]) for part in parts]
+        facts = {"time": {"created": row["time_created"]}, **parse_json(row["data"])}
+        yield facts, [parse_json(part["data"]) for part in parts]
 
 
 def _new_messages(database: Database, session: str) -> Iterator[Message]:
     query = "SELECT type, data FROM session_message WHERE session_id = ? ORDER BY seq"
     for row in database.rows(query, session):
-        facts = parse(row["data"])
+        facts = parse_json(row["data"])
         yield {**facts, "role": row["type"]}, array(facts, "content") or [facts]
 
 
@@ -79,7 +79,7 @@ def _session(facts: object, messages: Iterable[Message]) -> Session:
         elif role == "compaction" and at(message, "status") == "completed":
             log.compacted(string(message, "summary"))
         elif role == "assistant" and at(message, "summary") is True:
-            log.compacted(wording(parts))
+            log.compacted(message_text(parts))
         elif role == "assistant":
             _assistant(log, at(message, "tokens"), parts)
     return log.finish()
@@ -88,7 +88,7 @@ def _session(facts: object, messages: Iterable[Message]) -> Session:
 def _assistant(log: Recorder, tokens: object, parts: list[object]) -> None:
     added = total(tokens, "input", "output") + total(at(tokens, "cache"), "read", "write")
     log.request(context(count(tokens, "total") or added))
-    log.reply(wording(parts))
+    log.reply(message_text(parts))
     for part in parts:
         if at(part, "type") == "tool":
             _tool(log, part)
@@ -102,5 +102,5 @@ def _tool(log: Recorder, part: object) -> None:
     log.call(name, action_of(first_string(part, "tool", "name"), at(state, "input")))
     if at(state, "status") in ("completed", "error"):
         failed = at(state, "status") == "error" or bool(at(state, "metadata", "exit"))
-        output = first_string(state, "output", "error") or wording(state, "content")
+        output = first_string(state, "output", "error") or message_text(state, "content")
         log.result(name, failed, output or string(state, "error", "message"))

@@ -2,30 +2,30 @@
 
 from collections.abc import Iterable
 
-from warmstart.transcripts.recorder import Recorder
-from warmstart.transcripts.session import Session
-from warmstart.transcripts.tools import action_of
-from warmstart.transcripts.usage import context
-from warmstart.transcripts.values import (
-    Record,
+from warmstart.transcripts.json_values import (
+    JsonObject,
     array,
     at,
     count,
     first_string,
+    message_text,
     passages,
     string,
     strings,
     total,
-    wording,
 )
+from warmstart.transcripts.recorder import Recorder
+from warmstart.transcripts.session import Session
+from warmstart.transcripts.tools import action_of
+from warmstart.transcripts.usage import context
 
 
-def recognises(record: Record) -> bool:
+def recognises(record: JsonObject) -> bool:
     """Whether only Pi writes such a record."""
     return record.get("type") == "session" and "cwd" in record
 
 
-def read(records: Iterable[Record]) -> Session:
+def read(records: Iterable[JsonObject]) -> Session:
     """The session of one file."""
     log = Recorder("pi")
     for record in records:
@@ -49,12 +49,12 @@ def _message(log: Recorder, message: object) -> None:
         log.prompt(passages(message, "content"))
     elif role == "toolResult":
         failed = at(message, "isError") is True
-        log.result(string(message, "toolCallId"), failed, wording(message, "content"))
+        log.result(string(message, "toolCallId"), failed, message_text(message, "content"))
     elif role == "assistant" and at(message, "stopReason") not in ("aborted", "error"):
         usage = at(message, "usage")
         added = total(usage, "input", "output", "cacheRead", "cacheWrite")
         log.request(context(count(usage, "totalTokens") or added))
-        log.reply(wording(message, "content"))
+        log.reply(message_text(message, "content"))
         for block in array(message, "content"):
             if at(block, "type") == "toolCall":
                 log.call(

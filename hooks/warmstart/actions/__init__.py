@@ -1,1 +1,0 @@
-"""The operations that write to the logbook."""

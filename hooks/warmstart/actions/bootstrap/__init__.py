@@ -1,1 +1,0 @@
-"""Proving the bootstrap contract by running what is committed."""

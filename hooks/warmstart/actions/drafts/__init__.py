@@ -1,1 +1,0 @@
-"""Draft a handoff from a transcript, or from the summary that another tool wrote."""

@@ -1,0 +1,188 @@
+"""MCP server and tools."""
+
+import contextlib
+import inspect
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from importlib.metadata import version
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from mcp import MCPError
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver.exceptions import ResourceError, ResourceNotFoundError, ToolError
+from mcp.types import INTERNAL_ERROR, CallToolResult, InputRequiredResult, Resource, ToolAnnotations
+from pydantic import Field
+
+from warmstart.briefing import recall as recalling
+from warmstart.briefing.recall import fetch, search_documents
+from warmstart.briefing.resume import brief
+from warmstart.editing.decide import record_decision
+from warmstart.editing.handoff import HandoffChanges, write_handoff
+from warmstart.error_handler import as_user_error
+from warmstart.git.repo import Repo
+from warmstart.logbook.ledger import Ledger
+from warmstart.logbook.lookup import resolve_id
+from warmstart.logbook.store import handoff_id, open_logbook
+from warmstart.markdown.model import Decision
+from warmstart.rules.check import check_all
+from warmstart.rules.finding import as_lines
+from warmstart.text.sanitize import display_line, for_display
+
+# The MCP tools. A docstring here is what the model reads, and the annotations are the schema.
+
+
+Texts = Sequence[str]
+
+
+def resume(
+    target: Annotated[str, Field(description="A handoff's id, a commit or a branch")] = "",
+    budget: Annotated[int | None, Field(description="The most tokens to return")] = None,
+) -> str:
+    """Get the briefing: objective, next steps, open problems, test state and recent changes."""
+    return brief(open_logbook(Repo.find()), budget, target or None).text
+
+
+def handoff(
+    objective: Annotated[str, Field(description="The one deliverable")] = "",
+    exit: Annotated[str, Field(description="How to tell that it is delivered")] = "",
+    ref: Annotated[str, Field(description="A ticket or plan")] = "",
+    done: Annotated[Texts, Field(description="Achievements to add")] = (),
+    pending: Annotated[Texts, Field(description="Broken, blocked or open things to add")] = (),
+    closes: Annotated[Texts, Field(description="Open items to close, by a few words each")] = (),
+    next: Annotated[Texts, Field(description="The next steps; they replace the old ones")] = (),
+    avoid: Annotated[Texts, Field(description="Dead ends to add")] = (),
+    read: Annotated[Texts, Field(description="What to read first")] = (),
+    skills: Annotated[Texts, Field(description="Skills to suggest")] = (),
+) -> str:
+    """Write or update this branch's handoff. Unfinished or failing work is a valid handoff.
+
+    A new one needs objective, done and next. Changed files and test results are filled in.
+    """
+    update = HandoffChanges(objective, exit, ref, done, pending, closes, next, avoid, read, skills)
+    written = write_handoff(Repo.find(), update)
+    outcome = f"{'Wrote' if written.changed else 'Already up to date:'} {written.path}"
+    outcome += f" (handoff://{written.id}){_wanting(written.missing)}"
+    return "\n".join((outcome, *written.notes))
+
+
+def decide(
+    title: Annotated[str, Field(description="What was decided")],
+    why: Annotated[str, Field(description="The reason")],
+    rejected: Annotated[Texts, Field(description="Alternatives that were turned down")] = (),
+    applies_to: Annotated[Texts, Field(description="Globs of the paths that it governs")] = (),
+    supersedes: Annotated[Texts, Field(description="Decisions replaced, by id or title")] = (),
+) -> str:
+    """Record a decision that a later session might undo for want of the reason."""
+    decision = Decision("", title, why, tuple(rejected), tuple(applies_to), tuple(supersedes))
+    decided = record_decision(Repo.find(), decision)
+    outcome = f"{'Recorded' if decided.changed else 'Already recorded'} in {decided.path}"
+    outcome += f" (decision://{decided.id}){_wanting(decided.missing)}"
+    return "\n".join((outcome, *decided.notes))
+
+
+def check() -> str:
+    """Check the logbook and the project's wiring. Each finding comes with its fix."""
+    return "\n".join(as_lines(check_all(open_logbook(Repo.find())))) or "No findings."
+
+
+def recall(
+    query: Annotated[str, Field(description="Some words, or a file's path")],
+    limit: Annotated[int, Field(description="The most results")] = recalling.LIMIT,
+) -> str:
+    """Search decisions and handoffs, past ones too. A path finds the decisions that govern it."""
+    return recalling.as_text(recalling.recall(open_logbook(Repo.find()), query, limit))
+
+
+def _wanting(fields: Sequence[str]) -> str:
+    return f"\nBefore it can be committed, the handoff needs: {', '.join(fields)}" if fields else ""
+
+
+# The logbook as an MCP server. Every request reads the repository afresh.
+
+
+INSTRUCTIONS = (
+    "This repository's logbook. Call resume when a session starts without a briefing, recall "
+    "before reversing an earlier choice, and handoff before stopping after a change to the code."
+)
+READERS = (resume, check, recall)
+WRITERS = (handoff, decide)
+MARKDOWN = "text/markdown"
+
+
+class LogbookServer(MCPServer[None]):
+    """Refuses unknown arguments, and lists the resources that the work tree holds now."""
+
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None = None
+    ) -> CallToolResult | InputRequiredResult:
+        """The SDK drops an argument that it does not know, and with it a part of the handoff."""
+        for tool in await self.list_tools():
+            known = tool.input_schema["properties"]
+            if tool.name == name and (unknown := [each for each in arguments if each not in known]):
+                wrong, right = display_line(unknown[0], 80), ", ".join(known) or "nothing"
+                raise ToolError(f"{name} has no {wrong!r}; it takes: {right}")
+        return await super().call_tool(name, arguments, context)
+
+    async def list_resources(self) -> list[Resource]:
+        with _reported_as(partial(MCPError, INTERNAL_ERROR)):
+            ledger = Ledger(open_logbook(Repo.find()))
+            handoffs = [(handoff_id(p), h.title) for p, h in ledger.handoffs.items() if h.sections]
+            decisions = [(d.id, d.title) for d, _ in ledger.decisions() if not d.superseded]
+        return [
+            Resource(
+                uri=f"{kind}://{quote(for_display(id), safe='')}",
+                name=display_line(title or id, 120),
+                mime_type=MARKDOWN,
+            )
+            for kind, entries in (("handoff", handoffs), ("decision", decisions))
+            for id, title in entries
+        ]
+
+
+def build_server() -> LogbookServer:
+    """The server, for the repository around the current folder."""
+    server = LogbookServer(
+        "warmstart", instructions=INSTRUCTIONS, version=version("warmstart"), log_level="WARNING"
+    )
+    for tool in (*READERS, *WRITERS):
+        hints = ToolAnnotations(
+            read_only_hint=tool in READERS, destructive_hint=False, open_world_hint=False
+        )
+        server.add_tool(
+            _reported_as(ToolError)(tool),
+            description=inspect.getdoc(tool),
+            annotations=hints,
+            structured_output=False,
+        )
+    server.resource("handoff://{id}", name="handoff", mime_type=MARKDOWN)(_handoff)
+    server.resource("decision://{id}", name="decision", mime_type=MARKDOWN)(_decision)
+    return server
+
+
+def _handoff(id: str) -> str:
+    """One handoff, whole: current, landed, or on another branch."""
+    return _read("handoff", id)
+
+
+def _decision(id: str) -> str:
+    """One decision, with its reason."""
+    return _read("decision", id)
+
+
+def _read(kind: str, wanted: str) -> str:
+    with _reported_as(ResourceError):
+        logbook = open_logbook(Repo.find())
+        ids = (document.id for document in search_documents(logbook) if document.kind == kind)
+        if found := resolve_id(logbook, ids, wanted):
+            return fetch(logbook, found)
+    raise ResourceNotFoundError(f"no {kind} has the id {display_line(wanted, 80)!r}: try recall")
+
+
+@contextlib.contextmanager
+def _reported_as(kind: Callable[[str], Exception]) -> Iterator[None]:
+    """The SDK keeps the message of any other exception from the client."""
+    try:
+        yield
+    except Exception as error:
+        raise kind(for_display(str(as_user_error(error)))) from error

@@ -1,0 +1,1 @@
+"""Set up, start and test a fresh checkout."""

@@ -1,0 +1,1 @@
+"""Draft a handoff from a summary or a transcript: `handoff --from`."""

@@ -1,0 +1,1 @@
+"""Write the logbook: `handoff` and `decide`."""

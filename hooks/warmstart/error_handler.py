@@ -1,0 +1,64 @@
+"""What every entry point does about failure: a message and an exit code, never a traceback."""
+
+import atexit
+import functools
+import gc
+import io
+import os
+import sys
+from collections.abc import Callable, Sequence
+
+from warmstart.errors import WarmstartError
+from warmstart.text.terminal import printable
+
+CANNOT_RUN, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+
+
+def tune_gc() -> None:
+    """A brief process makes little garbage, and looking for it takes a tenth of a hook's time."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
+def entry_point(main: Callable[[Sequence[str]], int]) -> Callable[..., int]:
+    """Make an entry point of `main`. The result takes `argv`, by default the process's own."""
+
+    @functools.wraps(main)
+    def entry_point(argv: Sequence[str] | None = None) -> int:
+        _use_utf8()
+        try:
+            code = main(sys.argv[1:] if argv is None else argv)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return PIPE_CLOSED
+        except KeyboardInterrupt:
+            return INTERRUPTED
+        except Exception as error:
+            if os.environ.get("WARMSTART_DEBUG"):
+                raise
+            print(f"warmstart: {printable(str(as_user_error(error)))}", file=sys.stderr)
+            return CANNOT_RUN
+        return code
+
+    return entry_point
+
+
+def as_user_error(error: Exception) -> WarmstartError:
+    """Any failure as a cause and a fix."""
+    if isinstance(error, WarmstartError):
+        return error
+    if isinstance(error, OSError):
+        cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        return WarmstartError(cause, "check the path, its permissions and the free disk space")
+    return WarmstartError(
+        f"internal error: {type(error).__name__}: {error}",
+        "run it again with WARMSTART_DEBUG=1, and report the traceback",
+    )
+
+
+def _use_utf8() -> None:
+    """Logbooks are in any script, whatever the locale says."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -1,1 +1,0 @@
-"""Finding fields and decisions in the shapes in which people write them."""

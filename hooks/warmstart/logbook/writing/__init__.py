@@ -1,1 +1,0 @@
-"""Putting fields and decisions into a file, in its own style."""

@@ -1,0 +1,1 @@
+"""Read Markdown into records, and write records back. Knows nothing of git."""

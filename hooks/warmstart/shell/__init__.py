@@ -1,0 +1,1 @@
+"""Read shell scripts and Makefiles without running them."""

@@ -1,0 +1,23 @@
+import json
+
+import pytest
+
+from warmstart.drafts.load import draft_from
+
+
+@pytest.fixture
+def top(tmp_path):
+    return tmp_path.resolve() / "app"
+
+
+@pytest.fixture
+def drafted(tmp_path, top):
+    """The draft from a file that holds this text, or this value as JSON."""
+
+    def draft(content, **options):
+        path = tmp_path / "summary"
+        text = content if isinstance(content, str) else json.dumps(content, indent=2)
+        path.write_bytes(text.encode())
+        return draft_from(path, top, **options)
+
+    return draft

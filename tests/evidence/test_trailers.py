@@ -1,0 +1,55 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from warmstart.evidence.records import Counts, RunRecord
+from warmstart.evidence.trailers import ReportedRun, handoff_line, parse_summary, trailer
+from warmstart.evidence.verdict import Verdict
+from warmstart.git.fingerprint import Tree
+
+CODE, OTHER = "9f2c41d07ab3", "0123456789ab"
+NUMBERS = st.integers(0, 2) | st.integers(0, 10**12)
+
+
+def record(command="./init.sh test", exit_code=1, counts=(41, 1)):
+    counts = counts and Counts(*counts)
+    return RunRecord(command, 0, exit_code, counts, (), "", CODE, Tree(None), {}, {}, ())
+
+
+@pytest.mark.parametrize("state", ["fail", "stale"])
+def test_the_wording(state):
+    verdict = Verdict(state, record(), code=CODE, tracked_code=CODE)
+    assert trailer(verdict) == f"{state}, 41 passed, 1 failed, code {CODE}"
+    assert handoff_line(verdict) == f"`./init.sh test`: {trailer(verdict)}"
+    assert parse_summary(trailer(verdict)).covers(CODE) == (state == "fail")
+
+
+def test_nothing_was_run():
+    assert (trailer(Verdict("none")), handoff_line(Verdict("none"))) == ("none", "Not run")
+    assert parse_summary("none") == parse_summary("Not run") == ReportedRun("none")
+
+
+@given(
+    st.sampled_from(["pass", "fail", "stale"]),
+    st.text(min_size=1) | st.just(f"x`: pass, 9 passed, 0 failed, code {OTHER}"),
+    st.integers(0, 255),
+    st.none() | st.tuples(NUMBERS, NUMBERS, NUMBERS),
+    st.integers(0, 1500),
+)
+def test_both_forms_read_back(state, command, exit_code, counts, left_out):
+    run = record(command, exit_code, counts)
+    staged = Verdict(state, run, (), ("x",) * left_out, CODE)
+    assert parse_summary(trailer(staged)) == ReportedRun(state, run.counts_text, CODE, "", left_out)
+    on_disk = Verdict(state, run, code=CODE, tracked_code=OTHER)
+    assert parse_summary(handoff_line(on_disk)) == ReportedRun(state, run.counts_text, CODE, OTHER)
+
+
+def test_a_line_may_be_wrapped():
+    assert parse_summary(f"`make`: pass, 2 passed,\n  0 failed, code {CODE}.").covers(CODE)
+
+
+@pytest.mark.parametrize(
+    "text", ["", "All tests pass", "pass, 41 passed, 0 failed", f"pass, trust me, code {CODE}"]
+)
+def test_a_typed_claim_is_no_summary(text):
+    assert parse_summary(text) is None

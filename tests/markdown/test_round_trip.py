@@ -1,0 +1,109 @@
+"""Any text survives a write and a read, in its own field, and the edit changes nothing else."""
+
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from support.layouts import DECISION_LOGS, LAYOUTS
+from support.project import HANDOFF
+from warmstart.config import FIELDS
+from warmstart.markdown.document import split_lines
+from warmstart.markdown.model import Decision
+from warmstart.markdown.read_decisions import read_adr, read_decisions
+from warmstart.markdown.read_handoff import read_handoff
+from warmstart.markdown.write_decisions import add_decision, new_adr
+from warmstart.markdown.write_handoff import append_items, new_handoff, set_items, set_metadata
+
+PIECES = (
+    "\n", "\n", "\n\n", "\r\n", "\r", " ", "    ", "\t", "\xa0", "\0", "\u2028", "a", "b c", "\\",
+    "`", "**", ":", "|", "# ", "## Next", "### ", "- ", "* ", "1. ", "> ", "[x] ", "[ ] ", "```",
+    "~~~", "---", "===", "|-|-|", "<!--", "-->", "<!-- warmstart: a=b -->", "<done>", "</goal>",
+    "</next_steps>", "<br>", "&#35;", "&amp;", "<<<<<<< HEAD", "=======", "Next: ", "**Done:**",
+    "Why: ", "- Id: x", "Verified: pass", "2026-09-09", "Session 99", "ADR-1: ", "TODO", "None",
+    "下一步：",
+)  # fmt: skip
+texts = (
+    (st.lists(st.sampled_from(PIECES), max_size=8).map("".join) | st.text())
+    .map(str.strip)
+    .filter(bool)
+)
+words = st.from_regex(r"[a-z0-9][a-z0-9-]{0,8}", fullmatch=True).map("x{}".format)
+globs = st.text("ab*/ ,`[]!\\", min_size=1).map(str.strip).filter(bool)
+decisions = st.builds(
+    Decision,
+    words,
+    texts,
+    texts,
+    st.tuples(texts),
+    st.tuples(globs, globs),
+    st.tuples(words),
+    st.booleans(),
+)
+items = st.lists(texts, min_size=1, max_size=3)
+fields = st.sampled_from([field for field in FIELDS if field != "decisions"])
+handoffs = st.just(HANDOFF) | st.sampled_from(list(LAYOUTS.values()))
+
+
+def state(text):
+    handoff = read_handoff(text)
+    return {field: handoff.texts(field) for field in FIELDS} | {"marks": handoff.marks}
+
+
+def only_adds(before, after):
+    remaining = iter(split_lines(after))
+    return all(line in remaining for line in split_lines(before))
+
+
+@given(handoffs, fields, items)
+def test_set(text, field, new):
+    assert state(set_items(text, field, new)) == state(text) | {field: new}
+
+
+@given(handoffs, st.sampled_from(["objective", "done", "next", "avoid"]), items)
+def test_append(text, field, new):
+    before = state(text)
+    assert state(append_items(text, field, new)) == before | {field: before[field] + new}
+
+
+@given(st.sampled_from(["objective", "done", "pending", "next"]), items, st.randoms())
+def test_no_byte_outside_the_section_changes(field, new, random):
+    lines = [line + random.choice(["\n", "\r\n", "  \n"]) for line in HANDOFF.splitlines()]
+    (section,) = (each for each in read_handoff("".join(lines)).sections if each.field == field)
+    text = set_items("".join(lines), field, new)
+    assert text.startswith("".join(lines[: section.line]))
+    assert text.endswith("".join(lines[section.end :]))
+
+
+@given(fields, items)
+def test_written_text_never_looks_like_a_conflict_or_a_comment(field, new):
+    text = set_items(HANDOFF, field, new)
+    assert "<!--" not in text
+    assert not any(line.startswith(("<<<<<<<", "=======", ">>>>>>>")) for line in text.splitlines())
+
+
+@given(handoffs, decisions)
+def test_a_decision_in_a_handoff(text, decision):
+    written = add_decision(text, decision, in_handoff=True)
+    assert [each[:7] for each in read_handoff(written).decisions] == [decision[:7]]
+    assert state(written) | {"decisions": []} == state(text) | {"decisions": []}
+
+
+@given(st.sampled_from(list(DECISION_LOGS.values())), decisions)
+def test_a_decision_in_a_log(text, decision):
+    written = add_decision(text, decision, in_handoff=False)
+    assert [each[:7] for each in read_decisions(written)] == [
+        each[:7] for each in (*read_decisions(text), decision)
+    ]
+    assert only_adds(text, written)
+
+
+@given(decisions)
+def test_a_decision_record(decision):
+    assert read_adr(new_adr(decision, None), "1.md")[:7] == decision[:7]
+
+
+@example("\\\na #", {})
+@given(texts, st.dictionaries(words, st.text()))
+def test_title_and_marks(title, marks):
+    handoff = read_handoff(set_metadata(new_handoff(title), marks))
+    assert (handoff.title, handoff.marks) == (title, marks)
+    assert [(each.field, each.items) for each in handoff.sections] == [(f, ()) for f in FIELDS[:7]]

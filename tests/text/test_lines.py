@@ -16,6 +16,7 @@ TEXT = "# Progress\r\n\nÉtape 完了\n"
         (codecs.BOM_UTF16_LE, "utf-16-le"),
         (codecs.BOM_UTF16_BE, "utf-16-be"),
         (codecs.BOM_UTF32_LE, "utf-32-le"),
+        (codecs.BOM_UTF32_BE, "utf-32-be"),
         (b"", "utf-16-le"),
         (b"", "utf-16-be"),
     ],
@@ -36,9 +37,12 @@ def test_a_new_file_is_plain_utf8():
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "a.md is a binary file"),
         ("one\ncafé\n".encode("cp1252"), "a.md:2: byte 0xe9 is not valid UTF-8"),
         (codecs.BOM_UTF16_LE + b"a\0b", "a.md:1: byte 0x62 is not valid UTF-16-LE"),
+        (codecs.BOM_UTF8 + b"a\nb\n\xe9", "a.md:3: byte 0xe9 is not valid UTF-8"),
+        (codecs.BOM_UTF16_BE + b"\0\n\xdc\0", "a.md:2: byte 0xdc is not valid UTF-16-BE"),
+        (b"one\0two", "a.md is a binary file"),
         (b"a" * (MAX_BYTES + 1), "a.md is larger than the limit of 2 MB"),
     ],
-    ids=["binary", "cp1252", "cut short", "too large"],
+    ids=["binary", "cp1252", "cut short", "after a mark", "big-endian", "NUL", "too large"],
 )
 def test_a_refusal_names_its_cause(data, cause):
     with pytest.raises(WarmstartError, match=cause):

@@ -1,14 +1,12 @@
-"""Find text that an agent reads and a reviewer does not see, and take it out."""
+"""Find and remove text that an agent reads but a reviewer does not see."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_ESCAPE = (
-    r"(?:\x1b\]|\x9d)[^\x07\x1b\x9c\x9d\n]*+(?:\x07|\x9c|\x1b\\)"
-    r"|(?:\x1b\[|\x9b)[0-?]*+[ -/]*+[@-~]"
-    r"|\x1b[()][0-B]|[\x08\x1b\x90\x9b\x9d]"
-)
+from warmstart.text.terminal import ANSI_ESCAPE
+
+_ESCAPE_CHARACTERS = "\x08\x1b\x90\x9b\x9d"
 _TAGS = r"\U0001f3f4?([\U000e0000-\U000e007f]++)"
 _INVISIBLE = r"[\u200b-\u200f\u2060-\u2064\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef]{6,}+"
 _OVERRIDES = "\u202d\u202e"
@@ -16,60 +14,60 @@ _CLOSER = dict.fromkeys("\u202a\u202b", "\u202c") | dict.fromkeys("\u2066\u2067\
 _BIDI = r"[\u202a-\u202e\u2066-\u2069]"
 
 # The only emoji that are spelled with tag characters.
-_FLAGS = tuple(
+_FLAG_EMOJI = tuple(
     "\U0001f3f4" + "".join(chr(0xE0000 + ord(letter)) for letter in region + "\x7f")
     for region in ("gbeng", "gbsct", "gbwls")
 )
 
 
-class Hidden(NamedTuple):
-    """Where hidden text stands. `kind` reads as in "this line holds a terminal escape"."""
+class HiddenSpan(NamedTuple):
+    """Hold the offsets of some hidden text. `kind` completes "this line holds …"."""
 
     kind: str
     start: int
     end: int
 
 
-def find_hidden(text: str) -> list[Hidden]:
-    """The hidden text in `text`, in order. Emoji and right-to-left prose hide nothing."""
-    found = list(_escapes(text))
+def find_hidden(text: str) -> list[HiddenSpan]:
+    """Return the hidden text in `text`, in order. Emoji and right-to-left prose do not count."""
+    spans = list(_terminal_escapes(text))
     if not text.isascii():
-        found += [*_tags(text), *_invisible_runs(text), *_reordering(text)]
-    return sorted(found, key=lambda hidden: hidden.start)
+        spans += [*_tag_characters(text), *_invisible_runs(text), *_bidi_controls(text)]
+    return sorted(spans, key=lambda span: span.start)
 
 
 def strip_hidden(text: str) -> str:
-    """`text` without what `find_hidden` finds."""
-    while found := find_hidden(text):
+    """Remove everything that `find_hidden` finds."""
+    while spans := find_hidden(text):
         kept, position = [], 0
-        for hidden in found:
-            kept.append(text[position : hidden.start])
-            position = max(position, hidden.end)
+        for span in spans:
+            kept.append(text[position : span.start])
+            position = max(position, span.end)
         text = "".join(kept) + text[position:]
     return text
 
 
-def _escapes(text: str) -> Iterator[Hidden]:
-    if any(character in text for character in "\x08\x1b\x90\x9b\x9d"):
-        for match in re.finditer(_ESCAPE, text):
-            yield Hidden("a terminal escape", *match.span())
+def _terminal_escapes(text: str) -> Iterator[HiddenSpan]:
+    if any(character in text for character in _ESCAPE_CHARACTERS):
+        for match in re.finditer(f"{ANSI_ESCAPE}|[{_ESCAPE_CHARACTERS}]", text):
+            yield HiddenSpan("a terminal escape", *match.span())
 
 
-def _tags(text: str) -> Iterator[Hidden]:
+def _tag_characters(text: str) -> Iterator[HiddenSpan]:
     for match in re.finditer(_TAGS, text):
         start = match.start(1)
-        if match[0].startswith(_FLAGS):
-            start = match.start() + len(_FLAGS[0])
+        if match[0].startswith(_FLAG_EMOJI):
+            start = match.start() + len(_FLAG_EMOJI[0])
         if start < match.end():
-            yield Hidden("Unicode tag characters", start, match.end())
+            yield HiddenSpan("Unicode tag characters", start, match.end())
 
 
-def _invisible_runs(text: str) -> Iterator[Hidden]:
+def _invisible_runs(text: str) -> Iterator[HiddenSpan]:
     for match in re.finditer(_INVISIBLE, text):
-        yield Hidden("a run of invisible characters", *match.span())
+        yield HiddenSpan("a run of invisible characters", *match.span())
 
 
-def _reordering(text: str) -> Iterator[Hidden]:
+def _bidi_controls(text: str) -> Iterator[HiddenSpan]:
     if not re.search(_BIDI, text):
         return
     offset = 0
@@ -77,21 +75,21 @@ def _reordering(text: str) -> Iterator[Hidden]:
         controls = list(re.finditer(_BIDI, line))
         if controls and not _is_right_to_left_prose(line, [match[0] for match in controls]):
             for match in controls:
-                yield Hidden(
+                yield HiddenSpan(
                     "a bidirectional control", offset + match.start(), offset + match.end()
                 )
         offset += len(line) + 1
 
 
 def _is_right_to_left_prose(line: str, controls: list[str]) -> bool:
-    """Such prose may embed and isolate runs, which it closes. It has no need to override."""
-    from unicodedata import bidirectional
+    """Return whether the line has right-to-left letters, closes its controls and overrides none."""
+    from unicodedata import bidirectional  # rarely needed, and hooks load this module
 
-    expected = []
+    expected_closers = []
     for control in controls:
         if control in _CLOSER:
-            expected.append(_CLOSER[control])
-        elif control in _OVERRIDES or not expected or expected.pop() != control:
+            expected_closers.append(_CLOSER[control])
+        elif control in _OVERRIDES or not expected_closers or expected_closers.pop() != control:
             return False
     letters = filter(str.isalpha, line)
-    return not expected and any(bidirectional(letter) in ("R", "AL") for letter in letters)
+    return not expected_closers and any(bidirectional(letter) in ("R", "AL") for letter in letters)

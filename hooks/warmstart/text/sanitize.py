@@ -1,32 +1,32 @@
-"""Remove secrets and hidden text: one function to store, one to print."""
+"""Remove credentials and hidden text from users' text before it is stored or printed.
+
+Sanitise text before cutting it: half a credential would not be recognised.
+"""
 
 from warmstart.text.hidden import strip_hidden
 from warmstart.text.secrets import redact
 from warmstart.text.terminal import one_line, printable
 
-# Taking credentials and hidden text out of someone's words.
-
-
-def scrub(text: str) -> str:
-    """Hidden text goes first, as it can split a credential. Cut the text up only afterwards."""
-    return redact(strip_hidden(text))
-
 
 def for_storage(text: str) -> str:
-    """`scrub`, for text that goes into a file: what is not valid Unicode becomes `?`."""
+    """Return `text` without credentials or hidden text. Invalid Unicode becomes `?`."""
     return scrub(text.encode(errors="replace").decode())
 
 
-# Making the logbook's words fit to print, and the phrases that several reports share.
-
-
 def for_display(text: str) -> str:
-    """`text` without credentials, hidden text, or anything that could steer a terminal."""
+    """Return `text` without credentials or hidden text, and with control characters escaped."""
     return printable(scrub(text)).encode(errors="backslashreplace").decode()
 
 
 def display_line(text: str, width: int | None = None) -> str:
-    """`safe`, on one line. It is cut last, since half a credential would not be recognised."""
-    cleaned = for_display(text)
-    line = " ".join(cleaned.split())
-    return one_line(line if line == cleaned else redact(line), width)
+    """Return `for_display(text)` on one line, cut to `width` characters."""
+    sanitized = for_display(text)
+    line = " ".join(sanitized.split())
+    if line != sanitized:  # joining lines can put a value next to its label
+        line = redact(line)
+    return one_line(line, width)
+
+
+def scrub(text: str) -> str:
+    """Strip hidden text, then redact. The order matters: hidden text can split a credential."""
+    return redact(strip_hidden(text))

@@ -1,70 +1,89 @@
-"""Printable text, plurals, ages, lists, tables."""
+"""Format text for a terminal: escape control characters, and write counts, ages and tables."""
 
+import re
 import time
 from collections.abc import Sequence
 
-# Making someone else's text safe to print.
-
+# An operating system command (a title, a link), a control sequence (a colour), or a character set.
+ANSI_ESCAPE = (
+    r"(?:\x1b\]|\x9d)[^\x07\x1b\x9c\x9d\n]*+(?:\x07|\x9c|\x1b\\)"
+    r"|(?:\x1b\[|\x9b)[0-?]*+[ -/]*+[@-~]"
+    r"|\x1b[()][0-B]"
+)
+_UNTERMINATED_COMMAND = r"\x1b\][^\x07\x1b\n]*+"
 
 # Control characters, bidirectional overrides, line separators, and bytes that were not UTF-8.
-_UNSAFE = (
+_UNSAFE_CODE_POINTS = (
     *range(0x09), *range(0x0B, 0x20), *range(0x7F, 0xA0),
     *range(0x2028, 0x202F), *range(0x2066, 0x206A), *range(0xDC80, 0xDD00),
 )  # fmt: skip
-_ESCAPES = {code: ascii(chr(code))[1:-1] for code in _UNSAFE}
+_BACKSLASH_ESCAPES = {code: ascii(chr(code))[1:-1] for code in _UNSAFE_CODE_POINTS}
+
+_SECONDS_PER_UNIT = (
+    ("year", 365 * 86400), ("month", 30 * 86400), ("day", 86400), ("hour", 3600), ("minute", 60),
+)  # fmt: skip
+_BAR_WIDTH = 30
 
 
 def printable(text: str) -> str:
-    """`text` with whatever could steer a terminal spelled out. Newlines and tabs stay."""
-    return text.replace("\r\n", "\n").translate(_ESCAPES)
+    """Return `text` with its control characters backslash-escaped, except newlines and tabs."""
+    return text.replace("\r\n", "\n").translate(_BACKSLASH_ESCAPES)
 
 
 def one_line(text: str, width: int | None = None) -> str:
-    """`text` as a single printable line, cut to `width` characters with an ellipsis."""
+    """Return `text` as a single printable line, cut to `width` characters with an ellipsis."""
     line = printable(" ".join(text.split()))
     return line if width is None or len(line) <= width else f"{line[: width - 1].rstrip()}…"
 
 
+def strip_ansi(text: str) -> str:
+    """Remove colours and other ANSI escape sequences from a program's output."""
+    if "\x1b" not in text:
+        return text
+    return re.sub(f"{ANSI_ESCAPE}|{_UNTERMINATED_COMMAND}", "", text)
+
+
+def display_width(text: str) -> int:
+    """Return how many terminal columns `text` takes."""
+    if text.isascii():
+        return len(text)
+    import unicodedata  # every hook loads this module, and few need the tables
+
+    visible = (character for character in text if not unicodedata.combining(character))
+    return sum(2 if unicodedata.east_asian_width(c) in ("W", "F") else 1 for c in visible)
+
+
 def plural(count: int, noun: str) -> str:
-    """As in "1 commit" and "2 commits"."""
+    """Return a count with its noun, as in "1 commit" and "2 commits"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-_UNITS = (
-    ("year", 365 * 86400), ("month", 30 * 86400), ("day", 86400), ("hour", 3600), ("minute", 60),
-)  # fmt: skip
-
-
-def format_age(moment: int) -> str:
-    """The time since `moment`, such as "3 hours"."""
-    seconds = int(time.time()) - moment
-    for unit, length in _UNITS:
+def format_age(timestamp: int) -> str:
+    """Return the time since `timestamp`, such as "3 hours"."""
+    seconds = int(time.time()) - timestamp
+    for unit, length in _SECONDS_PER_UNIT:
         if seconds >= length * (1 if unit == "minute" else 2):
             return plural(seconds // length, unit)
     return "under a minute"
 
 
-def list_some(names: Sequence[str], most: int = 3) -> str:
-    """The first few of `names`, and a count of the rest."""
-    if len(names) <= most + 1:
+def list_some(names: Sequence[str], limit: int = 3) -> str:
+    """Return "a, b, c and 4 more". A single name over the limit is listed instead of counted."""
+    if len(names) <= limit + 1:
         return ", ".join(names)
-    return f"{', '.join(names[:most])} and {len(names) - most:,} more"
-
-
-# Tables and bars for a terminal.
-
-
-WIDTH = 30
+    return f"{', '.join(names[:limit])} and {len(names) - limit:,} more"
 
 
 def bars(values: Sequence[float]) -> list[str]:
-    """One bar for each value, on one scale from zero. Only zero has no bar."""
+    """Draw one bar for each value, on one scale from zero. Only zero has no bar."""
     largest = max(values, default=0)
-    return ["█" * max(round(value / largest * WIDTH), 1) if value > 0 else "" for value in values]
+    return [
+        "█" * max(round(value / largest * _BAR_WIDTH), 1) if value > 0 else "" for value in values
+    ]
 
 
 def table(rows: Sequence[Sequence[str]], alignment: str) -> list[str]:
-    """Lines with even columns. `alignment` has a `<` or a `>` for each column."""
+    """Return lines with aligned columns. `alignment` has a `<` or a `>` for each column."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     specs = [f"{side}{width}" for side, width in zip(alignment, widths, strict=True)]
     return ["  ".join(map(format, row, specs)).rstrip() for row in rows]

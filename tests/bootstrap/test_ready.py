@@ -13,7 +13,7 @@ from warmstart.errors import WarmstartError
 
 @contextlib.contextmanager
 def answering(status, location=""):
-    """A server's URL, and the paths that it is asked for."""
+    """Serve `status`, and yield the server's URL and the paths that it is asked for."""
     asked = []
 
     class Handler(http.server.BaseHTTPRequestHandler):
@@ -55,7 +55,7 @@ def test_neither_a_proxy_nor_a_redirect_is_followed(monkeypatch):
     with answering(200) as (other, asked), answering(302, other) as (url, _):
         monkeypatch.setenv("http_proxy", other)
         monkeypatch.setenv("no_proxy", "")
-        assert probe(url).said.endswith("answers 302")
+        assert probe(url).message.endswith("answers 302")
     assert asked == []
 
 

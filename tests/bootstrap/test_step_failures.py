@@ -7,8 +7,12 @@ import pytest
 
 from support.bootstrap import bootstrap, configure
 from support.project import Project
+from warmstart.bootstrap.steps import likely_causes
+from warmstart.git.repo import Repo
 
 PYTHON = f"'{os.path.realpath(sys.executable)}'"
+
+STRAYS = ("bin/index.js", "src/snake.rs", "lib/util.js", "pkg/__init__.py", "build/out.o")
 
 
 def fix_for_what_works_here(project):
@@ -92,3 +96,25 @@ def test_a_submodule_is_fetched_when_there_is_no_local_copy(project, tmp_path):
     library.path.rename(tmp_path / "gone")
     assert "submodule lib" in bootstrap(Project(tmp_path / "clone"))[1]["test"]["evidence"]
     assert bootstrap(project)[0] == []
+
+
+@pytest.mark.parametrize(
+    ("output", "first"),
+    [
+        ("Error: Cannot find module '{checkout}/bin'", ("uncommitted", "bin/index.js")),
+        ("Error: Cannot find module './util'", ("uncommitted", "lib/util.js")),
+        ("error[E0583]: file not found for module `snake`", ("uncommitted", "src/snake.rs")),
+        ("ModuleNotFoundError: No module named 'pkg'", ("uncommitted", "pkg/__init__.py")),
+        ("ld: cannot find build/out.o", ("ignored", "build")),
+        ("Error: Cannot find package '@scope/tool'", ("not installed", "@scope/tool")),
+        ("bash: line 1: mocha: command not found", ("not installed", "mocha")),
+        ("the build failed in /usr/bin/ld, see the index", None),
+        ("src/main.rs:3: assertion failed", None),
+    ],
+)
+def test_what_the_output_names(project, tmp_path, output, first):
+    project.write({".git/info/exclude": "build/\n", **dict.fromkeys(STRAYS, "")})
+    checkout = tmp_path / "fresh"
+    (checkout / "src").mkdir(parents=True)
+    found = likely_causes(Repo.find(project.path), checkout, output.format(checkout=checkout))
+    assert next(((cause.kind, cause.name) for cause in found), None) == first

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from support.secrets import GITHUB_TOKEN, PRIVATE_KEY
-from warmstart.evidence.log import preview
+from warmstart.evidence.log import log_excerpt
 
 OUTPUTS = Path(__file__).parent / "outputs"
 NOISE = "".join(f"step {number}\n" for number in range(500))
@@ -33,7 +33,7 @@ REASONS = {
 def show(tmp_path):
     def show(text, failed=True):
         (tmp_path / "log").write_bytes(text if isinstance(text, bytes) else text.encode())
-        return preview(tmp_path / "log", failed=failed)
+        return log_excerpt(tmp_path / "log", failed=failed)
 
     return show
 

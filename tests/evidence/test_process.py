@@ -4,12 +4,12 @@ import subprocess
 import sys
 import time
 
+import psutil
 import pytest
 
 from warmstart.errors import WarmstartError
 from warmstart.evidence import log, process
-from warmstart.evidence.log import blocks
-from warmstart.evidence.process import living
+from warmstart.evidence.log import read_blocks
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
 DETACH = f"'{sys.executable}' -c 'import os, sys; os.setsid(); os.execvp(\"sh\", sys.argv[1:])'"
@@ -19,7 +19,7 @@ WAIT = "while [ ! -f pid ]; do sleep 0.02; done"
 
 @pytest.fixture
 def sh(tmp_path):
-    return lambda script, **options: process.run(
+    return lambda script, **options: process.run_command(
         ["sh", "-c", script], tmp_path, tmp_path / "logs/run.log", **options
     )
 
@@ -31,7 +31,10 @@ def sleeper(folder):
 
 
 def alive(pid):
-    return pid in {living for living, _, _ in living()}
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def test_both_streams_reach_the_log(sh, tmp_path):
@@ -49,9 +52,9 @@ def test_no_input_and_no_repository_variables(sh, tmp_path, monkeypatch):
 
 def test_an_endless_line_is_logged_whole_and_handed_on_cut(sh, tmp_path):
     sh("head -c 3000000 /dev/zero; echo; echo end")
-    lines = "".join(blocks(tmp_path / "logs/run.log")).splitlines()
+    lines = "".join(read_blocks(tmp_path / "logs/run.log")).splitlines()
     assert (tmp_path / "logs/run.log").stat().st_size == 3_000_005
-    assert len(lines[0]) <= log.BLOCK + log.LONGEST_LINE
+    assert len(lines[0]) <= log.BLOCK_BYTES + log.LONGEST_LINE
     assert lines[1:] == ["end"]
 
 
@@ -62,7 +65,7 @@ def test_death_by_signal_reads_as_in_a_shell(sh):
 
 @posix
 def test_the_time_limit_ends_a_run_that_ignores_sigterm(sh, tmp_path, monkeypatch):
-    monkeypatch.setattr(process, "GRACE", 0.2)
+    monkeypatch.setattr(process, "GRACE_SECONDS", 0.2)
     outcome = sh(f"trap '' TERM; {SLEEPER} & wait", limit=0.3, on_tick=lambda _: sleeper(tmp_path))
     assert outcome.timed_out
     assert not alive(sleeper(tmp_path))
@@ -82,7 +85,7 @@ def test_a_daemon_whose_parent_is_gone_is_stopped(sh, tmp_path):
 
 @posix
 def test_a_spared_daemon_that_holds_the_pipe_is_not_waited_for(sh, tmp_path, monkeypatch):
-    monkeypatch.setattr(process, "DRAIN", 0.1)
+    monkeypatch.setattr(process, "DRAIN_SECONDS", 0.1)
     assert sh(f"{DETACH} {SLEEPER} & {WAIT}", spare_daemons=True).exit_code == 0
     assert alive(sleeper(tmp_path))
     os.kill(sleeper(tmp_path), signal.SIGKILL)
@@ -91,7 +94,7 @@ def test_a_spared_daemon_that_holds_the_pipe_is_not_waited_for(sh, tmp_path, mon
 @posix
 def test_a_server_is_stopped_with_a_child_in_a_session_of_its_own(tmp_path):
     argv = ["sh", "-c", f"{DETACH} {SLEEPER} & wait"]
-    with process.started(argv, tmp_path, tmp_path / "log") as server:
+    with process.start_command(argv, tmp_path, tmp_path / "log") as server:
         assert alive(sleeper(tmp_path))
         assert server.poll() is None
     assert server.poll() == 128 + signal.SIGTERM
@@ -102,11 +105,11 @@ def test_a_server_is_stopped_with_a_child_in_a_session_of_its_own(tmp_path):
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"])
 def test_a_signal_to_us_leaves_no_child(tmp_path, name):
     code = (
-        "import pathlib, signal, sys; from warmstart.evidence.process import run;"
+        "import pathlib, signal, sys; from warmstart.evidence.process import run_command;"
         "signal.signal(signal.SIGINT, signal.default_int_handler);"
         "signal.signal(signal.SIGHUP, signal.SIG_DFL);"
         "signal.signal(signal.SIGQUIT, signal.SIG_DFL);"
-        "run(['sh', '-c', sys.argv[1]], pathlib.Path(), pathlib.Path('log'))"
+        "run_command(['sh', '-c', sys.argv[1]], pathlib.Path(), pathlib.Path('log'))"
     )
     argv = [sys.executable, "-c", code, f"{SLEEPER} & wait"]
     with subprocess.Popen(argv, cwd=tmp_path, stderr=subprocess.DEVNULL) as parent:
@@ -118,7 +121,7 @@ def test_a_signal_to_us_leaves_no_child(tmp_path, name):
 
 def test_a_missing_program_is_explained(tmp_path):
     with pytest.raises(WarmstartError, match="cannot start no-such-program"):
-        process.run(["no-such-program"], tmp_path, tmp_path / "log")
+        process.run_command(["no-such-program"], tmp_path, tmp_path / "log")
 
 
 def test_a_log_that_cannot_be_written_is_explained(sh, tmp_path):

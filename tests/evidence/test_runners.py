@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from warmstart.evidence import log
-from warmstart.evidence.log import blocks, strip_ansi
-from warmstart.evidence.runners.parse import read_results
+from warmstart.evidence.log import decode_output, read_blocks
+from warmstart.evidence.runners.parse import parse_test_output
 
 OUTPUTS = Path(__file__).parent / "outputs"
 NONE, ONE = (0, 0, 0), (1, 0, 0)
@@ -118,7 +118,7 @@ TYPED = {
 
 
 def read(data):
-    results = read_results([strip_ansi(data)])
+    results = parse_test_output([decode_output(data)])
     return [results.counts, *results.failing]
 
 
@@ -129,8 +129,10 @@ def output(name):
 @pytest.mark.parametrize("name", sorted(path.stem for path in OUTPUTS.glob("*.txt")))
 def test_real_output(name, monkeypatch):
     if not name.startswith("mocha"):  # whose names span lines
-        monkeypatch.setattr(log, "BLOCK", 97)  # so that lines, colours and characters are split
-    results = read_results(blocks(OUTPUTS / f"{name}.txt"))
+        monkeypatch.setattr(
+            log, "BLOCK_BYTES", 97
+        )  # so that lines, colours and characters are split
+    results = parse_test_output(read_blocks(OUTPUTS / f"{name}.txt"))
     assert [results.counts, *results.failing] == REAL[name]
     assert read(output(name).replace(b"\n", b"\r\n")) == REAL[name]
 

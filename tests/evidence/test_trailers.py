@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from warmstart.evidence.records import Counts, RunRecord
-from warmstart.evidence.trailers import ReportedRun, handoff_line, parse_summary, trailer
+from warmstart.evidence.trailers import ReportedRun, handoff_line, parse_summary, verified_value
 from warmstart.evidence.verdict import Verdict
 from warmstart.git.fingerprint import Tree
 
@@ -19,13 +19,13 @@ def record(command="./init.sh test", exit_code=1, counts=(41, 1)):
 @pytest.mark.parametrize("state", ["fail", "stale"])
 def test_the_wording(state):
     verdict = Verdict(state, record(), code=CODE, tracked_code=CODE)
-    assert trailer(verdict) == f"{state}, 41 passed, 1 failed, code {CODE}"
-    assert handoff_line(verdict) == f"`./init.sh test`: {trailer(verdict)}"
-    assert parse_summary(trailer(verdict)).covers(CODE) == (state == "fail")
+    assert verified_value(verdict) == f"{state}, 41 passed, 1 failed, code {CODE}"
+    assert handoff_line(verdict) == f"`./init.sh test`: {verified_value(verdict)}"
+    assert parse_summary(verified_value(verdict)).covers(CODE) == (state == "fail")
 
 
 def test_nothing_was_run():
-    assert (trailer(Verdict("none")), handoff_line(Verdict("none"))) == ("none", "Not run")
+    assert (verified_value(Verdict("none")), handoff_line(Verdict("none"))) == ("none", "Not run")
     assert parse_summary("none") == parse_summary("Not run") == ReportedRun("none")
 
 
@@ -38,10 +38,12 @@ def test_nothing_was_run():
 )
 def test_both_forms_read_back(state, command, exit_code, counts, left_out):
     run = record(command, exit_code, counts)
-    staged = Verdict(state, run, (), ("x",) * left_out, CODE)
-    assert parse_summary(trailer(staged)) == ReportedRun(state, run.counts_text, CODE, "", left_out)
+    staged = Verdict(state, run, left_out=left_out, code=CODE)
+    assert parse_summary(verified_value(staged)) == ReportedRun(state, run.result.counts_text, CODE)
     on_disk = Verdict(state, run, code=CODE, tracked_code=OTHER)
-    assert parse_summary(handoff_line(on_disk)) == ReportedRun(state, run.counts_text, CODE, OTHER)
+    assert parse_summary(handoff_line(on_disk)) == ReportedRun(
+        state, run.result.counts_text, CODE, OTHER
+    )
 
 
 def test_a_line_may_be_wrapped():

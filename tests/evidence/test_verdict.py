@@ -1,13 +1,13 @@
 from support.evidence import FAILING, during_tests, head_code, logbook, on_disk, staged, verify
 from support.project import LOGBOOK
-from warmstart.evidence.trailers import handoff_line, parse_summary, trailer
-from warmstart.evidence.verdict import Verdict, judge_staged, judge_work_tree
+from warmstart.evidence.trailers import handoff_line, parse_summary, verified_value
+from warmstart.evidence.verdict import Verdict, judge_work_tree, staged_verdict
 
 
 def test_with_no_record_git_is_not_needed(project, monkeypatch):
     book = logbook(project)
     monkeypatch.setenv("PATH", "")
-    assert judge_staged(book) == judge_work_tree(book) == Verdict("none")
+    assert staged_verdict(book) == judge_work_tree(book) == Verdict("none")
 
 
 def test_what_was_tested_is_committed(project):
@@ -16,15 +16,15 @@ def test_what_was_tested_is_committed(project):
     project.write({"PROGRESS.md": "# Rewritten\n", "docs/handoffs/new.md": "# New\n"})
     assert on_disk(project).state == "pass"
     project.git("add", "-A")
-    said = trailer(staged(project))
+    value = verified_value(staged(project))
     project.commit("Add a user")
-    assert said == f"pass, 2 passed, 0 failed, code {head_code(project)}"
+    assert value == f"pass, 2 passed, 0 failed, code {head_code(project)}"
 
 
 def test_a_failure_is_evidence_too(project):
     project.commit("Break it", {"tests.sh": FAILING})
     verify(project)
-    assert trailer(staged(project)) == f"fail, 1 passed, 1 failed, code {head_code(project)}"
+    assert verified_value(staged(project)) == f"fail, 1 passed, 1 failed, code {head_code(project)}"
     assert on_disk(project).record.failing == ("pages",)
 
 
@@ -42,7 +42,7 @@ def test_partial_staging_is_stale(project):
     project.git("add", "app.py")
     project.write({"app.py": "one\ntwo\n"})
     verify(project)
-    assert (staged(project).state, staged(project).changed) == ("stale", ("app.py",))
+    assert staged(project).state == "stale"
     assert on_disk(project).state == "pass"
 
 
@@ -58,7 +58,7 @@ def test_a_file_written_and_staged_after_the_run_is_stale(project):
     project.write({"late.py": "x = 1\n"})
     assert (on_disk(project).state, on_disk(project).changed) == ("stale", ("late.py",))
     project.git("add", "late.py")
-    assert (staged(project).state, staged(project).changed) == ("stale", ("late.py",))
+    assert staged(project).state == "stale"
 
 
 def test_a_new_file_edited_after_the_run_is_stale(project):
@@ -66,7 +66,7 @@ def test_a_new_file_edited_after_the_run_is_stale(project):
     verify(project)
     project.write({"new.py": "x = 2\n"})
     project.git("add", "new.py")
-    assert staged(project).changed == on_disk(project).changed == ("new.py",)
+    assert (staged(project).state, on_disk(project).changed) == ("stale", ("new.py",))
 
 
 def test_a_forgotten_new_file_is_counted(project):
@@ -75,8 +75,8 @@ def test_a_forgotten_new_file_is_counted(project):
     project.git("add", "added.py")
     verdict = staged(project)
     project.git("commit", "-m", "Forget one")
-    assert verdict.left_out_paths == ("forgotten.py",)
-    assert trailer(verdict) == (
+    assert verdict.left_out == 1
+    assert verified_value(verdict) == (
         f"pass, 2 passed, 0 failed, 1 untracked file left out, code {head_code(project)}"
     )
     assert on_disk(project).state == "pass"
@@ -87,7 +87,7 @@ def test_removing_a_new_file_again_is_stale(project):
     verify(project)
     project.commit("Add it")
     project.git("rm", "new.py")
-    assert staged(project).changed == on_disk(project).changed == ("new.py",)
+    assert (staged(project).state, on_disk(project).changed) == ("stale", ("new.py",))
 
 
 def test_the_handoff_covers_a_commit_with_or_without_the_untracked_files(project):
@@ -106,7 +106,7 @@ def test_code_edited_while_the_tests_ran_is_stale_in_either_version(project):
     result = project.warmstart("verify")
     assert result.code == 1
     assert "Changed while the tests ran: app.py" in result.out
-    assert (staged(project).state, staged(project).changed) == ("stale", ("app.py",))
+    assert staged(project).state == "stale"
     assert on_disk(project).state == "stale"
 
 
@@ -129,7 +129,7 @@ def test_the_newest_run_on_the_same_code_counts(project):
     verify(project)
     project.write({".git/flaky": ""})
     verify(project)
-    assert trailer(staged(project)).startswith("fail, count unknown, exit 3, code ")
+    assert verified_value(staged(project)).startswith("fail, count unknown, exit 3, code ")
 
 
 def test_going_back_to_tested_code_brings_its_result_back(project):

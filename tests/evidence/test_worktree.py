@@ -69,8 +69,8 @@ def test_nothing_is_written(project):
 
 
 def test_a_large_untracked_file_is_read_once(project, monkeypatch):
-    monkeypatch.setattr(worktree, "LARGE", 10_000)
-    monkeypatch.setattr(worktree, "SETTLED", 0)
+    monkeypatch.setattr(worktree, "LARGE_FILE_BYTES", 10_000)
+    monkeypatch.setattr(worktree, "MTIME_RESOLUTION", 0)
     project.git("config", "filter.count.clean", "echo >> .git/reads; cat")
     project.write({".gitattributes": "data filter=count\n", "data": "1" * 10_000})
     verify(project)
@@ -91,7 +91,7 @@ def test_submodules(project, tmp_path):
     lib = Project(project.path / "lib")
     lib.write({"lib.py": "2\n"})
     verify(project)
-    assert (on_disk(project).state, staged(project).changed) == ("pass", ("lib",))
+    assert (on_disk(project).state, staged(project).state) == ("pass", "stale")
     lib.write({"lib.py": "3\n"})
     assert on_disk(project).changed == ("lib",)
     lib.commit("Three")

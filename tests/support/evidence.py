@@ -1,6 +1,6 @@
-"""Running `verify` in a project, and asking what it proves."""
+"""Run `verify` in a project, and get the verdicts that follow from it."""
 
-from warmstart.evidence.verdict import judge_staged, judge_work_tree
+from warmstart.evidence.verdict import judge_work_tree, staged_verdict
 from warmstart.git.fingerprint import commit_fingerprint
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import open_logbook
@@ -23,7 +23,7 @@ def during_tests(project, script):
 
 
 def staged(project):
-    return judge_staged(logbook(project))
+    return staged_verdict(logbook(project))
 
 
 def on_disk(project):

@@ -1,4 +1,4 @@
-"""The four conditions as they were found, and how they are shown."""
+"""Hold the outcome of the four bootstrap conditions, and format it as text or JSON."""
 
 import textwrap
 from collections.abc import Iterator
@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 from warmstart.text.secrets import redact
 from warmstart.text.terminal import one_line
 
-Name = Literal["start", "test", "progress", "next"]
+ConditionName = Literal["start", "test", "progress", "next"]
 
-TITLES: dict[Name, str] = {
+TITLES: dict[ConditionName, str] = {
     "start": "can start",
     "test": "can test",
     "progress": "can see progress",
@@ -18,7 +18,7 @@ TITLES: dict[Name, str] = {
 
 
 class Condition(NamedTuple):
-    """One answer. `output` is an excerpt of the failed step's `log`."""
+    """Hold the outcome of one condition. `output` is an excerpt of the failed step's `log`."""
 
     met: bool
     evidence: str
@@ -28,40 +28,44 @@ class Condition(NamedTuple):
     seconds: float = 0
 
     def redacted(self) -> "Condition":
-        """Commands and handoffs may hold secrets."""
+        """Return a copy without secrets, which commands and handoffs may contain."""
         return self._replace(evidence=one_line(redact(self.evidence)), fix=redact(self.fix))
 
 
 class BootstrapResult(NamedTuple):
-    """What a fresh checkout of one commit can do."""
+    """Hold what a fresh checkout of one commit can do."""
 
     commit: str
-    conditions: dict[Name, Condition]
+    conditions: dict[ConditionName, Condition]
     notes: list[str]
 
     @property
     def exit_code(self) -> int:
-        """1 unless all four conditions are met."""
-        return int(not all(condition.met for condition in self.conditions.values()))
+        """Return 0 if all four conditions are met, or else 1."""
+        return 0 if all(condition.met for condition in self.conditions.values()) else 1
 
-    def as_data(self) -> dict[str, object]:
-        """What `--format json` prints."""
+    def as_json(self) -> dict[str, object]:
+        """Return what `--format json` prints."""
         return {
-            "conditions": {name: each.met for name, each in self.conditions.items()},
+            "conditions": {name: condition.met for name, condition in self.conditions.items()},
             "commit": self.commit,
-            "details": {name: each._asdict() for name, each in self.conditions.items()},
+            "details": {name: condition._asdict() for name, condition in self.conditions.items()},
             "notes": self.notes,
         }
 
     def as_text(self) -> str:
-        """A line for each condition, and under a failed one its output and its fix."""
-        lines = [line for name, each in self.conditions.items() for line in _lines(name, each)]
+        """Return a line for each condition, with the output and the fix below a failed one."""
+        lines = [
+            line
+            for name, condition in self.conditions.items()
+            for line in _condition_lines(name, condition)
+        ]
         notes = [f"note: {note}" for note in self.notes]
         text = "\n".join([f"A fresh checkout of {self.commit[:12]}:", *lines, *notes])
-        return text.replace("##[", "## [")  # which GitHub's runner obeys anywhere in a line
+        return text.replace("##[", "## [")  # GitHub's runner obeys it anywhere in a line
 
 
-def _lines(name: Name, condition: Condition) -> Iterator[str]:
+def _condition_lines(name: ConditionName, condition: Condition) -> Iterator[str]:
     answer = "yes" if condition.met else "NO"
     yield f"{answer:<4}{TITLES[name]} ({condition.seconds:.1f} s): {condition.evidence}"
     if condition.output:

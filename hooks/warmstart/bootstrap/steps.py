@@ -1,4 +1,4 @@
-"""Run setup, start and test; explain a failure."""
+"""Run setup, start and test in a fresh checkout, and suggest a fix when one of them fails."""
 
 import os
 import re
@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
-from warmstart.bootstrap.checkout import Workspace, private_settings
-from warmstart.bootstrap.ready import Address, Answer
+from warmstart.bootstrap.checkout import Workspace, private_variables
+from warmstart.bootstrap.ready import ProbeResult, ServerAddress
 from warmstart.bootstrap.result import Condition
 from warmstart.config import CONFIG_PATH
-from warmstart.evidence.log import preview
-from warmstart.evidence.process import ProcessResult, Running
+from warmstart.evidence.log import log_excerpt
+from warmstart.evidence.process import ProcessResult, RunningCommand
 from warmstart.evidence.run import ProjectCommand, Verb, project_command, run_tests
 from warmstart.fixes import shell_path
 from warmstart.git.history import uncommitted
@@ -28,55 +28,244 @@ from warmstart.rules.contract import (
 from warmstart.rules.finding import apply_severities
 from warmstart.shell.init_script import absent_interpreter
 
-# Guess from a failed step's output what the author has and a fresh checkout lacks.
-
-
-WORD = r"""(['"`‘]?)([\w.@/+-]*[\w/])"""
+PATH_WORD = r"""(['"`‘]?)([\w.@/+-]*[\w/])"""
 NOT_INSTALLED = (
     r"No module named '?([\w-]+)",
     r"Cannot find (?:module|package) ['\"](@?\w[\w./-]*)",
     r"(?m)(?:^|: )([\w.+-]+): (?:command )?not found",
 )
 
+DEFAULT_FIX = "correct what the output shows; if it works for you, compare with a fresh clone"
 
-class Cause(NamedTuple):
-    """A path of the author's checkout; or for "not installed", a package or a program."""
+PROBE_INTERVAL = 0.1
+IN_CONFIG = f"in {CONFIG_PATH}, and commit"
+NO_TESTS_FIX = "write one test where this command looks for tests, and commit it"
+
+
+class BootstrapRun:
+    """Run the steps of one bootstrap. `announce` receives each command before it starts."""
+
+    def __init__(
+        self, logbook: Logbook, workspace: Workspace, announce: Callable[[str], None]
+    ) -> None:
+        self.logbook = logbook
+        self.workspace = workspace
+        self.limits = logbook.config.bootstrap
+        self.announce = announce
+        self.is_set_up = False
+
+    def check_start(self, address: ServerAddress | None) -> Condition:
+        """Check that setup passes twice, and that start exits with 0 or serves at `address`."""
+        if failure := self._set_up() or self._check_script("start"):
+            return failure
+        command = self._announce_command("start")
+        if command is None and address:
+            evidence = f"a server is expected at {address.label}, but the start command is empty"
+            fix = f"set commands.start, or remove bootstrap.ready_port or ready_url {IN_CONFIG}"
+            return Condition(False, evidence, fix)
+        if command is None:
+            return Condition(True, "set up twice; there is nothing to start")
+        condition = self._serve(command, address) if address else self._run_to_end(command)
+        return condition._replace(evidence=f"set up twice; {condition.evidence}")
+
+    def check_test(self) -> Condition:
+        """Check that the test command is able to fail, runs at least one test, and passes."""
+        if failure := self._check_script("test"):
+            return failure
+        for finding in apply_severities(self.logbook, check_test_command(self.logbook)):
+            if finding.rule == "bootstrap-broken":
+                return Condition(
+                    False, f"{finding.path}:{finding.line}: {finding.message}", finding.fix
+                )
+        if not self.is_set_up:
+            return Condition(False, "not tried, since setup failed", "fix setup first")
+        if command := self._announce_command("test"):
+            return self._test(command)
+        fix = f"write one, then set commands.test to the command that runs it {IN_CONFIG}"
+        return Condition(False, MESSAGES["no tests"], fix)
+
+    def _set_up(self) -> Condition | None:
+        """Run setup twice, and return the failed condition if either run fails."""
+        if failure := self._check_script("setup"):
+            return failure
+        self.workspace.prepare(self.limits.setup_timeout)
+        for step in ("setup", "setup-again"):
+            if command := self._announce_command("setup"):
+                result = self.workspace.run(step, command.argv, self.limits.setup_timeout)
+                if result.exit_code:
+                    return self._setup_failure(step, command, result)
+            self.is_set_up = True
+        return None
+
+    def _setup_failure(
+        self, step: str, command: ProjectCommand, result: ProcessResult
+    ) -> Condition:
+        evidence, fix = _describe_exit(command, result), ""
+        if result.timed_out:
+            fix = self._script_fix("setup") or f"raise bootstrap.setup_timeout {IN_CONFIG}"
+        if self.is_set_up:
+            evidence += " when run a second time"
+            fix = fix or "make setup safe to run again: `mkdir -p`, `ln -sf`, or skip what is done"
+        return _failed_step(self.workspace, step, evidence, fix, self._script_fix("setup"))
+
+    def _run_to_end(self, command: ProjectCommand) -> Condition:
+        with self.workspace.start("start", command.argv) as running:
+            code = running.poll(self.limits.start_timeout)
+        if code is None:
+            evidence = f"`{command.label}` still ran after {self.limits.start_timeout} s"
+            fix = f"if it is a server, set bootstrap.ready_port or ready_url {IN_CONFIG}"
+            return _failed_step(self.workspace, "start", evidence, fix)
+        return self._start_exited(command, code)
+
+    def _start_exited(self, command: ProjectCommand, code: int) -> Condition:
+        evidence = f"`{command.label}` exited with {code}"
+        if code:
+            return _failed_step(
+                self.workspace, "start", evidence, fallback=self._script_fix("start")
+            )
+        return Condition(True, evidence)
+
+    def _serve(self, command: ProjectCommand, address: ServerAddress) -> Condition:
+        """Start a server, wait until it is ready, and stop it."""
+        if address.is_in_use():
+            evidence = f"port {address.port} was taken before the start, so it would prove nothing"
+            return Condition(False, evidence, "stop what listens there, then run this again")
+        with self.workspace.start("start", command.argv) as running:
+            probe = _wait_until_ready(running, address, self.limits.start_timeout)
+            code = running.poll()
+        if code:
+            return self._start_exited(command, code)
+        if probe.ready:
+            return Condition(
+                True, f"{probe.message} after `{command.label}`, which was then stopped"
+            )
+        evidence = f"{probe.message}, {self.limits.start_timeout} s after `{command.label}`"
+        fix = f"correct the server, or its address or bootstrap.start_timeout {IN_CONFIG}"
+        return _failed_step(self.workspace, "start", evidence, fix)
+
+    def _test(self, command: ProjectCommand) -> Condition:
+        workspace, limit = self.workspace, self.limits.test_timeout
+        run = run_tests(command, workspace.top, workspace.log("test"), limit, env=workspace.env)
+        evidence = f"`{command.label}`: {run.result.counts_text}"
+        if run.timed_out:
+            fix = f"turn off any watch mode, or raise bootstrap.test_timeout {IN_CONFIG}"
+            return _failed_step(
+                workspace, "test", f"`{command.label}` still ran after {limit} s", fix
+            )
+        uncounted = run.result.no_tests or run.result.counts is None
+        if uncounted and (problem := why_pass_is_meaningless(self.logbook)):
+            return Condition(False, problem.cause, problem.fix)
+        if run.result.passed:
+            return Condition(True, evidence)
+        return _failed_step(
+            workspace, "test", evidence, fallback=NO_TESTS_FIX if run.result.no_tests else ""
+        )
+
+    def _announce_command(self, verb: Verb) -> ProjectCommand | None:
+        """Return the command for `verb`, and announce it."""
+        command = project_command(self.logbook.config, verb)
+        if command:
+            self.announce(command.label)
+        return command
+
+    def _uses_script(self, verb: Verb) -> bool:
+        return getattr(self.logbook.config.commands, verb) is None
+
+    def _check_script(self, verb: Verb) -> Condition | None:
+        """Return a failed condition if `verb` needs `init.sh` and that script is broken."""
+        findings = apply_severities(self.logbook, contract.check_script(self.logbook))
+        if findings and self._uses_script(verb):
+            return Condition(False, findings[0].message, findings[0].fix)
+        return None
+
+    def _script_fix(self, verb: Verb) -> str:
+        """Return the fix for a missing interpreter or verb of `init.sh`, or an empty string."""
+        path = self.logbook.config.paths.init
+        program = absent_interpreter(self.logbook.snapshot.read(path) or b"")
+        if program and self._uses_script(verb):
+            name = os.path.basename(program)
+            return f"{program} is not on this machine: open {path} with `#!/usr/bin/env {name}`"
+        missing = missing_verb(self.logbook, verb)
+        return f"{missing.cause}: {missing.fix}" if missing else ""
+
+
+def _wait_until_ready(running: RunningCommand, address: ServerAddress, limit: float) -> ProbeResult:
+    """Probe until the server is ready, its command fails, or `limit` seconds pass.
+
+    A command that has exited with 0 may have left its server running in the background.
+    """
+    while True:
+        probe = address.probe(limit - running.seconds)
+        if probe.ready or running.poll() or running.seconds >= limit:
+            return probe
+        time.sleep(PROBE_INTERVAL)
+
+
+def _describe_exit(command: ProjectCommand, result: ProcessResult) -> str:
+    if result.timed_out:
+        return f"`{command.label}` still ran after {result.seconds:.0f} s"
+    return f"`{command.label}` exited with {result.exit_code}"
+
+
+def _failed_step(
+    workspace: Workspace, step: str, evidence: str, fix: str = "", fallback: str = ""
+) -> Condition:
+    """Return the failed condition for a step, with an excerpt of its output.
+
+    Without a `fix`, the output is searched for something that only the author's machine has.
+    `fallback` is the fix if that search finds nothing.
+    """
+    output = log_excerpt(workspace.log(step), failed=True)
+    if not fix and workspace.absent_submodules:
+        evidence += f", and git could not fetch the submodule {workspace.absent_submodules[0]}"
+        fix = "git submodule update --init --recursive"
+    if not fix and (cause := next(likely_causes(workspace.repo, workspace.top, output), None)):
+        fix = _fix_for(workspace.repo, cause)
+    shown, log = output.replace(str(workspace.top), "."), str(workspace.keep_log(step) or "")
+    return Condition(False, evidence, fix or fallback or DEFAULT_FIX, shown, log)
+
+
+class FailureCause(NamedTuple):
+    """Hold what the author has and a fresh checkout lacks: a path, a package or a program."""
 
     kind: Literal["uncommitted", "ignored", "not installed", "edited"]
     name: str
-    setting: str = ""  # the variable that the file sets, if the output names that instead
+    variable: str = ""  # the variable that the file sets, if the output names that instead
 
 
-def causes(repo: Repo, checkout: Path, output: str) -> Iterator[Cause]:
-    """What `output` names, the likeliest first."""
+def likely_causes(repo: Repo, checkout: Path, output: str) -> Iterator[FailureCause]:
+    """Yield the causes of a failure that `output` mentions, the likeliest first."""
     output = output.replace(f"{checkout}{os.sep}", "./")
-    named = _Named(output)
+    mentioned = _MentionedFiles(output)
     changes = uncommitted(repo)
     ignored = repo.git_z("ls-files", "-z", "-o", "-i", "--exclude-standard", "--directory")
     added = [change.path for change in changes if change.status == "A"]
     for path in (*added, *ignored):
-        if any(part in named for part in _absent(checkout, path)):
-            yield Cause("uncommitted" if path in added else "ignored", path.rstrip("/"))
-    for file, name, _ in private_settings(repo.top, checkout):
+        if any(part in mentioned for part in _missing_parts(checkout, path)):
+            yield FailureCause("uncommitted" if path in added else "ignored", path.rstrip("/"))
+    for file, name, _ in private_variables(repo.top, checkout):
         if name.isupper() and re.search(rf"\b{name}\b", output):
-            yield Cause("uncommitted" if file in added else "ignored", file, name)
+            yield FailureCause("uncommitted" if file in added else "ignored", file, name)
     for pattern in NOT_INSTALLED:
-        yield from (Cause("not installed", name) for name in re.findall(pattern, output)[:1])
-    yield from (Cause("edited", c.path) for c in changes if c.status == "M" and c.path in named)
+        if match := re.search(pattern, output):
+            yield FailureCause("not installed", match[1])
+    for change in changes:
+        if change.status == "M" and change.path in mentioned:
+            yield FailureCause("edited", change.path)
 
 
-def _absent(checkout: Path, path: str) -> list[str]:
-    """`path` and its folders, as far as the fresh checkout lacks them."""
+def _missing_parts(checkout: Path, path: str) -> list[str]:
+    """Return those of `path` and its parent folders that the fresh checkout lacks."""
     parts = (PurePosixPath(path), *PurePosixPath(path).parents)
     return [str(part) for part in parts if not os.path.lexists(checkout / part)]
 
 
-class _Named:
-    """The files that output may mean. A bare word such as `build` is prose, not a folder."""
+class _MentionedFiles:
+    """Hold the files that output may refer to. A bare word such as `build` does not count."""
 
     def __init__(self, output: str) -> None:
         self._output = output
-        words = [(quote, word) for quote, word in re.findall(WORD, output) if word[0] != "/"]
+        words = [(quote, word) for quote, word in re.findall(PATH_WORD, output) if word[0] != "/"]
         paths = [word for quote, word in words if quote or "/" in word or "." in word]
         self._names = {name for path in paths for name in path.split("/")}
         self._modules = {re.split(r"[./]", word)[-1] for quote, word in words if quote}
@@ -88,191 +277,15 @@ class _Named:
         )
 
 
-# A failed step as a condition: its output, and the likeliest fix.
-
-
-IN_GENERAL = "correct what the output shows; if it works for you, compare with a fresh clone"
-
-
-def failure(
-    space: Workspace, step: str, evidence: str, fix: str = "", otherwise: str = ""
-) -> Condition:
-    """Without a `fix`, the output is searched for what only the author's machine has.
-
-    `otherwise` is the fix if that finds nothing.
-    """
-    output = preview(space.log(step), failed=True)
-    if not fix and space.absent_submodules:
-        evidence += f", and git could not fetch the submodule {space.absent_submodules[0]}"
-        fix = "git submodule update --init --recursive"
-    if not fix and (cause := next(causes(space.repo, space.top, output), None)):
-        fix = _remedy(space.repo, cause)
-    shown, log = output.replace(str(space.top), "."), str(space.keep_log(step) or "")
-    return Condition(False, evidence, fix or otherwise or IN_GENERAL, shown, log)
-
-
-def _remedy(repo: Repo, cause: Cause) -> str:
+def _fix_for(repo: Repo, cause: FailureCause) -> str:
     name = cause.name
     if cause.kind == "not installed":
         return f"setup does not install `{name}`: add it to the project's dependencies, or to setup"
-    if cause.setting:
-        return f"only your own {name} sets {cause.setting}: give it a default, or have setup set it"
+    if cause.variable:
+        return (
+            f"only your own {name} sets {cause.variable}: give it a default, or have setup set it"
+        )
     if cause.kind == "ignored":
         return f"your checkout has {name}, which git ignores: have setup create it"
     state = "has changes that are" if cause.kind == "edited" else "is in your checkout, but"
     return f"{name} {state} not committed: git add {shell_path(repo, name)} && git commit"
-
-
-# Can a newcomer start the project and test it? Running it tells.
-
-
-PAUSE = 0.1
-IN_CONFIG = f"in {CONFIG_PATH}, and commit"
-NONE_FOUND = "write one test where this command looks for tests, and commit it"
-
-
-class BootstrapRun:
-    """The steps of one run. `announce` is told of each command before it starts."""
-
-    def __init__(self, logbook: Logbook, space: Workspace, announce: Callable[[str], None]) -> None:
-        self.logbook = logbook
-        self.space = space
-        self.limits = logbook.config.bootstrap
-        self.announce = announce
-        self.is_set_up = False
-
-    def can_start(self, address: Address | None) -> Condition:
-        """Setup passes twice; then the start command exits with 0, or serves at `address`."""
-        if fault := self._set_up() or self._script_fault("start"):
-            return fault
-        command = self._command("start")
-        if command is None and address:
-            evidence = f"a server is expected at {address.label}, but the start command is empty"
-            fix = f"set commands.start, or remove bootstrap.ready_port or ready_url {IN_CONFIG}"
-            return Condition(False, evidence, fix)
-        if command is None:
-            return Condition(True, "set up twice; there is nothing to start")
-        found = self._serve(command, address) if address else self._run_to_end(command)
-        return found._replace(evidence=f"set up twice; {found.evidence}")
-
-    def can_test(self) -> Condition:
-        """The test command could fail, runs at least one test, and passes."""
-        if fault := self._script_fault("test"):
-            return fault
-        for flaw in apply_severities(self.logbook, check_test_command(self.logbook)):
-            if flaw.rule == "bootstrap-broken":
-                return Condition(False, f"{flaw.path}:{flaw.line}: {flaw.message}", flaw.fix)
-        if not self.is_set_up:
-            return Condition(False, "not tried, since setup failed", "put setup right first")
-        if command := self._command("test"):
-            return self._test(command)
-        fix = f"write one, then set commands.test to the command that runs it {IN_CONFIG}"
-        return Condition(False, MESSAGES["no tests"], fix)
-
-    def _set_up(self) -> Condition | None:
-        if fault := self._script_fault("setup"):
-            return fault
-        self.space.prepare(self.limits.setup_timeout)
-        for step in ("setup", "setup-again"):
-            if command := self._command("setup"):
-                outcome = self.space.run(step, command.argv, self.limits.setup_timeout)
-                if outcome.exit_code:
-                    return self._setup_failure(step, command, outcome)
-            self.is_set_up = True
-        return None
-
-    def _setup_failure(
-        self, step: str, command: ProjectCommand, outcome: ProcessResult
-    ) -> Condition:
-        evidence, fix = _ending(command, outcome), ""
-        if outcome.timed_out:
-            fix = self._script_fix("setup") or f"raise bootstrap.setup_timeout {IN_CONFIG}"
-        if self.is_set_up:
-            evidence += " when run a second time"
-            fix = fix or "make setup safe to run again: `mkdir -p`, `ln -sf`, or skip what is done"
-        return failure(self.space, step, evidence, fix, self._script_fix("setup"))
-
-    def _run_to_end(self, command: ProjectCommand) -> Condition:
-        with self.space.started("start", command.argv) as running:
-            code = running.poll(self.limits.start_timeout)
-        if code is None:
-            evidence = f"`{command.label}` still ran after {self.limits.start_timeout} s"
-            fix = f"if it is a server, set bootstrap.ready_port or ready_url {IN_CONFIG}"
-            return failure(self.space, "start", evidence, fix)
-        return self._exited(command, code)
-
-    def _exited(self, command: ProjectCommand, code: int) -> Condition:
-        evidence = f"`{command.label}` exited with {code}"
-        if code:
-            return failure(self.space, "start", evidence, otherwise=self._script_fix("start"))
-        return Condition(True, evidence)
-
-    def _serve(self, command: ProjectCommand, address: Address) -> Condition:
-        if address.is_taken():
-            evidence = f"port {address.port} was taken before the start, so it would prove nothing"
-            return Condition(False, evidence, "stop what listens there, then run this again")
-        with self.space.started("start", command.argv) as running:
-            answer = _await(running, address, self.limits.start_timeout)
-            code = running.poll()
-        if code:
-            return self._exited(command, code)
-        if answer.ready:
-            return Condition(True, f"{answer.said} after `{command.label}`, which was then stopped")
-        evidence = f"{answer.said}, {self.limits.start_timeout} s after `{command.label}`"
-        fix = f"correct the server, or its address or bootstrap.start_timeout {IN_CONFIG}"
-        return failure(self.space, "start", evidence, fix)
-
-    def _test(self, command: ProjectCommand) -> Condition:
-        space, limit = self.space, self.limits.test_timeout
-        run = run_tests(command, space.top, space.log("test"), limit, env=space.env)
-        evidence = f"`{command.label}`: {run.counts_text}"
-        if run.timed_out:
-            fix = f"turn off any watch mode, or raise bootstrap.test_timeout {IN_CONFIG}"
-            return failure(space, "test", f"`{command.label}` still ran after {limit} s", fix)
-        if (run.no_tests or run.counts is None) and (
-            doubt := why_pass_is_meaningless(self.logbook)
-        ):
-            return Condition(False, doubt.cause, doubt.fix)
-        if run.passed:
-            return Condition(True, evidence)
-        return failure(space, "test", evidence, otherwise=NONE_FOUND if run.no_tests else "")
-
-    def _command(self, verb: Verb) -> ProjectCommand | None:
-        command = project_command(self.logbook.config, verb)
-        if command:
-            self.announce(command.label)
-        return command
-
-    def _uses_script(self, verb: Verb) -> bool:
-        return getattr(self.logbook.config.commands, verb) is None
-
-    def _script_fault(self, verb: Verb) -> Condition | None:
-        faults = apply_severities(self.logbook, contract.check_script(self.logbook))
-        if faults and self._uses_script(verb):
-            return Condition(False, faults[0].message, faults[0].fix)
-        return None
-
-    def _script_fix(self, verb: Verb) -> str:
-        """For a failure that comes of how the script is called. Empty if none is known."""
-        path = self.logbook.config.paths.init
-        program = absent_interpreter(self.logbook.snapshot.read(path) or b"")
-        if program and self._uses_script(verb):
-            name = os.path.basename(program)
-            return f"{program} is not on this machine: open {path} with `#!/usr/bin/env {name}`"
-        missing = missing_verb(self.logbook, verb)
-        return f"{missing.cause}: {missing.fix}" if missing else ""
-
-
-def _await(running: Running, address: Address, limit: float) -> Answer:
-    """A command that has exited with 0 may have left its server in the background."""
-    while True:
-        answer = address.probe(limit - running.seconds)
-        if answer.ready or running.poll() or running.seconds >= limit:
-            return answer
-        time.sleep(PAUSE)
-
-
-def _ending(command: ProjectCommand, outcome: ProcessResult) -> str:
-    if outcome.timed_out:
-        return f"`{command.label}` still ran after {outcome.seconds:.0f} s"
-    return f"`{command.label}` exited with {outcome.exit_code}"

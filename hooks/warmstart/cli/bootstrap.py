@@ -7,7 +7,7 @@ Exits with 1 unless all four conditions are met.
 import argparse
 import sys
 
-from warmstart.bootstrap.prove import committed_logbook, prove
+from warmstart.bootstrap.prove import committed_logbook, prove_commit
 from warmstart.cli.output import add_format, print_json, say
 from warmstart.git.repo import Repo
 from warmstart.text.secrets import redact
@@ -24,12 +24,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Run the contract on the commit that is checked out."""
     repo = Repo.find()
-    proof = prove(committed_logbook(repo), repo.head or "HEAD", announce=_announce)
+    result = prove_commit(committed_logbook(repo), repo.head or "HEAD", announce=_announce)
     if args.format == "json":
-        print_json(proof.as_data())
+        print_json(result.as_json())
     else:
-        say(proof.as_text())
-    return proof.exit_code
+        say(result.as_text())
+    return result.exit_code
 
 
 def _announce(command: str) -> None:

@@ -1,1 +1,1 @@
-"""Running the project, and recording what was tested."""
+"""Run the project's tests, and record which code they ran on."""

@@ -1,4 +1,4 @@
-"""Run a command and stop its process tree (psutil)."""
+"""Run a project's command with its output in a log, and leave none of its processes behind."""
 
 import contextlib
 import os
@@ -11,147 +11,41 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple, NoReturn
 
+import psutil
+
 from warmstart.errors import WarmstartError
-from warmstart.evidence.log import BLOCK
+from warmstart.evidence.log import BLOCK_BYTES
 from warmstart.git.repo import without_repository
 
-# End a process and everything that it started.
-
-
-GRACE = 3.0  # seconds in which to clean up after SIGTERM
-
-
-class ProcessTree:
-    """The processes of one command, which must lead a session and have `mark` in its environment.
-
-    They are its session, the sessions that those open, and daemons, known by the inherited mark.
-    """
-
-    def __init__(self, leader: subprocess.Popen[bytes], mark: str) -> None:
-        self._leader = leader
-        self._mark = mark.encode()
-        self._born = int(_stat(leader.pid)[19]) if _stat(leader.pid) else 0
-
-    def end(self, *, daemons: bool) -> None:
-        """Ask them to stop, then make them."""
-        pid = self._leader.pid
-        if sys.platform != "win32":
-            _end_sessions({pid, *(self._daemon_sessions() if daemons else ())})
-        elif self._leader.poll() is None:
-            subprocess.run(["taskkill", "/T", "/F", "/PID", str(pid)], capture_output=True)
-        self._leader.kill()
-        self._leader.wait()
-
-    def _daemon_sessions(self) -> set[int]:
-        marked = set(self._marked())
-        return {session for pid, _, session in living() if pid in marked} - {os.getsid(0)}
-
-    def _marked(self) -> Iterator[int]:
-        if sys.platform == "linux":
-            for pid, fields in _stats():
-                with contextlib.suppress(OSError):
-                    younger = int(fields[19]) >= self._born
-                    if younger and self._mark in Path(f"/proc/{pid}/environ").read_bytes():
-                        yield pid
-        else:
-            rows = _ps("-E", "-ww", "-o", "pid=", "-o", "command=")
-            yield from (int(row.split()[0]) for row in rows if self._mark in row)
-
-
-def living() -> Iterator[tuple[int, int, int]]:
-    """The id, parent and session of each process. Zombies, which linger in containers, aside."""
-    if sys.platform == "linux":
-        rows = [(pid, fields[0], fields[1]) for pid, fields in _stats()]
-    else:
-        table = map(bytes.split, _ps("-o", "pid=", "-o", "state=", "-o", "ppid="))
-        rows = [(int(row[0]), row[1], row[-1]) for row in table]
-    for pid, state, parent in rows:
-        if not state.startswith(b"Z"):
-            with contextlib.suppress(OSError):
-                yield pid, int(parent), os.getsid(pid)
-
-
-def _end_sessions(sessions: set[int]) -> None:
-    left = _members(sessions)
-    try:
-        _send(signal.SIGTERM, left)
-        deadline = time.monotonic() + GRACE
-        while left and time.monotonic() < deadline:
-            time.sleep(0.02)
-            left = _members(sessions)
-    finally:  # a second Ctrl-C cuts the grace short
-        deadline = time.monotonic() + GRACE
-        while left and time.monotonic() < deadline:
-            _send(signal.SIGKILL, left)
-            time.sleep(0.02)
-            left = _members(sessions)
-
-
-def _send(number: int, pids: set[int]) -> None:
-    for pid in pids:
-        with contextlib.suppress(OSError):
-            os.kill(pid, number)
-
-
-def _members(sessions: set[int]) -> set[int]:
-    """Who lives in `sessions`, to which the sessions that they have opened are added."""
-    table = list(living())
-    while True:
-        members = {pid for pid, _, session in table if session in sessions}
-        opened = {session for _, parent, session in table if parent in members} - sessions
-        if not opened:
-            return members
-        sessions |= opened
-
-
-def _stats() -> Iterator[tuple[int, list[bytes]]]:
-    for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
-        if fields := _stat(pid):
-            yield pid, fields
-
-
-def _stat(pid: int) -> list[bytes]:
-    """The fields of `proc_pid_stat(5)` that follow the command's name."""
-    try:
-        return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
-    except OSError:
-        return []
-
-
-def _ps(*options: str) -> list[bytes]:
-    return subprocess.run(["ps", "-A", *options], capture_output=True).stdout.splitlines()
-
-
-# Run a project's command with its output in a log, and leave no process behind.
-
-
-TICK = 0.1
-DRAIN = 2.0  # seconds to wait for the pipe to close: a daemon may hold it for ever
+TICK_SECONDS = 0.1
+GRACE_SECONDS = 3.0  # how long a process may take to clean up after SIGTERM
+DRAIN_SECONDS = 2.0  # how long to wait for the pipe to close: a daemon may hold it for ever
+TIMEOUT_EXIT_CODE = 124  # as from timeout(1)
 
 
 class ProcessResult(NamedTuple):
-    """How a command ended. Death by signal N is exit code 128 + N, as in a shell."""
+    """Hold how a command ended. Death by signal N is exit code 128 + N, as in a shell."""
 
     exit_code: int
     seconds: float
     timed_out: bool = False
 
 
-class Running:
-    """A command that has been started."""
+class RunningCommand:
+    """Track a command that has been started."""
 
     def __init__(self, process: subprocess.Popen[bytes]) -> None:
         self._process = process
-        self._began = time.monotonic()
+        self._start_time = time.monotonic()
         self.spare_daemons = False
 
     @property
     def seconds(self) -> float:
-        """The time since it was started."""
-        return time.monotonic() - self._began
+        """Return the time since the command started."""
+        return time.monotonic() - self._start_time
 
     def poll(self, wait: float = 0) -> int | None:
-        """Its exit code, or None if it still runs after `wait` seconds."""
+        """Return the exit code, or None if the command still runs after `wait` seconds."""
         try:
             code = self._process.wait(wait)
         except subprocess.TimeoutExpired:
@@ -159,7 +53,7 @@ class Running:
         return code if code >= 0 else 128 - code
 
 
-def run(
+def run_command(
     argv: Sequence[str],
     cwd: Path,
     log: Path,
@@ -169,58 +63,60 @@ def run(
     env: Mapping[str, str] | None = None,
     spare_daemons: bool = False,
 ) -> ProcessResult:
-    """Run to the end, or for `limit` seconds. What it leaves in the background is stopped.
+    """Run a command until it exits or `limit` seconds pass, then stop its process tree.
 
-    `on_tick` gets the seconds so far, ten times a second.
-    With `spare_daemons`, a run that ends by itself may leave daemons, such as a build server.
+    `on_tick` receives the elapsed seconds, ten times a second. With `spare_daemons`, a command that
+    exits by itself may leave daemons running, such as a build server.
     """
-    with started(argv, cwd, log, env=env) as running:
-        while (code := running.poll(TICK)) is None and (not limit or running.seconds < limit):
+    with start_command(argv, cwd, log, env=env) as running:
+        while (code := running.poll(TICK_SECONDS)) is None and (
+            not limit or running.seconds < limit
+        ):
             if on_tick:
                 on_tick(running.seconds)
         seconds = running.seconds
         running.spare_daemons = spare_daemons and code is not None
-    return (
-        ProcessResult(124, seconds, timed_out=True)
-        if code is None
-        else ProcessResult(code, seconds)
-    )
+    if code is None:
+        return ProcessResult(TIMEOUT_EXIT_CODE, seconds, timed_out=True)
+    return ProcessResult(code, seconds)
 
 
 @contextlib.contextmanager
-def started(
+def start_command(
     argv: Sequence[str], cwd: Path, log: Path, *, env: Mapping[str, str] | None = None
-) -> Iterator[Running]:
-    """Start a command, and stop it with all its children when the block ends, however it ends.
+) -> Iterator[RunningCommand]:
+    """Start a command, and stop its process tree when the block ends, however it ends.
 
-    It gets no input, no terminal and none of git's repository variables, unless `env` replaces
-    the whole environment.
+    The command gets no input, no terminal and none of git's repository variables, unless `env`
+    replaces the whole environment.
     """
-    mark = f"WARMSTART_RUN_{os.urandom(8).hex()}"
-    env = {**(without_repository() if env is None else env), mark: "1"}
+    marker = f"WARMSTART_RUN_{os.urandom(8).hex()}"
+    env = {**(without_repository() if env is None else env), marker: "1"}
     with exit_on_signals(), _open_log(log) as file:
         process = _spawn(argv, cwd, env)
-        family, running = ProcessTree(process, mark), Running(process)
+        running = RunningCommand(process)
         failures: list[OSError] = []
-        pump = threading.Thread(target=_pump, args=(process.stdout, file, failures), daemon=True)
+        copier = threading.Thread(
+            target=_copy_output, args=(process.stdout, file, failures), daemon=True
+        )
         try:
-            pump.start()
+            copier.start()
             yield running
         finally:
-            family.end(daemons=not running.spare_daemons)
-            pump.join(DRAIN)
+            _stop_process_tree(process, None if running.spare_daemons else marker)
+            copier.join(DRAIN_SECONDS)
     if failures:
-        raise _unwritable(log, failures[0])
+        raise _log_error(log, failures[0])
 
 
 @contextlib.contextmanager
 def exit_on_signals() -> Iterator[None]:
-    """Turn the signals that ask us to end into SystemExit, so that `finally` blocks run."""
+    """Turn termination signals into SystemExit, so that `finally` blocks run."""
     with contextlib.ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():
             for number in signal.Signals:
-                ends_us = number.name in ("SIGTERM", "SIGHUP", "SIGQUIT")
-                if ends_us and signal.getsignal(number) is signal.SIG_DFL:
+                terminates = number.name in ("SIGTERM", "SIGHUP", "SIGQUIT")
+                if terminates and signal.getsignal(number) is signal.SIG_DFL:
                     stack.callback(signal.signal, number, signal.signal(number, _exit))
         yield
 
@@ -248,20 +144,89 @@ def _open_log(log: Path) -> IO[bytes]:
         log.parent.mkdir(parents=True, exist_ok=True)
         return log.open("wb", buffering=0)
     except OSError as error:
-        raise _unwritable(log, error) from error
+        raise _log_error(log, error) from error
 
 
-def _unwritable(log: Path, error: OSError) -> WarmstartError:
+def _log_error(log: Path, error: OSError) -> WarmstartError:
     return WarmstartError(
         f"cannot write the log {log}: {error.strerror}",
         "check the free space and the permissions of that folder",
     )
 
 
-def _pump(pipe: IO[bytes], file: IO[bytes], failures: list[OSError]) -> None:
+def _copy_output(pipe: IO[bytes], file: IO[bytes], failures: list[OSError]) -> None:
+    """Copy `pipe` to `file`, and add any error to `failures` for the main thread to raise."""
     with pipe, contextlib.suppress(ValueError):  # the log was closed while a daemon wrote on
         try:
-            while data := pipe.read(BLOCK):
+            while data := pipe.read(BLOCK_BYTES):
                 file.write(data)
         except OSError as error:
             failures.append(error)
+
+
+def _stop_process_tree(leader: subprocess.Popen[bytes], marker: str | None) -> None:
+    """Stop the session that `leader` leads, and every session opened from it.
+
+    A daemon has lost its parent, so it is recognised by the inherited environment variable
+    `marker`. Without a `marker`, daemons keep running.
+    """
+    if sys.platform != "win32":
+        _stop_sessions({leader.pid, *(_marked_sessions(marker) if marker else ())})
+    elif leader.poll() is None:
+        with contextlib.suppress(psutil.Error):
+            _send_signal(signal.SIGTERM, psutil.Process(leader.pid).children(recursive=True))
+    leader.kill()
+    leader.wait()
+
+
+def _stop_sessions(sessions: set[int]) -> None:
+    """Send SIGTERM to the processes of `sessions`, then SIGKILL to those that remain."""
+    remaining = _session_members(sessions)
+    try:
+        _send_signal(signal.SIGTERM, remaining)
+        deadline = time.monotonic() + GRACE_SECONDS
+        while remaining and time.monotonic() < deadline:
+            time.sleep(0.02)
+            remaining = _session_members(sessions)
+    finally:  # a second Ctrl-C cuts the grace period short
+        deadline = time.monotonic() + GRACE_SECONDS
+        while remaining and time.monotonic() < deadline:
+            _send_signal(signal.SIGKILL, remaining)
+            time.sleep(0.02)
+            remaining = _session_members(sessions)
+
+
+def _send_signal(number: int, processes: list[psutil.Process]) -> None:
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            process.send_signal(number)
+
+
+def _session_members(sessions: set[int]) -> list[psutil.Process]:
+    """Return the processes in `sessions`, after adding to it the sessions that they opened."""
+    table = list(_live_processes())
+    while True:
+        members = {process.pid: process for process, _, session in table if session in sessions}
+        opened = {session for _, parent, session in table if parent in members} - sessions
+        if not opened:
+            return list(members.values())
+        sessions |= opened
+
+
+def _marked_sessions(marker: str) -> set[int]:
+    """Return the sessions, other than our own, in which a process has the variable `marker`."""
+    sessions = set()
+    our_start = psutil.Process().create_time()  # no older process can have inherited it
+    for process, _, session in _live_processes():
+        with contextlib.suppress(psutil.Error, OSError):
+            if process.create_time() >= our_start and marker in process.environ():
+                sessions.add(session)
+    return sessions - {os.getsid(0)}
+
+
+def _live_processes() -> Iterator[tuple[psutil.Process, int, int]]:
+    """Yield each process, its parent id and its session id. Skip zombies: containers keep them."""
+    for process in psutil.process_iter():
+        with contextlib.suppress(psutil.Error, OSError):
+            if process.status() != psutil.STATUS_ZOMBIE:
+                yield process, process.ppid(), os.getsid(process.pid)

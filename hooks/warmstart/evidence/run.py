@@ -1,4 +1,4 @@
-"""Choose and run the test command."""
+"""Choose the project's setup, start or test command, and run its tests."""
 
 import shlex
 from collections.abc import Callable, Mapping
@@ -6,63 +6,40 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from warmstart.config import Config
-from warmstart.evidence import process
-from warmstart.evidence.log import blocks, log_line, preview
-from warmstart.evidence.records import Counts, describe, is_pass
-from warmstart.evidence.runners.parse import read_results
-
-# Which command sets up, starts or tests the project.
-
+from warmstart.evidence.log import log_excerpt, log_line, read_blocks
+from warmstart.evidence.process import run_command
+from warmstart.evidence.records import RunResult
+from warmstart.evidence.runners.parse import parse_test_output
 
 Verb = Literal["setup", "start", "test"]
 
 
 class ProjectCommand(NamedTuple):
-    """What to run from the top of the work tree, and the same as a person would type it."""
+    """Hold a command to run from the top of the work tree, and how a person would type it."""
 
     argv: tuple[str, ...]
     label: str
 
 
+class TestRun(NamedTuple):
+    """Hold one run of the tests. The failing tests' names and the excerpt are safe to print."""
+
+    result: RunResult
+    runners: tuple[str, ...]
+    excerpt: str
+    log: Path
+    seconds: float
+    timed_out: bool
+
+
 def project_command(config: Config, verb: Verb) -> ProjectCommand | None:
-    """The configured command, or else the verb of `init.sh`. None if there is nothing to do."""
+    """Return the configured command, or else `init.sh VERB`. Return None if it is empty."""
     script: str | None = getattr(config.commands, verb)
     if script is None:
         script = shlex.join([f"./{config.paths.init}", verb])
     script = script.strip()
     # The shell runs init.sh too: Windows cannot start a script by itself.
     return ProjectCommand(("sh", "-c", script), script) if script else None
-
-
-# Run the project's tests and read what they report.
-
-
-class TestRun(NamedTuple):
-    """One run of the tests. `failing` and `preview` are redacted and safe to print."""
-
-    exit_code: int
-    counts: Counts | None  # None when the output does not say
-    failing: tuple[str, ...]
-    runners: tuple[str, ...]
-    preview: str
-    log: Path
-    seconds: float
-    timed_out: bool
-
-    @property
-    def passed(self) -> bool:
-        """Whether it exited with 0, and its output shows neither a failure nor zero tests."""
-        return is_pass(self.exit_code, self.counts, self.failing)
-
-    @property
-    def no_tests(self) -> bool:
-        """Whether the runner says that it ran none."""
-        return self.counts is not None and not self.counts.ran
-
-    @property
-    def counts_text(self) -> str:
-        """Such as "41 passed, 1 failed", "no tests ran" or "count unknown"."""
-        return describe(self.exit_code, self.counts)
 
 
 def run_tests(
@@ -76,18 +53,16 @@ def run_tests(
     spare_daemons: bool = False,
 ) -> TestRun:
     """Run `command` for at most `limit` seconds, with all of its output in `log`."""
-    outcome = process.run(
+    process = run_command(
         command.argv, cwd, log, limit, on_tick=on_tick, env=env, spare_daemons=spare_daemons
     )
-    results = read_results(blocks(log))
-    failed = not is_pass(outcome.exit_code, results.counts, results.failing)
+    output = parse_test_output(read_blocks(log))
+    result = RunResult(process.exit_code, output.counts, tuple(map(log_line, output.failing)))
     return TestRun(
-        outcome.exit_code,
-        results.counts,
-        tuple(map(log_line, results.failing)) if failed else (),
-        results.runners,
-        preview(log, failed=failed),
-        log,
-        outcome.seconds,
-        outcome.timed_out,
+        result=result._replace(failing=()) if result.passed else result,
+        runners=output.runners,
+        excerpt=log_excerpt(log, failed=not result.passed),
+        log=log,
+        seconds=process.seconds,
+        timed_out=process.timed_out,
     )

@@ -1,4 +1,4 @@
-"""Was this code tested?."""
+"""Decide whether the code that is staged, or on disk, is the code that was tested."""
 
 from collections.abc import Collection, Container, Sequence
 from typing import Literal, NamedTuple
@@ -12,30 +12,22 @@ from warmstart.git.repo import TreeEntry
 from warmstart.git.snapshots import Index
 from warmstart.logbook.store import Logbook
 
-# Whether the code that is staged, or on disk, is the code that was tested.
-
-
 State = Literal["pass", "fail", "stale", "none"]
 
 
 class Verdict(NamedTuple):
-    """From the newest run on this very code, or else, as `stale`, from the newest run of all."""
+    """Hold the result of the newest run on this exact code, or else the newest run as `stale`."""
 
     state: State
     record: RunRecord | None = None
-    changed: tuple[str, ...] = ()  # when stale: where the code differs from what was tested
-    left_out_paths: tuple[str, ...] = ()  # tested untracked files that the commit lacks
-    code: str = ""  # the fingerprint of what was judged; when stale, of what was tested
+    changed: tuple[str, ...] = ()  # of a stale work tree: the paths that differ from the run
+    left_out: int = 0  # how many tested untracked files the commit lacks
+    code: str = ""  # the fingerprint of the code; when stale, of what was tested
     tracked_code: str = ""  # of a work tree without its untracked files
 
-    @property
-    def left_out(self) -> int:
-        """How many untracked files were tested and are not in the commit."""
-        return len(self.left_out_paths)
 
-
-def judge_staged(logbook: Logbook, explain: bool = True) -> Verdict:
-    """The verdict for the commit that is being made. With `explain`, it says what `changed`."""
+def staged_verdict(logbook: Logbook) -> Verdict:
+    """Return the verdict for the commit that is being made. It does not list what `changed`."""
     if not (records := load(logbook.repo)):
         return Verdict("none")
     repo = logbook.repo
@@ -43,17 +35,15 @@ def judge_staged(logbook: Logbook, explain: bool = True) -> Verdict:
     staged = Tree(repo.head, as_edits(index.changes))
     code = fingerprint(repo, staged, logbook.own_paths)
     for record in records:
-        taken = _taken(logbook, record, staged)
-        if _was_tested(logbook, record, taken, code):
-            left_out = sorted(record.untracked.keys() - taken.keys() - record.litter.keys())
-            return Verdict(_result(record), record, (), tuple(left_out), code)
-    if not explain:
-        return Verdict("stale", records[0], code=records[0].code)
-    return _stale(logbook, records[0], _taken(logbook, records[0], staged), staged)
+        added = _added_since(logbook, record, staged)
+        if _was_tested(logbook, record, added, code):
+            left_out = record.untracked.keys() - added.keys() - record.litter.keys()
+            return Verdict(_state_of(record), record, left_out=len(left_out), code=code)
+    return Verdict("stale", records[0], code=records[0].code)
 
 
 def judge_work_tree(logbook: Logbook) -> Verdict:
-    """The verdict for the files on disk, untracked ones too."""
+    """Return the verdict for the files on disk, including untracked ones."""
     if not (records := load(logbook.repo)):
         return Verdict("none")
     litter = known_litter(logbook.repo.top, records)
@@ -64,22 +54,29 @@ def judge_work_tree(logbook: Logbook) -> Verdict:
 def judge_on_disk(
     logbook: Logbook, records: list[RunRecord], disk: OnDisk, litter: Collection[str]
 ) -> Verdict:
-    """`judge_work_tree`, for a work tree that has been read already."""
+    """Return the verdict for a work tree that has already been read."""
     repo = logbook.repo
-    present = disk.tracked.plus(_without(disk.untracked, litter))
+    current = disk.tracked.plus(_without(disk.untracked, litter))
     untested = tuple(path for path in disk.unread if path not in litter)
     # What is litter to one run may have been staged since, and is then code like any other.
-    loose = {path for path in litter if not disk.tracked.entry(repo, path)}
-    code = fingerprint(repo, present, logbook.own_paths)
+    untracked_litter = {path for path in litter if not disk.tracked.entry(repo, path)}
+    code = fingerprint(repo, current, logbook.own_paths)
     for record in () if untested else records:
-        if _was_tested(logbook, record, _without(record.untracked, loose), code):
+        if _was_tested(logbook, record, _without(record.untracked, untracked_litter), code):
             tracked_code = fingerprint(repo, disk.tracked, logbook.own_paths)
-            return Verdict(_result(record), record, (), (), code, tracked_code)
-    return _stale(logbook, records[0], _without(records[0].untracked, loose), present, untested)
+            return Verdict(_state_of(record), record, code=code, tracked_code=tracked_code)
+    newest = records[0]
+    tested = newest.tracked.plus(_without(newest.untracked, untracked_litter))
+    paths = {*differences(repo, tested, current), *untested, *newest.edited}
+    changed = tuple(sorted(path for path in paths if not logbook.owns(path)))
+    return Verdict("stale", newest, changed, code=newest.code)
 
 
-def _taken(logbook: Logbook, record: RunRecord, staged: Tree) -> dict[str, TreeEntry]:
-    """The tested untracked files that have been added since. Removing one again is a change."""
+def _added_since(logbook: Logbook, record: RunRecord, staged: Tree) -> dict[str, TreeEntry]:
+    """Return the tested untracked files that have been added to git since the run.
+
+    One that was committed and then removed is included, so that its removal counts as a change.
+    """
     repo = logbook.repo
     return {
         path: entry
@@ -92,6 +89,7 @@ def _taken(logbook: Logbook, record: RunRecord, staged: Tree) -> dict[str, TreeE
 def _was_tested(
     logbook: Logbook, record: RunRecord, untracked: dict[str, TreeEntry], code: str
 ) -> bool:
+    """Return whether `code` is the record's tracked files plus these of its `untracked` files."""
     if record.edited:
         return False
     if untracked.keys() == record.untracked.keys() - record.litter:
@@ -99,24 +97,12 @@ def _was_tested(
     return code == fingerprint(logbook.repo, record.tracked.plus(untracked), logbook.own_paths)
 
 
-def _stale(
-    logbook: Logbook,
-    record: RunRecord,
-    untracked: dict[str, TreeEntry],
-    present: Tree,
-    untested: tuple[str, ...] = (),
-) -> Verdict:
-    found = differences(logbook.repo, record.tracked.plus(untracked), present)
-    changed = {path for path in (*found, *untested, *record.edited) if not logbook.owns(path)}
-    return Verdict("stale", record, tuple(sorted(changed)), (), record.code)
-
-
 def _without(files: dict[str, TreeEntry], names: Container[str]) -> dict[str, TreeEntry]:
     return {path: entry for path, entry in files.items() if path not in names}
 
 
-def _result(record: RunRecord) -> State:
-    return "pass" if record.passed else "fail"
+def _state_of(record: RunRecord) -> State:
+    return "pass" if record.result.passed else "fail"
 
 
 # What is uncommitted and whether it was tested, for the price of one pass over the work tree.

@@ -1,4 +1,4 @@
-"""The code on disk, as git would commit it. The index is not written, nor is any object."""
+"""Read the code on disk as git would commit it, without writing the index or any object."""
 
 import os
 import time
@@ -11,14 +11,14 @@ from warmstart.git.history import RAW, take_change
 from warmstart.git.repo import SUBMODULE, Repo, TreeEntry, without_repository
 from warmstart.logbook.store import Logbook
 
-STATUS = ("status", "--porcelain=v2", "-z", "--no-renames", "-uall")
+STATUS_ARGS = ("status", "--porcelain=v2", "-z", "--no-renames", "-uall")
 FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
-LARGE = 8 << 20
-SETTLED = 2.0  # seconds after which another write is sure to give a file another time
+LARGE_FILE_BYTES = 8 << 20
+MTIME_RESOLUTION = 2.0  # seconds after which a write is sure to change a file's modification time
 
 
 class OnDisk(NamedTuple):
-    """Logbook files and ignored files are no part of it."""
+    """Hold the code in the work tree, without logbook files and ignored files."""
 
     tracked: Tree
     untracked: dict[str, TreeEntry]
@@ -33,15 +33,18 @@ class _Status(NamedTuple):
 
 
 def capture(logbook: Logbook, only: Container[str] | None = None) -> OnDisk:
-    """Hash what differs from the last commit; of untracked files, `only` some if given."""
+    """Hash the files that differ from the last commit.
+
+    If `only` is given, untracked files that are not in it are listed but not read.
+    """
     repo = logbook.repo
     top_tree = repo.read_object("HEAD^{tree}")  # not `repo.head`: a commit may come in between
     base = top_tree.oid if top_tree else None
-    status = _status(logbook)
+    status = _read_status(logbook)
     wanted = [path for path in status.untracked if only is None or path in only]
-    large = {path: entry for path in wanted if (entry := _remembered(repo, base, path))}
+    large = {path: entry for path in wanted if (entry := _cached_entry(repo, base, path))}
     to_hash = [path for path in status.modified + wanted if path not in large]
-    whole = Tree(base, _hash_as_git_would(repo, base, to_hash) | large)
+    whole = Tree(base, _stage_in_copy(repo, base, to_hash) | large)
     untracked = {path: entry for path in wanted if (entry := whole.entry(repo, path))}
     edits = {
         path: entry
@@ -50,26 +53,30 @@ def capture(logbook: Logbook, only: Container[str] | None = None) -> OnDisk:
     }
     edits |= dict.fromkeys(status.deleted)
     edits |= {path: None for path in untracked if Tree(base).entry(repo, path)}  # `rm --cached`
-    edits |= {path: _dirty_submodule(repo, path) for path in status.dirty_submodules}
+    edits |= {path: _dirty_submodule_entry(repo, path) for path in status.dirty_submodules}
     return OnDisk(Tree(base, edits), untracked, tuple(sorted({*status.untracked} - {*wanted})))
 
 
-def _status(logbook: Logbook) -> _Status:
+def _read_status(logbook: Logbook) -> _Status:
+    """Sort the paths that `git status` reports by their kind of change."""
     status = _Status([], [], [], [])
-    for row in logbook.repo.git_z(*STATUS, "--ignore-submodules=untracked"):
-        if row[0] not in FIELDS_BEFORE_PATH:
+    for row in logbook.repo.git_z(*STATUS_ARGS, "--ignore-submodules=untracked"):
+        kind = row[0]
+        if kind not in FIELDS_BEFORE_PATH:
             continue
-        *fields, path = row.split(" ", FIELDS_BEFORE_PATH[row[0]])
+        *fields, path = row.split(" ", FIELDS_BEFORE_PATH[kind])
         if logbook.owns(path):
             continue
-        if row[0] == "?" or fields[1] == ".A":  # `git add -N` stages nothing
+        if kind == "?" or row.startswith("1 .A"):  # `git add -N` stages nothing
             if _can_be_added(logbook.repo, path):
                 status.untracked.append(path.removesuffix("/"))
-        elif fields[2][2] == "M":
+            continue
+        _, states, submodule_flags, *_ = fields  # `states` is the index's, then the work tree's
+        if "M" in submodule_flags:
             status.dirty_submodules.append(path)
-        elif row[0] == "1" and fields[1][1] == "D":
+        elif kind == "1" and states.endswith("D"):
             status.deleted.append(path)
-        elif fields[1][1] != ".":
+        elif not states.endswith("."):
             status.modified.append(path)
     return status
 
@@ -81,27 +88,35 @@ def _can_be_added(repo: Repo, path: str) -> bool:
     return os.access(file, os.R_OK) or os.path.islink(file)
 
 
-def _remembered(repo: Repo, base: str | None, path: str) -> TreeEntry | None:
-    """The entry of a large untracked file, so that a data set is not read for every briefing."""
+def _cached_entry(repo: Repo, base: str | None, path: str) -> TreeEntry | None:
+    """Return the cached entry of a large untracked file, or None for any other file.
+
+    The cache saves reading a data set for every briefing.
+    """
     try:
         stat = os.lstat(os.path.join(repo.top, path))
     except OSError:
         return None
-    if stat.st_size < LARGE or time.time() - max(stat.st_mtime, stat.st_ctime) < SETTLED:
+    if (
+        stat.st_size < LARGE_FILE_BYTES
+        or time.time() - max(stat.st_mtime, stat.st_ctime) < MTIME_RESOLUTION
+    ):
         return None
-    stamp = f"{repo.top / path} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+    key = f"{repo.top / path} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
     entry = repo.cache.get_or_compute(
-        "untracked", stamp, lambda: _hash_as_git_would(repo, base, [path]).get(path)
+        "untracked", key, lambda: _stage_in_copy(repo, base, [path]).get(path)
     )
     return TreeEntry(*entry) if entry else None
 
 
-def _hash_as_git_would(
-    repo: Repo, base: str | None, paths: list[str]
-) -> dict[str, TreeEntry | None]:
-    """Stage `paths` in a copy of the index. `hash-object` knows no modes, links or old CRLFs."""
+def _stage_in_copy(repo: Repo, base: str | None, paths: list[str]) -> dict[str, TreeEntry | None]:
+    """Stage `paths` in a copy of the index, and return how that differs from `base`.
+
+    `git hash-object` would miss file modes, symbolic links and CRLFs that are already committed.
+    """
     if not paths:
-        return _staged(repo, base)
+        return _staged_edits(repo, base)
+    # Imported here to keep them off the commit path.
     import shutil
     import tempfile
 
@@ -109,23 +124,26 @@ def _hash_as_git_would(
         index = os.path.join(folder, "index")
         if (repo.git_dir / "index").exists():
             shutil.copy2(repo.git_dir / "index", index)  # git compares its time with the files'
-        place = {"GIT_DIR": str(repo.git_dir), "GIT_WORK_TREE": str(repo.top)}
-        copy = Repo(repo.top, without_repository() | place | {"GIT_INDEX_FILE": index})
+        location = {"GIT_DIR": str(repo.git_dir), "GIT_WORK_TREE": str(repo.top)}
+        copy = Repo(repo.top, without_repository() | location | {"GIT_INDEX_FILE": index})
         options = ("--no-split-index", "--add", "--remove", "--replace", "--info-only")
         names = b"".join(os.fsencode(path) + b"\0" for path in paths)
         copy.git("update-index", *options, "-z", "--stdin", input=names)
-        return _staged(copy, base)
+        return _staged_edits(copy, base)
 
 
-def _staged(repo: Repo, base: str | None) -> dict[str, TreeEntry | None]:
+def _staged_edits(repo: Repo, base: str | None) -> dict[str, TreeEntry | None]:
     # Looking for renames would read objects that were never written.
     options = (*RAW, "--cached", "--no-renames", "--ita-invisible-in-index")
-    words = iter(repo.git_z("diff-index", *options, base or repo.empty_tree, "--"))
-    return as_edits([take_change(header, words) for header in words])
+    fields = iter(repo.git_z("diff-index", *options, base or repo.empty_tree, "--"))
+    return as_edits([take_change(header, fields) for header in fields])
 
 
-def _dirty_submodule(repo: Repo, path: str) -> TreeEntry:
-    """An id that follows the uncommitted changes in a submodule, and that no commit has."""
-    inner = Repo.find(repo.top / path)
-    state = f"{inner.head}\n{inner.git('diff-index', '-p', '--full-index', 'HEAD', '--')}"
+def _dirty_submodule_entry(repo: Repo, path: str) -> TreeEntry:
+    """Return an entry whose id changes with a submodule's uncommitted changes.
+
+    No commit has that id.
+    """
+    submodule = Repo.find(repo.top / path)
+    state = f"{submodule.head}\n{submodule.git('diff-index', '-p', '--full-index', 'HEAD', '--')}"
     return TreeEntry(SUBMODULE, hexdigest(os.fsencode(state), "sha256")[: len(repo.empty_tree)])

@@ -1,1 +1,1 @@
-"""One reader for the output of each test runner."""
+"""Parse the output of each supported test runner."""

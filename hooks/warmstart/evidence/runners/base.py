@@ -1,4 +1,4 @@
-"""What every runner's reader is made of."""
+"""Define the base class and helpers of the test runners' output parsers."""
 
 import re
 from collections.abc import Callable
@@ -6,27 +6,30 @@ from typing import Any, ClassVar
 
 from warmstart.evidence.records import Counts
 
-MOST_NAMES = 50
+MAX_FAILING_NAMES = 50
 LONGEST_NAME = 1000
 NUMBER = r"[0-9]{1,12}"
-_COUNTED = re.compile(rf"\b({NUMBER}) ([a-z]+)")
-_LABELLED = re.compile(rf"\b([A-Za-z][a-z ]{{0,30}})[:=] *({NUMBER})")
+_NUMBER_THEN_WORD = re.compile(rf"\b({NUMBER}) ([a-z]+)")
+_LABEL_THEN_NUMBER = re.compile(rf"\b([A-Za-z][a-z ]{{0,30}})[:=] *({NUMBER})")
 
-Handler = Callable[..., None]
+LineHandler = Callable[..., None]
 
 
-def on(pattern: str) -> Callable[[Handler], Handler]:
-    """Call this method with the groups of each line that opens with `pattern`, indent aside."""
+def on_line(pattern: str) -> Callable[[LineHandler], LineHandler]:
+    """Register a method to receive the groups of each line that starts with `pattern`.
 
-    def mark(method: Any) -> Handler:
+    Indentation is skipped before matching.
+    """
+
+    def register(method: Any) -> LineHandler:
         method.patterns = (pattern, *getattr(method, "patterns", ()))
         return method  # type: ignore[no-any-return]
 
-    return mark
+    return register
 
 
 class OutputParser:
-    """Adds up what one runner reports, over any number of summaries."""
+    """Add up what one runner reports, over any number of summaries."""
 
     name: ClassVar[str]
 
@@ -36,28 +39,28 @@ class OutputParser:
         self.failing: list[str] = []
         self.indent = 0  # of the line being read
 
-    def add(self, passed: int = 0, failed: int = 0, skipped: int = 0) -> None:
-        """Take in one summary."""
+    def add_counts(self, passed: int = 0, failed: int = 0, skipped: int = 0) -> None:
+        """Add the counts of one summary, and mark the runner as recognised."""
         old = self.counts or Counts()
         self.counts = Counts(
             old.passed + max(passed, 0), old.failed + failed, old.skipped + skipped
         )
 
-    def fail(self, name: str) -> None:
-        """Note the name of a failing test."""
+    def add_failure(self, name: str) -> None:
+        """Record the name of a failing test."""
         name = name.strip()[:LONGEST_NAME]
-        if name and len(self.failing) < MOST_NAMES and name not in self.failing:
+        if name and len(self.failing) < MAX_FAILING_NAMES and name not in self.failing:
             self.failing.append(name)
 
     def finish(self) -> None:
-        """Called after the last line."""
+        """Do what remains after the last line."""
 
 
-def counted(text: str, *words: str) -> int:
-    """The sum of the numbers before `words` in text like "3 passed, 1 failed"."""
-    return sum(int(number) for number, word in _COUNTED.findall(text) if word in words)
+def sum_before(text: str, *words: str) -> int:
+    """Return the sum of the numbers before `words` in text like "3 passed, 1 failed"."""
+    return sum(int(number) for number, word in _NUMBER_THEN_WORD.findall(text) if word in words)
 
 
-def labelled(text: str, *labels: str) -> int:
-    """The sum of the numbers after `labels` in text like "Failures: 1, errors=2"."""
-    return sum(int(number) for label, number in _LABELLED.findall(text) if label in labels)
+def sum_after(text: str, *labels: str) -> int:
+    """Return the sum of the numbers after `labels` in text like "Failures: 1, errors=2"."""
+    return sum(int(number) for label, number in _LABEL_THEN_NUMBER.findall(text) if label in labels)

@@ -1,8 +1,8 @@
-"""Maven and Gradle."""
+"""Parse the output of Maven and Gradle."""
 
 from collections import Counter
 
-from warmstart.evidence.runners.base import NUMBER, OutputParser, counted, labelled, on
+from warmstart.evidence.runners.base import NUMBER, OutputParser, on_line, sum_after, sum_before
 
 LEVEL = r"\[(?:INFO|WARNING|WARN|ERROR)\] "
 TOTALS = (
@@ -11,27 +11,29 @@ TOTALS = (
 
 
 class Maven(OutputParser):
-    """Adds up Surefire's and Failsafe's totals for each module, not those for each class."""
+    """Add up Surefire's and Failsafe's totals for each module, not those for each class."""
 
     name = "Maven"
 
-    @on(LEVEL + TOTALS)
-    @on(TOTALS)
+    @on_line(LEVEL + TOTALS)
+    @on_line(TOTALS)
     def totals(self, run: str, rest: str) -> None:
-        failed, skipped = labelled(rest, "Failures", "Errors"), labelled(rest, "Skipped")
-        self.add(int(run) - failed - skipped, failed, skipped)
+        failed, skipped = sum_after(rest, "Failures", "Errors"), sum_after(rest, "Skipped")
+        self.add_counts(int(run) - failed - skipped, failed, skipped)
 
-    @on(LEVEL + r"(?:No tests to run|Tests are skipped)\.$")
+    @on_line(LEVEL + r"(?:No tests to run|Tests are skipped)\.$")
     def no_tests(self) -> None:
-        self.add()
+        self.add_counts()
 
-    @on(r"\[ERROR\] (?!Tests run:)(.{1,999}?) (?:--)? Time elapsed: .{1,30}<<< (?:FAILURE|ERROR)!$")
+    @on_line(
+        r"\[ERROR\] (?!Tests run:)(.{1,999}?) (?:--)? Time elapsed: .{1,30}<<< (?:FAILURE|ERROR)!$"
+    )
     def failure(self, name: str) -> None:
-        self.fail(name)
+        self.add_failure(name)
 
 
 class Gradle(OutputParser):
-    """Gradle sums up only the tasks that fail, so counts mostly take `testLogging` events."""
+    """Count `testLogging` events where there are any, since Gradle totals only failed tasks."""
 
     name = "Gradle"
 
@@ -41,30 +43,30 @@ class Gradle(OutputParser):
         self._events: Counter[str] = Counter()
         self._summaries = 0
 
-    @on(r"> Task ((?::[^\s:]++)*?:(?:test|(?!clean|compile)[a-z]\w*Test))(?: ([A-Z-]+))?$")
+    @on_line(r"> Task ((?::[^\s:]++)*?:(?:test|(?!clean|compile)[a-z]\w*Test))(?: ([A-Z-]+))?$")
     def task(self, task: str, status: str) -> None:
-        self.add()
+        self.add_counts()
         if status not in ("NO-SOURCE", "SKIPPED") and len(self._tasks) < 10_000:
             self._tasks[task[:200]] = status[:20]
 
-    @on(rf"({NUMBER}) tests? completed(, .*)$")
+    @on_line(rf"({NUMBER}) tests? completed(, .*)$")
     def totals(self, completed: str, rest: str) -> None:
-        failed, skipped = counted(rest, "failed"), counted(rest, "skipped")
-        self.add(int(completed) - failed - skipped, failed, skipped)
+        failed, skipped = sum_before(rest, "failed"), sum_before(rest, "skipped")
+        self.add_counts(int(completed) - failed - skipped, failed, skipped)
         self._summaries += 1
 
-    @on(r"(.*+)(?<=ED)(?<= PASSED| FAILED|SKIPPED)")
+    @on_line(r"(.*+)(?<=ED)(?<= PASSED| FAILED|SKIPPED)")
     def event(self, line: str) -> None:
         name, _, outcome = line.rpartition(" ")
         if " > " in name and outcome in ("PASSED", "FAILED", "SKIPPED"):
             self._events[outcome] += 1
             if outcome == "FAILED":
-                self.fail(name)
+                self.add_failure(name)
 
     def finish(self) -> None:
         cached = {"UP-TO-DATE", "FROM-CACHE"} & set(self._tasks.values())
         if self.counts is not None and self._events["PASSED"] and not cached:
             self.counts = None
-            self.add(self._events["PASSED"], self._events["FAILED"], self._events["SKIPPED"])
+            self.add_counts(self._events["PASSED"], self._events["FAILED"], self._events["SKIPPED"])
         else:
             self.uncounted = len(self._tasks) > self._summaries

@@ -1,32 +1,32 @@
-"""PHPUnit."""
+"""Parse the output of PHPUnit."""
 
-from warmstart.evidence.runners.base import NUMBER, OutputParser, labelled, on
+from warmstart.evidence.runners.base import NUMBER, OutputParser, on_line, sum_after
 
 
 class PhpUnit(OutputParser):
-    """Reads the last line, and the lists of errors and failures."""
+    """Read the last line, and the lists of errors and failures."""
 
     name = "PHPUnit"
-    _listing = False
+    _in_failure_list = False
 
-    @on(rf"OK \(({NUMBER}) tests?, ({NUMBER} assertions?)\)")
-    @on(rf"Tests: ({NUMBER}), (Assertions: .*)")
+    @on_line(rf"OK \(({NUMBER}) tests?, ({NUMBER} assertions?)\)")
+    @on_line(rf"Tests: ({NUMBER}), (Assertions: .*)")
     def totals(self, tests: str, rest: str) -> None:
-        failed = labelled(rest, "Errors", "Failures")
-        skipped = labelled(rest, "Skipped", "Incomplete")
-        self.add(int(tests) - failed - skipped, failed, skipped)
-        self._listing = False
+        failed = sum_after(rest, "Errors", "Failures")
+        skipped = sum_after(rest, "Skipped", "Incomplete")
+        self.add_counts(int(tests) - failed - skipped, failed, skipped)
+        self._in_failure_list = False
 
-    @on(r"No tests executed!$")
+    @on_line(r"No tests executed!$")
     def no_tests(self) -> None:
-        self.add()
+        self.add_counts()
 
-    @on(rf"There (?:was|were) {NUMBER} ([A-Za-z ]+):$")
-    @on(rf"[0-9]+ tests? triggered {NUMBER} ([A-Za-z ]+):$")
+    @on_line(rf"There (?:was|were) {NUMBER} ([A-Za-z ]+):$")
+    @on_line(rf"[0-9]+ tests? triggered {NUMBER} ([A-Za-z ]+):$")
     def heading(self, kind: str) -> None:
-        self._listing = kind.removesuffix("s") in ("error", "failure")
+        self._in_failure_list = kind.removesuffix("s") in ("error", "failure")
 
-    @on(r"[0-9]+\) ([\w\\]+::\w+(?: with data set (?:#[0-9]+|\"[^\"\n]*\"))?)")
+    @on_line(r"[0-9]+\) ([\w\\]+::\w+(?: with data set (?:#[0-9]+|\"[^\"\n]*\"))?)")
     def entry(self, name: str) -> None:
-        if self._listing:
-            self.fail(name)
+        if self._in_failure_list:
+            self.add_failure(name)

@@ -4,14 +4,14 @@ import pytest
 
 from support.evidence import FAILING, head_code, on_disk, staged, verify
 from support.project import Project
-from warmstart.evidence.trailers import parse_summary, trailer
+from warmstart.evidence.trailers import parse_summary, verified_value
 
 HOOK = """#!/bin/sh
 exec python -c '
 from warmstart.evidence import trailers, verdict
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import open_logbook
-print("\\nVerified:", trailers.trailer(verdict.judge_staged(open_logbook(Repo.find()))))
+print("\\nVerified:", trailers.verified_value(verdict.staged_verdict(open_logbook(Repo.find()))))
 ' >> "$1"
 """
 
@@ -29,18 +29,18 @@ def test_amend(branch):
     branch.commit("Reworded", {"PROGRESS.md": "# New\n"}, "--amend")
     assert (staged(branch).state, staged(branch).code) == ("pass", head_code(branch))
     branch.commit("Changed", {"two.py": "22\n"}, "--amend")
-    assert (staged(branch).state, staged(branch).changed) == ("stale", ("two.py",))
+    assert (staged(branch).state, on_disk(branch).changed) == ("stale", ("two.py",))
 
 
 def test_rebase(branch):
-    said = parse_summary(trailer(staged(branch)))
+    reported = parse_summary(verified_value(staged(branch)))
     for name, state in [("PROGRESS.md", "pass"), ("app.py", "stale")]:
         branch.git("switch", "main")
         branch.commit("Move on", {name: "new\n"})
         branch.git("rebase", "main", "feature")
         assert staged(branch).state == on_disk(branch).state == state
-        assert said.covers(head_code(branch)) == (state == "pass")
-    assert staged(branch).changed == ("app.py",)
+        assert reported.covers(head_code(branch)) == (state == "pass")
+    assert on_disk(branch).changed == ("app.py",)
 
 
 def test_squash(branch):
@@ -80,6 +80,6 @@ def test_a_hook_judges_the_index_that_git_is_committing(branch, options, state):
     verify(branch)
     branch.write({".git/hooks/commit-msg": HOOK})
     branch.git("commit", "-m", "Both", *options)
-    said = parse_summary(branch.git("log", "-1", "--format=%(trailers:key=Verified)"))
-    assert said.state == state
-    assert said.covers(head_code(branch)) == (state == "pass")
+    reported = parse_summary(branch.git("log", "-1", "--format=%(trailers:key=Verified)"))
+    assert reported.state == state
+    assert reported.covers(head_code(branch)) == (state == "pass")

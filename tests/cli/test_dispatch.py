@@ -56,8 +56,13 @@ def test_an_ordinary_commit_imports_nothing_heavy(project, monkeypatch, hook):
     project.write({"app.py": "z"})
     project.git("add", "-A")
     monkeypatch.setenv("GIT_INDEX_FILE", ".git/index")
-    script = f"import sys, warmstart.githooks.{hook} as h; h.main([]); print(*sys.modules)"
-    loaded = project.run(sys.executable, "-c", script).out.split()
+    script = (
+        f"import sys; from warmstart.githooks.{hook} import main;"
+        "code = main([]); print(*sys.modules); sys.exit(code)"
+    )
+    result = project.run(sys.executable, "-c", script)
+    assert (result.code, result.err) == (0, "")
+    loaded = result.out.split()
     assert "warmstart.logbook.store" in loaded
     assert set(loaded).isdisjoint(HEAVY)
 

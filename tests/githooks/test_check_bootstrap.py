@@ -1,10 +1,12 @@
 import sys
+from importlib.util import find_spec
 
 import pytest
 
 from support.project import INIT_SH, LOGBOOK
 
 BROKEN = INIT_SH.replace("sh tests.sh", "sh tests.sh || true")
+PARSERS = ("ruamel.yaml", "markdown_it", "git", "copier", "warmstart.shell.init_script")
 
 
 @pytest.fixture(autouse=True)
@@ -50,12 +52,9 @@ def test_a_removed_script_is_a_warning(project):
 
 def test_unchanged_files_need_no_parser(project):
     script = "import sys, warmstart.githooks.check_bootstrap as h; h.main([]); print(*sys.modules)"
-    modules = set(project.run(sys.executable, "-c", script).out.split())
+    result = project.run(sys.executable, "-c", script)
+    assert (result.code, result.err) == (0, "")
+    modules = set(result.out.split())
     assert "warmstart.rules.wiring" in modules
-    assert not modules & {
-        "ruamel.yaml",
-        "markdown_it",
-        "git",
-        "copier",
-        "warmstart.shell.init_script",
-    }
+    assert all(map(find_spec, PARSERS))  # a name that is no module would guard nothing
+    assert modules.isdisjoint(PARSERS)

@@ -1,6 +1,8 @@
+"""Test which paths a line names, and whether it allows for their absence."""
+
 import pytest
 
-from warmstart.rules.stale_path import mentions
+from warmstart.rules.stale_path import allows_absence, find_path_mentions
 
 
 @pytest.mark.parametrize(
@@ -18,7 +20,9 @@ from warmstart.rules.stale_path import mentions
     ],
 )
 def test_paths_are_found_however_they_are_written(line, paths):
-    assert paths <= {each.path for each in mentions("docs/handoffs/a.md", [line], [1])}
+    assert paths <= {
+        mention.path for mention in find_path_mentions("docs/handoffs/a.md", [line], [1])
+    }
 
 
 @pytest.mark.parametrize(
@@ -31,4 +35,41 @@ def test_paths_are_found_however_they_are_written(line, paths):
     ],
 )
 def test_these_name_nothing_in_the_repository(line):
-    assert list(mentions("AGENTS.md", [line], [1])) == []
+    assert list(find_path_mentions("AGENTS.md", [line], [1])) == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "1. Delete `a.py` once nothing imports it",
+        "Remove `b.py` and `a.py`",
+        "1. Create `a.py`",
+        "The parser (was `a.py`) is strict",
+        "Moved from `a.py`",
+        "`a.py` has been removed",
+        "If `a.py` exists, read it",
+        "- `a.py` — temporary, for one run",
+        "- Added `a.py` for paging",
+        "- [x] Page `a.py`",
+        "- 2026-12-25: paging in `a.py`",
+        "删除 `a.py`",
+    ],
+)
+def test_these_allow_for_the_path_being_gone(line):
+    assert allows_absence(line, "a.py")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Routes are in `a.py`",
+        "1. Remove the debug print from `a.py`",
+        "Move the helper into `a.py`",
+        "Create a route in `a.py`",
+        "Delete the cache. Then run `a.py`",
+        "`tools/remove.py` calls `a.py`",
+        "| `a.py` | Deletes old rows |",
+    ],
+)
+def test_these_count_on_the_path(line):
+    assert not allows_absence(line, "a.py")

@@ -22,7 +22,7 @@ def host(project):
 
 @pytest.fixture
 def github(host, tmp_path, monkeypatch):
-    def check_out(*depth, body=None, event=None):
+    def check_out(*depth, body=None, event=None, hook=False):
         head = host.git("rev-parse", "pagination")
         host.git("switch", "-q", "-C", "pull", "main")
         host.git("merge", "-q", "--no-edit", "pagination")
@@ -39,13 +39,14 @@ def github(host, tmp_path, monkeypatch):
         monkeypatch.setenv("GITHUB_ACTIONS", "true")
         monkeypatch.setenv("GITHUB_EVENT_PATH", str(tmp_path / "event"))
         monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(tmp_path / "summary"))
-        return runner.warmstart("gate")
+        return runner.run("warmstart-gate") if hook else runner.warmstart("gate")
 
     return check_out
 
 
-def test_github_annotates_a_failure_and_writes_a_summary(github, tmp_path):
-    result = github()
+@pytest.mark.parametrize("hook", [False, True], ids=["command", "hook"])
+def test_github_annotates_a_failure_and_writes_a_summary(github, tmp_path, hook):
+    result = github(hook=hook)
     assert result.code == 1
     assert "::error file=feature.py,line=1,title=not-updated::this pull request" in result.out
     assert "Handoff gate: failed" in (tmp_path / "summary").read_text()

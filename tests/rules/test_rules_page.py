@@ -8,7 +8,7 @@ import pytest
 from warmstart.config import RULES, Config
 from warmstart.config_file import parse_config
 from warmstart.rules.finding import severity_of
-from warmstart.rules.staleness import WINDOW
+from warmstart.rules.staleness import MAX_HISTORY_COMMITS
 
 PAGE = (Path(__file__).parents[2] / "docs/rules.md").read_text("utf-8")
 SECTIONS = dict(re.findall(r"(?ms)^## `([a-z-]+)`\n(.*?)(?=^## |\Z)", PAGE))
@@ -34,7 +34,7 @@ def test_the_limits_are_the_defaults():
     assert f"`budgets.handoff` tokens ({config.budgets.handoff:,})" in page
     assert f"`budgets.agents` ({config.budgets.agents:,})" in page
     assert f"`max_drift` ({config.max_drift})" in page
-    assert f"looks back {WINDOW} commits" in page
+    assert f"looks back {MAX_HISTORY_COMMITS} commits" in page
 
 
 def test_the_example_settings_take_effect():

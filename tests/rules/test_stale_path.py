@@ -22,7 +22,7 @@ def find(project, path="AGENTS.md", snapshot=WorkTree):
 
 def removed_now(project, path="AGENTS.md"):
     index = Index(Repo.find(project.path))
-    found = stale_path.removed_now(open_logbook(index.repo, index), path, index.changes)
+    found = stale_path.check_removed_paths(open_logbook(index.repo, index), path, index.changes)
     return [(each.line, each.message) for each in found]
 
 
@@ -59,7 +59,7 @@ def test_the_commit_that_renames_is_told_as_history_will_be(named):
     assert told == [(2, f"`{USERS}` has been renamed to `src/people.py`")]
     named.commit("Rename")
     repo = Repo.find(named.path)
-    [found] = stale_path.check(open_logbook(repo), "AGENTS.md", repo.head)
+    [found] = stale_path.check_stale_paths(open_logbook(repo), "AGENTS.md", repo.head)
     assert [(found.line, found.message)] == told
     assert found.fix.count(" repair stale-path AGENTS.md && git add ") == 1
 
@@ -169,7 +169,7 @@ def test_settings_for_blame_make_no_difference(named):
 
 
 def test_history_is_read_no_further_than_the_window(named, monkeypatch):
-    monkeypatch.setattr(staleness, "WINDOW", 2)
+    monkeypatch.setattr(staleness, "MAX_HISTORY_COMMITS", 2)
     named.commit("Remove", {USERS: None})
     named.commit("One more")
     assert find(named) == [(2, USERS, None)]
@@ -202,7 +202,8 @@ def test_a_removal_that_is_not_named_needs_no_parser(named):
         "from warmstart.git.snapshots import Index;"
         "from warmstart.logbook.store import open_logbook; from warmstart.rules import stale_path;"
         "index = Index(Repo.find()); logbook = open_logbook(index.repo, index);"
-        "print(*stale_path.removed_now(logbook, 'PROGRESS.md', index.changes), *sys.modules)"
+        "print(*stale_path.check_removed_paths(logbook, 'PROGRESS.md', index.changes),"
+        "*sys.modules)"
     )
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=named.path, text=True)
     assert "warmstart.rules.stale_path" in printed

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from warmstart.shell.init_script import flaw
+from warmstart.shell.init_script import find_flaw
 
 
 @pytest.mark.parametrize(
@@ -15,7 +15,7 @@ from warmstart.shell.init_script import flaw
     ],
 )  # fmt: skip
 def test_does_nothing(command):
-    assert flaw(command) == "does nothing"
+    assert find_flaw(command) == "does nothing"
 
 
 @pytest.mark.parametrize(
@@ -23,16 +23,17 @@ def test_does_nothing(command):
     [
         "pytest || true", "pytest || :", "pytest || echo failed", "pytest || exit 0", "pytest &",
         "pytest; exit 0", "pytest 2>&1 | tee log", "make && make test || true",
+        "pytest $(dirname $(pwd)) || true",
         ". .venv/bin/activate\npytest -n $(nproc) \\\n  -q || true",
     ],
 )  # fmt: skip
 def test_cannot_fail(command):
-    assert flaw(command) == "cannot fail"
+    assert find_flaw(command) == "cannot fail"
 
 
 @pytest.mark.parametrize("command", ['echo "no tests yet"; exit 5', "echo none && exit 1", "false"])
 def test_says_that_there_are_no_tests(command):
-    assert flaw(command) == "no tests"
+    assert find_flaw(command) == "no tests"
 
 
 @pytest.mark.parametrize(
@@ -48,13 +49,13 @@ def test_says_that_there_are_no_tests(command):
     ],
 )  # fmt: skip
 def test_sound_or_not_understood(command):
-    assert flaw(command) is None
+    assert find_flaw(command) is None
 
 
 def test_the_options_of_the_script_count():
-    assert flaw("pytest; rm -f log || true", errexit=True) is None
-    assert flaw("pytest | tee log", pipefail=True) is None
-    assert flaw("pytest && echo ok; echo done", errexit=True) == "cannot fail"
+    assert find_flaw("pytest; rm -f log || true", errexit=True) is None
+    assert find_flaw("pytest | tee log", pipefail=True) is None
+    assert find_flaw("pytest && echo ok; echo done", errexit=True) == "cannot fail"
 
 
 STEPS = st.sampled_from(["a", "b", "true", "false", "exit 0", "exit 1", "a | cat", "true | b"])
@@ -65,7 +66,7 @@ JOINS = st.sampled_from([";", "&&", "||", "\n"])
 @given(st.lists(st.tuples(STEPS, JOINS), max_size=3), STEPS, st.booleans())
 def test_what_is_said_never_to_fail_never_fails_in_a_real_shell(steps, last, errexit):
     command = " ".join([*(f"{step} {join}" for step, join in steps), last])
-    if flaw(command, errexit=errexit) in ("does nothing", "cannot fail"):
+    if find_flaw(command, errexit=errexit) in ("does nothing", "cannot fail"):
         for a, b in ((0, 0), (0, 1), (1, 0), (1, 1)):
             script = f"a() {{ return {a}; }}; b() {{ return {b}; }}\n{command}"
             assert subprocess.run(["sh", "-ec" if errexit else "-c", script]).returncode == 0

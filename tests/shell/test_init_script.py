@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from support.project import INIT_SH
-from warmstart.shell.init_script import lacks_verb, shell_of, syntax_error
+from warmstart.shell.init_script import lacks_verb, script_shell, syntax_error
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,7 @@ from warmstart.shell.init_script import lacks_verb, shell_of, syntax_error
     ],
 )
 def test_shell_of(first_line, shell):
-    assert shell_of(f"{first_line}\necho\n") == shell
+    assert script_shell(f"{first_line}\necho\n") == shell
 
 
 def test_a_syntax_error_has_its_line():

@@ -1,7 +1,7 @@
 import pytest
 
 from support.project import INIT_SH
-from warmstart.shell.init_script import in_script
+from warmstart.shell.init_script import analyse_init_script
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,7 @@ from warmstart.shell.init_script import in_script
     ],
 )
 def test_finds_the_test_command(text):
-    assert in_script(text).flaw == "cannot fail"
+    assert analyse_init_script(text).flaw == "cannot fail"
 
 
 @pytest.mark.parametrize(
@@ -43,4 +43,4 @@ def test_finds_the_test_command(text):
     ],
 )
 def test_a_sound_or_foreign_script_raises_no_alarm(text):
-    assert in_script(text).flaw is None
+    assert analyse_init_script(text).flaw is None

@@ -5,12 +5,10 @@ base branch to HEAD.
 """
 
 import argparse
-import os
 
 from warmstart.cli.output import add_format
 from warmstart.git.repo import Repo
-from warmstart.rules.finding import append_step_summary, print_report
-from warmstart.rules.gate import check_pull_request
+from warmstart.rules.gate import check_pull_request, default_gate_format, publish_gate_report
 from warmstart.rules.pull_request import find_pull_request
 
 EXAMPLES = ("warmstart gate", "warmstart gate --base origin/main --head pagination")
@@ -21,13 +19,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--base", metavar="REF", help="what the change is to be merged into")
     parser.add_argument("--head", metavar="REF", help="the last commit of the change")
     add_format(parser, "github")
-    if os.environ.get("GITHUB_ACTIONS"):
-        parser.set_defaults(format="github")
+    parser.set_defaults(format=default_gate_format())
 
 
 def run(args: argparse.Namespace) -> int:
     """Print the verdict. Exit 1 if the pull request fails."""
     repo = Repo.find()
     report = check_pull_request(repo, find_pull_request(repo, args.base, args.head))
-    append_step_summary(report)
-    return print_report(report, args.format)
+    return publish_gate_report(report, args.format)

@@ -1,4 +1,4 @@
-"""The `check-bootstrap` hook. It reads the project, and runs nothing of it."""
+"""Run the `check-bootstrap` hook, which reads the project and executes none of it."""
 
 from collections.abc import Sequence
 
@@ -10,6 +10,6 @@ from warmstart.rules.finding import print_report
 
 @entry_point
 def main(argv: Sequence[str]) -> int:
-    """Judge what is staged during a commit, and what is on disk at any other time."""
+    """Check what is staged during a commit, and what is on disk at any other time."""
     logbook = open_hook_logbook()
     return print_report(check_bootstrap(logbook)) if logbook else 0

@@ -1,4 +1,4 @@
-"""The `check-handoff` hook."""
+"""Run the `check-handoff` hook."""
 
 from collections.abc import Sequence
 
@@ -8,10 +8,11 @@ from warmstart.githooks.common import open_hook_logbook, prefetch_base_branches
 
 @entry_point
 def main(argv: Sequence[str]) -> int:
-    """Judge what is staged during a commit, and every logbook file at any other time."""
+    """Check what is staged during a commit, and every logbook file at any other time."""
     if not (logbook := open_hook_logbook()):
         return 0
     prefetch_base_branches(logbook)
+    # Imported here, so that git works while Python loads the rules.
     from warmstart.rules.check import check_logbook
     from warmstart.rules.finding import print_report
 

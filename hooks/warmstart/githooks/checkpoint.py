@@ -1,4 +1,4 @@
-"""The `checkpoint` hook."""
+"""Run the `checkpoint` hook, which adds trailers to a commit message."""
 
 import os
 import sys
@@ -17,6 +17,7 @@ def main(argv: Sequence[str]) -> int:
     try:
         if logbook := open_hook_logbook(staged=True):
             prefetch_base_branches(logbook)
+            # Imported here, so that git works while Python loads the module.
             from warmstart.evidence.trailers import add_checkpoint
 
             add_checkpoint(logbook, Path(argv[0]) if argv else _message_file(logbook.repo))
@@ -26,6 +27,9 @@ def main(argv: Sequence[str]) -> int:
 
 
 def _message_file(repo: Repo) -> Path:
-    """pre-commit withholds the file's name if the config's top-level `files` does not match it."""
+    """Return the newest commit message file.
+
+    pre-commit withholds the file's name if the config's top-level `files` does not match it.
+    """
     files = (repo.git_dir / name for name in ("COMMIT_EDITMSG", "MERGE_MSG"))
     return max(filter(Path.exists, files), key=os.path.getmtime)

@@ -1,4 +1,4 @@
-"""The `run-bootstrap` hook: prove the bootstrap contract for what is about to be pushed."""
+"""Run the `run-bootstrap` hook, which checks the bootstrap contract for what is being pushed."""
 
 import os
 import sys
@@ -12,11 +12,14 @@ from warmstart.text.terminal import printable
 
 @entry_point
 def main(argv: Sequence[str]) -> int:
-    """Git passes the remote as arguments; a hook runner passes none, and sets variables."""
+    """Check each pushed commit.
+
+    Git passes the remote as arguments; a hook runner passes none, and sets variables.
+    """
     from_git = argv and "PRE_COMMIT" not in os.environ and not sys.stdin.isatty()
     pushes = pushed_from_git(sys.stdin) if from_git else from_runner(os.environ)
     code = 0
-    for proof in prove_pushes(Repo.find(), pushes):
-        print(printable(proof.as_text()))
-        code |= proof.exit_code
+    for result in prove_pushes(Repo.find(), pushes):
+        print(printable(result.as_text()))
+        code |= result.exit_code
     return code

@@ -1,1 +1,1 @@
-"""Facts in, findings out."""
+"""Check the logbook and the project, and report each problem as a finding."""

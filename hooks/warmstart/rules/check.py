@@ -1,4 +1,7 @@
-"""Which rules run on a commit or a checkout; `behind`."""
+"""Choose which rules run on which files, for a commit or a whole checkout, and check `behind`.
+
+Most rules are imported where they are used: an ordinary commit needs few of them.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,34 +13,13 @@ from warmstart.logbook.store import Logbook
 from warmstart.rules.finding import Finding, Report, apply_severities
 from warmstart.text.terminal import plural
 
-# `behind`: the handoff keeps up with the code.
-
-
-def check_behind(logbook: Logbook, branch: Branch, drift: Drift) -> Iterator[Finding]:
-    """A finding if there are more code commits since the handoff than `max_drift`."""
-    limit = logbook.config.max_drift
-    if len(drift.commits) <= limit:
-        return
-    from warmstart.rules.handoff_fix import update_handoff_command
-
-    count = f"{'' if drift.exact else 'at least '}{plural(len(drift.commits), 'code commit')}"
-    has_one = branch.own or drift.anchor
-    state = "since the handoff last changed" if has_one else "with no handoff for this branch"
-    message = f"{count} {state}; the limit is {limit}"
-    path = branch.own or logbook.config.paths.handoffs
-    yield Finding(
-        "behind", path, 1, message, update_handoff_command(logbook, branch, drift.commits)
-    )
-
-
-# Which rules run on which files: in a commit, and over a whole checkout.
-
-
-SHALLOW = "this clone is shallow, so `behind` and `stale-path` were skipped: git fetch --unshallow"
+_SHALLOW_NOTE = (
+    "this clone is shallow, so `behind` and `stale-path` were skipped: git fetch --unshallow"
+)
 
 
 def check_all(logbook: Logbook) -> Report:
-    """Every static rule: the logbook's, the bootstrap contract's and the wiring's."""
+    """Run every static rule: those for the logbook, the bootstrap contract and the wiring."""
     from warmstart.rules.contract import check_bootstrap
 
     report = check_logbook(logbook)
@@ -45,58 +27,80 @@ def check_all(logbook: Logbook) -> Report:
 
 
 def check_logbook(logbook: Logbook) -> Report:
-    """The commit being made if the snapshot is the index; otherwise every logbook file."""
+    """Check the staged changes if the snapshot is the index, and otherwise every logbook file."""
     branch = current_branch_state(logbook)
     if isinstance(logbook.snapshot, Index):
         return Report(apply_severities(logbook, _check_commit(logbook, branch, logbook.snapshot)))
-    notes = [SHALLOW] if logbook.repo.is_shallow else []
+    notes = [_SHALLOW_NOTE] if logbook.repo.is_shallow else []
     return Report(apply_severities(logbook, _check_checkout(logbook, branch)), notes)
 
 
-def live_paths(logbook: Logbook, branch: Branch) -> list[str]:
-    """The files that speak of the present. A landed handoff is a record of the past."""
+def check_behind(logbook: Logbook, branch: Branch, drift: Drift) -> Iterator[Finding]:
+    """Yield a finding if more than `max_drift` code commits follow the last handoff update."""
+    limit = logbook.config.max_drift
+    if len(drift.commits) <= limit:
+        return
+    from warmstart.rules.handoff_fix import update_handoff_command
+
+    count = plural(len(drift.commits), "code commit")
+    if not drift.exact:
+        count = f"at least {count}"
+    has_handoff = branch.own or drift.anchor
+    state = "since the handoff last changed" if has_handoff else "with no handoff for this branch"
+    message = f"{count} {state}; the limit is {limit}"
+    path = branch.own or logbook.config.paths.handoffs
+    fix = update_handoff_command(logbook, branch, drift.commits)
+    yield Finding("behind", path, 1, message, fix)
+
+
+def changed_logbook_files(logbook: Logbook, changes: Sequence[Change]) -> list[str]:
+    """Return the logbook files that `changes` touch."""
+    paths = dict.fromkeys(path for change in changes for path in (change.old_path, change.path))
+    return [path for path in paths if _is_logbook_text(logbook, path)]
+
+
+def _live_paths(logbook: Logbook, branch: Branch) -> list[str]:
+    """Return the files that describe the present. A landed handoff is a record of the past."""
     paths = logbook.config.paths
     named = (paths.agents, paths.progress, *logbook.decision_paths(), *branch.unlanded)
     return [path for path in dict.fromkeys(named) if logbook.snapshot.exists(path)]
 
 
-def logbook_files(logbook: Logbook, changes: Sequence[Change]) -> list[str]:
-    """The logbook's files among those that `changes` touch."""
-    paths = dict.fromkeys(path for change in changes for path in (change.old_path, change.path))
-    return [path for path in paths if _is_logbook_text(logbook, path)]
-
-
 def _check_commit(logbook: Logbook, branch: Branch, index: Index) -> Iterator[Finding]:
-    """Most commits change no logbook file and remove nothing, and so load few rules."""
-    changes = _authored(index)
-    if files := logbook_files(logbook, changes):
-        yield from _check_changed(logbook, branch, files)
+    """Check the staged changes, loading only the rules that they could break."""
+    changes = _authored_changes(index)
+    if files := changed_logbook_files(logbook, changes):
+        yield from _check_files(logbook, branch, files)
     if any(change.status in "DR" for change in changes):
         from warmstart.rules import stale_path
 
-        for path in live_paths(logbook, branch):
-            yield from stale_path.removed_now(logbook, path, changes)
+        for path in _live_paths(logbook, branch):
+            yield from stale_path.check_removed_paths(logbook, path, changes)
     if not index.changes or any(logbook.is_code(change.path) for change in changes):
         yield from check_behind(logbook, branch, measure_drift(logbook, branch, index.changes))
 
 
-def _check_changed(logbook: Logbook, branch: Branch, files: Sequence[str]) -> Iterator[Finding]:
+def _check_files(logbook: Logbook, branch: Branch, files: Sequence[str]) -> Iterator[Finding]:
     from warmstart.rules import stale_path
     from warmstart.rules.content import check_file
 
     for path in files:
         yield from check_file(logbook, branch, path)
-    for path in set(files) & set(live_paths(logbook, branch)):
-        yield from () if logbook.repo.is_shallow else stale_path.check(logbook, path, branch.head)
-    yield from _removed_decisions(logbook, branch, files)
+    if not logbook.repo.is_shallow:
+        for path in set(files) & set(_live_paths(logbook, branch)):
+            yield from stale_path.check_stale_paths(logbook, path, branch.head)
+    yield from _check_decisions_kept(logbook, branch, files)
 
 
 def _check_checkout(logbook: Logbook, branch: Branch) -> Iterator[Finding]:
+    """Check the live and the changed files fully, and the text of the other logbook files."""
     from warmstart.rules.content import check_text
 
     changes, paths = uncommitted(logbook.repo), logbook.config.paths
-    files = list(dict.fromkeys([*live_paths(logbook, branch), *logbook_files(logbook, changes)]))
-    yield from _check_changed(logbook, branch, files)
+    files = list(
+        dict.fromkeys([*_live_paths(logbook, branch), *changed_logbook_files(logbook, changes)])
+    )
+    yield from _check_files(logbook, branch, files)
     for path in {*logbook.snapshot.list_files(paths.handoffs), paths.memory}.difference(files):
         if path and _is_logbook_text(logbook, path):
             yield from check_text(logbook, path)
@@ -104,20 +108,25 @@ def _check_checkout(logbook: Logbook, branch: Branch) -> Iterator[Finding]:
         yield from check_behind(logbook, branch, measure_drift(logbook, branch, changes))
 
 
-def _removed_decisions(logbook: Logbook, branch: Branch, files: Sequence[str]) -> Iterator[Finding]:
-    """A branch may drop a decision of its own until it lands, and a revert may drop any."""
-    from warmstart.rules import decisions
+def _check_decisions_kept(
+    logbook: Logbook, branch: Branch, files: Sequence[str]
+) -> Iterator[Finding]:
+    """Check that no landed decision was removed.
+
+    A branch may drop a decision of its own until it lands, and a revert may drop any.
+    """
+    from warmstart.rules.decisions import check_removed_decisions
 
     before = branch.head if branch.is_base else next(iter(branch.forks), None)
     if before and branch.head and not logbook.repo.resolve("REVERT_HEAD"):
-        yield from decisions.removed(logbook, before, branch.head, files)
+        yield from check_removed_decisions(logbook, before, branch.head, files)
 
 
-def _authored(index: Index) -> Sequence[Change]:
-    """The staged changes, less what a merge merely brings in."""
-    if not (merging := index.repo.resolve("MERGE_HEAD")):
+def _authored_changes(index: Index) -> Sequence[Change]:
+    """Return the staged changes, without those that a merge only brings in."""
+    if not (merge_head := index.repo.resolve("MERGE_HEAD")):
         return index.changes
-    theirs = Commit(index.repo, merging)
+    theirs = Commit(index.repo, merge_head)
     return [
         change for change in index.changes if theirs.entry(change.path) != index.entry(change.path)
     ]

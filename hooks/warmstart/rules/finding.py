@@ -1,4 +1,4 @@
-"""`Finding`, severities, silencing, text/JSON/GitHub output."""
+"""Define findings, give each its severity, and print them as text, JSON or GitHub annotations."""
 
 import json
 import os
@@ -13,11 +13,20 @@ from warmstart.text.globs import matches
 from warmstart.text.lines import lines_of
 from warmstart.text.terminal import one_line, printable
 
-# What a rule reports, and the commands that its fixes are made of.
+_WARNING_RULES: tuple[Rule, ...] = (
+    "behind",
+    "stale-path",
+    "stale-command",
+    "no-tests",
+    "not-wired",
+)
+_IGNORE_COMMENT = r"(<!--|#)\s*warmstart:\s*ignore\s+([a-z, -]+)"
+
+_MAX_ANNOTATION_LENGTH = 4000
 
 
 class Finding(NamedTuple):
-    """One fault. `warmstart.rules.severity` sets `severity`; a rule leaves it alone."""
+    """Hold one problem and its fix. A rule leaves `severity` for `apply_severities` to set."""
 
     rule: Rule
     path: str
@@ -27,129 +36,108 @@ class Finding(NamedTuple):
     severity: Severity = "error"
 
 
-# How much each finding counts: defaults, the config's settings, and comments that silence.
-
-
-WARNINGS: tuple[Rule, ...] = ("behind", "stale-path", "stale-command", "no-tests", "not-wired")
-SILENCER = r"(<!--|#)\s*warmstart:\s*ignore\s+([a-z, -]+)"
-
-
-def apply_severities(
-    logbook: Logbook, findings: Iterable[Finding], defaults: Mapping[Rule, Severity] = {}
-) -> list[Finding]:
-    """The findings that count, in order, each with its severity. `defaults` replace the usual."""
-    unique = sorted(dict.fromkeys(findings), key=lambda found: (found.path, found.line))
-    quiet = {path: silenced(logbook, path) for path in {found.path for found in unique}}
-    weighed = (
-        found._replace(severity=severity_of(logbook.config, found.rule, found.path, defaults))
-        for found in unique
-        if (found.line, found.rule) not in quiet[found.path]
-    )
-    return [found for found in weighed if found.severity != "off"]
-
-
-def severity_of(
-    config: Config, rule: Rule, path: str, defaults: Mapping[Rule, Severity] = {}
-) -> Severity:
-    """The last `per_file` entry that fits wins, then `rules`, then the default."""
-    settings = {**defaults, **config.rules}
-    for pattern, overrides in config.per_file.items():
-        if matches([pattern], path):
-            settings.update(overrides)
-    return settings.get(rule, "warning" if rule in WARNINGS else "error")
-
-
-def silenced(logbook: Logbook, path: str) -> set[tuple[int, str]]:
-    """Lines and rules. A comment covers its own line, and the next one too if it stands alone."""
-    data = logbook.snapshot.read(path) or b""
-    if b"warmstart:" not in data.replace(b"\0", b""):  # UTF-16 too
-        return set()
-    text = logbook.text(path) if logbook.kind(path) else data.decode(errors="replace")
-    pairs = set()
-    for number, line in enumerate(lines_of(text or ""), start=1):
-        for comment in re.finditer(SILENCER, line):
-            alone = comment.start() == len(line) - len(line.lstrip())
-            rules = re.findall(r"[a-z]+(?:-[a-z]+)*", comment[2])
-            pairs |= {(number + below, rule) for rule in rules for below in range(1 + alone)}
-    return pairs
-
-
-# Findings as text, as JSON and as GitHub annotations.
-
-
-ANNOTATION_LENGTH = 4000
-
-
 class Report(NamedTuple):
-    """Weighed findings, and notes on what was skipped or why a change passed."""
+    """Hold findings with their severities, and notes on what was skipped or why a change passed."""
 
     findings: Sequence[Finding]
     notes: Sequence[str] = ()
 
     @property
     def exit_code(self) -> int:
-        """1 if any finding is an error."""
-        return int(any(found.severity == "error" for found in self.findings))
+        """Return 1 if any finding is an error, and otherwise 0."""
+        return 1 if any(finding.severity == "error" for finding in self.findings) else 0
 
     def as_data(self) -> dict[str, object]:
-        """What `--format json` prints."""
-        return {"findings": [found._asdict() for found in self.findings], "notes": self.notes}
+        """Return what `--format json` prints."""
+        return {"findings": [finding._asdict() for finding in self.findings], "notes": self.notes}
 
 
-def print_report(report: Report, style: str = "text") -> int:
+def apply_severities(logbook: Logbook, findings: Iterable[Finding]) -> list[Finding]:
+    """Return the findings in order, with their severities, except those off or ignored."""
+    unique = sorted(dict.fromkeys(findings), key=lambda finding: (finding.path, finding.line))
+    ignored = {path: ignored_lines(logbook, path) for path in {finding.path for finding in unique}}
+    rated = (
+        finding._replace(severity=severity_of(logbook.config, finding.rule, finding.path))
+        for finding in unique
+        if (finding.line, finding.rule) not in ignored[finding.path]
+    )
+    return [finding for finding in rated if finding.severity != "off"]
+
+
+def severity_of(
+    config: Config, rule: Rule, path: str, defaults: Mapping[Rule, Severity] = {}
+) -> Severity:
+    """Return a rule's severity for a file.
+
+    The last `per_file` entry that matches wins, then `rules`, then `defaults`.
+    """
+    settings = {**defaults, **config.rules}
+    for pattern, overrides in config.per_file.items():
+        if matches([pattern], path):
+            settings.update(overrides)
+    return settings.get(rule, "warning" if rule in _WARNING_RULES else "error")
+
+
+def ignored_lines(logbook: Logbook, path: str) -> set[tuple[int, str]]:
+    """Return the (line, rule) pairs that `warmstart: ignore` comments cover.
+
+    A comment covers its own line, and the next one too if it stands alone.
+    """
+    data = logbook.snapshot.read(path) or b""
+    if b"warmstart:" not in data.replace(b"\0", b""):  # UTF-16 too
+        return set()
+    text = logbook.text(path) if logbook.kind(path) else data.decode(errors="replace")
+    pairs = set()
+    for number, line in enumerate(lines_of(text or ""), start=1):
+        for comment in re.finditer(_IGNORE_COMMENT, line):
+            alone = comment.start() == len(line) - len(line.lstrip())
+            rules = re.findall(r"[a-z]+(?:-[a-z]+)*", comment[2])
+            pairs |= {(number, rule) for rule in rules}
+            if alone:
+                pairs |= {(number + 1, rule) for rule in rules}
+    return pairs
+
+
+def print_report(report: Report, output_format: str = "text") -> int:
     """Print the report as `text`, `json` or `github`, and return its exit code."""
-    if style == "json":
+    if output_format == "json":
         print(json.dumps(report.as_data(), indent=2))
         return report.exit_code
     lines = list(as_lines(report))
-    if style == "github" or os.environ.get("GITHUB_ACTIONS"):
-        lines = [_disarmed(line) for line in lines]
-    if style == "github":
-        lines += map(_annotation, report.findings)
+    if output_format == "github" or os.environ.get("GITHUB_ACTIONS"):
+        lines = [_escape_workflow_commands(line) for line in lines]
+    if output_format == "github":
+        lines += map(_format_annotation, report.findings)
     for line in lines:
         print(line)
     return report.exit_code
 
 
 def as_lines(report: Report) -> Iterator[str]:
-    """`path:line: rule: what is wrong`, then the fix, given once for a run that shares it."""
-    for fix, run in groupby(report.findings, key=lambda found: found.fix):
-        for found in run:
-            suffix = " (warning)" if found.severity == "warning" else ""
-            place = f"{one_line(found.path)}:{found.line}"
-            yield f"{place}: {found.rule}: {one_line(found.message)}{suffix}"
+    """Yield `path:line: rule: message` lines, with one fix after each group that shares it."""
+    for fix, group in groupby(report.findings, key=lambda finding: finding.fix):
+        for finding in group:
+            suffix = " (warning)" if finding.severity == "warning" else ""
+            location = f"{one_line(finding.path)}:{finding.line}"
+            yield f"{location}: {finding.rule}: {one_line(finding.message)}{suffix}"
         yield "  fix: " + printable(fix).replace("\n", "\n       ")
     yield from (f"warmstart: {one_line(note)}" for note in report.notes)
 
 
-def _disarmed(text: str) -> str:
-    """GitHub's runner obeys `##[command]` anywhere, and `::command::` at the start of a line."""
+def _escape_workflow_commands(text: str) -> str:
+    """Keep GitHub's runner from reading `text` as a command.
+
+    It obeys `##[command]` anywhere, and `::command::` at the start of a line.
+    """
     lines = text.replace("##[", "## [").split("\n")
     return "\n".join(f"| {line}" if line.lstrip().startswith("::") else line for line in lines)
 
 
-def _annotation(found: Finding) -> str:
-    path = _escaped(found.path).replace(":", "%3A").replace(",", "%2C")
-    text = _escaped(f"{found.message}\nfix: {found.fix}"[:ANNOTATION_LENGTH])
-    return f"::{found.severity} file={path},line={found.line},title={found.rule}::{text}"
+def _format_annotation(finding: Finding) -> str:
+    path = _escape_annotation(finding.path).replace(":", "%3A").replace(",", "%2C")
+    text = _escape_annotation(f"{finding.message}\nfix: {finding.fix}"[:_MAX_ANNOTATION_LENGTH])
+    return f"::{finding.severity} file={path},line={finding.line},title={finding.rule}::{text}"
 
 
-def _escaped(text: str) -> str:
+def _escape_annotation(text: str) -> str:
     return printable(text).replace("%", "%25").replace("\n", "%0A")
-
-
-# The gate's verdict, on the summary page of a GitHub Actions run.
-
-
-MOST_CHARACTERS = 100_000  # GitHub takes 1 MiB from a step
-
-
-def append_step_summary(report: Report) -> None:
-    """Append to the summary, if there is one. In a fence, no text can become markup."""
-    if not (path := os.environ.get("GITHUB_STEP_SUMMARY")):
-        return
-    text = "\n".join(as_lines(report))[:MOST_CHARACTERS]
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 3)
-    verdict = "failed" if report.exit_code else "passed"
-    with open(path, "a", encoding="utf-8") as summary:
-        summary.write(f"## Handoff gate: {verdict}\n\n{fence}text\n{text}\n{fence}\n\n")

@@ -1,5 +1,7 @@
-"""`not-updated`, and the exemptions."""
+"""Check that a pull request that changes code updates its handoff (`not-updated`), or is exempt."""
 
+import os
+import re
 import shlex
 from collections.abc import Iterator
 
@@ -16,54 +18,107 @@ from warmstart.logbook.drift import (
     updated_handoff,
     waiver,
 )
-from warmstart.rules import contract, decisions
-from warmstart.rules.check import check_behind, logbook_files
+from warmstart.rules import contract
+from warmstart.rules.check import changed_logbook_files, check_behind
 from warmstart.rules.content import check_file
-from warmstart.rules.finding import Finding, Report, apply_severities, severity_of
+from warmstart.rules.decisions import check_removed_decisions
+from warmstart.rules.finding import (
+    Finding,
+    Report,
+    apply_severities,
+    as_lines,
+    print_report,
+    severity_of,
+)
 from warmstart.rules.handoff_fix import update_handoff_command
-from warmstart.rules.pull_request import PullRequest, PullRequestChanges, read_proposal
+from warmstart.rules.pull_request import PullRequest, PullRequestChanges, read_pull_request_changes
 from warmstart.text.terminal import one_line, plural
 
-# The reasons for which a pull request needs no handoff.
+_MAX_SUMMARY_LENGTH = 100_000  # GitHub takes 1 MiB from a step
+_GATE_SEVERITIES: dict[Rule, Severity] = {"behind": "error"}
+_THEN_COMMIT = " && git commit -m 'Update the handoff'"
+_MERGE_QUEUE_NOTE = (
+    "passed: a merge queue does not judge again what each pull request's own run has judged"
+)
+_HOW_TO_WAIVE = (
+    "if this change needs no handoff, put a line `Handoff: none (reason)`, with your reason, "
+    "into a commit message or the pull request's body"
+)
 
 
-def exemption_reason(proposal: PullRequestChanges) -> str | None:
-    """The first reason that applies, as a sentence."""
-    if not Commit(proposal.logbook.repo, proposal.request.base).exists(CONFIG_PATH):
+def check_pull_request(repo: Repo, request: PullRequest) -> Report:
+    """Return the findings, with a note on why the pull request passed, or how it could."""
+    if request.queued:
+        return Report([], [_MERGE_QUEUE_NOTE])
+    pull = read_pull_request_changes(repo, request)
+    reason, policy_findings = _check_handoff_policy(pull)
+    report = Report([*policy_findings, *apply_severities(pull.logbook, _check_changed_files(pull))])
+    if not report.exit_code:
+        return report._replace(notes=[f"passed: {reason}"])
+    return report._replace(notes=[_HOW_TO_WAIVE] if Report(policy_findings).exit_code else [])
+
+
+def default_gate_format() -> str:
+    """Return the gate's output format: annotations on GitHub Actions, and otherwise text."""
+    return "github" if os.environ.get("GITHUB_ACTIONS") else "text"
+
+
+def publish_gate_report(report: Report, output_format: str) -> int:
+    """Print the report, add it to any GitHub step summary, and return its exit code."""
+    if path := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with open(path, "a", encoding="utf-8") as summary:
+            summary.write(_format_step_summary(report))
+    return print_report(report, output_format)
+
+
+def _format_step_summary(report: Report) -> str:
+    """Return the report as Markdown. It goes in a code fence, where no text can become markup."""
+    text = "\n".join(as_lines(report))[:_MAX_SUMMARY_LENGTH]
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 3)
+    verdict = "failed" if report.exit_code else "passed"
+    return f"## Handoff gate: {verdict}\n\n{fence}text\n{text}\n{fence}\n\n"
+
+
+def _exemption_reason(pull: PullRequestChanges) -> str | None:
+    """Return the first reason why the pull request needs no handoff, if there is one."""
+    if not Commit(pull.logbook.repo, pull.request.base).exists(CONFIG_PATH):
         return "this is the change that adopts warmstart"
-    if not proposal.changes:
+    if not pull.changes:
         return "it changes nothing, beyond what a base branch already holds"
-    if not (code := proposal.code()):
+    if not (code_paths := pull.code_paths()):
         return "it changes no code, only logbook files or exempt paths"
     return (
-        _waived(proposal)
-        or _release(proposal)
-        or _from_exempt_commits(proposal, code)
-        or _small(proposal, code)
+        _waiver_reason(pull)
+        or _release_reason(pull)
+        or _exempt_commits_reason(pull, code_paths)
+        or _small_change_reason(pull, code_paths)
     )
 
 
-def _release(proposal: PullRequestChanges) -> str | None:
-    """A waiver in a body leaves no trace in history, so such work cannot be judged again."""
-    request, bases = proposal.request, proposal.logbook.config.base_branches
+def _release_reason(pull: PullRequestChanges) -> str | None:
+    """Exempt a merge of one base branch into another.
+
+    Its work cannot be judged again, since a waiver in a pull request's body leaves no trace in git.
+    """
+    request, bases = pull.request, pull.logbook.config.base_branches
     names = {request.branch, request.target_name}
     if request.from_fork or len(names) < 2 or not all(refs.fits(name, bases) for name in names):
         return None
     return "it merges one base branch into another, and its changes have landed already"
 
 
-def _waived(proposal: PullRequestChanges) -> str | None:
-    for text in (proposal.request.body, *(commit.message for commit in proposal.commits)):
+def _waiver_reason(pull: PullRequestChanges) -> str | None:
+    for text in (pull.request.body, *(commit.message for commit in pull.commits)):
         if reason := waiver(text):
             return f"the handoff was waived: {one_line(reason, 200)}"
     return None
 
 
-def _from_exempt_commits(proposal: PullRequestChanges, code: list[str]) -> str | None:
-    wanted, covered, reasons = set(code), set(), set()
-    for commit in proposal.commits:
+def _exempt_commits_reason(pull: PullRequestChanges, code_paths: list[str]) -> str | None:
+    wanted, covered, reasons = set(code_paths), set(), set()
+    for commit in pull.commits:
         if paths := wanted.intersection(change.path for change in commit.changes):
-            if not (reason := exemption(proposal.logbook.config, commit)):
+            if not (reason := exemption(pull.logbook.config, commit)):
                 return None
             covered |= paths
             reasons.add(reason)
@@ -71,100 +126,87 @@ def _from_exempt_commits(proposal: PullRequestChanges, code: list[str]) -> str |
     return f"its code comes from {' and '.join(sorted(reasons))}" if covered == wanted else None
 
 
-def _small(proposal: PullRequestChanges, code: list[str]) -> str | None:
-    if not (least := proposal.logbook.config.min_lines):
+def _small_change_reason(pull: PullRequestChanges, code_paths: list[str]) -> str | None:
+    if not (min_lines := pull.logbook.config.min_lines):
         return None
-    counts = lines_changed(proposal.logbook.repo, proposal.fork, proposal.request.head)
-    total = sum(least if (lines := counts.get(path)) is None else lines for path in code)
-    if total >= least:
+    counts = lines_changed(pull.logbook.repo, pull.merge_base, pull.request.head)
+    # A file without a line count, such as a binary one, is never a small change.
+    total = sum(min_lines if (lines := counts.get(path)) is None else lines for path in code_paths)
+    if total >= min_lines:
         return None
-    return f"it changes {plural(total, 'line')} of code, under min_lines ({least})"
+    return f"it changes {plural(total, 'line')} of code, under min_lines ({min_lines})"
 
 
-# The gate: a pull request that changes code brings its handoff up to date.
-
-
-STRICTER: dict[Rule, Severity] = {"behind": "error"}
-THEN_COMMIT = " && git commit -m 'Update the handoff'"
-QUEUED = "passed: a merge queue does not judge again what each pull request's own run has judged"
-HOW_TO_WAIVE = (
-    "if this change needs no handoff, put a line `Handoff: none (reason)`, with your reason, "
-    "into a commit message or the pull request's body"
-)
-
-
-def check_pull_request(repo: Repo, request: PullRequest) -> Report:
-    """The findings, with a note that says why the pull request passed, or how it could."""
-    if request.queued:
-        return Report([], [QUEUED])
-    proposal = read_proposal(repo, request)
-    reason, lapses = _policy(proposal)
-    report = Report([*lapses, *apply_severities(proposal.logbook, _file_findings(proposal))])
-    if not report.exit_code:
-        return report._replace(notes=[f"passed: {reason}"])
-    return report._replace(notes=[HOW_TO_WAIVE] if Report(lapses).exit_code else [])
-
-
-def _policy(proposal: PullRequestChanges) -> tuple[str, list[Finding]]:
-    """Why the handoff would pass, and what it lacks."""
-    if reason := exemption_reason(proposal):
+def _check_handoff_policy(pull: PullRequestChanges) -> tuple[str, list[Finding]]:
+    """Return the reason to give if the pull request passes, and the findings on its handoff."""
+    if reason := _exemption_reason(pull):
         return reason, []
-    logbook, branch = proposal.logbook, proposal.branch
-    if not (updated := _updated(proposal)):
-        return _policy_finding(proposal, _not_updated(proposal))
+    logbook, branch = pull.logbook, pull.branch
+    if not (updated := _updated_handoff_path(pull)):
+        return _policy_finding(pull, _not_updated_finding(pull))
     drift = measure_drift(logbook, branch)
     for finding in check_behind(logbook, branch, drift):
-        return _policy_finding(proposal, finding)
+        return _policy_finding(pull, finding)
     since = plural(len(drift.commits), "code commit")
     return f"{updated} was updated, with {since} since (limit {logbook.config.max_drift})", []
 
 
-def _policy_finding(proposal: PullRequestChanges, found: Finding) -> tuple[str, list[Finding]]:
-    """Only the base's config can soften this finding; no comment in the pull request can."""
-    severity = severity_of(proposal.logbook.config, found.rule, found.path, STRICTER)
-    weighed = found._replace(severity=severity, fix=found.fix + THEN_COMMIT)
-    return f"the config sets `{found.rule}` to {severity}", [] if severity == "off" else [weighed]
+def _policy_finding(pull: PullRequestChanges, finding: Finding) -> tuple[str, list[Finding]]:
+    """Apply the gate's severity. Only the base's config can lower it; an ignore comment cannot."""
+    severity = severity_of(pull.logbook.config, finding.rule, finding.path, _GATE_SEVERITIES)
+    finding = finding._replace(severity=severity, fix=finding.fix + _THEN_COMMIT)
+    return f"the config sets `{finding.rule}` to {severity}", [] if severity == "off" else [finding]
 
 
-def _updated(proposal: PullRequestChanges) -> str | None:
-    """The handoff of its own that changed in substance. A parent's covers the parent's code."""
-    branch = proposal.branch
+def _updated_handoff_path(pull: PullRequestChanges) -> str | None:
+    """Return the branch's handoff if its substance changed.
+
+    A parent branch's handoff counts only for the parent's code.
+    """
+    branch = pull.branch
     foreign = set(branch.squashed)
-    if not branch.own and _adds_to_parent(proposal):
+    if not branch.own and _adds_code_to_parent(pull):
         foreign.update(branch.unlanded)
-    changes = [change for change in proposal.changes if change.path not in foreign]
-    return updated_handoff(proposal.logbook, branch, changes)
+    changes = [change for change in pull.changes if change.path not in foreign]
+    return updated_handoff(pull.logbook, branch, changes)
 
 
-def _adds_to_parent(proposal: PullRequestChanges) -> bool:
-    logbook, request = proposal.logbook, proposal.request
-    found = (parents(logbook, request.head, path) for path in proposal.branch.unlanded)
-    if not (tips := [f"^{ref.oid}" for refs in found for ref in refs]):
+def _adds_code_to_parent(pull: PullRequestChanges) -> bool:
+    """Return whether a stacked branch has code commits that its parent branches lack."""
+    logbook, request = pull.logbook, pull.request
+    tips = [
+        f"^{ref.oid}"
+        for path in pull.branch.unlanded
+        for ref in parents(logbook, request.head, path)
+    ]
+    if not tips:
         return False
-    beyond = log(logbook.repo, [request.head, f"^{request.base}", *tips])
-    return any(is_code_commit(logbook, commit) for commit in beyond)
+    own_commits = log(logbook.repo, [request.head, f"^{request.base}", *tips])
+    return any(is_code_commit(logbook, commit) for commit in own_commits)
 
 
-def _not_updated(proposal: PullRequestChanges) -> Finding:
-    logbook, branch, code = proposal.logbook, proposal.branch, proposal.code()
-    commits = [commit for commit in proposal.commits if is_code_commit(logbook, commit)]
-    lack = "its handoff says nothing new" if branch.own else "it has no handoff of its own"
-    message = f"this pull request changes {plural(len(code), 'code file')}, but {lack}"
+def _not_updated_finding(pull: PullRequestChanges) -> Finding:
+    logbook, branch, code_paths = pull.logbook, pull.branch, pull.code_paths()
+    commits = [commit for commit in pull.commits if is_code_commit(logbook, commit)]
+    problem = "its handoff says nothing new" if branch.own else "it has no handoff of its own"
+    message = f"this pull request changes {plural(len(code_paths), 'code file')}, but {problem}"
     fix = update_handoff_command(logbook, branch, commits)
-    if not logbook.snapshot.exists(CONFIG_PATH) and CONFIG_PATH not in proposal.touched():
-        fix = f"{_merging(proposal.request.target)} && {fix}"  # it is older than the logbook
-    return Finding("not-updated", branch.own or code[0], 1, message, fix)
+    if not logbook.snapshot.exists(CONFIG_PATH) and CONFIG_PATH not in pull.touched_paths():
+        fix = f"{_merge_command(pull.request.target)} && {fix}"  # the branch predates the logbook
+    return Finding("not-updated", branch.own or code_paths[0], 1, message, fix)
 
 
-def _merging(target: str) -> str:
+def _merge_command(target: str) -> str:
     fetch = "git fetch origin && " if target.startswith("origin/") else ""
     return f"{fetch}git merge --no-edit {shlex.quote(target)}"
 
 
-def _file_findings(proposal: PullRequestChanges) -> Iterator[Finding]:
-    logbook, touched = proposal.logbook, set(proposal.touched())
-    files = logbook_files(logbook, proposal.changes)
+def _check_changed_files(pull: PullRequestChanges) -> Iterator[Finding]:
+    logbook, touched = pull.logbook, set(pull.touched_paths())
+    files = changed_logbook_files(logbook, pull.changes)
     for path in files:
-        yield from check_file(logbook, proposal.branch, path)
-    yield from decisions.removed(logbook, proposal.fork, proposal.request.head, files)
-    yield from (found for found in contract.check_init_script(logbook) if found.path in touched)
+        yield from check_file(logbook, pull.branch, path)
+    yield from check_removed_decisions(logbook, pull.merge_base, pull.request.head, files)
+    yield from (
+        finding for finding in contract.check_init_script(logbook) if finding.path in touched
+    )

@@ -1,4 +1,7 @@
-"""`handoff` commands that work as they stand, because their wording is drafted from git."""
+"""Build the `handoff` commands that findings offer as fixes.
+
+Their text is drafted from git, so that they work when pasted unchanged.
+"""
 
 from collections.abc import Collection, Sequence
 
@@ -13,56 +16,63 @@ from warmstart.markdown.vocabulary import is_filler
 from warmstart.text.sanitize import scrub
 from warmstart.text.terminal import one_line
 
-AUTHOR_FIELDS = ("objective", "done", "next")
-MOST_SUBJECTS = 3
+_AUTHOR_FIELDS = ("objective", "done", "next")
+_MAX_SUBJECTS = 3
 
 
 def fill_fields_command(
     logbook: Logbook, branch: Branch, path: str, fields: Collection[str]
 ) -> str:
-    """The command that fills `fields` of one file.
+    """Return the command that fills `fields` of one file.
 
-    It says `--if-missing` because a hook cannot see unstaged edits, which may have filled them.
+    It has `--if-missing` because a hook cannot see unstaged edits, which may have filled them.
     """
-    flags = _flags(logbook, branch, fields, measure_drift(logbook, branch).commits)
+    flags = _draft_flags(logbook, branch, fields, measure_drift(logbook, branch).commits)
     target = [] if path == branch.own else ["--file", path]
     return command_then_add(logbook.repo, path, "handoff", *target, "--if-missing", *flags)
 
 
 def update_handoff_command(logbook: Logbook, branch: Branch, commits: Sequence[LogEntry]) -> str:
-    """The command that tells the branch's handoff of `commits`, creating it if need be."""
+    """Return the command that records `commits` in the branch's handoff, creating it if needed."""
     handoff = logbook.handoff(branch.own) if branch.own else logbook.parse("", "")
-    told = {normalize_item(text) for text in handoff.texts("done")}
-    news = [commit for commit in commits if normalize_item(_draft(commit.subject)) not in told]
-    fields = [name for name in AUTHOR_FIELDS if name == "done" or not filled_items(handoff, name)]
-    flags = _flags(logbook, branch, fields, news)
+    recorded = {normalize_item(text) for text in handoff.texts("done")}
+    unrecorded = [
+        commit for commit in commits if normalize_item(_item_text(commit.subject)) not in recorded
+    ]
+    fields = [name for name in _AUTHOR_FIELDS if name == "done" or not filled_items(handoff, name)]
+    flags = _draft_flags(logbook, branch, fields, unrecorded)
     return command_then_add(
         logbook.repo, branch.own or logbook.config.paths.handoffs, "handoff", *flags
     )
 
 
-def _flags(
+def _draft_flags(
     logbook: Logbook, branch: Branch, fields: Collection[str], commits: Sequence[LogEntry]
 ) -> list[str]:
+    """Return the `handoff` flags that give each of `fields` a drafted value."""
     paths = changed_files(logbook, branch, uncommitted(logbook.repo))
-    files = ", ".join(paths[:2]) + " and more" * (len(paths) > 2) or "the logbook"
-    subjects = [commit.subject for commit in reversed(commits) if _is_news(commit.subject)]
-    changed = f"Changed {files}" + (f", up to commit {branch.head[:7]}" if branch.head else "")
+    files = ", ".join(paths[:2]) or "the logbook"
+    if len(paths) > 2:
+        files += " and more"
+    subjects = [commit.subject for commit in reversed(commits) if _is_informative(commit.subject)]
+    changed = f"Changed {files}"
+    if branch.head:
+        changed += f", up to commit {branch.head[:7]}"
     drafts = {
         "objective": [f"Finish the work on {branch.name or files}"],
-        "done": subjects[-MOST_SUBJECTS:] or [changed],
+        "done": subjects[-_MAX_SUBJECTS:] or [changed],
         "next": [f"Review the changes to {files}, and run the tests"],
         **{name: ["None"] for name in ("avoid", "read", "skills")},
     }
     wanted = [(name, text) for name, texts in drafts.items() if name in fields for text in texts]
-    return [word for name, text in wanted for word in flag_args(f"--{name}", _draft(text))]
+    return [arg for name, text in wanted for arg in flag_args(f"--{name}", _item_text(text))]
 
 
-def _is_news(subject: str) -> bool:
-    """Whether a subject would pass as an item, and count as substance."""
-    text = _draft(subject)
+def _is_informative(subject: str) -> bool:
+    """Return whether a commit subject would be accepted as an item, and count as an update."""
+    text = _item_text(subject)
     return " " in normalize_item(text) and not is_filler(text) and not is_listed_failure(text)
 
 
-def _draft(text: str) -> str:
+def _item_text(text: str) -> str:
     return one_line(scrub(text), 100)

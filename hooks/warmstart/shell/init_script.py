@@ -1,4 +1,4 @@
-"""Syntax check; find the test command; can it fail?."""
+"""Analyse an `init.sh` without running it: its syntax, its verbs and its test command."""
 
 import json
 import os
@@ -8,115 +8,174 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from warmstart.shell.tokenize import ShellCommand, parse
+from warmstart.shell.tokenize import ShellCommand, parse_command_list
 
-# What can be said of an `init.sh` from its text.
-
-
-SYNTAX_CHECKS = {
+_SYNTAX_CHECK_FLAGS = {
     "sh": ("-n",), "dash": ("-n",), "ash": ("-n",), "ksh": ("-n",), "mksh": ("-n",),
     "bash": ("-O", "extglob", "-n"),  # `-n` does not run the script's own `shopt -s extglob`
     "zsh": ("-f", "-n"),
 }  # fmt: skip
-COPY = r"""\b(\w+)=["']?\$\{?1\b"""
-COMPARING = r"\bcase\s+\S+\s+in\b|\[ [^]\n]* \]"
-SAYING = r"(?m)^[ \t]*#.*|\b(echo|printf)\b[^;&|\n]*"
-ELSEWHERE = r"(?m)\$\{?[@*]|\b(getopts|shift)\b|\bfor \w+\s*(;|do\b)|^\s*(\.|source) "
+# `name=$1`
+_ARGUMENT_COPY = r"""\b(\w+)=["']?\$\{?1\b"""
+_COMPARISON = r"\bcase\s+\S+\s+in\b|\[ [^]\n]* \]"
+_COMMENT_OR_ECHO = r"(?m)^[ \t]*#.*|\b(echo|printf)\b[^;&|\n]*"
+# Ways to handle the arguments without naming `$1`.
+_INDIRECT_ARGUMENTS = r"(?m)\$\{?[@*]|\b(getopts|shift)\b|\bfor \w+\s*(;|do\b)|^\s*(\.|source) "
+
+Flaw = Literal["does nothing", "cannot fail", "no tests"]
+
+_PASS, _FAIL = True, False
+_NO_OPS = ("true", ":", "echo", "printf", "cd", "pwd", "export", "shift", "sleep", "set")
+_FILTERS = ("tee", "cat", "head", "tail")
+_EXITS = ("exit", "return")
+# What may make the shell stop at the first failure.
+_ERREXIT_PATTERNS = (
+    r"(\bset|^#!\S+)\s.*(?<!\S)(-[A-Za-z]*e|errexit)",
+    r"\btrap\s.*\bERR\b",
+    r"(^|[;&|])[ \t]*(\.|source)[ \t](?!.*/activate\b)",  # it may set options, or define `die`
+)
+
+_CASE = r"(?m)^[ \t]*case[ \t]+(.*?)[ \t]+in\b"
+_TEST_CASE_ARM = (
+    r"""(?m)(?:^|;;|\bin\b)[ \t]*\(?(?:[\w"'-]+ *\| *)*["']?test["']?(?: *\| *[\w"'-]+)* *\)"""
+)
+_TEST_IF_BRANCH = (
+    r"""(?m)^[ \t]*(?:el)?if +\[\[? +(\S+) +==? +["']?test["']? +\]\]?[; \t\n]+then\b"""
+)
+_PACKAGE_SCRIPT = r"\s*(npm|pnpm|yarn)( run)? test\s*(\}|;;|$)"
+# The template opens with this line when a stack is chosen before there is any code.
+_SEEDED_GUARD = r"\s*(test -e [\w.]+ \|\| )+(\{ echo [^;\n]*; )?exit 5(; \})?\n"
 
 
-class Fault(NamedTuple):
-    """Something wrong at a line of the script."""
+class SyntaxProblem(NamedTuple):
+    """Hold a shell's syntax error and its line."""
 
     line: int
     what: str
 
 
-def shell_of(text: str) -> str | None:
-    """The shell that runs the script, or None if it is in another language."""
+class CommandAnalysis(NamedTuple):
+    """Hold where a test command is and what is wrong with it. The defaults mean "unknown"."""
+
+    line: int = 1
+    flaw: Flaw | None = None
+    runs_package: bool = False  # it only calls the `test` script of package.json
+    guard_files: tuple[str, ...] = ()  # it has no tests until one of these files exists
+
+
+def script_shell(text: str) -> str | None:
+    """Return the shell that runs the script, or None if it is in another language."""
     if not text.startswith("#!"):
         return "sh"
     words = text[2:].partition("\n")[0].split()
     names = [os.path.basename(word) for word in words if not word.startswith("-")]
     name = next((name for name in names if name != "env" and "=" not in name), None)
-    return name if name in SYNTAX_CHECKS else None
+    return name if name in _SYNTAX_CHECK_FLAGS else None
 
 
 def absent_interpreter(script: bytes) -> str | None:
-    """The program that `#!` names, if it is not there. A shell then says that the script is not."""
-    found = re.match(rb"#! *(/\S+)", script)
-    is_absent = found and os.name == "posix" and not os.path.exists(found[1])
-    return os.fsdecode(found[1]) if found and is_absent else None
+    """Return the program that `#!` names, if it is not installed.
+
+    A shell reports this case misleadingly, as if the script itself were missing.
+    """
+    match = re.match(rb"#! *(/\S+)", script)
+    if match and os.name == "posix" and not os.path.exists(match[1]):
+        return os.fsdecode(match[1])
+    return None
 
 
-def syntax_error(shell: str, script: bytes) -> Fault | None:
-    """What `shell -n` objects to. A shell that is not installed objects to nothing."""
+def syntax_error(shell: str, script: bytes) -> SyntaxProblem | None:
+    """Return the first error that `shell -n` reports. A missing shell reports none."""
     try:
-        done = subprocess.run(
-            [shell, *SYNTAX_CHECKS[shell]],
+        result = subprocess.run(
+            [shell, *_SYNTAX_CHECK_FLAGS[shell]],
             input=script,
             capture_output=True,
             env={"PATH": os.environ.get("PATH", os.defpath), "LC_ALL": "C"},
         )
     except OSError:
         return None
-    if done.returncode == 0:
+    if result.returncode == 0:
         return None
-    said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-    found = re.search(r"(\d+): (.*)", said)
+    message = result.stderr.decode(errors="replace").strip().partition("\n")[0]
+    match = re.search(r"(\d+): (.*)", message)
     last = max(len(script.splitlines()), 1)
-    return Fault(min(int(found[1]), last), found[2]) if found else Fault(1, said)
-
-
-def first_argument(text: str) -> str:
-    """A pattern for `$1`, or for a variable that the script sets to it."""
-    return rf"\$\{{?({'|'.join(['1', *re.findall(COPY, text)])})\b"
+    return SyntaxProblem(min(int(match[1]), last), match[2]) if match else SyntaxProblem(1, message)
 
 
 def lacks_verb(text: str, verb: str) -> bool:
-    """Is it certain that the script cannot tell `verb` from a word that it has never heard of?"""
-    code = re.sub(SAYING, "", text)
-    if shell_of(text) is None or re.search(ELSEWHERE, code):
+    """Return whether the script is certain to treat `verb` like any unknown argument."""
+    code = re.sub(_COMMENT_OR_ECHO, "", text)
+    if script_shell(text) is None or re.search(_INDIRECT_ARGUMENTS, code):
         return False
-    argument = first_argument(code)
+    argument = _first_argument_pattern(code)
     is_named = re.search(argument, code) and re.search(rf"\b{verb}\b", code)
-    return not is_named and not re.search(argument, re.sub(f"{COPY}|{COMPARING}", "", code))
+    return not is_named and not re.search(
+        argument, re.sub(f"{_ARGUMENT_COPY}|{_COMPARISON}", "", code)
+    )
 
 
-# Whether a test command can tell working code from broken code.
+def analyse_init_script(script: str) -> CommandAnalysis:
+    """Analyse the `test` verb of an `init.sh`."""
+    offset = _test_verb_offset(script)
+    if offset is None:
+        return CommandAnalysis()
+    match = re.match(_SEEDED_GUARD, script[offset:])
+    guard = match[0] if match else ""
+    code = script[offset + len(guard) :].lstrip()
+    calls_function = any(
+        _defines_function(script, command.words[0]) for command in parse_command_list(code) or ()
+    )
+    return CommandAnalysis(
+        line=script.count("\n", 0, len(script) - len(code)) + 1,
+        flaw=find_flaw(
+            code, errexit=calls_function or _may_set_errexit(script), pipefail="pipefail" in script
+        ),
+        runs_package=bool(re.match(_PACKAGE_SCRIPT, code)),
+        guard_files=tuple(re.findall(r"-e (\S+)", guard)),
+    )
 
 
-Flaw = Literal["does nothing", "cannot fail", "no tests"]
-
-PASS, FAIL = True, False
-QUIET = ("true", ":", "echo", "printf", "cd", "pwd", "export", "shift", "sleep", "set")
-FILTERS = ("tee", "cat", "head", "tail")
-LEAVING = ("exit", "return")
-STOPPERS = (
-    r"(\bset|^#!\S+)\s.*(?<!\S)(-[A-Za-z]*e|errexit)",
-    r"\btrap\s.*\bERR\b",
-    r"(^|[;&|])[ \t]*(\.|source)[ \t](?!.*/activate\b)",  # it may set options, or define `die`
-)
+def analyse_config_command(config: str, command: str) -> CommandAnalysis:
+    """Analyse `command`, the value of `commands.test` in the text `config`."""
+    flaw = find_flaw(command) if command.strip() else "no tests"
+    return CommandAnalysis(_test_key_line(config), flaw, bool(re.match(_PACKAGE_SCRIPT, command)))
 
 
-def flaw(text: str, *, errexit: bool = False, pipefail: bool = False) -> Flaw | None:
-    """What is certainly wrong with `text` as a test command, under the given shell options."""
-    commands = parse(text)
-    if commands is None or _keeps_status(commands):
+def analyse_package_script(manifest: str) -> CommandAnalysis:
+    """Analyse the `test` script of a package.json, unless another script runs with it."""
+    try:
+        scripts = json.loads(manifest)["scripts"]
+        flaw = None if {"pretest", "posttest"} & set(scripts) else find_flaw(scripts["test"])
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return CommandAnalysis()
+    return CommandAnalysis(_test_key_line(manifest), flaw)
+
+
+def find_flaw(text: str, *, errexit: bool = False, pipefail: bool = False) -> Flaw | None:
+    """Return what is certainly wrong with `text` as a test command, given the shell options."""
+    commands = parse_command_list(text)
+    if commands is None or _may_store_status(commands):
         return None
-    run = _Run(errexit, pipefail)
-    results = run.results(commands)
-    if not run.worked:
-        return "no tests" if FAIL in results else "does nothing"
-    return None if FAIL in results else "cannot fail"
+    simulator = _ExitStatusSimulator(errexit, pipefail)
+    statuses = simulator.possible_statuses(commands)
+    if not simulator.ran_real_command:
+        return "no tests" if _FAIL in statuses else "does nothing"
+    return None if _FAIL in statuses else "cannot fail"
 
 
-def _keeps_status(commands: list[ShellCommand]) -> bool:
-    """Might a failure be put by in a variable, to be acted on later?"""
+def _first_argument_pattern(text: str) -> str:
+    """Return a pattern that matches `$1`, or a variable that the script sets to it."""
+    return rf"\$\{{?({'|'.join(['1', *re.findall(_ARGUMENT_COPY, text)])})\b"
+
+
+def _may_store_status(commands: list[ShellCommand]) -> bool:
+    """Return whether a failure might be saved in a variable, to be acted on later."""
     return any(
-        (words[0] in LEAVING and not "".join(words[1:]).isdecimal())
-        or "$?" in "".join(words)
-        or (before.then in ("&&", "||") and _only_assigns(words))
-        for before, (words, _) in pairwise([ShellCommand((), ";"), *commands])
+        (command.words[0] in _EXITS and not "".join(command.words[1:]).isdecimal())
+        or "$?" in "".join(command.words)
+        or (previous.operator in ("&&", "||") and _only_assigns(command.words))
+        for previous, command in pairwise([ShellCommand(()), *commands])
     )
 
 
@@ -124,160 +183,117 @@ def _only_assigns(words: tuple[str, ...]) -> bool:
     return all(re.match(r"\w+=", word) for word in words)
 
 
-class _Run:
-    """Every way through a list of commands, when each real one may pass or fail."""
+class _ExitStatusSimulator:
+    """Follow every path through a list of commands, where each real one may pass or fail."""
 
     def __init__(self, errexit: bool, pipefail: bool) -> None:
         self.errexit = errexit
         self.pipefail = pipefail
-        self.worked = False
+        self.ran_real_command = False
         self.exits: set[bool] = set()
 
-    def results(self, commands: list[ShellCommand]) -> set[bool]:
-        status, before = {PASS}, ";"
-        for pipeline in _pipelines(commands):
-            starts = {"&&": {PASS}, "||": {FAIL}}.get(before, {PASS, FAIL})
-            own = self._pipeline(pipeline) if status & starts else set()
-            before = pipeline[-1].then
-            if self.errexit and before == ";" and FAIL in own:
-                self.exits.add(FAIL)
-            status = {PASS} if before == "&" else (status - starts) | own
+    def possible_statuses(self, commands: list[ShellCommand]) -> set[bool]:
+        """Return the statuses that the whole list can end with."""
+        status, previous_operator = {_PASS}, ";"
+        for pipeline in _split_pipelines(commands):
+            runs_after = {"&&": {_PASS}, "||": {_FAIL}}.get(previous_operator, {_PASS, _FAIL})
+            outcomes = self._run_pipeline(pipeline) if status & runs_after else set()
+            previous_operator = pipeline[-1].operator
+            if self.errexit and previous_operator == ";" and _FAIL in outcomes:
+                self.exits.add(_FAIL)
+            status = {_PASS} if previous_operator == "&" else (status - runs_after) | outcomes
         return self.exits | status
 
-    def _pipeline(self, pipeline: list[ShellCommand]) -> set[bool]:
+    def _run_pipeline(self, pipeline: list[ShellCommand]) -> set[bool]:
         first, *rest = (command.words for command in pipeline)
-        each = [self._command(first)]
-        each += [{PASS} if words[0] in FILTERS else self._command(words) for words in rest]
-        return set().union(*each) if self.pipefail else each[-1]
+        statuses = [self._run_command(first)]
+        statuses += [
+            {_PASS} if words[0] in _FILTERS else self._run_command(words) for words in rest
+        ]
+        return set().union(*statuses) if self.pipefail else statuses[-1]
 
-    def _command(self, words: tuple[str, ...]) -> set[bool]:
+    def _run_command(self, words: tuple[str, ...]) -> set[bool]:
         name, line = re.sub(r"^(/usr)?/bin/", "", words[0]), " ".join(words)
-        if name in LEAVING:
+        if name in _EXITS:
             self.exits.add(not words[1].strip("0"))
             return set()
-        self.errexit |= name in ("exec", "eval") or may_stop(line)
+        self.errexit |= name in ("exec", "eval") or _may_set_errexit(line)
         self.pipefail |= name == "set" and "pipefail" in line
         if name == "false":
-            return {FAIL}
-        if _is_quiet(name, words):
-            return {PASS}
-        self.worked = True
-        return {PASS, FAIL}
+            return {_FAIL}
+        if _is_no_op(name, words):
+            return {_PASS}
+        self.ran_real_command = True
+        return {_PASS, _FAIL}
 
 
-def may_stop(text: str) -> bool:
-    """Might any line of `text` make the shell stop at the first failure?"""
-    return any(re.search(pattern, text, re.MULTILINE) for pattern in STOPPERS)
+def _may_set_errexit(text: str) -> bool:
+    """Return whether any line of `text` might make the shell stop at the first failure."""
+    return any(re.search(pattern, text, re.MULTILINE) for pattern in _ERREXIT_PATTERNS)
 
 
-def _is_quiet(name: str, words: tuple[str, ...]) -> bool:
+def _is_no_op(name: str, words: tuple[str, ...]) -> bool:
+    """Return whether a command always passes, and so tests nothing."""
     if name in (".", "source"):
         return words[-1].rstrip("\"'").endswith("/activate")
     substitutes = name != "cd" and re.search(r"\$\(|`", " ".join(words))
-    return (name in QUIET or _only_assigns(words)) and not substitutes
+    return (name in _NO_OPS or _only_assigns(words)) and not substitutes
 
 
-def _pipelines(commands: list[ShellCommand]) -> Iterator[list[ShellCommand]]:
+def _split_pipelines(commands: list[ShellCommand]) -> Iterator[list[ShellCommand]]:
     start = 0
     for end, command in enumerate(commands, 1):
-        if command.then != "|":
+        if command.operator != "|":
             yield commands[start:end]
             start = end
 
 
-# Finding the test command, in each place where it may be written.
-
-
-CASE = r"(?m)^[ \t]*case[ \t]+(.*?)[ \t]+in\b"
-ARM = r"""(?m)(?:^|;;|\bin\b)[ \t]*\(?(?:[\w"'-]+ *\| *)*["']?test["']?(?: *\| *[\w"'-]+)* *\)"""
-BRANCH = r"""(?m)^[ \t]*(?:el)?if +\[\[? +(\S+) +==? +["']?test["']? +\]\]?[; \t\n]+then\b"""
-PACKAGE_SCRIPT = r"\s*(npm|pnpm|yarn)( run)? test\s*(\}|;;|$)"
-# The template opens with this line when a stack is chosen before there is any code.
-SEEDED_GUARD = r"\s*(test -e [\w.]+ \|\| )+(\{ echo [^;\n]*; )?exit 5(; \})?\n"
-
-
-class CommandAnalysis(NamedTuple):
-    """Where a test command is, and what is wrong with it. By default, nothing is known."""
-
-    line: int = 1
-    flaw: Flaw | None = None
-    runs_package: bool = False  # it only calls the `test` script of package.json
-    needs: tuple[str, ...] = ()  # it has no tests until one of these files exists
-
-
-def in_script(script: str) -> CommandAnalysis:
-    """The verb `test` of an `init.sh`."""
-    offset = _find(script)
-    if offset is None:
-        return CommandAnalysis()
-    guard = found[0] if (found := re.match(SEEDED_GUARD, script[offset:])) else ""
-    code = script[offset + len(guard) :].lstrip()
-    helpers = any(_is_defined(script, command.words[0]) for command in parse(code) or ())
-    return CommandAnalysis(
-        script.count("\n", 0, len(script) - len(code)) + 1,
-        flaw(code, errexit=helpers or may_stop(script), pipefail="pipefail" in script),
-        bool(re.match(PACKAGE_SCRIPT, code)),
-        tuple(re.findall(r"-e (\S+)", guard)),
-    )
-
-
-def in_config(config: str, command: str) -> CommandAnalysis:
-    """`commands.test`, which the text `config` sets to `command`."""
-    found = flaw(command) if command.strip() else "no tests"
-    return CommandAnalysis(_line_of_key(config), found, bool(re.match(PACKAGE_SCRIPT, command)))
-
-
-def in_package(manifest: str) -> CommandAnalysis:
-    """The `test` script of a package.json, unless another script runs with it."""
-    try:
-        scripts = json.loads(manifest)["scripts"]
-        found = None if {"pretest", "posttest"} & set(scripts) else flaw(scripts["test"])
-    except (ValueError, KeyError, TypeError, RecursionError):
-        return CommandAnalysis()
-    return CommandAnalysis(_line_of_key(manifest), found)
-
-
-def _find(script: str) -> int | None:
-    """The offset at which the code of the verb begins, if that is certain."""
-    for subject, offset, closer in _branches(script):
-        if (commands := parse(script[offset:])) is not None:
-            name = _only_call(commands)
-            after = _code(re.split(rf"\b{closer}\b", script[offset:], maxsplit=1)[-1])
+def _test_verb_offset(script: str) -> int | None:
+    """Return the offset at which the code of the `test` verb begins, if that is certain."""
+    for subject, offset, closing_keyword in _test_branches(script):
+        if (commands := parse_command_list(script[offset:])) is not None:
+            name = _sole_callee(commands)
+            after = _code_lines(
+                re.split(rf"\b{closing_keyword}\b", script[offset:], maxsplit=1)[-1]
+            )
             # A branch that only picks a mode for the code below it is no test command.
             is_last = after in ([], ["}", 'main "$@"'])
-            if name == "run_test" or (is_last and re.search(first_argument(script), subject)):
-                return _function(script, name) or offset
-    return _function(script, "test") if _code(script)[-1:] == ['"$@"'] else None
+            if name == "run_test" or (
+                is_last and re.search(_first_argument_pattern(script), subject)
+            ):
+                return _function_body_offset(script, name) or offset
+    return _function_body_offset(script, "test") if _code_lines(script)[-1:] == ['"$@"'] else None
 
 
-def _branches(script: str) -> Iterator[tuple[str, int, str]]:
-    """Wherever something is compared with `test`: what is, the offset, and the closing word."""
-    for arm in re.finditer(ARM, script):
-        for subject in re.findall(CASE, script[: arm.end()])[-1:]:
+def _test_branches(script: str) -> Iterator[tuple[str, int, str]]:
+    """Yield each branch taken on `test`: the value compared, its offset and its closing keyword."""
+    for arm in re.finditer(_TEST_CASE_ARM, script):
+        for subject in re.findall(_CASE, script[: arm.end()])[-1:]:
             yield subject, arm.end(), "esac"
-    for branch in re.finditer(BRANCH, script):
+    for branch in re.finditer(_TEST_IF_BRANCH, script):
         yield branch[1], branch.end(), "fi"
 
 
-def _only_call(commands: list[ShellCommand]) -> str:
+def _sole_callee(commands: list[ShellCommand]) -> str:
+    """Return the name of the one command that `commands` pass on to, or "" if they do more."""
     calls = [command.words for command in commands if command.words != ("shift",)]
     return calls[0][0] if len(calls) == 1 and calls[0][1:] in ((), ('"$@"',)) else ""
 
 
-def _function(script: str, name: str) -> int | None:
-    found = re.search(rf"(?m)^(?:function +)?{re.escape(name)} *(?:\( *\))?\s*\{{", script)
-    return found.end() if name and found else None
+def _function_body_offset(script: str, name: str) -> int | None:
+    match = re.search(rf"(?m)^(?:function +)?{re.escape(name)} *(?:\( *\))?\s*\{{", script)
+    return match.end() if name and match else None
 
 
-def _is_defined(script: str, name: str) -> bool:
-    """A function of the script's own may end it, as `die` does."""
+def _defines_function(script: str, name: str) -> bool:
+    """Return whether the script defines `name`. Such a function may exit, as `die` does."""
     return bool(re.search(rf"(?<!\S)(function +{re.escape(name)}\b|{re.escape(name)} *\()", script))
 
 
-def _code(text: str) -> list[str]:
+def _code_lines(text: str) -> list[str]:
     return [line for line in map(str.strip, text.splitlines()) if line[:1] not in ("", "#")]
 
 
-def _line_of_key(text: str) -> int:
-    found = re.search(r"""(?m)^[^#\n]*?\btest["']?\s*:(?!\w)""", text)
-    return text.count("\n", 0, found.start()) + 1 if found else 1
+def _test_key_line(text: str) -> int:
+    match = re.search(r"""(?m)^[^#\n]*?\btest["']?\s*:(?!\w)""", text)
+    return text.count("\n", 0, match.start()) + 1 if match else 1

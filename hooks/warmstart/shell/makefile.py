@@ -1,4 +1,7 @@
-"""The targets that a makefile may have. What only make could work out is taken to be anything."""
+"""Work out which targets a Makefile may have, without running make.
+
+Whatever only make could evaluate is assumed to match any target.
+"""
 
 import posixpath
 import re
@@ -6,32 +9,35 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from warmstart.git.snapshots import Snapshot
-from warmstart.shell.tokenize import within
+from warmstart.shell.tokenize import resolve_literal_path
 
 NAMES = ("GNUmakefile", "makefile", "Makefile")
 
 _ASSIGNMENT = r"(?:(?:export|override) +)*+([\w.-]++)\s*+([:?+!]*+)=(.*)"
-_NO_RULE = (
+_DIRECTIVE = (
     r"(?:ifn?eq|ifn?def|else|endif|export|unexport|vpath)\b(?!-|\s*:)|\$\((?:info|warn|error)"
 )
-_MOST_FILES = 50
-_DEEPEST = 6
+_MAX_FILES = 50
+_MAX_NESTING = 6
 
 
 def has_target(snapshot: Snapshot, path: str, target: str) -> bool:
-    """Whether `make target` could work with the makefile at `path`."""
+    """Return whether `make target` could work with the Makefile at `path`."""
     folder = posixpath.dirname(path)
-    lines = list(_lines(snapshot, folder, path, set()))
-    if any(fnmatchcase(target, pattern) for pattern in _patterns(lines)):
+    lines = list(_read_lines(snapshot, folder, path, set()))
+    if any(fnmatchcase(target, pattern) for pattern in _target_patterns(lines)):
         return True
     # With no rule at all, make builds `x` from `x.c`.
-    wanted = posixpath.join(folder, target)
-    return any(snapshot.exists(wanted + ending) for ending in (".c", ".cc", ".cpp", ".sh"))
+    stem = posixpath.join(folder, target)
+    return any(snapshot.exists(stem + suffix) for suffix in (".c", ".cc", ".cpp", ".sh"))
 
 
-def _lines(snapshot: Snapshot, folder: str, path: str | None, seen: set[str]) -> Iterator[str]:
-    """The lines that are no recipes, with each include put in. An unknown one matches anything."""
-    data = snapshot.read(path) if path and len(seen) < _MOST_FILES else None
+def _read_lines(snapshot: Snapshot, folder: str, path: str | None, seen: set[str]) -> Iterator[str]:
+    """Yield the lines other than recipes, with each include replaced by the file's lines.
+
+    A file that cannot be read yields a rule that matches any target.
+    """
+    data = snapshot.read(path) if path and len(seen) < _MAX_FILES else None
     if path is None or data is None:
         yield "%:"
         return
@@ -43,44 +49,50 @@ def _lines(snapshot: Snapshot, folder: str, path: str | None, seen: set[str]) ->
         if keyword not in ("include", "-include", "sinclude"):
             yield code
             continue
-        for included in (within(folder, name) for name in names if not _is_no_makefile(name)):
+        for included in (
+            resolve_literal_path(folder, name)
+            for name in names
+            if not _is_env_or_dependency_file(name)
+        ):
             if included not in seen:
-                yield from _lines(snapshot, folder, included, seen)
+                yield from _read_lines(snapshot, folder, included, seen)
 
 
-def _is_no_makefile(name: str) -> bool:
+def _is_env_or_dependency_file(name: str) -> bool:
     return name.endswith((".env", ".d", ".d)"))
 
 
-def _patterns(lines: list[str]) -> Iterator[str]:
-    values: dict[str, list[str]] = {}
+def _target_patterns(lines: list[str]) -> Iterator[str]:
+    """Yield a glob pattern for each target that the lines may define."""
+    variables: dict[str, list[str]] = {}
     targets: list[str] = []
     for line in lines:
         if assignment := re.match(_ASSIGNMENT, line):
-            name, sign, value = assignment.groups()
-            values.setdefault(name, []).extend(["*"] if sign == "!" else _words(value))
+            name, operator, value = assignment.groups()
+            variables.setdefault(name, []).extend(["*"] if operator == "!" else _split_words(value))
         elif "$(eval" in line or "${eval" in line:
             yield "*"
-        elif not re.match(_NO_RULE, line):
-            head, colon, _ = " ".join(_words(line)).partition(":")
+        elif not re.match(_DIRECTIVE, line):
+            head, colon, _ = " ".join(_split_words(line)).partition(":")
             targets += head.split() if colon or head == "*" else []
-    yield from _expanded(targets, values)
+    yield from _expand_variables(targets, variables)
 
 
-def _words(text: str) -> list[str]:
-    """A word that is just a variable becomes `@NAME`; any other reference becomes `*`."""
+def _split_words(text: str) -> list[str]:
+    """Split into words. A lone variable becomes `@NAME`, and any other reference becomes `*`."""
     text = re.sub(r"(?<!\S)\$[({]([\w.-]++)[)}](?![^\s:])", r"@\1", text)
-    for _ in range(_DEEPEST):
+    for _ in range(_MAX_NESTING):
         text = re.sub(r"\$[({][^(){}]*+[)}]", "*", text)
     return text.replace("%", "*").split()
 
 
-def _expanded(words: list[str], values: dict[str, list[str]]) -> Iterator[str]:
+def _expand_variables(words: list[str], variables: dict[str, list[str]]) -> Iterator[str]:
+    """Yield the words as glob patterns, with each `@NAME` replaced by all its values."""
     pending, seen = list(words), set()
     while pending:
         if (word := pending.pop()) not in seen:
             seen.add(word)
             if word.startswith("@"):
-                pending += values.get(word[1:], ["*"])
+                pending += variables.get(word[1:], ["*"])
             else:
                 yield "*" if word == ".DEFAULT" or "$" in word else word.replace("\\", "*")

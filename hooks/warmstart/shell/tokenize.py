@@ -1,146 +1,148 @@
-"""The one shell tokenizer."""
+"""Split shell text into simple commands, without running any of it.
+
+Two readers share one tokenizer. `parse_command_list` is strict, and gives up on anything but a
+plain list of commands. `scan_commands` is lenient, and finds what commands it can in any text.
+"""
 
 import posixpath
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-# The plain part of shell: commands joined by `;`, `&`, `&&`, `||` and `|`.
-
-
-# shlex drops the quotes, after which `echo "|"` cannot be told from a pipe.
-TOKEN = r"""(?xs)
-    [ \t\r]+ | \\\n | \#[^\n]*
-  | (?P<token>
-        (?: \\. | '[^']*' | "(?:\\.|[^"\\])*+" | \$\([^()]*\) | `[^`]*`
-          | [<>]& | [^\s;&|()'"`\\] )++
-      | && | \|\| | ;; | .
-    )
-"""
-ENDS = ("}", ";;", "esac")
-BRANCH_ENDS = ("elif", "else", "fi")
-OPERATORS = ("\n", ";", "&", "&&", "||", "|")
-COMPOUND = ("if", "for", "while", "until", "case", "select", "function", "{", "!", "[[")
-UNMATCHED = ("(", ")", "'", '"', "`")
-
-
-class ShellCommand(NamedTuple):
-    """A simple command, with its quotes, and the operator that follows it."""
-
-    words: tuple[str, ...]
-    then: str
-
-
-def parse(text: str) -> list[ShellCommand] | None:
-    """The commands up to the end of a function or a branch, or None if any is not plain."""
-    commands: list[ShellCommand] = []
-    words: list[str] = []
-    for token in _tokens(text):
-        if token == ";;" or (token in ENDS and not words):
-            break
-        if token in BRANCH_ENDS and not words:
-            return commands or None  # a branch cannot be empty
-        if token in UNMATCHED or token.startswith("<<") or (token in COMPOUND and not words):
-            return None
-        if token not in OPERATORS:
-            words.append(token)
-        elif words:
-            commands.append(ShellCommand(tuple(words), ";" if token == "\n" else token))
-            words = []
-    return [*commands, ShellCommand(tuple(words), ";")] if words else commands
-
-
-def _tokens(text: str) -> Iterator[str]:
-    return (found["token"] for found in re.finditer(TOKEN, text) if found["token"])
-
-
-# The simple commands in shell text, each with the folder that it runs in. Nothing is executed.
-
-
-# An unclosed quote runs to the end, so that nothing is scanned twice.
+# shlex is no use here: it drops the quotes, after which `echo "|"` cannot be told from a pipe.
+# An unclosed quote runs to the end of the text, so that nothing is scanned twice.
 _TOKEN = r"""(?sx)
-    (?P<skip> \\\n | \#[^\n]*+ )
+    (?P<ignored> \\\n | \#[^\n]*+ )
   | <<-?[ ]*+['"\\]?(?P<heredoc>\w++)['"]?
   | (?P<redirect> \d?[<>]++&? )
-  | (?P<end> [\n()] | [;&|]++ )
-  | (?P<word> (?: \$\((?:[^()]|\([^()]*+\))*+\)? | `[^`]*+`? | '[^']*+'? | "(?:\\.|[^"\\])*+"?
-                | \\[^\n] | [^\s;&|()<>'"`\\] )++ )
+  | (?P<operator> && | \|\| | ;; | [\n();&|] )
+  | (?P<word> (?= [^\s\\] | \\. )
+        (?: \$\((?:[^()]|\([^()]*+\))*+\) | `[^`]*+` | '[^']*+' | "(?:\\.|[^"\\])*+"
+          | \\[^\n] | \$(?!\() | [^\s;&|()<>'"`\\$] )*+
+        (?P<unclosed> \$\((?:[^()]|\([^()]*+\))*+ | ['"`].* )?
+    )
 """
-_LONGEST = 200
-_LITERAL = rf"[\w.][\w./@+ -]{{0,{_LONGEST}}}"
+_BLOCK_ENDS = ("}", "esac")
+_BRANCH_ENDS = ("elif", "else", "fi")
+_COMPOUND_STARTS = ("if", "for", "while", "until", "case", "select", "function", "{", "!", "[[")
+# Words that may come before the name of a command. `$` is a prompt.
 _PREFIXES = (
     "if", "then", "elif", "else", "while", "until", "do", "!", "{", "$", "exec", "time", "env",
     "sudo", "nohup",
 )  # fmt: skip
+_MAX_PATH_LENGTH = 200
+_LITERAL_PATH = rf"[\w.][\w./@+ -]{{0,{_MAX_PATH_LENGTH}}}"
+_SCRIPT_FOLDER = r"\$\(dirname (?:-- )?\$(?:0|\{BASH_SOURCE\[0\]\})\)"
 
 
-class Command(NamedTuple):
-    """`folder` is None where it cannot be told. It is `pinned` by a `cd` on the same line."""
+class ShellCommand(NamedTuple):
+    """Hold a simple command. Only `scan_commands` fills in its line and its folder."""
 
+    words: tuple[str, ...]  # as written, with their quotes
+    operator: str = ";"  # what follows it
+    line: int = 1
+    folder: str | None = None  # where it runs; None if that is unknown
+    explicit_folder: bool = False  # whether its own line chooses that folder
+
+    @property
+    def argv(self) -> list[str]:
+        """Return the words without their quotes."""
+        return [re.sub("['\"]", "", word) for word in self.words]
+
+
+class _Token(NamedTuple):
+    kind: str  # the name of a group in `_TOKEN`
+    text: str
     line: int
-    words: list[str]
-    folder: str | None
-    pinned: bool
 
 
-def commands(text: str, home: str = "") -> Iterator[Command]:
-    """The commands of a script that starts in the folder `home`."""
-    folder: str | None = home
-    outer: list[str | None] = []
-    moved_on = 0
-    for line, words, ending in _statements(text):
-        if words[:1] in (["cd"], ["pushd"]):
-            folder, moved_on = _destination(folder, words[1:], home), line
-        elif words:
-            yield Command(line, words, folder, moved_on == line)
-        if words[:1] in (["}"], ["popd"]) or ending == ";;":
-            folder, moved_on = home, 0
-        if ending == "(":
-            outer.append(folder)
-        elif ending == ")" and outer:
-            folder, moved_on = outer.pop(), 0
+def parse_command_list(text: str) -> list[ShellCommand] | None:
+    """Return the commands up to the end of the enclosing function or branch.
+
+    Return None unless they are all simple commands, joined by `;`, `&`, `&&`, `||` or `|`.
+    """
+    commands: list[ShellCommand] = []
+    words: list[str] = []
+    for token in _tokenize(text):
+        if token.text == ";;" or (token.text in _BLOCK_ENDS and not words):
+            break
+        if token.text in _BRANCH_ENDS and not words:
+            return commands or None  # a branch cannot be empty
+        if token.kind == "unclosed" or token.text.startswith(("(", ")", "<<")):
+            return None
+        if token.text in _COMPOUND_STARTS and not words:
+            return None
+        if token.kind in ("word", "redirect"):
+            words.append(token.text)
+        elif token.kind == "operator" and words:
+            commands.append(ShellCommand(tuple(words), token.text.replace("\n", ";")))
+            words = []
+    return [*commands, ShellCommand(tuple(words))] if words else commands
 
 
-def within(folder: str | None, path: str) -> str | None:
-    """`path` as seen from the top of the repository; None unless it is spelled out and inside."""
-    if folder is None or len(folder) > _LONGEST or not re.fullmatch(_LITERAL, path):
+def scan_commands(text: str, start_folder: str = "") -> Iterator[ShellCommand]:
+    """Yield the commands of a script, each with its line and the folder that it runs in."""
+    folder: str | None = start_folder
+    subshell_folders: list[str | None] = []
+    cd_line = 0
+    for command in _split_statements(text):
+        name, *arguments = command.argv or [""]
+        if name in ("cd", "pushd"):
+            folder, cd_line = _folder_after_cd(folder, arguments, start_folder), command.line
+        elif command.words:
+            yield command._replace(folder=folder, explicit_folder=cd_line == command.line)
+        if name in ("}", "popd") or command.operator == ";;":
+            folder, cd_line = start_folder, 0
+        if command.operator == "(":
+            subshell_folders.append(folder)
+        elif command.operator == ")" and subshell_folders:
+            folder, cd_line = subshell_folders.pop(), 0
+
+
+def resolve_literal_path(folder: str | None, path: str) -> str | None:
+    """Return `path`, written in `folder`, as a path from the top of the repository.
+
+    Return None if it needs expanding, or lies outside the work tree.
+    """
+    if folder is None or len(folder) > _MAX_PATH_LENGTH or not re.fullmatch(_LITERAL_PATH, path):
         return None
     joined = posixpath.normpath(posixpath.join(folder, path))
-    return None if joined.split("/")[0] in ("..", ".git") else "" if joined == "." else joined
+    if joined.partition("/")[0] in ("..", ".git"):
+        return None
+    return "" if joined == "." else joined
 
 
-def _destination(folder: str | None, arguments: list[str], home: str) -> str | None:
+def _folder_after_cd(folder: str | None, arguments: list[str], script_folder: str) -> str | None:
     target = " ".join(word for word in arguments if word != "--")
-    if re.fullmatch(r"\$\(dirname (?:-- )?\$(?:0|\{BASH_SOURCE\[0\]\})\)", target):
-        return home
-    return within(folder, target)
+    if re.fullmatch(_SCRIPT_FOLDER, target):
+        return script_folder
+    return resolve_literal_path(folder, target)
 
 
-def _statements(text: str) -> Iterator[tuple[int, list[str], str]]:
-    """The first line, the unquoted words and the closing operator of each statement."""
+def _split_statements(text: str) -> Iterator[ShellCommand]:
+    """Yield what stands before each operator, without prefixes, redirections or case patterns."""
     words: list[str] = []
-    first, redirected = 1, False
-    for line, kind, token in _line_tokens(text + "\n"):
-        if kind == "end":
-            is_pattern = token == ")" and len(words) == 1 and "/" not in words[0]
-            yield first, [] if is_pattern else words, token
+    line, after_redirect = 1, False
+    for token in _tokenize(text + "\n"):
+        if token.kind == "operator":
+            is_case_pattern = token.text == ")" and len(words) == 1 and "/" not in words[0]
+            yield ShellCommand(() if is_case_pattern else tuple(words), token.text, line)
             words = []
-        elif kind == "word" and not redirected and (words or not _is_prefix(token)):
-            first = first if words else line
-            words.append(re.sub("['\"]", "", token))
-        redirected = kind == "redirect"
+        elif token.kind in ("word", "unclosed") and not after_redirect:
+            if words:
+                words.append(token.text)
+            elif token.text not in _PREFIXES and not re.match(r"\w+=", token.text):
+                words, line = [token.text], token.line
+        after_redirect = token.kind == "redirect"
 
 
-def _is_prefix(word: str) -> bool:
-    return word in _PREFIXES or bool(re.match(r"\w+=", word))
-
-
-def _line_tokens(text: str) -> Iterator[tuple[int, str, str]]:
-    pattern, position, line, heredoc = re.compile(_TOKEN), 0, 1, ""
-    while token := pattern.search(text, position):
-        yield line, token.lastgroup or "", token[0]
-        heredoc, position = token["heredoc"] or heredoc, token.end()
-        if heredoc and token[0] == "\n":
-            closer = re.compile(rf"(?m)^[ \t]*+{heredoc}$").search(text, position)
-            heredoc, position = "", closer.end() if closer else len(text)
-        line += text.count("\n", token.start(), position)
+def _tokenize(text: str) -> Iterator[_Token]:
+    """Yield the tokens of `text`, skipping the body of each here-document."""
+    pattern, position, line, delimiter = re.compile(_TOKEN), 0, 1, ""
+    while match := pattern.search(text, position):
+        yield _Token("unclosed" if match["unclosed"] else match.lastgroup or "", match[0], line)
+        delimiter, position = match["heredoc"] or delimiter, match.end()
+        if delimiter and match[0] == "\n":
+            body_end = re.compile(rf"(?m)^[ \t]*+{delimiter}$").search(text, position)
+            delimiter, position = "", body_end.end() if body_end else len(text)
+        line += text.count("\n", match.start(), position)

@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from warmstart.rules.stale_command import in_markdown, in_script
+from warmstart.rules.stale_command import targets_in_markdown, targets_in_script
 
 
-def certain(needs):
-    return [(need.folder, need.name) for need in needs if not need.doubtful]
+def certain(targets):
+    return [(target.folder, target.name) for target in targets if not target.uncertain]
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ def certain(needs):
     ],
 )  # fmt: skip
 def test_what_a_script_needs(script, expected):
-    assert certain(in_script(script, "init.sh")) == expected
+    assert certain(targets_in_script(script, "init.sh")) == expected
 
 
 def test_code_spans_and_shell_blocks_are_read_with_their_lines():
@@ -39,7 +39,7 @@ def test_code_spans_and_shell_blocks_are_read_with_their_lines():
         "Test with\n`make test`.\n\n| a | b |\n|---|---|\n| Lint | `npm run lint` |\n\n"
         "- Then:\n  ```console\n  $ cd web\n  $ ./build.sh  # slow\n  ```\n\n```js\nmake x\n```\n"
     )
-    found = [(need.line, need.name) for need in in_markdown(text)]
+    found = [(target.line, target.name) for target in targets_in_markdown(text)]
     assert found == [(2, "test"), (6, "lint"), (11, "web/build.sh")]
 
 
@@ -57,7 +57,7 @@ def test_code_spans_and_shell_blocks_are_read_with_their_lines():
     ],
 )
 def test_prose_and_examples_need_nothing_for_certain(text):
-    assert certain(in_markdown(text)) == []
+    assert certain(targets_in_markdown(text)) == []
 
 
 WORDS = ["make ", "npm ", "run ", "cd ", "uv ", "sh ", "-C ", "./a", "<<", "$(", "```", "x", "}"]
@@ -65,5 +65,5 @@ WORDS = ["make ", "npm ", "run ", "cd ", "uv ", "sh ", "-C ", "./a", "<<", "$(",
 
 @given(st.lists(st.sampled_from([*WORDS, *"\n\r ;&()'\"`\\#"])).map("".join))
 def test_any_text_is_read_and_every_line_is_in_it(text):
-    for need in [*in_script(text, "init.sh"), *in_markdown(text)]:
-        assert 1 <= need.line <= len(text.splitlines())
+    for target in [*targets_in_script(text, "init.sh"), *targets_in_markdown(text)]:
+        assert 1 <= target.line <= len(text.splitlines())

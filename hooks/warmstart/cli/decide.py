@@ -2,7 +2,7 @@
 
 import argparse
 
-from warmstart.cli.output import add_format, print_json, say, say_missing
+from warmstart.cli.output import add_format, print_json, print_missing_fields, say
 from warmstart.editing.decide import record_decision
 from warmstart.git.repo import Repo
 from warmstart.markdown.model import Decision
@@ -11,7 +11,7 @@ EXAMPLES = (
     "warmstart decide 'Use cursors, not offsets' --why 'offsets skip rows after a delete' \\",
     "    --rejected 'page numbers' --applies-to 'src/api/**'",
 )
-REPEATED = (
+_REPEATED_FLAGS = (
     ("--rejected", "TEXT", "an alternative that was turned down"),
     ("--applies-to", "GLOB", "paths that it governs"),
     ("--supersedes", "ID", "a decision that it replaces, by id or title"),
@@ -23,8 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("title", metavar="TITLE", help="what was decided")
     add("--why", metavar="TEXT", required=True, help="the reason")
-    for flag, metavar, meaning in REPEATED:
-        add(flag, metavar=metavar, action="append", default=[], help=f"{meaning} (repeats)")
+    for flag, metavar, help_text in _REPEATED_FLAGS:
+        add(flag, metavar=metavar, action="append", default=[], help=f"{help_text} (repeats)")
     add("--id", default="", help="complete or restore the entry with this id")
     add("--file", metavar="PATH", default="", help="write to this logbook file instead")
     add_format(parser)
@@ -33,14 +33,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Record the decision, and print its id."""
     decision = Decision(
-        args.id, args.title, args.why, args.rejected, args.applies_to, args.supersedes
+        id=args.id,
+        title=args.title,
+        why=args.why,
+        rejected=args.rejected,
+        applies_to=args.applies_to,
+        supersedes=args.supersedes,
     )
-    decided = record_decision(Repo.find(), decision, args.file)
+    result = record_decision(Repo.find(), decision, args.file)
     if args.format == "json":
-        print_json(decided._asdict())
+        print_json(result._asdict())
     else:
-        say(f"{'Recorded' if decided.changed else 'Already have'} {decided.id} in {decided.path}")
-        say_missing(decided.missing)
-        for note in decided.notes:
+        say(f"{'Recorded' if result.changed else 'Already have'} {result.id} in {result.path}")
+        print_missing_fields(result.missing)
+        for note in result.notes:
             say(note)
     return 0

@@ -1,4 +1,4 @@
-"""Choosing a command. Only the one that is asked for is imported."""
+"""Choose the command to run, and import only that one."""
 
 import argparse
 import importlib
@@ -32,7 +32,7 @@ COMMANDS = {
 def dispatch(argv: Sequence[str]) -> int:
     """Parse `argv` and run the command that it names."""
     tune_gc()
-    name = argv[0] if argv and argv[0] in COMMANDS else _choose(argv)
+    name = argv[0] if argv and argv[0] in COMMANDS else _parse_command(argv)
     module = importlib.import_module(f"warmstart.cli.{name.replace('-', '_')}")
     parser = argparse.ArgumentParser(
         prog=f"warmstart {name}",
@@ -42,31 +42,37 @@ def dispatch(argv: Sequence[str]) -> int:
         allow_abbrev=False,  # or every prefix of a flag would be part of the interface
     )
     module.add_arguments(parser)
-    code: int = module.run(parser.parse_args(_with_values_joined(parser, argv[1:])))
+    code: int = module.run(parser.parse_args(_join_dashed_values(parser, argv[1:])))
     return code
 
 
 def _formatter(prog: str) -> argparse.HelpFormatter:
-    """As wide as the descriptions are written. Asking the terminal would slow every command."""
+    """Return a help formatter of fixed width.
+
+    Asking the terminal for its width would slow every command.
+    """
     return argparse.RawDescriptionHelpFormatter(prog, width=100)
 
 
-def _with_values_joined(parser: argparse.ArgumentParser, words: Sequence[str]) -> list[str]:
-    """argparse would take the text in `--done '-v is fixed'` for a flag, but not after `=`."""
+def _join_dashed_values(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> list[str]:
+    """Join a flag to a value that starts with a dash, as `--flag=value`.
+
+    Otherwise argparse would take the text in `--done '-v is fixed'` for a flag.
+    """
     flags = parser._option_string_actions
     joined: list[str] = []
-    for word in words:
+    for argument in arguments:
         action = flags.get(joined[-1]) if joined and "--" not in joined else None
-        if action and action.nargs is None and word.startswith("-") and word not in flags:
-            joined[-1] += f"={word}"
+        if action and action.nargs is None and argument.startswith("-") and argument not in flags:
+            joined[-1] += f"={argument}"
         else:
-            joined.append(word)
+            joined.append(argument)
     return joined
 
 
-def _choose(argv: Sequence[str]) -> str:
-    """Deal with `--help`, `--version` and a command that is missing or unknown."""
-    from importlib.metadata import version
+def _parse_command(argv: Sequence[str]) -> str:
+    """Handle `--help`, `--version` and a command that is missing or unknown."""
+    from importlib.metadata import version  # slow to import
 
     listing = (f"{name:<12}{summary}" for name, summary in COMMANDS.items())
     parser = argparse.ArgumentParser(

@@ -7,7 +7,7 @@
 import argparse
 from pathlib import Path
 
-from warmstart.cli.output import add_format, print_json, say, say_missing
+from warmstart.cli.output import add_format, print_json, print_missing_fields, say
 from warmstart.editing.editor import HandoffEditor, clean
 from warmstart.editing.handoff import (
     HandoffChanges,
@@ -30,33 +30,54 @@ from warmstart.markdown.write_handoff import set_metadata
 from warmstart.text.globs import matches
 from warmstart.text.terminal import plural
 
-# A handoff for a reader who has no access to the logbook.
+_SIGNATURE = "Exported by warmstart"
+_MAX_INHERITED_ITEMS = 10
+
+EXAMPLES = (
+    "warmstart handoff --objective 'Paginate GET /users' --exit 'its tests pass' \\",
+    "    --done 'Cursor parsing' --next 'Handle the empty last page'",
+    "warmstart handoff --closes 'empty last page' --done 'The last page is an empty list'",
+)
+_SINGLE_FLAGS = {
+    "objective": "the one deliverable",
+    "exit": "how to tell that it is delivered",
+    "ref": "a ticket or plan",
+}
+_REPEATED_FLAGS = {
+    "done": "add something achieved",
+    "pending": "add something broken, blocked or still open",
+    "closes": "close an open item, named by a few of its words",
+    "next": "a next step, in order; these replace the old ones",
+    "avoid": "add a dead end",
+    "read": "add something to read first",
+    "skills": "add a suggested skill",
+}
 
 
-SIGNATURE = "Exported by warmstart"
-MOST_INHERITED = 10
+def _export_handoff(repo: Repo, update: HandoffChanges, out: Path) -> HandoffResult:
+    """Write the current handoff, with `update` applied, to `out`. The repository is only read.
 
-
-def export_handoff(repo: Repo, update: HandoffChanges, out: Path) -> HandoffResult:
-    """Write the current handoff, with `update` applied, to `out`. The repository is only read."""
+    The copy is for a reader who has no access to the logbook.
+    """
     repo.cache.writable = False
     _check_target(repo, out)
     logbook = open_logbook(repo)
     branch = current_branch_state(logbook)
     if branch.unlanded and not (branch.own or update.file or update.objective):
         update = update._replace(file=branch.current)  # a stacked branch reads its parent's
-    page = updated_page(logbook, branch, update)
+    editor = updated_page(logbook, branch, update)
     changes = uncommitted(repo)
-    _add_context(page, logbook, branch, changes)
-    origin = _origin(logbook, branch, changes)
-    text = f"{set_metadata(page.text, {}).rstrip()}\n\n## Origin\n{origin}"
+    _add_context(editor, logbook, branch, changes)
+    origin = _origin_text(logbook, branch, changes)
+    text = f"{set_metadata(editor.text, {}).rstrip()}\n\n## Origin\n{origin}"
     write_atomically(out, f"{clean(text)}\n".encode())
-    return HandoffResult(str(out), handoff_id(page.path), True, missing_fields(logbook, page))
+    return HandoffResult(str(out), handoff_id(editor.path), True, missing_fields(logbook, editor))
 
 
 def _check_target(repo: Repo, out: Path) -> None:
+    """Raise an error if `out` is in the repository, or holds anything but an earlier export."""
     if any(
-        out.resolve().is_relative_to(inside) for inside in (repo.top.resolve(), repo.common_dir)
+        out.resolve().is_relative_to(folder) for folder in (repo.top.resolve(), repo.common_dir)
     ):
         raise WarmstartError(
             f"{out} is inside the repository",
@@ -68,59 +89,42 @@ def _check_target(repo: Repo, out: Path) -> None:
 
 
 def _may_replace(data: bytes) -> bool:
-    return not data or SIGNATURE.encode() in data
+    return not data or _SIGNATURE.encode() in data
 
 
 def _add_context(
-    page: HandoffEditor, logbook: Logbook, branch: Branch, changes: list[Change]
+    editor: HandoffEditor, logbook: Logbook, branch: Branch, changes: list[Change]
 ) -> None:
     """Copy in what other files hold: the newest open items, and the decisions that apply."""
-    ledger, closed = Ledger(logbook), page.said("closes")
-    inherited = [i.cited for i in ledger.open_items() if i.path != page.path]
-    page.add("pending", [text for text in inherited if text not in closed][-MOST_INHERITED:])
+    ledger, closed = Ledger(logbook), editor.said("closes")
+    inherited = [item.cited for item in ledger.open_items() if item.path != editor.path]
+    still_open = [text for text in inherited if text not in closed]
+    editor.add("pending", still_open[-_MAX_INHERITED_ITEMS:])
     files = changed_files(logbook, branch, changes)
     for decision, path in ledger.decisions():
-        applies = path in branch.unlanded or any(matches(decision.applies_to, f) for f in files)
-        if applies and path != page.path and not decision.superseded:
-            page.add_decision(decision)
+        governs_changes = any(matches(decision.applies_to, file) for file in files)
+        applies = governs_changes or path in branch.unlanded
+        if applies and path != editor.path and not decision.superseded:
+            editor.add_decision(decision)
 
 
-def _origin(logbook: Logbook, branch: Branch, changes: list[Change]) -> str:
+def _origin_text(logbook: Logbook, branch: Branch, changes: list[Change]) -> str:
+    """Return a sentence that names the repository, branch and commit of the export."""
     where = f"branch {as_code(branch.name)}" if branch.name else "a detached head"
     when = f"at commit {branch.head[:12]}" if branch.head else "before its first commit"
-    text = f"{SIGNATURE} from {as_code(logbook.repo.top.name)}, on {where}, {when}."
-    loose = sorted(change.path for change in changes)
-    return f"{text} Not committed there: {listing(loose)}." if loose else text
-
-
-EXAMPLES = (
-    "warmstart handoff --objective 'Paginate GET /users' --exit 'its tests pass' \\",
-    "    --done 'Cursor parsing' --next 'Handle the empty last page'",
-    "warmstart handoff --closes 'empty last page' --done 'The last page is an empty list'",
-)
-SINGLE = {
-    "objective": "the one deliverable",
-    "exit": "how to tell that it is delivered",
-    "ref": "a ticket or plan",
-}
-REPEATED = {
-    "done": "add something achieved",
-    "pending": "add something broken, blocked or still open",
-    "closes": "close an open item, named by a few of its words",
-    "next": "a next step, in order; these replace the old ones",
-    "avoid": "add a dead end",
-    "read": "add something to read first",
-    "skills": "add a suggested skill",
-}
+    text = f"{_SIGNATURE} from {as_code(logbook.repo.top.name)}, on {where}, {when}."
+    if changes:
+        text += f" Not committed there: {listing(sorted(change.path for change in changes))}."
+    return text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the flags."""
-    for name, meaning in SINGLE.items():
-        parser.add_argument(f"--{name}", metavar="TEXT", default="", help=meaning)
-    for name, meaning in REPEATED.items():
+    for name, help_text in _SINGLE_FLAGS.items():
+        parser.add_argument(f"--{name}", metavar="TEXT", default="", help=help_text)
+    for name, help_text in _REPEATED_FLAGS.items():
         parser.add_argument(
-            f"--{name}", metavar="TEXT", action="append", default=[], help=f"{meaning} (repeats)"
+            f"--{name}", metavar="TEXT", action="append", default=[], help=f"{help_text} (repeats)"
         )
     add = parser.add_argument
     add("--from", dest="source", metavar="FILE", type=Path, help="import a transcript or summary")
@@ -131,27 +135,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """Write the handoff, and say what it still lacks."""
+    """Write the handoff, and print what it still lacks."""
     repo = Repo.find()
-    names = (*SINGLE, *REPEATED, "file", "if_missing")
+    names = (*_SINGLE_FLAGS, *_REPEATED_FLAGS, "file", "if_missing")
     update = HandoffChanges(**{name: getattr(args, name) for name in names})
     if args.source:
         update = update._replace(draft=draft_to_fit(repo, args.source))
-    written = _export(repo, update, args.out) if args.out else write_handoff(repo, update)
+    result = _export_handoff(repo, update, args.out) if args.out else write_handoff(repo, update)
     if args.format == "json":
-        print_json(written._asdict())
+        print_json(result._asdict())
         return 0
     if args.source:
         left_out = update.draft.left_out
         note = f", less {plural(left_out, 'item')} for the budget" if left_out else ""
         say(f"Drafted from {update.draft.source}{note}. Read it over: it is claimed, not verified.")
-    say(f"Wrote {written.path}" if written.changed else f"{written.path} is up to date")
-    say_missing(written.missing)
-    for note in written.notes:
+    say(f"Wrote {result.path}" if result.changed else f"{result.path} is up to date")
+    print_missing_fields(result.missing)
+    for note in result.notes:
         say(note)
     return 0
-
-
-def _export(repo: Repo, update: HandoffChanges, out: Path) -> HandoffResult:
-
-    return export_handoff(repo, update, out)

@@ -1,4 +1,4 @@
-"""What the commands share in how they print."""
+"""Print the results of commands, as text or JSON."""
 
 import argparse
 import json
@@ -7,25 +7,28 @@ from collections.abc import Sequence
 from warmstart.text.terminal import printable
 
 
-def add_format(parser: argparse.ArgumentParser, *more: str) -> None:
-    """Add `--format`, with `text`, `json` and any `more` choices."""
+def add_format(parser: argparse.ArgumentParser, *extra_choices: str) -> None:
+    """Add `--format`, with the choices `text`, `json` and any `extra_choices`."""
     parser.add_argument(
-        "--format", choices=("text", "json", *more), default="text", help="how to print the result"
+        "--format",
+        choices=("text", "json", *extra_choices),
+        default="text",
+        help="how to print the result",
     )
 
 
 def say(text: str) -> None:
-    """Print text that may hold someone else's words."""
+    """Print text that may come from someone else, with its control characters made harmless."""
     print(printable(text))
 
 
 def print_json(value: object) -> None:
-    """Print JSON, in ASCII: no text in it can steer a terminal."""
+    """Print JSON in ASCII, so that no text in it can control a terminal."""
     print(json.dumps(value, indent=2))
 
 
-def say_missing(fields: Sequence[str]) -> None:
-    """Name what a handoff lacks, before a hook has to."""
+def print_missing_fields(fields: Sequence[str]) -> None:
+    """Print the required fields that a handoff lacks, before a hook rejects it."""
     if fields:
         flags = ", ".join(f"--{field}" for field in fields)
         say(f"Before it can be committed, it needs `handoff` with {flags}")

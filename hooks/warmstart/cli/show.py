@@ -22,41 +22,47 @@ from warmstart.markdown.vocabulary import contains, is_placeholder, normalize_he
 from warmstart.text.lines import MAX_BYTES, decode
 from warmstart.text.terminal import one_line
 
-# How a file anywhere on disk is understood, as plain data.
+_KINDS = ("handoff", "decisions")
+
+EXAMPLES = (
+    "warmstart show PROGRESS.md",
+    "warmstart show notes.txt --kind decisions --format json",
+    "warmstart show docs/adr",
+)
 
 
-KINDS = ("handoff", "decisions")
+class _FileContext(NamedTuple):
+    """Hold the config that applies to a file, and the kind that its repository gives it."""
 
-
-class _Setting(NamedTuple):
     config: Config = Config()
     kind: str | None = None
 
 
-def describe_file(path: Path, kind: str | None = None) -> dict[str, Any]:
-    """The `fields` of a handoff, or the `entries` of a decision log or of a folder of ADRs."""
+def _describe_file(path: Path, kind: str | None = None) -> dict[str, Any]:
+    """Return the `fields` of a handoff, or the `entries` of a decision log or an ADR folder."""
     if path.is_dir():
-        return _folder(path, kind)
-    text, setting = _read(path), _setting(path)
+        return _describe_folder(path, kind)
+    text, context = _read(path), _file_context(path)
     try:
-        if (kind or setting.kind or _guess(path, text)) == "decisions":
-            return _entries(_describe_decisions(path, text))
-        return _fields(text, setting.config)
+        if (kind or context.kind or _guess_kind(path, text)) == "decisions":
+            return _describe_decisions(_read_decisions(path, text))
+        return _describe_handoff(text, context.config)
     except WarmstartError as error:
         raise WarmstartError(f"{path}: {error.cause}", error.fix) from None
 
 
-def _folder(path: Path, kind: str | None) -> dict[str, Any]:
+def _describe_folder(path: Path, kind: str | None) -> dict[str, Any]:
+    """Return the `entries` of a folder of ADRs."""
     files = [
-        each for each in sorted(path.glob("*.md")) if not each.name.lower().endswith(NOT_ENTRIES)
+        file for file in sorted(path.glob("*.md")) if not file.name.lower().endswith(NOT_ENTRIES)
     ]
-    if kind == "handoff" or not files or _setting(files[0]).kind == "handoff":
+    if kind == "handoff" or not files or _file_context(files[0]).kind == "handoff":
         example = shlex.quote(str(files[-1])) if files else "FILE"
         raise WarmstartError(
             f"{path} is not a folder of decision records", f"warmstart show {example}"
         )
-    found = (read_adr(_read(each), each.name) for each in files)
-    return _entries([decision for decision in found if decision])
+    found = (read_adr(_read(file), file.name) for file in files)
+    return _describe_decisions([decision for decision in found if decision])
 
 
 def _read(path: Path) -> str:
@@ -67,60 +73,61 @@ def _read(path: Path) -> str:
         raise WarmstartError(f"cannot read {path}: {error.strerror}", "check the path") from None
 
 
-def _setting(path: Path) -> _Setting:
-    """What the repository around `path`, if there is one, says about it."""
+def _file_context(path: Path) -> _FileContext:
+    """Return what the repository around `path`, if there is one, says about it."""
     try:
         repo = Repo.find(path.parent)
     except WarmstartError:
-        return _Setting()
-    logbook, real = find_logbook(repo), path.resolve()
+        return _FileContext()
+    logbook, resolved = find_logbook(repo), path.resolve()
     if not logbook:
-        return _Setting()
-    kind = (
-        logbook.kind(real.relative_to(repo.top).as_posix())
-        if real.is_relative_to(repo.top)
-        else None
-    )
-    return _Setting(logbook.config, kind if kind in KINDS else None)
+        return _FileContext()
+    kind = None
+    if resolved.is_relative_to(repo.top):
+        kind = logbook.kind(resolved.relative_to(repo.top).as_posix())
+    return _FileContext(logbook.config, kind if kind in _KINDS else None)
 
 
-def _guess(path: Path, text: str) -> str:
+def _guess_kind(path: Path, text: str) -> str:
+    """Guess a file's kind from its name, its folder and its title, and then from its content."""
     handoff = read_handoff(text)
     for name in (path.stem, path.absolute().parent.name, handoff.title):
-        words = f" {normalize_heading(name)} "
-        if any(word in words for word in ("handoff", "handover", "progress")):
+        heading = f" {normalize_heading(name)} "
+        if any(word in heading for word in ("handoff", "handover", "progress")):
             return "handoff"
-        if any(contains(words, word) for word in (*phrases("decisions"), "adr", "adrs")):
+        if any(contains(heading, word) for word in (*phrases("decisions"), "adr", "adrs")):
             return "decisions"
     if len({section.field for section in handoff.sections if section.title} - {"decisions"}) > 2:
         return "handoff"
     has_reasons = any(
-        key_of(p.name) == "why" for e in log_entries(parse(text)) for p in e.part.parts
+        key_of(child.name) == "why"
+        for entry in log_entries(parse(text))
+        for child in entry.part.parts
     )
-    return "decisions" if has_reasons or _is_record(text) else "handoff"
+    return "decisions" if has_reasons or _is_adr(text) else "handoff"
 
 
-def _is_record(text: str) -> bool:
-    """Whether the file's own sections are those of one decision."""
+def _is_adr(text: str) -> bool:
+    """Return whether the whole file is one decision record."""
     blocks = parse(text).blocks
     keys = [key_of(block.text) for block in blocks if block.level == 2]
-    is_ours = [block.level for block in blocks if block.level] == [1] and "\n- Id: " in text
-    return is_ours or (keys.count("decision") == 1 and len(set(keys) - {""}) > 1)
+    has_our_layout = [block.level for block in blocks if block.level] == [1] and "\n- Id: " in text
+    return has_our_layout or (keys.count("decision") == 1 and len(set(keys) - {""}) > 1)
 
 
-def _describe_decisions(path: Path, text: str) -> list[Decision]:
-    record = read_adr(text, path.name) if _is_record(text) else None
+def _read_decisions(path: Path, text: str) -> list[Decision]:
+    record = read_adr(text, path.name) if _is_adr(text) else None
     return [record] if record else list(read_decisions(text))
 
 
-def _entries(decisions: list[Decision]) -> dict[str, Any]:
+def _describe_decisions(decisions: list[Decision]) -> dict[str, Any]:
     return {"kind": "decisions", "entries": [decision._asdict() for decision in decisions]}
 
 
-def _fields(text: str, config: Config) -> dict[str, Any]:
+def _describe_handoff(text: str, config: Config) -> dict[str, Any]:
     handoff = read_handoff(text, config.field_names)
     texts = {field: handoff.texts(field) for field in FIELDS}
-    fields = {field: said for field, said in texts.items() if not all(map(is_placeholder, said))}
+    fields = {field: items for field, items in texts.items() if not all(map(is_placeholder, items))}
     return {
         "kind": "handoff",
         "title": handoff.title,
@@ -131,43 +138,39 @@ def _fields(text: str, config: Config) -> dict[str, Any]:
     }
 
 
-EXAMPLES = (
-    "warmstart show PROGRESS.md",
-    "warmstart show notes.txt --kind decisions --format json",
-    "warmstart show docs/adr",
-)
-
-
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the command's flags."""
     parser.add_argument("file", metavar="FILE", type=Path, help="a file, or a folder of ADRs")
-    parser.add_argument("--kind", choices=KINDS, help="by default, guessed from name and content")
+    parser.add_argument("--kind", choices=_KINDS, help="by default, guessed from name and content")
     add_format(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    """Print what the file says."""
-    found = describe_file(args.file, args.kind)
+    """Print the fields or the decisions of the file."""
+    description = _describe_file(args.file, args.kind)
     if args.format == "json":
-        print_json(found)
+        print_json(description)
+    elif description["kind"] == "handoff":
+        say("\n".join(_handoff_lines(description)))
     else:
-        lines = _handoff(found) if "fields" in found else _decisions(found["entries"])
-        say("\n".join(lines) or "No decisions found.")
+        say("\n".join(_decision_lines(description["entries"])) or "No decisions found.")
     return 0
 
 
-def _handoff(found: dict[str, Any]) -> Iterator[str]:
-    for field, texts in found["fields"].items():
-        yield f"{field} (line {found['lines'][field]})"
+def _handoff_lines(description: dict[str, Any]) -> Iterator[str]:
+    for field, texts in description["fields"].items():
+        yield f"{field} (line {description['lines'][field]})"
         yield from ("  - " + text.replace("\n", "\n    ") for text in texts)
-    if found["missing"] or not found["fields"]:
-        yield f"Not found: {', '.join(found['missing']) or 'any field'}"
+    if description["missing"] or not description["fields"]:
+        yield f"Not found: {', '.join(description['missing']) or 'any field'}"
         yield "To read a field under another name, add the name to `field_names` in the config."
 
 
-def _decisions(entries: list[dict[str, Any]]) -> Iterator[str]:
+def _decision_lines(entries: list[dict[str, Any]]) -> Iterator[str]:
     for entry in entries:
-        notes = f"line {entry['line']}" + ", superseded" * entry["superseded"]
+        notes = f"line {entry['line']}"
+        if entry["superseded"]:
+            notes += ", superseded"
         yield f"{entry['id']}: {one_line(entry['title'])} ({notes})"
         yield f"  why: {one_line(entry['why'], 200) or 'not given'}"
         for key in ("rejected", "applies_to", "supersedes"):

@@ -1,4 +1,4 @@
-"""Records in each sdist and wheel the commit that it was built from, for `init` to pin."""
+"""Record in each sdist and wheel the commit that it was built from, for `init` to pin."""
 
 import json
 import runpy
@@ -12,14 +12,14 @@ PACKAGE = {"sdist": "hooks/warmstart", "wheel": "warmstart"}
 
 
 class RecordOrigin(BuildHookInterface):
-    """A wheel that is built from an sdist has no git to ask, and keeps the sdist's record."""
+    """Add `origin.json` to a build. A wheel that is built from an sdist keeps the sdist's."""
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         self.folder = tempfile.TemporaryDirectory()
         module = runpy.run_path(f"{self.root}/hooks/warmstart/scaffold/origin.py")
-        origin = module["describe"](Path(self.root))
+        origin = module["checkout_origin"](Path(self.root))
         if origin and version != "editable":
-            record = Path(self.folder.name, module["RECORD"])
+            record = Path(self.folder.name, module["ORIGIN_FILE"])
             record.write_text(json.dumps(origin), encoding="utf-8")
             target = f"{PACKAGE[self.target_name]}/scaffold/{record.name}"
             build_data["force_include"][str(record)] = target

@@ -5,8 +5,8 @@ import pytest
 
 from support.wiring import rendered
 from warmstart.errors import WarmstartError
-from warmstart.scaffold.agent_settings import SHARED, merge
-from warmstart.scaffold.jsonc_edit import loads
+from warmstart.scaffold.agent_settings import SHARED, merge_agent_settings
+from warmstart.scaffold.jsonc_edit import parse_jsonc
 
 CLAUDE, CURSOR = ".claude/settings.json", ".cursor/hooks.json"
 GEMINI, CODEX = ".gemini/settings.json", ".codex/config.toml"
@@ -42,8 +42,8 @@ Stop = []
 
 
 def merged(path, existing):
-    once = merge(path, existing, rendered()[path])
-    assert merge(path, once, rendered()[path]) == once
+    once = merge_agent_settings(path, existing, rendered()[path])
+    assert merge_agent_settings(path, once, rendered()[path]) == once
     return once
 
 
@@ -65,8 +65,8 @@ def test_json_only_gains_and_can_be_restored(path, newline):
     assert keeps_every_character(before, after)
     assert after.count("\n") == after.count(newline)
     assert after.count(".warmstart/run") == rendered()[path].count(".warmstart/run") > 0
-    restored = loads(merge(path, after, ""))
-    assert {key: restored[key] for key in loads(before)} == loads(before)
+    restored = parse_jsonc(merge_agent_settings(path, after, ""))
+    assert {key: restored[key] for key in parse_jsonc(before)} == parse_jsonc(before)
     assert "warmstart" not in str(restored)
 
 
@@ -108,7 +108,7 @@ def test_gemini_goes_on_reading_what_it_did(names, wanted):
 
 def test_a_server_written_by_hand_is_not_dropped():
     mine = '{"mcpServers": {"warmstart": {"command": "warmstart", "args": ["mcp"]}}}'
-    assert merge(".mcp.json", mine, "") == mine
+    assert merge_agent_settings(".mcp.json", mine, "") == mine
 
 
 @pytest.mark.parametrize(
@@ -128,7 +128,7 @@ def test_toml_only_gains(before):
     servers = old.get("mcp_servers", {}) | fresh["mcp_servers"]
     assert tomllib.loads(after) == old | {"mcp_servers": servers}
     assert keeps_every_character(before, after)
-    assert tomllib.loads(merge(CODEX, after, "")) == old
+    assert tomllib.loads(merge_agent_settings(CODEX, after, "")) == old
 
 
 def test_an_older_toml_server_keeps_the_users_settings():
@@ -152,7 +152,7 @@ def test_an_older_toml_server_keeps_the_users_settings():
 def test_unreadable_settings_are_an_error_only_if_there_is_something_to_add(path, text, cause):
     with pytest.raises(WarmstartError, match=f"{path}.*{cause}"):
         merged(path, text)
-    assert merge(path, text, "") == text
+    assert merge_agent_settings(path, text, "") == text
 
 
 @pytest.mark.parametrize("text", ["@AGENTS.md", "# Notes\n\nSee @./AGENTS.md too\n", "AGENTS.md"])

@@ -10,8 +10,8 @@ from warmstart.scaffold.detect import (
     default_branch,
     find_logbook_paths,
     node_server_port,
-    script_verbs,
-    stack_facts,
+    script_answers,
+    stack_variables,
 )
 
 STATE = "## Done\n- Login\n\n## Next\n- Logout\n"
@@ -55,6 +55,17 @@ def test_a_logbook_is_found_where_people_keep_it(blank, files, found):
         ({"package.json": "[", "pyproject.toml": "project = 1"}, {}),
         ({"Makefile": "test := 1\nall check: app\n"}, {"make_target": "check"}),
         ({"Makefile": "all:\n"}, {"untested": ["make"]}),
+        ({"Makefile": "T = test\n$(T):\n\tpytest\n"}, {"make_target": "test"}),
+        (
+            {"GNUmakefile": "T:=lint check\n${T}:\n", "Makefile": "test:\n"},
+            {"make_target": "check"},
+        ),
+        ({"Makefile": "include qa.mk\n", "qa.mk": "check:\n"}, {"make_target": "check"}),
+        ({"Makefile": "include qa.mk\n", "qa.mk": "lint:\n"}, {"untested": ["make"]}),
+        ({"Makefile": "include $(SDK)/rules.mk\n"}, {"make_target": "test"}),
+        ({"Makefile": "include $(SDK)/rules.mk\ncheck:\n\tgo test\n"}, {"make_target": "check"}),
+        ({"Makefile": "$(shell ls):\n\ttest -d out\n"}, {"untested": ["make"]}),
+        ({"Makefile": "all: # no test yet\n", "test.sh": ""}, {"untested": ["make"]}),
         (
             {"pyproject.toml": "[project.optional-dependencies]\ntests = []"},
             {"pip_target": "-e '.[tests]'"},
@@ -64,7 +75,7 @@ def test_a_logbook_is_found_where_people_keep_it(blank, files, found):
     ],
 )
 def test_manifests_refine_the_default_commands(blank, files, facts):
-    assert stack_facts(files_of(blank, files)) == {"untested": []} | facts
+    assert stack_variables(files_of(blank, files)) == {"untested": []} | facts
 
 
 @pytest.mark.parametrize(
@@ -90,7 +101,7 @@ def test_a_node_servers_port_is_known_or_not_guessed(blank, script, files, port)
 
 def test_the_verbs_of_a_projects_own_script_are_used(blank):
     script = '#!/bin/sh\ncase $1 in\n  "test") pytest ;;\n  start | run) serve ;;\nesac\n'
-    assert script_verbs(files_of(blank, {"init.sh": script}), "init.sh") == {
+    assert script_answers(files_of(blank, {"init.sh": script}), "init.sh") == {
         "test_command": "./init.sh test",
         "start_command": "./init.sh start",
     }

@@ -6,6 +6,9 @@ import pytest
 
 from support.project import GIT_HOOKS, Project
 from support.source import contents, copier_copy, printed_commands
+from warmstart.git.repo import Repo
+from warmstart.rules.hook_managers import check_installed_hooks
+from warmstart.scaffold.git_commands import init_repository
 from warmstart.scaffold.template import parse_answers
 
 # The launcher, less the install: the stories run the real one.
@@ -55,6 +58,22 @@ def test_a_block_that_was_pasted_beforehand_is_the_pin(blank, source):
     blank.commit("Paste the hooks", {".pre-commit-config.yaml": block})
     assert "Kept the project's pin" in blank.warmstart("init", "--rev", "v9").out
     assert "_commit: v0.1.0" in blank.read(".warmstart/answers.yml")
+
+
+def test_a_make_target_that_a_variable_names_is_the_test_command(blank, init):
+    blank.commit("Start", {"Makefile": "T = test\n\nall:\n\n$(T):\n\t@touch tested\n"})
+    init(blank)
+    assert "test_command: make test\n" in blank.read(".warmstart/answers.yml")
+
+
+def test_git_variables_of_another_repository_do_not_redirect_it(blank, tmp_path, monkeypatch):
+    before = contents(blank)
+    with monkeypatch.context() as patch:
+        patch.setenv("GIT_DIR", str(blank.path / ".git"))
+        init_repository(tmp_path / "new", "trunk")
+        assert os.environ["GIT_DIR"] == str(blank.path / ".git")
+    assert Project(tmp_path / "new").git("symbolic-ref", "--short", "HEAD") == "trunk"
+    assert contents(blank) == before
 
 
 def test_a_dry_run_creates_no_folder(tmp_path, init):
@@ -150,7 +169,8 @@ def test_the_lines_for_another_hook_manager_work(blank, init, files, hooks_path,
 
 
 @pytest.mark.parametrize("manager", ["lefthook", "husky", "prek"])
-def test_another_managers_script_is_not_moved(project, init, manager):
+def test_another_managers_script_is_not_moved(project, init, manager, monkeypatch):
+    monkeypatch.chdir(project.path)
     script = f'#!/bin/sh\nexec {manager} run "$(basename "$0")"\n'
     project.commit("Seed", {".warmstart/answers.yml": "", "lefthook.yml": "colors: false\n"})
     project.write({".git/hooks/pre-commit": script})
@@ -158,3 +178,6 @@ def test_another_managers_script_is_not_moved(project, init, manager):
     assert project.read(".git/hooks/pre-commit") == script
     assert (".warmstart/run check-handoff" in report) == (manager != "prek")
     assert "installed  the commit-msg hook" in report
+    fixes = [finding.fix for finding in check_installed_hooks(Repo.find(project.path))]
+    assert len(fixes) == (0 if manager == "prek" else 1)
+    assert all(fix in report for fix in fixes)

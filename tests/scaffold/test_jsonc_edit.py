@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from warmstart.scaffold.jsonc_edit import loads, rewrite
+from warmstart.scaffold.jsonc_edit import parse_jsonc, rewrite_jsonc
 
 WORDS = st.sampled_from(["a", "b", "// c", "/* d */", 'é"\\', ",]"])
 VALUES = st.recursive(
@@ -16,14 +16,14 @@ VALUES = st.recursive(
 
 @given(VALUES, VALUES, st.sampled_from([None, 2, "\t"]))
 def test_plain_json_stays_plain_json(old, new, indent):
-    assert json.loads(rewrite(json.dumps(old, indent=indent), new)) == new
+    assert json.loads(rewrite_jsonc(json.dumps(old, indent=indent), new)) == new
 
 
 @given(VALUES, VALUES)
 def test_comments_on_every_line_do_not_mislead(old, new):
     text = "".join(f'{line} // "a", ]\n' for line in json.dumps(old, indent=2).split("\n"))
-    assert loads(text) == old
-    assert loads(rewrite(text, new)) == new
+    assert parse_jsonc(text) == old
+    assert parse_jsonc(rewrite_jsonc(text, new)) == new
 
 
 @pytest.mark.parametrize(
@@ -40,10 +40,10 @@ def test_comments_on_every_line_do_not_mislead(old, new):
     ],
 )  # fmt: skip
 def test_only_what_must_change_does(before, value, after):
-    assert rewrite(before, value) == after
+    assert rewrite_jsonc(before, value) == after
 
 
 @pytest.mark.parametrize("text", ["", "{", '{"a" 1}', "{a: 1}", "[1 2]", "[,]", "{} {}", "{} /*"])
 def test_broken_text_is_refused(text):
     with pytest.raises(json.JSONDecodeError):
-        loads(text)
+        parse_jsonc(text)

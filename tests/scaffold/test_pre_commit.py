@@ -3,11 +3,12 @@ from ruamel.yaml import YAML
 
 from support.source import only_adds
 from warmstart.errors import WarmstartError
+from warmstart.rules.wiring import HOOK_STAGES
 from warmstart.scaffold.merge import merge_gitlab_ci
-from warmstart.scaffold.pre_commit import HOOKS, merge_hook_config, move_pin, read_pin
-from warmstart.scaffold.template import Source
+from warmstart.scaffold.pre_commit import merge_hook_config, move_pin, read_pin
+from warmstart.scaffold.template import TemplateSource
 
-SOURCE = Source("https://example.com/ws.git", "1234567")
+SOURCE = TemplateSource("https://example.com/ws.git", "1234567")
 THEIRS = """\
 # Our hooks
 exclude: '^vendor/'
@@ -50,12 +51,12 @@ def load(content):
 def test_merging_adds_our_block_and_keeps_the_rest(name):
     before = (LAYOUTS | EDITED_LINES)[name].encode()
     after = merge_hook_config(before, SOURCE)
-    ours = {"repo": SOURCE.url, "rev": "1234567", "hooks": [{"id": hook} for hook in HOOKS]}
+    ours = {"repo": SOURCE.url, "rev": "1234567", "hooks": [{"id": hook} for hook in HOOK_STAGES]}
     assert load(after)["repos"] == [*(load(before).get("repos") or ()), ours]
     assert {"pre-commit", "commit-msg"} <= set(load(after)["default_install_hook_types"])
     assert only_adds(before, after) or name in EDITED_LINES
     assert after.count(b"\r\n") in (0, after.count(b"\n"))
-    assert merge_hook_config(after, Source("/elsewhere", "v2")) == after
+    assert merge_hook_config(after, TemplateSource("/elsewhere", "v2")) == after
     assert read_pin(after) == SOURCE
 
 
@@ -112,7 +113,7 @@ def test_other_hooks_run_at_the_stages_at_which_they_ran(config, installed, stag
 def test_a_pasted_block_gains_the_hooks_that_it_lacks(hooks, rest):
     before = f"repos:\n- repo: /ws\n  rev: v1\n  hooks:{hooks}{rest}".encode()
     block = load(merge_hook_config(before, SOURCE))["repos"][0]
-    assert (block["rev"], [hook["id"] for hook in block["hooks"]]) == ("v1", list(HOOKS))
+    assert (block["rev"], [hook["id"] for hook in block["hooks"]]) == ("v1", list(HOOK_STAGES))
     assert block["hooks"][0] == load(before)["repos"][0]["hooks"][0]
 
 
@@ -138,13 +139,15 @@ def test_moving_the_pin_keeps_quotes_and_comments(old, rev, new):
     config = THEIRS.replace(
         "\n# pre", "-   {repo: /ws, hooks: [{id: check-handoff}], rev: @\n}\n# pre"
     )
-    moved = move_pin(config.replace("@", old).encode(), Source("/ws", rev))
+    moved = move_pin(config.replace("@", old).encode(), TemplateSource("/ws", rev))
     assert moved.decode() == config.replace("@", new)
 
 
 def test_a_frozen_pin_stays_frozen(source):
     config = "repos:\n- repo: /ws\n  rev: {}  # frozen: {}\n  hooks: [{{id: check-handoff}}]\n"
-    moved = move_pin(config.format("'abc'", "v0").encode(), Source(str(source.path), "v0.1.0"))
+    moved = move_pin(
+        config.format("'abc'", "v0").encode(), TemplateSource(str(source.path), "v0.1.0")
+    )
     assert moved.decode() == config.format(f"'{source.git('rev-parse', 'HEAD')}'", "v0.1.0")
 
 

@@ -8,7 +8,6 @@ import argparse
 import contextlib
 import re
 import shlex
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -20,103 +19,107 @@ from warmstart.config import ANSWERS_PATH, CONFIG_PATH
 from warmstart.errors import WarmstartError
 from warmstart.git.repo import NotARepositoryError, Repo, without_repository
 from warmstart.git.snapshots import Commit
-from warmstart.scaffold.adopt import Request, adopt, changes, closing, preview, report
-from warmstart.scaffold.merge import UNMERGED
+from warmstart.rules.hook_managers import hook_manager_notes
+from warmstart.scaffold.adopt import (
+    InitRequest,
+    action_lines,
+    adoption_notes,
+    format_preview,
+    format_report,
+    plan_adoption,
+)
+from warmstart.scaffold.git_commands import init_repository
+from warmstart.scaffold.merge import UNMERGED_COMMENT
 from warmstart.scaffold.plan import Plan, all_or_nothing
-from warmstart.scaffold.pre_commit import advice, install
+from warmstart.scaffold.pre_commit import install_git_hooks
 from warmstart.scaffold.template import parse_answers
-
-# `init`: a git repository, the files, and the hooks; all of it or none.
-
-
-def find_folder(named: str | None) -> Path:
-    """The top of the project: the folder named, or by default the repository around here."""
-    folder = Path(named or ".").resolve()
-    if folder.exists() and not folder.is_dir():
-        raise WarmstartError(f"{named} is not a folder", "name a folder, new or existing")
-    try:
-        around = Repo.find(folder) if folder.exists() else None
-    except NotARepositoryError:
-        if (folder / ".git").exists() or (folder / "HEAD").exists():
-            raise
-        return folder
-    if around is None or around.top == folder:
-        return folder
-    # A home folder that is a repository of dotfiles is not the project.
-    if named is None and not (folder / CONFIG_PATH).exists() and around.top != Path.home():
-        return around.top
-    if around.git("ls-files", "--", str(folder)):
-        raise WarmstartError(
-            f"{named or folder} is inside {around.top}, and a logbook belongs at the top",
-            f"warmstart init {shlex.quote(str(around.top))}",
-        )
-    return folder
-
-
-def initialise(request: Request, *, repair: bool = False, dry_run: bool = False) -> str:
-    """Seed or adopt the folder. Returns the report."""
-    with _repository_or_stand_in(request.folder) as repo:
-        plan, settled, rendering = Plan(repo), _is_settled(repo), None
-        if settled and request.answers:
-            flags = (f"-d {shlex.quote(f'{k}={v}')}" for k, v in request.answers.items())
-            fix = f".warmstart/run update {' '.join(flags)}"
-            raise WarmstartError("this repository has been seeded already", fix)
-        if repair or not settled:
-            rendering = adopt(plan, request, first_time=not settled)
-        if dry_run:
-            return preview(plan)
-        lines, changed = changes(plan), plan.verbs()
-    with all_or_nothing() as journal:
-        if rendering and not (request.folder / ".git").exists():
-            journal.watch(request.folder / ".git")
-            _git_init(request.folder, rendering.answers["default_branch"])
-            lines.insert(0, f"created    a git repository in {request.folder}")
-        plan.apply(journal, request.folder)
-        repo = Repo.find(request.folder)
-        lines += [f"installed  the {name} hook" for name in install(repo, journal)]
-    notes = [*plan.notes, *advice(repo)]
-    if rendering and lines and not settled:
-        notes += closing(repo, rendering, changed)
-    return report(lines, notes)
-
-
-def _is_settled(repo: Repo) -> bool:
-    """Whether adoption has been committed, as it has in every teammate's clone."""
-    head = Commit(repo, repo.head)
-    config = head.read(CONFIG_PATH)
-    is_merged = config is not None and not re.search(UNMERGED, config)
-    return is_merged and head.exists(ANSWERS_PATH)
-
-
-@contextlib.contextmanager
-def _repository_or_stand_in(folder: Path) -> Iterator[Repo]:
-    """Planning writes nothing to the project: no folder, no `.git`, and no cache."""
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name).resolve()
-        if (folder / ".git").exists():
-            repo = Repo.find(folder)
-        else:
-            _git_init(scratch, "main")
-            top = folder if folder.exists() else scratch
-            where = {"GIT_DIR": str(scratch / ".git"), "GIT_WORK_TREE": str(top)}
-            repo = Repo(top, without_repository() | where)
-        repo.cache = Cache(scratch / ".git" / "cache")
-        yield repo
-
-
-def _git_init(folder: Path, branch: str) -> None:
-    argv = ("git", "init", "-q", f"--initial-branch={branch}", str(folder))
-    done = subprocess.run(argv, env=without_repository(), capture_output=True)
-    if done.returncode:
-        said = done.stderr.decode(errors="replace").strip()
-        raise WarmstartError(f"`git init` failed: {said}", "put that right, then run this again")
-
 
 EXAMPLES = (
     "warmstart init my-app",
     "warmstart init --dry-run",
     "warmstart init --defaults -d test_command='make check' -d agents=claude,cursor",
 )
+
+
+def _project_folder(argument: str | None) -> Path:
+    """Return the top of the project: the folder named, or by default the enclosing repository."""
+    folder = Path(argument or ".").resolve()
+    if folder.exists() and not folder.is_dir():
+        raise WarmstartError(f"{argument} is not a folder", "name a folder, new or existing")
+    try:
+        enclosing = Repo.find(folder) if folder.exists() else None
+    except NotARepositoryError:
+        if (folder / ".git").exists() or (folder / "HEAD").exists():
+            raise
+        return folder
+    if enclosing is None or enclosing.top == folder:
+        return folder
+    # A home folder that is a repository of dotfiles is not the project.
+    if argument is None and not (folder / CONFIG_PATH).exists() and enclosing.top != Path.home():
+        return enclosing.top
+    if enclosing.git("ls-files", "--", str(folder)):
+        raise WarmstartError(
+            f"{argument or folder} is inside {enclosing.top}, and a logbook belongs at the top",
+            f"warmstart init {shlex.quote(str(enclosing.top))}",
+        )
+    return folder
+
+
+def _initialise(request: InitRequest, *, repair: bool = False, dry_run: bool = False) -> str:
+    """Create the repository, the files and the git hooks, all or none. Return the report."""
+    with _planning_repo(request.folder) as repo:
+        plan, adopted, rendering = Plan(repo), _is_adopted(repo), None
+        if adopted and request.answers:
+            flags = (
+                f"-d {shlex.quote(f'{key}={value}')}" for key, value in request.answers.items()
+            )
+            fix = f".warmstart/run update {' '.join(flags)}"
+            raise WarmstartError("this repository has been seeded already", fix)
+        if repair or not adopted:
+            rendering = plan_adoption(plan, request, first_time=not adopted)
+        if dry_run:
+            return format_preview(plan)
+        changed = plan.actions()
+    lines = action_lines(changed)
+    with all_or_nothing() as journal:
+        if rendering and not (request.folder / ".git").exists():
+            journal.watch(request.folder / ".git")
+            init_repository(request.folder, rendering.answers["default_branch"])
+            lines.insert(0, f"created    a git repository in {request.folder}")
+        plan.apply(journal, request.folder)
+        repo = Repo.find(request.folder)
+        lines += [f"installed  the {name} hook" for name in install_git_hooks(repo, journal)]
+    notes = [*plan.notes, *hook_manager_notes(repo)]
+    if rendering and lines and not adopted:
+        notes += adoption_notes(repo, rendering, changed)
+    return format_report(lines, notes)
+
+
+def _is_adopted(repo: Repo) -> bool:
+    """Return whether adoption has been committed, as it has in every teammate's clone."""
+    head = Commit(repo, repo.head)
+    config = head.read(CONFIG_PATH)
+    is_merged = config is not None and not re.search(UNMERGED_COMMENT, config)
+    return is_merged and head.exists(ANSWERS_PATH)
+
+
+@contextlib.contextmanager
+def _planning_repo(folder: Path) -> Iterator[Repo]:
+    """Yield the repository to plan against, with a temporary `.git` if it has none.
+
+    Planning must write nothing to the project: no folder, no `.git` and no cache.
+    """
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name).resolve()
+        if (folder / ".git").exists():
+            repo = Repo.find(folder)
+        else:
+            init_repository(scratch, "main")
+            top = folder if folder.exists() else scratch
+            git_variables = {"GIT_DIR": str(scratch / ".git"), "GIT_WORK_TREE": str(top)}
+            repo = Repo(top, without_repository() | git_variables)
+        repo.cache = Cache(scratch / ".git" / "cache")
+        yield repo
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -138,6 +141,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Initialise the folder."""
     ask = not args.defaults and sys.stdin.isatty() and sys.stdout.isatty()
-    request = Request(find_folder(args.dir), parse_answers(args.data), args.source, args.rev, ask)
-    say(initialise(request, repair=args.repair, dry_run=args.dry_run))
+    request = InitRequest(
+        _project_folder(args.dir), parse_answers(args.data), args.source, args.rev, ask
+    )
+    say(_initialise(request, repair=args.repair, dry_run=args.dry_run))
     return 0

@@ -11,56 +11,78 @@ from warmstart.config import ANSWERS_PATH, HOOK_CONFIG_PATH
 from warmstart.errors import WarmstartError
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import open_logbook
-from warmstart.scaffold import template
-from warmstart.scaffold.adopt import report
-from warmstart.scaffold.merge import add, merge_hooks, merge_settings
+from warmstart.scaffold.adopt import action_lines, format_report
+from warmstart.scaffold.merge import add_config_entries, merge_hooks, merge_settings
 from warmstart.scaffold.plan import Plan, all_or_nothing
 from warmstart.scaffold.pre_commit import move_pin, read_pin
-from warmstart.scaffold.template import Answers, Rendering, Source, newest, parse_answers
+from warmstart.scaffold.template import (
+    Answers,
+    Rendering,
+    TemplateSource,
+    newest_release,
+    parse_answers,
+    read_answers,
+    reject_unknown_answers,
+    render_template,
+    update_from_template,
+)
 
-# `update`: the template's files through Copier, then the shared files and the pin.
+_SEED_ONLY_ANSWERS = (
+    "project_name",
+    "setup_command",
+    "start_command",
+    "test_command",
+    "default_branch",
+)
+_ACTIONS_BY_STATUS = {"??": "created", "D": "removed", "UU": "CONFLICT"}
 
-
-SEEDED_ONCE = ("project_name", "setup_command", "start_command", "test_command", "default_branch")
-VERBS = {"??": "created", "D": "removed", "UU": "CONFLICT"}
+EXAMPLES = (
+    "warmstart update",
+    "warmstart update --rev v0.2.0",
+    "warmstart update -d agents=claude,gemini -d mcp=true",
+)
 
 
 class UpdateResult(NamedTuple):
-    """What to tell the user, and the files that they must merge by hand."""
+    """Hold the report, and the files that the user must merge by hand."""
 
     report: str
     conflicts: list[str]
 
 
-def update(repo: Repo, rev: str | None, answers: Answers) -> UpdateResult:
-    """Move to `rev`, by default the newest release, and take in changed answers."""
+def _update(repo: Repo, rev: str | None, answers: Answers) -> UpdateResult:
+    """Move to `rev`, by default the newest release, and apply changed answers.
+
+    Copier updates the files that the template owns. The shared files and the pin are planned here.
+    """
     plan = Plan(repo)
-    seeded, stored = _seeded_from(plan)
+    seeded, stored = _recorded_answers(plan)
     pin = read_pin(plan.read(HOOK_CONFIG_PATH)) or seeded
     if pin.url.removesuffix(".git") != seeded.url.removesuffix(".git"):
         raise WarmstartError(
             f"the hooks come from {pin.url}, but {ANSWERS_PATH} names {seeded.url}",
             f"set `_src_path: git+{pin.url}` in {ANSWERS_PATH}, commit, and run this again",
         )
-    target = pin._replace(rev=rev) if rev else newest(pin)
+    target = pin._replace(rev=rev) if rev else newest_release(pin)
     paths = open_logbook(repo).config.paths
-    rendering = template.render(target, stored | answers, {"paths": paths._asdict()})
-    template.reject_unknown(answers, rendering)
-    _plan_shared(plan, rendering, paths.agents)  # before Copier runs: this must fail first
+    rendering = render_template(target, stored | answers, {"paths": paths._asdict()})
+    reject_unknown_answers(answers, rendering)
+    _plan_shared_files(plan, rendering, paths.agents)  # if this fails, Copier must not have run
     with all_or_nothing() as journal:
         for path in rendering.files:
             journal.watch(repo.top / path)
-        template.update(repo.top, rendering.source, answers)
+        update_from_template(repo.top, rendering.source, answers)
         plan.apply(journal, repo.top)
     plan.notes += [
         f"`{key}` is recorded, but the files that it went into are yours now: edit them."
-        for key in SEEDED_ONCE
+        for key in _SEED_ONLY_ANSWERS
         if answers.get(key, stored.get(key)) != stored.get(key)
     ]
-    return _outcome(repo, rendering.source, plan.notes)
+    return _result(repo, rendering.source, plan.notes)
 
 
-def _seeded_from(plan: Plan) -> tuple[Source, Answers]:
+def _recorded_answers(plan: Plan) -> tuple[TemplateSource, Answers]:
+    """Return the recorded source and answers. Raise an error unless the work tree is clean."""
     stored = plan.read(ANSWERS_PATH)
     if stored is None:
         raise WarmstartError(
@@ -71,10 +93,11 @@ def _seeded_from(plan: Plan) -> tuple[Source, Answers]:
             "an update needs a clean work tree, so that git can show and undo it",
             "commit your changes, or: git stash --include-untracked",
         )
-    return template.read_answers(stored)
+    return read_answers(stored)
 
 
-def _plan_shared(plan: Plan, rendering: Rendering, agents_path: str) -> None:
+def _plan_shared_files(plan: Plan, rendering: Rendering, agents_path: str) -> None:
+    """Plan the new pin, and the changes to the files that the project and template share."""
     content = plan.read(HOOK_CONFIG_PATH)
     if content and read_pin(content):  # a hook that the team took out stays out
         plan.write(HOOK_CONFIG_PATH, move_pin(content, rendering.source))
@@ -82,13 +105,16 @@ def _plan_shared(plan: Plan, rendering: Rendering, agents_path: str) -> None:
         merge_hooks(plan, rendering)
     merge_settings(plan, rendering, agents_path)
     if rendering.answers.get("memory") == "true":
-        add(plan, "paths", {"memory": "docs/memory.jsonl"})
+        add_config_entries(plan, "paths", {"memory": "docs/memory.jsonl"})
 
 
-def _outcome(repo: Repo, source: Source, notes: list[str]) -> UpdateResult:
+def _result(repo: Repo, source: TemplateSource, notes: list[str]) -> UpdateResult:
+    """Report what the update changed, as `git status` shows it."""
     status = _status(repo)
     conflicts = [path for path, code in status.items() if code == "UU"]
-    lines = [f"{VERBS.get(code, 'changed'):<11}{path}" for path, code in status.items()]
+    lines = action_lines(
+        {path: _ACTIONS_BY_STATUS.get(code, "changed") for path, code in status.items()}
+    )
     if conflicts:
         notes.append(
             "Your edits and the template's overlap. In each CONFLICT file, choose between the"
@@ -96,19 +122,13 @@ def _outcome(repo: Repo, source: Source, notes: list[str]) -> UpdateResult:
         )
     elif lines:
         notes.append(f"Now at {source.rev}. Review with `git diff`, then commit.")
-    return UpdateResult(report(lines, notes), conflicts)
+    return UpdateResult(format_report(lines, notes), conflicts)
 
 
 def _status(repo: Repo) -> dict[str, str]:
+    """Return the `git status` code of each changed path, sorted by path."""
     entries = repo.git_z("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
-    return {entry[3:]: entry[:2].strip() for entry in sorted(entries, key=lambda each: each[3:])}
-
-
-EXAMPLES = (
-    "warmstart update",
-    "warmstart update --rev v0.2.0",
-    "warmstart update -d agents=claude,gemini -d mcp=true",
-)
+    return dict(sorted((entry[3:], entry[:2].strip()) for entry in entries))  # "XY path"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -120,6 +140,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Update the repository."""
-    outcome = update(Repo.find(), args.rev, parse_answers(args.data))
-    say(outcome.report)
-    return 1 if outcome.conflicts else 0
+    result = _update(Repo.find(), args.rev, parse_answers(args.data))
+    say(result.report)
+    return 1 if result.conflicts else 0

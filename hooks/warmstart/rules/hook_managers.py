@@ -1,100 +1,163 @@
-"""Whether git calls our hooks in this clone, directly or through a hook manager."""
+"""Check that git calls warmstart in this clone, and say what to add where it does not.
+
+Git may call it through pre-commit, prek, husky, lefthook or a script in `core.hooksPath`.
+"""
 
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from warmstart.config import HOOK_CONFIG_PATH, LAUNCHER_PATH
 from warmstart.fixes import append_command, shell_path, warmstart_command
 from warmstart.git.repo import Repo
 from warmstart.rules.finding import Finding
 
-CALLS = {
+# The command that each git hook must run.
+HOOK_COMMANDS = {
     "pre-commit": f"{LAUNCHER_PATH} check-handoff && {LAUNCHER_PATH} check-bootstrap",
     "commit-msg": f'{LAUNCHER_PATH} checkpoint "$1"',
 }
-RUNS_US = r"(?m)^[^#\n]*(warmstart|hook-impl|\bprek\b|pre[-_]commit[\"']? +run\b)"
-LEFTHOOK_CONFIGS = r"\.?lefthook(-local)?\.(ya?ml|toml|jsonc?)"
+# pre-commit renames a script that it finds. The scripts of these tools stop working if renamed.
+NAME_DEPENDENT_MANAGERS = r"husky|overcommit"
+_RUNS_WARMSTART = r"(?m)^[^#\n]*(warmstart|hook-impl|\bprek\b|pre[-_]commit[\"']? +run\b)"
+_LEFTHOOK_CONFIGS = r"\.?lefthook(-local)?\.(ya?ml|toml|jsonc?)"
+
+
+class _HookFix(NamedTuple):
+    """Hold a shell command to paste, or else an instruction to follow by hand."""
+
+    text: str
+    is_command: bool = True
 
 
 def check_installed_hooks(repo: Repo) -> Iterator[Finding]:
-    """One finding for each distinct fix."""
-    folder = repo.hooks_dir
-    stages_by_fix: dict[str, list[str]] = {}
-    for stage in CALLS:
-        if fix := _fix(repo, folder / stage):
-            stages_by_fix.setdefault(fix, []).append(stage)
-    for fix, stages in stages_by_fix.items():
+    """Report the git hooks that do not run warmstart, with one finding for each distinct fix."""
+    for fix, stages in _stages_by_fix(repo).items():
         message = f"in this clone, git does not run warmstart at {' or '.join(stages)}"
-        yield Finding("not-wired", HOOK_CONFIG_PATH, 1, message, fix)
+        yield Finding("not-wired", HOOK_CONFIG_PATH, 1, message, fix.text)
 
 
-def _fix(repo: Repo, hook: Path) -> str | None:
-    """What would make git call us through `hook`. None if it already does."""
-    script = _read(hook)
-    if hook.parent.name == "_" and script:  # husky's own; it calls the team's, one folder up
-        own = hook.parent.parent / hook.name
-        return None if _runs_us(script + _read(own)) else _appending(repo, own, CALLS[hook.name])
-    if _runs_us(script):
-        return None if os.access(hook, os.X_OK) else f"chmod +x {shell_path(repo, str(hook))}"
+def hook_manager_notes(repo: Repo) -> Iterator[str]:
+    """Yield the fixes of `check_installed_hooks` that `init` cannot make, as notes for it to print.
+
+    Also yield the lines to add for a husky that is not installed yet.
+    """
+    reason = "Another tool manages the git hooks"
+    if _has_hooks_path(repo):
+        reason = "core.hooksPath is set, so another tool manages the git hooks"
+    elif (repo.top / ".husky").is_dir():
+        husky_fixes = [_husky_fix(repo, repo.top / ".husky" / stage) for stage in HOOK_COMMANDS]
+        husky_reason = "husky will take over the git hooks once it is installed"
+        yield from _notes(husky_reason, [fix for fix in husky_fixes if fix])
+    fixes = [fix for fix in _stages_by_fix(repo) if fix.text != warmstart_command(repo, "init")]
+    yield from _notes(reason, fixes)
+
+
+def _notes(reason: str, fixes: list[_HookFix]) -> Iterator[str]:
+    if commands := [fix.text for fix in fixes if fix.is_command]:
+        yield "\n  ".join((f"{reason}. To add warmstart's, run:", *commands))
+    if instructions := [fix.text for fix in fixes if not fix.is_command]:
+        yield "\n  ".join((f"{reason}. To add warmstart's by hand:", *instructions))
+
+
+def _stages_by_fix(repo: Repo) -> dict[_HookFix, list[str]]:
+    folder = repo.hooks_dir
+    stages: dict[_HookFix, list[str]] = {}
+    for stage in HOOK_COMMANDS:
+        if fix := _hook_fix(repo, folder / stage):
+            stages.setdefault(fix, []).append(stage)
+    return stages
+
+
+def _hook_fix(repo: Repo, hook: Path) -> _HookFix | None:
+    """Return what would make git call warmstart through `hook`, or None if it already does."""
+    script, stage = read_script(hook), hook.name
+    if hook.parent.name == "_" and script:  # husky's stub, which calls the script one folder up
+        return None if _runs_warmstart(script) else _husky_fix(repo, hook.parent.parent / stage)
+    if _runs_warmstart(script):
+        if os.access(hook, os.X_OK):
+            return None
+        return _HookFix(f"chmod +x {shell_path(repo, str(hook))}")
     if "lefthook" in script:
-        return _lefthook_fix(repo, hook.name)
-    if repo.try_git("config", "core.hooksPath") is not None:  # pre-commit refuses to install there
-        return _own_script_fix(repo, hook, script)
-    if _runs_us(_read(repo.top / ".husky" / hook.name)):
-        return _at_top(repo, "npx husky")
-    return warmstart_command(repo, "init")
+        return _lefthook_fix(repo, stage)
+    if _has_hooks_path(repo):  # pre-commit refuses to install there
+        return _HookFix(_hooks_path_command(repo, hook, script))
+    if _runs_warmstart(read_script(repo.top / ".husky" / stage)):
+        return _HookFix(_at_top(repo, "npx husky"))
+    if re.search(NAME_DEPENDENT_MANAGERS, script):
+        return _HookFix(
+            f"have the tool that manages {stage} run: {HOOK_COMMANDS[stage]}", is_command=False
+        )
+    return _HookFix(warmstart_command(repo, "init"))
 
 
-def _own_script_fix(repo: Repo, hook: Path, script: str) -> str:
+def _husky_fix(repo: Repo, hook: Path) -> _HookFix | None:
+    """Return the command that adds warmstart to a script in `.husky`, unless it is there."""
+    if _runs_warmstart(read_script(hook)):
+        return None
+    return _HookFix(append_command(repo, str(hook), HOOK_COMMANDS[hook.name]))
+
+
+def _hooks_path_command(repo: Repo, hook: Path, script: str) -> str:
+    """Return the command that adds warmstart to a hook script in `core.hooksPath`."""
     if hook.parent.exists() and not hook.parent.is_dir():  # /dev/null turns all hooks off
         folder = shell_path(repo, str(repo.common_dir / "hooks"))
         return f'git config core.hooksPath "$(mkdir -p {folder} && cd {folder} && pwd)"'
     # The folder may serve other repositories, and a check that is already there must still count.
-    call = f"[ ! -e {LAUNCHER_PATH} ] || {{ {CALLS[hook.name]}; }}"
-    word = shell_path(repo, str(hook))
+    call = f"[ ! -e {LAUNCHER_PATH} ] || {{ {HOOK_COMMANDS[hook.name]}; }}"
+    path = shell_path(repo, str(hook))
     if script:
-        return f"{_appending(repo, hook, '[ $? -eq 0 ] || exit 1', call)} && chmod +x {word}"
-    create = f"mkdir -p {shell_path(repo, str(hook.parent))} && echo '#!/bin/sh' > {word}"
-    return f"{create} && {_appending(repo, hook, call)} && chmod +x {word}"
+        append = append_command(repo, str(hook), "[ $? -eq 0 ] || exit 1", call)
+        return f"{append} && chmod +x {path}"
+    create = f"mkdir -p {shell_path(repo, str(hook.parent))} && echo '#!/bin/sh' > {path}"
+    return f"{create} && {append_command(repo, str(hook), call)} && chmod +x {path}"
 
 
-def _lefthook_fix(repo: Repo, stage: str) -> str | None:
-    names = sorted(name for name in os.listdir(repo.top) if re.fullmatch(LEFTHOOK_CONFIGS, name))
-    texts = {name: _read(repo.top / name) for name in reversed(names)}
-    yaml = [name for name in texts if name.endswith((".yml", ".yaml"))]
-    blocks = {name: _block(text, stage) if name in yaml else text for name, text in texts.items()}
-    if any(map(_runs_us, blocks.values())):
+def _lefthook_fix(repo: Repo, stage: str) -> _HookFix | None:
+    """Return what to add to lefthook's config, or None if it may already run warmstart."""
+    names = sorted(name for name in os.listdir(repo.top) if re.fullmatch(_LEFTHOOK_CONFIGS, name))
+    texts = {name: read_script(repo.top / name) for name in reversed(names)}
+    yaml_names = [name for name in texts if name.endswith((".yml", ".yaml"))]
+    blocks = {
+        name: _yaml_block(text, stage) if name in yaml_names else text
+        for name, text in texts.items()
+    }
+    if any(map(_runs_warmstart, blocks.values())):
         return None
     if any(re.search(r"(?m)^(extends|remotes):", text) for text in texts.values()):
         return None  # the hook may be set in a file that we do not read
-    call = CALLS[stage].replace('"$1"', "{1}")
-    if not yaml or blocks[yaml[0]]:
-        return f"add a command to {stage} in lefthook's config, with: run: {call}"
+    call = HOOK_COMMANDS[stage].replace('"$1"', "{1}")
+    if not yaml_names or blocks[yaml_names[0]]:
+        instruction = f"add a command to {stage} in lefthook's config, with: run: {call}"
+        return _HookFix(instruction, is_command=False)
     lines = (f"{stage}:", "  commands:", "    warmstart:", f"      run: {call}")
-    return append_command(repo, yaml[0], *lines)
+    return _HookFix(append_command(repo, yaml_names[0], *lines))
 
 
-def _block(yaml: str, key: str) -> str:
+def _yaml_block(yaml: str, key: str) -> str:
+    """Return the text of a top-level YAML key and its value."""
     found = re.search(rf"(?m)^[\"']?{key}[\"']?:.*(\n([ \t#].*|\r?)$)*", yaml)
     return found[0] if found else ""
 
 
-def _appending(repo: Repo, file: Path, *lines: str) -> str:
-    return append_command(repo, str(file), *lines)
+def _has_hooks_path(repo: Repo) -> bool:
+    return repo.try_git("config", "core.hooksPath") is not None
 
 
-def _at_top(repo: Repo, line: str) -> str:
+def _at_top(repo: Repo, command: str) -> str:
+    """Return `command` so that it runs at the top of the repository from the current folder."""
     top = shell_path(repo, ".")
-    return line if top == "." else f"(cd {top} && {line})"
+    return command if top == "." else f"(cd {top} && {command})"
 
 
-def _runs_us(script: str) -> bool:
-    return bool(re.search(RUNS_US, script))
+def _runs_warmstart(script: str) -> bool:
+    return bool(re.search(_RUNS_WARMSTART, script))
 
 
-def _read(file: Path) -> str:
+def read_script(file: Path) -> str:
+    """Return a file's text, or an empty string if it cannot be read."""
     try:
         return file.read_text("utf-8", "replace")
     except OSError:

@@ -1,4 +1,4 @@
-"""`not-wired`: hook config, launcher, ignored files."""
+"""Report `not-wired`: a logbook that no hook checks, no agent is told of, or git ignores."""
 
 import os
 import posixpath
@@ -13,162 +13,171 @@ from warmstart.logbook.store import Logbook
 from warmstart.rules.finding import Finding
 from warmstart.rules.hook_managers import check_installed_hooks
 
-# Whether `.pre-commit-config.yaml` runs our hooks, each at its stage.
-
-
-STAGES = {
+HOOK_STAGES = {
     "check-handoff": "pre-commit",
     "check-bootstrap": "pre-commit",
     "checkpoint": "commit-msg",
 }
-VALIDATE = f"{LAUNCHER_PATH} pre-commit validate-config {HOOK_CONFIG_PATH}"
+_VALIDATE_COMMAND = f"{LAUNCHER_PATH} pre-commit validate-config {HOOK_CONFIG_PATH}"
 
-Fault = tuple[int, str, str]  # line, message, and fix: with none, seeding again is the fix
+# A line, a message and a fix. An empty fix stands for `init --repair`.
+_ConfigProblem = tuple[int, str, str]
+
+_SAMPLE_HANDOFF = "2000-01-01-branch-0000.md"
+
+_ROUTINE = "Start each session with `.warmstart/run resume`; end it with `.warmstart/run handoff`."
+_CI_VARIABLES = ("CI", "GITHUB_ACTIONS", "GITLAB_CI", "JENKINS_URL", "TF_BUILD", "TEAMCITY_VERSION")
 
 
-def check_hook_config(logbook: Logbook) -> Iterator[Finding]:
-    """The verdict is cached by content, so that a commit seldom has to import a YAML parser."""
+def check_wiring(logbook: Logbook, local: bool) -> Iterator[Finding]:
+    """Yield every `not-wired` finding.
+
+    With `local`, also check this clone's git hooks, except in CI, where nobody commits.
+    """
+    yield from _check_hook_config(logbook)
+    yield from _check_launcher(logbook)
+    yield from _check_instructions(logbook)
+    yield from _check_ignored_files(logbook)
+    if local and not _in_ci():
+        yield from check_installed_hooks(logbook.repo)
+
+
+def _check_hook_config(logbook: Logbook) -> Iterator[Finding]:
+    """Check that `.pre-commit-config.yaml` runs each of warmstart's hooks at its stage.
+
+    The result is cached by content, so that a commit seldom has to import a YAML parser.
+    """
     repo = logbook.repo
     data = logbook.snapshot.read(HOOK_CONFIG_PATH)
     if data is None:
-        yield Finding(
-            "not-wired",
-            HOOK_CONFIG_PATH,
-            1,
-            *missing_file_advice(logbook.snapshot, HOOK_CONFIG_PATH),
-        )
+        message, fix = missing_file_advice(logbook.snapshot, HOOK_CONFIG_PATH)
+        yield Finding("not-wired", HOOK_CONFIG_PATH, 1, message, fix)
         return
-    for line, message, fix in repo.cache.get_or_compute("hooks", data, lambda: _faults(data)):
+    for line, message, fix in repo.cache.get_or_compute(
+        "hooks", data, lambda: _config_problems(data)
+    ):
         yield Finding(
             "not-wired", HOOK_CONFIG_PATH, line, message, fix or init_repair_command(repo)
         )
 
 
-def _faults(data: bytes) -> list[Fault]:
+def _config_problems(data: bytes) -> list[_ConfigProblem]:
+    # Slow to import, and needed only when the cache misses.
+    """Parse the hook config and return its problems."""
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
     yaml = YAML()
     yaml.allow_duplicate_keys = True  # as pre-commit does
     try:
-        return list(_hook_faults(yaml.load(data)))
+        return list(_hook_problems(yaml.load(data)))
     except (YAMLError, ValueError, RecursionError, TypeError, LookupError) as error:
         mark = getattr(error, "problem_mark", None)
-        fix = f"correct what this reports: {VALIDATE}"
+        fix = f"correct what this reports: {_VALIDATE_COMMAND}"
         return [(mark.line + 1 if mark else 1, "the hook runner cannot read this file", fix)]
 
 
-def _hook_faults(config: Any) -> Iterator[Fault]:
+def _hook_problems(config: Any) -> Iterator[_ConfigProblem]:
     hooks = [hook for repo in config["repos"] or () for hook in repo["hooks"]]
-    named = {hook["id"]: hook for hook in hooks}
-    if absent := [name for name in STAGES if name not in named]:
-        yield _line(config, "repos"), f"these hooks are not listed: {', '.join(absent)}", ""
-    for name, stage in STAGES.items():
-        stages = dict(named.get(name, {})).get("stages")
+    hooks_by_id = {hook["id"]: hook for hook in hooks}
+    if missing := [name for name in HOOK_STAGES if name not in hooks_by_id]:
+        yield _key_line(config, "repos"), f"these hooks are not listed: {', '.join(missing)}", ""
+    for name, stage in HOOK_STAGES.items():
+        stages = dict(hooks_by_id.get(name, {})).get("stages")
         if stages and not {stage, stage.removeprefix("pre-")} & set(stages):
             fix = f"replace that setting with: stages: [{stage}]"
-            yield _line(named[name], "stages"), f"{name} does not run at {stage}", fix
+            yield _key_line(hooks_by_id[name], "stages"), f"{name} does not run at {stage}", fix
 
 
-def _line(mapping: Any, key: str) -> int:
-    """A key that was merged in from an anchor has no line of its own."""
-    return int((mapping.lc.data or {}).get(key, [mapping.lc.line])[0]) + 1
+def _key_line(mapping: Any, key: str) -> int:
+    """Return the line of `key`, or of the mapping if the key was merged in from an anchor."""
+    line, *_ = (mapping.lc.data or {}).get(key, [mapping.lc.line])
+    return int(line) + 1
 
 
-# Logbook files that git would never offer to commit.
+def _check_ignored_files(logbook: Logbook) -> Iterator[Finding]:
+    """Report the logbook files that git ignores.
 
-
-NEXT_HANDOFF = "2000-01-01-branch-0000.md"
-
-
-def check_ignored_files(logbook: Logbook) -> Iterator[Finding]:
-    """A file that is already tracked is safe; the next branch's handoff never is."""
+    A tracked file is never reported. The next branch's handoff is checked under a sample name.
+    """
     paths = logbook.config.paths
     files = (paths.agents, paths.progress, paths.decisions, paths.init, CONFIG_PATH, LAUNCHER_PATH)
-    future = f"{paths.handoffs}/{NEXT_HANDOFF}"
-    for path, (source, line) in _ignored(logbook.repo, [*files, future]).items():
-        what = f"new handoffs in {paths.handoffs}" if path == future else path
-        fix = _taking_back(logbook.repo, path, source)
+    future = f"{paths.handoffs}/{_SAMPLE_HANDOFF}"
+    for path, (source, line) in _ignore_sources(logbook.repo, [*files, future]).items():
+        subject = f"new handoffs in {paths.handoffs}" if path == future else path
+        fix = _unignore_command(logbook.repo, path, source)
         if _is_shared(source):
-            yield Finding("not-wired", source, line, f"git ignores {what}", fix)
+            yield Finding("not-wired", source, line, f"git ignores {subject}", fix)
         else:
-            yield Finding("not-wired", CONFIG_PATH, 1, f"git ignores {what} ({source}:{line})", fix)
+            yield Finding(
+                "not-wired", CONFIG_PATH, 1, f"git ignores {subject} ({source}:{line})", fix
+            )
 
 
-def _ignored(repo: Repo, paths: list[str], *options: str) -> dict[str, tuple[str, int]]:
-    """Each ignored path, with the file and the line that ignore it."""
-    asked = "\0".join(f"./{path}" for path in paths).encode(errors="surrogateescape")
+def _ignore_sources(repo: Repo, paths: list[str], *options: str) -> dict[str, tuple[str, int]]:
+    """Return each ignored path, with the file and the line that ignore it."""
+    query = "\0".join(f"./{path}" for path in paths).encode(errors="surrogateescape")
     check_ignore = ("--no-literal-pathspecs", "check-ignore", "-v", "-z", "--stdin")
-    said = repo.try_git(*check_ignore, *options, input=asked)
-    words = iter((said or "").split("\0"))
+    output = repo.try_git(*check_ignore, *options, input=query)
+    fields = iter((output or "").split("\0"))
     return {
         path.removeprefix("./"): (source, int(line))
-        for source, line, pattern, path in zip(words, words, words, words, strict=False)
+        for source, line, pattern, path in zip(fields, fields, fields, fields, strict=False)
         if not pattern.startswith("!")
     }
 
 
-def _taking_back(repo: Repo, path: str, source: str) -> str:
-    """Git does not look into an ignored folder: open each, and keep the rest of it ignored."""
+def _unignore_command(repo: Repo, path: str, source: str) -> str:
+    """Return the command that makes git stop ignoring `path`.
+
+    Git does not look into an ignored folder, so include each again and ignore the rest of it.
+    """
     file = source if _is_shared(source) else ".gitignore"
     parts = path.split("/")
     folders = ["/".join(parts[:depth]) for depth in range(1, len(parts))]
-    asked = [folder if (repo.top / folder).is_dir() else f"{folder}/" for folder in folders]
-    closed = [_pattern(folder, file) for folder in _ignored(repo, asked, "--no-index")]
-    lines = [line for folder in closed for line in (f"!{folder}/", f"{folder}/*")]
-    last = _pattern(path, file).replace(NEXT_HANDOFF, "*.md")
+    query = [folder if (repo.top / folder).is_dir() else f"{folder}/" for folder in folders]
+    ignored_folders = [
+        _ignore_pattern(folder, file) for folder in _ignore_sources(repo, query, "--no-index")
+    ]
+    lines = [line for folder in ignored_folders for line in (f"!{folder}/", f"{folder}/*")]
+    last = _ignore_pattern(path, file).replace(_SAMPLE_HANDOFF, "*.md")
     return append_command(repo, file, *lines, f"!{last}")
 
 
-def _pattern(path: str, file: str) -> str:
+def _ignore_pattern(path: str, file: str) -> str:
+    """Return the pattern that matches only `path` in the ignore file `file`."""
     relative = posixpath.relpath(f"/{path}", posixpath.dirname(f"/{file}"))
     return "/" + re.sub(r"[*?\[\\]", r"\\\g<0>", relative)
 
 
 def _is_shared(source: str) -> bool:
-    """Is it a `.gitignore` of the work tree, and not one user's own list?"""
+    """Return whether `source` is a `.gitignore` of the work tree, and not one user's own list."""
     return posixpath.basename(source) == ".gitignore" and not re.match(r"/|\w:|\.\./", source)
 
 
-# `not-wired`: a logbook that nothing checks, that agents are not told of, or that git ignores.
-
-
-ROUTINE = "Start each session with `.warmstart/run resume`; end it with `.warmstart/run handoff`."
-CI_VARIABLES = ("CI", "GITHUB_ACTIONS", "GITLAB_CI", "JENKINS_URL", "TF_BUILD", "TEAMCITY_VERSION")
-
-
-def check_wiring(logbook: Logbook, local: bool) -> Iterator[Finding]:
-    """With `local`, also whether this clone has its git hooks. Nobody commits in CI."""
-    yield from check_hook_config(logbook)
-    yield from _launcher(logbook)
-    yield from _instructions(logbook)
-    yield from check_ignored_files(logbook)
-    if local and not _in_ci():
-        yield from check_installed_hooks(logbook.repo)
-
-
-def _launcher(logbook: Logbook) -> Iterator[Finding]:
+def _check_launcher(logbook: Logbook) -> Iterator[Finding]:
+    """Report a launcher that is missing or not executable."""
     if not logbook.snapshot.exists(LAUNCHER_PATH):
-        yield Finding(
-            "not-wired", LAUNCHER_PATH, 1, *missing_file_advice(logbook.snapshot, LAUNCHER_PATH)
-        )
+        message, fix = missing_file_advice(logbook.snapshot, LAUNCHER_PATH)
+        yield Finding("not-wired", LAUNCHER_PATH, 1, message, fix)
     elif not logbook.snapshot.is_executable(LAUNCHER_PATH):
         fix = chmod_command(logbook.snapshot, LAUNCHER_PATH)
         yield Finding("not-wired", LAUNCHER_PATH, 1, f"{LAUNCHER_PATH} is not executable", fix)
 
 
-def _instructions(logbook: Logbook) -> Iterator[Finding]:
+def _check_instructions(logbook: Logbook) -> Iterator[Finding]:
+    """Report an instructions file that never mentions the logbook."""
     paths = logbook.config.paths
     data = logbook.snapshot.read(paths.agents)
     if data is None:
         return
     text = data.replace(b"\0", b"").decode(errors="replace").lower()  # UTF-16 too
-    signs = ("warmstart", paths.progress, paths.handoffs, paths.init)
-    if not any(sign.lower() in text for sign in signs):
+    mentions = ("warmstart", paths.progress, paths.handoffs, paths.init)
+    if not any(mention.lower() in text for mention in mentions):
         message = f"{paths.agents} never mentions the logbook, so agents will not read it"
-        fix = append_command(logbook.repo, paths.agents, ROUTINE)
+        fix = append_command(logbook.repo, paths.agents, _ROUTINE)
         yield Finding("not-wired", paths.agents, 1, message, fix)
 
 
 def _in_ci() -> bool:
-    return any(os.environ.get(name, "").lower() not in ("", "0", "false") for name in CI_VARIABLES)
+    return any(os.environ.get(name, "").lower() not in ("", "0", "false") for name in _CI_VARIABLES)

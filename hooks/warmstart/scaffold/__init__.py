@@ -1,1 +1,1 @@
-"""Seeding, adopting and updating a repository."""
+"""Seed, adopt and update a repository."""

@@ -1,4 +1,7 @@
-"""Plan a seeding or an adoption, and report it."""
+"""Plan a seeding or an adoption, and write the report of it.
+
+A project gets the files that it lacks, and additions to those that it has.
+"""
 
 import os
 import shlex
@@ -15,46 +18,43 @@ from warmstart.scaffold.detect import (
     default_branch,
     find_logbook_paths,
     has_branch,
-    script_verbs,
-    stack_facts,
+    script_answers,
+    stack_variables,
 )
 from warmstart.scaffold.merge import (
     ATTRIBUTES_PATH,
     PIPELINE_PATH,
-    add,
+    add_config_entries,
     add_line_endings,
     add_routine,
-    excuse_old_files,
+    config_entries,
+    downgrade_existing_errors,
     mark_merged,
     merge_hooks,
     merge_settings,
-    stated,
 )
 from warmstart.scaffold.plan import Plan
 from warmstart.scaffold.pre_commit import read_pin
 from warmstart.scaffold.template import (
     Answers,
     Rendering,
-    Source,
-    choose,
+    TemplateSource,
+    choose_source,
     git_url,
     read_answers,
-    reject_unknown,
-    render,
+    reject_unknown_answers,
+    render_template,
 )
 from warmstart.shell.init_script import syntax_error
 
-# Planning what a project gets: the files that it lacks, and additions to those that it has.
+_DEFAULT_PATHS = Paths()._asdict()
+_ROLES = ("agents", "progress", "decisions")
+_VERBS = ("setup", "start", "test")
+_MERGED_PATHS = (HOOK_CONFIG_PATH, PIPELINE_PATH, *agent_settings.SHARED)
 
 
-USUAL = Paths()._asdict()
-ROLES = ("agents", "progress", "decisions")
-VERBS = ("setup", "start", "test")
-MERGED = (HOOK_CONFIG_PATH, PIPELINE_PATH, *agent_settings.SHARED)
-
-
-class Request(NamedTuple):
-    """What the user asked of `init`."""
+class InitRequest(NamedTuple):
+    """Hold the arguments of `init`."""
 
     folder: Path
     answers: Answers
@@ -63,47 +63,58 @@ class Request(NamedTuple):
     ask: bool = False
 
 
-def adopt(plan: Plan, request: Request, *, first_time: bool) -> Rendering:
-    """Fill `plan`. Only the `first_time` are other logbooks looked for, and old faults excused."""
-    facts = {"probe": str(request.folder), "foreign_init": _has_foreign_script(plan, first_time)}
-    facts |= stack_facts(plan)
+def plan_adoption(plan: Plan, request: InitRequest, *, first_time: bool) -> Rendering:
+    """Plan the files to write.
+
+    On first adoption, also find an existing logbook and downgrade its errors.
+    """
+    variables = {
+        "probe": str(request.folder),
+        "foreign_init": _has_foreign_script(plan, first_time),
+    }
+    variables |= stack_variables(plan)
     mark_merged(plan)
-    earlier = _earlier_copy(plan, facts)
-    untouched = []
+    earlier = _earlier_rendering(plan, variables)
+    unedited = []
     if earlier and first_time:
-        untouched = _untouched(plan, earlier)
-        request = request._replace(answers=_corrected(plan, earlier) | request.answers)
-    paths = _paths(plan, untouched, first_time)
-    rendering = _render(plan, request, earlier, facts, paths)
-    reject_unknown(request.answers, rendering)
+        unedited = _unedited_files(plan, earlier)
+        request = request._replace(answers=_corrected_branch(plan, earlier) | request.answers)
+    paths = _logbook_paths(plan, unedited, first_time)
+    rendering = _render(plan, request, earlier, variables, paths)
+    reject_unknown_answers(request.answers, rendering)
     if earlier is None or request.answers:
         _reject_broken_commands(rendering.answers)
-    for path in untouched:  # a plain `copier copy` knew less: seed these anew, or not at all
+    for path in unedited:  # from a plain `copier copy`, which detects less: seed them afresh
         plan.write(path, None)
     _seed(plan, rendering, paths)
-    _configure(plan, rendering, paths, foreign_init=bool(facts["foreign_init"]))
+    _configure(plan, rendering, paths, foreign_init=bool(variables["foreign_init"]))
     merge_hooks(plan, rendering)
     merge_settings(plan, rendering, paths["agents"])
     if first_time:
-        add_routine(plan, paths["agents"], rendering.files[USUAL["agents"]])
+        add_routine(plan, paths["agents"], rendering.files[_DEFAULT_PATHS["agents"]])
         add_line_endings(plan, rendering.files[ATTRIBUTES_PATH])
-        excuse_old_files(plan)
+        downgrade_existing_errors(plan)
     return rendering
 
 
 def _has_foreign_script(plan: Plan, first_time: bool) -> bool:
-    """Ours calls the launcher. Once adopted, the config says, however the script is rewritten."""
-    if stated(plan, "commands").keys() >= {*VERBS}:
+    """Return whether `init.sh` is the project's own, and not the seeded one.
+
+    The seeded script calls the launcher. After adoption the config decides, however the script has
+    been rewritten.
+    """
+    if config_entries(plan, "commands").keys() >= {*_VERBS}:
         return True
-    if not first_time or stated(plan, "paths").get("init"):
+    if not first_time or config_entries(plan, "paths").get("init"):
         return False
-    script = plan.repo.top / USUAL["init"]
+    script = plan.repo.top / _DEFAULT_PATHS["init"]
     is_ours = script.is_file() and LAUNCHER_PATH.encode() in script.read_bytes()
-    return plan.exists(USUAL["init"]) and not is_ours
+    return plan.exists(_DEFAULT_PATHS["init"]) and not is_ours
 
 
 def _reject_broken_commands(answers: Answers) -> None:
-    for key in (f"{verb}_command" for verb in VERBS):
+    """Raise an error for a setup, start or test command that sh cannot parse."""
+    for key in (f"{verb}_command" for verb in _VERBS):
         if fault := syntax_error("sh", f"run() {{\n:\n{answers[key]}\n}}\n".encode()):
             raise WarmstartError(
                 f"sh cannot read `{key}`: {fault.what}",
@@ -111,70 +122,89 @@ def _reject_broken_commands(answers: Answers) -> None:
             )
 
 
-def _earlier_copy(plan: Plan, facts: Answers) -> Rendering | None:
-    """What the recorded answers give. The hook config has the last word on where the source is."""
+def _earlier_rendering(plan: Plan, variables: Answers) -> Rendering | None:
+    """Render the recorded answers, if there are any.
+
+    The hook config's URL overrides the recorded one.
+    """
     stored = plan.read(ANSWERS_PATH)
     if not stored:
         return None
     source, answers = read_answers(stored)
     pin = read_pin(plan.read(HOOK_CONFIG_PATH)) or source
-    return render(source._replace(url=pin.url), answers, facts)
+    return render_template(source._replace(url=pin.url), answers, variables)
 
 
-def _untouched(plan: Plan, earlier: Rendering) -> list[str]:
+def _unedited_files(plan: Plan, earlier: Rendering) -> list[str]:
+    """Return the files of an earlier copy that are still as rendered, and not behind a symlink."""
     on_disk = (path for path in earlier.files if plan.disk.exists(path))
-    plain = (path for path in on_disk if (plan.repo.top / path).resolve() == plan.repo.top / path)
-    return [path for path in plain if plan.read(path) == earlier.files[path]]
+    unlinked = (
+        path for path in on_disk if (plan.repo.top / path).resolve() == plan.repo.top / path
+    )
+    return [path for path in unlinked if plan.read(path) == earlier.files[path]]
 
 
-def _paths(plan: Plan, untouched: list[str], search: bool) -> dict[str, str]:
-    found = find_logbook_paths(plan, untouched) if search else {}
-    chosen = USUAL | found | stated(plan, "paths")
-    return {role: chosen[role] for role in (*ROLES, "handoffs")}
+def _logbook_paths(plan: Plan, unedited: list[str], search: bool) -> dict[str, str]:
+    """Return the logbook's paths: those configured, else those found, else the defaults."""
+    found = find_logbook_paths(plan, unedited) if search else {}
+    chosen = _DEFAULT_PATHS | found | config_entries(plan, "paths")
+    return {role: chosen[role] for role in (*_ROLES, "handoffs")}
 
 
 def _render(
-    plan: Plan, request: Request, earlier: Rendering | None, facts: Answers, paths: dict[str, str]
+    plan: Plan,
+    request: InitRequest,
+    earlier: Rendering | None,
+    variables: Answers,
+    paths: dict[str, str],
 ) -> Rendering:
-    source, facts = _source(plan, request, earlier), facts | {"paths": paths}
+    """Render the template, or reuse the earlier rendering if its inputs are the same."""
+    source, variables = _pinned_source(plan, request, earlier), variables | {"paths": paths}
     if earlier is None:
-        defaults = _defaults(plan, foreign_init=facts["foreign_init"])
-        return render(source, request.answers, facts, defaults=defaults, ask=request.ask)
+        defaults = _default_answers(plan, foreign_init=variables["foreign_init"])
+        return render_template(
+            source, request.answers, variables, defaults=defaults, ask=request.ask
+        )
     answers = earlier.answers | request.answers
-    if answers == earlier.answers and paths.items() <= USUAL.items():
+    if answers == earlier.answers and paths.items() <= _DEFAULT_PATHS.items():
         return earlier
-    return render(source, answers, facts)
+    return render_template(source, answers, variables)
 
 
-def _defaults(plan: Plan, *, foreign_init: bool) -> Answers:
-    defaults = script_verbs(plan, USUAL["init"]) if foreign_init else {}
+def _default_answers(plan: Plan, *, foreign_init: bool) -> Answers:
+    """Return the default answers that the repository suggests."""
+    defaults = script_answers(plan, _DEFAULT_PATHS["init"]) if foreign_init else {}
     branch = default_branch(plan.repo)
     return defaults | ({"default_branch": branch} if branch else {})
 
 
-def _corrected(plan: Plan, earlier: Rendering) -> Answers:
-    """A plain `copier copy` cannot ask git, and may have guessed at a branch that is not there."""
+def _corrected_branch(plan: Plan, earlier: Rendering) -> Answers:
+    """Return the real default branch as an answer, if an earlier copy guessed it wrongly.
+
+    A plain `copier copy` cannot ask git, so it may have chosen a branch that does not exist.
+    """
     if earlier.answers["default_branch"] != "main" or has_branch(plan.repo, "main"):
         return {}
-    return _defaults(plan, foreign_init=False)
+    return _default_answers(plan, foreign_init=False)
 
 
-def _source(plan: Plan, request: Request, earlier: Rendering | None) -> Source:
-    """A project that has a pin keeps it: moving that is for `update`."""
-    known = earlier.source if earlier else read_pin(plan.read(HOOK_CONFIG_PATH))
-    if known is None:
-        return choose(request.url, request.rev)
-    if request.rev not in (None, known.rev) or git_url(request.url or known.url) != known.url:
-        plan.notes.append(f"Kept the project's pin: {known.url} at {known.rev}.")
-    return known
+def _pinned_source(plan: Plan, request: InitRequest, earlier: Rendering | None) -> TemplateSource:
+    """Return the source to render. A project that has a pin keeps it: only `update` moves that."""
+    pin = earlier.source if earlier else read_pin(plan.read(HOOK_CONFIG_PATH))
+    if pin is None:
+        return choose_source(request.url, request.rev)
+    if request.rev not in (None, pin.rev) or git_url(request.url or pin.url) != pin.url:
+        plan.notes.append(f"Kept the project's pin: {pin.url} at {pin.rev}.")
+    return pin
 
 
 def _seed(plan: Plan, rendering: Rendering, paths: dict[str, str]) -> None:
-    moved = {USUAL[role]: paths[role] for role in ROLES}
-    moved[f"{USUAL['handoffs']}/README.md"] = f"{paths['handoffs']}/README.md"
+    """Plan the rendered files that the project lacks, at the project's own paths."""
+    moved = {_DEFAULT_PATHS[role]: paths[role] for role in _ROLES}
+    moved[f"{_DEFAULT_PATHS['handoffs']}/README.md"] = f"{paths['handoffs']}/README.md"
     for name, content in rendering.files.items():
         path = moved.get(name, name)
-        if name in MERGED or (plan.exists(path) and name != ANSWERS_PATH):
+        if name in _MERGED_PATHS or (plan.exists(path) and name != ANSWERS_PATH):
             continue
         try:
             plan.write(path, content)
@@ -185,59 +215,64 @@ def _seed(plan: Plan, rendering: Rendering, paths: dict[str, str]) -> None:
 
 
 def _configure(plan: Plan, rendering: Rendering, paths: dict[str, str], foreign_init: bool) -> None:
-    elsewhere = {role: path for role, path in paths.items() if path != USUAL[role]}
-    if news := sorted(elsewhere.keys() - stated(plan, "paths").keys()):
-        add(plan, "paths", elsewhere, "Where the project already kept its logbook.")
+    """Record in the config any non-default paths, and commands that `init.sh` does not run."""
+    custom_paths = {role: path for role, path in paths.items() if path != _DEFAULT_PATHS[role]}
+    if new_roles := sorted(custom_paths.keys() - config_entries(plan, "paths").keys()):
+        add_config_entries(
+            plan, "paths", custom_paths, "Where the project already kept its logbook."
+        )
     if foreign_init:
-        add(plan, "commands", {v: rendering.answers[f"{v}_command"] for v in VERBS})
+        add_config_entries(
+            plan, "commands", {verb: rendering.answers[f"{verb}_command"] for verb in _VERBS}
+        )
     if CONFIG_PATH in plan.paths:
-        plan.notes += [f"Using {elsewhere[role]} in place of {USUAL[role]}." for role in news]
+        plan.notes += [
+            f"Using {custom_paths[role]} in place of {_DEFAULT_PATHS[role]}." for role in new_roles
+        ]
         if foreign_init:
             plan.notes.append(f"Left init.sh alone: the commands are in {CONFIG_PATH}.")
 
 
-# What `init` and `update` tell the user.
+def action_lines(actions: dict[str, str]) -> list[str]:
+    """Return one line for each path, saying what happened to it."""
+    return [f"{action:<11}{path}" for path, action in actions.items()]
 
 
-def changes(plan: Plan) -> list[str]:
-    """One line for each file."""
-    return [f"{verb:<11}{path}" for path, verb in plan.verbs().items()]
+def format_preview(plan: Plan) -> str:
+    """Return the report of a dry run: the diff, then the notes."""
+    return format_report([plan.diff().removesuffix("\n")] if plan.paths else [], plan.notes)
 
 
-def preview(plan: Plan) -> str:
-    """The diff of a dry run."""
-    return report([plan.diff().removesuffix("\n")] if plan.paths else [], plan.notes)
-
-
-def report(lines: list[str], notes: list[str]) -> str:
-    """What was done, then each note as a paragraph."""
+def format_report(lines: list[str], notes: list[str]) -> str:
+    """Return the lines that say what was done, then each note as a paragraph."""
     return "\n\n".join(
         ("\n".join(lines) or "warmstart: all in place, nothing to change", *dict.fromkeys(notes))
     )
 
 
-def closing(repo: Repo, rendering: Rendering, changed: dict[str, str]) -> Iterator[str]:
-    """What a first adoption leaves for the user to know and to do."""
+def adoption_notes(repo: Repo, rendering: Rendering, changed: dict[str, str]) -> Iterator[str]:
+    """Yield the notes and next steps to print after a first adoption."""
     if rendering.source.is_local:
         yield (
             f"The pin is {rendering.source.url}, which only this machine can fetch. For teammates"
             f" and CI, replace it with a URL in {HOOK_CONFIG_PATH} and {ANSWERS_PATH}."
         )
-    yield from _absent_base(repo, rendering.answers["default_branch"])
+    yield from _missing_base_note(repo, rendering.answers["default_branch"])
     if "codex" in rendering.answers["agents"]:
         yield "Codex runs a project's hooks only after you approve them with /hooks."
     # The steps hold no comments: pasted into zsh, those would be arguments.
     steps = [] if os.path.samefile(repo.top, ".") else [f"cd {shlex.quote(str(repo.top))}"]
     if changed.get(Paths().init) == "created":
         steps.append("./init.sh")
-    steps.append(f"git add {_to_stage(repo, rendering, changed)}")
-    if ignored := _ignored(repo):
+    steps.append(f"git add {_git_add_arguments(repo, rendering, changed)}")
+    if ignored := _ignored_files(repo):
         yield "Git ignores some files that the hooks need, so add those with -f."
         steps.append(f"git add -f {shlex.join(ignored)}")
     yield "\n  ".join(("Next:", *steps, 'git commit -m "Add the warmstart logbook"'))
 
 
-def _absent_base(repo: Repo, base: str) -> Iterator[str]:
+def _missing_base_note(repo: Repo, base: str) -> Iterator[str]:
+    """Yield a note if the default branch does not exist."""
     if not has_branch(repo, base) and repo.try_git("symbolic-ref", "--short", "HEAD") != base:
         yield (
             f"There is no branch {base} here. Fetch it, or give that name to this branch:"
@@ -245,15 +280,16 @@ def _absent_base(repo: Repo, base: str) -> Iterator[str]:
         )
 
 
-def _ignored(repo: Repo) -> list[str]:
+def _ignored_files(repo: Repo) -> list[str]:
+    """Return the untracked files that the hooks need but git ignores."""
     paths = open_logbook(repo).config.paths
     needed = (paths.agents, paths.progress, paths.decisions, paths.init, CONFIG_PATH, LAUNCHER_PATH)
-    hidden = ("--others", "--ignored", "--exclude-standard")
-    return repo.git_z("ls-files", "-z", *hidden, "--", *needed, ANSWERS_PATH, HOOK_CONFIG_PATH)
+    options = ("--others", "--ignored", "--exclude-standard")
+    return repo.git_z("ls-files", "-z", *options, "--", *needed, ANSWERS_PATH, HOOK_CONFIG_PATH)
 
 
-def _to_stage(repo: Repo, rendering: Rendering, changed: dict[str, str]) -> str:
-    """Our files alone, since a project with history may have other work in progress."""
+def _git_add_arguments(repo: Repo, rendering: Rendering, changed: dict[str, str]) -> str:
+    """Return arguments for `git add` that leave out any other work in progress."""
     if repo.head is None:
         return "-A"
     pending = repo.git_z("ls-files", "-z", "--modified", "--others", "--exclude-standard")

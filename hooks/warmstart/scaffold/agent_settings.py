@@ -1,4 +1,4 @@
-"""Merge our entries into agents' settings."""
+"""Merge warmstart's hooks and MCP servers into the agent settings that a project already has."""
 
 import copy
 import json
@@ -11,112 +11,14 @@ import tomlkit
 from markdown_it import MarkdownIt
 
 from warmstart.errors import WarmstartError
-from warmstart.scaffold.jsonc_edit import loads, rewrite
+from warmstart.scaffold.jsonc_edit import parse_jsonc, rewrite_jsonc
 
-# Which of an agent's settings are warmstart's, and how they join the others.
+_OUR_COMMAND = re.compile(r"""warmstart(/run)?["']? agent-hook\b""")
+_OUR_SERVERS = ("warmstart", "warmstart-memory")
+_SERVER_TABLES = ("mcpServers", "mcp_servers", "mcp")
 
-
-OUR_COMMAND = re.compile(r"""warmstart(/run)?["']? agent-hook\b""")
-OUR_SERVERS = ("warmstart", "warmstart-memory")
-SERVER_TABLES = ("mcpServers", "mcp_servers", "mcp")
-
-Settings = dict[str, Any]
-Container = TypeVar("Container", Settings, list[Any])
-
-
-def combine(existing: Settings, fresh: Settings) -> Settings:
-    """`existing`, with our entries as in `fresh`. Raises `ValueError` if they cannot go in."""
-    merged = copy.deepcopy(existing)
-    if "version" in fresh:
-        merged.setdefault("version", fresh["version"])
-    if "context" in fresh:
-        _add_file_name(_member(merged, "context", {}), fresh["context"]["fileName"])
-    if "hooks" in fresh or isinstance(merged.get("hooks"), dict):
-        _set_hooks(_member(merged, "hooks", {}), fresh.get("hooks", {}))
-    for table in SERVER_TABLES:
-        if table in fresh or isinstance(merged.get(table), dict):
-            _set_servers(_member(merged, table, {}), fresh.get(table, {}))
-    return merged
-
-
-def _member(parent: Settings, key: str, empty: Container) -> Container:
-    if parent.get(key) is None:
-        parent[key] = empty
-    member = parent[key]
-    if not isinstance(member, type(empty)):
-        raise ValueError(f"`{key}` is not {'a list' if empty == [] else 'an object'}")
-    return member
-
-
-def _add_file_name(context: Settings, defaults: list[str]) -> None:
-    """The last name is the logbook's. Those before it are only what Gemini CLI reads anyway."""
-    names = context.get("fileName") or defaults
-    names = names if isinstance(names, list) else [names]
-    if defaults[-1] not in names:
-        context["fileName"] = [*names, defaults[-1]]
-    elif not context.get("fileName"):
-        context["fileName"] = defaults
-
-
-def _set_servers(servers: Settings, fresh: Settings) -> None:
-    for name in OUR_SERVERS:
-        if name in fresh:
-            _refresh(_member(servers, name, {}), fresh[name])
-        elif "--show-toplevel" in str(servers.get(name)):  # one written by hand is not ours to drop
-            del servers[name]
-
-
-def _refresh(entry: Settings, fresh: Settings) -> None:
-    """What is run is ours to say. A time-out, or anything else that the user set, stays."""
-    entry.update(
-        {key: fresh[key] for key in fresh if key in ("command", "args") or key not in entry}
-    )
-
-
-def _set_hooks(hooks: Settings, fresh: Settings) -> None:
-    for event, entries in list(hooks.items()):
-        if isinstance(entries, list) and _drop_ours(entries, keep=event in fresh) and not entries:
-            del hooks[event]
-    for event, (entry,) in fresh.items():
-        entries = _member(hooks, event, [])
-        if ours := _our_handlers(entries):
-            _refresh(ours[0], _our_handlers([entry])[0])
-        else:
-            entries.append(entry)
-
-
-def _drop_ours(entries: list[Any], keep: bool) -> bool:
-    """Remove our handlers, but for the first if `keep`. Say whether any went."""
-    unwanted = _our_handlers(entries)[keep:]
-    for handler in unwanted:
-        _discard(entries, handler)
-    return bool(unwanted)
-
-
-def _discard(entries: list[Any], handler: Settings) -> None:
-    for entry in list(entries):
-        if group := _group(entry):
-            _discard(group, handler)
-            if not group:
-                _discard(entries, entry)
-    entries[:] = [entry for entry in entries if entry is not handler]
-
-
-def _our_handlers(entries: list[Any]) -> list[Settings]:
-    """Cursor lists handlers directly, and the other agents in groups."""
-    handlers = [handler for entry in entries for handler in _group(entry) or [entry]]
-    return [
-        h for h in handlers if isinstance(h, dict) and OUR_COMMAND.search(str(h.get("command")))
-    ]
-
-
-def _group(entry: Any) -> list[Any]:
-    handlers = entry.get("hooks") if isinstance(entry, dict) else None
-    return handlers if isinstance(handlers, list) else []
-
-
-# Merging the template's wiring into the agent settings that a project already has.
-
+_Settings = dict[str, Any]
+_Container = TypeVar("_Container", _Settings, list[Any])
 
 SHARED = (
     "CLAUDE.md", ".claude/settings.json", ".mcp.json",
@@ -125,13 +27,13 @@ SHARED = (
     ".cursor/hooks.json", ".cursor/mcp.json",
     "opencode.json",
 )  # fmt: skip
-NO_SERVERS: Settings = {"mcp_servers": {}}
+_NO_SERVERS: _Settings = {"mcp_servers": {}}
 
 
-def merge(path: str, existing: str, rendered: str) -> str:
-    """The text of one of `SHARED`, with warmstart's entries as they are in `rendered`.
+def merge_agent_settings(path: str, existing: str, rendered: str) -> str:
+    """Return the text of a settings file, with warmstart's entries as they are in `rendered`.
 
-    Everything else stays as it is. An empty `rendered` takes our hooks and servers out.
+    Everything else stays as it is. An empty `rendered` removes warmstart's hooks and servers.
     """
     if not existing.strip():
         return rendered or existing
@@ -149,28 +51,29 @@ def merge(path: str, existing: str, rendered: str) -> str:
 
 
 def _merge_json(existing: str, rendered: str) -> str:
-    settings = loads(existing)
+    settings = parse_jsonc(existing)
     if not isinstance(settings, dict):
         raise ValueError("it does not hold an object")
-    return rewrite(existing, combine(settings, json.loads(rendered or "{}")))
+    return rewrite_jsonc(existing, _combine(settings, json.loads(rendered or "{}")))
 
 
 def _merge_toml(existing: str, rendered: str) -> str:
     settings = tomllib.loads(existing)
     servers = {key: value for key, value in settings.items() if key == "mcp_servers"}
-    wanted = settings | combine(servers, tomllib.loads(rendered))
+    wanted = settings | _combine(servers, tomllib.loads(rendered))
     if wanted == settings:
         return existing
     document = tomlkit.parse(existing)
     _update_table(document, settings, wanted)
     # Among dotted keys, tomlkit puts a new table where it swallows the keys that follow.
     for merged in (tomlkit.dumps(document), f"{existing}\n{rendered}"):
-        if NO_SERVERS | tomllib.loads(merged) == NO_SERVERS | wanted:
+        if _NO_SERVERS | tomllib.loads(merged) == _NO_SERVERS | wanted:
             return re.sub(r"\r?\n", "\r\n", merged) if "\r\n" in existing else merged
     raise ValueError("its layout cannot be kept")
 
 
-def _update_table(table: MutableMapping[str, Any], old: Settings, new: Settings) -> None:
+def _update_table(table: MutableMapping[str, Any], old: _Settings, new: _Settings) -> None:
+    """Change a TOML table from `old` to `new`, touching only the keys that differ."""
     for key in old.keys() - new.keys():
         del table[key]
     for key, value in new.items():
@@ -183,15 +86,128 @@ def _update_table(table: MutableMapping[str, Any], old: Settings, new: Settings)
 
 
 def _add_import(existing: str, line: str) -> str:
-    """Claude Code follows `@path` in prose, but not in code or comments."""
+    """Add an `@path` import to CLAUDE.md, unless its prose has it.
+
+    Claude Code does not follow an import in code or comments.
+    """
     name = line.removeprefix("@")
-    if not line or existing == name:  # the latter is a link, checked out where there are none
+    if not line or existing == name:  # a symlink that was checked out as a plain file
         return existing
     spans = [span for block in MarkdownIt().parse(existing) for span in block.children or ()]
     imported = re.compile(rf"(?<!\S)@(\./)?{re.escape(name)}(?!\S)")
     if any(span.type == "text" and imported.search(span.content) for span in spans):
         return existing
     newline = "\r\n" if "\r\n" in existing else "\n"
-    front = re.match(r"---\r?\n(?s:.*?)\n---\r?\n", existing)
-    cut = front.end() if front else 0  # not at the end, where a code fence may have been left open
-    return existing[:cut] + line + newline * 2 + existing[cut:]
+    front_matter = re.match(r"---\r?\n(?s:.*?)\n---\r?\n", existing)
+    offset = (
+        front_matter.end() if front_matter else 0
+    )  # not at the end, where a code fence may have been left open
+    return existing[:offset] + line + newline * 2 + existing[offset:]
+
+
+def _combine(existing: _Settings, rendered: _Settings) -> _Settings:
+    """Return `existing` with warmstart's entries as in `rendered`, or raise `ValueError`."""
+    merged = copy.deepcopy(existing)
+    if "version" in rendered:
+        merged.setdefault("version", rendered["version"])
+    if "context" in rendered:
+        _add_file_name(_member(merged, "context", {}), rendered["context"]["fileName"])
+    if "hooks" in rendered or isinstance(merged.get("hooks"), dict):
+        _set_hooks(_member(merged, "hooks", {}), rendered.get("hooks", {}))
+    for table in _SERVER_TABLES:
+        if table in rendered or isinstance(merged.get(table), dict):
+            _set_servers(_member(merged, table, {}), rendered.get(table, {}))
+    return merged
+
+
+def _member(parent: _Settings, key: str, empty: _Container) -> _Container:
+    """Return `parent[key]`, set to `empty` if missing.
+
+    Raise `ValueError` if it has another type.
+    """
+    if parent.get(key) is None:
+        parent[key] = empty
+    member = parent[key]
+    if not isinstance(member, type(empty)):
+        raise ValueError(f"`{key}` is not {'a list' if empty == [] else 'an object'}")
+    return member
+
+
+def _add_file_name(context: _Settings, defaults: list[str]) -> None:
+    """Add the instructions file to Gemini CLI's `context.fileName`.
+
+    It is the last of `defaults`. Those before it are what Gemini CLI reads anyway.
+    """
+    names = context.get("fileName") or defaults
+    names = names if isinstance(names, list) else [names]
+    if defaults[-1] not in names:
+        context["fileName"] = [*names, defaults[-1]]
+    elif not context.get("fileName"):
+        context["fileName"] = defaults
+
+
+def _set_servers(servers: _Settings, rendered: _Settings) -> None:
+    """Add or update warmstart's servers, and remove those that are no longer rendered."""
+    for name in _OUR_SERVERS:
+        if name in rendered:
+            _update_entry(_member(servers, name, {}), rendered[name])
+        elif "--show-toplevel" in str(servers.get(name)):  # keep one that was written by hand
+            del servers[name]
+
+
+def _update_entry(entry: _Settings, rendered: _Settings) -> None:
+    """Update an entry's command and add missing keys. A timeout or other user setting stays."""
+    entry.update(
+        {key: rendered[key] for key in rendered if key in ("command", "args") or key not in entry}
+    )
+
+
+def _set_hooks(hooks: _Settings, rendered: _Settings) -> None:
+    """Leave one warmstart handler on each rendered event, and none on any other."""
+    for event, entries in list(hooks.items()):
+        if (
+            isinstance(entries, list)
+            and _remove_our_handlers(entries, keep_first=event in rendered)
+            and not entries
+        ):
+            del hooks[event]
+    for event, (entry,) in rendered.items():
+        entries = _member(hooks, event, [])
+        if ours := _our_handlers(entries):
+            _update_entry(ours[0], _our_handlers([entry])[0])
+        else:
+            entries.append(entry)
+
+
+def _remove_our_handlers(entries: list[Any], keep_first: bool) -> bool:
+    """Remove warmstart's handlers, except the first if `keep_first`. Return whether any went."""
+    handlers = _our_handlers(entries)
+    unwanted = handlers[1:] if keep_first else handlers
+    for handler in unwanted:
+        _discard(entries, handler)
+    return bool(unwanted)
+
+
+def _discard(entries: list[Any], handler: _Settings) -> None:
+    """Remove a handler, and any group that this leaves empty."""
+    for entry in list(entries):
+        if group := _group_handlers(entry):
+            _discard(group, handler)
+            if not group:
+                _discard(entries, entry)
+    entries[:] = [entry for entry in entries if entry is not handler]
+
+
+def _our_handlers(entries: list[Any]) -> list[_Settings]:
+    """Return warmstart's handlers. Cursor lists handlers directly, other agents in groups."""
+    handlers = [handler for entry in entries for handler in _group_handlers(entry) or [entry]]
+    return [
+        handler
+        for handler in handlers
+        if isinstance(handler, dict) and _OUR_COMMAND.search(str(handler.get("command")))
+    ]
+
+
+def _group_handlers(entry: Any) -> list[Any]:
+    handlers = entry.get("hooks") if isinstance(entry, dict) else None
+    return handlers if isinstance(handlers, list) else []

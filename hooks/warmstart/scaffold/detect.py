@@ -1,4 +1,4 @@
-"""Existing logbook, stack and default branch."""
+"""Detect what a project already has: a logbook, a stack's commands and a default branch."""
 
 import contextlib
 import json
@@ -12,182 +12,199 @@ from warmstart.errors import WarmstartError
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Snapshot
 from warmstart.markdown.read_handoff import read_handoff
+from warmstart.shell import makefile
 from warmstart.text.lines import decode
 
-# Finding the logbook that a project already keeps.
-
-
 # Folders in which a file of the right name is a logbook, and not, say, a page on progress bars.
-AGENT_FOLDER = r"[._][^/]+/|memory-bank/|(docs?/|\.[^/]+/)?hand-?offs?/"
-FOLDER = rf"({AGENT_FOLDER}|(docs?|notes|planning)/((ai|agents?|dev|development|architecture)/)?)?"
-PROGRESS = (
-    rf"{FOLDER}((claude|codex|agent|ai|session|project)[-_])?(progress|hand-?off|handover)\.(md|txt)"
+_AGENT_FOLDER = r"[._][^/]+/|memory-bank/|(docs?/|\.[^/]+/)?hand-?offs?/"
+_LOGBOOK_FOLDER = (
+    rf"({_AGENT_FOLDER}|(docs?|notes|planning)/((ai|agents?|dev|development|architecture)/)?)?"
+)
+_PROGRESS_FILE = (
+    rf"{_LOGBOOK_FOLDER}((claude|codex|agent|ai|session|project)[-_])?(progress|hand-?off|handover)\.(md|txt)"
     r"|(docs?/|\.[^/]+/)?hand-?offs?/(latest|current)\.md"
 )
-DECISION_LOG = rf"{FOLDER}((architecture|design)[-_])?(decisions|decisions?[-_]?log|adrs?)\.md"
-DECISION_RECORD = (
+_DECISION_LOG = (
+    rf"{_LOGBOOK_FOLDER}((architecture|design)[-_])?(decisions|decisions?[-_]?log|adrs?)\.md"
+)
+_DECISION_RECORD = (
     r"((docs?|architecture|[._][^/]+)/([^/]+/)?)?"
     r"(adrs?|(architecture[-_])?decisions|decision[-_]records)/[^/]*\d[^/]*\.md"
 )
-UNREADABLE = -1
-STATE_FIELDS = {"objective", "done", "pending", "next"}
-
-
-def find_logbook_paths(files: Snapshot, ignoring: Collection[str]) -> dict[str, str]:
-    """The project's own files for `agents`, `progress` and `decisions`, where it has them."""
-    listed = files.repo.git_z("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    paths = sorted({*listed} - {*ignoring}, key=lambda path: (path.count("/"), path))
-    records = _named(files, paths, DECISION_RECORD)
-    found = {
-        "agents": _named(files, paths, r"agents\.md"),
-        "progress": _handoffs(files, _named(files, paths, PROGRESS)),
-        "decisions": [*_named(files, paths, DECISION_LOG), *map(posixpath.dirname, records)],
-    }
-    return {role: _best(role, candidates) for role, candidates in found.items() if candidates}
-
-
-def _best(role: str, candidates: list[str]) -> str:
-    """A file with the usual name wins: on macOS, seeding would collide with any case of it."""
-    return next((path for path in candidates if path.lower() == f"{role}.md"), candidates[0])
-
-
-def _named(files: Snapshot, paths: list[str], pattern: str) -> list[str]:
-    wanted = re.compile(pattern, re.IGNORECASE)
-    return [path for path in paths if wanted.fullmatch(path) and (files.repo.top / path).is_file()]
-
-
-def _handoffs(files: Snapshot, paths: list[str]) -> list[str]:
-    """Those that say the most about the state of the work come first."""
-    scores = {path: _score(files, path) for path in paths}
-    sure = re.compile(rf"({AGENT_FOLDER})?[^/]+", re.IGNORECASE)
-    kept = [path for path in paths if scores[path] >= (0 if sure.fullmatch(path) else 2)]
-    return sorted(kept, key=lambda path: -scores[path])
-
-
-def _score(files: Snapshot, path: str) -> int:
-    try:
-        handoff = read_handoff(decode(files.read(path) or b"", path))
-    except WarmstartError:
-        return UNREADABLE
-    return sum(bool(handoff.items(field)) for field in STATE_FIELDS)
-
-
-# The port on which a Node project's `start` script serves, where its files leave no doubt.
-#
-# `bootstrap` needs it to tell a server from a command that hangs, so no guess will do.
-
+_UNREADABLE = -1
+_STATE_FIELDS = {"objective", "done", "pending", "next"}
 
 # Servers that need no build first, with their usual ports, and the files that may set another.
-DEV_SERVERS = {"vite": 5173, "vite dev": 5173, "next dev": 3000, "ng serve": 4200}
-SETTINGS = r"\.env.*|vite\.config\.\w+|angular\.json"
-SCRIPT = (
+_DEV_SERVERS = {"vite": 5173, "vite dev": 5173, "next dev": 3000, "ng serve": 4200}
+_PORT_SETTING_FILES = r"\.env.*|vite\.config\.\w+|angular\.json"
+_START_SCRIPT = (
     r"(?:(?:cross-env )?PORT=(?P<variable>\d+) )?"
     r"(?:(?:node|nodemon|tsx|ts-node) (?P<entry>[\w./-]+)"
     r"|(?P<server>[a-z ]+?)(?: (?:--port[ =]|-p )(?P<option>\d+))?)"
 )
-PORT_IN_CODE = r"""(?:\.listen\(\s*|\bPORT\)?\s*(?:\|\||\?\?)\s*|(?i:\bport)\s*[=:]\s*)["']?(\d+)"""
+_PORT_IN_CODE = (
+    r"""(?:\.listen\(\s*|\bPORT\)?\s*(?:\|\||\?\?)\s*|(?i:\bport)\s*[=:]\s*)["']?(\d+)"""
+)
+
+NODE_STACKS = ["node", "node-pnpm", "node-yarn"]
+_TEST_TARGETS = ("test", "check", "tests")
+_TEST_GROUPS = ("test", "tests", "testing", "dev")
+_COMMON_BASE_BRANCHES = ("main", "master", "trunk", "develop")
+_MANIFEST_ERRORS = (ValueError, AttributeError, TypeError, WarmstartError)
+
+
+def find_logbook_paths(files: Snapshot, ignoring: Collection[str]) -> dict[str, str]:
+    """Return the project's own `agents`, `progress` and `decisions` paths, where it has them."""
+    listed = files.repo.git_z("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    paths = sorted({*listed} - {*ignoring}, key=lambda path: (path.count("/"), path))
+    records = _matching_files(files, paths, _DECISION_RECORD)
+    logs = _matching_files(files, paths, _DECISION_LOG)
+    candidates = {
+        "agents": _matching_files(files, paths, r"agents\.md"),
+        "progress": _ranked_handoffs(files, _matching_files(files, paths, _PROGRESS_FILE)),
+        "decisions": [*logs, *map(posixpath.dirname, records)],
+    }
+    return {role: _preferred_path(role, found) for role, found in candidates.items() if found}
+
+
+def _preferred_path(role: str, candidates: list[str]) -> str:
+    """Return the file with the default name, or else the first candidate.
+
+    On macOS, a seeded file would collide with that name in any letter case.
+    """
+    return next((path for path in candidates if path.lower() == f"{role}.md"), candidates[0])
+
+
+def _matching_files(files: Snapshot, paths: list[str], pattern: str) -> list[str]:
+    regex = re.compile(pattern, re.IGNORECASE)
+    return [path for path in paths if regex.fullmatch(path) and (files.repo.top / path).is_file()]
+
+
+def _ranked_handoffs(files: Snapshot, paths: list[str]) -> list[str]:
+    """Return the files that are handoffs, those with the most fields first.
+
+    Outside the top folder and agents' folders, a file needs two fields to count.
+    """
+    scores = {path: _count_state_fields(files, path) for path in paths}
+    likely_location = re.compile(rf"({_AGENT_FOLDER})?[^/]+", re.IGNORECASE)
+    kept = [path for path in paths if scores[path] >= (0 if likely_location.fullmatch(path) else 2)]
+    return sorted(kept, key=lambda path: -scores[path])
+
+
+def _count_state_fields(files: Snapshot, path: str) -> int:
+    """Count the fields about the state of the work that a file fills in."""
+    try:
+        handoff = read_handoff(decode(files.read(path) or b"", path))
+    except WarmstartError:
+        return _UNREADABLE
+    return sum(bool(handoff.items(field)) for field in _STATE_FIELDS)
 
 
 def node_server_port(files: Snapshot, script: str) -> int | None:
-    """None if `script` starts no server, or none whose port is known."""
-    found = re.fullmatch(SCRIPT, script.strip())
-    if found is None or _has_port_setting(files):
+    """Return the port on which a Node `start` script serves, or None unless that is certain.
+
+    `bootstrap` needs the port to tell a server from a command that hangs, so it is never guessed.
+    """
+    match = re.fullmatch(_START_SCRIPT, script.strip())
+    if match is None or _has_port_setting(files):
         return None
-    if found["entry"]:
-        return _port_in_code(files, found["entry"], found["variable"])
-    if found["server"] in DEV_SERVERS and not found["variable"]:
-        return int(found["option"] or DEV_SERVERS[found["server"]])
+    if match["entry"]:
+        return _port_in_code(files, match["entry"], match["variable"])
+    if match["server"] in _DEV_SERVERS and not match["variable"]:
+        return int(match["option"] or _DEV_SERVERS[match["server"]])
     return None
 
 
 def _has_port_setting(files: Snapshot) -> bool:
-    names = (name for name in files.list_files("") if re.fullmatch(SETTINGS, name))
+    names = (name for name in files.list_files("") if re.fullmatch(_PORT_SETTING_FILES, name))
     return any(re.search(rb"(?i)\bport\b", files.read(name) or b"") for name in names)
 
 
-def _port_in_code(files: Snapshot, entry: str, variable: str | None) -> int | None:
+def _port_in_code(files: Snapshot, entry: str, env_port: str | None) -> int | None:
+    """Return the port on which the entry file listens, if it names exactly one."""
     path = entry.removeprefix("./")
     code = (files.read(path) or files.read(f"{path}.js") or b"").decode(errors="replace")
     if ".listen(" not in code:
         return None
-    ports = {variable} if variable and "env.PORT" in code else {*re.findall(PORT_IN_CODE, code)}
+    ports = {env_port} if env_port and "env.PORT" in code else {*re.findall(_PORT_IN_CODE, code)}
     return int(ports.pop()) if len(ports) == 1 else None
 
 
-# Defaults that take reading a project's files, which the template cannot do by itself.
+def stack_variables(files: Snapshot) -> dict[str, Any]:
+    """Return the variables that refine the default commands in `copier.yml`.
+
+    They come from the contents of manifests, which the template cannot read by itself.
+    """
+    variables: dict[str, Any] = {"untested": []}
+    for detect in (_detect_node, _detect_make, _detect_python):
+        with contextlib.suppress(*_MANIFEST_ERRORS):
+            detect(files, variables)
+    return variables
 
 
-NODE_STACKS = ["node", "node-pnpm", "node-yarn"]
-TEST_GROUPS = ("test", "tests", "testing", "dev")
-USUAL_BRANCHES = ("main", "master", "trunk", "develop")
-BROKEN_MANIFEST = (ValueError, AttributeError, TypeError, WarmstartError)
-
-
-def stack_facts(files: Snapshot) -> dict[str, Any]:
-    """Variables that refine the default commands in `copier.yml`."""
-    facts: dict[str, Any] = {"untested": []}
-    for refine in (_node, _make, _python):
-        with contextlib.suppress(*BROKEN_MANIFEST):
-            refine(files, facts)
-    return facts
-
-
-def script_verbs(files: Snapshot, script: str) -> dict[str, str]:
-    """The commands that a project's own `init.sh` already takes, as answers."""
-    text = _text(files, script) if files.is_executable(script) else ""
+def script_answers(files: Snapshot, script: str) -> dict[str, str]:
+    """Return an answer for each command that a project's own `init.sh` already takes."""
+    text = _read_text(files, script) if files.is_executable(script) else ""
     verbs = re.findall(r"""^\s*["']?(setup|start|test)["']?\s*[|)]""", text, re.MULTILINE)
     return {f"{verb}_command": f"./{script} {verb}" for verb in verbs}
 
 
 def default_branch(repo: Repo) -> str | None:
-    """The branch that others merge into, if the repository says."""
+    """Return the branch that others merge into, if the repository shows it."""
     current = repo.try_git("symbolic-ref", "--short", "HEAD")
     remote = repo.try_git("symbolic-ref", "--short", "refs/remotes/origin/HEAD") or ""
-    named = remote.removeprefix("origin/")
+    remote_default = remote.removeprefix("origin/")
     # In a clone of a checkout, origin/HEAD names whichever branch was checked out there.
-    if named and (
-        named in USUAL_BRANCHES or ":" in (repo.try_git("remote", "get-url", "origin") or "")
+    if remote_default and (
+        remote_default in _COMMON_BASE_BRANCHES
+        or ":" in (repo.try_git("remote", "get-url", "origin") or "")
     ):
-        return named
-    return next((name for name in USUAL_BRANCHES if has_branch(repo, name)), named or current)
+        return remote_default
+    existing = (name for name in _COMMON_BASE_BRANCHES if has_branch(repo, name))
+    return next(existing, remote_default or current)
 
 
 def has_branch(repo: Repo, name: str) -> bool:
-    """Whether a branch of this name exists, here or at the origin."""
-    return any(repo.resolve(f"refs/{place}/{name}") for place in ("heads", "remotes/origin"))
+    """Return whether a branch of this name exists, locally or at the origin."""
+    return any(repo.resolve(f"refs/{prefix}/{name}") for prefix in ("heads", "remotes/origin"))
 
 
-def _node(files: Snapshot, facts: dict[str, Any]) -> None:
-    scripts = json.loads(_text(files, "package.json")).get("scripts", {})
+def _detect_node(files: Snapshot, variables: dict[str, Any]) -> None:
+    scripts = json.loads(_read_text(files, "package.json")).get("scripts", {})
     if not scripts.get("test") or "no test specified" in scripts["test"]:
-        facts["untested"] += NODE_STACKS
+        variables["untested"] += NODE_STACKS
     if port := node_server_port(files, scripts.get("start", "")):
-        facts["start_port"] = port
+        variables["start_port"] = port
 
 
-def _make(files: Snapshot, facts: dict[str, Any]) -> None:
-    text = "".join(_text(files, name) for name in ("GNUmakefile", "makefile", "Makefile"))
-    rules = re.findall(r"^([\w. -]+):(?!=)", text, re.MULTILINE)
-    targets = " ".join(rules).split()
-    if found := [name for name in ("test", "check", "tests") if name in targets]:
-        facts["make_target"] = found[0]
-    elif text and not re.search(r"^-?include\b", text, re.MULTILINE):
-        facts["untested"].append("make")
+def _detect_make(files: Snapshot, variables: dict[str, Any]) -> None:
+    """Choose the target that runs the tests, or record that the makefile has none."""
+    path = next((name for name in makefile.NAMES if files.read(name)), None)
+    if path is None:
+        return
+    targets = [name for name in _TEST_TARGETS if makefile.has_target(files, path, name)]
+    # A catch-all or built-in rule also counts as a target, so look for the name outside recipes.
+    words = re.split(r"[\s:=]+", re.sub(r"(?m)^\t.*|#.*", "", _read_text(files, path)))
+    if {"include", "-include"}.isdisjoint(words):
+        targets = [name for name in targets if name in words]
+    if targets:
+        variables["make_target"] = next((name for name in targets if name in words), targets[0])
+    else:
+        variables["untested"].append("make")
 
 
-def _python(files: Snapshot, facts: dict[str, Any]) -> None:
-    manifest = tomllib.loads(_text(files, "pyproject.toml"))
-    extras = [
-        n for n in TEST_GROUPS if n in manifest.get("project", {}).get("optional-dependencies", {})
-    ]
-    groups = [name for name in TEST_GROUPS if name in manifest.get("dependency-groups", {})]
+def _detect_python(files: Snapshot, variables: dict[str, Any]) -> None:
+    manifest = tomllib.loads(_read_text(files, "pyproject.toml"))
+    optional = manifest.get("project", {}).get("optional-dependencies", {})
+    extras = [name for name in _TEST_GROUPS if name in optional]
+    groups = [name for name in _TEST_GROUPS if name in manifest.get("dependency-groups", {})]
     if extras:
-        facts["pip_target"] = f"-e '.[{extras[0]}]'"
+        variables["pip_target"] = f"-e '.[{extras[0]}]'"
     elif groups:
-        facts["pip_group"] = groups[0]
+        variables["pip_group"] = groups[0]
     if manifest and not ({"project", "build-system"} & manifest.keys() or files.exists("setup.py")):
-        facts["pip_target"] = ""  # only tools' settings: nothing to install
+        variables["pip_target"] = ""  # it holds only tool settings: nothing to install
 
 
-def _text(files: Snapshot, path: str) -> str:
+def _read_text(files: Snapshot, path: str) -> str:
     return (files.read(path) or b"").decode("utf-8-sig", "replace")

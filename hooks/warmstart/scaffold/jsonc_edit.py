@@ -1,96 +1,105 @@
-"""Editing JSON that may hold comments and trailing commas, touching only what has to change."""
+"""Edit JSON that may hold comments and trailing commas, changing as little text as possible."""
 
 import json
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-TOKEN = re.compile(
+_TOKEN = re.compile(
     r'(?P<blank>[\s\ufeff]+|//[^\n]*|/\*.*?\*/)|"(?:[^"\\]|\\.)*"|[-+.\w]+|.', re.DOTALL
 )
-CLOSERS = {"{": "}", "[": "]"}
+_CLOSERS = {"{": "}", "[": "]"}
 
 
-class Node(NamedTuple):
-    """A value and its place in the text. A member of an object opens with its key."""
+class _JsonNode(NamedTuple):
+    """Hold a value and its offsets in the text.
+
+    For a member of an object, `member_start` is the offset of its key.
+    """
 
     value: Any
     start: int
     end: int
-    children: tuple["Node", ...] = ()
+    children: tuple["_JsonNode", ...] = ()
     key: str = ""
-    opening: int = 0
+    member_start: int = 0
     comma: int | None = None
 
 
-def loads(text: str) -> Any:
-    """The value in `text`. Raises `json.JSONDecodeError`."""
-    return _Parser(text).document().value
+def parse_jsonc(text: str) -> Any:
+    """Parse `text`, or raise `json.JSONDecodeError`."""
+    return _JsoncParser(text).document().value
 
 
-def rewrite(text: str, value: Any) -> str:
-    """`text`, edited until it holds `value`. New members go last, in the file's indentation."""
-    while (root := _Parser(text).document()).value != value:
+def rewrite_jsonc(text: str, value: Any) -> str:
+    """Edit `text` until it holds `value`. New members go last, in the file's indentation."""
+    while (root := _JsoncParser(text).document()).value != value:
         text = _edit(text, root, value)
     return text
 
 
-class _Parser:
+class _JsoncParser:
+    """Parse JSON with comments into nodes, by recursive descent."""
+
     def __init__(self, text: str) -> None:
         self.text = text
-        self.tokens: Iterator[re.Match[str]] = (t for t in TOKEN.finditer(text) if not t["blank"])
-        self.word, self.at = "", 0
+        self.tokens: Iterator[re.Match[str]] = (
+            match for match in _TOKEN.finditer(text) if not match["blank"]
+        )
+        self.token, self.offset = "", 0
         self.advance()
 
     def advance(self) -> None:
-        token = next(self.tokens, None)
-        self.word, self.at = (token[0], token.start()) if token else ("", len(self.text))
+        match = next(self.tokens, None)
+        self.token, self.offset = (match[0], match.start()) if match else ("", len(self.text))
 
-    def expect(self, word: str) -> None:
-        if self.word != word:
-            raise json.JSONDecodeError(f"expected {word or 'the end'}", self.text, self.at)
+    def expect(self, token: str) -> None:
+        if self.token != token:
+            raise json.JSONDecodeError(f"expected {token or 'the end'}", self.text, self.offset)
         self.advance()
 
-    def document(self) -> Node:
+    def document(self) -> _JsonNode:
         root = self.value()
         self.expect("")
         return root
 
-    def value(self) -> Node:
-        word, start = self.word, self.at
+    def value(self) -> _JsonNode:
+        token, start = self.token, self.offset
         self.advance()
-        if word in CLOSERS:
-            return self.container(word, start)
+        if token in _CLOSERS:
+            return self.container(token, start)
         try:
-            return Node(json.loads(word, parse_constant=str), start, start + len(word))
+            return _JsonNode(json.loads(token, parse_constant=str), start, start + len(token))
         except ValueError:
             raise json.JSONDecodeError("expected a value", self.text, start) from None
 
-    def container(self, opener: str, start: int) -> Node:
-        children: list[Node] = []
-        while self.word != CLOSERS[opener] and (not children or children[-1].comma):
+    def container(self, opener: str, start: int) -> _JsonNode:
+        children: list[_JsonNode] = []
+        while self.token != _CLOSERS[opener] and (not children or children[-1].comma):
             children.append(self.child(keyed=opener == "{"))
-        end = self.at + 1
-        self.expect(CLOSERS[opener])
-        value = {c.key: c.value for c in children} if opener == "{" else [c.value for c in children]
-        return Node(value, start, end, tuple(children))
+        end = self.offset + 1
+        self.expect(_CLOSERS[opener])
+        value: Any = [child.value for child in children]
+        if opener == "{":
+            value = {child.key: child.value for child in children}
+        return _JsonNode(value, start, end, tuple(children))
 
-    def child(self, keyed: bool) -> Node:
-        opening, key = self.at, ""
+    def child(self, keyed: bool) -> _JsonNode:
+        member_start, key = self.offset, ""
         if keyed:
-            if not self.word.startswith('"'):
-                raise json.JSONDecodeError("expected a quoted key", self.text, opening)
+            if not self.token.startswith('"'):
+                raise json.JSONDecodeError("expected a quoted key", self.text, member_start)
             key = self.value().value
             self.expect(":")
-        node = self.value()._replace(key=key, opening=opening)
-        if self.word == ",":
-            node = node._replace(comma=self.at)
+        node = self.value()._replace(key=key, member_start=member_start)
+        if self.token == ",":
+            node = node._replace(comma=self.offset)
             self.advance()
         return node
 
 
-def _edit(text: str, node: Node, wanted: Any) -> str:
-    """One step from what `node` holds towards `wanted`."""
+def _edit(text: str, node: _JsonNode, wanted: Any) -> str:
+    """Return `text` with one edit that brings the value of `node` closer to `wanted`."""
     if isinstance(wanted, dict) and isinstance(node.value, dict):
         return _edit_object(text, node, wanted)
     if isinstance(wanted, list) and isinstance(node.value, list):
@@ -98,7 +107,7 @@ def _edit(text: str, node: Node, wanted: Any) -> str:
     return text[: node.start] + _dump(text, wanted, _margin(text, node.start)) + text[node.end :]
 
 
-def _edit_object(text: str, node: Node, wanted: dict[str, Any]) -> str:
+def _edit_object(text: str, node: _JsonNode, wanted: dict[str, Any]) -> str:
     for key, child in {child.key: child for child in node.children}.items():  # the last one counts
         if key not in wanted:
             return _remove(text, node, child)
@@ -108,7 +117,7 @@ def _edit_object(text: str, node: Node, wanted: dict[str, Any]) -> str:
     return _append(text, node, f"{json.dumps(key)}: ", wanted[key])
 
 
-def _edit_array(text: str, node: Node, wanted: list[Any]) -> str:
+def _edit_array(text: str, node: _JsonNode, wanted: list[Any]) -> str:
     for index, child in enumerate(node.children):
         rest = wanted[index:]
         if rest[:1] == [child.value]:
@@ -119,8 +128,9 @@ def _edit_array(text: str, node: Node, wanted: list[Any]) -> str:
     return _append(text, node, "", wanted[len(node.children)])
 
 
-def _remove(text: str, parent: Node, child: Node) -> str:
-    before = text[: child.opening].rstrip(" \t")
+def _remove(text: str, parent: _JsonNode, child: _JsonNode) -> str:
+    """Return `text` without `child` and its comma."""
+    before = text[: child.member_start].rstrip(" \t")
     if child.comma:
         after = text[child.end : child.comma] + text[child.comma + 1 :]
     else:
@@ -132,7 +142,11 @@ def _remove(text: str, parent: Node, child: Node) -> str:
     return before + after
 
 
-def _append(text: str, parent: Node, label: str, value: Any) -> str:
+def _append(text: str, parent: _JsonNode, label: str, value: Any) -> str:
+    """Return `text` with `value` as the last member of `parent`.
+
+    `label` is an object member's key and colon.
+    """
     last = parent.children[-1] if parent.children else None
     cut = len(text[: parent.end - 1].rstrip())  # after any comment on the last member
     head, tail = text[:cut], text[cut:]
@@ -142,24 +156,27 @@ def _append(text: str, parent: Node, label: str, value: Any) -> str:
     if last and "\n" not in text[parent.start : parent.end]:
         return f"{head} {label}{json.dumps(value, ensure_ascii=False)}{trailing}{tail}"
     outer = _margin(text, parent.start)
-    on_its_own_line = last and "\n" in text[parent.start : last.opening]
-    margin = _margin(text, last.opening) if last and on_its_own_line else outer + _step(text)
+    margin = outer + _indent_unit(text)
+    if last and "\n" in text[parent.start : last.member_start]:  # it is on a line of its own
+        margin = _margin(text, last.member_start)
     if "\n" not in text[cut : parent.end]:
         tail = _newline(text) + outer + text[parent.end - 1 :]
     return f"{head}{_newline(text)}{margin}{label}{_dump(text, value, margin)}{trailing}{tail}"
 
 
 def _dump(text: str, value: Any, margin: str) -> str:
-    dumped = json.dumps(value, indent=_step(text), ensure_ascii=False)
+    dumped = json.dumps(value, indent=_indent_unit(text), ensure_ascii=False)
     return dumped.replace("\n", _newline(text) + margin)
 
 
 def _margin(text: str, position: int) -> str:
+    """Return the indentation of the line at `position`."""
     line = text[text.rfind("\n", 0, position) + 1 : position]
     return line.removesuffix(line.lstrip(" \t"))
 
 
-def _step(text: str) -> str:
+def _indent_unit(text: str) -> str:
+    """Return one level of the file's indentation."""
     found = re.search(r'^([ \t]+)"', text, re.MULTILINE)
     return found[1] if found else "  "
 

@@ -1,6 +1,6 @@
-"""Where a checkout of warmstart can be fetched from.
+"""Find the commit of a warmstart checkout, and the URLs from which it can be fetched.
 
-The build hook runs this file by itself, so it imports nothing from the package.
+The build hook runs this file by path, so it imports only the standard library.
 """
 
 import os
@@ -9,18 +9,18 @@ import subprocess
 from pathlib import Path
 from typing import TypedDict
 
-RECORD = "origin.json"
+ORIGIN_FILE = "origin.json"
 
 
 class Origin(TypedDict):
-    """A commit, and the repositories that hold it, the most widely reachable first."""
+    """Hold a commit and the repositories that have it, the most widely reachable first."""
 
     commit: str
     urls: list[str]
 
 
-def describe(checkout: Path) -> Origin | None:
-    """The origin of `checkout`; None unless it is the top of a repository with a commit."""
+def checkout_origin(checkout: Path) -> Origin | None:
+    """Return the origin of `checkout`, or None unless it is a repository's top with a commit."""
     commit = (checkout / ".git").exists() and _git(checkout, "rev-parse", "--verify", "HEAD")
     if not commit:
         return None
@@ -33,9 +33,10 @@ def describe(checkout: Path) -> Origin | None:
 
 def _git(checkout: Path, *args: str) -> str:
     # A hook runner builds the package with the variables of the user's repository still set.
+    """Return git's output, or an empty string if it fails."""
     env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     try:
-        done = subprocess.run(("git", *args), cwd=checkout, env=env, capture_output=True)
+        process = subprocess.run(("git", *args), cwd=checkout, env=env, capture_output=True)
     except OSError:
         return ""
-    return "" if done.returncode else os.fsdecode(done.stdout).strip()
+    return "" if process.returncode else os.fsdecode(process.stdout).strip()

@@ -1,4 +1,7 @@
-"""Planned file changes, applied with rollback."""
+"""Plan changes to a project's files in memory, and apply them with rollback.
+
+Nothing is written until every change is known to be possible.
+"""
 
 import contextlib
 import difflib
@@ -14,17 +17,15 @@ from warmstart.files import write_atomically
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import WorkTree
 
-# Undoing a series of writes when a later step fails.
-
 
 class Journal:
-    """What each path was before it was touched."""
+    """Record the state of each path before it is changed, so that it can be restored."""
 
     def __init__(self, undo: contextlib.ExitStack) -> None:
         self._undo = undo
 
     def watch(self, path: Path) -> None:
-        """Be ready to put back the file or link at `path`, or to remove whatever appears there."""
+        """Arrange to restore the file or link at `path`, or to remove what is created there."""
         for folder in reversed(path.parents):
             if not folder.exists():
                 self._undo.callback(_remove_if_empty, folder)
@@ -36,7 +37,7 @@ class Journal:
         self._undo.callback(_remove, path)
 
     def write(self, path: Path, content: bytes | None, *, mode: int | None = None) -> None:
-        """Write a file, or delete it for None."""
+        """Write a file, or delete it if `content` is None."""
         self.watch(path)
         if content is None:
             path.unlink()
@@ -46,7 +47,7 @@ class Journal:
 
 @contextlib.contextmanager
 def all_or_nothing() -> Iterator[Journal]:
-    """Undo what the journal holds on any error, Ctrl-C or polite signal."""
+    """Yield a journal, and roll it back on any error, Ctrl-C or termination signal."""
     with exit_on_signals(), contextlib.ExitStack() as undo:
         yield Journal(undo)
         undo.pop_all()
@@ -69,11 +70,11 @@ def _remove_if_empty(folder: Path) -> None:
         folder.rmdir()
 
 
-# Changes to a project's files, held in memory until all of them are known to be possible.
-
-
 class Plan(WorkTree):
-    """The work tree as it will be. As a snapshot, it can be checked before it is written."""
+    """Hold the work tree as it will be.
+
+    It is a snapshot, so the rules can check it before it is written.
+    """
 
     def __init__(self, repo: Repo) -> None:
         super().__init__(repo)
@@ -82,20 +83,21 @@ class Plan(WorkTree):
         self._files: dict[str, bytes | None] = {}
 
     def write(self, path: str, content: bytes | None) -> None:
-        """Plan a file's content, through links; None deletes it."""
-        real = self.resolve(path)
-        file = self.repo.top / real
-        if blocker := next((p for p in file.parents if p.is_file()), file.is_dir() and file):
+        """Plan a file's content, following symlinks. None deletes the file."""
+        resolved = self.resolve(path)
+        file = self.repo.top / resolved
+        blocker = file if file.is_dir() else next(filter(Path.is_file, file.parents), None)
+        if blocker:
             raise WarmstartError(
                 f"cannot write {path}: {blocker} is in the way", "rename that, then run this again"
             )
-        self._files[real] = content
-        if content == self.disk.read(real):
-            del self._files[real]
+        self._files[resolved] = content
+        if content == self.disk.read(resolved):
+            del self._files[resolved]
 
     @property
     def paths(self) -> list[str]:
-        """The files that change."""
+        """Return the paths that change, sorted."""
         return sorted(self._files)
 
     def read(self, path: str) -> bytes | None:
@@ -116,22 +118,24 @@ class Plan(WorkTree):
             return self.disk.is_executable(path)
         return (self._files.get(path) or b"").startswith(b"#!")
 
-    def verbs(self) -> dict[str, str]:
-        """What will happen to each file that changes."""
-        return {
-            path: "removed" if new is None else "changed" if self.disk.exists(path) else "created"
-            for path, new in sorted(self._files.items())
-        }
+    def actions(self) -> dict[str, str]:
+        """Return "created", "changed" or "removed" for each path that changes."""
+        return {path: self._action(path) for path in self.paths}
 
     def diff(self) -> str:
-        """The changes as a unified diff."""
+        """Return the changes as a unified diff."""
         return "".join(line for path in self.paths for line in self._diff(path))
 
     def apply(self, journal: Journal, top: Path) -> None:
-        """Write it all under `top`, noting in `journal` how to undo it."""
+        """Write the changes under `top`, recording in `journal` how to undo them."""
         for path, content in sorted(self._files.items()):
             is_script = not (top / path).exists() and (content or b"").startswith(b"#!")
             journal.write(top / path, content, mode=0o755 if is_script else None)
+
+    def _action(self, path: str) -> str:
+        if self._files[path] is None:
+            return "removed"
+        return "changed" if self.disk.exists(path) else "created"
 
     def _diff(self, path: str) -> Iterator[str]:
         old, new = self.disk.read(path), self._files[path]

@@ -1,10 +1,9 @@
-"""Choose the revision; call Copier."""
+"""Choose the repository and revision of the template, and render or update it with Copier."""
 
 import contextlib
 import json
 import os
 import re
-import subprocess
 import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
@@ -14,158 +13,156 @@ from typing import Any, NamedTuple
 
 from warmstart.config import ANSWERS_PATH
 from warmstart.errors import WarmstartError
-from warmstart.git.repo import without_repository
-from warmstart.scaffold import origin
+from warmstart.scaffold.git_commands import git_output
+from warmstart.scaffold.origin import ORIGIN_FILE, Origin, checkout_origin
 from warmstart.scaffold.yaml_edit import YamlText
 from warmstart.text.terminal import one_line
 
-# Which repository, and which revision of it, a project gets warmstart from.
+_URL_SHORTHANDS = {"gh:": "https://github.com/", "gl:": "https://gitlab.com/", "git+": ""}
+
+Answers = dict[str, Any]
 
 
-HOSTS = {"gh:": "https://github.com/", "gl:": "https://gitlab.com/", "git+": ""}
-
-
-class Source(NamedTuple):
-    """A git URL or an absolute path, and a tag or commit."""
+class TemplateSource(NamedTuple):
+    """Hold a git URL or an absolute path, and a tag or commit."""
 
     url: str
     rev: str
 
     @property
     def is_local(self) -> bool:
-        """Whether only this machine can fetch it."""
+        """Return whether only this machine can fetch the URL."""
         return self.url.startswith("file:") or os.path.isabs(self.url)
 
 
-def git_url(typed: str) -> str:
-    """What a person or Copier calls a source, as git would spell it."""
-    for prefix, host in HOSTS.items():
-        if typed.startswith(prefix):
-            typed = host + typed.removeprefix(prefix)
-    return typed if ":" in typed else Path(typed).expanduser().resolve().as_posix()
+def git_url(url: str) -> str:
+    """Return a source as git spells it: without Copier's shorthands or a relative path."""
+    for prefix, host in _URL_SHORTHANDS.items():
+        if url.startswith(prefix):
+            url = host + url.removeprefix(prefix)
+    return url if ":" in url else Path(url).expanduser().resolve().as_posix()
 
 
-def choose(url: str | None, rev: str | None) -> Source:
-    """The revision that is running, from where it was installed, unless told otherwise."""
-    running = _running()
+def choose_source(url: str | None, rev: str | None) -> TemplateSource:
+    """Return the source to pin.
+
+    By default it is the running revision, from where it was installed.
+    """
+    running = _running_origin()
     if url is not None:
         url = git_url(url)
-        return Source(url, rev or _pick(url, running and running["commit"], newest=False))
+        rev = rev or _resolve_revision(url, running and running["commit"], newest=False)
+        return TemplateSource(url, rev)
     if running is None:
         raise WarmstartError(
             "this warmstart was not built from a git checkout, so it has no revision to pin",
             "run this again with --source URL, naming warmstart's git repository",
         )
     *preferred, last = running["urls"]
-    reachable = (each for each in preferred if _git("ls-remote", "--", each, "HEAD") is not None)
-    return Source(next(reachable, last), rev or running["commit"])
+    reachable = (url for url in preferred if git_output("ls-remote", "--", url, "HEAD") is not None)
+    return TemplateSource(next(reachable, last), rev or running["commit"])
 
 
-def newest(pinned: Source) -> Source:
-    """The newest release that holds the pinned revision; the source's HEAD if none does."""
-    return pinned._replace(rev=_pick(pinned.url, pinned.rev, newest=True))
+def newest_release(pin: TemplateSource) -> TemplateSource:
+    """Return the newest release that contains the pinned revision, or else the source's HEAD."""
+    return pin._replace(rev=_resolve_revision(pin.url, pin.rev, newest=True))
 
 
-def commit_of(source: Source) -> str:
-    """The full id of a revision that the source is known to have."""
-    return _pick(source.url, source.rev, newest=False)
+def commit_of(source: TemplateSource) -> str:
+    """Return the full commit id of a revision that the source is known to have."""
+    return _resolve_revision(source.url, source.rev, newest=False)
 
 
-def _pick(url: str, known: str | None, *, newest: bool) -> str:
-    with tempfile.TemporaryDirectory() as copy:
-        if _git("clone", "-q", "--bare", "--", url, copy) is None:
-            raise unreachable(url)
-        git = ("--git-dir", copy)
-        held = known and _git(*git, "rev-parse", "--verify", "--end-of-options", f"{known}^0")
-        if held and not newest:
-            return held
-        tags = _git(*git, "tag", "--sort=-v:refname", *(("--contains", held) if held else ()))
+def _resolve_revision(url: str, rev: str | None, *, newest: bool) -> str:
+    """Return the commit of `rev`, or with `newest` the newest release that contains it.
+
+    If the repository lacks `rev`, return its newest release. With no release, return its HEAD.
+    """
+    with tempfile.TemporaryDirectory() as clone:
+        if git_output("clone", "-q", "--bare", "--", url, clone) is None:
+            raise _fetch_error(url)
+        git = ("--git-dir", clone)
+        commit = rev and git_output(*git, "rev-parse", "--verify", "--end-of-options", f"{rev}^0")
+        if commit and not newest:
+            return commit
+        containing = ("--contains", commit) if commit else ()
+        tags = git_output(*git, "tag", "--sort=-v:refname", *containing)
         releases = re.findall(r"^v?\d+(?:\.\d+)+$", tags or "", re.MULTILINE)
-        # A commit, not "HEAD": for that, Copier would take in a local source's uncommitted edits.
-        return releases[0] if releases else _git(*git, "rev-parse", "HEAD") or "HEAD"
+        # Given "HEAD" and not a commit id, Copier would include a local source's uncommitted edits.
+        return releases[0] if releases else git_output(*git, "rev-parse", "HEAD") or "HEAD"
 
 
-def unreachable(url: str) -> WarmstartError:
-    """The error for a source that git cannot read."""
+def _fetch_error(url: str) -> WarmstartError:
     return WarmstartError(
         f"cannot fetch warmstart from {url}",
         "check the network and your access, or name another repository with --source URL",
     )
 
 
-def _running() -> origin.Origin | None:
+def _running_origin() -> Origin | None:
+    """Return where the running warmstart was installed from, if that is known."""
     installed = json.loads(distribution("warmstart").read_text("direct_url.json") or "{}")
     if commit := installed.get("vcs_info", {}).get("commit_id"):
         return {"commit": commit, "urls": [installed["url"]]}
-    record = Path(__file__).with_name(origin.RECORD)
+    record = Path(__file__).with_name(ORIGIN_FILE)
     if record.exists():
-        built: origin.Origin = json.loads(record.read_bytes())
+        built: Origin = json.loads(record.read_bytes())
         return built
-    return origin.describe(Path(__file__).parents[3])  # an editable install
-
-
-def _git(*args: str) -> str | None:
-    done = subprocess.run(
-        ("git", *args), env=without_repository(), stdin=subprocess.DEVNULL, capture_output=True
-    )
-    return None if done.returncode else os.fsdecode(done.stdout).strip()
-
-
-# Running Copier: the template as files in memory, and updates in place.
-
-
-Answers = dict[str, Any]
+    return checkout_origin(Path(__file__).parents[3])  # an editable install
 
 
 class Rendering(NamedTuple):
-    """What the template gives a project."""
+    """Hold the files and the answers that the template gives a project."""
 
     files: dict[str, bytes]
     answers: Answers
-    source: Source  # its revision as Copier describes it: the tag, if it has one
+    source: TemplateSource  # its revision as Copier describes it: the tag, if it has one
 
 
-def read_answers(data: bytes) -> tuple[Source, Answers]:
-    """The source and the answers that an answers file records."""
+def read_answers(data: bytes) -> tuple[TemplateSource, Answers]:
+    """Return the source and the answers that an answers file records."""
     stored = YamlText(data, ANSWERS_PATH).data
     if not {"_src_path", "_commit"} <= stored.keys():
         raise WarmstartError(
             f"{ANSWERS_PATH} does not say which revision the project was seeded from",
             "restore it from git, or delete it and run: warmstart init --source URL",
         )
-    source = Source(git_url(stored["_src_path"]), stored["_commit"])
+    source = TemplateSource(git_url(stored["_src_path"]), stored["_commit"])
     return source, {key: value for key, value in stored.items() if not key.startswith("_")}
 
 
-def render(
-    source: Source,
+def render_template(
+    source: TemplateSource,
     answers: Answers,
-    facts: Answers,
+    variables: Answers,
     *,
     defaults: Answers | None = None,
     ask: bool = False,
 ) -> Rendering:
-    """Render away from the project. `facts` are the template's variables that are no questions."""
-    import copier
+    """Render the template into memory.
 
-    with tempfile.TemporaryDirectory() as name, _plain_errors(source):
+    `variables` are the template's inputs that are not questions.
+    """
+    import copier  # slow to import, and not needed to install the hooks
+
+    with tempfile.TemporaryDirectory() as folder, _translate_errors(source):
         copier.run_copy(
-            f"git+{source.url}", name, {**answers, **facts}, vcs_ref=source.rev,
+            f"git+{source.url}", folder, {**answers, **variables}, vcs_ref=source.rev,
             user_defaults=defaults, defaults=not ask, quiet=True,
         )  # fmt: skip
-        found = sorted(path for path in Path(name).rglob("*") if path.is_file())
-        files = {path.relative_to(name).as_posix(): path.read_bytes() for path in found}
+        paths = sorted(path for path in Path(folder).rglob("*") if path.is_file())
+        files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
     if ANSWERS_PATH not in files:
         raise WarmstartError(f"{source.url} is not warmstart's repository", "check --source")
-    described, recorded = read_answers(files[ANSWERS_PATH])
-    return Rendering(files, recorded, described)
+    rendered_source, recorded = read_answers(files[ANSWERS_PATH])
+    return Rendering(files, recorded, rendered_source)
 
 
-def update(top: Path, source: Source, answers: Answers) -> None:
+def update_from_template(top: Path, source: TemplateSource, answers: Answers) -> None:
     """Merge the template's changes into the files that it owns."""
-    import copier
+    import copier  # slow to import, and not needed to install the hooks
 
-    with _plain_errors(source):
+    with _translate_errors(source):
         copier.run_update(
             top, answers, answers_file=ANSWERS_PATH, vcs_ref=source.rev,
             defaults=True, overwrite=True, quiet=True,
@@ -173,7 +170,7 @@ def update(top: Path, source: Source, answers: Answers) -> None:
 
 
 def parse_answers(pairs: list[str]) -> Answers:
-    """The answers in `KEY=VALUE` arguments."""
+    """Parse `KEY=VALUE` arguments into answers."""
     answers: Answers = {}
     for pair in pairs:
         key, equals, value = pair.partition("=")
@@ -186,8 +183,8 @@ def parse_answers(pairs: list[str]) -> Answers:
     return answers
 
 
-def reject_unknown(given: Mapping[str, Any], rendering: Rendering) -> None:
-    """Copier would pass over a misspelt question in silence."""
+def reject_unknown_answers(given: Mapping[str, Any], rendering: Rendering) -> None:
+    """Raise an error for an answer to no question, which Copier would silently ignore."""
     if unknown := sorted(given.keys() - rendering.answers.keys()):
         raise WarmstartError(
             f"there is no question `{one_line(unknown[0], 80)}`",
@@ -196,7 +193,8 @@ def reject_unknown(given: Mapping[str, Any], rendering: Rendering) -> None:
 
 
 @contextlib.contextmanager
-def _plain_errors(source: Source) -> Iterator[None]:
+def _translate_errors(source: TemplateSource) -> Iterator[None]:
+    """Turn the errors of Copier, and of the git that it runs, into `WarmstartError`."""
     from copier.errors import CopierError, ShallowCloneWarning
     from plumbum import ProcessExecutionError  # type: ignore[import-untyped,unused-ignore]
 
@@ -205,7 +203,7 @@ def _plain_errors(source: Source) -> Iterator[None]:
             yield
     except ProcessExecutionError as error:
         if {"clone", "remote"} & set(error.argv):
-            raise unreachable(source.url) from None
+            raise _fetch_error(source.url) from None
         cause = f"git failed on {source.url} at {source.rev}: {one_line(error.stderr, 300)}"
         raise WarmstartError(cause, "name one of its tags or commits with --rev") from None
     except (CopierError, ValueError, TypeError) as error:

@@ -44,7 +44,7 @@ project_name:
   default: "{{ probe | default(_copier_conf.dst_path) | string | realpath | basename }}"
   validator: "{% if not project_name.strip() or '\n' in project_name %}Give a name on one line.{% endif %}"
 
-# The project's folder as a glob. `warmstart init` renders elsewhere, and names it in `probe`.
+# The project's folder as a glob. `warmstart init` renders elsewhere, and passes it in `probe`.
 top:
   type: str
   when: false
@@ -58,7 +58,7 @@ found:
     {{ (((top ~ '/*') | fileglob) + ((top ~ '/.*') | fileglob) + ((top ~ '/*/*.*proj') | fileglob))
     | map('basename') | list | to_json }}
 
-# In order of detection: the first stack with one of its `signs` in the project is the default.
+# In order of detection: the default is the first stack whose `signs` match a file of the project.
 # `warmstart init` reads the manifests, and passes `pip_target`, `start_port` and the like.
 # `ready` tests for the manifest, so that a project can choose its stack before it has any code.
 stacks:
@@ -182,7 +182,8 @@ stack:
   choices: "{{ stacks | list | to_json }}"
   default: "{{ detected[0] }}"
 
-# What would break the function of init.sh that it goes into: a loose end, or only a comment.
+# Matches a command that would break its function in init.sh: one that ends in `\`, `&&` or `|`,
+# or that is only a comment.
 unfinished:
   type: str
   when: false
@@ -245,7 +246,7 @@ memory:
   help: Keep a knowledge graph in the repository, through the MCP memory server?
   default: false
 
-# Where the logbook is kept. `warmstart init` passes the places that a project already uses.
+# Where the logbook is kept. `warmstart init` passes the paths that a project already uses.
 paths:
   type: json
   when: false

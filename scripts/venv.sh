@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Sourced from the top of the checkout: makes the development environment, and puts it on PATH.
+# Make the development environment and put it on PATH. Source this from the top of the checkout.
 venv=${VENV:-.venv}
 
 find_python() {
@@ -26,9 +26,9 @@ if ! cmp -s pyproject.toml "$venv/installed.toml"; then
   cp pyproject.toml "$venv/installed.toml"
 fi
 
-# What .ci/run installed. It comes last, so the system's git is still the one that is tested.
+# Add the tools that .ci/run installed. They come last, so that the tests use the system's git.
 PATH="$PATH:$PWD/.tools/bin"
 export PATH
 
-# The tests start hundreds of processes, and each would compile the package anew.
+# Allow bytecode caching, or each of the tests' hundreds of processes would compile the package.
 unset PYTHONDONTWRITEBYTECODE

@@ -1,4 +1,4 @@
-"""The throwaway folder with everything that is timed: warmstart, its peers and the repositories."""
+"""Set up a temporary folder with what is timed: warmstart, its peers and the repositories."""
 
 import json
 import os
@@ -33,7 +33,7 @@ class Bench:
 
     @property
     def ours(self):
-        """Where the seeded launcher installed the committed warmstart."""
+        """Return where the seeded launcher installed the committed warmstart."""
         (ready,) = self.folder.glob("cache/warmstart/*/ready")
         return ready.parent / ready.read_text().strip()
 

@@ -1,4 +1,4 @@
-"""Seeded repositories of a given size, each with a feature branch in mid-work."""
+"""Build seeded repositories of a given size, each with a feature branch in progress."""
 
 import itertools
 import shutil
@@ -35,7 +35,7 @@ Not run
 1. Add paging to topic {n}
 """
 STEP = "Moved validation step {n} of the cursor parser into its own function, and covered it"
-FRESH = itertools.count(int(time.time()) * 1000)  # new to the caches of a folder that is reused
+FRESH = itertools.count(int(time.time()) * 1000)  # unique, even if the folder is reused
 
 
 class Repository(Project):
@@ -59,7 +59,7 @@ class Repository(Project):
         return path.relative_to(self.path).as_posix()
 
     def next_commit(self):
-        """A new HEAD and newly staged code, as each real commit meets: no cache has seen them."""
+        """Make a new HEAD and stage new code, so that no cache applies, as in a real commit."""
         self.git("restore", "--staged", "--worktree", "docs/handoffs")
         self.git("commit", "-q", "--amend", "-m", f"Take step {next(FRESH)}")
         self.write({_path(0): f"STEP = {next(FRESH)}\n", ".git/message": "Take a step\n"})

@@ -1,4 +1,4 @@
-"""What is timed and what it is compared with. Each function yields the rows of one table."""
+"""Define what is timed and what it is compared with. Each function yields one table's rows."""
 
 import json
 from functools import partial

@@ -1,4 +1,4 @@
-"""Timing whole processes, interleaved so that a busy moment slows them all alike."""
+"""Time whole processes, interleaved so that other load slows them all alike."""
 
 import os
 import random
@@ -30,7 +30,7 @@ class Figure(NamedTuple):
 
 
 def measure(cases, rounds):
-    """The median time and the peak memory of each case."""
+    """Return the median time and the peak memory of each case."""
     samples, order, chance = {name: [] for name in cases}, list(cases), random.Random(0)
     for _ in range(WARM_UP + rounds):
         chance.shuffle(order)
@@ -55,7 +55,7 @@ def run_once(case):
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in case.exit_codes:  # a quick failure is not speed
+        if process.returncode not in case.exit_codes:  # a failed run must not count as a fast one
             printed.seek(0)
             raise SystemExit(f"{case.argv} exited {process.returncode}:\n{printed.read().decode()}")
     return Figure(seconds * 1000, usage.ru_maxrss * RSS_UNIT / 1e6)

@@ -15,7 +15,7 @@ STAND_INS = {kind.name: kind for kind in (Claude, Codex, Gemini, Cursor, OpenCod
 
 @pytest.fixture
 def wired(tmp_path):
-    """A project with every agent's generated settings, at a path that needs quoting."""
+    """Return a project with every agent's generated settings, at a path that needs quoting."""
     project = Project.create(tmp_path / "Zoë's $HOME app")
     paths = (*SHARED, ".opencode/plugins/warmstart.js")
     project.commit("Start the project", LOGBOOK | {path: rendered()[path] for path in paths})

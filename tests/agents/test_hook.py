@@ -7,15 +7,15 @@ import pytest
 
 from support.project import HANDOFF
 from support.transcripts import claude_reply, save
-from warmstart.agents.state import CONFIG
+from warmstart.agents.session_state import CONFIG
 from warmstart.config import CONFIG_PATH
 
 NEXT = "Add the `GET /users` route"
 
 
 @pytest.fixture
-def at(tmp_path):
-    """The payload of a tool call with this many tokens in the context."""
+def tool_payload(tmp_path):
+    """Return the payload of a tool call with this many tokens in the context."""
     path = tmp_path / "session.jsonl"
     return lambda tokens: {"transcript_path": str(save(path, [claude_reply(tokens)]))}
 
@@ -24,13 +24,13 @@ def sessions(project):
     return sorted((project.path / ".git/warmstart/sessions").iterdir())
 
 
-def test_the_usual_tool_call_runs_no_git_and_loads_nothing_slow(project, hook, at):
+def test_the_usual_tool_call_runs_no_git_and_loads_nothing_slow(project, hook, tool_payload):
     hook("start")
     code = (
         "import sys; before = set(sys.modules); from warmstart.main import main; "
         "main(['agent-hook', 'claude', 'tool']); print(*set(sys.modules) - before)"
     )
-    payload = json.dumps({"session_id": "s1", **at(130_000)})
+    payload = json.dumps({"session_id": "s1", **tool_payload(130_000)})
     source = os.path.dirname(sys.modules["warmstart"].__path__[0])
     env = {"PATH": "", "PYTHONPATH": source}
     done = project.run(sys.executable, "-S", "-c", code, input=payload, env=env)
@@ -40,16 +40,18 @@ def test_the_usual_tool_call_runs_no_git_and_loads_nothing_slow(project, hook, a
     assert os.path.normpath(CONFIG_PATH) == CONFIG
 
 
-def test_a_change_of_the_limit_counts_at_once(project, hook, at):
+def test_a_change_of_the_limit_counts_at_once(project, hook, tool_payload):
     hook("start")
     project.write({CONFIG_PATH: "context: {window: 1000000, handoff_percent: 20}\n"})
-    assert hook("tool", **at(199_999)) == ""
-    assert "200,000 tokens, 20% of an assumed window of 1,000,000" in hook("tool", **at(200_000))
+    assert hook("tool", **tool_payload(199_999)) == ""
+    assert "200,000 tokens, 20% of an assumed window of 1,000,000" in hook(
+        "tool", **tool_payload(200_000)
+    )
 
 
-def test_parallel_tool_calls_warn_once(project, hook, at):
+def test_parallel_tool_calls_warn_once(project, hook, tool_payload):
     hook("start")
-    payload = json.dumps({"session_id": "s1", **at(150_000)}).encode()
+    payload = json.dumps({"session_id": "s1", **tool_payload(150_000)}).encode()
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "cwd": project.path}
     calls = [
         subprocess.Popen(["warmstart", "agent-hook", "claude", "tool"], **pipes) for _ in "abcd"
@@ -63,18 +65,18 @@ def test_parallel_tool_calls_warn_once(project, hook, at):
     assert sum(map(bool, replies)) == 1
 
 
-def test_a_subagent_does_not_use_up_the_warning(hook, at):
+def test_a_subagent_does_not_use_up_the_warning(hook, tool_payload):
     hook("start")
-    assert hook("tool", agent_id="helper", **at(150_000)) == ""
-    assert "75%" in hook("tool", **at(150_000))
+    assert hook("tool", agent_id="helper", **tool_payload(150_000)) == ""
+    assert "75%" in hook("tool", **tool_payload(150_000))
 
 
-def test_sessions_are_warned_apart_and_resuming_renews_nothing(hook, at):
+def test_sessions_are_warned_apart_and_resuming_renews_nothing(hook, tool_payload):
     for session in ("s1", "s2"):
         hook("start", session_id=session)
-        assert "75%" in hook("tool", session_id=session, **at(150_000))
+        assert "75%" in hook("tool", session_id=session, **tool_payload(150_000))
     assert NEXT in hook("start", source="resume")
-    assert hook("tool", **at(150_000)) == ""
+    assert hook("tool", **tool_payload(150_000)) == ""
 
 
 def test_a_missed_start_is_made_up_for_once(hook):
@@ -83,37 +85,39 @@ def test_a_missed_start_is_made_up_for_once(hook):
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex", "cursor"])
-def test_the_briefing_and_the_warning_fit_the_agents_cap(project, hook, at, agent):
+def test_the_briefing_and_the_warning_fit_the_agents_cap(project, hook, tool_payload, agent):
     pending = "".join(
         f"- 第{n}个问题还没有解决 {'因为数据库连接经常超时' * 9}\n" for n in range(80)
     )
     progress = HANDOFF.replace("None\n", pending, 1)
     project.write({"PROGRESS.md": progress, CONFIG_PATH: "budgets: {briefing: 20000}\n"})
-    told = hook("tool", agent, **at(150_000))
+    told = hook("tool", agent, **tool_payload(150_000))
     assert NEXT in told
     assert "75%" in told
     assert len(told.encode()) <= 10_000
 
 
-def test_a_broken_config_is_reported_once_and_the_defaults_apply(project, hook, at):
+def test_a_broken_config_is_reported_once_and_the_defaults_apply(project, hook, tool_payload):
     project.write({CONFIG_PATH: "max_drift: many\n"})
     assert "max_drift" in hook("start")
-    assert hook("tool", **at(9000)) == ""
-    assert "75%" in hook("tool", **at(150_000))
+    assert hook("tool", **tool_payload(9000)) == ""
+    assert "75%" in hook("tool", **tool_payload(150_000))
 
 
-def test_with_nowhere_to_keep_state_the_agent_is_briefed_and_never_nagged(project, hook, at):
+def test_with_nowhere_to_keep_state_the_agent_is_briefed_and_never_nagged(
+    project, hook, tool_payload
+):
     project.write({".git/warmstart/sessions": "in the way"})
     assert NEXT in hook("start")
     project.write({"app.py": ""})
-    assert hook("tool", **at(150_000)) == hook("stop") == ""
+    assert hook("tool", **tool_payload(150_000)) == hook("stop") == ""
 
 
-def test_damaged_state_is_survived(project, hook, at):
+def test_damaged_state_is_survived(project, hook, tool_payload):
     hook("start")
     for file in sessions(project)[0].iterdir():
         file.write_bytes(b'{"\xff')
-    assert "75%" in hook("tool", **at(150_000))
+    assert "75%" in hook("tool", **tool_payload(150_000))
     assert hook("stop") == ""
 
 

@@ -28,7 +28,7 @@ def test_changed_code_gets_one_reminder(project, hook, files, commit):
 
 @pytest.mark.parametrize("hashed", [500, 0])
 def test_what_was_left_uncommitted_before_is_not_this_sessions(project, hook, monkeypatch, hashed):
-    monkeypatch.setattr(messages, "HASHED_FILES", hashed)
+    monkeypatch.setattr(messages, "MAX_HASHED_FILES", hashed)
     project.commit("Run ahead of the handoff", {"old.py": ""})
     project.write({**EDIT, "tests.sh": None})
     hook("start")

@@ -23,7 +23,7 @@ def added(*answers):
 
 
 def servers(files):
-    """Each file's MCP servers, as command lines by name."""
+    """Return each file's MCP servers, as command lines by name."""
     found = {}
     for path in [path for path in SHARED[1:] if path in files]:
         settings = (tomllib if path.endswith(".toml") else json).loads(files[path])

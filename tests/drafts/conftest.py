@@ -12,7 +12,7 @@ def top(tmp_path):
 
 @pytest.fixture
 def drafted(tmp_path, top):
-    """The draft from a file that holds this text, or this value as JSON."""
+    """Return the draft from a file that holds this text, or this value as JSON."""
 
     def draft(content, **options):
         path = tmp_path / "summary"

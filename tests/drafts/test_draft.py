@@ -3,7 +3,7 @@ import pytest
 from support.secrets import GITHUB_TOKEN, PRIVATE_KEY
 from support.sessions import text, tool_result, tool_use
 from support.transcripts import claude_reply, claude_user, jsonl
-from warmstart.drafts.draft import LONGEST_ITEM
+from warmstart.drafts.draft import MAX_ITEM_LENGTH
 
 KEY_LINE = PRIVATE_KEY.splitlines()[1]
 HIDDEN_TOKEN = f"{GITHUB_TOKEN[:9]}\x1b[0m{GITHUB_TOKEN[9:]}"
@@ -11,7 +11,7 @@ HIDDEN_TOKEN = f"{GITHUB_TOKEN[:9]}\x1b[0m{GITHUB_TOKEN[9:]}"
 
 @pytest.mark.parametrize(
     "secret",
-    [GITHUB_TOKEN, HIDDEN_TOKEN, f"{'x' * (LONGEST_ITEM - 30)} {GITHUB_TOKEN}", PRIVATE_KEY],
+    [GITHUB_TOKEN, HIDDEN_TOKEN, f"{'x' * (MAX_ITEM_LENGTH - 30)} {GITHUB_TOKEN}", PRIVATE_KEY],
 )
 def test_no_part_of_a_secret_gets_through(drafted, secret):
     words = f"We tried {secret}"

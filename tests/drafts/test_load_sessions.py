@@ -8,7 +8,7 @@ from warmstart.drafts.load import draft_from
 from warmstart.errors import WarmstartError
 
 
-def ran(*outcomes):
+def command_records(*outcomes):
     records = [claude_user("Fix the pager")]
     for number, (command, failed) in enumerate(outcomes):
         records.append(claude_reply(100, tool_use(f"c{number}", "Bash", command=command)))
@@ -33,7 +33,9 @@ def test_every_format_keeps_what_came_before_a_compaction(tmp_path, top, kind):
 
 def test_failures_that_were_mended_or_only_said_no_are_dropped(drafted):
     mended = (("make", True), ("make", False))
-    draft = drafted(ran(*mended, ("cd x && grep a b", True), ("cd /app && npm ci", True)))
+    draft = drafted(
+        command_records(*mended, ("cd x && grep a b", True), ("cd /app && npm ci", True))
+    )
     assert (draft.avoid, draft.pending) == (("`npm ci` failed: no",), ())
 
 
@@ -52,7 +54,7 @@ def test_failures_that_were_mended_or_only_said_no_are_dropped(drafted):
 )
 def test_only_the_status_of_a_test_command_is_a_claim(drafted, command, is_claimed):
     claim = f"`{command}`: pass, says the transcript"
-    assert drafted(ran((command, False))).verification == claim * is_claimed
+    assert drafted(command_records((command, False))).verification == claim * is_claimed
 
 
 def test_the_to_do_list_comes_first(drafted):

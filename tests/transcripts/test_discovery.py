@@ -5,7 +5,7 @@ import pytest
 from support import sessions
 from support.session_databases import save_session
 from support.transcripts import codex, save
-from warmstart.transcripts.discovery import Folders, find_sessions
+from warmstart.transcripts.discovery import RepoFolders, find_sessions
 
 PLACES = {
     "claude": ".claude/projects/slug/one.jsonl",
@@ -24,13 +24,13 @@ def top(tmp_path):
     return tmp_path.resolve() / "app"
 
 
-def leave(home, kind, folder):
+def store_session(home, kind, folder):
     hashes = {name: hashlib.new(name, bytes(folder)).hexdigest() for name in ("sha256", "md5")}
     return save_session(home / PLACES[kind].format(**hashes), kind, folder)
 
 
-def found(top):
-    return [path for path, _ in find_sessions(Folders([top], ["src"])).sessions]
+def found_paths(top):
+    return [path for path, _ in find_sessions(RepoFolders([top], ["src"])).sessions]
 
 
 @pytest.mark.parametrize("kind", PLACES)
@@ -38,15 +38,15 @@ def found(top):
     ("folder", "is_ours"), [("app", 1), ("app/src", 1), ("app-src", 0), ("", 0)]
 )
 def test_each_agents_sessions_are_found_by_their_folder(home, top, kind, folder, is_ours):
-    path = leave(home, kind, top.parent / folder)
-    assert found(top) == [path] * is_ours
+    path = store_session(home, kind, top.parent / folder)
+    assert found_paths(top) == [path] * is_ours
 
 
 def test_gemini_names_the_folder_in_a_file(home, top):
     path = save_session(home / ".gemini/tmp/app/chats/session-one.jsonl", "gemini", "")
-    assert found(top) == []
+    assert found_paths(top) == []
     (home / ".gemini/tmp/app/.project_root").write_text(f"{top / 'lib'}\n")
-    ((where, session),) = find_sessions(Folders([top])).sessions
+    ((where, session),) = find_sessions(RepoFolders([top])).sessions
     assert (where, session.folder) == (path, str(top / "lib"))
 
 
@@ -55,26 +55,26 @@ def test_kimi_code_has_an_index(home, top):
     path = save_session(folder / "agents/main/wire.jsonl", "kimi", top)
     entries = [{"workDir": str(top), "sessionDir": name} for name in (str(folder), "gone", "\0", 1)]
     save(home / ".kimi-code/session_index.jsonl", entries)
-    assert found(top) == [path]
+    assert found_paths(top) == [path]
 
 
 def test_an_agent_may_keep_its_files_elsewhere(tmp_path, top, monkeypatch):
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "other"))
     path = save_session(tmp_path / "other/projects/slug/one.jsonl", "claude", top)
-    assert found(top) == [path]
+    assert found_paths(top) == [path]
 
 
 def test_a_nested_repository_is_another_one(home, top):
     (top / "vendor/.git").mkdir(parents=True)
-    leave(home, "claude", top / "vendor/src")
-    assert found(top) == []
+    store_session(home, "claude", top / "vendor/src")
+    assert found_paths(top) == []
 
 
 def test_a_folder_reached_through_a_link_is_the_same(home, top):
     top.mkdir()
     (top.parent / "link").symlink_to(top)
-    path = leave(home, "claude", top.parent / "link")
-    assert found(top) == [path]
+    path = store_session(home, "claude", top.parent / "link")
+    assert found_paths(top) == [path]
 
 
 def test_copies_forks_and_unused_sessions_are_not_cold_starts(home, top):
@@ -85,13 +85,13 @@ def test_copies_forks_and_unused_sessions_are_not_cold_starts(home, top):
     fork = sessions.rollout(str(top), sessions.START + 60)
     fork[0]["payload"]["forked_from_id"] = "whole"
     save(shelf / "rollout-fork.jsonl", fork)
-    assert found(top) == [whole]
+    assert found_paths(top) == [whole]
 
 
 def test_one_unreadable_file_is_reported_and_hides_no_other(home, top):
-    leave(home, "claude", top)
-    database = leave(home, "goose", top)
+    store_session(home, "claude", top)
+    database = store_session(home, "goose", top)
     database.write_bytes(database.read_bytes()[:150])
-    result = find_sessions(Folders([top]))
+    result = find_sessions(RepoFolders([top]))
     assert [session.agent for _, session in result.sessions] == ["claude"]
-    assert [cause.partition(": ")[0] for cause in result.unread] == [f"cannot read {database}"]
+    assert [cause.partition(": ")[0] for cause in result.skipped] == [f"cannot read {database}"]

@@ -10,8 +10,8 @@ from support.session_databases import FORMATS, goose, opencode_messages, save_se
 from support.transcripts import claude_reply, jsonl, save
 from warmstart.errors import WarmstartError
 from warmstart.transcripts import storage
-from warmstart.transcripts.discovery import UnknownFormat, read_sessions
-from warmstart.transcripts.recorder import Recent
+from warmstart.transcripts.discovery import UnknownFormatError, read_sessions
+from warmstart.transcripts.recorder import BoundedDict
 
 
 @pytest.fixture
@@ -44,7 +44,7 @@ def test_broken_lines_and_unknown_records_are_skipped(path, kind):
 
 
 def test_a_line_that_is_too_long_is_skipped_whole(path, monkeypatch):
-    monkeypatch.setattr(storage, "LONGEST_LINE", 300)
+    monkeypatch.setattr(storage, "MAX_LINE_BYTES", 300)
     path.write_text(jsonl([claude_reply(700)]) + " " * 300 + jsonl([claude_reply(800)]))
     assert read_sessions(path)[0].context_tokens == 700
 
@@ -63,12 +63,12 @@ def test_documents(path, indent):
 )
 def test_an_unknown_format_is_an_error(path, content):
     path.write_bytes(content)
-    with pytest.raises(UnknownFormat, match="Claude Code, Codex"):
+    with pytest.raises(UnknownFormatError, match="Claude Code, Codex"):
         read_sessions(path)
 
 
 def test_another_programs_database_is_an_error(path):
-    with pytest.raises(UnknownFormat):
+    with pytest.raises(UnknownFormatError):
         read_sessions(save_tables(path, {"sessions": [{"id": 1}], "messages": [{"id": 1}]}))
 
 
@@ -96,7 +96,7 @@ def test_a_database_in_use_is_read_up_to_date(path):
 
 
 def test_memory_does_not_grow_with_the_transcript(path, monkeypatch):
-    monkeypatch.setattr(Recent, "LIMIT", 20)
+    monkeypatch.setattr(BoundedDict, "LIMIT", 20)
 
     def peak(calls):
         uses = (sessions.tool_use(f"c{n}", "Edit", file_path=f"{n:01000}") for n in range(calls))

@@ -1,6 +1,6 @@
 import pytest
 
-from warmstart.transcripts.tools import Action, action_of, complaint
+from warmstart.transcripts.tools import Action, error_line, tool_action
 
 
 @pytest.mark.parametrize(
@@ -17,19 +17,19 @@ from warmstart.transcripts.tools import Action, action_of, complaint
     ],
 )
 def test_files_that_a_command_shows(command, shown):
-    assert action_of("exec_command", {"cmd": command}).read == shown
+    assert tool_action("exec_command", {"cmd": command}).read == shown
 
 
 def test_a_patch_through_the_shell():
     patch = "*** Update File: a b.py\r\n*** Move to: c.py\n+*** Add File: no\n*** Delete File: d.py"
     for command in (["apply_patch", f"*** Begin Patch\n{patch}\n"], f"apply_patch <<E\n{patch}\nE"):
-        assert action_of("shell", {"command": command}).changed == ("a b.py", "c.py", "d.py")
+        assert tool_action("shell", {"command": command}).changed == ("a b.py", "c.py", "d.py")
 
 
 def test_a_plan():
     statuses = ("completed", "cancelled", "in_progress")
     plan = [{"step": status.title(), "status": status} for status in statuses]
-    assert action_of("update_plan", {"plan": plan}).tasks == (
+    assert tool_action("update_plan", {"plan": plan}).tasks == (
         ("Completed", True),
         ("In_Progress", False),
     )
@@ -37,7 +37,7 @@ def test_a_plan():
 
 @pytest.mark.parametrize("tool", ["Glob", "mcp__notes__write", "create"])
 def test_other_tools_do_nothing(tool):
-    assert action_of(tool, {"path": "a.py"}) == Action()
+    assert tool_action(tool, {"path": "a.py"}) == Action()
 
 
 @pytest.mark.parametrize(
@@ -49,5 +49,5 @@ def test_other_tools_do_nothing(tool):
         ("", ""),
     ],
 )
-def test_the_complaint(output, line):
-    assert complaint(output) == line
+def test_the_error_line(output, line):
+    assert error_line(output) == line

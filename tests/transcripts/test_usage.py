@@ -15,9 +15,9 @@ from support.transcripts import (
     save,
 )
 from warmstart.transcripts import usage
-from warmstart.transcripts.usage import context_use
+from warmstart.transcripts.usage import latest_usage
 
-HUGE = "x" * (usage.LONGEST_LINE + 1)
+HUGE = "x" * (usage.MAX_LINE_BYTES + 1)
 BOUNDARY = {"type": "system", "subtype": "compact_boundary"}
 
 
@@ -30,7 +30,7 @@ def path(tmp_path):
     ("reply", "window"), [(claude_reply, None), (codex_count, 258_400), (gemini_reply, None)]
 )
 def test_the_latest_request_counts(path, reply, window):
-    assert context_use(save(path, [reply(9000), reply(700)])) == (700, window)
+    assert latest_usage(save(path, [reply(9000), reply(700)])) == (700, window)
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_the_latest_request_counts(path, reply, window):
     ],
 )
 def test_other_records_are_passed_over(path, noise):
-    assert context_use(save(path, [claude_reply(700), noise])).tokens == 700
+    assert latest_usage(save(path, [claude_reply(700), noise])).tokens == 700
 
 
 @pytest.mark.parametrize(
@@ -65,32 +65,32 @@ def test_other_records_are_passed_over(path, noise):
     ],
 )
 def test_a_figure_from_before_a_compaction_is_not_reported(path, reply, reset):
-    assert context_use(save(path, [reply(150_000), reset])) is None
-    assert context_use(save(path, [reply(150_000), reset, reply(700)])).tokens == 700
+    assert latest_usage(save(path, [reply(150_000), reset])) is None
+    assert latest_usage(save(path, [reply(150_000), reset, reply(700)])).tokens == 700
 
 
 def test_a_half_written_last_line_is_passed_over(path):
     path.write_text(jsonl([claude_reply(700), claude_reply(800)])[:-9])
-    assert context_use(path).tokens == 700
+    assert latest_usage(path).tokens == 700
 
 
 @pytest.mark.parametrize("block", [1, 7, 64])
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
 def test_lines_may_straddle_blocks(path, monkeypatch, block, ending):
-    monkeypatch.setattr(usage, "BLOCK", block)
+    monkeypatch.setattr(usage, "BLOCK_BYTES", block)
     text = jsonl([claude_reply(700), claude_user("a"), claude_user("b")])
     path.write_bytes(text.replace("\n", ending).encode())
-    assert context_use(path).tokens == 700
+    assert latest_usage(path).tokens == 700
 
 
 def test_only_the_tail_is_read(path):
     with path.open("wb") as file:
         file.write(jsonl([claude_reply(700)]).encode())
-        file.truncate(usage.REACH * 2)
-    assert context_use(path) is None
+        file.truncate(usage.TAIL_BYTES * 2)
+    assert latest_usage(path) is None
     with path.open("a") as file:
         file.write("\n" + jsonl([claude_reply(800)]))
-    assert context_use(path).tokens == 800
+    assert latest_usage(path).tokens == 800
 
 
 def test_the_older_gemini_document(tmp_path):
@@ -98,20 +98,20 @@ def test_the_older_gemini_document(tmp_path):
     messages = [gemini_reply(600), gemini_reply(700, call), {"type": "gemini", "tokens": None}]
     path = tmp_path / "session.json"
     path.write_text(json.dumps({"messages": messages}, indent=2))
-    assert context_use(path).tokens == 700
+    assert latest_usage(path).tokens == 700
 
 
 def test_what_cannot_be_read_is_unknown(path):
-    assert context_use(path) is None
-    assert context_use(path.parent) is None
-    assert context_use("a\0b") is None
-    assert context_use(save(path, [])) is None
+    assert latest_usage(path) is None
+    assert latest_usage(path.parent) is None
+    assert latest_usage("a\0b") is None
+    assert latest_usage(save(path, [])) is None
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a named pipe")
 def test_a_pipe_is_not_waited_for(path):
     os.mkfifo(path)
-    assert context_use(path) is None
+    assert latest_usage(path) is None
 
 
 def test_it_imports_nothing_heavy():

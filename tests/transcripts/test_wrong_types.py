@@ -9,21 +9,21 @@ from hypothesis import strategies as st
 from support.session_databases import DATABASE_FORMATS, FORMATS, save_tables
 from support.sessions import LINE_FORMATS
 from support.transcripts import save
-from warmstart.cli.cost import as_json, as_text, of_transcripts
-from warmstart.transcripts.discovery import UnknownFormat
-from warmstart.transcripts.usage import context_use
+from warmstart.cli.cost import costs_json, costs_text, transcript_costs
+from warmstart.transcripts.discovery import UnknownFormatError
+from warmstart.transcripts.usage import latest_usage
 
 ODD = [None, True, -1, 1.5, 2**62, float("nan"), float("inf"), "", "7", "0001-01-01", "a\0b"]
 NESTED = st.sampled_from([[], {}, [[]], [None, 1], [{}], {"type": []}, {"text": 1}, ["\ud800"]])
 
 
-def places(value):
-    """Every container in `value`, with each of its keys."""
+def container_keys(value):
+    """Yield every container in `value`, with each of its keys."""
     keys = value if isinstance(value, dict) else range(len(value) * isinstance(value, list))
     for key in keys:
         yield value, key
         if isinstance(value[key], (dict, list)):
-            yield from places(value[key])
+            yield from container_keys(value[key])
 
 
 @pytest.mark.parametrize("kind", FORMATS)
@@ -32,18 +32,18 @@ def places(value):
 def test_wrong_types_never_crash(tmp_path_factory, kind, changes):
     data = json.loads(json.dumps({**LINE_FORMATS, **DATABASE_FORMATS}[kind]("/app")))
     rows = data if kind in LINE_FORMATS else [row for table in data.values() for row in table]
-    spots = [spot for row in rows for spot in places(row)]
+    spots = [spot for row in rows for spot in container_keys(row)]
     for index, value in changes:
         container, key = spots[index % len(spots)]
         container[key] = value
     path = (save if kind in LINE_FORMATS else save_tables)(tmp_path_factory.mktemp("x") / "s", data)
 
-    use = context_use(path)
+    use = latest_usage(path)
     assert use is None or (type(use.tokens) is int and use.tokens > 0)
     try:
-        costs = of_transcripts([path])
-    except UnknownFormat:
+        costs = transcript_costs([path])
+    except UnknownFormatError:
         assert kind == "pi"  # only its header tells it
         return
-    assert as_text(costs)
-    assert json.dumps(as_json(costs), allow_nan=False)
+    assert costs_text(costs)
+    assert json.dumps(costs_json(costs), allow_nan=False)

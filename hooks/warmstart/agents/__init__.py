@@ -1,1 +1,1 @@
-"""The doors for coding agents: lifecycle hooks and the MCP server."""
+"""Serve coding agents: answer their lifecycle hooks, and run the MCP server."""

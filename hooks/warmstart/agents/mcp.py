@@ -1,4 +1,8 @@
-"""MCP server and tools."""
+"""Serve the logbook over MCP. Every request reads the repository afresh.
+
+A tool's name and parameters are public. Its docstring is what the model reads, and its annotations
+are its schema.
+"""
 
 import contextlib
 import inspect
@@ -29,10 +33,14 @@ from warmstart.rules.check import check_all
 from warmstart.rules.finding import as_lines
 from warmstart.text.sanitize import display_line, for_display
 
-# The MCP tools. A docstring here is what the model reads, and the annotations are the schema.
-
-
 Texts = Sequence[str]
+
+INSTRUCTIONS = (
+    "This repository's logbook. Call resume when a session starts without a briefing, recall "
+    "before reversing an earlier choice, and handoff before stopping after a change to the code."
+)
+
+MARKDOWN = "text/markdown"
 
 
 def resume(
@@ -59,10 +67,10 @@ def handoff(
 
     A new one needs objective, done and next. Changed files and test results are filled in.
     """
-    update = HandoffChanges(objective, exit, ref, done, pending, closes, next, avoid, read, skills)
-    written = write_handoff(Repo.find(), update)
+    changes = HandoffChanges(objective, exit, ref, done, pending, closes, next, avoid, read, skills)
+    written = write_handoff(Repo.find(), changes)
     outcome = f"{'Wrote' if written.changed else 'Already up to date:'} {written.path}"
-    outcome += f" (handoff://{written.id}){_wanting(written.missing)}"
+    outcome += f" (handoff://{written.id}){_missing_fields_note(written.missing)}"
     return "\n".join((outcome, *written.notes))
 
 
@@ -77,7 +85,7 @@ def decide(
     decision = Decision("", title, why, tuple(rejected), tuple(applies_to), tuple(supersedes))
     decided = record_decision(Repo.find(), decision)
     outcome = f"{'Recorded' if decided.changed else 'Already recorded'} in {decided.path}"
-    outcome += f" (decision://{decided.id}){_wanting(decided.missing)}"
+    outcome += f" (decision://{decided.id}){_missing_fields_note(decided.missing)}"
     return "\n".join((outcome, *decided.notes))
 
 
@@ -94,37 +102,30 @@ def recall(
     return recalling.as_text(recalling.recall(open_logbook(Repo.find()), query, limit))
 
 
-def _wanting(fields: Sequence[str]) -> str:
+def _missing_fields_note(fields: Sequence[str]) -> str:
     return f"\nBefore it can be committed, the handoff needs: {', '.join(fields)}" if fields else ""
 
 
-# The logbook as an MCP server. Every request reads the repository afresh.
+READ_TOOLS = (resume, check, recall)
+WRITE_TOOLS = (handoff, decide)
 
 
-INSTRUCTIONS = (
-    "This repository's logbook. Call resume when a session starts without a briefing, recall "
-    "before reversing an earlier choice, and handoff before stopping after a change to the code."
-)
-READERS = (resume, check, recall)
-WRITERS = (handoff, decide)
-MARKDOWN = "text/markdown"
-
-
-class LogbookServer(MCPServer[None]):
-    """Refuses unknown arguments, and lists the resources that the work tree holds now."""
+class _LogbookServer(MCPServer[None]):
+    """Refuse unknown arguments, and list the resources that the work tree holds now."""
 
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None = None
     ) -> CallToolResult | InputRequiredResult:
-        """The SDK drops an argument that it does not know, and with it a part of the handoff."""
+        """Call a tool, refusing unknown arguments: the SDK would drop them and lose their text."""
         for tool in await self.list_tools():
             known = tool.input_schema["properties"]
-            if tool.name == name and (unknown := [each for each in arguments if each not in known]):
-                wrong, right = display_line(unknown[0], 80), ", ".join(known) or "nothing"
-                raise ToolError(f"{name} has no {wrong!r}; it takes: {right}")
+            if tool.name == name and (unknown := [key for key in arguments if key not in known]):
+                argument, accepted = display_line(unknown[0], 80), ", ".join(known) or "nothing"
+                raise ToolError(f"{name} has no {argument!r}; it takes: {accepted}")
         return await super().call_tool(name, arguments, context)
 
     async def list_resources(self) -> list[Resource]:
+        """List the handoffs and the live decisions."""
         with _reported_as(partial(MCPError, INTERNAL_ERROR)):
             ledger = Ledger(open_logbook(Repo.find()))
             handoffs = [(handoff_id(p), h.title) for p, h in ledger.handoffs.items() if h.sections]
@@ -140,14 +141,14 @@ class LogbookServer(MCPServer[None]):
         ]
 
 
-def build_server() -> LogbookServer:
-    """The server, for the repository around the current folder."""
-    server = LogbookServer(
+def build_server() -> _LogbookServer:
+    """Build the server for the repository around the current folder."""
+    server = _LogbookServer(
         "warmstart", instructions=INSTRUCTIONS, version=version("warmstart"), log_level="WARNING"
     )
-    for tool in (*READERS, *WRITERS):
+    for tool in (*READ_TOOLS, *WRITE_TOOLS):
         hints = ToolAnnotations(
-            read_only_hint=tool in READERS, destructive_hint=False, open_world_hint=False
+            read_only_hint=tool in READ_TOOLS, destructive_hint=False, open_world_hint=False
         )
         server.add_tool(
             _reported_as(ToolError)(tool),
@@ -155,22 +156,22 @@ def build_server() -> LogbookServer:
             annotations=hints,
             structured_output=False,
         )
-    server.resource("handoff://{id}", name="handoff", mime_type=MARKDOWN)(_handoff)
-    server.resource("decision://{id}", name="decision", mime_type=MARKDOWN)(_decision)
+    server.resource("handoff://{id}", name="handoff", mime_type=MARKDOWN)(_handoff_resource)
+    server.resource("decision://{id}", name="decision", mime_type=MARKDOWN)(_decision_resource)
     return server
 
 
-def _handoff(id: str) -> str:
-    """One handoff, whole: current, landed, or on another branch."""
-    return _read("handoff", id)
+def _handoff_resource(id: str) -> str:
+    """Get one handoff, whole: current, landed, or on another branch."""
+    return _read_resource("handoff", id)
 
 
-def _decision(id: str) -> str:
-    """One decision, with its reason."""
-    return _read("decision", id)
+def _decision_resource(id: str) -> str:
+    """Get one decision, with its reason."""
+    return _read_resource("decision", id)
 
 
-def _read(kind: str, wanted: str) -> str:
+def _read_resource(kind: str, wanted: str) -> str:
     with _reported_as(ResourceError):
         logbook = open_logbook(Repo.find())
         ids = (document.id for document in search_documents(logbook) if document.kind == kind)
@@ -180,9 +181,9 @@ def _read(kind: str, wanted: str) -> str:
 
 
 @contextlib.contextmanager
-def _reported_as(kind: Callable[[str], Exception]) -> Iterator[None]:
-    """The SDK keeps the message of any other exception from the client."""
+def _reported_as(error_type: Callable[[str], Exception]) -> Iterator[None]:
+    """Raise any exception again as `error_type`, since the SDK hides the message of others."""
     try:
         yield
     except Exception as error:
-        raise kind(for_display(str(as_user_error(error)))) from error
+        raise error_type(for_display(str(as_user_error(error)))) from error

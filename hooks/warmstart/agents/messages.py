@@ -1,4 +1,4 @@
-"""The briefing at a start, the reminder at a stop."""
+"""Write the briefing that an agent gets at a start, and the reminder that it gets at a stop."""
 
 import contextlib
 import hashlib
@@ -7,7 +7,7 @@ import os
 import stat
 import time
 
-from warmstart.agents.state import BRIEFING_BYTES, SessionState
+from warmstart.agents.session_state import SessionState
 from warmstart.briefing.resume import brief
 from warmstart.config import Context
 from warmstart.errors import WarmstartError
@@ -21,10 +21,7 @@ from warmstart.logbook.drift import is_code_commit, measure_drift, substance
 from warmstart.logbook.store import Logbook, open_logbook
 from warmstart.rules.finding import severity_of
 from warmstart.text.terminal import one_line, plural
-from warmstart.transcripts.json_values import JsonObject, string, strings
-
-# The reminder at a stop: has this session changed code that the handoff does not describe?
-
+from warmstart.transcripts.json_values import JsonObject, string_at, strings_at
 
 REMINDER = (
     "warmstart: code changed in this session ({files}) and the handoff does not say so yet. "
@@ -34,29 +31,42 @@ REMINDER = (
     "you can stop once it is written. This reminder comes only once."
 )
 
-HASHED_FILES, HASHED_BYTES = 500, 1 << 20  # beyond either, size and time stand for the content
+MAX_HASHED_FILES, MAX_HASHED_BYTES = 500, 1 << 20  # beyond either, compare size and mtime instead
 REFLOG_ENTRIES = 200
-OWN_WORK = ("commit:", "commit (amend):", "cherry-pick:")  # unlike a pull, a checkout or a rebase
+# The reflog actions that are the session's own work, unlike a pull, a checkout or a rebase.
+COMMIT_ACTIONS = ("commit:", "commit (amend):", "cherry-pick:")
+
+# Stated as a fact: agents distrust hook output that reads as an order.
+PREFACE = "warmstart briefing, from this repository's logbook and its git history:\n"
+# Claude Code takes 10,000 characters, and Codex 2,500 tokens of four bytes; Cursor does not say.
+# They replace longer text with a preview. The rest of the room is for the context warning.
+BRIEFING_BYTES = {"claude": 9200, "codex": 9200, "cursor": 9200}
+SESSION_LIFETIME_SECONDS = 14 * 24 * 60 * 60
 
 
-def take_baseline(session: SessionState, logbook: Logbook) -> None:
-    """Note what was already changed, committed and said, since none of it is this session's."""
-    dirty = _uncommitted_code(logbook)
-    stamps = {
-        path: _stamp(logbook.repo, path, by_content=len(dirty) <= HASHED_FILES) for path in dirty
-    }
-    reflog = _reflog(logbook.repo, 1)
-    said = _said(logbook, current_branch_state(logbook).current)
-    session.save("baseline", {"dirty": stamps, "reflog": reflog, "said": said})
+def start_briefing(session: SessionState, reset_baseline: bool) -> str:
+    """Return the briefing, or why there is none, and save a baseline if the session has none.
+
+    With `reset_baseline`, changes made so far no longer count as this session's.
+    """
+    _prune_old_sessions(session)
+    try:
+        logbook = open_logbook(Repo.find(session.top))
+        if reset_baseline or not session.has("baseline"):
+            _save_baseline(session, logbook)
+        return _briefing_within(logbook, BRIEFING_BYTES.get(session.agent))
+    except WarmstartError as error:
+        cause, fix = one_line(error.cause, 500), one_line(error.fix, 500)
+        return f"warmstart could not prepare the briefing: {cause}\nfix: {fix}"
 
 
-def reminder(session: SessionState) -> str:
-    """What to tell an agent that is stopping; empty if nothing is known to be amiss."""
+def stop_reminder(session: SessionState) -> str:
+    """Return the reminder if this session changed code that the handoff omits, or else ""."""
     if not (baseline := session.load("baseline")):
         return ""
     logbook = open_logbook(Repo.find(session.top))
-    edited = _changed(logbook, baseline, _uncommitted_code(logbook))
-    changed = sorted(edited | _changed(logbook, baseline, _committed_code(logbook, baseline)))
+    edited = _changed_since(logbook, baseline, _uncommitted_code(logbook))
+    changed = sorted(edited | _changed_since(logbook, baseline, _committed_code(logbook, baseline)))
     if not changed:
         return ""
     branch = current_branch_state(logbook)
@@ -64,67 +74,120 @@ def reminder(session: SessionState) -> str:
         return ""
     if not edited and not measure_drift(logbook, branch).commits:
         return ""
-    rewritten = _said(logbook, branch.current) != strings(baseline, "said")
-    if rewritten and _is_latest(logbook, branch.current, changed):
+    rewritten = _handoff_content(logbook, branch.current) != strings_at(baseline, "said")
+    if rewritten and _handoff_is_current(logbook, branch.current, changed):
         return ""
-    more = f" and {plural(len(changed) - 1, 'other file')}" if changed[1:] else ""
+    more = f" and {plural(len(changed) - 1, 'other file')}" if len(changed) > 1 else ""
     return REMINDER.format(files=one_line(changed[0], 120) + more)
 
 
+def context_settings(session: SessionState) -> Context:
+    """Return the `context` settings, or the defaults: the briefing reports a broken config."""
+    try:
+        return open_logbook(Repo.find(session.top)).config.context
+    except WarmstartError:
+        return Context()
+
+
+def _briefing_within(logbook: Logbook, max_bytes: int | None) -> str:
+    """Return the briefing in `max_bytes`. Lowering its budget drops the least important first."""
+    budget = logbook.config.budgets.briefing
+    while True:
+        briefing = brief(logbook, budget)
+        text = PREFACE + briefing.text
+        size = len(text.encode(errors="replace"))
+        if max_bytes is None or size <= max_bytes:
+            return text
+        budget = min(budget, briefing.tokens) * max_bytes * 9 // (size * 10)
+
+
+def _prune_old_sessions(session: SessionState) -> None:
+    """Delete the state of sessions that have not been used for two weeks."""
+    with contextlib.suppress(OSError):
+        os.utime(session.folder)
+        for entry in list(os.scandir(os.path.dirname(session.folder))):
+            if time.time() - entry.stat().st_mtime > SESSION_LIFETIME_SECONDS:
+                import shutil
+
+                shutil.rmtree(entry, ignore_errors=True)
+
+
+def _save_baseline(session: SessionState, logbook: Logbook) -> None:
+    """Save the changes, last commit and handoff text that exist before the session works."""
+    dirty = _uncommitted_code(logbook)
+    stamps = {
+        path: _file_stamp(logbook.repo, path, by_content=len(dirty) <= MAX_HASHED_FILES)
+        for path in dirty
+    }
+    reflog = _reflog(logbook.repo, 1)
+    content = _handoff_content(logbook, current_branch_state(logbook).current)
+    session.save("baseline", {"dirty": stamps, "reflog": reflog, "said": content})
+
+
 def _uncommitted_code(logbook: Logbook) -> set[str]:
+    """Return the code files with uncommitted changes, without those that test runs leave."""
     paths = {change.path for change in uncommitted(logbook.repo) if logbook.is_code(change.path)}
     return paths - known_litter(logbook.repo.top, load(logbook.repo))
 
 
 def _committed_code(logbook: Logbook, baseline: JsonObject) -> set[str]:
-    """The code in the commits that were made in this work tree since the baseline."""
-    known = strings(baseline, "reflog")
-    since = itertools.takewhile(lambda e: e not in known, _reflog(logbook.repo, REFLOG_ENTRIES))
+    """Return the code files changed by commits made in this work tree since the baseline."""
+    baseline_reflog = strings_at(baseline, "reflog")
+    since = itertools.takewhile(
+        lambda entry: entry not in baseline_reflog, _reflog(logbook.repo, REFLOG_ENTRIES)
+    )
     entries = (entry.split(" ", 2) for entry in since)
-    oids = [oid for oid, _, action in entries if action.startswith(OWN_WORK)]
+    oids = [oid for oid, _, action in entries if action.startswith(COMMIT_ACTIONS)]
     if not oids or not (head := logbook.repo.head):
         return set()
-    commits = (c for c in log(logbook.repo, oids, "--no-walk") if is_code_commit(logbook, c))
+    commits = (
+        commit for commit in log(logbook.repo, oids, "--no-walk") if is_code_commit(logbook, commit)
+    )
     touched = {change.path for commit in commits for change in commit.changes}
     # An amended commit also lists what it changed before the session.
-    net = between(logbook.repo, known[0].split()[0] if known else None, head)
-    return set(filter(logbook.is_code, touched.intersection(change.path for change in net)))
+    net_changes = between(
+        logbook.repo, baseline_reflog[0].split()[0] if baseline_reflog else None, head
+    )
+    return set(filter(logbook.is_code, touched.intersection(change.path for change in net_changes)))
 
 
 def _reflog(repo: Repo, limit: int) -> list[str]:
+    """Return the newest entries of HEAD's reflog, each as `oid selector action`."""
     options = ("--walk-reflogs", "--date=unix", "--format=%H %gd %gs", "-z", f"-{limit}")
     return list(filter(None, (repo.try_git("log", *options, "HEAD", "--") or "").split("\0")))
 
 
-def _changed(logbook: Logbook, baseline: JsonObject, paths: set[str]) -> set[str]:
-    """`paths`, less those that are still as someone left them before the session."""
-    before = {path: string(baseline, "dirty", path) for path in paths}
+def _changed_since(logbook: Logbook, baseline: JsonObject, paths: set[str]) -> set[str]:
+    """Return `paths`, without those that are still as they were at the baseline."""
+    before = {path: string_at(baseline, "dirty", path) for path in paths}
     return {
         path
         for path, stamp in before.items()
-        if not stamp or stamp != _stamp(logbook.repo, path, by_content=stamp.startswith("content"))
+        if not stamp
+        or stamp != _file_stamp(logbook.repo, path, by_content=stamp.startswith("content"))
     }
 
 
-def _stamp(repo: Repo, path: str, by_content: bool) -> str:
+def _file_stamp(repo: Repo, path: str, by_content: bool) -> str:
+    """Return a string that changes when the file does: a hash, or its mtime and size."""
     try:
         status = os.lstat(repo.top / path)
-        if by_content and stat.S_ISREG(status.st_mode) and status.st_size <= HASHED_BYTES:
+        if by_content and stat.S_ISREG(status.st_mode) and status.st_size <= MAX_HASHED_BYTES:
             return f"content {hashlib.sha256((repo.top / path).read_bytes()).hexdigest()}"
     except OSError:
         return "absent"
-    if stat.S_ISDIR(status.st_mode):  # a nested repository, whose time says nothing
+    if stat.S_ISDIR(status.st_mode):  # a nested repository, whose mtime means nothing
         return "folder"
     return f"time {status.st_mtime_ns} {status.st_size}"
 
 
-def _said(logbook: Logbook, path: str) -> list[str]:
+def _handoff_content(logbook: Logbook, path: str) -> list[str]:
     return sorted(substance(logbook, logbook.text(path) or "", path))
 
 
-def _is_latest(logbook: Logbook, handoff: str, changed: list[str]) -> bool:
-    """Whether the handoff was written after the code, or cites a test of exactly this code."""
-    if _time(logbook.repo, handoff) >= max(_time(logbook.repo, path) for path in changed):
+def _handoff_is_current(logbook: Logbook, handoff: str, changed: list[str]) -> bool:
+    """Return whether the handoff is newer than the code, or cites a test of exactly this code."""
+    if _mtime(logbook.repo, handoff) >= max(_mtime(logbook.repo, path) for path in changed):
         return True
     # A stash, a hook runner's too, moves a file's time and leaves its content as it was.
     summaries = map(parse_summary, logbook.handoff(handoff).texts("verification"))
@@ -134,56 +197,5 @@ def _is_latest(logbook: Logbook, handoff: str, changed: list[str]) -> bool:
     return verdict.state != "stale" and summary.covers(verdict.code)
 
 
-def _time(repo: Repo, path: str) -> int:
+def _mtime(repo: Repo, path: str) -> int:
     return os.lstat(repo.top / path).st_mtime_ns if os.path.lexists(repo.top / path) else 0
-
-
-# The start of a session: brief the agent, and note how things stand.
-
-
-# Stated as a fact: agents distrust hook output that poses as an order.
-PREFACE = "warmstart briefing, from this repository's logbook and its git history:\n"
-KEPT_SECONDS = 14 * 24 * 60 * 60
-
-
-def open_session(session: SessionState, anew: bool) -> str:
-    """The briefing, or why there is none. With `anew`, earlier changes are not this session's."""
-    _prune(session)
-    try:
-        logbook = open_logbook(Repo.find(session.top))
-        if anew or not session.has("baseline"):
-            take_baseline(session, logbook)
-        return _fitted(logbook, BRIEFING_BYTES.get(session.agent))
-    except WarmstartError as error:
-        cause, fix = one_line(error.cause, 500), one_line(error.fix, 500)
-        return f"warmstart could not prepare the briefing: {cause}\nfix: {fix}"
-
-
-def context_settings(session: SessionState) -> Context:
-    """When to ask for a handoff. A broken config is reported with the briefing, not here."""
-    try:
-        return open_logbook(Repo.find(session.top)).config.context
-    except WarmstartError:
-        return Context()
-
-
-def _fitted(logbook: Logbook, cap: int | None) -> str:
-    """Lower the budget until the text fits, so that the least important goes first."""
-    budget = logbook.config.budgets.briefing
-    while True:
-        briefing = brief(logbook, budget)
-        text = PREFACE + briefing.text
-        size = len(text.encode(errors="replace"))
-        if cap is None or size <= cap:
-            return text
-        budget = min(budget, briefing.tokens) * cap * 9 // (size * 10)
-
-
-def _prune(session: SessionState) -> None:
-    with contextlib.suppress(OSError):
-        os.utime(session.folder)
-        for entry in list(os.scandir(os.path.dirname(session.folder))):
-            if time.time() - entry.stat().st_mtime > KEPT_SECONDS:
-                import shutil
-
-                shutil.rmtree(entry, ignore_errors=True)

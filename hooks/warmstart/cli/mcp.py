@@ -14,7 +14,7 @@ EXAMPLES = (".warmstart/run mcp    # installs the MCP SDK on first use",)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """There are none."""
+    """Add nothing: the command has no options."""
 
 
 def run(args: argparse.Namespace) -> int:

@@ -1,125 +1,80 @@
-"""`handoff --from`: a file or a transcript to a `Draft`."""
+"""Load a summary or a transcript as a `Draft`, for `handoff --from`."""
 
 import re
 from pathlib import Path
 
 from warmstart.config import Budgets
-from warmstart.drafts.draft import Draft, Roots, clean_draft, trim
-from warmstart.drafts.summaries import from_summary
+from warmstart.drafts.draft import Draft, RepoRoots, clean_draft, trim_draft
+from warmstart.drafts.summaries import draft_from_summary
 from warmstart.errors import WarmstartError
 from warmstart.markdown.inline import as_code
 from warmstart.text.lines import decode
 from warmstart.text.sanitize import for_storage
 from warmstart.text.terminal import one_line
-from warmstart.transcripts.discovery import AGENTS, Folders, UnknownFormat, read_sessions
-from warmstart.transcripts.session import Run, Session
+from warmstart.transcripts.discovery import (
+    AGENT_NAMES,
+    RepoFolders,
+    UnknownFormatError,
+    read_sessions,
+)
+from warmstart.transcripts.session import CommandRun, Session
 
-# Draft from what an agent did in a session.
-
-
-_STEP = r"(?:^|&& |; )(?:\w+=\S* |timeout \S+ )*"
-TEST = re.compile(
-    _STEP + r"(?:(?:uv|poetry|pipenv) run |npx |bundle exec |\S*python[\d.]* -m )*\S*?"
+COMMAND_START = r"(?:^|&& |; )(?:\w+=\S* |timeout \S+ )*"
+TEST_COMMAND = re.compile(
+    COMMAND_START + r"(?:(?:uv|poetry|pipenv) run |npx |bundle exec |\S*python[\d.]* -m )*\S*?"
     r"(?:\b(?:pytest|unittest|tox|nox|jest|vitest|rspec|phpunit|ctest)"
     r"|\b(?:npm|pnpm|yarn|bun|deno|cargo|go|make|just|mvnw?|gradlew?|dotnet|mix|swift|init\.sh)"
     r"(?: run)? test(?::\S+)?|warmstart(?:/run)? verify)(?!\S)"
 )
-# These exit with 1 to say "no", or only look around.
-LOOKUP = re.compile(
+# These exit with 1 to say "no", or only read files.
+LOOKUP_COMMAND = re.compile(
     r"(?:^|&& |; |\| )(?:grep|rg|ls|find|which|test|diff|cat|head|tail|sed|git (?:grep|diff))"
     r"(?: [^&;]*)?$"
 )
-# A last sentence that leads up to a code block, which is left out.
-ANNOUNCEMENT = re.compile(r"(?<=[.!?]) (?:(?![.!?] ).){1,200}:$")
-MOST_FAILURES = 5
-MOST_OF_REPLY = 5
+# A last sentence that introduces a code block, which is left out.
+CODE_INTRO = re.compile(r"(?<=[.!?]) (?:(?![.!?] ).){1,200}:$")
+MAX_FAILURES = 5
+MAX_REPLY_ITEMS = 5
 
-
-def from_session(session: Session) -> Draft:
-    """The newest first: the to-do list and the last reply, then the last summary."""
-    summary, reply = from_summary(session.summary), from_summary(session.reply)
-    facts = Draft(
-        objective=summary.objective or session.prompt,
-        done=tuple(task.text for task in session.tasks if task.done),
-        next=tuple(task.text for task in session.tasks if not task.done),
-        read=session.read[::-1],
-        files=session.changed[::-1],
-        source=f"{AGENTS[session.agent]} transcript",
-    )
-    whole = (ANNOUNCEMENT.sub("", item) for item in reply.done)
-    said = tuple(item for item in whole if len(item.split()) > 2)  # not "Done!"
-    reply = reply._replace(done=said[:MOST_OF_REPLY])
-    return facts.then(_from_runs(session.runs[::-1])).then(reply).then(summary)
-
-
-def _from_runs(runs: tuple[Run, ...]) -> Draft:
-    """Only the last test run says how things stand. Any other failure is a dead end."""
-    tests = [run for run in runs if TEST.search(run.command)]
-    failures = [run for run in runs if run.failed and run not in tests[:1]]
-    dead_ends = [run for run in failures if run in tests or not LOOKUP.search(run.command)]
-    return Draft(
-        pending=tuple(_failure(run) for run in tests[:1] if run.failed),
-        avoid=tuple(map(_failure, dead_ends[:MOST_FAILURES])),
-        verification="".join(map(_claim, tests[:1])),
-    )
-
-
-def _failure(run: Run) -> str:
-    return f"{_command(run)} failed: {run.complaint}".removesuffix(": ")
-
-
-def _claim(run: Run) -> str:
-    if re.search(r"[|;\n]|&$", run.command):  # the exit status was another command's
-        return ""
-    since = "; files were edited after it" if run.edited_since else ""
-    return f"{_command(run)}: {'fail' if run.failed else 'pass'}, says the transcript{since}"
-
-
-def _command(run: Run) -> str:
-    command = re.sub(r"^cd [\"']?[/~][^&]* && ", "", for_storage(run.command))
-    return as_code(one_line(command, 120))
-
-
-# Draft a handoff from a file, whichever tool wrote it.
-
-
-LARGEST_SUMMARY = 1 << 19
+MAX_SUMMARY_BYTES = 1 << 19
 DEFAULT_BUDGET = Budgets().handoff
 
 
 def draft_from(path: Path, top: Path, budget: int = DEFAULT_BUDGET) -> Draft:
-    """A clean draft for the repository at `top`, which leaves a handoff within `budget` tokens."""
+    """Return a clean draft of a file for the repository at `top`, cut to `budget` tokens."""
     try:
-        session = _session(path, top)
-    except UnknownFormat as unknown:
-        draft = clean_draft(_summary(path, unknown), Roots(top))
+        session = _read_session(path, top)
+    except UnknownFormatError as unknown:
+        draft = clean_draft(_read_summary(path, unknown), RepoRoots(top))
     else:
-        draft = clean_draft(from_session(session), Roots(top, session.folder))
+        draft = clean_draft(_from_session(session), RepoRoots(top, session.folder))
     if draft == Draft(source=draft.source):
         raise WarmstartError(
             f"{path} holds nothing that a handoff could be drafted from",
             "name another file, or write the handoff with --objective, --done and --next",
         )
-    return trim(_fill_in(draft), budget)
+    return trim_draft(_fill_empty_fields(draft), budget)
 
 
-def _session(path: Path, top: Path) -> Session:
-    """A database holds many: take the last that ran here."""
-    sessions = read_sessions(path, Folders([top]).holds)
+def _read_session(path: Path, top: Path) -> Session:
+    """Return the session in a file. Of those in a database, take the last that ran in `top`."""
+    sessions = read_sessions(path, RepoFolders([top]).contains)
     if not sessions and len(sessions := read_sessions(path)) != 1:
         raise WarmstartError(
             f"{path} holds no session that ran in {top}",
             "run this in the work tree in which the agent ran",
         )
     return max(
-        sessions, key=lambda each: (bool(each.prompt), not each.inherited, each.started or 0)
+        sessions,
+        key=lambda session: (bool(session.prompt), not session.inherited, session.started or 0),
     )
 
 
-def _summary(path: Path, unknown: UnknownFormat) -> Draft:
-    if path.suffix in (".jsonl", ".db") or path.stat().st_size > LARGEST_SUMMARY:
+def _read_summary(path: Path, unknown: UnknownFormatError) -> Draft:
+    """Draft from a file that is no transcript; raise `unknown` if it cannot be a summary."""
+    if path.suffix in (".jsonl", ".db") or path.stat().st_size > MAX_SUMMARY_BYTES:
         raise unknown
-    draft = from_summary(decode(path.read_bytes(), str(path)))
+    draft = draft_from_summary(decode(path.read_bytes(), str(path)))
     if not draft.source:
         raise WarmstartError(
             f"{path} is JSON, but no transcript or summary in a known format",
@@ -128,10 +83,67 @@ def _summary(path: Path, unknown: UnknownFormat) -> Draft:
     return draft
 
 
-def _fill_in(draft: Draft) -> Draft:
-    """Say in one field what the source shows only in another."""
-    changed = ", ".join(map(as_code, draft.files[:3])) + (" and more" if draft.files[3:] else "")
+def _fill_empty_fields(draft: Draft) -> Draft:
+    """Fill an empty `done` from the changed files, and an empty `next` from `pending`."""
+    changed = ", ".join(map(as_code, draft.files[:3])) + (
+        " and more" if len(draft.files) > 3 else ""
+    )
     return draft._replace(
         done=draft.done or ((f"Changed {changed}",) if changed else ()),
         next=draft.next or tuple(f"Take up: {item}" for item in draft.pending[:1]),
     )
+
+
+def _from_session(session: Session) -> Draft:
+    """Draft from a session, newest first: the to-do list, the last reply, the last summary."""
+    summary, reply = draft_from_summary(session.summary), draft_from_summary(session.reply)
+    recorded = Draft(
+        objective=summary.objective or session.prompt,
+        done=tuple(task.text for task in session.tasks if task.done),
+        next=tuple(task.text for task in session.tasks if not task.done),
+        read=session.read[::-1],
+        files=session.changed[::-1],
+        source=f"{AGENT_NAMES[session.agent]} transcript",
+    )
+    items = (CODE_INTRO.sub("", item) for item in reply.done)
+    informative = tuple(item for item in items if len(item.split()) > 2)  # not "Done!"
+    reply = reply._replace(done=informative[:MAX_REPLY_ITEMS])
+    return (
+        recorded.merged_with(_from_runs(session.runs[::-1])).merged_with(reply).merged_with(summary)
+    )
+
+
+def _from_runs(runs: tuple[CommandRun, ...]) -> Draft:
+    """Draft from commands, newest first. Any failure but the last test run's is one to avoid."""
+    tests = [run for run in runs if TEST_COMMAND.search(run.command)]
+    last_test = tests[0] if tests else None
+    failures = [
+        run
+        for run in runs
+        if run.failed
+        and run != last_test
+        and (run in tests or not LOOKUP_COMMAND.search(run.command))
+    ]
+    return Draft(
+        pending=(_failure_text(last_test),) if last_test and last_test.failed else (),
+        avoid=tuple(map(_failure_text, failures[:MAX_FAILURES])),
+        verification=_verification_text(last_test) if last_test else "",
+    )
+
+
+def _failure_text(run: CommandRun) -> str:
+    return f"{_command_text(run)} failed: {run.error_line}".removesuffix(": ")
+
+
+def _verification_text(run: CommandRun) -> str:
+    """Describe a test run's result, or return "" if its exit status cannot be trusted."""
+    if re.search(r"[|;\n]|&$", run.command):  # the exit status was another command's
+        return ""
+    since = "; files were edited after it" if run.edited_since else ""
+    return f"{_command_text(run)}: {'fail' if run.failed else 'pass'}, says the transcript{since}"
+
+
+def _command_text(run: CommandRun) -> str:
+    """Return the command as a short code span, without a leading `cd`."""
+    command = re.sub(r"^cd [\"']?[/~][^&]* && ", "", for_storage(run.command))
+    return as_code(one_line(command, 120))

@@ -1,1 +1,1 @@
-"""Agent transcripts, read onto one record type."""
+"""Read the transcripts of coding agents into one `Session` type."""

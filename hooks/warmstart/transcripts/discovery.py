@@ -1,4 +1,4 @@
-"""Find transcripts and pick the reader."""
+"""Find transcripts where each agent keeps them, and pick each file's reader by its content."""
 
 import hashlib
 import os
@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from warmstart.errors import WarmstartError
-from warmstart.transcripts.json_values import JsonObject, string
+from warmstart.transcripts.json_values import JsonObject, string_at
 from warmstart.transcripts.readers import (
     claude,
     codex,
@@ -22,14 +22,16 @@ from warmstart.transcripts.readers import (
     pi,
     qwen,
 )
-from warmstart.transcripts.readers.gemini import project_folder
 from warmstart.transcripts.session import Session
-from warmstart.transcripts.storage import Database, document, is_database, is_indented, read_records
+from warmstart.transcripts.storage import (
+    Database,
+    is_database,
+    is_indented_json,
+    read_json_file,
+    read_records,
+)
 
-# Tell which agent wrote a file, by its content, and read it.
-
-
-AGENTS = {
+AGENT_NAMES = {
     "claude": "Claude Code",
     "codex": "Codex",
     "gemini": "Gemini CLI",
@@ -41,79 +43,42 @@ AGENTS = {
 }
 JSON_READERS = (codex, qwen, claude, gemini, pi, kimi, kimi_cli, opencode)
 DATABASE_READERS = (opencode, goose)
-OPENING = 1000  # records; titles and snapshots may come before the first message
+MAX_RECORDS_TO_DETECT = 1000  # records; titles and snapshots may come before the first message
 
 
-class UnknownFormat(WarmstartError):
-    """The file is no transcript of an agent that is known here."""
+class UnknownFormatError(WarmstartError):
+    """Report that a file is not a transcript of a supported agent."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(
             f"{path} is not a transcript in a known format",
-            f"name a session file or database of one of: {', '.join(AGENTS.values())}",
+            f"name a session file or database of one of: {', '.join(AGENT_NAMES.values())}",
         )
 
 
-def read_sessions(path: Path, wanted: Callable[[str], bool] = lambda _: True) -> list[Session]:
-    """The session in a file, or those in a database that ran in a `wanted` folder."""
-    try:
-        if not path.is_file():
-            fix = "name one file; save piped text first" if path.exists() else "check the path"
-            raise WarmstartError(f"{path} is not a file", fix)
-        if is_database(path):
-            return _from_database(path, wanted)
-        session = _from_json(path)
-        if session.agent == "gemini":
-            session = session._replace(folder=gemini.project_folder(path.absolute().parent.parent))
-        return [session]
-    except (OSError, sqlite3.Error) as error:
-        raise WarmstartError(
-            f"cannot read {path}: {getattr(error, 'strerror', None) or error}",
-            "check that the file is complete and that you may read it",
-        ) from error
+class StoredSession(NamedTuple):
+    """Hold a session and the file that it was read from."""
+
+    path: Path
+    session: Session
 
 
-def _from_database(path: Path, wanted: Callable[[str], bool]) -> list[Session]:
-    with closing(Database(path)) as database:
-        for reader in DATABASE_READERS:
-            if reader.owns(database):
-                return list(reader.sessions(database, wanted))
-    raise UnknownFormat(path)
+class FoundSessions(NamedTuple):
+    """Hold the sessions that were found, and the reason why each other file was skipped."""
+
+    sessions: list[StoredSession]
+    skipped: list[str]
 
 
-def _from_json(path: Path) -> Session:
-    whole = [document(path)] if is_indented(path) else []
+class RepoFolders:
+    """Hold the work trees of one repository, and the folders known to be inside them."""
 
-    def records() -> Iterator[JsonObject]:
-        return iter(whole) if whole else read_records(path)
-
-    for record in islice(records(), OPENING):
-        for reader in JSON_READERS:
-            if reader.recognises(record):
-                read: Callable[[Iterable[JsonObject]], Session] = reader.read
-                return read(records())
-    raise UnknownFormat(path)
-
-
-# Find the sessions that ran in some folders, in the places where each agent keeps them.
-
-
-class Found(NamedTuple):
-    """The sessions by the file that holds them, and why any other file was not read."""
-
-    sessions: list[tuple[Path, Session]]
-    unread: list[str]
-
-
-class Folders:
-    """The work trees of one repository, and any folders that they are known to have."""
-
-    def __init__(self, tops: Iterable[Path], inside: Iterable[str] = ()) -> None:
+    def __init__(self, tops: Iterable[Path], subfolders: Iterable[str] = ()) -> None:
         self.tops = [Path(os.path.realpath(top)) for top in tops]
-        self.known = [top / name for name in ("", *inside) for top in self.tops]
+        self.known = [top / name for name in ("", *subfolders) for top in self.tops]
 
-    def holds(self, folder: str) -> bool:
-        """Whether `folder` is in one of the work trees, and not in a repository nested there."""
+    def contains(self, folder: str) -> bool:
+        """Return whether `folder` is in a work tree, and not in a repository nested there."""
         if not os.path.isabs(folder):
             return False
         with suppress(OSError, ValueError):
@@ -126,85 +91,139 @@ class Folders:
         return False
 
     def hashes(self, algorithm: str) -> set[str]:
-        """Older Gemini CLI and Kimi CLI record only a hash of the folder's path."""
+        """Return the hashes of the known folders: older Gemini CLI and Kimi CLI record no path."""
         return {
             hashlib.new(algorithm, os.fsencode(folder), usedforsecurity=False).hexdigest()
             for folder in self.known
         }
 
 
-def find_sessions(folders: Folders) -> Found:
-    """Every session that started cold in one of `folders`, oldest first."""
-    found = Found([], [])
-    for path in _candidates(folders):
+def read_sessions(path: Path, wanted: Callable[[str], bool] = lambda _: True) -> list[Session]:
+    """Return the session in a file, or those in a database that ran in a `wanted` folder."""
+    try:
+        if not path.is_file():
+            fix = "name one file; save piped text first" if path.exists() else "check the path"
+            raise WarmstartError(f"{path} is not a file", fix)
+        if is_database(path):
+            return _read_database(path, wanted)
+        session = _read_json(path)
+        if session.agent == "gemini":
+            session = session._replace(folder=gemini.project_folder(path.absolute().parent.parent))
+        return [session]
+    except (OSError, sqlite3.Error) as error:
+        raise WarmstartError(
+            f"cannot read {path}: {getattr(error, 'strerror', None) or error}",
+            "check that the file is complete and that you may read it",
+        ) from error
+
+
+def find_sessions(folders: RepoFolders) -> FoundSessions:
+    """Return the sessions that ran in `folders`, oldest first, without forks and subagents."""
+    found = FoundSessions([], [])
+    for path in _candidate_files(folders):
         try:
-            found.sessions.extend((path, each) for each in read_sessions(path, folders.holds))
-        except UnknownFormat as error:
-            if path.stat().st_size > 4096:  # less is a session that was closed unused
-                found.unread.append(error.cause)
+            found.sessions.extend(
+                StoredSession(path, session) for session in read_sessions(path, folders.contains)
+            )
+        except UnknownFormatError as error:
+            if path.stat().st_size > 4096:  # a smaller file is a session that was closed unused
+                found.skipped.append(error.cause)
         except WarmstartError as error:
-            found.unread.append(error.cause)
-    return Found(_cold_starts(found.sessions), found.unread)
+            found.skipped.append(error.cause)
+    return FoundSessions(_cold_starts(found.sessions), found.skipped)
 
 
-def _cold_starts(sessions: Sequence[tuple[Path, Session]]) -> list[tuple[Path, Session]]:
-    """Resuming or archiving may copy a session to another file: the longest copy counts."""
+def _read_database(path: Path, wanted: Callable[[str], bool]) -> list[Session]:
+    with closing(Database(path)) as database:
+        for reader in DATABASE_READERS:
+            if reader.recognises_database(database):
+                return list(reader.read_database(database, wanted))
+    raise UnknownFormatError(path)
+
+
+def _read_json(path: Path) -> Session:
+    """Read a JSON or JSON Lines file with the first reader that recognises one of its records."""
+    whole = [read_json_file(path)] if is_indented_json(path) else []
+
+    def records() -> Iterator[JsonObject]:
+        return iter(whole) if whole else read_records(path)
+
+    for record in islice(records(), MAX_RECORDS_TO_DETECT):
+        for reader in JSON_READERS:
+            if reader.recognises(record):
+                read: Callable[[Iterable[JsonObject]], Session] = reader.read
+                return read(records())
+    raise UnknownFormatError(path)
+
+
+def _cold_starts(sessions: Sequence[StoredSession]) -> list[StoredSession]:
+    """Return the sessions that started with an empty context and were used, oldest first.
+
+    Resuming or archiving may copy a session to another file. Only the longest copy is kept.
+    """
     distinct = {
-        (session.agent, session.started or path, session.prompt): (path, session)
-        for path, session in sorted(sessions, key=lambda pair: pair[1].calls)
+        (session.agent, session.started or path, session.prompt): StoredSession(path, session)
+        for path, session in sorted(sessions, key=lambda stored: stored.session.calls)
         if not session.inherited and (session.prompt or session.calls or session.context_tokens)
     }
-    return sorted(distinct.values(), key=lambda pair: pair[1].started or 0)
+    return sorted(distinct.values(), key=lambda stored: stored.session.started or 0)
 
 
-def _candidates(folders: Folders) -> Iterator[Path]:
-    for path in _files_that_name_their_folder():
-        if folders.holds(_first_folder(path)):
+def _candidate_files(folders: RepoFolders) -> Iterator[Path]:
+    """Yield every transcript and database that may hold a session from `folders`."""
+    for path in _transcripts_with_cwd():
+        if folders.contains(_first_cwd(path)):
             yield path
     yield from _gemini_chats(folders)
-    yield from _kimi_wires(folders)
-    data = _home("XDG_DATA_HOME", ".local/share")
+    yield from _kimi_wire_files(folders)
+    data = _agent_home("XDG_DATA_HOME", ".local/share")
     yield from data.glob("opencode/opencode*.db")
     yield from data.glob("goose/sessions/sessions.db")
-    for variable, inside in (("GOOSE_PATH_ROOT", "data"), ("APPDATA", "Block/goose/data")):
+    for variable, subfolder in (("GOOSE_PATH_ROOT", "data"), ("APPDATA", "Block/goose/data")):
         if root := os.environ.get(variable):
-            yield from Path(root, inside).glob("sessions/sessions.db")
+            yield from Path(root, subfolder).glob("sessions/sessions.db")
 
 
-def _files_that_name_their_folder() -> Iterator[Path]:
-    """Folder names made from the path are lossy (`a-b` is `a/b`), so the records decide."""
-    yield from _home("CLAUDE_CONFIG_DIR", ".claude").glob("projects/*/*.jsonl")
-    for shelf in ("sessions", "archived_sessions"):
-        yield from _home("CODEX_HOME", ".codex").glob(f"{shelf}/**/rollout-*.jsonl")
-    yield from _home("PI_CODING_AGENT_DIR", ".pi/agent").glob("sessions/*/*.jsonl")
-    yield from _home("QWEN_RUNTIME_DIR", ".qwen").glob("projects/*/chats/*.jsonl")
+def _transcripts_with_cwd() -> Iterator[Path]:
+    """Yield all transcripts of the agents that record their working folder.
+
+    The folder names that agents derive from a path are lossy (`a-b` is `a/b`), so are not used.
+    """
+    yield from _agent_home("CLAUDE_CONFIG_DIR", ".claude").glob("projects/*/*.jsonl")
+    for subfolder in ("sessions", "archived_sessions"):
+        yield from _agent_home("CODEX_HOME", ".codex").glob(f"{subfolder}/**/rollout-*.jsonl")
+    yield from _agent_home("PI_CODING_AGENT_DIR", ".pi/agent").glob("sessions/*/*.jsonl")
+    yield from _agent_home("QWEN_RUNTIME_DIR", ".qwen").glob("projects/*/chats/*.jsonl")
 
 
-def _first_folder(path: Path) -> str:
+def _first_cwd(path: Path) -> str:
     with suppress(OSError):
-        for record in islice(read_records(path), 200) if path.is_file() else ():
-            if folder := string(record, "cwd") or string(record, "payload", "cwd"):
+        if not path.is_file():
+            return ""
+        for record in islice(read_records(path), 200):
+            if folder := string_at(record, "cwd") or string_at(record, "payload", "cwd"):
                 return folder
     return ""
 
 
-def _gemini_chats(folders: Folders) -> Iterator[Path]:
+def _gemini_chats(folders: RepoFolders) -> Iterator[Path]:
     hashes = folders.hashes("sha256")
-    for project in _home("GEMINI_CLI_HOME", "").glob(".gemini/tmp/*"):
-        if project.name in hashes or folders.holds(project_folder(project)):
+    for project in _agent_home("GEMINI_CLI_HOME", "").glob(".gemini/tmp/*"):
+        if project.name in hashes or folders.contains(gemini.project_folder(project)):
             yield from project.glob("chats/session-*.json*")
 
 
-def _kimi_wires(folders: Folders) -> Iterator[Path]:
+def _kimi_wire_files(folders: RepoFolders) -> Iterator[Path]:
     for name in folders.hashes("md5"):
-        yield from _home("KIMI_SHARE_DIR", ".kimi").glob(f"sessions/{name}/*/wire.jsonl")
-    home = _home("KIMI_CODE_HOME", ".kimi-code")
+        yield from _agent_home("KIMI_SHARE_DIR", ".kimi").glob(f"sessions/{name}/*/wire.jsonl")
+    home = _agent_home("KIMI_CODE_HOME", ".kimi-code")
     with suppress(OSError):
         for entry in read_records(home / "session_index.jsonl"):
-            wire = home / string(entry, "sessionDir") / "agents/main/wire.jsonl"
-            if folders.holds(string(entry, "workDir")) and os.path.isfile(wire):
+            wire = home / string_at(entry, "sessionDir") / "agents/main/wire.jsonl"
+            if folders.contains(string_at(entry, "workDir")) and os.path.isfile(wire):
                 yield wire
 
 
-def _home(variable: str, default: str) -> Path:
+def _agent_home(variable: str, default: str) -> Path:
+    """Return the folder in an environment variable, or else `default` in the home folder."""
     return Path(os.path.expanduser(os.environ.get(variable) or f"~/{default}"))

@@ -1,4 +1,4 @@
-"""Events to a `Session`."""
+"""Build a `Session` from the events of a transcript, in bounded memory."""
 
 import re
 from collections import OrderedDict
@@ -6,63 +6,70 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple, TypeVar
 
-from warmstart.transcripts.session import FirstEdit, Run, Session, Task
-from warmstart.transcripts.tools import Action, complaint, join
-from warmstart.transcripts.usage import ContextUse
-
-# The time in a transcript, without the waits for the user.
-
+from warmstart.transcripts.session import CommandRun, FirstEdit, Session, Task
+from warmstart.transcripts.tools import Action, error_line, join_path
+from warmstart.transcripts.usage import ContextUsage
 
 EARLIEST, LATEST = 10**9, 2**32  # the years 2001 and 2106
 
+V = TypeVar("V")
 
-def instant(stamp: object) -> float | None:
-    """Seconds since 1970, from an ISO date, seconds or milliseconds. None if it is implausible."""
-    if isinstance(stamp, str):
+# User-role text that is no request: tagged context, instruction files, notices, slash commands.
+LEADING_TAGS = re.compile(r"(?:\s*+<([a-z]++[_:-][\w:-]++|system|skill)\b.*?</\1>)*+\s*", re.DOTALL)
+NOTICE = re.compile(
+    r"# AGENTS\.md instructions|Caveat: The messages|\[Request interrupted"
+    r"|This is the (Gemini CLI|Qwen Code)|/[\w:-]+$"
+)
+MAX_GREETING_LENGTH = len("hello")
+MAX_MESSAGE_LENGTH = 4000
+MAX_SUMMARY_LENGTH = 100_000
+
+# An agent that writes down its plan or a memory has not started on the work.
+AGENT_NOTES = re.compile(r"/\.(claude|codex|gemini|qwen|kimi[\w-]*)/(plans|projects|tmp|memories)/")
+MAX_PATH_LENGTH = 1024
+
+
+def parse_timestamp(timestamp: object) -> float | None:
+    """Return Unix time from an ISO date, seconds or milliseconds; None if it is implausible."""
+    if isinstance(timestamp, str):
         try:
-            moment = datetime.fromisoformat(stamp)
-            stamp = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+            parsed = datetime.fromisoformat(timestamp)
+            timestamp = parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
         except ValueError:
             return None
-    if not isinstance(stamp, (int, float)) or not EARLIEST < stamp < LATEST * 1000:
+    if not isinstance(timestamp, (int, float)) or not EARLIEST < timestamp < LATEST * 1000:
         return None
-    seconds = stamp if stamp < LATEST else stamp / 1000
+    seconds = timestamp if timestamp < LATEST else timestamp / 1000
     return seconds if seconds > EARLIEST else None
 
 
 class Clock:
-    """Follows the timestamps of the records."""
+    """Measure the agent's working time from timestamps, without the waits for the user."""
 
     def __init__(self) -> None:
         self.started: float | None = None
         self._now = self._worked_until = self._spent = 0.0
 
-    def set(self, stamp: object) -> None:
-        """Move on to a record's time, if it has one."""
-        if now := instant(stamp):
+    def advance(self, timestamp: object) -> None:
+        """Advance to a record's time, if it has one."""
+        if now := parse_timestamp(timestamp):
             if self.started is None:
                 self.started = self._worked_until = now
             self._now = now
 
-    def work(self) -> float | None:
-        """Count the time since the last event as the agent's, and return all that it has had."""
+    def count_work(self) -> float | None:
+        """Count the time since the last event as the agent's, and return its total."""
         self._spent += max(self._now - self._worked_until, 0)
         self._worked_until = self._now
         return self._spent if self.started else None
 
-    def wait(self) -> None:
-        """Count the time since the last event as the user's."""
+    def skip_wait(self) -> None:
+        """Leave out the time since the last event, which was the user's."""
         self._worked_until = self._now
 
 
-# A mapping that cannot grow with the transcript.
-
-
-V = TypeVar("V")
-
-
-class Recent(OrderedDict[str, V]):
-    """Keeps the entries that were set last, oldest first."""
+class BoundedDict(OrderedDict[str, V]):
+    """Keep only the `LIMIT` entries that were set last, oldest first."""
 
     LIMIT = 2000
 
@@ -73,22 +80,8 @@ class Recent(OrderedDict[str, V]):
             self.popitem(last=False)
 
 
-# What was said in a session, on the branch of the conversation that is still alive.
-
-
-# What agents put in the user's mouth: tagged context, instruction files, notices, slash commands.
-TAGGED = re.compile(r"(?:\s*+<([a-z]++[_:-][\w:-]++|system|skill)\b.*?</\1>)*+\s*", re.DOTALL)
-NOTICE = re.compile(
-    r"# AGENTS\.md instructions|Caveat: The messages|\[Request interrupted"
-    r"|This is the (Gemini CLI|Qwen Code)|/[\w:-]+$"
-)
-LONGEST_GREETING = len("hello")
-LONGEST_MESSAGE = 4000
-LONGEST_SUMMARY = 100_000
-
-
-class Said(NamedTuple):
-    """The words that a handoff is drafted from."""
+class DialogueText(NamedTuple):
+    """Hold the messages that a handoff is drafted from."""
 
     prompt: str = ""
     summary: str = ""
@@ -96,73 +89,70 @@ class Said(NamedTuple):
 
 
 class Dialogue:
-    """Keeps the first prompt, the last summary and the last reply, and can be rewound."""
+    """Track the first prompt, last summary and last reply on the conversation's live branch."""
 
     def __init__(self) -> None:
-        self.said = Said()
-        self._marks: Recent[Said] = Recent()
+        self.text = DialogueText()
+        self._marks: BoundedDict[DialogueText] = BoundedDict()
         self._node = ""
 
-    def prompt(self, texts: list[str]) -> None:
-        """Note a message in the user's role, if it is the first that a person wrote."""
-        if len(self.said.prompt) > LONGEST_GREETING:
+    def add_prompt(self, texts: list[str]) -> None:
+        """Record a message in the user's role, if it is the first request that a person wrote."""
+        if len(self.text.prompt) > MAX_GREETING_LENGTH:
             return
-        bare = (TAGGED.sub("", text, count=1).strip() for text in texts)
-        if typed := [text for text in bare if text and not NOTICE.match(text)]:
-            self.said = self.said._replace(prompt=_clip("\n".join(typed), LONGEST_MESSAGE))
+        untagged = (LEADING_TAGS.sub("", text, count=1).strip() for text in texts)
+        if typed := [text for text in untagged if text and not NOTICE.match(text)]:
+            self.text = self.text._replace(prompt=_truncate("\n".join(typed), MAX_MESSAGE_LENGTH))
 
-    def reply(self, text: str) -> None:
-        """Note what the agent said."""
-        self.said = self.said._replace(reply=_clip(text, LONGEST_MESSAGE))
+    def add_reply(self, text: str) -> None:
+        """Record the agent's latest message."""
+        self.text = self.text._replace(reply=_truncate(text, MAX_MESSAGE_LENGTH))
 
-    def summary(self, text: str) -> None:
-        """Note a compaction's summary, which covers every reply so far."""
-        self.said = self.said._replace(summary=_clip(text, LONGEST_SUMMARY), reply="")
+    def add_summary(self, text: str) -> None:
+        """Record a compaction's summary, which replaces every reply so far."""
+        self.text = self.text._replace(summary=_truncate(text, MAX_SUMMARY_LENGTH), reply="")
 
     def mark(self, name: str) -> None:
         """Remember this point, for `rewind`."""
         if name:
-            self._marks[name] = self.said
+            self._marks[name] = self.text
 
     def rewind(self, name: str) -> None:
-        """Forget what was said since a mark."""
-        self.said = self._marks.get(name, self.said)
+        """Forget the messages since a mark."""
+        self.text = self._marks.get(name, self.text)
 
     def follow(self, node: str, parent: str) -> None:
-        """Move to a record of a transcript that is a tree, leaving the branch if it does."""
+        """Move to a record of a tree-shaped transcript, rewinding to its parent first."""
         self.mark(self._node)
         self.rewind(parent)
         self._node = node
 
 
-def _clip(text: str, limit: int) -> str:
-    """Cut between words if there are any: half a secret would not be recognised as one."""
-    return text if len(text) <= limit else (text[:limit].rsplit(maxsplit=1) or [""])[0]
-
-
-# Fold the events of a transcript into a `Session`, in bounded memory.
-
-
-# An agent that writes down its plan or a memory has not started on the work.
-OWN_NOTES = re.compile(r"/\.(claude|codex|gemini|qwen|kimi[\w-]*)/(plans|projects|tmp|memories)/")
-LONGEST_PATH = 1024
+def _truncate(text: str, limit: int) -> str:
+    """Cut `text` between words if possible: half a secret would not be recognised as one."""
+    if len(text) <= limit:
+        return text
+    parts = text[:limit].rsplit(maxsplit=1)
+    return parts[0] if parts else ""
 
 
 @dataclass
 class _Request:
-    """Shared by the calls of one reply, because its size may be recorded after them."""
+    """Hold a request's size. The calls of a reply share it, as it may be recorded after them."""
 
     tokens: int | None = None
 
 
-class _Moment(NamedTuple):
+class _Spent(NamedTuple):
+    """Hold what the session had spent when it made a tool call."""
+
     calls: int
     seconds: float | None
     request: _Request
 
 
 class Recorder:
-    """What every reader reports to."""
+    """Collect the events that a reader reports, and build the `Session`."""
 
     def __init__(self, agent: str) -> None:
         self.agent = agent
@@ -170,88 +160,90 @@ class Recorder:
         self.dialogue = Dialogue()
         self.inherited = False
         self._first_folder = self._folder = ""
-        self._context: ContextUse | None = None
+        self._usage: ContextUsage | None = None
         self._request = _Request()
         self._calls = 0
-        self._last_call: _Moment | None = None
-        self._first_edit: _Moment | None = None
+        self._last_call: _Spent | None = None
+        self._first_edit: _Spent | None = None
         self._last_edit = -1
-        self._open: Recent[tuple[Action, _Moment]] = Recent()
-        self._read: Recent[None] = Recent()
-        self._changed: Recent[None] = Recent()
-        self._runs: Recent[tuple[int, bool, str]] = Recent()
+        self._pending: BoundedDict[tuple[Action, _Spent]] = BoundedDict()
+        self._read: BoundedDict[None] = BoundedDict()
+        self._changed: BoundedDict[None] = BoundedDict()
+        self._runs: BoundedDict[tuple[int, bool, str]] = BoundedDict()  # call number, failed, error
         self._tasks: tuple[Task, ...] = ()
 
-    def enter(self, folder: str) -> None:
-        """Note the working folder, if a record names one."""
+    def set_folder(self, folder: str) -> None:
+        """Set the working folder, if a record names one."""
         self._folder = folder or self._folder
         self._first_folder = self._first_folder or folder
 
-    def prompt(self, texts: list[str]) -> None:
-        """Note a message in the user's role."""
+    def add_prompt(self, texts: list[str]) -> None:
+        """Record a message in the user's role."""
         if texts:
-            self.dialogue.prompt(texts)
-            self.clock.wait()
+            self.dialogue.add_prompt(texts)
+            self.clock.skip_wait()
 
-    def reply(self, text: str) -> None:
-        """Note what the agent said, if anything."""
+    def add_reply(self, text: str) -> None:
+        """Record a message from the agent, unless it is blank."""
         if text.strip():
-            self.clock.work()
-            self.dialogue.reply(text)
+            self.clock.count_work()
+            self.dialogue.add_reply(text)
 
-    def compacted(self, summary: str = "") -> None:
-        """Note a compaction: the size of the context is unknown until the next request."""
-        self._context = None
+    def add_compaction(self, summary: str = "") -> None:
+        """Record a compaction. The context size is unknown until the next request."""
+        self._usage = None
         if summary.strip():
-            self.dialogue.summary(summary)
+            self.dialogue.add_summary(summary)
 
-    def request(self, use: ContextUse | None) -> None:
-        """Note the size of the request whose calls come next."""
-        if use:
-            self._context, self._request = use, _Request(use.tokens)
+    def start_request(self, usage: ContextUsage | None) -> None:
+        """Record the size of the request whose tool calls come next."""
+        if usage:
+            self._usage, self._request = usage, _Request(usage.tokens)
 
-    def paid(self, use: ContextUse | None) -> None:
-        """Note the size of the request whose calls came last."""
-        if use:
-            self._request.tokens = use.tokens
-            self.request(use)
+    def end_request(self, usage: ContextUsage | None) -> None:
+        """Record the size of the request whose tool calls came last."""
+        if usage:
+            self._request.tokens = usage.tokens
+            self.start_request(usage)
 
-    def measured(self, use: ContextUse | None) -> None:
-        """Note a size of the context that belongs to no new request."""
-        self._context = use or self._context
+    def set_usage(self, usage: ContextUsage | None) -> None:
+        """Record a context size that belongs to no new request."""
+        self._usage = usage or self._usage
 
-    def call(self, name: str, action: Action) -> None:
-        """Count a tool call. It takes effect unless a result of the same name says it failed."""
-        if name in self._open:
-            self._apply(*self._open.pop(name))
-        elif len(self._open) == Recent.LIMIT:
-            self._apply(*self._open.popitem(last=False)[1])
-        self._last_call = self._now()
-        self._open[name] = self._anchor(action), self._last_call
+    def add_call(self, call_id: str, action: Action) -> None:
+        """Count a tool call. It takes effect unless a result with the same id reports a failure."""
+        if call_id in self._pending:
+            self._apply(*self._pending.pop(call_id))
+        elif len(self._pending) == BoundedDict.LIMIT:
+            self._apply_oldest()
+        self._last_call = self._spent_so_far()
+        self._pending[call_id] = self._resolve_paths(action), self._last_call
         self._calls += 1
 
-    def result(self, name: str, failed: bool | None, output: str = "") -> None:
-        """Note how a call ended. None is a command that is still running."""
-        if name in self._open:
-            self.clock.work()
-            self._apply(*self._open.pop(name), failed, output)
+    def add_result(self, call_id: str, failed: bool | None, output: str = "") -> None:
+        """Record how a call ended. `failed` is None for a command that is still running."""
+        if call_id in self._pending:
+            self.clock.count_work()
+            self._apply(*self._pending.pop(call_id), failed, output)
 
-    def withdraw(self, name: str) -> None:
-        """Forget what a call was thought to do, because `effect` will tell."""
-        self._open.pop(name, None)
+    def discard_call(self, call_id: str) -> None:
+        """Drop a call's action, because it never ran or `add_effect` will replace it."""
+        self._pending.pop(call_id, None)
 
-    def effect(self, action: Action, failed: bool | None = None, output: str = "") -> None:
-        """Note something that the last call did, without counting another call."""
-        self._apply(self._anchor(action), self._last_call or self._now(), failed, output)
+    def add_effect(self, action: Action, failed: bool | None = None, output: str = "") -> None:
+        """Record something that the last call did, without counting another call."""
+        self._apply(
+            self._resolve_paths(action), self._last_call or self._spent_so_far(), failed, output
+        )
 
-    def carry(self, read: list[str], changed: list[str]) -> None:
-        """Note files that a compaction lists, without taking it for the first edit."""
-        self._list(self._anchor(Action(tuple(read), tuple(changed))))
+    def add_files(self, read: list[str], changed: list[str]) -> None:
+        """Record files that no tool call accounts for. They never count as the first edit."""
+        self._record_files(self._resolve_paths(Action(tuple(read), tuple(changed))))
 
     def finish(self) -> Session:
-        """The session so far."""
-        while self._open:
-            self._apply(*self._open.popitem(last=False)[1])
+        """Apply the calls that have no result, and return the session."""
+        while self._pending:
+            self._apply_oldest()
         edit = self._first_edit
         return Session(
             agent=self.agent,
@@ -260,46 +252,53 @@ class Recorder:
             inherited=self.inherited,
             calls=self._calls,
             first_edit=FirstEdit(edit.request.tokens, edit.calls, edit.seconds) if edit else None,
-            context_tokens=self._context.tokens if self._context else None,
-            window=self._context.window if self._context else None,
-            **self.dialogue.said._asdict(),
+            context_tokens=self._usage.tokens if self._usage else None,
+            window=self._usage.window if self._usage else None,
+            prompt=self.dialogue.text.prompt,
+            summary=self.dialogue.text.summary,
+            reply=self.dialogue.text.reply,
             read=tuple(self._read),
             changed=tuple(self._changed),
             runs=tuple(
-                Run(command, failed, why, calls < self._last_edit)
-                for command, (calls, failed, why) in self._runs.items()
+                CommandRun(command, failed, error, calls < self._last_edit)
+                for command, (calls, failed, error) in self._runs.items()
             ),
             tasks=self._tasks,
         )
 
-    def _now(self) -> _Moment:
-        return _Moment(self._calls, self.clock.work(), self._request)
+    def _apply_oldest(self) -> None:
+        _, (action, spent) = self._pending.popitem(last=False)
+        self._apply(action, spent)
 
-    def _anchor(self, action: Action) -> Action:
-        """Paths are relative to where the agent stood at the time."""
-        folder = join(self._folder, action.folder)
+    def _spent_so_far(self) -> _Spent:
+        return _Spent(self._calls, self.clock.count_work(), self._request)
+
+    def _resolve_paths(self, action: Action) -> Action:
+        """Resolve an action's paths against the agent's current folder."""
+        folder = join_path(self._folder, action.folder)
         read, changed = (
-            tuple(join(folder, path) for path in paths if 0 < len(path) < LONGEST_PATH)
+            tuple(join_path(folder, path) for path in paths if 0 < len(path) < MAX_PATH_LENGTH)
             for paths in (action.read, action.changed)
         )
-        changed = tuple(path for path in changed if not OWN_NOTES.search(path))
+        changed = tuple(path for path in changed if not AGENT_NOTES.search(path))
         return action._replace(read=read, changed=changed)
 
     def _apply(
-        self, action: Action, moment: _Moment, failed: bool | None = None, output: str = ""
+        self, action: Action, spent: _Spent, failed: bool | None = None, output: str = ""
     ) -> None:
+        """Record a command's outcome and, unless the action failed, its files and tasks."""
         if action.command and failed is not None:
-            self._runs[action.command] = moment.calls, failed, complaint(output) if failed else ""
+            self._runs[action.command] = spent.calls, failed, error_line(output) if failed else ""
         if failed:
             return
-        self._list(action)
+        self._record_files(action)
         if action.tasks is not None:
             self._tasks = action.tasks
         if action.changed:
-            self._last_edit = max(self._last_edit, moment.calls)
-            if self._first_edit is None or moment.calls < self._first_edit.calls:
-                self._first_edit = moment
+            self._last_edit = max(self._last_edit, spent.calls)
+            if self._first_edit is None or spent.calls < self._first_edit.calls:
+                self._first_edit = spent
 
-    def _list(self, action: Action) -> None:
+    def _record_files(self, action: Action) -> None:
         self._read.update(dict.fromkeys(action.read))
         self._changed.update(dict.fromkeys(action.changed))

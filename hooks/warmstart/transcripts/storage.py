@@ -1,4 +1,4 @@
-"""Read JSON Lines and SQLite."""
+"""Read the files in which agents store transcripts: JSON Lines, JSON and SQLite."""
 
 import codecs
 import sqlite3
@@ -6,55 +6,48 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from warmstart.errors import WarmstartError
-from warmstart.transcripts.json_values import JsonObject, parse_json
+from warmstart.transcripts.json_values import JsonObject, parse_object
 
-# Read the records of a JSON Lines file, or the one object of a JSON file.
+MAX_LINE_BYTES = 1 << 25
+MAX_DOCUMENT_BYTES = 1 << 28
 
-
-LONGEST_LINE = 1 << 25
-LARGEST_DOCUMENT = 1 << 28
+SQLITE_MAGIC = b"SQLite format 3\0"
 
 
 def read_records(path: Path) -> Iterator[JsonObject]:
-    """Each line that holds an object. Broken lines and those over 32 MB are skipped."""
+    """Yield the object on each line. Skip broken lines and those over 32 MB."""
     with path.open("rb") as file:
         starts_line = True
-        while piece := file.readline(LONGEST_LINE):
-            if starts_line and len(piece) < LONGEST_LINE and (record := parse_json(piece)):
+        while chunk := file.readline(MAX_LINE_BYTES):
+            if starts_line and len(chunk) < MAX_LINE_BYTES and (record := parse_object(chunk)):
                 yield record
-            starts_line = piece.endswith(b"\n")
+            starts_line = chunk.endswith(b"\n")
 
 
-def is_indented(path: Path) -> bool:
-    """Whether the file opens as an object that is spread over lines."""
+def is_indented_json(path: Path) -> bool:
+    """Return whether the file starts with a JSON object that spans several lines."""
     with path.open("rb") as file:
         return file.readline(16).removeprefix(codecs.BOM_UTF8).strip() == b"{"
 
 
-def document(path: Path) -> JsonObject:
-    """The object that the whole file holds. Only this is not streamed."""
-    if path.stat().st_size > LARGEST_DOCUMENT:
+def read_json_file(path: Path) -> JsonObject:
+    """Return the one object that the file holds. This is the only read that is not streamed."""
+    if path.stat().st_size > MAX_DOCUMENT_BYTES:
         raise WarmstartError(
-            f"{path} is one JSON object of over {LARGEST_DOCUMENT >> 20} MB",
+            f"{path} is one JSON object of over {MAX_DOCUMENT_BYTES >> 20} MB",
             "use a JSON Lines transcript, or the agent's database",
         )
-    return parse_json(path.read_bytes())
-
-
-# Read an agent's SQLite database without changing it, whichever columns its version has.
-
-
-MAGIC = b"SQLite format 3\0"
+    return parse_object(path.read_bytes())
 
 
 class Database:
-    """A read-only connection that returns rows as records."""
+    """Query an SQLite database read-only. Rows are dicts, since columns vary by version."""
 
     def __init__(self, path: Path) -> None:
         path = path.resolve()
         # Even a read-only connection leaves two files beside a database with a write-ahead log.
-        at_rest = _header(path)[18:19] == b"\2" and not Path(f"{path}-wal").exists()
-        options = "mode=ro&immutable=1" if at_rest else "mode=ro"
+        is_closed_wal = _header(path)[18:19] == b"\2" and not Path(f"{path}-wal").exists()
+        options = "mode=ro&immutable=1" if is_closed_wal else "mode=ro"
         self._connection = sqlite3.connect(f"{path.as_uri()}?{options}", uri=True)
         self._connection.text_factory = lambda data: data.decode("utf-8", "replace")
 
@@ -62,8 +55,8 @@ class Database:
         """Close the connection."""
         self._connection.close()
 
-    def has(self, *tables: str) -> bool:
-        """Whether it has all of these tables."""
+    def has_tables(self, *tables: str) -> bool:
+        """Return whether all of these tables exist."""
         query = "SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?"
         return all(any(self.rows(query, table)) for table in tables)
 
@@ -75,8 +68,8 @@ class Database:
 
 
 def is_database(path: Path) -> bool:
-    """Whether the file is an SQLite database."""
-    return _header(path).startswith(MAGIC)
+    """Return whether the file is an SQLite database."""
+    return _header(path).startswith(SQLITE_MAGIC)
 
 
 def _header(path: Path) -> bytes:

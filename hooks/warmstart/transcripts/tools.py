@@ -1,33 +1,47 @@
-"""What a tool call read, changed or ran."""
+"""Work out what a tool call read, changed or ran, and what its output says about the result."""
 
 import posixpath
 import re
 import shlex
 from typing import NamedTuple
 
-from warmstart.transcripts.json_values import array, first_string, string, strings
+from warmstart.transcripts.json_values import first_string, list_at, string_at, strings_at
 from warmstart.transcripts.session import Task
 
-# What a tool call does. The agents name their tools differently, but none means another thing.
-
-
-READERS = {"read", "readfile", "readmanyfiles"}
-EDITORS = {"write", "writefile", "edit", "multiedit", "notebookedit", "replace", "strreplacefile"}
-PATCHERS = {"applypatch", "patch"}
-SHELLS = {
+# Tool names, in lower case and without underscores. No name means two things in two agents.
+READ_TOOLS = {"read", "readfile", "readmanyfiles"}
+EDIT_TOOLS = {
+    "write", "writefile", "edit", "multiedit", "notebookedit", "replace", "strreplacefile",
+}  # fmt: skip
+PATCH_TOOLS = {"applypatch", "patch"}
+SHELL_TOOLS = {
     "bash", "powershell", "shell", "shellcommand", "execcommand", "runshellcommand", "localshell",
 }  # fmt: skip
-PLANNERS = {"todowrite", "writetodos", "updateplan", "todolist", "settodolist"}
-PAGERS = {"cat", "head", "tail", "nl", "sed"}
+TODO_TOOLS = {"todowrite", "writetodos", "updateplan", "todolist", "settodolist"}
+PRINT_COMMANDS = {"cat", "head", "tail", "nl", "sed"}
 
 PATH_KEYS = ("file_path", "filePath", "absolute_path", "notebook_path", "path")
-PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.MULTILINE)
+PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.MULTILINE)
 PLAIN_PATH = re.compile(r"(?=.*[./])[\w@+./][\w@+./-]*")
-LONGEST_COMMAND = 2000
+MAX_COMMAND_LENGTH = 2000
+
+# Codex puts the status above the output, and Gemini CLI and Qwen Code put it below.
+EXIT_STATUS = re.compile(r"^(?:Exit code:?|Process exited with code) (-?\d{1,9})\b", re.I | re.M)
+# The lines that agents add around a command's own output.
+WRAPPER_LINE = re.compile(
+    r"(Exit code|Process (exited|Group)|Command exited|Command:|Directory:|Signal:|Wall time"
+    r"|Background PIDs|Chunk ID|Original token|Error: \(none\)|Output:( \(empty\))?$|</?\w+>$)",
+    re.IGNORECASE,
+)
+ERROR_WORD = re.compile(r"error|fail|fatal|panic|denied|not found|no such", re.IGNORECASE)
+COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+MAX_LINE_LENGTH = 1000
+
+ABSOLUTE_PATH = re.compile(r"[/~]|[A-Za-z]:/")
 
 
 class Action(NamedTuple):
-    """The effects of one call. Paths are as the agent gave them."""
+    """Hold the effects of one tool call. Paths are as the agent gave them."""
 
     read: tuple[str, ...] = ()
     changed: tuple[str, ...] = ()
@@ -36,113 +50,96 @@ class Action(NamedTuple):
     tasks: tuple[Task, ...] | None = None
 
 
-def action_of(tool: str, arguments: object) -> Action:
-    """What calling `tool` with `arguments` does. A tool that is not known does nothing."""
+def tool_action(tool: str, arguments: object) -> Action:
+    """Return what calling `tool` with `arguments` does. An unknown tool does nothing."""
     name = tool.removeprefix("developer__").replace("_", "").lower()
     if name == "texteditor":  # Goose's one tool for both
-        name = "read" if string(arguments, "command") == "view" else "edit"
-    if name in READERS:
-        return Action(read=_paths(arguments))
-    if name in EDITORS:
-        return Action(changed=_paths(arguments))
-    if name in PATCHERS:
+        name = "read" if string_at(arguments, "command") == "view" else "edit"
+    if name in READ_TOOLS:
+        return Action(read=_path_arguments(arguments))
+    if name in EDIT_TOOLS:
+        return Action(changed=_path_arguments(arguments))
+    if name in PATCH_TOOLS:
         return patch_action(first_string(arguments, "patchText", "input", "patch"))
-    if name in SHELLS:
+    if name in SHELL_TOOLS:
         return shell_action(arguments)
-    return Action(tasks=_tasks(arguments)) if name in PLANNERS else Action()
+    return Action(tasks=_todo_list(arguments)) if name in TODO_TOOLS else Action()
 
 
 def patch_action(patch: str) -> Action:
-    """The files that a patch in Codex's syntax changes."""
-    return Action(changed=tuple(path.strip() for path in PATCHED.findall(patch)))
+    """Return the action of a patch in Codex's syntax: the files that it changes."""
+    return Action(changed=tuple(path.strip() for path in PATCHED_FILE.findall(patch)))
 
 
 def shell_action(arguments: object) -> Action:
-    """A command, with the files that it plainly shows or patches."""
-    command = first_string(arguments, "command", "cmd") or _script(strings(arguments, "command"))
+    """Return the action of a shell command, with the files that it clearly prints or patches."""
+    command = first_string(arguments, "command", "cmd") or _command_line(
+        strings_at(arguments, "command")
+    )
     folder = first_string(arguments, "workdir", "cwd", "dir_path", "directory")
     if "apply_patch" in command and (patch := patch_action(command)).changed:
         return patch._replace(folder=folder)
-    if len(command) > LONGEST_COMMAND:  # a whole file in a here-document, not a thing to retry
+    if len(command) > MAX_COMMAND_LENGTH:  # a whole file in a here-document, not a command to retry
         return Action()
-    return Action(read=_shown(command), command=command.strip(), folder=folder)
+    return Action(read=_printed_files(command), command=command.strip(), folder=folder)
 
 
-def _script(argv: list[str]) -> str:
+def _command_line(argv: list[str]) -> str:
+    """Return the script that `argv` passes to a shell, or else `argv` as one line."""
     is_wrapped = len(argv) == 3 and argv[1] in ("-c", "-lc", "-Command")
     return argv[2] if is_wrapped else shlex.join(argv)
 
 
-def _paths(arguments: object) -> tuple[str, ...]:
-    paths = [first_string(arguments, *PATH_KEYS), *strings(arguments, "paths")]
-    paths += strings(arguments, "include")
+def _path_arguments(arguments: object) -> tuple[str, ...]:
+    paths = [first_string(arguments, *PATH_KEYS), *strings_at(arguments, "paths")]
+    paths += strings_at(arguments, "include")
     return tuple(path for path in paths if path and "*" not in path)
 
 
-def _shown(command: str) -> tuple[str, ...]:
-    """Codex has no tool for reading: it runs `cat` or `sed -n`."""
+def _printed_files(command: str) -> tuple[str, ...]:
+    """Return the files that a command prints. Codex reads files only with `cat` or `sed -n`."""
     paths: list[str] = []
     for step in re.split(r"&&|[|;\n]", command):
-        program, *words = step.split() or [""]
+        program, *args = step.split() or [""]
         if program == "cd" or "<<" in step:  # from here on, a path may mean anything
             break
-        if program in PAGERS and ">" not in step and (program != "sed" or "-n" in words):
-            operands = [word.strip("'\"") for word in words if not word.startswith("-")]
+        if program in PRINT_COMMANDS and ">" not in step and (program != "sed" or "-n" in args):
+            operands = [arg.strip("'\"") for arg in args if not arg.startswith("-")]
             paths += filter(PLAIN_PATH.fullmatch, operands[-1:] if program == "sed" else operands)
     return tuple(paths)
 
 
-def _tasks(arguments: object) -> tuple[Task, ...]:
+def _todo_list(arguments: object) -> tuple[Task, ...]:
     return tuple(
-        Task(text, string(task, "status") in ("completed", "done"))
-        for task in array(arguments, "todos") or array(arguments, "plan")
+        Task(text, string_at(task, "status") in ("completed", "done"))
+        for task in list_at(arguments, "todos") or list_at(arguments, "plan")
         if (text := first_string(task, "content", "step", "description", "title"))
-        and string(task, "status") != "cancelled"
+        and string_at(task, "status") != "cancelled"
     )
 
 
-# What a shell tool's output says about the command.
-
-
-# Codex puts the status above the output, and Gemini CLI and Qwen Code put it below.
-STATUS = re.compile(r"^(?:Exit code:?|Process exited with code) (-?\d{1,9})\b", re.I | re.M)
-FRAME = re.compile(
-    r"(Exit code|Process (exited|Group)|Command exited|Command:|Directory:|Signal:|Wall time"
-    r"|Background PIDs|Chunk ID|Original token|Error: \(none\)|Output:( \(empty\))?$|</?\w+>$)",
-    re.IGNORECASE,
-)
-TROUBLE = re.compile(r"error|fail|fatal|panic|denied|not found|no such", re.IGNORECASE)
-COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-LONGEST_LINE = 1000
-
-
 def exit_codes(output: str) -> list[int]:
-    """Every exit status that `output` states on a line of its own."""
-    return [int(code) for code in STATUS.findall(output)]
+    """Return every exit status that `output` states on a line of its own."""
+    return [int(code) for code in EXIT_STATUS.findall(output)]
 
 
-def complaint(output: str) -> str:
-    """The last line that speaks of trouble, or else the last line."""
+def error_line(output: str) -> str:
+    """Return the last line of `output` that mentions an error, or else its last line."""
     lines = [
         line.removeprefix("Output: ")
         for line in map(str.strip, COLOUR.sub("", output).splitlines()[-200:])
-        if 0 < len(line) <= LONGEST_LINE and not FRAME.match(line)
+        if 0 < len(line) <= MAX_LINE_LENGTH and not WRAPPER_LINE.match(line)
     ]
-    return ([""] + (list(filter(TROUBLE.search, lines)) or lines))[-1]
+    candidates = list(filter(ERROR_WORD.search, lines)) or lines
+    return candidates[-1] if candidates else ""
 
 
-# Paths in a transcript, which may come from another kind of system than this one.
-
-
-_ABSOLUTE = re.compile(r"[/~]|[A-Za-z]:/")
-
-
-def join(folder: str, path: str) -> str:
-    """`path` as seen from `folder`, with forward slashes and no `..` that can be resolved."""
+def join_path(folder: str, path: str) -> str:
+    """Join two paths with forward slashes, resolving `..`. They may come from another OS."""
     folder, path = folder.replace("\\", "/"), path.replace("\\", "/")
     return posixpath.normpath(path if is_absolute(path) else posixpath.join(folder, path))
 
 
 def is_absolute(path: str) -> bool:
-    """Whether a path with forward slashes starts from a root, a drive or a home folder."""
-    return bool(_ABSOLUTE.match(path))
+    """Return whether a path with forward slashes starts at a root, a drive or a home folder."""
+    return bool(ABSOLUTE_PATH.match(path))

@@ -1,88 +1,46 @@
-"""Context size from the end of a transcript (after-tool path)."""
+"""Read the current context size from the end of a Claude Code, Codex or Gemini CLI transcript.
+
+The after-tool hook runs this on every tool call. Its cost must not grow with the file, and it must
+import little: not even `typing`.
+"""
 
 import io
 import os
 from collections import namedtuple
 from collections.abc import Iterator
 
-from warmstart.transcripts.json_values import JsonObject, at, count, parse_json, total
+from warmstart.transcripts.json_values import (
+    JsonObject,
+    count_at,
+    parse_object,
+    sum_counts,
+    value_at,
+)
 
-# How full the context is, by one record of Claude Code, Codex or Gemini CLI.
-#
-# The after-tool hook loads this on every tool call, so it does not import `typing`.
+BLOCK_BYTES = 1 << 16
+MAX_LINE_BYTES = 1 << 20  # of a longer line, only the start is read
+TAIL_BYTES = 1 << 24  # enough for a few screenshots; else the next call retries
+MAX_LINES = 2000
+
+# Only a line that contains one of these is parsed.
+USAGE_MARKERS = (b'"usage"', b'"token_count"', b'"tokens"', b'"compact', b'{"$')
+# These two hold a whole history, so they can be too long to parse.
+RESET_MARKERS = (b'"type":"compacted"', b'{"$set":{"messages":')
+INDENTED_TOKENS = b'\n      "tokens": '
 
 
-class ContextUse(namedtuple("ContextUse", ("tokens", "window"))):
-    """The size of one request, and of the model's window where the transcript records it."""
+class ContextUsage(namedtuple("ContextUsage", ("tokens", "window"))):
+    """Hold the size of one request, and of the model's window if the transcript records it."""
 
     __slots__ = ()
     tokens: int
     window: int | None
 
 
-def context(tokens: int, window: int = 0) -> ContextUse | None:
-    """None for zero tokens, which agents record for requests that never reached a model."""
-    return ContextUse(tokens, window or None) if tokens else None
+def latest_usage(path: str | os.PathLike[str]) -> ContextUsage | None:
+    """Return the size of the last request in a transcript.
 
-
-def claude_usage(record: JsonObject) -> ContextUse | None:
-    """Cached tokens are counted apart from `input_tokens`."""
-    if record.get("type") != "assistant" or record.get("isSidechain"):
-        return None
-    if at(record, "message", "model") == "<synthetic>":
-        return None
-    usage = at(record, "message", "usage")
-    return context(
-        total(usage, "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-    )
-
-
-def codex_usage(record: JsonObject) -> ContextUse | None:
-    """`total_token_usage`, beside it, is a sum over the session and no measure of context."""
-    if at(record, "payload", "type") != "token_count":
-        return None
-    info = at(record, "payload", "info")
-    tokens = count(info, "last_token_usage", "total_tokens")
-    return context(tokens, count(info, "model_context_window"))
-
-
-def gemini_usage(record: JsonObject) -> ContextUse | None:
-    """Cached tokens are counted inside `input`."""
-    return context(count(record, "tokens", "input")) if record.get("type") == "gemini" else None
-
-
-def resets_context(record: JsonObject) -> bool:
-    """Whether a compaction or a rewind here makes every earlier figure stale."""
-    return not record.get("isSidechain") and (
-        record.get("subtype") == "compact_boundary"  # Claude Code
-        or record.get("type") == "compacted"  # Codex
-        or at(record, "$set", "messages") is not None  # Gemini CLI
-        or "$rewindTo" in record
-    )
-
-
-# The latest size of the context, from the end of a transcript only.
-#
-# This runs after every tool call: its cost must not grow with the file, nor its imports.
-
-
-__all__ = ["ContextUse", "context_use"]
-
-BLOCK = 1 << 16
-LONGEST_LINE = 1 << 20  # of a longer line, only the opening is looked at
-REACH = 1 << 24  # past a few screenshots; beyond it, the next tool call will tell
-MOST_LINES = 2000
-
-WORTH_PARSING = (b'"usage"', b'"token_count"', b'"tokens"', b'"compact', b'{"$')
-# These two hold a whole history, so they can be too long to parse.
-LONG_RESETS = (b'"type":"compacted"', b'{"$set":{"messages":')
-INDENTED_TOKENS = b'\n      "tokens": '
-
-
-def context_use(path: str | os.PathLike[str]) -> ContextUse | None:
-    """The last request's size in a Claude Code, Codex or Gemini CLI transcript.
-
-    None if it is not known: no such file, no request yet, or none since a compaction.
+    Return None if there is no such file, no request yet, or none since a compaction.
     """
     if not os.path.isfile(path):  # opening a pipe would wait for ever
         return None
@@ -95,28 +53,74 @@ def context_use(path: str | os.PathLike[str]) -> ContextUse | None:
         return None
 
 
-def _from_lines(file: io.BufferedReader) -> ContextUse | None:
-    for _, (start, end) in zip(range(MOST_LINES), _lines_backwards(file), strict=False):
+def usage_or_none(tokens: int, window: int = 0) -> ContextUsage | None:
+    """Return the usage, or None for zero tokens: that request never reached a model."""
+    return ContextUsage(tokens, window or None) if tokens else None
+
+
+def claude_usage(record: JsonObject) -> ContextUsage | None:
+    """Return the usage in a Claude Code record, whose `input_tokens` excludes cached tokens."""
+    if record.get("type") != "assistant" or record.get("isSidechain"):
+        return None
+    if value_at(record, "message", "model") == "<synthetic>":
+        return None
+    usage = value_at(record, "message", "usage")
+    return usage_or_none(
+        sum_counts(usage, "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+    )
+
+
+def codex_usage(record: JsonObject) -> ContextUsage | None:
+    """Return the usage in a Codex record. Its `total_token_usage` is only a running sum."""
+    if value_at(record, "payload", "type") != "token_count":
+        return None
+    info = value_at(record, "payload", "info")
+    tokens = count_at(info, "last_token_usage", "total_tokens")
+    return usage_or_none(tokens, count_at(info, "model_context_window"))
+
+
+def gemini_usage(record: JsonObject) -> ContextUsage | None:
+    """Return the usage in a Gemini CLI record, whose `input` includes cached tokens."""
+    return (
+        usage_or_none(count_at(record, "tokens", "input"))
+        if record.get("type") == "gemini"
+        else None
+    )
+
+
+def resets_context(record: JsonObject) -> bool:
+    """Return whether the record is a compaction or a rewind, which outdates earlier figures."""
+    return not record.get("isSidechain") and (
+        record.get("subtype") == "compact_boundary"  # Claude Code
+        or record.get("type") == "compacted"  # Codex
+        or value_at(record, "$set", "messages") is not None  # Gemini CLI
+        or "$rewindTo" in record
+    )
+
+
+def _from_lines(file: io.BufferedReader) -> ContextUsage | None:
+    """Return the last usage in a JSON Lines transcript."""
+    for _, (start, end) in zip(range(MAX_LINES), _lines_backwards(file), strict=False):
         file.seek(start)
-        if end - start > LONGEST_LINE:
-            opening = file.read(200)
-            if any(mark in opening for mark in LONG_RESETS):
+        if end - start > MAX_LINE_BYTES:
+            prefix = file.read(200)
+            if any(marker in prefix for marker in RESET_MARKERS):
                 return None
             continue
         line = file.read(end - start)
-        record = parse_json(line) if any(mark in line for mark in WORTH_PARSING) else {}
+        record = parse_object(line) if any(marker in line for marker in USAGE_MARKERS) else {}
         if resets_context(record):
             return None
-        if use := claude_usage(record) or codex_usage(record) or gemini_usage(record):
-            return use
+        if usage := claude_usage(record) or codex_usage(record) or gemini_usage(record):
+            return usage
     return None
 
 
 def _lines_backwards(file: io.BufferedReader) -> Iterator[tuple[int, int]]:
-    """Where each line within reach starts and ends, last line first."""
+    """Yield the start and end offsets of the lines near the end of the file, last first."""
     size = end = position = file.seek(0, os.SEEK_END)
-    while position > max(size - REACH, 0):
-        length = min(BLOCK, position)
+    while position > max(size - TAIL_BYTES, 0):
+        length = min(BLOCK_BYTES, position)
         position = file.seek(position - length)
         block = file.read(length)
         while (length := block.rfind(b"\n", 0, length)) >= 0:
@@ -126,11 +130,14 @@ def _lines_backwards(file: io.BufferedReader) -> Iterator[tuple[int, int]]:
         yield 0, end
 
 
-def _from_document(file: io.BufferedReader) -> ContextUse | None:
-    """Older Gemini CLI keeps one indented object, where only a message has `tokens` this deep."""
-    file.seek(max(file.seek(0, os.SEEK_END) - LONGEST_LINE, 0))
+def _from_document(file: io.BufferedReader) -> ContextUsage | None:
+    """Return the last usage in the one indented object that older Gemini CLI writes.
+
+    Only a message has a `tokens` key at this indentation.
+    """
+    file.seek(max(file.seek(0, os.SEEK_END) - MAX_LINE_BYTES, 0))
     for rest in reversed(file.read().split(INDENTED_TOKENS)[1:]):
-        tokens = parse_json(rest[: rest.find(b"}") + 1])
-        if use := gemini_usage({"type": "gemini", "tokens": tokens}):
-            return use
+        tokens = parse_object(rest[: rest.find(b"}") + 1])
+        if usage := gemini_usage({"type": "gemini", "tokens": tokens}):
+            return usage
     return None

@@ -1,1 +1,1 @@
-"""One reader for each agent. Each tells a `Recorder` what happened, in order."""
+"""Read each agent's transcript format, and report its events in order to a `Recorder`."""

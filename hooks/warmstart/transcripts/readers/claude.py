@@ -1,11 +1,18 @@
-"""Claude Code: one line for each block of a message, in a tree."""
+"""Read Claude Code's transcripts: one line for each block of a message, linked as a tree."""
 
 from collections.abc import Iterable
 
-from warmstart.transcripts.json_values import JsonObject, array, at, message_text, passages, string
-from warmstart.transcripts.recorder import Recent, Recorder
+from warmstart.transcripts.json_values import (
+    JsonObject,
+    list_at,
+    message_text,
+    string_at,
+    text_parts,
+    value_at,
+)
+from warmstart.transcripts.recorder import BoundedDict, Recorder
 from warmstart.transcripts.session import Session
-from warmstart.transcripts.tools import action_of
+from warmstart.transcripts.tools import tool_action
 from warmstart.transcripts.usage import claude_usage, resets_context
 
 REFUSALS = (
@@ -17,67 +24,79 @@ REFUSALS = (
 
 
 def recognises(record: JsonObject) -> bool:
-    """Whether only Claude Code writes such a record."""
+    """Return whether this is a record that only Claude Code writes."""
     return record.get("type") in ("user", "assistant") and (
-        at(record, "message", "content") is not None or at(record, "message", "usage") is not None
+        value_at(record, "message", "content") is not None
+        or value_at(record, "message", "usage") is not None
     )
 
 
 def read(records: Iterable[JsonObject]) -> Session:
-    """The main conversation, or the subagent's if the file holds nothing else."""
-    main, side = Recorder("claude"), Recorder("claude")
-    side.inherited = True
-    seen: Recent[None] = Recent()
+    """Return the main conversation, or the subagent's if the file holds nothing else."""
+    main, subagent = Recorder("claude"), Recorder("claude")
+    subagent.inherited = True
+    seen_calls: BoundedDict[None] = BoundedDict()
     has_main = False
     for record in records:
         if not record.get("isSidechain"):
             if not has_main and recognises(record):
                 has_main, main.inherited = True, bool(record.get("isCompactSummary"))
-            _note(main, record, seen)
+            _add_record(main, record, seen_calls)
         elif not has_main:
-            _note(side, {**record, "isSidechain": False}, seen)
-    return (main if has_main else side).finish()
+            _add_record(subagent, {**record, "isSidechain": False}, seen_calls)
+    return (main if has_main else subagent).finish()
 
 
-def _note(log: Recorder, record: JsonObject, seen: Recent[None]) -> None:
-    log.enter(string(record, "cwd"))
-    log.clock.set(record.get("timestamp"))
-    if (node := string(record, "uuid")) and record.get("type") != "progress":
-        log.dialogue.follow(node, string(record, "parentUuid"))
+def _add_record(recorder: Recorder, record: JsonObject, seen_calls: BoundedDict[None]) -> None:
+    recorder.set_folder(string_at(record, "cwd"))
+    recorder.clock.advance(record.get("timestamp"))
+    if (node := string_at(record, "uuid")) and record.get("type") != "progress":
+        recorder.dialogue.follow(node, string_at(record, "parentUuid"))
     if resets_context(record):
-        log.compacted()
+        recorder.add_compaction()
     elif record.get("isCompactSummary"):
-        log.compacted(message_text(record, "message", "content"))
+        recorder.add_compaction(message_text(record, "message", "content"))
     elif record.get("type") == "user":
-        _user(log, record)
-    elif record.get("type") == "assistant" and at(record, "message", "model") != "<synthetic>":
-        _assistant(log, record, seen)
+        _add_user_message(recorder, record)
+    elif (
+        record.get("type") == "assistant" and value_at(record, "message", "model") != "<synthetic>"
+    ):
+        _add_assistant_message(recorder, record, seen_calls)
 
 
-def _user(log: Recorder, record: JsonObject) -> None:
+def _add_user_message(recorder: Recorder, record: JsonObject) -> None:
     if not record.get("isMeta"):
-        log.prompt([_typed(text) for text in passages(record, "message", "content")])
-    for block in array(record, "message", "content"):
-        if at(block, "type") == "tool_result":
-            name, output = string(block, "tool_use_id"), message_text(block, "content")
-            failed = at(block, "is_error") is True
+        recorder.add_prompt(
+            [_user_request(text) for text in text_parts(record, "message", "content")]
+        )
+    for block in list_at(record, "message", "content"):
+        if value_at(block, "type") == "tool_result":
+            call_id, output = string_at(block, "tool_use_id"), message_text(block, "content")
+            failed = value_at(block, "is_error") is True
             if failed and output.startswith(REFUSALS):  # it never ran
-                log.withdraw(name)
-            in_background = at(record, "toolUseResult", "backgroundTaskId")
-            log.result(name, None if in_background else failed, output)
+                recorder.discard_call(call_id)
+            in_background = value_at(record, "toolUseResult", "backgroundTaskId")
+            recorder.add_result(call_id, None if in_background else failed, output)
 
 
-def _typed(text: str) -> str:
-    """What follows a slash command is the request, unless it is a setting such as `/model opus`."""
+def _user_request(text: str) -> str:
+    """Return a slash command's arguments, unless it is a setting such as `/model opus`.
+
+    Return any other text unchanged.
+    """
     arguments = text.partition("<command-args>")[2].partition("</command-args>")[0]
     return arguments if text.startswith("<command-") and len(arguments.split()) > 1 else text
 
 
-def _assistant(log: Recorder, record: JsonObject, seen: Recent[None]) -> None:
-    log.request(claude_usage(record))
-    log.reply(message_text(record, "message", "content"))
-    for block in array(record, "message", "content"):
-        name = string(block, "id")
-        if at(block, "type") == "tool_use" and not (name and name in seen):
-            seen[name] = None  # a resumed session may write its history again
-            log.call(name, action_of(string(block, "name"), at(block, "input")))
+def _add_assistant_message(
+    recorder: Recorder, record: JsonObject, seen_calls: BoundedDict[None]
+) -> None:
+    recorder.start_request(claude_usage(record))
+    recorder.add_reply(message_text(record, "message", "content"))
+    for block in list_at(record, "message", "content"):
+        call_id = string_at(block, "id")
+        if value_at(block, "type") == "tool_use" and not (call_id and call_id in seen_calls):
+            seen_calls[call_id] = None  # a resumed session may write its history again
+            recorder.add_call(
+                call_id, tool_action(string_at(block, "name"), value_at(block, "input"))
+            )

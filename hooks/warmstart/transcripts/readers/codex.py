@@ -1,127 +1,146 @@
-"""Codex: the model's items, and events that say what came of them."""
+"""Read Codex's rollout files: the model's items, and events that report their results."""
 
 from collections.abc import Iterable
 
 from warmstart.transcripts.json_values import (
     JsonObject,
-    array,
-    at,
-    count,
+    count_at,
     first_string,
+    list_at,
     message_text,
-    parse_json,
-    passages,
-    string,
+    parse_object,
+    string_at,
+    text_parts,
+    value_at,
 )
 from warmstart.transcripts.recorder import Recorder
 from warmstart.transcripts.session import Session
-from warmstart.transcripts.tools import Action, action_of, exit_codes, patch_action, shell_action
+from warmstart.transcripts.tools import Action, exit_codes, patch_action, shell_action, tool_action
 from warmstart.transcripts.usage import codex_usage, resets_context
 
-KINDS = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")
-CALLS = (
+RECORD_TYPES = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")
+CALL_TYPES = (
     "function_call", "custom_tool_call", "local_shell_call", "web_search_call", "tool_search_call",
 )  # fmt: skip
 PATCH_FAILURES = ("apply_patch verification failed", "patch rejected", "Script failed")
 
 
 def recognises(record: JsonObject) -> bool:
-    """Whether only Codex writes such a record."""
-    return record.get("type") in KINDS and isinstance(record.get("payload"), dict)
+    """Return whether this is a record that only Codex writes."""
+    return record.get("type") in RECORD_TYPES and isinstance(record.get("payload"), dict)
 
 
 def read(records: Iterable[JsonObject]) -> Session:
-    """The session of one rollout file."""
+    """Return the session in one rollout file."""
     rollout = _Rollout()
     for record in records:
-        rollout.note(record)
-    return rollout.log.finish()
+        rollout.add_record(record)
+    return rollout.recorder.finish()
 
 
 class _Rollout:
+    """Report the records of one rollout file to a recorder."""
+
     def __init__(self) -> None:
-        self.log = Recorder("codex")
-        self._spent = 0
-        self._script = ""  # the latest call of `exec`, whose JavaScript calls the other tools
+        self.recorder = Recorder("codex")
+        self._total_tokens = 0
+        self._script_id = ""  # the latest call of `exec`, whose JavaScript calls the other tools
 
-    def note(self, record: JsonObject) -> None:
+    def add_record(self, record: JsonObject) -> None:
         kind, payload = record.get("type"), record.get("payload")
-        self.log.clock.set(record.get("timestamp"))
+        self.recorder.clock.advance(record.get("timestamp"))
         if kind in ("session_meta", "turn_context"):
-            self.log.enter(string(payload, "cwd"))
-            if at(payload, "forked_from_id") or at(payload, "source", "subagent"):
-                self.log.inherited = True
+            self.recorder.set_folder(string_at(payload, "cwd"))
+            if value_at(payload, "forked_from_id") or value_at(payload, "source", "subagent"):
+                self.recorder.inherited = True
         elif resets_context(record):
-            self.log.compacted(string(payload, "message"))
-        elif use := codex_usage(record):
-            spent = count(payload, "info", "total_token_usage", "total_tokens")
-            is_repeat = spent and spent == self._spent
-            (self.log.measured if is_repeat else self.log.paid)(use)
-            self._spent = spent
+            self.recorder.add_compaction(string_at(payload, "message"))
+        elif usage := codex_usage(record):
+            total_tokens = count_at(payload, "info", "total_token_usage", "total_tokens")
+            is_repeat = total_tokens and total_tokens == self._total_tokens
+            if is_repeat:
+                self.recorder.set_usage(usage)
+            else:
+                self.recorder.end_request(usage)
+            self._total_tokens = total_tokens
         elif kind == "response_item":
-            self._item(payload)
+            self._add_item(payload)
         elif kind == "event_msg":
-            self._event(at(payload, "item") if at(payload, "type") == "item_completed" else payload)
+            self._add_event(
+                value_at(payload, "item")
+                if value_at(payload, "type") == "item_completed"
+                else payload
+            )
 
-    def _item(self, item: object) -> None:
-        kind, name = string(item, "type"), string(item, "call_id")
-        if at(item, "role") == "user":
-            self.log.prompt(passages(item, "content"))
-        elif at(item, "role") == "assistant":
-            self.log.reply(message_text(item, "content"))
-        elif kind in CALLS:
-            self._script = name if at(item, "name") == "exec" else self._script
-            self.log.call(name, _action(item))
+    def _add_item(self, item: object) -> None:
+        kind, call_id = string_at(item, "type"), string_at(item, "call_id")
+        if value_at(item, "role") == "user":
+            self.recorder.add_prompt(text_parts(item, "content"))
+        elif value_at(item, "role") == "assistant":
+            self.recorder.add_reply(message_text(item, "content"))
+        elif kind in CALL_TYPES:
+            self._script_id = call_id if value_at(item, "name") == "exec" else self._script_id
+            self.recorder.add_call(call_id, _call_action(item))
         elif kind.endswith("_output"):
-            self.log.result(name, *_outcome(message_text(item, "output")))
+            self.recorder.add_result(call_id, *_call_outcome(message_text(item, "output")))
 
-    def _event(self, event: object) -> None:
-        kind = at(event, "type")
+    def _add_event(self, event: object) -> None:
+        kind = value_at(event, "type")
         if kind == "user_message":
-            self.log.prompt(passages(event, "message"))
+            self.recorder.add_prompt(text_parts(event, "message"))
         elif kind == "agent_message":
-            self.log.reply(string(event, "message"))
+            self.recorder.add_reply(string_at(event, "message"))
         elif kind in ("patch_apply_end", "FileChange"):
-            failed = at(event, "success") is False or at(event, "status") in ("failed", "declined")
-            self._report(event, _changes(parse_json(at(event, "changes"))), failed)
+            failed = value_at(event, "success") is False or value_at(event, "status") in (
+                "failed",
+                "declined",
+            )
+            self._replace_action(
+                event, _file_change_action(parse_object(value_at(event, "changes"))), failed
+            )
         elif kind in ("exec_command_end", "CommandExecution"):
-            code = at(event, "exit_code")
-            ran = isinstance(code, int) and at(event, "status") != "declined"
-            self._report(event, _command(event), code != 0 if ran else None)
+            code = value_at(event, "exit_code")
+            ran = isinstance(code, int) and value_at(event, "status") != "declined"
+            self._replace_action(event, _command_action(event), code != 0 if ran else None)
 
-    def _report(self, event: object, action: Action, failed: bool | None) -> None:
-        """An event knows better than the call that caused it."""
+    def _replace_action(self, event: object, action: Action, failed: bool | None) -> None:
+        """Replace a call's action with the one that an event reports, which is more exact."""
         if action.changed or action.command:
-            self.log.withdraw(first_string(event, "call_id", "id"))
+            self.recorder.discard_call(first_string(event, "call_id", "id"))
             if action.changed:
-                self.log.withdraw(self._script)
-            self.log.effect(action, failed, first_string(event, "aggregated_output", "stderr"))
+                self.recorder.discard_call(self._script_id)
+            self.recorder.add_effect(
+                action, failed, first_string(event, "aggregated_output", "stderr")
+            )
 
 
-def _action(call: object) -> Action:
-    tool, text = string(call, "name"), first_string(call, "arguments", "input")
-    if at(call, "type") == "local_shell_call":
-        return shell_action(at(call, "action"))
+def _call_action(call: object) -> Action:
+    tool, text = string_at(call, "name"), first_string(call, "arguments", "input")
+    if value_at(call, "type") == "local_shell_call":
+        return shell_action(value_at(call, "action"))
     if tool == "exec":  # a patch is a string in the script
         return patch_action(text.replace("\\\\", "/").replace("\\n", "\n"))
-    return action_of(tool, parse_json(text) or {"input": text})
+    return tool_action(tool, parse_object(text) or {"input": text})
 
 
-def _outcome(output: str) -> tuple[bool | None, str]:
-    wrapped = parse_json(output)
-    if isinstance(code := at(wrapped, "metadata", "exit_code"), int):
-        return code != 0, string(wrapped, "output")
+def _call_outcome(output: str) -> tuple[bool | None, str]:
+    """Return whether a call failed (None if that is unknown), and its output."""
+    wrapped = parse_object(output)
+    if isinstance(code := value_at(wrapped, "metadata", "exit_code"), int):
+        return code != 0, string_at(wrapped, "output")
     if codes := exit_codes(output.partition("Output:")[0]):
         return codes[0] != 0, output
     return output.startswith(PATCH_FAILURES) or None, output
 
 
-def _changes(changes: JsonObject) -> Action:
-    return Action(changed=(*changes, *(string(how, "move_path") for how in changes.values())))
+def _file_change_action(changes: JsonObject) -> Action:
+    return Action(
+        changed=(*changes, *(string_at(change, "move_path") for change in changes.values()))
+    )
 
 
-def _command(event: object) -> Action:
-    steps = array(event, "parsed_cmd")
-    read = tuple(string(step, "path") for step in steps if at(step, "type") == "read")
+def _command_action(event: object) -> Action:
+    steps = list_at(event, "parsed_cmd")
+    read = tuple(string_at(step, "path") for step in steps if value_at(step, "type") == "read")
     action = shell_action(event)
     return action._replace(read=read or action.read, folder=action.folder.removeprefix("file://"))

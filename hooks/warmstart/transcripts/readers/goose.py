@@ -1,82 +1,95 @@
-"""Goose: its database. Usage is in a ledger of its own, which only time ties to the messages."""
+"""Read Goose's database. Usage is in a table of its own, tied to the messages only by time."""
 
 import heapq
 from collections.abc import Callable, Iterator
 
 from warmstart.transcripts.json_values import (
     JsonObject,
-    array,
-    at,
-    count,
+    count_at,
+    list_at,
     load_json,
     message_text,
-    parse_json,
-    passages,
-    string,
-    total,
+    parse_object,
+    string_at,
+    sum_counts,
+    text_parts,
+    value_at,
 )
-from warmstart.transcripts.recorder import Recorder, instant
+from warmstart.transcripts.recorder import Recorder, parse_timestamp
 from warmstart.transcripts.session import Session
 from warmstart.transcripts.storage import Database
-from warmstart.transcripts.tools import action_of
-from warmstart.transcripts.usage import context
+from warmstart.transcripts.tools import tool_action
+from warmstart.transcripts.usage import usage_or_none
 
 
-def owns(database: Database) -> bool:
-    """Whether this is Goose's database."""
+def recognises_database(database: Database) -> bool:
+    """Return whether this is Goose's database."""
     query = "SELECT 1 FROM pragma_table_info('messages') WHERE name = 'content_json'"
-    return database.has("sessions") and any(database.rows(query))
+    return database.has_tables("sessions") and any(database.rows(query))
 
 
-def sessions(database: Database, wanted: Callable[[str], bool]) -> Iterator[Session]:
-    """The sessions that ran in a wanted folder."""
+def read_database(database: Database, wanted: Callable[[str], bool]) -> Iterator[Session]:
+    """Yield the sessions that ran in a `wanted` folder."""
     for row in database.rows("SELECT * FROM sessions"):
-        if wanted(string(row, "working_dir")):
-            yield _session(row, _history(database, row.get("id")))
+        if wanted(string_at(row, "working_dir")):
+            yield _build_session(row, _history(database, row.get("id")))
 
 
-def _history(database: Database, session: object) -> Iterator[JsonObject]:
-    """Messages and ledger entries, by time. An entry is written when its reply is complete."""
-    tables = [table for table in ("messages", "usage_ledger") if database.has(table)]
+def _history(database: Database, session_id: object) -> Iterator[JsonObject]:
+    """Yield messages and usage rows by time. A usage row is written when its reply is complete."""
+    tables = [table for table in ("messages", "usage_ledger") if database.has_tables(table)]
     query = "SELECT * FROM {} WHERE session_id = ? ORDER BY rowid"
-    streams = [database.rows(query.format(table), session) for table in tables]
-    return heapq.merge(*streams, key=lambda row: instant(row.get("created_timestamp")) or 0)
+    streams = [database.rows(query.format(table), session_id) for table in tables]
+    return heapq.merge(*streams, key=lambda row: parse_timestamp(row.get("created_timestamp")) or 0)
 
 
-def _session(facts: JsonObject, history: Iterator[JsonObject]) -> Session:
-    log = Recorder("goose")
-    log.enter(string(facts, "working_dir"))
-    log.inherited = facts.get("session_type") in ("sub_agent", "hidden")
+def _build_session(session_row: JsonObject, history: Iterator[JsonObject]) -> Session:
+    recorder = Recorder("goose")
+    recorder.set_folder(string_at(session_row, "working_dir"))
+    recorder.inherited = session_row.get("session_type") in ("sub_agent", "hidden")
     any_hidden = any_shown = False
     for row in history:
         if "content_json" not in row:
-            tokens = count(row, "total_tokens") or total(row, "input_tokens", "output_tokens")
-            log.paid(None if row.get("is_compaction") else context(tokens))
+            tokens = count_at(row, "total_tokens") or sum_counts(
+                row, "input_tokens", "output_tokens"
+            )
+            recorder.end_request(None if row.get("is_compaction") else usage_or_none(tokens))
             continue
-        log.clock.set(row.get("created_timestamp"))
-        flags, content = parse_json(row.get("metadata_json")), array(load_json(row["content_json"]))
+        recorder.clock.advance(row.get("created_timestamp"))
+        flags, content = (
+            parse_object(row.get("metadata_json")),
+            list_at(load_json(row["content_json"])),
+        )
         is_hidden = flags.get("agentVisible") is False
         if flags.get("userVisible") is not False:
-            _message(log, string(row, "role"), content)
+            _add_message(recorder, string_at(row, "role"), content)
         elif any_hidden and not any_shown and not is_hidden:  # a compaction hides all before it
-            log.compacted(message_text(content))
+            recorder.add_compaction(message_text(content))
         any_hidden, any_shown = any_hidden or is_hidden, any_shown or not is_hidden
-    window = count(parse_json(facts.get("model_config_json")), "context_limit")
-    log.measured(context(count(facts, "total_tokens"), window))
-    return log.finish()
+    window = count_at(parse_object(session_row.get("model_config_json")), "context_limit")
+    recorder.set_usage(usage_or_none(count_at(session_row, "total_tokens"), window))
+    return recorder.finish()
 
 
-def _message(log: Recorder, role: str, content: list[object]) -> None:
+def _add_message(recorder: Recorder, role: str, content: list[object]) -> None:
     if role == "user":
-        log.prompt(passages(content))
+        recorder.add_prompt(text_parts(content))
     else:
-        log.reply(message_text(content))
+        recorder.add_reply(message_text(content))
     for block in content:
-        if at(block, "type") == "toolRequest":
-            call = at(block, "toolCall", "value")
-            log.call(string(block, "id"), action_of(string(call, "name"), at(call, "arguments")))
-        elif at(block, "type") == "toolResponse":
-            result = at(block, "toolResult")
-            failed = at(result, "status") == "error" or at(result, "value", "isError") is True
+        if value_at(block, "type") == "toolRequest":
+            call = value_at(block, "toolCall", "value")
+            recorder.add_call(
+                string_at(block, "id"),
+                tool_action(string_at(call, "name"), value_at(call, "arguments")),
+            )
+        elif value_at(block, "type") == "toolResponse":
+            result = value_at(block, "toolResult")
+            failed = (
+                value_at(result, "status") == "error"
+                or value_at(result, "value", "isError") is True
+            )
             output = message_text(result, "value", "content") or message_text(result, "value")
-            log.result(string(block, "id"), failed, output or string(result, "error"))
+            recorder.add_result(
+                string_at(block, "id"), failed, output or string_at(result, "error")
+            )

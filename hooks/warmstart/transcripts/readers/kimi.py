@@ -1,64 +1,71 @@
-"""Kimi Code: the `wire.jsonl` of one agent."""
+"""Read Kimi Code's transcripts: the `wire.jsonl` of one agent."""
 
 from collections.abc import Iterable
 
 from warmstart.transcripts.json_values import (
     JsonObject,
-    at,
-    count,
+    count_at,
     message_text,
-    passages,
-    string,
-    total,
+    string_at,
+    sum_counts,
+    text_parts,
+    value_at,
 )
 from warmstart.transcripts.recorder import Recorder
 from warmstart.transcripts.session import Session
-from warmstart.transcripts.tools import action_of
-from warmstart.transcripts.usage import context
+from warmstart.transcripts.tools import tool_action
+from warmstart.transcripts.usage import usage_or_none
 
-KINDS = (
+RECORD_TYPES = (
     "config.update", "turn.prompt", "usage.record", "context.append_message",
     "context.append_loop_event", "context.apply_compaction",
 )  # fmt: skip
 
 
 def recognises(record: JsonObject) -> bool:
-    """Whether only Kimi Code writes such a record."""
-    return record.get("type") in KINDS
+    """Return whether this is a record that only Kimi Code writes."""
+    return record.get("type") in RECORD_TYPES
 
 
 def read(records: Iterable[JsonObject]) -> Session:
-    """The session of one wire file."""
-    log = Recorder("kimi")
+    """Return the session in one wire file."""
+    recorder = Recorder("kimi")
     for record in filter(recognises, records):
-        log.clock.set(record.get("time"))
-        log.enter(string(record, "cwd"))
+        recorder.clock.advance(record.get("time"))
+        recorder.set_folder(string_at(record, "cwd"))
         if record["type"] == "context.append_loop_event":
-            _event(log, record.get("event"))
+            _add_event(recorder, record.get("event"))
         elif record["type"] == "context.append_message":
-            _message(log, record.get("message"))
+            _add_message(recorder, record.get("message"))
         elif record["type"] == "context.apply_compaction":
-            log.compacted(message_text(record, "summary"))
-            log.measured(context(count(record, "tokensAfter")))
+            recorder.add_compaction(message_text(record, "summary"))
+            recorder.set_usage(usage_or_none(count_at(record, "tokensAfter")))
         elif record.get("usageScope") == "turn":
             usage = record.get("usage")
-            log.paid(context(total(usage, "inputOther", "inputCacheRead", "inputCacheCreation")))
-    return log.finish()
+            recorder.end_request(
+                usage_or_none(
+                    sum_counts(usage, "inputOther", "inputCacheRead", "inputCacheCreation")
+                )
+            )
+    return recorder.finish()
 
 
-def _message(log: Recorder, message: object) -> None:
-    if at(message, "role") == "assistant":
-        log.reply(message_text(message, "content"))
-    elif at(message, "role") == "user" and at(message, "origin", "kind") in (None, "user"):
-        log.prompt(passages(message, "content"))
+def _add_message(recorder: Recorder, message: object) -> None:
+    if value_at(message, "role") == "assistant":
+        recorder.add_reply(message_text(message, "content"))
+    elif value_at(message, "role") == "user" and value_at(message, "origin", "kind") in (
+        None,
+        "user",
+    ):
+        recorder.add_prompt(text_parts(message, "content"))
 
 
-def _event(log: Recorder, event: object) -> None:
-    kind, name = at(event, "type"), string(event, "toolCallId")
+def _add_event(recorder: Recorder, event: object) -> None:
+    kind, call_id = value_at(event, "type"), string_at(event, "toolCallId")
     if kind == "content.part":
-        log.reply(message_text(event, "part"))
+        recorder.add_reply(message_text(event, "part"))
     elif kind == "tool.call":
-        log.call(name, action_of(string(event, "name"), at(event, "args")))
+        recorder.add_call(call_id, tool_action(string_at(event, "name"), value_at(event, "args")))
     elif kind == "tool.result":
-        failed = at(event, "result", "isError") is True
-        log.result(name, failed, message_text(event, "result", "output"))
+        failed = value_at(event, "result", "isError") is True
+        recorder.add_result(call_id, failed, message_text(event, "result", "output"))

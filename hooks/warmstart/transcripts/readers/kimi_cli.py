@@ -1,65 +1,70 @@
-"""Kimi CLI, which came before Kimi Code: a `wire.jsonl` of what its screen was told."""
+"""Read the `wire.jsonl` of Kimi CLI, Kimi Code's predecessor: the events sent to its UI."""
 
 from collections.abc import Iterable, Iterator
 
 from warmstart.transcripts.json_values import (
     JsonObject,
-    at,
-    count,
+    count_at,
     message_text,
-    parse_json,
-    passages,
-    string,
+    parse_object,
+    string_at,
+    text_parts,
+    value_at,
 )
 from warmstart.transcripts.recorder import Recorder
 from warmstart.transcripts.session import Session
-from warmstart.transcripts.tools import action_of
-from warmstart.transcripts.usage import context
+from warmstart.transcripts.tools import tool_action
+from warmstart.transcripts.usage import usage_or_none
 
-KINDS = ("TurnBegin", "StepBegin", "ToolCall", "StatusUpdate")
+MESSAGE_TYPES = ("TurnBegin", "StepBegin", "ToolCall", "StatusUpdate")
 
 
 def recognises(record: JsonObject) -> bool:
-    """Whether only Kimi CLI writes such a record."""
-    return at(record, "message", "type") in KINDS
+    """Return whether this is a record that only Kimi CLI writes."""
+    return value_at(record, "message", "type") in MESSAGE_TYPES
 
 
 def read(records: Iterable[JsonObject]) -> Session:
-    """The session of one wire file. Its summaries are kept in another file, and are not read."""
-    log = Recorder("kimi")
+    """Return the session in one wire file. Its summaries are in another file, and are not read."""
+    recorder = Recorder("kimi")
     for record, arguments in _with_arguments(records):
-        log.clock.set(record.get("timestamp"))
-        kind, payload = at(record, "message", "type"), at(record, "message", "payload")
+        recorder.clock.advance(record.get("timestamp"))
+        kind, payload = value_at(record, "message", "type"), value_at(record, "message", "payload")
         if kind == "TurnBegin":
-            log.prompt(passages(payload, "user_input"))
+            recorder.add_prompt(text_parts(payload, "user_input"))
         elif kind == "ContentPart":
-            log.reply(string(payload, "text"))
+            recorder.add_reply(string_at(payload, "text"))
         elif kind == "StatusUpdate":
-            log.paid(
-                context(count(payload, "context_tokens"), count(payload, "max_context_tokens"))
+            recorder.end_request(
+                usage_or_none(
+                    count_at(payload, "context_tokens"), count_at(payload, "max_context_tokens")
+                )
             )
         elif kind == "CompactionEnd":
-            log.compacted()
+            recorder.add_compaction()
         elif kind == "ToolCall":
-            log.call(
-                string(payload, "id"), action_of(string(payload, "function", "name"), arguments)
+            recorder.add_call(
+                string_at(payload, "id"),
+                tool_action(string_at(payload, "function", "name"), arguments),
             )
         elif kind == "ToolResult":
-            result = at(payload, "return_value")
-            output = message_text(result, "output") or string(result, "message")
-            log.result(string(payload, "tool_call_id"), at(result, "is_error") is True, output)
-    return log.finish()
+            result = value_at(payload, "return_value")
+            output = message_text(result, "output") or string_at(result, "message")
+            recorder.add_result(
+                string_at(payload, "tool_call_id"), value_at(result, "is_error") is True, output
+            )
+    return recorder.finish()
 
 
 def _with_arguments(records: Iterable[JsonObject]) -> Iterator[tuple[JsonObject, JsonObject]]:
-    """A call's arguments may go on in the records after it."""
-    held: JsonObject = {}
-    pieces: list[str] = []
+    """Yield each record with its tool call's arguments, which may continue in later records."""
+    previous: JsonObject = {}
+    fragments: list[str] = []
     for record in records:
-        payload = at(record, "message", "payload")
-        if at(record, "message", "type") == "ToolCallPart":
-            pieces.append(string(payload, "arguments_part"))
+        payload = value_at(record, "message", "payload")
+        if value_at(record, "message", "type") == "ToolCallPart":
+            fragments.append(string_at(payload, "arguments_part"))
         else:
-            yield held, parse_json("".join(pieces))
-            held, pieces = record, [string(payload, "function", "arguments")]
-    yield held, parse_json("".join(pieces))
+            yield previous, parse_object("".join(fragments))
+            previous, fragments = record, [string_at(payload, "function", "arguments")]
+    yield previous, parse_object("".join(fragments))

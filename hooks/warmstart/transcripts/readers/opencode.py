@@ -1,106 +1,118 @@
-"""OpenCode: its database, in either layout, and what `opencode export` prints."""
+"""Read OpenCode's database, in either schema, and the output of `opencode export`."""
 
 from collections.abc import Callable, Iterable, Iterator
 
 from warmstart.transcripts.json_values import (
     JsonObject,
-    array,
-    at,
-    count,
+    count_at,
     first_string,
+    list_at,
     message_text,
-    parse_json,
-    passages,
-    string,
-    strings,
-    total,
+    parse_object,
+    string_at,
+    strings_at,
+    sum_counts,
+    text_parts,
+    value_at,
 )
 from warmstart.transcripts.recorder import Recorder
 from warmstart.transcripts.session import Session
 from warmstart.transcripts.storage import Database
-from warmstart.transcripts.tools import action_of
-from warmstart.transcripts.usage import context
+from warmstart.transcripts.tools import tool_action
+from warmstart.transcripts.usage import usage_or_none
 
-Message = tuple[object, list[object]]  # its facts, and its parts
+_Message = tuple[object, list[object]]  # its metadata, and its parts
 
 
 def recognises(record: JsonObject) -> bool:
-    """Whether this is an exported session."""
-    return isinstance(record.get("messages"), list) and bool(string(record, "info", "directory"))
+    """Return whether this is an exported session."""
+    return isinstance(record.get("messages"), list) and bool(string_at(record, "info", "directory"))
 
 
 def read(records: Iterable[JsonObject]) -> Session:
-    """An exported session."""
+    """Return the session in an export."""
     export = next(filter(recognises, records))
-    messages = ((at(each, "info"), array(each, "parts")) for each in array(export, "messages"))
-    return _session(export["info"], messages)
+    messages = (
+        (value_at(message, "info"), list_at(message, "parts"))
+        for message in list_at(export, "messages")
+    )
+    return _build_session(export["info"], messages)
 
 
-def owns(database: Database) -> bool:
-    """Whether this is OpenCode's database."""
-    return database.has("session", "message", "part") or database.has("session_v2")
+def recognises_database(database: Database) -> bool:
+    """Return whether this is OpenCode's database."""
+    return database.has_tables("session", "message", "part") or database.has_tables("session_v2")
 
 
-def sessions(database: Database, wanted: Callable[[str], bool]) -> Iterator[Session]:
-    """The sessions that ran in a wanted folder. Version 2 copies the old ones to its own tables."""
-    copied = set()
-    for table, messages in (("session_v2", _new_messages), ("session", _old_messages)):
-        for row in database.rows(f"SELECT * FROM {table}") if database.has(table) else ():
-            name = string(row, "id")
-            if name not in copied and wanted(string(row, "directory")):
-                copied.add(name)
-                yield _session(row, messages(database, name))
+def read_database(database: Database, wanted: Callable[[str], bool]) -> Iterator[Session]:
+    """Yield the sessions that ran in a `wanted` folder, once each.
+
+    Version 2 copies the old sessions to its own tables.
+    """
+    seen = set()
+    for table, messages in (("session_v2", _v2_messages), ("session", _v1_messages)):
+        for row in database.rows(f"SELECT * FROM {table}") if database.has_tables(table) else ():
+            session_id = string_at(row, "id")
+            if session_id not in seen and wanted(string_at(row, "directory")):
+                seen.add(session_id)
+                yield _build_session(row, messages(database, session_id))
 
 
-def _old_messages(database: Database, session: str) -> Iterator[Message]:
+def _v1_messages(database: Database, session_id: str) -> Iterator[_Message]:
     query = "SELECT id, time_created, data FROM message WHERE session_id = ? ORDER BY 2, 1"
-    for row in database.rows(query, session):
+    for row in database.rows(query, session_id):
         parts = database.rows("SELECT data FROM part WHERE message_id = ? ORDER BY id", row["id"])
-        facts = {"time": {"created": row["time_created"]}, **parse_json(row["data"])}
-        yield facts, [parse_json(part["data"]) for part in parts]
+        metadata = {"time": {"created": row["time_created"]}, **parse_object(row["data"])}
+        yield metadata, [parse_object(part["data"]) for part in parts]
 
 
-def _new_messages(database: Database, session: str) -> Iterator[Message]:
+def _v2_messages(database: Database, session_id: str) -> Iterator[_Message]:
     query = "SELECT type, data FROM session_message WHERE session_id = ? ORDER BY seq"
-    for row in database.rows(query, session):
-        facts = parse_json(row["data"])
-        yield {**facts, "role": row["type"]}, array(facts, "content") or [facts]
+    for row in database.rows(query, session_id):
+        metadata = parse_object(row["data"])
+        yield {**metadata, "role": row["type"]}, list_at(metadata, "content") or [metadata]
 
 
-def _session(facts: object, messages: Iterable[Message]) -> Session:
-    log = Recorder("opencode")
-    log.enter(string(facts, "directory"))
-    log.inherited = bool(first_string(facts, "parent_id", "parentID", "fork_session_id"))
+def _build_session(metadata: object, messages: Iterable[_Message]) -> Session:
+    recorder = Recorder("opencode")
+    recorder.set_folder(string_at(metadata, "directory"))
+    recorder.inherited = bool(first_string(metadata, "parent_id", "parentID", "fork_session_id"))
     for message, parts in messages:
-        log.clock.set(at(message, "time", "created"))
-        role = at(message, "role")
+        recorder.clock.advance(value_at(message, "time", "created"))
+        role = value_at(message, "role")
         if role == "user":
-            log.prompt(passages([part for part in parts if not at(part, "synthetic")]))
-        elif role == "compaction" and at(message, "status") == "completed":
-            log.compacted(string(message, "summary"))
-        elif role == "assistant" and at(message, "summary") is True:
-            log.compacted(message_text(parts))
+            recorder.add_prompt(
+                text_parts([part for part in parts if not value_at(part, "synthetic")])
+            )
+        elif role == "compaction" and value_at(message, "status") == "completed":
+            recorder.add_compaction(string_at(message, "summary"))
+        elif role == "assistant" and value_at(message, "summary") is True:
+            recorder.add_compaction(message_text(parts))
         elif role == "assistant":
-            _assistant(log, at(message, "tokens"), parts)
-    return log.finish()
+            _add_assistant_message(recorder, value_at(message, "tokens"), parts)
+    return recorder.finish()
 
 
-def _assistant(log: Recorder, tokens: object, parts: list[object]) -> None:
-    added = total(tokens, "input", "output") + total(at(tokens, "cache"), "read", "write")
-    log.request(context(count(tokens, "total") or added))
-    log.reply(message_text(parts))
+def _add_assistant_message(recorder: Recorder, tokens: object, parts: list[object]) -> None:
+    summed = sum_counts(tokens, "input", "output") + sum_counts(
+        value_at(tokens, "cache"), "read", "write"
+    )
+    recorder.start_request(usage_or_none(count_at(tokens, "total") or summed))
+    recorder.add_reply(message_text(parts))
     for part in parts:
-        if at(part, "type") == "tool":
-            _tool(log, part)
-        elif at(part, "type") == "patch":  # all that changed meanwhile, through the shell too
-            log.carry([], strings(part, "files"))
+        if value_at(part, "type") == "tool":
+            _add_tool_call(recorder, part)
+        elif value_at(part, "type") == "patch":  # all that changed meanwhile, through the shell too
+            recorder.add_files([], strings_at(part, "files"))
 
 
-def _tool(log: Recorder, part: object) -> None:
-    name, state = first_string(part, "callID", "id"), at(part, "state")
-    log.clock.set(at(state, "time", "start") or at(part, "time", "ran"))
-    log.call(name, action_of(first_string(part, "tool", "name"), at(state, "input")))
-    if at(state, "status") in ("completed", "error"):
-        failed = at(state, "status") == "error" or bool(at(state, "metadata", "exit"))
+def _add_tool_call(recorder: Recorder, part: object) -> None:
+    call_id, state = first_string(part, "callID", "id"), value_at(part, "state")
+    recorder.clock.advance(value_at(state, "time", "start") or value_at(part, "time", "ran"))
+    recorder.add_call(
+        call_id, tool_action(first_string(part, "tool", "name"), value_at(state, "input"))
+    )
+    if value_at(state, "status") in ("completed", "error"):
+        failed = value_at(state, "status") == "error" or bool(value_at(state, "metadata", "exit"))
         output = first_string(state, "output", "error") or message_text(state, "content")
-        log.result(name, failed, output or string(state, "error", "message"))
+        recorder.add_result(call_id, failed, output or string_at(state, "error", "message"))

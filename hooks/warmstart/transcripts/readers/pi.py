@@ -1,62 +1,67 @@
-"""Pi: a header, then a tree of entries. The first version's entries have no ids."""
+"""Read Pi's transcripts: a header, then a tree of entries. Version 1 gives entries no ids."""
 
 from collections.abc import Iterable
 
 from warmstart.transcripts.json_values import (
     JsonObject,
-    array,
-    at,
-    count,
+    count_at,
     first_string,
+    list_at,
     message_text,
-    passages,
-    string,
-    strings,
-    total,
+    string_at,
+    strings_at,
+    sum_counts,
+    text_parts,
+    value_at,
 )
 from warmstart.transcripts.recorder import Recorder
 from warmstart.transcripts.session import Session
-from warmstart.transcripts.tools import action_of
-from warmstart.transcripts.usage import context
+from warmstart.transcripts.tools import tool_action
+from warmstart.transcripts.usage import usage_or_none
 
 
 def recognises(record: JsonObject) -> bool:
-    """Whether only Pi writes such a record."""
+    """Return whether this is a record that only Pi writes."""
     return record.get("type") == "session" and "cwd" in record
 
 
 def read(records: Iterable[JsonObject]) -> Session:
-    """The session of one file."""
-    log = Recorder("pi")
+    """Return the session in one file."""
+    recorder = Recorder("pi")
     for record in records:
-        log.clock.set(record.get("timestamp"))
-        log.dialogue.follow(string(record, "id"), string(record, "parentId"))
+        recorder.clock.advance(record.get("timestamp"))
+        recorder.dialogue.follow(string_at(record, "id"), string_at(record, "parentId"))
         if recognises(record):
-            log.enter(string(record, "cwd"))
-            log.inherited = bool(first_string(record, "parentSession", "branchedFrom"))
+            recorder.set_folder(string_at(record, "cwd"))
+            recorder.inherited = bool(first_string(record, "parentSession", "branchedFrom"))
         elif record.get("type") == "compaction":
-            log.compacted(string(record, "summary"))
+            recorder.add_compaction(string_at(record, "summary"))
             details = record.get("details")
-            log.carry(strings(details, "readFiles"), strings(details, "modifiedFiles"))
+            recorder.add_files(
+                strings_at(details, "readFiles"), strings_at(details, "modifiedFiles")
+            )
         elif record.get("type") == "message":
-            _message(log, record.get("message"))
-    return log.finish()
+            _add_message(recorder, record.get("message"))
+    return recorder.finish()
 
 
-def _message(log: Recorder, message: object) -> None:
-    role = at(message, "role")
+def _add_message(recorder: Recorder, message: object) -> None:
+    role = value_at(message, "role")
     if role == "user":
-        log.prompt(passages(message, "content"))
+        recorder.add_prompt(text_parts(message, "content"))
     elif role == "toolResult":
-        failed = at(message, "isError") is True
-        log.result(string(message, "toolCallId"), failed, message_text(message, "content"))
-    elif role == "assistant" and at(message, "stopReason") not in ("aborted", "error"):
-        usage = at(message, "usage")
-        added = total(usage, "input", "output", "cacheRead", "cacheWrite")
-        log.request(context(count(usage, "totalTokens") or added))
-        log.reply(message_text(message, "content"))
-        for block in array(message, "content"):
-            if at(block, "type") == "toolCall":
-                log.call(
-                    string(block, "id"), action_of(string(block, "name"), at(block, "arguments"))
+        failed = value_at(message, "isError") is True
+        recorder.add_result(
+            string_at(message, "toolCallId"), failed, message_text(message, "content")
+        )
+    elif role == "assistant" and value_at(message, "stopReason") not in ("aborted", "error"):
+        usage = value_at(message, "usage")
+        summed = sum_counts(usage, "input", "output", "cacheRead", "cacheWrite")
+        recorder.start_request(usage_or_none(count_at(usage, "totalTokens") or summed))
+        recorder.add_reply(message_text(message, "content"))
+        for block in list_at(message, "content"):
+            if value_at(block, "type") == "toolCall":
+                recorder.add_call(
+                    string_at(block, "id"),
+                    tool_action(string_at(block, "name"), value_at(block, "arguments")),
                 )

@@ -1,69 +1,71 @@
-"""Qwen Code: Gemini's message parts, in a tree of records like Claude Code's."""
+"""Read Qwen Code's transcripts: Gemini's message parts, in a tree of records like Claude Code's."""
 
 from collections.abc import Iterable
 
 from warmstart.transcripts.json_values import (
     JsonObject,
-    array,
-    at,
-    count,
+    count_at,
+    list_at,
     message_text,
-    passages,
-    string,
+    string_at,
+    text_parts,
+    value_at,
 )
-from warmstart.transcripts.readers.gemini import outcome
+from warmstart.transcripts.readers.gemini import tool_outcome
 from warmstart.transcripts.recorder import Recorder
 from warmstart.transcripts.session import Session
-from warmstart.transcripts.tools import action_of
-from warmstart.transcripts.usage import context
+from warmstart.transcripts.tools import tool_action
+from warmstart.transcripts.usage import usage_or_none
 
 
 def recognises(record: JsonObject) -> bool:
-    """Whether only Qwen Code writes such a record."""
-    has_parts = isinstance(at(record, "message", "parts"), list)
+    """Return whether this is a record that only Qwen Code writes."""
+    has_parts = isinstance(value_at(record, "message", "parts"), list)
     return has_parts and record.get("type") in ("user", "assistant", "tool_result")
 
 
 def read(records: Iterable[JsonObject]) -> Session:
-    """The session of one chat file."""
-    log = Recorder("qwen")
+    """Return the session in one chat file."""
+    recorder = Recorder("qwen")
     for record in records:
-        is_artifact = string(record, "subtype").startswith("session_artifact")
+        is_artifact = string_at(record, "subtype").startswith("session_artifact")
         if not record.get("isSidechain") and not is_artifact:
-            _note(log, record)
-    return log.finish()
+            _add_record(recorder, record)
+    return recorder.finish()
 
 
-def _note(log: Recorder, record: JsonObject) -> None:
-    log.enter(string(record, "cwd"))
-    log.clock.set(record.get("timestamp"))
-    log.dialogue.follow(string(record, "uuid"), string(record, "parentUuid"))
+def _add_record(recorder: Recorder, record: JsonObject) -> None:
+    recorder.set_folder(string_at(record, "cwd"))
+    recorder.clock.advance(record.get("timestamp"))
+    recorder.dialogue.follow(string_at(record, "uuid"), string_at(record, "parentUuid"))
     kind, subtype = record.get("type"), record.get("subtype")
     if subtype == "chat_compression":
-        history = array(record, "systemPayload", "compressedHistory")
-        log.compacted(message_text(history[0], "parts") if history else "")
+        history = list_at(record, "systemPayload", "compressedHistory")
+        recorder.add_compaction(message_text(history[0], "parts") if history else "")
     elif kind == "user" and subtype in (None, "mid_turn_user_message"):
-        log.prompt(passages(record, "message", "parts"))
+        recorder.add_prompt(text_parts(record, "message", "parts"))
     elif kind == "assistant":
-        _assistant(log, record)
+        _add_assistant_message(recorder, record)
     elif kind == "tool_result":
-        _result(log, record)
+        _add_tool_result(recorder, record)
 
 
-def _assistant(log: Recorder, record: JsonObject) -> None:
-    tokens = count(record, "usageMetadata", "promptTokenCount")
-    log.request(context(tokens, count(record, "contextWindowSize")))
-    log.reply(message_text(record, "message", "parts"))
-    for part in array(record, "message", "parts"):
-        if call := at(part, "functionCall"):
-            log.call(string(call, "id"), action_of(string(call, "name"), at(call, "args")))
+def _add_assistant_message(recorder: Recorder, record: JsonObject) -> None:
+    tokens = count_at(record, "usageMetadata", "promptTokenCount")
+    recorder.start_request(usage_or_none(tokens, count_at(record, "contextWindowSize")))
+    recorder.add_reply(message_text(record, "message", "parts"))
+    for part in list_at(record, "message", "parts"):
+        if call := value_at(part, "functionCall"):
+            recorder.add_call(
+                string_at(call, "id"), tool_action(string_at(call, "name"), value_at(call, "args"))
+            )
 
 
-def _result(log: Recorder, record: JsonObject) -> None:
-    status = string(record, "toolCallResult", "status")
-    parts = array(record, "message", "parts")
-    answer = at(parts[0], "functionResponse") if parts else None
-    name = string(record, "toolCallResult", "callId") or string(answer, "id")
+def _add_tool_result(recorder: Recorder, record: JsonObject) -> None:
+    status = string_at(record, "toolCallResult", "status")
+    parts = list_at(record, "message", "parts")
+    response = value_at(parts[0], "functionResponse") if parts else None
+    call_id = string_at(record, "toolCallResult", "callId") or string_at(response, "id")
     if status == "cancelled":
-        log.withdraw(name)
-    log.result(name, *outcome(string(answer, "name"), status, parts))
+        recorder.discard_call(call_id)
+    recorder.add_result(call_id, *tool_outcome(string_at(response, "name"), status, parts))

@@ -137,7 +137,7 @@ def _truncate(text: str, limit: int) -> str:
 
 
 @dataclass
-class _Request:
+class _RequestSize:
     """Hold a request's size. The calls of a reply share it, as it may be recorded after them."""
 
     tokens: int | None = None
@@ -148,7 +148,7 @@ class _Spent(NamedTuple):
 
     calls: int
     seconds: float | None
-    request: _Request
+    request: _RequestSize
 
 
 class Recorder:
@@ -161,7 +161,7 @@ class Recorder:
         self.inherited = False
         self._first_folder = self._folder = ""
         self._usage: ContextUsage | None = None
-        self._request = _Request()
+        self._request = _RequestSize()
         self._calls = 0
         self._last_call: _Spent | None = None
         self._first_edit: _Spent | None = None
@@ -198,7 +198,7 @@ class Recorder:
     def start_request(self, usage: ContextUsage | None) -> None:
         """Record the size of the request whose tool calls come next."""
         if usage:
-            self._usage, self._request = usage, _Request(usage.tokens)
+            self._usage, self._request = usage, _RequestSize(usage.tokens)
 
     def end_request(self, usage: ContextUsage | None) -> None:
         """Record the size of the request whose tool calls came last."""

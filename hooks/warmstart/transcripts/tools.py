@@ -5,6 +5,7 @@ import re
 import shlex
 from typing import NamedTuple
 
+from warmstart.text.terminal import strip_ansi
 from warmstart.transcripts.json_values import first_string, list_at, string_at, strings_at
 from warmstart.transcripts.session import Task
 
@@ -34,7 +35,6 @@ WRAPPER_LINE = re.compile(
     re.IGNORECASE,
 )
 ERROR_WORD = re.compile(r"error|fail|fatal|panic|denied|not found|no such", re.IGNORECASE)
-COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 MAX_LINE_LENGTH = 1000
 
 ABSOLUTE_PATH = re.compile(r"[/~]|[A-Za-z]:/")
@@ -127,7 +127,7 @@ def error_line(output: str) -> str:
     """Return the last line of `output` that mentions an error, or else its last line."""
     lines = [
         line.removeprefix("Output: ")
-        for line in map(str.strip, COLOUR.sub("", output).splitlines()[-200:])
+        for line in map(str.strip, strip_ansi(output).splitlines()[-200:])
         if 0 < len(line) <= MAX_LINE_LENGTH and not WRAPPER_LINE.match(line)
     ]
     candidates = list(filter(ERROR_WORD.search, lines)) or lines

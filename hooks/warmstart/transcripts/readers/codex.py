@@ -66,11 +66,8 @@ class _Rollout:
         elif kind == "response_item":
             self._add_item(payload)
         elif kind == "event_msg":
-            self._add_event(
-                value_at(payload, "item")
-                if value_at(payload, "type") == "item_completed"
-                else payload
-            )
+            is_wrapped = value_at(payload, "type") == "item_completed"
+            self._add_event(value_at(payload, "item") if is_wrapped else payload)
 
     def _add_item(self, item: object) -> None:
         kind, call_id = string_at(item, "type"), string_at(item, "call_id")
@@ -85,22 +82,18 @@ class _Rollout:
             self.recorder.add_result(call_id, *_call_outcome(message_text(item, "output")))
 
     def _add_event(self, event: object) -> None:
-        kind = value_at(event, "type")
+        kind, status = value_at(event, "type"), value_at(event, "status")
         if kind == "user_message":
             self.recorder.add_prompt(text_parts(event, "message"))
         elif kind == "agent_message":
             self.recorder.add_reply(string_at(event, "message"))
         elif kind in ("patch_apply_end", "FileChange"):
-            failed = value_at(event, "success") is False or value_at(event, "status") in (
-                "failed",
-                "declined",
-            )
-            self._replace_action(
-                event, _file_change_action(parse_object(value_at(event, "changes"))), failed
-            )
+            failed = value_at(event, "success") is False or status in ("failed", "declined")
+            changes = parse_object(value_at(event, "changes"))
+            self._replace_action(event, _file_change_action(changes), failed)
         elif kind in ("exec_command_end", "CommandExecution"):
             code = value_at(event, "exit_code")
-            ran = isinstance(code, int) and value_at(event, "status") != "declined"
+            ran = isinstance(code, int) and status != "declined"
             self._replace_action(event, _command_action(event), code != 0 if ran else None)
 
     def _replace_action(self, event: object, action: Action, failed: bool | None) -> None:

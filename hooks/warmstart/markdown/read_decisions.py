@@ -1,4 +1,8 @@
-"""Decision logs and ADRs to `Decision`."""
+"""Parse decision logs and ADR files into `Decision` records.
+
+A decision may be a heading, a bullet, a table row, or a paragraph that opens with an id or a bold
+title. Most of this module tells decisions from a log's categories, index and template.
+"""
 
 import re
 from collections import Counter
@@ -30,31 +34,27 @@ from warmstart.markdown.vocabulary import (
     suggests,
 )
 
-# What one decision says, from its title and the labelled parts under it.
-
-
+# The label that warmstart writes for each key.
 LABELS = {
     "id": "Id", "why": "Why", "rejected": "Rejected", "applies_to": "Applies to",
     "supersedes": "Supersedes", "status": "Status",
 }  # fmt: skip
-DECISION_LABELS = {
-    "id",
-    "why",
-    "decision",
-    "context",
-    "rejected",
-    "status",
-}  # only a decision has these
-
-_CANONICAL = {label: key for key, label in LABELS.items()}
+# Only a decision has labels with these keys.
+_DECISION_ONLY_KEYS = {"id", "why", "decision", "context", "rejected", "status"}
+_CANONICAL_KEYS = {label: key for key, label in LABELS.items()}
 _KEYS = (*LABELS, "title", "decision", "context", "superseded_by", "date", "other", "meta")
-_REASONS = ("why", "context", "", "decision", "other")  # the first that is there is the reason
+_REASON_KEYS = ("why", "context", "", "decision", "other")  # the first present is the reason
 
-LabelledText = dict[str, list[str]]
+_BOLD_TITLE = r"\*\*(.{1,300}?)\*\*"
+_FIRST_CLAUSE = (
+    r"(.{1,300}?)(?=: | [—–-] |：|\. |。|[,;]? \(?(?:because|since|so that|to avoid|so) )"
+)
+
+LabelledText = dict[str, list[str]]  # the texts under each key; "" is for unlabelled text
 
 
 class DecisionEntry(NamedTuple):
-    """A decision, and the part or table that holds it."""
+    """Hold a decision, and the outline node or table that contains it."""
 
     decision: Decision
     part: Node
@@ -62,92 +62,180 @@ class DecisionEntry(NamedTuple):
 
     @property
     def is_row(self) -> bool:
-        """Whether it is a row of a table."""
+        """Return whether the decision is a row of a table."""
         return self.part.block.kind == "table"
 
 
+def read_decisions(text: str) -> tuple[Decision, ...]:
+    """Return the decisions of a log."""
+    return tuple(entry.decision for entry in log_entries(parse(text)))
+
+
+def read_adr(text: str, file_name: str) -> Decision | None:
+    """Return the decision in one file of an ADR folder, or None if the file has no title."""
+    document = parse(text)
+    nodes = outline(document, document.blocks)
+    headings = [node for node in nodes if node.shape == "heading"]
+    heading = next((node for node in headings if node.rank == 1 or not key_of(node.name)), None)
+    body = [*heading.parts, *nodes[nodes.index(heading) + 1 :]] if heading else nodes
+    metadata = {
+        key_of(key.name): [item.text for item in key.items] for key in front_matter(document)
+    }
+    metadata.pop("", None)
+    labelled = metadata | _collect_labelled(document, body)
+    if not (raw := heading.name if heading else _first_text(labelled, "title")):
+        return None
+    title = split_title(raw)
+    if _first_text(labelled, "id") not in ("", title.id) and not title.number:
+        title = Title(cell_text(raw))
+    title = title._replace(id=title.id or file_id(file_name))
+    adr = _build_decision(title, labelled, heading.line if heading else 1, nodes[-1].end)
+    return adr._replace(id=adr.id if _first_text(labelled, "id") else title.id)
+
+
+def log_entries(document: Document) -> list[DecisionEntry]:
+    """Return the decisions of a log, with the nodes that hold them."""
+    nodes = outline(document, document.blocks)
+    headings = [node for node in nodes if node.shape == "heading"]
+    if headings and headings[0].rank == 1 and not split_title(headings[0].name).id:
+        keys = {key_of(child.name) for child in headings[0].parts}
+        if len(headings) == 1 or not keys & {"why", "id"}:  # it is the title of the file
+            position = nodes.index(headings[0])
+            nodes[: position + 1] = headings[0].parts
+    return find_entries(document, nodes)
+
+
+def find_entries(
+    document: Document, nodes: Sequence[Node], is_log: bool = True
+) -> list[DecisionEntry]:
+    """Return the decisions among `nodes`."""
+    headed = list(_heading_entries(document, [node for node in nodes if node.is_section]))
+    listed = _listed_entries(document, [node for node in nodes if not node.is_section])
+    # Above a log's headings, plain bullets are an introduction, and a table may be an index.
+    entries = [*(entry for entry in listed if entry.is_sure or not (headed and is_log)), *headed]
+    numbered = {entry.part for entry in headed if split_title(entry.part.name).is_numbered}
+    if len(numbered) * 3 > len(headed) * 2:  # the rest are appendices
+        entries = [entry for entry in entries if entry.is_sure or entry.part in numbered]
+    return _without_index_rows(entries)
+
+
 def key_of(label: str) -> str:
-    """Which part of a decision `label` names: "why", "status", …; "" for none."""
+    """Return the key that `label` stands for, such as "why" or "status", or "" for none."""
     if not label or len(label) > 80:
         return ""
-    return _CANONICAL.get(label) or _keys().get(normalize_heading(label.partition("(")[0]), "")
+    if label in _CANONICAL_KEYS:
+        return _CANONICAL_KEYS[label]
+    return _keys_by_label().get(normalize_heading(label.partition("(")[0]), "")
 
 
-def gather(document: Document, parts: Iterable[Node]) -> LabelledText:
-    """The texts under each label. Those under none are under ""."""
-    facts: LabelledText = {}
-    for part in parts:
-        for key, text in _labelled(document, part):
-            facts.setdefault(key, []).append(text)
-    return facts
+@cache
+def _keys_by_label() -> dict[str, str]:
+    return {label: key for key in reversed(_KEYS) for label in phrases(f"entry.{key}")}
 
 
-def _labelled(document: Document, part: Node) -> Iterator[tuple[str, str]]:
-    key = key_of(part.name)
+def column_keys(header: Block) -> list[str]:
+    """Return the key of each column of a table of decisions."""
+    return ["id" if cell == "#" else key_of(cell.partition("/")[0]) for cell in header.cells]
+
+
+def _without_index_rows(entries: list[DecisionEntry]) -> list[DecisionEntry]:
+    """Drop the table rows that repeat the id or title of a decision that is written in full."""
+    in_full = [entry.decision for entry in entries if not entry.is_row]
+    names = {name for full in in_full for name in (full.id, full.title)}
+    return [
+        entry
+        for entry in entries
+        if not entry.is_row or names.isdisjoint((entry.decision.id, entry.decision.title))
+    ]
+
+
+def _collect_labelled(document: Document, nodes: Iterable[Node]) -> LabelledText:
+    """Return the texts under `nodes`, by the key of their label."""
+    labelled: LabelledText = {}
+    for node in nodes:
+        for key, text in _labelled_texts(document, node):
+            labelled.setdefault(key, []).append(text)
+    return labelled
+
+
+def _labelled_texts(document: Document, node: Node) -> Iterator[tuple[str, str]]:
+    key = key_of(node.name)
     if not key:
-        yield from (("", item.text) for item in content(document, [part]))
-    elif part.shape == "bullet" and part.label and value(document, part):
-        indent = document.columns(part.block)[1]
-        yield key, document.text(part.line, part.end, part.label.value, indent)
+        yield from (("", item.text) for item in content(document, [node]))
+    elif node.shape == "bullet" and node.label and value(document, node):
+        indent = document.columns(node.block)[1]
+        yield key, document.text(node.line, node.end, node.label.value, indent)
     else:
-        yield from ((key, item.text) for item in value(document, part))
-        own = [child for child in part.parts if not _stands_alone(child)]
-        yield from ((key, item.text) for item in content(document, own))
-        for child in filter(_stands_alone, part.parts):
-            yield from _labelled(document, child)
+        yield from ((key, item.text) for item in value(document, node))
+        unlabelled = [child for child in node.parts if not _has_own_key(child)]
+        yield from ((key, item.text) for item in content(document, unlabelled))
+        for child in filter(_has_own_key, node.parts):
+            yield from _labelled_texts(document, child)
 
 
-def _stands_alone(part: Node) -> bool:
-    """A label such as "Rejected:" keeps its meaning under a heading such as "Decision"."""
-    return part.shape != "bullet" and key_of(part.name) in LABELS
+def _has_own_key(node: Node) -> bool:
+    """Return whether a label such as "Rejected:" overrides the heading that it is under."""
+    return node.shape != "bullet" and key_of(node.name) in LABELS
 
 
-def decision(title: Title, facts: LabelledText, line: int, end: int) -> Decision:
-    """Put a decision together."""
-    text = title.text or first(facts, "title") or first(facts, "decision") or title.id
-    facts = facts | {"decision": [said for said in facts.get("decision", ()) if said != text]}
-    replaced = re.findall(r"(?i)\bsupersedes (.+)", "\n".join(facts.get("status", ())))
+def _build_decision(title: Title, labelled: LabelledText, line: int, end: int) -> Decision:
+    """Build a decision from its title and its labelled texts."""
+    text = (
+        title.text
+        or _first_text(labelled, "title")
+        or _first_text(labelled, "decision")
+        or title.id
+    )
+    labelled = labelled | {
+        "decision": [other for other in labelled.get("decision", ()) if other != text]
+    }
+    in_status = re.findall(r"(?i)\bsupersedes (.+)", "\n".join(labelled.get("status", ())))
+    supersedes = labelled.get("supersedes", []) + in_status
     return Decision(
-        id=first(facts, "id").strip("`*") or title.id or title_slug(f"{title.date} {text}"),
+        id=_first_text(labelled, "id").strip("`*")
+        or title.id
+        or title_slug(f"{title.date} {text}"),
         title=text,
-        why="\n\n".join(next(filter(None, map(facts.get, _REASONS)), [])),
-        rejected=tuple(facts.get("rejected", ())),
-        applies_to=tuple(glob for said in facts.get("applies_to", ()) for glob in _globs(said)),
-        supersedes=tuple(i for said in facts.get("supersedes", []) + replaced for i in _ids(said)),
-        superseded=_is_superseded(text, facts),
+        why="\n\n".join(next(filter(None, map(labelled.get, _REASON_KEYS)), [])),
+        rejected=tuple(labelled.get("rejected", ())),
+        applies_to=tuple(
+            glob for listed in labelled.get("applies_to", ()) for glob in _parse_globs(listed)
+        ),
+        supersedes=tuple(old_id for listed in supersedes for old_id in _parse_ids(listed)),
+        superseded=_is_superseded(text, labelled),
         line=line,
         end=end,
     )
 
 
-def first(facts: LabelledText, key: str) -> str:
-    """The first text under `key`, or ""."""
-    return next(iter(facts.get(key, ())), "")
+def _first_text(labelled: LabelledText, key: str) -> str:
+    """Return the first text under `key`, or ""."""
+    return next(iter(labelled.get(key, ())), "")
 
 
-def says_superseded(status: str) -> bool:
-    """Whether a status opens with a word such as "Superseded"."""
-    words = f" {normalize_heading(status[:40])} "
-    return any(contains(words[: len(word) + 2], word) for word in phrases("superseded"))
+def _starts_with_superseded(status: str) -> bool:
+    """Return whether a status opens with a word such as "Superseded"."""
+    padded = f" {normalize_heading(status[:40])} "
+    return any(contains(padded[: len(phrase) + 2], phrase) for phrase in phrases("superseded"))
 
 
-def _is_superseded(title: str, facts: LabelledText) -> bool:
-    notes = facts.get("status", [])
-    if "id" not in facts:  # a title that we wrote is only ever text
+def _is_superseded(title: str, labelled: LabelledText) -> bool:
+    notes = labelled.get("status", [])
+    if "id" not in labelled:  # a title that we wrote is only ever text
         notes = notes + re.findall(r"[(\[]([^()\[\]]{1,60})[)\]]$", title)
         if title.startswith("~~"):
             return True
-    has_successor = not all(map(is_nothing, facts.get("superseded_by", ())))
-    return has_successor or any(map(says_superseded, notes))
+    has_successor = not all(map(is_nothing, labelled.get("superseded_by", ())))
+    return has_successor or any(map(_starts_with_superseded, notes))
 
 
-def _globs(text: str) -> list[str]:
+def _parse_globs(text: str) -> list[str]:
     words = (word.strip() for word in text.split(","))
     paths = (word for word in words if " " not in word and set(word.rstrip(".")) & set("/*."))
     return code_spans(text) or [path for path in paths if not is_nothing(path)]
 
 
-def _ids(text: str) -> list[str]:
+def _parse_ids(text: str) -> list[str]:
     if links := re.findall(r"\]\(([^()\s]{1,200}\.md)\)", text):
         return [file_id(link) for link in links]
     words = [word.strip("` ") for word in text.split(",")]
@@ -156,231 +244,237 @@ def _ids(text: str) -> list[str]:
     return re.findall(rf"\b(?:{ID})", text[:500]) or [text]
 
 
-@cache
-def _keys() -> dict[str, str]:
-    return {label: key for key in reversed(_KEYS) for label in phrases(f"entry.{key}")}
-
-
-# Decisions without headings: bullets, table rows, and paragraphs that open with an id.
-
-
-_BOLD_TITLE = r"\*\*(.{1,300}?)\*\*"
-_FIRST_CLAUSE = (
-    r"(.{1,300}?)(?=: | [—–-] |：|\. |。|[,;]? \(?(?:because|since|so that|to avoid|so) )"
-)
-
-
-def listed_entries(document: Document, parts: Sequence[Node]) -> Iterator[DecisionEntry]:
-    """The decisions among `parts`, none of which is a heading."""
-    openers = _openers(parts)
-    for opener, *rest in _runs(parts, openers):
+def _listed_entries(document: Document, nodes: Sequence[Node]) -> Iterator[DecisionEntry]:
+    """Yield the decisions written as bullets, table rows or paragraphs among `nodes`."""
+    openers = _openers(nodes)
+    for opener, *rest in _group_by_opener(nodes, openers):
         if opener.block.kind == "table":
-            yield from _rows(opener)
+            yield from _table_entries(opener)
         elif opener in openers and (entry := _listed_entry(document, opener, rest)):
             yield entry
 
 
-def _openers(parts: Sequence[Node]) -> set[Node]:
-    """The parts that may open a decision. One paragraph alone in bold is only emphasis."""
-    every = [*parts, *(child for part in parts if part.shape == "label" for child in part.parts)]
-    sure = set(filter(_opens_entry, every))
-    bold = set(filter(_has_bold_title, parts))
-    return sure | bold if len(bold) > 1 and all(p.shape == "bullet" for p in sure) else sure
-
-
-def _opens_entry(part: Node) -> bool:
-    if part.shape in ("label", "banner"):
-        return key_of(part.name) == "decision" or split_title(part.name).is_marked
-    if part.block.kind == "paragraph":
-        return bool(re.match(rf"\*\*(?:{ID})|(?:{ID}) [—–-] ", part.block.text))
-    return part.shape == "bullet"
-
-
-def _has_bold_title(part: Node) -> bool:
-    """Above plain bullets it is a category, and with a colon it is a label."""
-    if part.block.kind != "paragraph" or key_of(part.name):
-        return False
-    is_category = part.parts and part.parts[0].shape == "bullet" and not key_of(part.parts[0].name)
-    return not is_category and bool(
-        re.match(r"\*\*[^*]{1,300}(?<![:：])\*\*(?![:：])", part.block.text)
+def _openers(nodes: Sequence[Node]) -> set[Node]:
+    """Return the nodes that may open a decision. A single bold paragraph is only emphasis."""
+    candidates = [
+        *nodes,
+        *(child for node in nodes if node.shape == "label" for child in node.parts),
+    ]
+    certain = set(filter(_opens_entry, candidates))
+    bold = set(filter(_has_bold_title, nodes))
+    return (
+        certain | bold
+        if len(bold) > 1 and all(node.shape == "bullet" for node in certain)
+        else certain
     )
 
 
-def _runs(parts: Sequence[Node], openers: set[Node]) -> list[list[Node]]:
-    """Each part that may open a decision, with the parts that go on with it."""
-    runs: list[list[Node]] = []
-    for part in parts:
-        if runs and runs[-1][0] in openers and _goes_on(runs[-1], part, part in openers):
-            runs[-1].append(part)
-        elif part.shape == "label" and part not in openers:
-            runs += [[child] for child in part.parts]
-        elif key_of(part.name) in ("", "decision"):
-            runs.append([part])
-    return runs
+def _opens_entry(node: Node) -> bool:
+    if node.shape in ("label", "banner"):
+        return key_of(node.name) == "decision" or split_title(node.name).is_marked
+    if node.block.kind == "paragraph":
+        return bool(re.match(rf"\*\*(?:{ID})|(?:{ID}) [—–-] ", node.block.text))
+    return node.shape == "bullet"
 
 
-def _goes_on(run: list[Node], part: Node, may_open: bool) -> bool:
-    key, is_bullet = key_of(part.name), run[0].shape == "bullet"
+def _has_bold_title(node: Node) -> bool:
+    """Return whether a paragraph opens with bold text that is neither a category nor a label."""
+    if node.block.kind != "paragraph" or key_of(node.name):
+        return False
+    is_category = node.parts and node.parts[0].shape == "bullet" and not key_of(node.parts[0].name)
+    return not is_category and bool(
+        re.match(r"\*\*[^*]{1,300}(?<![:：])\*\*(?![:：])", node.block.text)
+    )
+
+
+def _group_by_opener(nodes: Sequence[Node], openers: set[Node]) -> list[list[Node]]:
+    """Group each node that may open a decision with the nodes that continue it."""
+    groups: list[list[Node]] = []
+    for node in nodes:
+        if (
+            groups
+            and groups[-1][0] in openers
+            and _continues_entry(groups[-1], node, node in openers)
+        ):
+            groups[-1].append(node)
+        elif node.shape == "label" and node not in openers:
+            groups += [[child] for child in node.parts]
+        elif key_of(node.name) in ("", "decision"):
+            groups.append([node])
+    return groups
+
+
+def _continues_entry(group: list[Node], node: Node, may_open: bool) -> bool:
+    key, is_bullet = key_of(node.name), group[0].shape == "bullet"
     if key == "decision":
-        return not is_bullet and all(key_of(each.name) != key for each in run)
-    is_prose = part.shape == "text" and part.block.kind == "paragraph" and not may_open
+        return not is_bullet and all(key_of(member.name) != key for member in group)
+    is_prose = node.shape == "text" and node.block.kind == "paragraph" and not may_open
     return bool(key) or (is_prose and not is_bullet)
 
 
-def _listed_entry(document: Document, part: Node, rest: list[Node]) -> DecisionEntry | None:
-    opening, *more = document.lines[part.line - 1 : part.head.end]
-    raw = " ".join(map(str.strip, [opening[document.columns(part.block)[0] :], *more]))
-    raw = part.name if part.block.kind == "tag" else raw
+def _listed_entry(document: Document, node: Node, rest: list[Node]) -> DecisionEntry | None:
+    opening, *more = document.lines[node.line - 1 : node.head.end]
+    raw = " ".join(map(str.strip, [opening[document.columns(node.block)[0] :], *more]))
+    raw = node.name if node.block.kind == "tag" else raw
     if not raw or is_filler(raw):
         return None
-    facts = gather(document, [*part.parts, *rest])
-    if "id" in facts:
+    labelled = _collect_labelled(document, [*node.parts, *rest])
+    if "id" in labelled:
         title = Title(cell_text(raw[2:-2] if raw[:2] == raw[-2:] == "**" else raw))
     else:
-        title, reason = _sentence(raw)
-        facts[""] = [reason] * bool(reason) + facts.get("", [])
-    is_sure = title.is_marked or not DECISION_LABELS.isdisjoint([*facts, key_of(part.name)])
-    return DecisionEntry(decision(title, facts, part.line, [part, *rest][-1].end), part, is_sure)
+        title, reason = _split_sentence(raw)
+        if reason:
+            labelled.setdefault("", []).insert(0, reason)
+    is_sure = title.is_marked or not _DECISION_ONLY_KEYS.isdisjoint([*labelled, key_of(node.name)])
+    return DecisionEntry(
+        _build_decision(title, labelled, node.line, [node, *rest][-1].end), node, is_sure
+    )
 
 
-def _sentence(raw: str) -> tuple[Title, str]:
-    """Cut a one-line decision into its title and its reason."""
+def _split_sentence(raw: str) -> tuple[Title, str]:
+    """Split a one-line decision into its title and its reason."""
     title = split_title(raw)
     text = title.text
     if (label := find_label(text)) and key_of(label.name) == "decision":
         text = text[label.value :]
     if raw.startswith("**") and text.count("**") % 2:  # the id was inside the emphasis
         text = f"**{text}"
-    if cut := re.match(_BOLD_TITLE, text) or re.match(_FIRST_CLAUSE, text):
-        return title._replace(text=cut[1].strip(" .:：")), text[cut.end() :].lstrip(" .。:：,;—–-")
+    if match := re.match(_BOLD_TITLE, text) or re.match(_FIRST_CLAUSE, text):
+        return title._replace(text=match[1].strip(" .:：")), text[match.end() :].lstrip(
+            " .。:：,;—–-"
+        )
     return title._replace(text=text), ""
 
 
-def column_keys(header: Block) -> list[str]:
-    """Which part of a decision each column of a table holds."""
-    return ["id" if cell == "#" else key_of(cell.partition("/")[0]) for cell in header.cells]
-
-
-def _rows(part: Node) -> Iterator[DecisionEntry]:
-    header, *rows = part.block.children
+def _table_entries(node: Node) -> Iterator[DecisionEntry]:
+    """Yield a decision for each row, unless the table is about something else."""
+    header, *rows = node.block.children
     keys = column_keys(header)
     is_sure = not {"decision", "why"}.isdisjoint(keys) or {"id", "title"} <= set(keys)
     is_index = "id" in keys and not {"date", "status"}.isdisjoint(keys)
     if not (is_sure or is_index) or keys[0] in ("other", "rejected"):  # or it compares options
         return
     for row in rows:
-        facts = _row_facts(keys, row)
-        text = first(facts, "") if {"title", "decision"}.isdisjoint(keys) else ""
-        found = decision(Title(text, date=first(facts, "date")), facts, row.line, row.end)
-        if found.title and ("id" in facts or not is_filler(found.title)):
-            yield DecisionEntry(found, part, is_sure)
+        labelled = _row_texts(keys, row)
+        text = _first_text(labelled, "") if {"title", "decision"}.isdisjoint(keys) else ""
+        row_decision = _build_decision(
+            Title(text, date=_first_text(labelled, "date")), labelled, row.line, row.end
+        )
+        if row_decision.title and ("id" in labelled or not is_filler(row_decision.title)):
+            yield DecisionEntry(row_decision, node, is_sure)
 
 
-def _row_facts(keys: list[str], row: Block) -> LabelledText:
-    """A further line in a cell may have a label of its own."""
-    facts: LabelledText = {}
+def _row_texts(keys: list[str], row: Block) -> LabelledText:
+    """Return a row's texts by key. A cell's later lines may have labels of their own."""
+    labelled: LabelledText = {}
     for key, cell in zip(keys, row.cells, strict=True):
         for number, line in enumerate(cell_lines(cell)):
             label = find_label(line) if number else None
-            if label and (own := key_of(label.name)):
-                facts.setdefault(own, []).append(cell_text(line[label.value :]))
+            if label and (own_key := key_of(label.name)):
+                labelled.setdefault(own_key, []).append(cell_text(line[label.value :]))
             else:
-                facts.setdefault(key, []).append(cell_text(line))
-    return facts
+                labelled.setdefault(key, []).append(cell_text(line))
+    return labelled
 
 
-# Telling the decisions of a log from its categories, its index and its template.
-
-
-def find_entries(
-    document: Document, parts: Sequence[Node], is_log: bool = True
-) -> list[DecisionEntry]:
-    """The decisions among `parts`."""
-    headed = list(_headed(document, [part for part in parts if part.is_section]))
-    listed = listed_entries(document, [part for part in parts if not part.is_section])
-    # Above a log's headings, plain bullets are an introduction, and a table may be an index.
-    entries = [*(entry for entry in listed if entry.is_sure or not (headed and is_log)), *headed]
-    numbered = {entry.part for entry in headed if split_title(entry.part.name).is_numbered}
-    if len(numbered) * 3 > len(headed) * 2:  # the rest are appendices
-        entries = [entry for entry in entries if entry.is_sure or entry.part in numbered]
-    in_full = {name for entry in entries if not entry.is_row for name in entry.decision[:2]}
-    return [each for each in entries if not each.is_row or in_full.isdisjoint(each.decision[:2])]
-
-
-def _headed(document: Document, headings: list[Node]) -> Iterator[DecisionEntry]:
-    titles = {part: split_title(part.name) for part in headings if "id" not in _heading_keys(part)}
+def _heading_entries(document: Document, headings: list[Node]) -> Iterator[DecisionEntry]:
+    """Yield the decisions that `headings` open or contain."""
+    titles = {node: split_title(node.name) for node in headings if "id" not in _child_keys(node)}
     numbered = sum(title.is_numbered for title in titles.values())
-    uses = Counter(name for part in titles for name in _subheadings(part))
-    for part in headings:
-        title = titles.get(part)
-        if title and _is_aside(part, title):
+    subheading_counts = Counter(name for node in titles for name in _subheadings(node))
+    for node in headings:
+        title = titles.get(node)
+        if title and _is_template_or_aside(node, title):
             continue
-        if not title or (title.text and _follows_form(part, uses)):
-            yield _entry(document, part)
+        if not title or (title.text and _repeats_subheadings(node, subheading_counts)):
+            yield _heading_entry(document, node)
         else:
-            # Where most headings have a number or a date, one without has to prove itself.
-            is_odd = numbered * 2 > len(titles) or bool(numbered and key_of(part.name))
-            yield from _under(document, part, title, is_odd and not title.is_numbered)
+            # Where most headings have a number or a date, one without needs a reason or a decision.
+            needs_evidence = numbered * 2 > len(titles) or bool(numbered and key_of(node.name))
+            yield from _entries_under(
+                document, node, title, needs_evidence and not title.is_numbered
+            )
 
 
-def _subheadings(part: Node) -> set[str]:
-    """The names of those that are no decision and no list of them."""
-    sections = (child for child in part.parts if child.is_section and not _is_list(child))
-    return {child.name for child in sections if not _heading_keys(child)}
+def _subheadings(node: Node) -> set[str]:
+    """Return the names of the subheadings that are neither decisions nor lists of decisions."""
+    sections = (
+        child for child in node.parts if child.is_section and not _names_decision_list(child)
+    )
+    return {child.name for child in sections if not _child_keys(child)}
 
 
-def _follows_form(part: Node, uses: Counter[str]) -> bool:
-    """Subheadings that come again under the next heading are parts of a decision, in any words."""
-    repeated = sum(uses[name] > 1 for name in _subheadings(part))
-    sections = [child for child in part.parts if child.is_section]
-    is_plain = not any(split_title(child.name).id for child in sections)
-    return is_plain and repeated > 1 and repeated * 2 > len(sections)
+def _repeats_subheadings(node: Node, subheading_counts: Counter[str]) -> bool:
+    """Return whether most subheadings recur under other headings, as a decision's sections do."""
+    repeated = sum(subheading_counts[name] > 1 for name in _subheadings(node))
+    sections = [child for child in node.parts if child.is_section]
+    has_no_ids = not any(split_title(child.name).id for child in sections)
+    return has_no_ids and repeated > 1 and repeated * 2 > len(sections)
 
 
-def _under(document: Document, part: Node, title: Title, is_odd: bool) -> list[DecisionEntry]:
-    """The decisions that a heading groups, or else the one that it opens."""
-    if grouped := _grouped(document, part, title):
-        if says_superseded(part.name):
-            return [e._replace(decision=e.decision._replace(superseded=True)) for e in grouped]
-        meaning = None if title.is_numbered else FieldMatcher(NO_NAMES).meaning(part.name)
-        if meaning and meaning.field in ("pending", "next"):  # these are yet to be decided
-            return [entry for entry in grouped if entry.part.is_section and _decides(entry.part)]
-        if not is_odd:
-            return grouped
-        return [e for e in grouped if not e.is_row and (e.is_sure or _is_list(part))]
-    is_entry = _decides(part) if is_odd else bool(_heading_keys(part)) or not _is_list(part)
-    return [_entry(document, part)] if is_entry else []
+def _entries_under(
+    document: Document, node: Node, title: Title, needs_evidence: bool
+) -> list[DecisionEntry]:
+    """Return the decisions that a heading groups, or else the one that it opens."""
+    if members := _category_entries(document, node, title):
+        if _starts_with_superseded(node.name):
+            return [
+                entry._replace(decision=entry.decision._replace(superseded=True))
+                for entry in members
+            ]
+        match = None if title.is_numbered else FieldMatcher(NO_NAMES).meaning(node.name)
+        if match and match.field in ("pending", "next"):  # these are yet to be decided
+            return [
+                entry
+                for entry in members
+                if entry.part.is_section and _has_why_or_decision(entry.part)
+            ]
+        if not needs_evidence:
+            return members
+        return [
+            entry
+            for entry in members
+            if not entry.is_row and (entry.is_sure or _names_decision_list(node))
+        ]
+    is_entry = (
+        _has_why_or_decision(node)
+        if needs_evidence
+        else bool(_child_keys(node)) or not _names_decision_list(node)
+    )
+    return [_heading_entry(document, node)] if is_entry else []
 
 
-def _grouped(document: Document, part: Node, title: Title) -> list[DecisionEntry]:
-    """The decisions under a heading that is a category or a day, and no decision itself."""
+def _category_entries(document: Document, node: Node, title: Title) -> list[DecisionEntry]:
+    """Return the decisions under a heading that is a category or a date, not itself a decision."""
     if title.id and title.text:
         return []
-    is_group = _is_list(part) or (title.date and not title.text and not title.id)
-    decided = sum(key_of(child.name) == "decision" for child in part.parts)
-    if _heading_keys(part) and not (is_group and decided > 1):
-        sections = [child for child in part.parts if child.is_section and not key_of(child.name)]
+    is_group = _names_decision_list(node) or (title.date and not title.text and not title.id)
+    decision_labels = sum(key_of(child.name) == "decision" for child in node.parts)
+    if _child_keys(node) and not (is_group and decision_labels > 1):
+        sections = [child for child in node.parts if child.is_section and not key_of(child.name)]
         # Context that is shared by several sections, each with its own reason, decides nothing.
-        if sum(map(_decides, sections)) < 2 or _decides(part):
-            sections = [each for each in sections if split_title(each.name).id]
-        return list(_headed(document, sections))
-    inner = find_entries(document, part.parts)
-    if is_group or sum(entry.is_sure for entry in inner) * 2 > len(inner):
-        return inner
-    has_own_text = not all(child.is_section for child in part.parts)
-    return [] if has_own_text or title.is_numbered else inner
+        if sum(map(_has_why_or_decision, sections)) < 2 or _has_why_or_decision(node):
+            sections = [child for child in sections if split_title(child.name).id]
+        return list(_heading_entries(document, sections))
+    nested = find_entries(document, node.parts)
+    if is_group or sum(entry.is_sure for entry in nested) * 2 > len(nested):
+        return nested
+    has_own_text = not all(child.is_section for child in node.parts)
+    return [] if has_own_text or title.is_numbered else nested
 
 
-def _entry(document: Document, part: Node) -> DecisionEntry:
-    facts = gather(document, part.parts)
-    title = _title(part.name, facts)
-    is_sure = title.is_marked or not DECISION_LABELS.isdisjoint(facts)
-    return DecisionEntry(decision(title, facts, part.line, part.content_end), part, is_sure)
+def _heading_entry(document: Document, node: Node) -> DecisionEntry:
+    labelled = _collect_labelled(document, node.parts)
+    title = _heading_title(node.name, labelled)
+    is_sure = title.is_marked or not _DECISION_ONLY_KEYS.isdisjoint(labelled)
+    return DecisionEntry(
+        _build_decision(title, labelled, node.line, node.content_end), node, is_sure
+    )
 
 
-def _title(raw: str, facts: LabelledText) -> Title:
-    if "id" in facts:  # then the heading is all title, unless it repeats the id or its date
-        title = split_title(raw) if first(facts, "id").startswith(raw[:10]) else None
+def _heading_title(raw: str, labelled: LabelledText) -> Title:
+    if "id" in labelled:  # then the heading is all title, unless it repeats the id or its date
+        title = split_title(raw) if _first_text(labelled, "id").startswith(raw[:10]) else None
         return title if title and title.is_marked and title.text else Title(cell_text(raw))
     title = split_title(raw)
     label = find_label(title.text)
@@ -389,67 +483,28 @@ def _title(raw: str, facts: LabelledText) -> Title:
     return title
 
 
-def _heading_keys(part: Node) -> set[str]:
-    return {key_of(child.name) for child in part.parts} & DECISION_LABELS
+def _child_keys(node: Node) -> set[str]:
+    return {key_of(child.name) for child in node.parts} & _DECISION_ONLY_KEYS
 
 
-def _decides(part: Node) -> bool:
-    return not _heading_keys(part).isdisjoint(("why", "decision"))
+def _has_why_or_decision(node: Node) -> bool:
+    return not _child_keys(node).isdisjoint(("why", "decision"))
 
 
-def _is_list(part: Node) -> bool:
-    """Whether the name is one like "Decisions" or "Superseded"."""
-    name = normalize_heading(part.name.partition("(")[0])
-    return part.shape == "tag" or any(
-        name in phrases(k) for k in ("log", "decisions", "superseded")
+def _names_decision_list(node: Node) -> bool:
+    """Return whether the node has a name like "Decisions" or "Superseded"."""
+    name = normalize_heading(node.name.partition("(")[0])
+    return node.shape == "tag" or any(
+        name in phrases(key) for key in ("log", "decisions", "superseded")
     )
 
 
-def _is_aside(part: Node, title: Title) -> bool:
-    opening = part.name.partition("]")[0]
+def _is_template_or_aside(node: Node, title: Title) -> bool:
+    opening = node.name.partition("]")[0]
     if is_placeholder(title.text) or (opening[:1] == "[" and key_of(opening) == "date"):
         return True
     if title.is_marked:  # "ADR-4: A new template engine" is a decision
         return title.text.lstrip("[(").startswith("YYYY")
     name = normalize_heading(title.text.partition("(")[0])
     is_known = name in phrases("aside") or suggests("aside~", name)
-    return is_template(part.name) or (is_known and not _decides(part))
-
-
-# Decision logs and ADR files, read into `Decision`s.
-
-
-def read_decisions(text: str) -> tuple[Decision, ...]:
-    """The entries of a decision log."""
-    return tuple(entry.decision for entry in log_entries(parse(text)))
-
-
-def log_entries(document: Document) -> list[DecisionEntry]:
-    """The entries of a decision log, with the parts that hold them."""
-    parts = outline(document, document.blocks)
-    headings = [part for part in parts if part.shape == "heading"]
-    if headings and headings[0].rank == 1 and not split_title(headings[0].name).id:
-        keys = {key_of(child.name) for child in headings[0].parts}
-        if len(headings) == 1 or not keys & {"why", "id"}:  # it is the title of the file
-            position = parts.index(headings[0])
-            parts[: position + 1] = headings[0].parts
-    return find_entries(document, parts)
-
-
-def read_adr(text: str, file_name: str) -> Decision | None:
-    """The decision in one file of an ADR folder; None if the file has no title."""
-    document = parse(text)
-    parts = outline(document, document.blocks)
-    headings = [part for part in parts if part.shape == "heading"]
-    heading = next((part for part in headings if part.rank == 1 or not key_of(part.name)), None)
-    body = [*heading.parts, *parts[parts.index(heading) + 1 :]] if heading else parts
-    keys = {key_of(key.name): [item.text for item in key.items] for key in front_matter(document)}
-    facts = {name: texts for name, texts in keys.items() if name} | gather(document, body)
-    if not (raw := heading.name if heading else first(facts, "title")):
-        return None
-    title = split_title(raw)
-    if first(facts, "id") not in ("", title.id) and not title.number:
-        title = Title(cell_text(raw))
-    title = title._replace(id=title.id or file_id(file_name))
-    found = decision(title, facts, heading.line if heading else 1, parts[-1].end)
-    return found._replace(id=found.id if first(facts, "id") else title.id)
+    return is_template(node.name) or (is_known and not _has_why_or_decision(node))

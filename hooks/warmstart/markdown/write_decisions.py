@@ -1,4 +1,8 @@
-"""Add or amend a decision in the style of the file."""
+"""Add or amend a decision in the style of the file, changing no other byte.
+
+Each edit is tried in several forms, and the first that reads back correctly is kept. So whatever
+text is written reads back as that text, apart from the whitespace around it.
+"""
 
 import re
 from collections import Counter
@@ -49,17 +53,18 @@ from warmstart.markdown.write_handoff import (
     with_place,
 )
 
-# How a decision is laid out, taken from one that the file already has.
+_NAME = "\0"  # the placeholder for the name in a label's template
+_CONTENT_FIELDS = ("title", "why", "rejected", "applies_to", "supersedes", "superseded")
+
+_Keys = Collection[str] | None  # the keys to write; None for all
+_Reader = Callable[[str], Sequence[Decision]]
 
 
-NAME = "\0"  # stands for the name in the form of a label
-
-
-class EntryStyle(NamedTuple):
-    """The forms of a title and of a label, and what the file calls each part."""
+class _EntryStyle(NamedTuple):
+    """Describe how a file lays out a decision's title and labels, and what it calls each label."""
 
     opener: str  # "## ", the marker of a bullet, "|", or "" for a paragraph in bold
-    label: str = f"- {NAME}:"
+    label: str = f"- {_NAME}:"
     names: Mapping[str, str] = {}
     language: str = "en"
     prefix: str = ""  # "id" or "date", if titles start with one
@@ -68,435 +73,458 @@ class EntryStyle(NamedTuple):
     gap_between: bool = False
     columns: tuple[str, ...] = ()  # of a table
     is_dated: bool = False  # a date follows the id in the title
-    date: str = ""  # of a new entry whose id does not tell it
+    date: str = ""  # for a new entry whose id has no date
 
     def name(self, key: str) -> str:
-        """What to call a part, whether or not the file has had one."""
+        """Return the label for `key`: the file's own, or else the usual one in its language."""
         name = self.names.get(key) or preferred(f"entry.{key}", self.language)
         return name.upper() if self.names and all(map(str.isupper, self.names.values())) else name
 
 
-def style_of(document: Document, part: Node) -> EntryStyle:
-    """The style of the decision that `part` holds."""
-    if part.block.kind == "table":
-        header = part.block.children[0]
-        columns = tuple(column_keys(header))
-        names = dict(zip(columns, header.cells, strict=True))
-        return EntryStyle("|", names=names, language=language_of(header.cells), columns=columns)
-    labelled = [child for child in part.parts if key_of(child.name)]
-    names = {key_of(child.name): child.name.partition("(")[0].strip() for child in labelled[::-1]}
-    is_ours = names and names.items() <= LABELS.items()
-    language = "en" if is_ours else language_of(names.values(), document.lines)
-    if part.shape != "heading":
-        marker = re.match(r"[ \t]*(?:[-+*]|\d+[.)]) ", document.lines[part.line - 1])
-        is_bold = part.head.text.startswith("**") and not key_of(part.name)
-        opener = marker[0] if marker else "" if is_bold else "- "
-        style = EntryStyle(opener, names=names, language=language)
-        has_id = split_title(part.head.text).id
-        return style._replace(prefix="id", separator=": ") if has_id else style
-    style = EntryStyle("#" * part.rank + " ", names=names, language=language)
-    return _with_labels(document, _with_title(style, part), labelled)
+class _EntryNumber(NamedTuple):
+    """Hold an entry's number as written: "D-012", "ADR 7", or "3." before the title.
 
-
-def _with_title(style: EntryStyle, part: Node) -> EntryStyle:
-    title, separator = split_title(part.name), re.search(r" [—–|·-] |: |：|(?<=\d)\. ", part.name)
-    return style._replace(
-        prefix="id" if title.id else "date" if title.date else "",
-        is_dated=bool(title.id and title.date),
-        separator=separator[0] if separator else " ",
-        gap_below_title=bool(part.parts) and part.parts[0].line > part.block.end + 1,
-    )
-
-
-def _with_labels(document: Document, style: EntryStyle, labelled: list[Node]) -> EntryStyle:
-    if not labelled:
-        return style
-    reasons = (part for part in labelled if key_of(part.name) in ("why", "context", "decision"))
-    model = next(reasons, labelled[0])
-    if not model.label:
-        return style._replace(label="#" * min(model.rank, 6) + f" {NAME}", gap_between=True)
-    is_spaced = model.shape != "bullet" and not document.source[labelled[-1].line - 2]
-    return style._replace(label=relabel(document, model, NAME), gap_between=is_spaced)
-
-
-# A decision as lines of Markdown, in a given style.
-
-
-Keys = Collection[str] | None  # the parts to write; None for all
-
-
-def renderings(decision: Decision, style: EntryStyle) -> Iterator[list[str]]:
-    """The lines of `decision`, from the most faithful to `style` to the surest to read back."""
-    if style.columns:
-        blank = "|" + " |" * len(style.columns)
-        yield from ([entry_row(blank, decision, style, how)] for how in ESCAPINGS)
-        return
-    light, full, armoured = ESCAPINGS
-    ours = EntryStyle(style.opener)
-    yield entry_lines(decision, style, light)
-    yield entry_lines(decision, style._replace(prefix="", is_dated=False), full)
-    yield entry_lines(decision, ours, full)
-    yield entry_lines(decision, ours, armoured)
-
-
-def entry_lines(
-    decision: Decision, style: EntryStyle, how: Escaping, keys: Keys = None
-) -> list[str]:
-    """The line of the title, and then the labelled parts."""
-    title, facts = how.line(decision.title), _facts(decision, style, keys)
-    if style.is_dated and style.date:
-        title = style.date + style.separator + title
-    if prefix := {"id": decision.id, "date": _date(decision, style)}.get(style.prefix):
-        title = prefix + style.separator + title
-        facts = [fact for fact in facts if fact != ("id", prefix)]
-    parts = [_part(style, key, text, how) for key, text in facts]
-    if not style.opener.startswith("#"):
-        return hang(style.opener, "\n".join([f"**{title}**", *map("\n".join, parts)]))
-    lines = [style.opener + title]
-    for number, part in enumerate(parts):
-        lines += [""] * (style.gap_between if number else style.gap_below_title) + part
-    return lines
-
-
-def _part(style: EntryStyle, key: str, text: str, how: Escaping) -> list[str]:
-    name = style.name(key)
-    label = style.label.replace(NAME, name)
-    if label.startswith("#"):
-        label = f"{name}: " if key in ("id", "date") else f"{label}\n\n"
-    elif not label.endswith("："):
-        label += " "
-    if marker := re.match(r"[ \t]*[-+*] ", label):
-        return hang(marker[0], label[marker.end() :] + how.item(text))
-    return (label + how.prose(text)).split("\n")
-
-
-def entry_row(
-    row: str, decision: Decision, style: EntryStyle, how: Escaping, keys: Keys = None
-) -> str:
-    """`row`, filled in. A part that has no column goes, with its label, under the title."""
-    home = next(
-        (key for key in ("title", "decision", "") if key in style.columns), style.columns[0]
-    )
-    cells = {home: [in_cell(how.line(decision.title))]}
-    if keys is not None and "title" not in keys:
-        cells[home] = [cell(row, style.columns.index(home))]
-    for key, text in _facts(decision, style, keys):
-        column, label = (key, "") if key in style.columns else (home, f"{style.name(key)}: ")
-        cells.setdefault(column, []).append(label + in_cell(how.line(text)))
-    for key, lines in cells.items():
-        row = with_cell(row, style.columns.index(key), lines)
-    return row
-
-
-def _facts(decision: Decision, style: EntryStyle, keys: Keys) -> list[tuple[str, str]]:
-    status = "superseded" if decision.superseded else "accepted" if "status" in style.names else ""
-    has_context_only = "context" in style.names and "why" not in style.names and keys is None
-    has_sections = style.label.startswith("#")
-    facts = [
-        ("id", decision.id),
-        ("date", _date(decision, style) if "date" in style.names else ""),
-        ("status", status and preferred(status, style.language)),
-        ("context" if has_context_only else "why", decision.why),
-        ("decision", decision.title if has_sections and "decision" in style.names else ""),
-        *(("rejected", each) for each in decision.rejected),
-        ("applies_to", ", ".join(map(as_code, decision.applies_to))),
-        *(("supersedes", each) for each in decision.supersedes),
-    ]
-    return [(key, text) for key, text in facts if text and (keys is None or key in keys)]
-
-
-def _date(decision: Decision, style: EntryStyle) -> str:
-    """The date with which our own ids begin."""
-    return decision.id[:10] if re.match(r"\d{4}-\d\d-\d\d", decision.id) else style.date
-
-
-# Going on with a log's own numbering: "D-012", "ADR 7", or "3." before the title.
-
-
-class Number(NamedTuple):
-    """An entry's number as it is written. Without a `stop` after it, it is the entry's id."""
+    A number without a `separator` after it is the entry's id.
+    """
 
     value: int
     width: int = 1
     prefix: str = ""
-    stop: str = ""  # ". " in "3. Use SQLite"
-
-
-def number_in(heading: str, id: str) -> Number | None:
-    """The number that ends an id, or else the one that opens a heading."""
-    if found := re.fullmatch(r"(\D{0,20}|\D{1,8}\d-)([0-9]{1,5})", id):
-        return Number(int(found[2]), len(found[2]), found[1])
-    found = re.match(r"([0-9]{1,4})([.):] |、| [—–-] )", heading)
-    return Number(int(found[1]), len(found[1]), stop=found[2]) if found else None
-
-
-def numbers(entries: Iterable[DecisionEntry]) -> list[Number]:
-    """The numbers of the entries that have one. The slug "use-http-2" is none."""
-    found = (number_in(entry.part.name, _own_id(entry.decision)) for entry in entries)
-    return [number for number in found if number]
-
-
-def record_number(heading: str, value: int) -> Number:
-    """The number `value`, written as in this heading of an ADR; none may be written there."""
-    like = number_in(heading, split_title(heading).id)
-    return like._replace(value=value) if like else Number(0)
-
-
-def following(entries: Iterable[DecisionEntry]) -> Number | None:
-    """The next number of the series that most entries belong to."""
-    taken = numbers(entries)
-    uses = Counter(number.prefix for number in taken)
-    usual = max(uses, key=uses.__getitem__, default="")
-    last = max((number for number in taken if number.prefix == usual), default=None)
-    return last and last._replace(value=last.value + 1)
-
-
-def numbered(decision: Decision, style: EntryStyle, number: Number) -> tuple[Decision, EntryStyle]:
-    """The decision under `number` instead of its id, whose date it keeps."""
-    written = f"{number.prefix}{number.value:0{number.width}}" if number.value else ""
-    style = style._replace(date=decision.id[:10])
-    if number.stop and style.opener.startswith("#"):
-        style = style._replace(opener=style.opener + written + number.stop)
-    return decision._replace(id="" if number.stop else written), style
-
-
-def _own_id(decision: Decision) -> str:
-    return "" if decision.id == title_slug(decision.title) else decision.id
-
-
-# Adding decisions. Every attempt is read back before it is accepted.
-
-
-Read = Callable[[str], Sequence[Decision]]
-
-
-def add_to_log(text: str, new: Sequence[Decision]) -> str:
-    """Add decisions, oldest first, at the end of a log where its newest entries are."""
-    text = text if text.strip() else text + "# Decisions\n"
-    document = parse(text)
-    entries = log_entries(document)
-    attempts = (apply(text, [edit]) for edit in _additions(document, entries, new))
-    return accepted(attempts, read_decisions, [entry.decision for entry in entries], new)
-
-
-def _add_numbered(text: str, new: Decision) -> str:
-    """Add a decision under the log's next number, or under its own id if the log has none."""
-    document = parse(text)
-    entries = log_entries(document)
-    if number := following(entries):
-        models = [entry for entry in entries if numbers([entry])]
-        model = models[0 if _is_newest_first(document, entries) else -1]
-        counted, style = numbered(new, style_of(document, model.part), number)
-        attempts = (apply(text, [edit]) for edit in _beside(document, entries, [counted], style))
-        with suppress(WarmstartError):  # its own id does as well
-            return accepted(attempts, read_decisions, [e.decision for e in entries], [counted])
-    return add_to_log(text, [new])
-
-
-def add_to_handoff(text: str, new: Decision, names: FieldNames) -> str:
-    """Add a decision to the `decisions` field, in the place of a lone "None"."""
-    places = with_place(text, "decisions", names, Confidence.SUGGESTED)
-    attempts = (attempt for grown, place in places for attempt in _in_place(grown, place, new))
-    old = read_handoff(text, names).decisions
-    return accepted(attempts, lambda each: read_handoff(each, names).decisions, old, [new])
-
-
-def new_record(new: Decision, like: str, number: int = 0) -> str:
-    """A file for an ADR folder, laid out like the record `like`."""
-    document = parse(like)
-    title = record_title(document)
-    style = style_of(document, title) if title else EntryStyle("# ")
-    if number and title:
-        new, style = numbered(new, style, record_number(title.name, number))
-    else:
-        style = style._replace(prefix="")
-    ending = "\r\n" if "\r\n" in like else "\n"
-    attempts = (ending.join([*lines, ""]) for lines in renderings(new, style))
-    return accepted(attempts, read_record, [], [new])
-
-
-def record_title(document: Document) -> Node | None:
-    """The heading that holds the whole of an ADR."""
-    return next((p for p in outline(document, document.blocks) if p.shape == "heading"), None)
-
-
-def read_record(text: str) -> list[Decision]:
-    """An ADR as a log of one entry."""
-    return [decision] if (decision := read_adr(text, "")) else []
-
-
-def accepted(
-    attempts: Iterable[str], read: Read, old: Sequence[Decision], new: Sequence[Decision]
-) -> str:
-    """The first attempt that says all that `new` does, and still holds the `old` decisions."""
-    for attempt in attempts:
-        try:
-            found = read(attempt)
-        except WarmstartError:  # sub-bullets that are nested too deep
-            continue
-        said = {(name, *each[1:7]) for each in found for name in (each.id, "")}
-        is_kept = {each.id for each in old} <= {each.id for each in found}
-        if is_kept and len(found) == len(old) + len(new) and all(e[:7] in said for e in new):
-            return attempt
-    raise unwritable("the decision")
-
-
-def _additions(
-    document: Document, entries: list[DecisionEntry], new: Sequence[Decision]
-) -> Iterator[Edit]:
-    """Beside the newest entry; or else in an empty table; or else at the end of the file."""
-    if entries:
-        yield from _beside(document, entries, new)
-    for table in (b for b in document.blocks if b.kind == "table" and len(b.children) == 1):
-        style = style_of(document, Node("text", table))
-        yield from (after(table.end, lines) for lines in _joined(new, style, []))
-    language = language_of(block.text for block in document.blocks if block.level)
-    for lines in _joined(new, EntryStyle("## ", language=language), [""]):
-        yield after(len(document.source), [""] * any(document.source[-1:]) + lines)
-
-
-def _beside(
-    document: Document,
-    entries: list[DecisionEntry],
-    new: Sequence[Decision],
-    style: EntryStyle | None = None,
-) -> Iterator[Edit]:
-    on_top = _is_newest_first(document, entries)
-    model = entries[0 if on_top else -1]
-    gap = [""] * (model.part.shape != "bullet" and not model.is_row)
-    line, end = model.decision.line, model.decision.end
-    below = gap * any(document.source[end : end + 1])
-    for lines in _joined(
-        new[::-1] if on_top else new, style or style_of(document, model.part), gap
-    ):
-        yield after(line - 1, lines + gap) if on_top else after(end, gap + lines + below)
-
-
-def _joined(new: Sequence[Decision], style: EntryStyle, gap: list[str]) -> Iterator[list[str]]:
-    for each in zip(*(renderings(decision, style) for decision in new), strict=True):
-        yield [line for lines in each for line in (*gap, *lines)][len(gap) :]
-
-
-def _is_newest_first(document: Document, entries: list[DecisionEntry]) -> bool:
-    dates = [moment(document.lines[e.decision.line - 1]) or moment(e.decision.id) for e in entries]
-    return descends(dates, [number.value for number in numbers(entries)])
-
-
-def _in_place(text: str, place: FieldLocation, new: Decision) -> Iterator[str]:
-    document = parse(text)
-    if entries := place_entries(document, place):
-        yield from (apply(text, [edit]) for edit in _beside(document, entries, [new]))
-    elif place.part:
-        gone = set(place.items) if all(is_filler(item.text) for item in place.items) else set()
-        ends = [part.end for part in place.parts if part.block.kind != "rule"]
-        is_spaced = len(gone) < len(place.items) or (not ends and is_airy(document))
-        gap = [""] * (place.shape == "heading" and is_spaced)
-        for lines in renderings(new, _first_style(document, place, place.part)):
-            addition = after(max(ends, default=place.part.block.end), gap + lines)
-            yield apply(text, [*place_edits(document, place, gone, []), addition])
-
-
-def _first_style(document: Document, place: FieldLocation, part: Node) -> EntryStyle:
-    language = "en" if place.grade == Confidence.CANONICAL else language_of([place.title])
-    if place.shape == "heading" and part.rank < 6:
-        return EntryStyle("#" * (part.rank + 1) + " ", language=language)
-    indent = list_style(document, place, 0).indent
-    return EntryStyle(f"{indent}{bullet(document)} ", language=language)
-
-
-# Changing a decision that is already written, and leaving whatever else its entry says.
-
-
-def amend(text: str, old: Decision, new: Decision, names: FieldNames) -> str:
-    """Rewrite the parts in which `new` differs from `old`."""
-    for entries, read in _readings(text, old, names):
-        for entry in (each for each in entries if each.decision == old):
-            others = [each.decision for each in entries if each is not entry]
-            return accepted(_attempts(text, entry, new), read, others, [new])
-    raise WarmstartError(f"the decision {old.id} is no longer in the file", "run the command again")
-
-
-def _readings(
-    text: str, old: Decision, names: FieldNames
-) -> Iterator[tuple[list[DecisionEntry], Read]]:
-    """The file as a handoff, as a log and as one record."""
-    document = parse(text)
-    entries = [e for place in find_fields(document, names) for e in place_entries(document, place)]
-    yield entries, lambda attempt: read_handoff(attempt, names).decisions
-    yield log_entries(document), read_decisions
-    if title := record_title(document):
-
-        def read(attempt: str) -> list[Decision]:  # its id may come from the name of the file
-            return [each._replace(id=each.id or old.id) for each in read_record(attempt)]
-
-        if [each[1:] for each in read(text)] == [old[1:]]:
-            yield [DecisionEntry(old, title)], read
-
-
-def _attempts(text: str, entry: DecisionEntry, new: Decision) -> Iterator[str]:
-    document, part, old = parse(text), entry.part, entry.decision
-    style, keys = style_of(document, part)._replace(prefix=""), _changed(old, new)
-    removals = [Edit(child.line, child.end) for child in part.parts if key_of(child.name) in keys]
-    for how in ESCAPINGS:
-        if entry.is_row:
-            row = entry_row(document.source[old.line - 1], new, style, how, keys)
-            yield apply(text, [Edit(old.line, old.end, [row])])
-            continue
-        title, *lines = entry_lines(new, style, how, keys)
-        renamed = [Edit(part.line, part.head.end, [title])] if "title" in keys else []
-        for position in (old.end, part.head.end):
-            yield apply(text, [*renamed, *removals, after(position, lines)])
-
-
-def _changed(old: Decision, new: Decision) -> set[str]:
-    keys = {key for key in Decision._fields[:7] if getattr(old, key) != getattr(new, key)}
-    if "title" in keys:  # the id may have come from it
-        keys.add("id")
-    return keys | {"status"} if "superseded" in keys else keys
-
-
-# Edits to logbook files: text in, text out, and no byte changed that the edit does not own.
-#
-# Whatever text is written reads back as that text, apart from the whitespace around it.
+    separator: str = ""  # ". " in "3. Use SQLite"
 
 
 def add_decision(
     text: str, decision: Decision, *, in_handoff: bool, field_names: FieldNames = NO_NAMES
 ) -> str:
-    """Add a decision to a handoff or to a log, in the style of those that it has."""
-    if in_handoff:
-        return add_to_handoff(text, _stripped(decision), field_names)
-    return add_to_log(text, [_stripped(decision)])
+    """Add a decision to a log, or to a handoff's `decisions` field, replacing a lone "None"."""
+    if not in_handoff:
+        return add_decisions(text, [decision])
+
+    def read(attempt: str) -> Sequence[Decision]:
+        return read_handoff(attempt, field_names).decisions
+
+    new = _stripped(decision)
+    attempts = (
+        attempt
+        for with_field, location in with_place(text, "decisions", field_names, Confidence.SUGGESTED)
+        for attempt in _add_to_field(with_field, location, new)
+    )
+    return _first_valid(attempts, read, read(text), [new])
 
 
 def add_decisions(text: str, decisions: Sequence[Decision]) -> str:
-    """Add many decisions to a log, oldest first, without reading it again for each."""
-    stripped = [_stripped(decision) for decision in decisions]
-    return add_to_log(text, stripped) if stripped else text
+    """Add decisions, given oldest first, at whichever end of a log has the newest entries."""
+    if not decisions:
+        return text
+    if not text.strip():
+        text += "# Decisions\n"
+    new = [_stripped(decision) for decision in decisions]
+    document = parse(text)
+    entries = log_entries(document)
+    attempts = (apply(text, [edit]) for edit in _log_insertions(document, entries, new))
+    return _first_valid(attempts, read_decisions, [entry.decision for entry in entries], new)
 
 
 def add_numbered(text: str, decision: Decision) -> str:
-    """Add a decision whose fresh id nothing cites yet: the log's own numbering replaces it."""
-    return _add_numbered(text, _stripped(decision))
+    """Add a decision under the log's next number, or under its own id if the log has no numbers.
+
+    The number replaces the id, so nothing may cite that id yet.
+    """
+    document = parse(text)
+    entries = log_entries(document)
+    if number := _next_number(entries):
+        examples = [entry for entry in entries if _entry_numbers([entry])]
+        example = examples[0 if _is_newest_first(document, entries) else -1]
+        new, style = _apply_number(
+            _stripped(decision), _detect_style(document, example.part), number
+        )
+        attempts = (
+            apply(text, [edit]) for edit in _insertions_by_newest(document, entries, [new], style)
+        )
+        with suppress(WarmstartError):  # fall back to the decision's own id
+            return _first_valid(
+                attempts, read_decisions, [entry.decision for entry in entries], [new]
+            )
+    return add_decisions(text, [decision])
 
 
 def replace_decision(
     text: str, old: Decision, new: Decision, field_names: FieldNames = NO_NAMES
 ) -> str:
-    """Put `new` in the place of `old`, which was read from `text`."""
-    return amend(text, old, _stripped(new), field_names)
+    """Rewrite what differs between `old` and `new`, and keep the rest of the entry in `text`."""
+    new = _stripped(new)
+    for entries, read in _interpretations(text, old, field_names):
+        for entry in entries:
+            if entry.decision == old:
+                others = [other.decision for other in entries if other is not entry]
+                return _first_valid(_amendments(text, entry, new), read, others, [new])
+    raise WarmstartError(f"the decision {old.id} is no longer in the file", "run the command again")
 
 
 def new_adr(decision: Decision, like: str | None, number: int = 0) -> str:
-    """A file for an ADR folder, laid out like the record whose text is `like`.
+    """Return a new file for an ADR folder, laid out like the ADR whose text is `like`.
 
-    A `number`, which the file's name must have too, replaces the decision's fresh id.
+    A `number`, which the file's name must have too, replaces the decision's id.
     """
-    return new_record(_stripped(decision), like or "", number)
+    new, like = _stripped(decision), like or ""
+    document = parse(like)
+    title = _adr_heading(document)
+    style = _detect_style(document, title) if title else _EntryStyle("# ")
+    if number and title:
+        new, style = _apply_number(new, style, _adr_number(title.name, number))
+    else:
+        style = style._replace(prefix="")
+    newline = "\r\n" if "\r\n" in like else "\n"
+    attempts = (newline.join([*lines, ""]) for lines in _renderings(new, style))
+    return _first_valid(attempts, _read_adr_as_log, [], [new])
 
 
 def _stripped(decision: Decision) -> Decision:
-    lists = (decision.rejected, decision.applies_to, decision.supersedes)
-    rejected, applies_to, supersedes = (tuple(filter(None, map(str.strip, each))) for each in lists)
-    title, why = decision.title.strip(), decision.why.strip()
-    return Decision(decision.id, title, why, rejected, applies_to, supersedes, decision.superseded)
+    """Strip the whitespace around each text of a decision, and drop empty list items."""
+
+    def strip_all(texts: Iterable[str]) -> tuple[str, ...]:
+        return tuple(filter(None, map(str.strip, texts)))
+
+    return decision._replace(
+        title=decision.title.strip(),
+        why=decision.why.strip(),
+        rejected=strip_all(decision.rejected),
+        applies_to=strip_all(decision.applies_to),
+        supersedes=strip_all(decision.supersedes),
+    )
+
+
+def _first_valid(
+    attempts: Iterable[str], read: _Reader, old: Sequence[Decision], new: Sequence[Decision]
+) -> str:
+    """Return the first attempt that reads back as the `old` decisions plus the `new` ones."""
+    for attempt in attempts:
+        try:
+            parsed = read(attempt)
+        except WarmstartError:  # sub-bullets that are nested too deep
+            continue
+        # A new decision without an id matches whichever id the reader gives it.
+        written = {(id, _content(decision)) for decision in parsed for id in (decision.id, "")}
+        has_new = all((decision.id, _content(decision)) in written for decision in new)
+        has_old = {decision.id for decision in old} <= {decision.id for decision in parsed}
+        if has_new and has_old and len(parsed) == len(old) + len(new):
+            return attempt
+    raise unwritable("the decision")
+
+
+def _content(decision: Decision) -> tuple[object, ...]:
+    """Return what a decision says, without its id and its line numbers."""
+    return tuple(getattr(decision, field) for field in _CONTENT_FIELDS)
+
+
+def _detect_style(document: Document, node: Node) -> _EntryStyle:
+    """Return the style of the existing decision in `node`."""
+    if node.block.kind == "table":
+        header = node.block.children[0]
+        columns = tuple(column_keys(header))
+        names = dict(zip(columns, header.cells, strict=True))
+        return _EntryStyle("|", names=names, language=language_of(header.cells), columns=columns)
+    labelled = [child for child in node.parts if key_of(child.name)]
+    names = {key_of(child.name): child.name.partition("(")[0].strip() for child in labelled[::-1]}
+    has_canonical_labels = names and names.items() <= LABELS.items()
+    language = "en" if has_canonical_labels else language_of(names.values(), document.lines)
+    if node.shape != "heading":
+        marker = re.match(r"[ \t]*(?:[-+*]|\d+[.)]) ", document.lines[node.line - 1])
+        is_bold = node.head.text.startswith("**") and not key_of(node.name)
+        default_opener = "" if is_bold else "- "
+        opener = marker[0] if marker else default_opener
+        style = _EntryStyle(opener, names=names, language=language)
+        has_id = split_title(node.head.text).id
+        return style._replace(prefix="id", separator=": ") if has_id else style
+    style = _EntryStyle("#" * node.rank + " ", names=names, language=language)
+    return _with_label_style(document, _with_title_style(style, node), labelled)
+
+
+def _with_title_style(style: _EntryStyle, node: Node) -> _EntryStyle:
+    title, separator = split_title(node.name), re.search(r" [—–|·-] |: |：|(?<=\d)\. ", node.name)
+    date_prefix = "date" if title.date else ""
+    return style._replace(
+        prefix="id" if title.id else date_prefix,
+        is_dated=bool(title.id and title.date),
+        separator=separator[0] if separator else " ",
+        gap_below_title=bool(node.parts) and node.parts[0].line > node.block.end + 1,
+    )
+
+
+def _with_label_style(document: Document, style: _EntryStyle, labelled: list[Node]) -> _EntryStyle:
+    if not labelled:
+        return style
+    reasons = (node for node in labelled if key_of(node.name) in ("why", "context", "decision"))
+    example = next(reasons, labelled[0])
+    if not example.label:
+        return style._replace(label="#" * min(example.rank, 6) + f" {_NAME}", gap_between=True)
+    is_spaced = example.shape != "bullet" and not document.source[labelled[-1].line - 2]
+    return style._replace(label=relabel(document, example, _NAME), gap_between=is_spaced)
+
+
+def _renderings(decision: Decision, style: _EntryStyle) -> Iterator[list[str]]:
+    """Yield forms of `decision`, from the closest to `style` to the surest to read back."""
+    if style.columns:
+        empty_row = "|" + " |" * len(style.columns)
+        yield from ([_render_row(empty_row, decision, style, escaping)] for escaping in ESCAPINGS)
+        return
+    minimal, full, strongest = ESCAPINGS
+    default_style = _EntryStyle(style.opener)
+    yield _render_entry(decision, style, minimal)
+    yield _render_entry(decision, style._replace(prefix="", is_dated=False), full)
+    yield _render_entry(decision, default_style, full)
+    yield _render_entry(decision, default_style, strongest)
+
+
+def _render_entry(
+    decision: Decision, style: _EntryStyle, escaping: Escaping, keys: _Keys = None
+) -> list[str]:
+    """Return the title line of a decision, followed by its labelled texts."""
+    title, labelled = escaping.line(decision.title), _texts_to_write(decision, style, keys)
+    if style.is_dated and style.date:
+        title = style.date + style.separator + title
+    if prefix := {"id": decision.id, "date": _entry_date(decision, style)}.get(style.prefix):
+        title = prefix + style.separator + title
+        labelled = [pair for pair in labelled if pair != ("id", prefix)]
+    blocks = [_render_labelled(style, key, text, escaping) for key, text in labelled]
+    if not style.opener.startswith("#"):
+        return hang(style.opener, "\n".join([f"**{title}**", *map("\n".join, blocks)]))
+    lines = [style.opener + title]
+    for index, block in enumerate(blocks):
+        has_gap = style.gap_between if index else style.gap_below_title
+        lines += ["", *block] if has_gap else block
+    return lines
+
+
+def _render_labelled(style: _EntryStyle, key: str, text: str, escaping: Escaping) -> list[str]:
+    name = style.name(key)
+    label = style.label.replace(_NAME, name)
+    if label.startswith("#"):
+        label = f"{name}: " if key in ("id", "date") else f"{label}\n\n"
+    elif not label.endswith("："):
+        label += " "
+    if marker := re.match(r"[ \t]*[-+*] ", label):
+        return hang(marker[0], label[marker.end() :] + escaping.item(text))
+    return (label + escaping.prose(text)).split("\n")
+
+
+def _render_row(
+    row: str, decision: Decision, style: _EntryStyle, escaping: Escaping, keys: _Keys = None
+) -> str:
+    """Fill in a table row. A text with no column goes under the title, with its label."""
+    title_column = next(
+        (key for key in ("title", "decision", "") if key in style.columns), style.columns[0]
+    )
+    cells = {title_column: [in_cell(escaping.line(decision.title))]}
+    if keys is not None and "title" not in keys:
+        cells[title_column] = [cell(row, style.columns.index(title_column))]
+    for key, text in _texts_to_write(decision, style, keys):
+        column, label = (
+            (key, "") if key in style.columns else (title_column, f"{style.name(key)}: ")
+        )
+        cells.setdefault(column, []).append(label + in_cell(escaping.line(text)))
+    for key, lines in cells.items():
+        row = with_cell(row, style.columns.index(key), lines)
+    return row
+
+
+def _texts_to_write(decision: Decision, style: _EntryStyle, keys: _Keys) -> list[tuple[str, str]]:
+    """Return the key and text of each label to write, in order."""
+    status = "accepted" if "status" in style.names else ""
+    if decision.superseded:
+        status = "superseded"
+    has_context_only = "context" in style.names and "why" not in style.names and keys is None
+    has_sections = style.label.startswith("#")
+    facts = [
+        ("id", decision.id),
+        ("date", _entry_date(decision, style) if "date" in style.names else ""),
+        ("status", status and preferred(status, style.language)),
+        ("context" if has_context_only else "why", decision.why),
+        ("decision", decision.title if has_sections and "decision" in style.names else ""),
+        *(("rejected", option) for option in decision.rejected),
+        ("applies_to", ", ".join(map(as_code, decision.applies_to))),
+        *(("supersedes", old_id) for old_id in decision.supersedes),
+    ]
+    return [(key, text) for key, text in facts if text and (keys is None or key in keys)]
+
+
+def _entry_date(decision: Decision, style: _EntryStyle) -> str:
+    """Return the date that the decision's id starts with, or else the style's."""
+    return decision.id[:10] if re.match(r"\d{4}-\d\d-\d\d", decision.id) else style.date
+
+
+def _parse_number(heading: str, id: str) -> _EntryNumber | None:
+    """Parse the number that ends an id, or else the one that opens a heading."""
+    if match := re.fullmatch(r"(\D{0,20}|\D{1,8}\d-)([0-9]{1,5})", id):
+        return _EntryNumber(int(match[2]), len(match[2]), match[1])
+    match = re.match(r"([0-9]{1,4})([.):] |、| [—–-] )", heading)
+    return _EntryNumber(int(match[1]), len(match[1]), separator=match[2]) if match else None
+
+
+def _entry_numbers(entries: Iterable[DecisionEntry]) -> list[_EntryNumber]:
+    """Return the numbers of the entries that have one. The slug "use-http-2" has none."""
+    candidates = (_parse_number(entry.part.name, _explicit_id(entry.decision)) for entry in entries)
+    return [number for number in candidates if number]
+
+
+def _adr_number(heading: str, value: int) -> _EntryNumber:
+    """Return `value` in the format of the number in an ADR's heading, or zero if it has none."""
+    example = _parse_number(heading, split_title(heading).id)
+    return example._replace(value=value) if example else _EntryNumber(0)
+
+
+def _next_number(entries: Iterable[DecisionEntry]) -> _EntryNumber | None:
+    """Return the next number of the series that most entries belong to."""
+    used = _entry_numbers(entries)
+    prefix_counts = Counter(number.prefix for number in used)
+    usual_prefix = max(prefix_counts, key=prefix_counts.__getitem__, default="")
+    last = max((number for number in used if number.prefix == usual_prefix), default=None)
+    return last and last._replace(value=last.value + 1)
+
+
+def _apply_number(
+    decision: Decision, style: _EntryStyle, number: _EntryNumber
+) -> tuple[Decision, _EntryStyle]:
+    """Replace the decision's id with `number`, and keep the id's date in the style."""
+    written = f"{number.prefix}{number.value:0{number.width}}" if number.value else ""
+    style = style._replace(date=decision.id[:10])
+    if number.separator and style.opener.startswith("#"):
+        style = style._replace(opener=style.opener + written + number.separator)
+    return decision._replace(id="" if number.separator else written), style
+
+
+def _explicit_id(decision: Decision) -> str:
+    return "" if decision.id == title_slug(decision.title) else decision.id
+
+
+def _adr_heading(document: Document) -> Node | None:
+    """Return the heading that contains the whole of an ADR."""
+    return next(
+        (node for node in outline(document, document.blocks) if node.shape == "heading"), None
+    )
+
+
+def _read_adr_as_log(text: str) -> list[Decision]:
+    """Read an ADR as a log with one entry."""
+    return [decision] if (decision := read_adr(text, "")) else []
+
+
+def _log_insertions(
+    document: Document, entries: list[DecisionEntry], new: Sequence[Decision]
+) -> Iterator[Edit]:
+    """Yield candidate edits: by the newest entry, in an empty table, then at the file's end."""
+    if entries:
+        yield from _insertions_by_newest(document, entries, new)
+    for table in (
+        block for block in document.blocks if block.kind == "table" and len(block.children) == 1
+    ):
+        style = _detect_style(document, Node("text", table))
+        yield from (after(table.end, lines) for lines in _render_all(new, style, []))
+    language = language_of(block.text for block in document.blocks if block.level)
+    gap = [""] if any(document.source[-1:]) else []
+    for lines in _render_all(new, _EntryStyle("## ", language=language), [""]):
+        yield after(len(document.source), gap + lines)
+
+
+def _insertions_by_newest(
+    document: Document,
+    entries: list[DecisionEntry],
+    new: Sequence[Decision],
+    style: _EntryStyle | None = None,
+) -> Iterator[Edit]:
+    """Yield candidate edits that insert `new` next to the newest entry."""
+    newest_first = _is_newest_first(document, entries)
+    newest = entries[0 if newest_first else -1]
+    style = style or _detect_style(document, newest.part)
+    gap = [] if newest.part.shape == "bullet" or newest.is_row else [""]
+    if newest_first:
+        for lines in _render_all(new[::-1], style, gap):
+            yield after(newest.decision.line - 1, lines + gap)
+    else:
+        end = newest.decision.end
+        gap_below = gap if any(document.source[end : end + 1]) else []
+        for lines in _render_all(new, style, gap):
+            yield after(end, gap + lines + gap_below)
+
+
+def _render_all(new: Sequence[Decision], style: _EntryStyle, gap: list[str]) -> Iterator[list[str]]:
+    """Yield each form of all the `new` decisions, with `gap` between them."""
+    for forms in zip(*(_renderings(decision, style) for decision in new), strict=True):
+        yield [line for lines in forms for line in (*gap, *lines)][len(gap) :]
+
+
+def _is_newest_first(document: Document, entries: list[DecisionEntry]) -> bool:
+    dates = [
+        moment(document.lines[entry.decision.line - 1]) or moment(entry.decision.id)
+        for entry in entries
+    ]
+    return descends(dates, [number.value for number in _entry_numbers(entries)])
+
+
+def _add_to_field(text: str, location: FieldLocation, new: Decision) -> Iterator[str]:
+    """Yield candidate texts with `new` added to the handoff field at `location`."""
+    document = parse(text)
+    if entries := place_entries(document, location):
+        yield from (apply(text, [edit]) for edit in _insertions_by_newest(document, entries, [new]))
+    elif location.part:
+        fillers = (
+            set(location.items) if all(is_filler(item.text) for item in location.items) else set()
+        )
+        ends = [node.end for node in location.parts if node.block.kind != "rule"]
+        is_spaced = len(fillers) < len(location.items) or (not ends and is_airy(document))
+        gap = [""] if location.shape == "heading" and is_spaced else []
+        for lines in _renderings(new, _style_for_empty_field(document, location, location.part)):
+            addition = after(max(ends, default=location.part.block.end), gap + lines)
+            yield apply(text, [*place_edits(document, location, fillers, []), addition])
+
+
+def _style_for_empty_field(document: Document, location: FieldLocation, node: Node) -> _EntryStyle:
+    language = "en" if location.grade == Confidence.CANONICAL else language_of([location.title])
+    if location.shape == "heading" and node.rank < 6:
+        return _EntryStyle("#" * (node.rank + 1) + " ", language=language)
+    indent = list_style(document, location, 0).indent
+    return _EntryStyle(f"{indent}{bullet(document)} ", language=language)
+
+
+def _interpretations(
+    text: str, old: Decision, names: FieldNames
+) -> Iterator[tuple[list[DecisionEntry], _Reader]]:
+    """Yield the entries of `text` and their reader: as a handoff, as a log, then as an ADR."""
+    document = parse(text)
+    entries = [
+        entry
+        for location in find_fields(document, names)
+        for entry in place_entries(document, location)
+    ]
+    yield entries, lambda attempt: read_handoff(attempt, names).decisions
+    yield log_entries(document), read_decisions
+    if title := _adr_heading(document):
+
+        def read(attempt: str) -> list[Decision]:  # its id may come from the name of the file
+            return [adr._replace(id=adr.id or old.id) for adr in _read_adr_as_log(attempt)]
+
+        if [adr._replace(id=old.id) for adr in read(text)] == [old]:
+            yield [DecisionEntry(old, title)], read
+
+
+def _amendments(text: str, entry: DecisionEntry, new: Decision) -> Iterator[str]:
+    """Yield candidate texts in which `entry` is changed to say `new`."""
+    document, node, old = parse(text), entry.part, entry.decision
+    style, keys = _detect_style(document, node)._replace(prefix=""), _changed_keys(old, new)
+    removals = [Edit(child.line, child.end) for child in node.parts if key_of(child.name) in keys]
+    for escaping in ESCAPINGS:
+        if entry.is_row:
+            row = _render_row(document.source[old.line - 1], new, style, escaping, keys)
+            yield apply(text, [Edit(old.line, old.end, [row])])
+            continue
+        title, *lines = _render_entry(new, style, escaping, keys)
+        title_edits = [Edit(node.line, node.head.end, [title])] if "title" in keys else []
+        for position in (old.end, node.head.end):
+            yield apply(text, [*title_edits, *removals, after(position, lines)])
+
+
+def _changed_keys(old: Decision, new: Decision) -> set[str]:
+    keys = {key for key in ("id", *_CONTENT_FIELDS) if getattr(old, key) != getattr(new, key)}
+    if "title" in keys:  # the id may have come from it
+        keys.add("id")
+    return keys | {"status"} if "superseded" in keys else keys

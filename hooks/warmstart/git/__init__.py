@@ -1,1 +1,1 @@
-"""Questions for git, asked in ways that no user setting can change."""
+"""Run git, in ways that users' git settings cannot affect."""

@@ -1,6 +1,6 @@
-"""A name for the content of the code, the same in every clone and whatever the history.
+"""Identify the content of the code, the same in every clone and whatever the history.
 
-It is the start of the id that git would give the tree, were the logbook's paths left out.
+A fingerprint is the start of the id that git would give the tree without the logbook's paths.
 """
 
 import os
@@ -13,84 +13,91 @@ from warmstart.git.history import Change
 from warmstart.git.repo import TREE, Repo, TreeEntry
 from warmstart.git.snapshots import Commit
 
-LENGTH = 12
+_LENGTH = 12
 
 Edits = Mapping[str, TreeEntry | None]  # None removes the path
 
 
 class Tree(NamedTuple):
-    """A tree that git may not hold: a commit or tree that it does hold, with edits on top."""
+    """Hold a commit or tree that git has stored, with edits on top that it may not have."""
 
     base: str | None
     edits: Edits = MappingProxyType({})
 
     def plus(self, edits: Edits) -> "Tree":
-        """This tree with more edits."""
+        """Return this tree with more edits applied."""
         return Tree(self.base, {**self.edits, **edits})
 
     def entry(self, repo: Repo, path: str) -> TreeEntry | None:
-        """The file at `path`, if there is one."""
-        found = self.edits[path] if path in self.edits else Commit(repo, self.base).entry(path)
-        return found if found and found.mode != TREE else None
+        """Return the file at `path`, if there is one."""
+        entry = self.edits[path] if path in self.edits else Commit(repo, self.base).entry(path)
+        return entry if entry and entry.mode != TREE else None
 
 
 def as_edits(changes: Sequence[Change]) -> dict[str, TreeEntry | None]:
-    """Changes that git has hashed, in the form that `Tree` takes."""
+    """Convert changes that git has hashed to edits for a `Tree`."""
     removed = dict.fromkeys(change.old_path for change in changes)
-    return removed | {c.path: TreeEntry(c.mode, c.oid) for c in changes if c.oid}
+    return removed | {
+        change.path: TreeEntry(change.mode, change.oid) for change in changes if change.oid
+    }
 
 
-def commit_fingerprint(repo: Repo, rev: str, left_out: Iterable[str]) -> str:
-    """The fingerprint of a commit, without the files and folders in `left_out`."""
-    return fingerprint(repo, Tree(rev), left_out)
+def commit_fingerprint(repo: Repo, rev: str, excluded: Iterable[str]) -> str:
+    """Return the fingerprint of a commit, without the files and folders in `excluded`."""
+    return fingerprint(repo, Tree(rev), excluded)
 
 
-def fingerprint(repo: Repo, tree: Tree, left_out: Iterable[str]) -> str:
-    """Writes nothing, and reads only the folders that lead to an edit or to a path left out."""
-    removed = dict.fromkeys(left_out)
+def fingerprint(repo: Repo, tree: Tree, excluded: Iterable[str]) -> str:
+    """Return the fingerprint of a tree, without the files and folders in `excluded`.
+
+    This writes nothing, and reads only the folders that lead to an edit or an excluded path.
+    """
+    removed = dict.fromkeys(excluded)
     folders = tuple(f"{path}/" for path in removed)
     edits = {path: entry for path, entry in tree.edits.items() if not path.startswith(folders)}
-    return (_tree_id(repo, tree.base, edits | removed) or repo.empty_tree)[:LENGTH]
+    return (_tree_id(repo, tree.base, edits | removed) or repo.empty_tree)[:_LENGTH]
 
 
-def differences(repo: Repo, one: Tree, other: Tree) -> list[str]:
-    """The paths at which two trees differ; not all of them if git has pruned a base."""
-    edited = {*one.edits, *other.edits}
-    found = {path for path in edited if one.entry(repo, path) != other.entry(repo, path)}
-    if one.base != other.base:
+def differences(repo: Repo, first: Tree, second: Tree) -> list[str]:
+    """Return the paths at which two trees differ. Some are missed if git has pruned a base."""
+    edited = {*first.edits, *second.edits}
+    paths = {path for path in edited if first.entry(repo, path) != second.entry(repo, path)}
+    if first.base != second.base:
         options = ("-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none")
-        bases = (one.base or repo.empty_tree, other.base or repo.empty_tree)
-        found |= set((repo.try_git("diff-tree", *options, *bases, "--") or "").split("\0")) - edited
-    return sorted(found - {""})
+        bases = (first.base or repo.empty_tree, second.base or repo.empty_tree)
+        output = repo.try_git("diff-tree", *options, *bases, "--") or ""
+        paths |= set(output.split("\0")) - edited
+    return sorted(paths - {""})
 
 
 def _tree_id(repo: Repo, base: str | None, edits: Edits) -> str | None:
-    """None for a folder with nothing left in it, which git does not keep."""
+    """Return the id of `base` with `edits` applied, or None if it is empty: git drops those."""
     entries: dict[str, TreeEntry | None] = {**repo.tree(base)} if base else {}
-    deeper: dict[str, dict[str, TreeEntry | None]] = {}
+    edits_by_folder: dict[str, dict[str, TreeEntry | None]] = {}
     for path, entry in edits.items():
         name, slash, rest = path.partition("/")
         if slash:
-            deeper.setdefault(name, {})[rest] = entry
+            edits_by_folder.setdefault(name, {})[rest] = entry
         else:
             entries[name] = entry
-    for name, inside in deeper.items():
+    for name, folder_edits in edits_by_folder.items():
         old = entries.get(name)
         folder = old.oid if old and old.mode == TREE else None
-        if oid := _tree_id(repo, folder, inside):
+        if oid := _tree_id(repo, folder, folder_edits):
             entries[name] = TreeEntry(TREE, oid)
         elif folder:
             entries[name] = None
-    return _hash([(os.fsencode(name), entry) for name, entry in entries.items() if entry])
+    remaining = {name: entry for name, entry in entries.items() if entry}
+    return _hash_tree(remaining) if remaining else None
 
 
-def _hash(entries: list[tuple[bytes, TreeEntry]]) -> str | None:
-    if not entries:
-        return None
-    entries.sort(key=lambda item: item[0] + b"/" if item[1].mode == TREE else item[0])
-    body = b"".join(
-        b"%s %s\0%s" % (mode.encode(), name, bytes.fromhex(oid)) for name, (mode, oid) in entries
-    )
-    algorithm = "sha1" if len(entries[0][1].oid) == 40 else "sha256"
-    data = b"tree %d\0%s" % (len(body), body)
-    return hexdigest(data, algorithm)
+def _hash_tree(entries: Mapping[str, TreeEntry]) -> str:
+    """Return the id that git gives a tree object with these entries."""
+    rows = {}
+    for name, entry in entries.items():
+        raw_name = os.fsencode(name)
+        sort_key = raw_name + b"/" if entry.mode == TREE else raw_name
+        rows[sort_key] = b"%s %s\0%s" % (entry.mode.encode(), raw_name, bytes.fromhex(entry.oid))
+    body = b"".join(rows[sort_key] for sort_key in sorted(rows))
+    algorithm = "sha1" if len(next(iter(entries.values())).oid) == 40 else "sha256"
+    return hexdigest(b"tree %d\0%s" % (len(body), body), algorithm)

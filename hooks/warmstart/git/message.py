@@ -1,4 +1,4 @@
-"""Adding trailers to a commit message, and changing nothing else about it.
+"""Add trailers to a commit message, and change nothing else about it.
 
 `git interpret-trailers` will not do: it rewrites the trailers that are there, runs the commands
 that a user has configured for them, and takes the subject `#12 Fix` for a comment.
@@ -11,75 +11,90 @@ from typing import NamedTuple
 
 from warmstart.git.repo import Repo
 
-SCISSORS = "------------------------ >8 ------------------------"
-TRAILER = r"[A-Za-z0-9-]+[ \t]*:|[ \t]"  # or the continuation of one
-BLANK = " \t\r\n"  # git knows no other white space
-GIT_TRAILERS = ("Signed-off-by: ", "(cherry picked from commit ")
+_SCISSORS = "------------------------ >8 ------------------------"
+_TRAILER_START = r"[A-Za-z0-9-]+[ \t]*:|[ \t]"  # or the continuation of one
+_WHITESPACE = " \t\r\n"  # git knows no other white space
+_SIGN_OFF = "Signed-off-by:"
+_GIT_TRAILERS = (f"{_SIGN_OFF} ", "(cherry picked from commit ")
 SETTINGS = ("config", "-z", "--get-regexp", r"^(core\.comment|commit\.(template|cleanup))")
 
 
-class Conventions(NamedTuple):
-    """How git will read the message."""
+class MessageConventions(NamedTuple):
+    """Hold the settings that decide how git reads a commit message."""
 
-    comment: str = "#"
+    comment_prefix: str = "#"
     strips_comments: bool = True
     template: str = ""
 
     def is_comment(self, line: str) -> bool:
-        """Where git keeps comments, only the kind that it writes itself is taken for one."""
-        rest = line.removeprefix(self.comment)
+        """Return whether `line` is a comment. If git keeps comments, only `# text` counts."""
+        rest = line.removeprefix(self.comment_prefix)
         return rest != line and (self.strips_comments or not rest[:1].strip())
 
-    def words(self, lines: Sequence[str]) -> list[str]:
-        """The lines that git counts when it decides whether a message was written."""
+    def content_lines(self, lines: Sequence[str]) -> list[str]:
+        """Return the lines that git counts when it decides whether a message was written."""
         kept = (line.strip() for line in lines if not self.is_comment(line))
-        return [line for line in kept if line and not line.startswith(GIT_TRAILERS[0].strip())]
+        return [line for line in kept if line and not line.startswith(_SIGN_OFF)]
 
 
-def read_conventions(repo: Repo, message: str) -> Conventions:
-    """From the user's settings, and from the environment that git gives a hook."""
+def read_conventions(repo: Repo, message: str) -> MessageConventions:
+    """Read the conventions from git's settings and from the environment that it gives a hook."""
     rows = (repo.try_git(*SETTINGS) or "").split("\0")
     pairs = (row.partition("\n") for row in rows)
     settings = {key.replace("commentstring", "commentchar"): value for key, _, value in pairs}
-    comment = settings.get("core.commentchar") or "#"
-    if comment == "auto":  # git's help text always has a line with the character alone
-        comment = next(iter(re.findall(r"(?m)^([#;@!$%^&|:])\r?$", message)[::-1]), "#")
+    comment_prefix = settings.get("core.commentchar") or "#"
+    if comment_prefix == "auto":  # git's help text always has a line with the character alone
+        candidates = re.findall(r"(?m)^([#;@!$%^&|:])\r?$", message)
+        comment_prefix = candidates[-1] if candidates else "#"
     edited = os.environ.get("GIT_EDITOR") != ":"
-    strips = edited or settings.get("commit.cleanup") == "strip"
+    strips_comments = edited or settings.get("commit.cleanup") == "strip"
     template = repo.top / os.path.expanduser(settings.get("commit.template", ""))
-    return Conventions(
-        comment, strips, decode_message(template.read_bytes()) if template.is_file() else ""
+    return MessageConventions(
+        comment_prefix,
+        strips_comments,
+        decode_message(template.read_bytes()) if template.is_file() else "",
     )
 
 
-def with_trailers(message: str, trailers: Sequence[str], old: str, git: Conventions) -> str:
-    """`message` with `trailers` added, in place of any lines that match the pattern `old`.
+def with_trailers(
+    message: str, trailers: Sequence[str], old_pattern: str, conventions: MessageConventions
+) -> str:
+    """Return `message` with `trailers` added, and any lines that match `old_pattern` removed.
 
-    One that git would reject as empty or unedited is left alone, so that it still is rejected.
+    A message that git would reject as empty or unedited is left alone, so that it still is.
     """
     lines = message.split("\n")
-    scissors = f"{git.comment} {SCISSORS}"
+    scissors = f"{conventions.comment_prefix} {_SCISSORS}"
     end = next((n for n, line in enumerate(lines) if line.rstrip("\r") == scissors), len(lines))
-    body, tail = [line for line in lines[:end] if not re.match(old, line)], lines[end:]
-    if git.words(body) in ([], git.words(git.template.split("\n"))):
+    body, tail = [line for line in lines[:end] if not re.match(old_pattern, line)], lines[end:]
+    content = conventions.content_lines(body)
+    if not content or content == conventions.content_lines(conventions.template.split("\n")):
         return message
-    while not body[-1].strip(BLANK) or git.is_comment(body[-1]):
+    while not body[-1].strip(_WHITESPACE) or conventions.is_comment(body[-1]):
         tail.insert(0, body.pop())
-    gap = [] if _ends_in_trailers(body, git) else [""]
+    gap = [] if _ends_in_trailers(body, conventions) else [""]
     return "\n".join([*body, *gap, *trailers, *(tail or [""])])
 
 
 def decode_message(data: bytes) -> str:
-    """A message in any encoding, such that encoding it again gives the same bytes."""
+    """Decode a message in any encoding, such that encoding it again gives the same bytes."""
     return data.decode(errors="surrogateescape")
 
 
-def _ends_in_trailers(lines: Sequence[str], git: Conventions) -> bool:
-    """Git's own test, for the last paragraph unless that is also the first."""
-    kept = (line for line in lines if not (git.strips_comments and git.is_comment(line)))
-    paragraphs = re.split(f"\n[{BLANK}]*\n", "\n".join(kept).strip(BLANK))
-    last = [line for line in paragraphs[-1].split("\n") if not line.startswith(git.comment)]
-    count = sum(bool(re.match(TRAILER, line)) or line.startswith(GIT_TRAILERS) for line in last)
-    signed = any(line.startswith(GIT_TRAILERS) for line in last)
-    whole = count == len(last) > 0 and not last[0][:1].isspace()
-    return len(paragraphs) > 1 and (whole or (signed and count * 4 >= len(last)))
+def _ends_in_trailers(lines: Sequence[str], conventions: MessageConventions) -> bool:
+    """Apply git's test for a trailer block to the last paragraph, unless it is the only one."""
+    kept = (
+        line for line in lines if not (conventions.strips_comments and conventions.is_comment(line))
+    )
+    paragraphs = re.split(f"\n[{_WHITESPACE}]*\n", "\n".join(kept).strip(_WHITESPACE))
+    last = [
+        line
+        for line in paragraphs[-1].split("\n")
+        if not line.startswith(conventions.comment_prefix)
+    ]
+    count = sum(
+        bool(re.match(_TRAILER_START, line)) or line.startswith(_GIT_TRAILERS) for line in last
+    )
+    has_git_trailer = any(line.startswith(_GIT_TRAILERS) for line in last)
+    all_trailers = count == len(last) > 0 and not last[0][:1].isspace()
+    return len(paragraphs) > 1 and (all_trailers or (has_git_trailer and count * 4 >= len(last)))

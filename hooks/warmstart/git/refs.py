@@ -1,4 +1,4 @@
-"""Branches and their names."""
+"""List branches, and work out their names."""
 
 import os
 from collections.abc import Iterable
@@ -11,31 +11,31 @@ LOCAL, REMOTE = "refs/heads/", "refs/remotes/"
 
 
 class Ref(NamedTuple):
-    """A local or remote-tracking branch."""
+    """Hold a local or remote-tracking branch."""
 
     full_name: str
     oid: str
 
     @property
     def name(self) -> str:
-        """The branch's name, without any remote."""
+        """Return the branch's name without any remote."""
         return branch_name(self.full_name)
 
     @property
     def label(self) -> str:
-        """As people write it: `main`, or `origin/main`."""
+        """Return the name as people write it: `main`, or `origin/main`."""
         return self.full_name.split("/", 2)[2]
 
 
 def branch_name(full_name: str) -> str:
-    """`main` for `refs/heads/main` and `refs/remotes/origin/main`; empty for any other ref."""
+    """Return `main` for `refs/heads/main` or `refs/remotes/origin/main`; "" for other refs."""
     if full_name.startswith(REMOTE):
         return full_name.split("/", 3)[-1]
     return full_name.removeprefix(LOCAL) if full_name.startswith(LOCAL) else ""
 
 
 def branches(repo: Repo, patterns: Iterable[str] | None = None) -> list[Ref]:
-    """The local and remote branches whose names fit `patterns`; by default, all of them."""
+    """Return the local and remote branches whose names match `patterns`; by default, all."""
     names = ["**"] if patterns is None else list(patterns)
     rows = repo.git(*branches_args(names)).split("\n") if names else []
     refs = [Ref(*row.split(" ")) for row in rows if row]
@@ -43,18 +43,21 @@ def branches(repo: Repo, patterns: Iterable[str] | None = None) -> list[Ref]:
 
 
 def branches_args(patterns: Iterable[str]) -> tuple[str, ...]:
-    """The arguments with which `branches` asks git."""
-    wanted = (prefix + name for name in patterns for prefix in (LOCAL, f"{REMOTE}*/"))
-    return "for-each-ref", "--format=%(refname) %(objectname)", *wanted
+    """Return the git arguments that list the matching branches, for `Repo.prefetch`."""
+    ref_patterns = (prefix + name for name in patterns for prefix in (LOCAL, f"{REMOTE}*/"))
+    return "for-each-ref", "--format=%(refname) %(objectname)", *ref_patterns
 
 
 def fits(name: str, patterns: Iterable[str]) -> bool:
-    """Whether a branch name is one of `patterns`, which may hold `*`."""
-    return any(name == p or ("*" in p and name and fnmatchcase(name, p)) for p in patterns)
+    """Return whether a branch name matches one of `patterns`, which may contain `*`."""
+    return any(
+        name == pattern or ("*" in pattern and name and fnmatchcase(name, pattern))
+        for pattern in patterns
+    )
 
 
 def current_branch(repo: Repo) -> str:
-    """The branch that is checked out or being rebased; empty on a detached head."""
+    """Return the branch that is checked out or being rebased, or "" on a detached head."""
     if name := branch_name(repo.head_ref or repo.try_git("symbolic-ref", "-q", "HEAD") or ""):
         return name
     for folder in ("rebase-merge", "rebase-apply"):
@@ -64,7 +67,7 @@ def current_branch(repo: Repo) -> str:
 
 
 def was_renamed(repo: Repo, old: str, new: str) -> bool:
-    """Whether this clone remembers that the branch `new` was once called `old`."""
+    """Return whether the reflog shows that the branch `new` was once called `old`."""
     options = ("--walk-reflogs", "--format=%gs", "--fixed-strings")
     grep = f"--grep-reflog=renamed {LOCAL}{old} to "
     return bool(repo.try_git("log", *options, grep, f"{LOCAL}{new}", "--"))

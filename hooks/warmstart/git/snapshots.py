@@ -1,4 +1,4 @@
-"""The files of a repository in one state: on disk, staged, or committed."""
+"""Read a repository's files through one interface, whether on disk, staged or committed."""
 
 import os
 import posixpath
@@ -9,46 +9,46 @@ from warmstart.errors import WarmstartError
 from warmstart.git.history import Change, staged, staged_args
 from warmstart.git.repo import EXECUTABLE, LINK, READ_LIMIT, SUBMODULE, TREE, Repo, TreeEntry
 
-MAX_LINKS = 16
+_MAX_LINKS = 16
 
 
 class Snapshot(ABC):
-    """Paths are relative to the top of the repository, with forward slashes."""
+    """Read files by paths that are relative to the top of the repository, with forward slashes."""
 
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
 
     @abstractmethod
     def read(self, path: str) -> bytes | None:
-        """A file's content, through links, cut off at `READ_LIMIT`; None if it is no file."""
+        """Return a file's first `READ_LIMIT` bytes, following links, or None if it is no file."""
 
     @abstractmethod
     def exists(self, path: str) -> bool:
-        """Whether there is a file, folder or link of this name."""
+        """Return whether there is a file, folder or link at `path`."""
 
     @abstractmethod
     def list_files(self, folder: str) -> list[str]:
-        """The paths of the files directly in `folder`, sorted."""
+        """Return the sorted paths of the files directly in `folder`."""
 
     @abstractmethod
     def is_executable(self, path: str) -> bool:
-        """Whether this is a file that may be run."""
+        """Return whether `path` is an executable file."""
 
     @abstractmethod
     def _link_target(self, path: str) -> str | None: ...
 
     def resolve(self, path: str) -> str:
-        """`path` with its links followed. One that leaves the repository is an error."""
-        real = posixpath.normpath(path)
-        for _ in range(MAX_LINKS):
-            parts = real.split("/")
-            if os.path.isabs(real) or parts[0] == ".." or parts[0].lower() == ".git":
+        """Return `path` with its links followed. Raise an error if it leaves the repository."""
+        resolved = posixpath.normpath(path)
+        for _ in range(_MAX_LINKS):
+            parts = resolved.split("/")
+            if os.path.isabs(resolved) or parts[0] == ".." or parts[0].lower() == ".git":
                 break
             if (followed := self._follow_first_link(parts)) is None:
-                return real
-            real = followed
+                return resolved
+            resolved = followed
         raise WarmstartError(
-            f"{path} leads out of the repository, or round in a circle",
+            f"{path} leads out of the repository, or into a loop of links",
             "replace it with a real file, or with a relative link to a file in the repository",
         )
 
@@ -62,7 +62,7 @@ class Snapshot(ABC):
 
 
 class WorkTree(Snapshot):
-    """What is on disk."""
+    """Read the files on disk."""
 
     def read(self, path: str) -> bytes | None:
         file = self.repo.top / self.resolve(path)
@@ -78,7 +78,9 @@ class WorkTree(Snapshot):
         if not os.path.isdir(self.repo.top / folder):
             return []
         with os.scandir(self.repo.top / folder) as entries:
-            return sorted(posixpath.join(folder, e.name) for e in entries if not e.is_dir())
+            return sorted(
+                posixpath.join(folder, entry.name) for entry in entries if not entry.is_dir()
+            )
 
     def is_executable(self, path: str) -> bool:
         file = self.repo.top / path
@@ -90,14 +92,14 @@ class WorkTree(Snapshot):
 
 
 class Commit(Snapshot):
-    """What a commit holds. With None for `rev`, nothing."""
+    """Read the files of a commit. With None for `rev`, there are no files."""
 
     def __init__(self, repo: Repo, rev: str | None) -> None:
         super().__init__(repo)
         self.rev = rev
 
     def entry(self, path: str) -> TreeEntry | None:
-        """The mode and id of what is at `path`, links not followed."""
+        """Return the mode and id of what is at `path`, without following links."""
         folder, name = posixpath.split(path)
         return self._entries(folder).get(name)
 
@@ -111,7 +113,9 @@ class Commit(Snapshot):
     def list_files(self, folder: str) -> list[str]:
         entries = self._entries(folder).items()
         prefix = f"{folder}/" if folder else ""
-        return sorted(prefix + name for name, e in entries if e.mode not in (TREE, SUBMODULE))
+        return sorted(
+            prefix + name for name, entry in entries if entry.mode not in (TREE, SUBMODULE)
+        )
 
     def is_executable(self, path: str) -> bool:
         entry = self.entry(self.resolve(path))
@@ -129,15 +133,15 @@ class Commit(Snapshot):
         return os.fsdecode(self._blob(entry)) if entry and entry.mode == LINK else None
 
     def _blob(self, entry: TreeEntry) -> bytes:
-        if found := self.repo.read_object(entry.oid):
-            return found.data
+        if blob := self.repo.read_object(entry.oid):
+            return blob.data
         raise WarmstartError(
             f"git cannot read the object {entry.oid}", "git fetch, or look for damage with git fsck"
         )
 
 
 class Index(Commit):
-    """What is staged: the last commit with the staged changes laid over it.
+    """Read the staged files, as the last commit with the staged changes laid over it.
 
     That costs one pass over the index, however many files are read.
     """
@@ -148,13 +152,15 @@ class Index(Commit):
 
     @cached_property
     def changes(self) -> tuple[Change, ...]:
-        """What the next commit would change."""
+        """Return what the next commit would change."""
         return tuple(staged(self.repo))
 
     @cached_property
     def _overlay(self) -> dict[str, TreeEntry | None]:
-        gone = dict.fromkeys(c.old_path for c in self.changes if c.status in "DR")
-        return gone | {c.path: TreeEntry(c.mode, c.oid) for c in self.changes if c.oid}
+        removed = dict.fromkeys(change.old_path for change in self.changes if change.status in "DR")
+        return removed | {
+            change.path: TreeEntry(change.mode, change.oid) for change in self.changes if change.oid
+        }
 
     def entry(self, path: str) -> TreeEntry | None:
         return self._overlay[path] if path in self._overlay else super().entry(path)

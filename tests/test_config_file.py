@@ -1,7 +1,7 @@
 import pytest
 
+from support.config import parse_config
 from warmstart.config import Config
-from warmstart.config_file import parse_config
 from warmstart.errors import WarmstartError
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))

@@ -1,1 +1,1 @@
-"""A logbook for coding agents, kept true by git hooks and CI."""
+"""Keep a logbook for coding agents, and check it with git hooks and CI."""

@@ -1,4 +1,4 @@
-"""`python -m warmstart`."""
+"""Run the command line as `python -m warmstart`."""
 
 from warmstart.main import main
 

@@ -1,4 +1,4 @@
-"""Results kept in the git directory, so that a hook need not parse what has not changed."""
+"""Cache results in the git directory, so that a hook need not parse what has not changed."""
 
 import contextlib
 import functools
@@ -10,11 +10,11 @@ from typing import Any
 
 from warmstart.digest import hexdigest
 
-MAX_ENTRIES = 4000
+_MAX_ENTRIES = 4000
 
 
 class Cache:
-    """One file for each result, named by a hash of its input. Any of them may be lost."""
+    """Store each result in a file named by a hash of its input. Any file may be deleted."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -22,10 +22,13 @@ class Cache:
         self._pruned = False
 
     def get_or_compute(self, name: str, content: str | bytes, compute: Callable[[], Any]) -> Any:
-        """What `compute` gives for `content`, as JSON would return it: tuples become lists."""
-        key = hexdigest(_bytes(f"{_code_version()} {name} ") + _bytes(content))
+        """Return the cached result for `content`, calling `compute` if there is none.
+
+        The result always passes through JSON, so tuples become lists.
+        """
+        key = hexdigest(_as_bytes(f"{_code_version()} {name} ") + _as_bytes(content))
         file = os.path.join(self._folder, key)
-        if (stored := _read(file)) is None:
+        if (stored := _read_entry(file)) is None:
             stored = json.dumps(compute()).encode()
             if self.writable:
                 with contextlib.suppress(OSError):  # a read-only or full disk only costs time
@@ -41,7 +44,7 @@ class Cache:
             stream.write(hexdigest(stored).encode() + b"\n" + stored)
 
     def _prune(self) -> None:
-        if len(os.listdir(self._folder)) > MAX_ENTRIES:
+        if len(os.listdir(self._folder)) > _MAX_ENTRIES:
             by_age = sorted(self._folder.iterdir(), key=os.path.getmtime)
             for file in by_age[: len(by_age) // 2]:
                 file.unlink()
@@ -64,8 +67,8 @@ def _modification_times(folder: str) -> Iterator[int]:
             yield from _modification_times(entry.path)
 
 
-def _read(file: str) -> bytes | None:
-    """The stored result, unless its checksum shows it damaged or half written."""
+def _read_entry(file: str) -> bytes | None:
+    """Return a stored result, or None if it is missing, damaged or half written."""
     try:
         with open(file, "rb") as stream:
             checksum, _, stored = stream.read().partition(b"\n")
@@ -74,5 +77,5 @@ def _read(file: str) -> bytes | None:
     return stored if checksum == hexdigest(stored).encode() else None
 
 
-def _bytes(content: str | bytes) -> bytes:
+def _as_bytes(content: str | bytes) -> bytes:
     return content.encode(errors="surrogatepass") if isinstance(content, str) else content

@@ -1,4 +1,4 @@
-"""The settings of `.warmstart/config.yaml`, with their defaults.
+"""Define the settings of `.warmstart/config.yaml`, with their defaults.
 
 The annotations are the schema: `warmstart.config_file` checks a file against them.
 """
@@ -25,22 +25,22 @@ Rule = Literal[
 FIELDS: tuple[Field, ...] = get_args(Field)
 RULES: tuple[Rule, ...] = get_args(Rule)
 
-DOCUMENTATION = (
+_DOCUMENTATION = (
     "*.md", "*.mdx", "*.rst", "*.adoc", "/docs/", "/doc/",
     "README", "README.txt", "LICENSE", "LICENSE.txt", "COPYING", "NOTICE", "AUTHORS", "CHANGELOG",
 )  # fmt: skip
-LOCK_FILES = (
+_LOCK_FILES = (
     "*.lock", "*.lockb", "*.lockfile", "package-lock.json", "npm-shrinkwrap.json",
     "pnpm-lock.yaml", "packages.lock.json", "pylock.toml", "go.sum", "go.work.sum",
 )  # fmt: skip
-DEPENDENCY_BOTS = (
+_DEPENDENCY_BOTS = (
     "dependabot[bot]", "dependabot-preview[bot]", "renovate[bot]", "Renovate Bot",
     "pre-commit-ci[bot]", "depfu[bot]", "snyk-bot", "pyup-bot", "Scala Steward",
 )  # fmt: skip
 
 
 class Paths(NamedTuple):
-    """Where the logbook is kept, relative to the top of the repository."""
+    """Hold the paths of the logbook's files, relative to the top of the repository."""
 
     agents: str = "AGENTS.md"
     progress: str = "PROGRESS.md"
@@ -51,7 +51,7 @@ class Paths(NamedTuple):
 
 
 class Budgets(NamedTuple):
-    """Limits in `o200k_base` tokens."""
+    """Hold the size limits, in `o200k_base` tokens."""
 
     handoff: int = 2000
     agents: int = 3000
@@ -60,15 +60,15 @@ class Budgets(NamedTuple):
 
 
 class Exempt(NamedTuple):
-    """Changes that need no handoff."""
+    """Hold the paths and authors whose changes need no handoff."""
 
-    paths: tuple[str, ...] = DOCUMENTATION + LOCK_FILES
-    extra_paths: tuple[str, ...] = ()  # adds to `paths`; `!pattern` takes back
-    authors: tuple[str, ...] = DEPENDENCY_BOTS
+    paths: tuple[str, ...] = _DOCUMENTATION + _LOCK_FILES
+    extra_paths: tuple[str, ...] = ()  # adds to `paths`; `!pattern` removes an exemption
+    authors: tuple[str, ...] = _DEPENDENCY_BOTS
 
 
 class Commands(NamedTuple):
-    """Shell commands that replace the verbs of `init.sh`. An empty one has nothing to do."""
+    """Hold shell commands that replace the steps of `init.sh`. An empty one does nothing."""
 
     setup: str | None = None
     start: str | None = None
@@ -76,7 +76,7 @@ class Commands(NamedTuple):
 
 
 class Bootstrap(NamedTuple):
-    """How to tell that a server has started, and how many seconds each step may take."""
+    """Hold the readiness probe for a server, and each step's timeout in seconds."""
 
     ready_url: str = ""
     ready_port: int = 0
@@ -86,18 +86,20 @@ class Bootstrap(NamedTuple):
 
 
 class Context(NamedTuple):
-    """When an agent is told to write its handoff."""
+    """Hold the context usage at which an agent is told to write its handoff."""
 
     window: int = 200_000  # assumed where the transcript does not record it
     handoff_percent: int = 60
 
 
 class Config(NamedTuple):
-    """Every setting."""
+    """Hold every setting."""
 
     paths: Paths = Paths()
     base_branches: tuple[str, ...] = ("main", "master")
-    required_fields: tuple[Field, ...] = FIELDS[:7]
+    required_fields: tuple[Field, ...] = (
+        "objective", "done", "pending", "decisions", "files", "verification", "next",
+    )  # fmt: skip
     field_names: Mapping[Field, tuple[str, ...]] = {}
     budgets: Budgets = Budgets()
     max_drift: int = 5
@@ -111,15 +113,15 @@ class Config(NamedTuple):
 
 
 def build_config(settings: Mapping[str, Any]) -> Config:
-    """A `Config` from settings that `warmstart.config_file` has checked."""
-    values = _with_tuples(settings)
+    """Build a `Config` from settings that `warmstart.config_file` has validated."""
+    values = _lists_to_tuples(settings)
     for name, default in Config._field_defaults.items():
         if name in values and hasattr(default, "_replace"):
             values[name] = default._replace(**values[name])
     return Config(**values)
 
 
-def _with_tuples(value: Any) -> Any:
+def _lists_to_tuples(value: Any) -> Any:
     if isinstance(value, Mapping):
-        return {key: _with_tuples(inner) for key, inner in value.items()}
+        return {key: _lists_to_tuples(inner) for key, inner in value.items()}
     return tuple(value) if isinstance(value, list) else value

@@ -1,13 +1,13 @@
-"""Hashes that name content. None of them guards anything."""
+"""Hash content to identify it. These hashes are not used for security."""
 
 import importlib
 
 
 def hexdigest(data: bytes, algorithm: str = "sha1") -> str:
-    """The hash of `data`.
+    """Return the hash of `data` in hexadecimal.
 
-    Importing `hashlib` loads OpenSSL, which takes a hook longer than all its hashing. So, like
-    the standard `random`, this prefers the implementation that is built into the interpreter.
+    Importing `hashlib` loads OpenSSL, which takes a hook longer than all its hashing. So, like the
+    standard `random`, this prefers the implementation that is built into the interpreter.
     """
     try:
         module = importlib.import_module("_sha1" if algorithm == "sha1" else "hashlib")

@@ -1,4 +1,4 @@
-"""What every entry point does about failure: a message and an exit code, never a traceback."""
+"""Turn any failure of an entry point into a message and an exit code, never a traceback."""
 
 import atexit
 import functools
@@ -11,41 +11,43 @@ from collections.abc import Callable, Sequence
 from warmstart.errors import WarmstartError
 from warmstart.text.terminal import printable
 
-CANNOT_RUN, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+_EXIT_CANNOT_RUN = 2
+_EXIT_INTERRUPTED = 130
+_EXIT_PIPE_CLOSED = 141
 
 
 def tune_gc() -> None:
-    """A brief process makes little garbage, and looking for it takes a tenth of a hook's time."""
+    """Collect garbage rarely. A hook makes little, and looking for it takes a tenth of its time."""
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
 
 
 def entry_point(main: Callable[[Sequence[str]], int]) -> Callable[..., int]:
-    """Make an entry point of `main`. The result takes `argv`, by default the process's own."""
+    """Wrap `main` with error handling. The wrapper's `argv` defaults to the process's own."""
 
     @functools.wraps(main)
-    def entry_point(argv: Sequence[str] | None = None) -> int:
+    def wrapper(argv: Sequence[str] | None = None) -> int:
         _use_utf8()
         try:
             code = main(sys.argv[1:] if argv is None else argv)
             sys.stdout.flush()
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return PIPE_CLOSED
+            return _EXIT_PIPE_CLOSED
         except KeyboardInterrupt:
-            return INTERRUPTED
+            return _EXIT_INTERRUPTED
         except Exception as error:
             if os.environ.get("WARMSTART_DEBUG"):
                 raise
             print(f"warmstart: {printable(str(as_user_error(error)))}", file=sys.stderr)
-            return CANNOT_RUN
+            return _EXIT_CANNOT_RUN
         return code
 
-    return entry_point
+    return wrapper
 
 
 def as_user_error(error: Exception) -> WarmstartError:
-    """Any failure as a cause and a fix."""
+    """Convert any exception to an error with a cause and a fix."""
     if isinstance(error, WarmstartError):
         return error
     if isinstance(error, OSError):
@@ -58,7 +60,7 @@ def as_user_error(error: Exception) -> WarmstartError:
 
 
 def _use_utf8() -> None:
-    """Logbooks are in any script, whatever the locale says."""
+    """Print UTF-8 whatever the locale, since a logbook may be in any language."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

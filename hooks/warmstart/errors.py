@@ -1,8 +1,8 @@
-"""The one exception that users are meant to see."""
+"""Define the one exception that is shown to users."""
 
 
 class WarmstartError(Exception):
-    """Wrong usage, or something that cannot be judged. Printed without a traceback; exit 2."""
+    """Report a cause and its fix. It is printed without a traceback, and the exit code is 2."""
 
     def __init__(self, cause: str, fix: str) -> None:
         super().__init__(cause, fix)

@@ -1,4 +1,4 @@
-"""Writing files so that no crash, full disk or second writer can lose an edit."""
+"""Write files so that no crash, full disk or second writer can lose an edit."""
 
 import contextlib
 import errno
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from warmstart.errors import WarmstartError
 
-LOCK_SECONDS = 120
+_LOCK_TIMEOUT_SECONDS = 120
 
 
 def write_atomically(
@@ -21,8 +21,9 @@ def write_atomically(
 ) -> None:
     """Replace a file whole or not at all, keeping its permissions unless `mode` is given.
 
-    The draft is made in the folder `spare` if possible, where a kill leaves no litter in sight.
-    Without `sync` it does not wait for the disk, which is enough for a file that is read at once.
+    The temporary file is made in the folder `spare` if that is on the same file system, so that a
+    killed process leaves nothing in the work tree. Without `sync` this does not wait for the disk,
+    which is enough for a file that is read at once.
     """
     path = path.resolve()
     try:
@@ -30,11 +31,11 @@ def write_atomically(
         if mode is None and path.exists():
             mode = path.stat().st_mode
         try:
-            _replace(path, data, mode, spare or path.parent, sync)
+            _write_and_rename(path, data, mode, spare or path.parent, sync)
         except OSError as error:
             if error.errno != errno.EXDEV:
                 raise
-            _replace(path, data, mode, path.parent, sync)
+            _write_and_rename(path, data, mode, path.parent, sync)
     except OSError as error:
         raise WarmstartError(
             f"cannot write {path}: {error.strerror}. The file is as it was",
@@ -49,26 +50,26 @@ def locked(path: Path) -> Iterator[None]:
 
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        lock = filelock.FileLock(path).acquire(timeout=LOCK_SECONDS, poll_interval=0.02)
+        lock = filelock.FileLock(path).acquire(timeout=_LOCK_TIMEOUT_SECONDS, poll_interval=0.02)
     except filelock.Timeout:
         raise WarmstartError(
-            f"another warmstart has held {path} for {LOCK_SECONDS} seconds",
+            f"another warmstart has held {path} for {_LOCK_TIMEOUT_SECONDS} seconds",
             "let it finish or stop it, then run this again",
         ) from None
     with lock:
         yield
 
 
-def _replace(path: Path, data: bytes, mode: int | None, folder: Path, sync: bool) -> None:
-    draft = folder / f".warmstart-{os.urandom(6).hex()}.tmp"
+def _write_and_rename(path: Path, data: bytes, mode: int | None, folder: Path, sync: bool) -> None:
+    temp_file = folder / f".warmstart-{os.urandom(6).hex()}.tmp"
     try:
-        with draft.open("xb") as stream:
+        with temp_file.open("xb") as stream:
             stream.write(data)
             stream.flush()
             if sync:
                 os.fsync(stream.fileno())
         if mode is not None:
-            draft.chmod(mode)
-        draft.replace(path)
+            temp_file.chmod(mode)
+        temp_file.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        temp_file.unlink(missing_ok=True)

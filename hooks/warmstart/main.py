@@ -1,4 +1,4 @@
-"""The entry point of the `warmstart` command."""
+"""Start the `warmstart` command."""
 
 import sys
 
@@ -8,9 +8,9 @@ def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     # `agent-hook` runs after every tool call of an agent, and cannot afford argparse.
     if argv[:1] == ["agent-hook"] and not {"-h", "--help"} & set(argv):
-        from warmstart.agents.hook import main as answer
+        from warmstart.agents.hook import main as run_agent_hook
 
-        return answer(argv[1:])
+        return run_agent_hook(argv[1:])
     from warmstart.cli.dispatch import dispatch
 
     return dispatch(argv)

@@ -37,7 +37,7 @@ TEXTS = st.lists(EXCERPTS | st.text(max_size=8) | st.text(" \n\t/.'s1")).map("".
 
 @pytest.fixture(scope="module")
 def ranks():
-    return Vocabulary().everything()
+    return Vocabulary().all_ranks()
 
 
 @pytest.fixture(scope="module")
@@ -118,6 +118,6 @@ def test_a_clear_case_does_not_import_tiktoken():
 
 
 def test_a_big_endian_machine_reads_the_same_ranks(monkeypatch):
-    expected = Vocabulary().starting([b" pagination"])
+    expected = Vocabulary().prefix_ranks([b" pagination"])
     monkeypatch.setattr(sys, "byteorder", "big")
-    assert Vocabulary().starting([b" pagination"]) == expected
+    assert Vocabulary().prefix_ranks([b" pagination"]) == expected

@@ -1,1 +1,1 @@
-"""Handling text that someone else wrote."""
+"""Decode, sanitise, search and print text that someone else wrote."""

@@ -45,7 +45,7 @@ def _refuse_binary(text: str, name: str) -> None:
 def encode(text: str, like: bytes | None) -> bytes:
     """Encode `text` with the encoding and byte order mark of `like`, or else as plain UTF-8."""
     like = like or b""
-    encoding = json.detect_encoding(like)
+    encoding: str = json.detect_encoding(like)
     if encoding in ("utf-16", "utf-32"):  # these codecs would write in the machine's byte order
         encoding += "-le" if like.startswith(codecs.BOM_LE) else "-be"
         text = f"\ufeff{text}"

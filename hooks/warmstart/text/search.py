@@ -1,4 +1,4 @@
-"""Ranked search in any script, with no index: a logbook is small enough to read through."""
+"""Rank documents against a query in any script. A logbook is small enough to need no index."""
 
 import math
 import re
@@ -7,23 +7,23 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: words stand unspaced, or with their particles.
-UNSPACED = (
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: no spaces between words, or before particles.
+_UNSPACED_SCRIPTS = (
     (0x0E00, 0x0EFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x3040, 0x30FF), (0x3400, 0x9FFF),
     (0xAC00, 0xD7AF), (0xF900, 0xFAFF), (0x20000, 0x323AF),
 )  # fmt: skip
-ACCENTS = r"[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0670\u0640]"
-LETTERS = {"ı": "i", "ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe"}
-SUFFIXES = ("ations", "ation", "ating", "ated", "ates", "ate", "ing", "ies", "ied", "ed", "es")
-COMMON = (
+_ACCENTS = r"[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0670\u0640]"
+_ASCII_EQUIVALENTS = {"ı": "i", "ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe"}
+_SUFFIXES = ("ations", "ation", "ating", "ated", "ates", "ate", "ing", "ies", "ied", "ed", "es")
+_STOP_WORDS = (
     " a about an and are at be by did do does for from how i in is it of on or our that the this"
     " to was we were what when where which who why with "
 )
-CUTOFF = 0.3  # of the best score; below it, a hit is noise
+_MIN_RELATIVE_SCORE = 0.3  # a hit below this share of the best score is noise
 
 
-class _Spacing(dict[int, str]):
-    """A table for `str.translate`, after which a space stands between any two words."""
+class _WordSeparatorTable(dict[int, str]):
+    """Map characters for `str.translate` so that a space separates any two words."""
 
     def __missing__(self, code: int) -> str:
         character = chr(code)
@@ -34,89 +34,97 @@ class _Spacing(dict[int, str]):
         return self[code]
 
 
-_SPACING = _Spacing({ord(letter): plain for letter, plain in LETTERS.items()})
+_SEPARATE_WORDS = _WordSeparatorTable(
+    {ord(letter): plain for letter, plain in _ASCII_EQUIVALENTS.items()}
+)
 
 
 class Hit(NamedTuple):
-    """Which document matched, how well, and in which of its passages, best first."""
+    """Hold a matching document's index, its score, and its matching passages, best first."""
 
     document: int
     score: float
     passages: list[int]
 
 
-def fold(text: str) -> str:
-    """The words of `text` between spaces, without case, accents or punctuation."""
-    if not text.isascii():
-        bare = re.sub(ACCENTS, "", unicodedata.normalize("NFKD", text).casefold())
-        text = unicodedata.normalize("NFC", bare)
-    return f" {' '.join(text.lower().translate(_SPACING).split())} "
+def search(query: str, documents: Sequence[Sequence[str]], as_phrase: bool = False) -> list[Hit]:
+    """Return the matching documents, best first.
 
-
-def search(query: str, documents: Sequence[Sequence[str]], whole: bool = False) -> list[Hit]:
-    """The documents that match, best first. Each is a list of passages, its title the first.
-
-    With `whole`, the query counts only as a phrase.
+    Each document is a list of passages, of which the first is its title. With `as_phrase`, only the
+    whole query matches.
     """
-    phrase = fold(query)
-    terms = [phrase.strip()] if whole and phrase.strip() else _terms(phrase)
-    folded = [[fold(passage) for passage in passages] for passages in documents]
+    phrase = _normalize(query)
+    terms = [phrase.strip()] if as_phrase and phrase.strip() else _query_terms(phrase)
+    normalized = [[_normalize(passage) for passage in passages] for passages in documents]
     scores: dict[int, dict[int, float]] = {}
-    covered: dict[int, float] = {}
+    coverage: dict[int, float] = {}
     for term in terms:
-        found = _matches(term, folded)
+        found = _find_term(term, normalized)
         rarity = math.log(1 + (len(documents) + 1) / (len(found) + 0.5))
         for document, passages in found.items():
-            covered[document] = covered.get(document, 0) + rarity * max(passages.values())
+            coverage[document] = coverage.get(document, 0) + rarity * max(passages.values())
             by_passage = scores.setdefault(document, {})
             for passage, quality in passages.items():
                 by_passage[passage] = by_passage.get(passage, 0) + rarity * quality
-    hits = [_hit(n, folded[n], scores[n], covered[n], phrase) for n in scores]
+    hits = [_rank_passages(n, normalized[n], scores[n], coverage[n], phrase) for n in scores]
     best = max((hit.score for hit in hits), default=0)
-    return sorted((hit for hit in hits if hit.score >= best * CUTOFF), key=lambda hit: -hit.score)
+    return sorted(
+        (hit for hit in hits if hit.score >= best * _MIN_RELATIVE_SCORE), key=lambda hit: -hit.score
+    )
 
 
 def excerpt(text: str, query: str, width: int) -> str:
-    """About `width` characters of `text`, from the stretch that best matches the query."""
+    """Return about `width` characters of `text`, from where it best matches the query."""
     if len(text) <= width:
         return text
-    terms = _terms(fold(query))
+    terms = _query_terms(_normalize(query))
     starts = range(0, len(text) - width // 2, width // 2)
 
-    def worth(start: int) -> float:
-        words = fold(text[start : start + width])
-        return sum(_quality(term, _stem(term), words) for term in terms)
+    def window_score(start: int) -> float:
+        words = _normalize(text[start : start + width])
+        return sum(_match_quality(term, _stem(term), words) for term in terms)
 
-    start = max(starts, key=worth)
-    return "…" * bool(start) + text[start : start + width] + "…" * (start + width < len(text))
+    start = max(starts, key=window_score)
+    before = "…" if start else ""
+    after = "…" if start + width < len(text) else ""
+    return before + text[start : start + width] + after
 
 
-def _hit(
-    number: int, passages: Sequence[str], scores: dict[int, float], covered: float, phrase: str
+def _normalize(text: str) -> str:
+    """Return the words of `text`, each between spaces, without case, accents or punctuation."""
+    if not text.isascii():
+        unaccented = re.sub(_ACCENTS, "", unicodedata.normalize("NFKD", text).casefold())
+        text = unicodedata.normalize("NFC", unaccented)
+    return f" {' '.join(text.lower().translate(_SEPARATE_WORDS).split())} "
+
+
+def _rank_passages(
+    document: int, passages: Sequence[str], scores: dict[int, float], coverage: float, phrase: str
 ) -> Hit:
-    """Matching every word counts most; then having them in one short passage, or in the title."""
+    """Score a document. Matching every term counts most, then a short passage or the title."""
 
-    def worth(passage: int) -> float:
+    def passage_score(passage: int) -> float:
         text = passages[passage]
         bonus = (1.5 if phrase in text else 1) * (1.3 if passage == 0 else 1)
         return scores[passage] * bonus / (1 + math.log1p(len(text) / 400))
 
-    ranked = sorted(scores, key=worth, reverse=True)
-    return Hit(number, 2 * covered + worth(ranked[0]), ranked)
+    ranked = sorted(scores, key=passage_score, reverse=True)
+    return Hit(document, 2 * coverage + passage_score(ranked[0]), ranked)
 
 
-def _matches(term: str, documents: Sequence[Sequence[str]]) -> dict[int, dict[int, float]]:
+def _find_term(term: str, documents: Sequence[Sequence[str]]) -> dict[int, dict[int, float]]:
+    """Return the quality of each match of `term`, by document and passage."""
     stem = _stem(term)
     found: dict[int, dict[int, float]] = {}
     for document, passages in enumerate(documents):
         for passage, text in enumerate(passages):
-            if stem in text and (quality := _quality(term, stem, text)):
+            if stem in text and (quality := _match_quality(term, stem, text)):
                 found.setdefault(document, {})[passage] = quality
     return found
 
 
-def _quality(term: str, stem: str, text: str) -> float:
-    """The word itself, another form of it, or part of a compound such as `parseCursor`."""
+def _match_quality(term: str, stem: str, text: str) -> float:
+    """Score a match: the word itself, another form of it, or part of a word like `parseCursor`."""
     if f" {term} " in text:
         return 1
     if len(stem) > 2 and f" {stem}" in text:
@@ -124,29 +132,33 @@ def _quality(term: str, stem: str, text: str) -> float:
     return 0.4 if len(stem) > 4 and stem in text else 0
 
 
-def _terms(phrase: str) -> list[str]:
-    """The words, less the commonest; in an unspaced script, each pair of characters."""
+def _query_terms(phrase: str) -> list[str]:
+    """Return the words that are not stop words; in an unspaced script, each pair of characters."""
     words = phrase.split()
-    joins = [False, *(_is_unspaced(a) and _is_unspaced(b) for a, b in pairwise(words)), False]
-    terms = [
-        f"{word} {words[n + 1]}" if joins[n + 1] else word
-        for n, word in enumerate(words)
-        if joins[n + 1] or not joins[n]
+    joins_previous = [
+        False,
+        *(_is_unspaced(a) and _is_unspaced(b) for a, b in pairwise(words)),
+        False,
     ]
-    return list(dict.fromkeys([term for term in terms if f" {term} " not in COMMON] or terms))
+    terms = [
+        f"{word} {words[n + 1]}" if joins_previous[n + 1] else word
+        for n, word in enumerate(words)
+        if joins_previous[n + 1] or not joins_previous[n]
+    ]
+    return list(dict.fromkeys([term for term in terms if f" {term} " not in _STOP_WORDS] or terms))
 
 
 def _stem(term: str) -> str:
-    """English loses its ending; a long word of another language, its last letter or two."""
+    """Strip an English suffix, or the last letter or two of a long word in another language."""
     if " " in term or not term.isalpha():
         return term
     if not term.isascii():
         return term[: max(4, len(term) - 2)]
-    for suffix in (*SUFFIXES, "s", "e", "y"):
+    for suffix in (*_SUFFIXES, "s", "e", "y"):
         if term.endswith(suffix) and len(term) - len(suffix) >= (3 if suffix == "s" else 4):
             return term.removesuffix(suffix)
     return term
 
 
 def _is_unspaced(word: str) -> bool:
-    return any(first <= ord(word[0]) <= last for first, last in UNSPACED)
+    return any(first <= ord(word[0]) <= last for first, last in _UNSPACED_SCRIPTS)

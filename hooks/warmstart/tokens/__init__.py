@@ -1,1 +1,1 @@
-"""Exact token counts, from a vocabulary that ships with the package."""
+"""Count tokens exactly, with a vocabulary that ships in the package."""

@@ -1,6 +1,7 @@
-"""Exact `o200k_base` counts, without the third of a second that the whole vocabulary takes to load.
+"""Count `o200k_base` tokens exactly, without loading the whole vocabulary.
 
-A text can only use tokens that are substrings of it, so tiktoken is given just those.
+Loading it all takes a third of a second. A text can only use tokens that are substrings of it, so
+tiktoken is given just those.
 """
 
 import re
@@ -16,24 +17,24 @@ if TYPE_CHECKING:
 ENCODING = "o200k_base"
 
 _WORD_START = r"(?= \S)"  # no token reaches across one
-_WORTH_LOADING_ALL = 60_000  # bytes of distinct words
-_LONGEST_BLANK = 2**19  # tiktoken's pattern overflows its stack on a million blanks in a row
+_LOAD_ALL_THRESHOLD = 60_000  # bytes of distinct words
+_MAX_WHITESPACE_RUN = 2**19  # tiktoken's pattern overflows its stack on a million spaces in a row
 
 _vocabulary = cache(Vocabulary)
 
 
 def count_tokens(text: str) -> int:
-    """How many tokens `text` has. Special tokens, such as `<|endoftext|>`, count as plain text."""
+    """Count the tokens of `text`. Special tokens, such as `<|endoftext|>`, count as plain text."""
     return TokenCounter().count(text)
 
 
 def exceeds(text: str, limit: int) -> bool:
-    """Whether `text` has more than `limit` tokens. It is counted only if its size leaves doubt."""
+    """Return whether `text` has more than `limit` tokens, counting only if it has to."""
     return TokenCounter().exceeds(text, limit)
 
 
 class TokenCounter:
-    """Counts any text exactly, and quickly if it is made of parts of `expected`.
+    """Count any text exactly, and quickly if it is made of parts of `expected`.
 
     Nothing is loaded before the first count. Each text that needs a new token costs a rebuild.
     """
@@ -45,15 +46,18 @@ class TokenCounter:
         self._encoding: Encoding | None = None
 
     def count(self, text: str) -> int:
-        """How many tokens `text` has."""
+        """Count the tokens of `text`."""
         if not text:
             return 0
-        text = _well_formed(text)
+        text = _replace_surrogates(text)
         encoding = self._encoding_for(text)
-        return sum(len(encoding.encode_ordinary(part)) for part in _digestible(text))
+        return sum(len(encoding.encode_ordinary(part)) for part in _split_long_whitespace(text))
 
     def exceeds(self, text: str, limit: int) -> bool:
-        """Whether `text` has more than `limit` tokens: at most one a byte, at least one a word."""
+        """Return whether `text` has more than `limit` tokens.
+
+        A text has at most one token per byte and at least one per word, which often settles it.
+        """
         if len(text.encode(errors="surrogatepass")) <= limit:
             return False
         return len(re.findall(_WORD_START, text)) > limit or self.count(text) > limit
@@ -61,31 +65,34 @@ class TokenCounter:
     def _encoding_for(self, text: str) -> "Encoding":
         from tiktoken import Encoding
 
-        known = len(self._ranks)
-        self._learn(_well_formed(self._expected))
+        loaded_before = len(self._ranks)
+        self._load_tokens(_replace_surrogates(self._expected))
         self._expected = ""
-        self._learn(text)
-        if self._encoding is None or len(self._ranks) > known:
+        self._load_tokens(text)
+        if self._encoding is None or len(self._ranks) > loaded_before:
             self._encoding = Encoding(
                 ENCODING, pat_str=PATTERN, mergeable_ranks=self._ranks, special_tokens={}
             )
         return self._encoding
 
-    def _learn(self, text: str) -> None:
+    def _load_tokens(self, text: str) -> None:
+        """Load the tokens that the new words of `text` could use."""
         if len(self._ranks) == SIZE:
             return
         unseen = set(re.split(_WORD_START, text)) - self._words
         words = [word.encode() for word in unseen]
-        if sum(map(len, words)) > _WORTH_LOADING_ALL:
-            self._ranks = _vocabulary().everything()
+        if sum(map(len, words)) > _LOAD_ALL_THRESHOLD:
+            self._ranks = _vocabulary().all_ranks()
         elif words:
-            tails = {word[start : start + LONGEST] for word in words for start in range(len(word))}
-            self._ranks |= _vocabulary().starting(tails)
+            suffixes = {
+                word[start : start + LONGEST] for word in words for start in range(len(word))
+            }
+            self._ranks |= _vocabulary().prefix_ranks(suffixes)
         self._words |= unseen
 
 
-def _well_formed(text: str) -> str:
-    """Mend surrogates, which undecodable file names bring, just as tiktoken does."""
+def _replace_surrogates(text: str) -> str:
+    """Replace lone surrogates, which come from undecodable file names, as tiktoken does."""
     try:
         text.encode()
     except UnicodeEncodeError:
@@ -93,11 +100,12 @@ def _well_formed(text: str) -> str:
     return text
 
 
-def _digestible(text: str) -> Iterator[str]:
+def _split_long_whitespace(text: str) -> Iterator[str]:
+    """Split `text` inside runs of whitespace that are too long for tiktoken."""
     start = 0
-    if len(text) > _LONGEST_BLANK:
-        for run in re.finditer(rf"(?<!\s)\s{{{_LONGEST_BLANK},}}+", text):
-            for cut in range(run.start() + _LONGEST_BLANK, run.end(), _LONGEST_BLANK):
+    if len(text) > _MAX_WHITESPACE_RUN:
+        for run in re.finditer(rf"(?<!\s)\s{{{_MAX_WHITESPACE_RUN},}}+", text):
+            for cut in range(run.start() + _MAX_WHITESPACE_RUN, run.end(), _MAX_WHITESPACE_RUN):
                 yield text[start:cut]
                 start = cut
     yield text[start:]

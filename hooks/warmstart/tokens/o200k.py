@@ -1,7 +1,7 @@
-"""The `o200k_base` vocabulary, laid out so that a few tokens can be read without the rest.
+"""Read a few tokens of the packed `o200k_base` vocabulary without loading the rest.
 
 The file holds the tokens in byte order, after four columns of little-endian numbers: each token's
-head (64 bits); its rank; its parent, which is the position of the longest token that it starts
+sort key (64 bits); its rank; its parent, which is the position of the longest token that it starts
 with, or its own for a single byte; and where in the file it starts, and the last one ends.
 """
 
@@ -19,51 +19,52 @@ LONGEST = 128
 TOKENS_START = 20 * SIZE + 4
 
 # How tiktoken cuts text into pieces before it merges the bytes of each.
-_CAPITAL = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
-_SMALL = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+_UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
+_LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
 _LEAD = r"[^\r\n\p{L}\p{N}]?"
 _CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
 PATTERN = (
-    rf"{_LEAD}{_CAPITAL}*{_SMALL}+{_CONTRACTION}|{_LEAD}{_CAPITAL}+{_SMALL}*{_CONTRACTION}"
+    rf"{_LEAD}{_UPPER}*{_LOWER}+{_CONTRACTION}|{_LEAD}{_UPPER}+{_LOWER}*{_CONTRACTION}"
     r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
 
 
 def head(text: bytes) -> int:
-    """The first eight bytes as a number. Numbers sort as the texts do, and are searched faster."""
+    """Return the first eight bytes as a number, which sorts the same way and compares faster."""
     return int.from_bytes(text[:8].ljust(8, b"\0"))
 
 
 class Vocabulary:
-    """Looks up tokens and their ranks."""
+    """Look up tokens and their ranks."""
 
     def __init__(self) -> None:
         with open(PATH, "rb") as file:
             self._data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        self._heads = self._column("Q", 0, 8 * SIZE)
+        self._sort_keys = self._column("Q", 0, 8 * SIZE)
         self._ranks = self._column("I", 8 * SIZE, 12 * SIZE)
         self._parents = self._column("I", 12 * SIZE, 16 * SIZE)
         self._starts = self._column("I", 16 * SIZE, TOKENS_START)
 
-    def everything(self) -> dict[bytes, int]:
-        """Every token, with its rank."""
+    def all_ranks(self) -> dict[bytes, int]:
+        """Return every token, with its rank."""
         return dict(zip(map(self._token, range(SIZE)), self._ranks, strict=True))
 
-    def starting(self, texts: Iterable[bytes]) -> dict[bytes, int]:
-        """Every token that one of `texts` starts with, and a few that none does."""
-        found = set()
+    def prefix_ranks(self, texts: Iterable[bytes]) -> dict[bytes, int]:
+        """Return the ranks of all tokens that are a prefix of one of `texts`, and a few more."""
+        positions = set()
         for position in map(self._last_up_to, texts):
             # Whatever sorts between a token and a text that starts with it, starts with it too.
-            while position not in found:
-                found.add(position)
+            while position not in positions:
+                positions.add(position)
                 position = self._parents[position]
-        return {self._token(position): self._ranks[position] for position in found}
+        return {self._token(position): self._ranks[position] for position in positions}
 
     def _last_up_to(self, text: bytes) -> int:
-        number = head(text)
-        end = bisect_right(self._heads, number)
-        if self._heads[end - 1] == number and self._token(end - 1) > text:
-            start = bisect_left(self._heads, number)
+        """Return the position of the last token that sorts no later than `text`."""
+        key = head(text)
+        end = bisect_right(self._sort_keys, key)
+        if self._sort_keys[end - 1] == key and self._token(end - 1) > text:
+            start = bisect_left(self._sort_keys, key)
             end = bisect_right(range(SIZE), text, start, end, key=self._token)
         return end - 1
 

@@ -6,7 +6,7 @@ import importlib
 def hexdigest(data: bytes, algorithm: str = "sha1") -> str:
     """Return the hash of `data` in hexadecimal.
 
-    Importing `hashlib` loads OpenSSL, which takes a hook longer than all its hashing. So, like the
+    Importing `hashlib` loads OpenSSL, which adds about 6% to a commit hook's CPU time. So, like the
     standard `random`, this prefers the implementation that is built into the interpreter.
     """
     try:

@@ -191,10 +191,9 @@ def _build_decision(title: Title, labelled: LabelledText, line: int, end: int) -
     }
     in_status = re.findall(r"(?i)\bsupersedes (.+)", "\n".join(labelled.get("status", ())))
     supersedes = labelled.get("supersedes", []) + in_status
+    written_id = _first_text(labelled, "id").strip("`*") or title.id
     return Decision(
-        id=_first_text(labelled, "id").strip("`*")
-        or title.id
-        or title_slug(f"{title.date} {text}"),
+        id=written_id or title_slug(f"{title.date} {text}"),
         title=text,
         why="\n\n".join(next(filter(None, map(labelled.get, _REASON_KEYS)), [])),
         rejected=tuple(labelled.get("rejected", ())),
@@ -256,17 +255,12 @@ def _listed_entries(document: Document, nodes: Sequence[Node]) -> Iterator[Decis
 
 def _openers(nodes: Sequence[Node]) -> set[Node]:
     """Return the nodes that may open a decision. A single bold paragraph is only emphasis."""
-    candidates = [
-        *nodes,
-        *(child for node in nodes if node.shape == "label" for child in node.parts),
-    ]
-    certain = set(filter(_opens_entry, candidates))
+    under_labels = [child for node in nodes if node.shape == "label" for child in node.parts]
+    openers = set(filter(_opens_entry, [*nodes, *under_labels]))
     bold = set(filter(_has_bold_title, nodes))
-    return (
-        certain | bold
-        if len(bold) > 1 and all(node.shape == "bullet" for node in certain)
-        else certain
-    )
+    if len(bold) > 1 and all(node.shape == "bullet" for node in openers):
+        return openers | bold
+    return openers
 
 
 def _opens_entry(node: Node) -> bool:
@@ -282,20 +276,16 @@ def _has_bold_title(node: Node) -> bool:
     if node.block.kind != "paragraph" or key_of(node.name):
         return False
     is_category = node.parts and node.parts[0].shape == "bullet" and not key_of(node.parts[0].name)
-    return not is_category and bool(
-        re.match(r"\*\*[^*]{1,300}(?<![:：])\*\*(?![:：])", node.block.text)
-    )
+    bold_without_colon = re.match(r"\*\*[^*]{1,300}(?<![:：])\*\*(?![:：])", node.block.text)
+    return bool(bold_without_colon) and not is_category
 
 
 def _group_by_opener(nodes: Sequence[Node], openers: set[Node]) -> list[list[Node]]:
     """Group each node that may open a decision with the nodes that continue it."""
     groups: list[list[Node]] = []
     for node in nodes:
-        if (
-            groups
-            and groups[-1][0] in openers
-            and _continues_entry(groups[-1], node, node in openers)
-        ):
+        in_entry = groups and groups[-1][0] in openers
+        if in_entry and _continues_entry(groups[-1], node, node in openers):
             groups[-1].append(node)
         elif node.shape == "label" and node not in openers:
             groups += [[child] for child in node.parts]
@@ -326,9 +316,8 @@ def _listed_entry(document: Document, node: Node, rest: list[Node]) -> DecisionE
         if reason:
             labelled.setdefault("", []).insert(0, reason)
     is_sure = title.is_marked or not _DECISION_ONLY_KEYS.isdisjoint([*labelled, key_of(node.name)])
-    return DecisionEntry(
-        _build_decision(title, labelled, node.line, [node, *rest][-1].end), node, is_sure
-    )
+    end = rest[-1].end if rest else node.end
+    return DecisionEntry(_build_decision(title, labelled, node.line, end), node, is_sure)
 
 
 def _split_sentence(raw: str) -> tuple[Title, str]:
@@ -340,9 +329,8 @@ def _split_sentence(raw: str) -> tuple[Title, str]:
     if raw.startswith("**") and text.count("**") % 2:  # the id was inside the emphasis
         text = f"**{text}"
     if match := re.match(_BOLD_TITLE, text) or re.match(_FIRST_CLAUSE, text):
-        return title._replace(text=match[1].strip(" .:：")), text[match.end() :].lstrip(
-            " .。:：,;—–-"
-        )
+        reason = text[match.end() :].lstrip(" .。:：,;—–-")
+        return title._replace(text=match[1].strip(" .:：")), reason
     return title._replace(text=text), ""
 
 
@@ -357,11 +345,10 @@ def _table_entries(node: Node) -> Iterator[DecisionEntry]:
     for row in rows:
         labelled = _row_texts(keys, row)
         text = _first_text(labelled, "") if {"title", "decision"}.isdisjoint(keys) else ""
-        row_decision = _build_decision(
-            Title(text, date=_first_text(labelled, "date")), labelled, row.line, row.end
-        )
-        if row_decision.title and ("id" in labelled or not is_filler(row_decision.title)):
-            yield DecisionEntry(row_decision, node, is_sure)
+        title = Title(text, date=_first_text(labelled, "date"))
+        decision = _build_decision(title, labelled, row.line, row.end)
+        if decision.title and ("id" in labelled or not is_filler(decision.title)):
+            yield DecisionEntry(decision, node, is_sure)
 
 
 def _row_texts(keys: list[str], row: Block) -> LabelledText:
@@ -391,9 +378,8 @@ def _heading_entries(document: Document, headings: list[Node]) -> Iterator[Decis
         else:
             # Where most headings have a number or a date, one without needs a reason or a decision.
             needs_evidence = numbered * 2 > len(titles) or bool(numbered and key_of(node.name))
-            yield from _entries_under(
-                document, node, title, needs_evidence and not title.is_numbered
-            )
+            needs_evidence = needs_evidence and not title.is_numbered
+            yield from _entries_under(document, node, title, needs_evidence)
 
 
 def _subheadings(node: Node) -> set[str]:

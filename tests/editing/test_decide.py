@@ -1,4 +1,4 @@
-"""`warmstart decide`."""
+"""Test `warmstart decide`."""
 
 import pytest
 
@@ -16,7 +16,8 @@ def test_on_a_base_it_goes_to_the_log(project):
     decided = project.warmstart(*CURSORS, "--rejected", "pages", "--applies-to", "src/**").json
     (entry,) = decisions(project)
     assert decided["path"] == "DECISIONS.md"
-    assert entry[:5] == (decided["id"], "Use cursors", "offsets skip rows", ("pages",), ("src/**",))
+    assert (entry.id, entry.title, entry.why) == (decided["id"], "Use cursors", "offsets skip rows")
+    assert (entry.rejected, entry.applies_to) == (("pages",), ("src/**",))
 
 
 def test_on_a_branch_it_goes_to_the_branchs_own_file(project):

@@ -1,13 +1,13 @@
-"""`warmstart handoff`."""
+"""Test `warmstart handoff`."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support.branches import code, fields, hand_off, land, open_items, switch
+from support.branches import CONFIG, code, fields, hand_off, land, logbook, open_items, switch
 from support.project import HANDOFF
 from support.secrets import GITHUB_TOKEN
-from warmstart.editing.handoff import compose
+from warmstart.editing.handoff import compose_objective
 from warmstart.logbook.changed_files import MOST_LISTED, is_listing, listing
 
 FAILING = "printf '1..2\\nok 1 - lists\\nnot ok 2 - pages\\n'; exit 1\n"
@@ -71,7 +71,7 @@ def test_it_says_what_is_still_missing(feature):
     ],
 )
 def test_the_parts_of_an_objective(old, parts, new):
-    assert compose(old, *parts) == new
+    assert compose_objective(old, *parts) == new
 
 
 def test_other_bytes_stay_as_they_were(project):
@@ -204,3 +204,35 @@ def test_a_listing_is_short_and_is_recognised(paths):
     text = listing(paths)
     assert is_listing(text)
     assert text.count("x`") <= MOST_LISTED
+
+
+@pytest.mark.parametrize(
+    ("config", "headings"),
+    [
+        (
+            "field_names: {done: [Ledger, Log], next: [Runway]}",
+            ["Objective", "Ledger", "Pending", "Decisions", "Files", "Verification", "Runway"],
+        ),
+        ("required_fields: [next, objective]", ["Objective", "Done", "Next"]),
+        (
+            "field_names: {objective: [Ziel], done: [Erledigt], pending: [Offen], next: [Weiter],"
+            " decisions: [Warum], files: [Dateien], verification: [Belege]}",
+            ["Ziel", "Erledigt", "Offen", "Warum", "Dateien", "Belege", "Weiter"],
+        ),
+        ("required_fields: []", ["Objective", "Done", "Next"]),
+        (
+            "required_fields: [objective, files]\nfield_names: {files: [Footprint]}",
+            ["Objective", "Done", "Footprint", "Next"],
+        ),
+    ],
+)
+def test_a_new_handoff_has_the_configured_fields_and_names(feature, config, headings):
+    feature.write({CONFIG: config})
+    flags = ("--objective", "Paginate", "--done", "**Next:** cursors", "--next", "Last page")
+    written = feature.warmstart("handoff", *flags, "--format", "json").json
+    lines = feature.read(written["path"]).splitlines()
+    assert [line.removeprefix("## ") for line in lines if line.startswith("## ")] == headings
+    handoff = logbook(feature).handoff(written["path"])
+    assert (handoff.texts("done"), handoff.texts("next")) == (["**Next:** cursors"], ["Last page"])
+    assert feature.warmstart("decide", "Use cursors", "--why", "offsets skip rows").code == 0
+    assert feature.warmstart("check").code == 0

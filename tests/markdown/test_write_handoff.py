@@ -142,3 +142,8 @@ def test_marks_are_set_replaced_and_removed():
     assert read_handoff(set_metadata(text, {"x": "1"})).marks == {"x": "1"}
     assert set_metadata(text, {}) == HANDOFF
     assert set_metadata("a <!-- warmstart: b=> -->\n", {"c": "d"}) == "a <!-- warmstart: c=d -->\n"
+
+
+def test_a_new_handoff_has_the_given_fields_in_the_usual_order():
+    text = new_handoff("T", {"next": ["Runway", "Later"]}, ["read", "next", "done"])
+    assert text == "# T\n\n## Done\n\n## Runway\n\n## Read first\n"

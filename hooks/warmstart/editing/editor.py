@@ -1,4 +1,4 @@
-"""`HandoffEditor`: open, edit, close items, save under the lock."""
+"""Open a handoff, edit its fields, close open items, and save logbook files under the lock."""
 
 import contextlib
 import datetime
@@ -14,7 +14,7 @@ from warmstart.fixes import flag_args
 from warmstart.git.repo import Repo
 from warmstart.logbook.branch import Branch, branch_slug, owner
 from warmstart.logbook.drift import AGAIN
-from warmstart.logbook.ledger import Ledger, OpenItem, as_open_item
+from warmstart.logbook.ledger import Ledger, OpenItem, as_open_item, filled_items
 from warmstart.logbook.store import Logbook, handoff_id, open_logbook
 from warmstart.markdown.model import Decision, Handoff, Item
 from warmstart.markdown.read_handoff import read_handoff
@@ -32,106 +32,138 @@ from warmstart.text.lines import decode, encode
 from warmstart.text.sanitize import for_storage
 from warmstart.text.terminal import one_line
 
-# One handoff file in the course of being edited.
+_SUFFIX_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
+_MAX_SUGGESTIONS = 5
 
 
 class HandoffEditor:
-    """Holds the text between edits. Nothing is written until the caller saves it."""
+    """Hold the text of a handoff between edits. Nothing is written until the caller saves it."""
 
     def __init__(self, logbook: Logbook, path: str, text: str) -> None:
         self.path = path
         self.text = text
-        self._names = logbook.config.field_names
+        self._field_names = logbook.config.field_names
 
     @property
     def handoff(self) -> Handoff:
-        """What the text says now."""
-        return read_handoff(self.text, self._names)
+        """Parse the text as it is now."""
+        return read_handoff(self.text, self._field_names)
 
     def said(self, field: str) -> list[str]:
-        """The wording of a field's items, less "None" and placeholders."""
+        """Return the texts of a field's items, without "None" and placeholders."""
         return [text for text in self.handoff.texts(field) if not is_filler(text)]
 
     def is_filled(self, field: str) -> bool:
-        """Whether a field has an answer, even if that is "None"."""
+        """Return whether a field has an answer, even if that is "None"."""
         return not all(is_blank(field, text) for text in self.handoff.texts(field))
 
     def set(self, field: str, texts: Sequence[str]) -> None:
         """Replace a field's items."""
         if list(texts) != self.handoff.texts(field):
-            self.text = set_items(self.text, field, texts, self._names)
+            self.text = set_items(self.text, field, texts, self._field_names)
 
     def add(self, field: str, texts: Iterable[str]) -> None:
         """Append those of `texts` that the field does not hold yet."""
         known = set(self.handoff.texts(field))
         new = [text for text in dict.fromkeys(texts) if text not in known]
         if real := [text for text in new if not is_nothing(text)]:
-            self.text = append_items(self.text, field, real, self._names)
+            self.text = append_items(self.text, field, real, self._field_names)
         elif new and not self.is_filled(field):
             self.set(field, new[:1])
 
     def remove(self, field: str, items: Sequence[Item]) -> None:
-        """Take out items of the text as it is now."""
+        """Remove items that were read from the text as it is now."""
         if items:
-            self.text = remove_items(self.text, field, items, self._names)
+            self.text = remove_items(self.text, field, items, self._field_names)
 
-    def drop(self, field: str, unwanted: Callable[[str], object]) -> None:
-        """Take out the items whose wording is `unwanted`."""
-        self.remove(field, [item for item in self.handoff.items(field) if unwanted(item.text)])
+    def drop(self, field: str, is_unwanted: Callable[[str], object]) -> None:
+        """Remove the items whose text satisfies `is_unwanted`."""
+        self.remove(field, [item for item in self.handoff.items(field) if is_unwanted(item.text)])
 
-    def swap(self, field: str, old: Callable[[str], object], new: Sequence[str]) -> None:
-        """Put `new` in the place of the `old` items, and keep whatever else the author wrote."""
-        if all(map(old, self.said(field))):
+    def swap(self, field: str, is_generated: Callable[[str], object], new: Sequence[str]) -> None:
+        """Replace the items that warmstart generated with `new`, and keep the author's."""
+        if all(map(is_generated, self.said(field))):
             self.set(field, new or ["None"])
         else:
-            self.drop(field, lambda text: old(text) and text not in new)
+            self.drop(field, lambda text: is_generated(text) and text not in new)
             self.add(field, new)
 
     def add_decision(self, decision: Decision) -> None:
         """Append a decision."""
-        self.text = add_decision(self.text, decision, in_handoff=True, field_names=self._names)
+        self.text = add_decision(
+            self.text, decision, in_handoff=True, field_names=self._field_names
+        )
 
-    def mark(self, key: str, value: str) -> None:
-        """Set one key of the tool's comment."""
+    def set_metadata_key(self, key: str, value: str) -> None:
+        """Set one key of the metadata comment."""
         self.text = set_metadata(self.text, {**self.handoff.marks, key: value})
 
 
-# What the operations that write to the logbook share: the lock, clean text and the right file.
+def open_editor(logbook: Logbook, branch: Branch, path: str | None = None) -> HandoffEditor:
+    """Open a handoff, by default the branch's own, and start it if it is missing or empty.
+
+    A handoff that follows a landed one of the same branch inherits its objective.
+    """
+    config = logbook.config
+    predecessor = None if path else _landed_predecessor(logbook, branch)
+    path = path or branch.own or f"{config.paths.handoffs}/{new_id(branch_slug(branch.name))}.md"
+    is_progress = path == config.paths.progress
+    text = read_for_edit(logbook, path)
+    if not text.strip():
+        title = "Progress" if is_progress else f"Handoff: {clean(branch.name) or 'detached'}"
+        text = new_handoff(title, config.field_names, config.required_fields)
+    if not is_progress and (path == branch.own or not logbook.snapshot.exists(path)):
+        text = set_metadata(text, logbook.parse(text, path).marks | _ownership_metadata(branch))
+    editor = HandoffEditor(logbook, path, text)
+    if predecessor:
+        objective = filled_items(logbook.handoff(predecessor), "objective")
+        editor.add("objective", [item.text for item in objective])
+    return editor
 
 
-SUFFIX_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
+def _landed_predecessor(logbook: Logbook, branch: Branch) -> str | None:
+    """Return the branch's last handoff if it has landed and the branch has no newer one."""
+    landed = [path for path in branch.squashed if owner(logbook, path) == branch.name]
+    return landed[-1] if landed and not branch.own else None
+
+
+def _ownership_metadata(branch: Branch) -> dict[str, str]:
+    metadata = {"branch": branch.name} if branch.name else {}
+    if not branch.own and (earlier := branch.unlanded or branch.squashed):
+        metadata["follows"] = handoff_id(earlier[-1])
+    return metadata
 
 
 @contextlib.contextmanager
 def locked_logbook(repo: Repo) -> Iterator[Logbook]:
-    """The work tree's logbook, which no other warmstart will write to meanwhile."""
+    """Open the work tree's logbook, and keep other warmstart processes from writing to it."""
     logbook = open_logbook(repo)
     with locked(repo.state_dir / "write.lock"):
         yield logbook
 
 
 def clean(text: str) -> str:
-    """Someone's text, fit to be committed and read by an agent."""
+    """Sanitise and strip a user's text, so that it is safe to commit and to show to an agent."""
     return for_storage(text).strip()
 
 
 def require_text(text: str, flag: str) -> str:
-    """The clean text of a flag, which must say something."""
-    words = clean(text)
-    if not words or is_blank(flag, words):
-        cause = f"--{flag} is {f'only the placeholder `{words}`' if words else 'empty'}"
-        raise WarmstartError(cause, f"put your own words after --{flag}")
-    return words
+    """Return the sanitised value of a flag. Raise an error if it is empty or a placeholder."""
+    cleaned = clean(text)
+    if not cleaned or is_blank(flag, cleaned):
+        problem = f"only the placeholder `{cleaned}`" if cleaned else "empty"
+        raise WarmstartError(f"--{flag} is {problem}", f"put your own words after --{flag}")
+    return cleaned
 
 
-def new_id(words: str = "") -> str:
-    """Today's date and a random suffix, so that two branches cannot take the same."""
-    suffix = "".join(SUFFIX_LETTERS[byte % len(SUFFIX_LETTERS)] for byte in os.urandom(4))
-    return "-".join(filter(None, (datetime.date.today().isoformat(), words, suffix)))
+def new_id(slug: str = "") -> str:
+    """Return an id of today's date, `slug` and a random suffix, so that branches do not collide."""
+    suffix = "".join(_SUFFIX_ALPHABET[byte % len(_SUFFIX_ALPHABET)] for byte in os.urandom(4))
+    return "-".join(filter(None, (datetime.date.today().isoformat(), slug, suffix)))
 
 
 def named_file(logbook: Logbook, path: str, *kinds: str) -> str:
-    """A logbook file that the user named, from the top of the repository or the current folder."""
+    """Resolve a user's path, from the repository root or the current folder, to a logbook file."""
     from_here = os.path.relpath(os.path.abspath(path), logbook.repo.top).replace(os.sep, "/")
     for candidate in (posixpath.normpath(path), from_here):
         if logbook.kind(candidate) in kinds:
@@ -144,36 +176,15 @@ def named_file(logbook: Logbook, path: str, *kinds: str) -> str:
 
 
 def read_for_edit(logbook: Logbook, path: str) -> str:
-    """A file's text. A conflict is refused: an edit could land on the side that is dropped."""
+    """Return a file's text. Refuse a merge conflict: an edit could land on the discarded side."""
     text = logbook.text(path) or ""
-    for found in check_conflict_markers(logbook.repo, path, text):
-        raise WarmstartError(f"{path}:{found.line}: {found.message}", found.fix)
+    for finding in check_conflict_markers(logbook.repo, path, text):
+        raise WarmstartError(f"{path}:{finding.line}: {finding.message}", finding.fix)
     return text
 
 
-def open_handoff(logbook: Logbook, branch: Branch, path: str | None = None) -> tuple[str, str]:
-    """The path and text of a handoff, by default the branch's own, which is begun if need be."""
-    paths = logbook.config.paths
-    path = path or branch.own or f"{paths.handoffs}/{new_id(branch_slug(branch.name))}.md"
-    text = read_for_edit(logbook, path)
-    if not text.strip():
-        name = clean(branch.name) or "detached"
-        title = "Progress" if path == paths.progress else f"Handoff: {name}"
-        text = new_handoff(title)
-    if path == paths.progress or (path != branch.own and logbook.snapshot.exists(path)):
-        return path, text
-    marks = {**logbook.parse(text, path).marks, **_ownership(branch)}
-    return path, set_metadata(text, marks)
-
-
-def predecessor(logbook: Logbook, branch: Branch) -> str | None:
-    """This branch's last handoff, if it has landed and the work goes on."""
-    mine = [path for path in branch.squashed if owner(logbook, path) == branch.name]
-    return mine[-1] if mine and not branch.own else None
-
-
 def save(logbook: Logbook, path: str, text: str) -> bool:
-    """Write a file in the encoding that it has, and say whether that changed it."""
+    """Write a file in its existing encoding, and return whether it changed."""
     old = logbook.snapshot.read(path)
     data = encode(text, old)
     if data == old:
@@ -184,62 +195,58 @@ def save(logbook: Logbook, path: str, text: str) -> bool:
     return True
 
 
-def _ownership(branch: Branch) -> dict[str, str]:
-    marks = {"branch": branch.name} if branch.name else {}
-    if not branch.own and (earlier := branch.unlanded or branch.squashed):
-        marks["follows"] = handoff_id(earlier[-1])
-    return marks
-
-
-# Closing an open item without editing any file but one's own.
-
-
-MOST_SUGGESTED = 5
-
-
-def find_items(open_items: Sequence[OpenItem], words: str) -> list[OpenItem]:
-    """The items that read `words`, or else the only one that contains them."""
-    wanted = _plain(words)
-    found = [item for item in open_items if wanted in (_plain(item.text), _plain(item.cited))]
-    found = found or [item for item in open_items if wanted in _plain(item.text)]
+def find_open_items(open_items: Sequence[OpenItem], query: str) -> list[OpenItem]:
+    """Return the items whose text is `query`, or else the only one that contains it."""
+    wanted = _normalize_query(query)
+    found = [
+        item
+        for item in open_items
+        if wanted in (_normalize_query(item.text), _normalize_query(item.cited))
+    ]
+    found = found or [item for item in open_items if wanted in _normalize_query(item.text)]
     texts = list(dict.fromkeys(item.text for item in found))
-    if len(set(map(_plain, texts))) == 1:
+    if len(set(map(_normalize_query, texts))) == 1:
         return found
     if texts:
-        cause = f"--closes fits {len(texts)} open items: {one_line(words, 80)}"
-        raise WarmstartError(cause, _choices(texts))
-    cause = f"--closes fits no open item: {one_line(words, 80)}"
-    nearest = difflib.get_close_matches(words, {item.text for item in open_items}, cutoff=0)
-    raise WarmstartError(cause, _choices(nearest) if nearest else "none is open; leave it out")
+        cause = f"--closes fits {len(texts)} open items: {one_line(query, 80)}"
+        raise WarmstartError(cause, _suggest_flags(texts))
+    cause = f"--closes fits no open item: {one_line(query, 80)}"
+    nearest = difflib.get_close_matches(query, {item.text for item in open_items}, cutoff=0)
+    fix = _suggest_flags(nearest) if nearest else "none is open; leave it out"
+    raise WarmstartError(cause, fix)
 
 
-def close(page: HandoffEditor, items: Sequence[OpenItem]) -> None:
-    """An item of this page is taken out. One of another file is cited under `closes`."""
-    own = {item.key for item in items if item.path == page.path}
-    source = handoff_id(page.path)
-    pending = page.handoff.items("pending")
-    page.remove("pending", [i for i in pending if as_open_item(i, source, page.path).key in own])
-    page.add("closes", [item.cited for item in items if item.path != page.path])
+def close_items(editor: HandoffEditor, items: Sequence[OpenItem]) -> None:
+    """Close open items, editing only this handoff.
+
+    An item of this handoff is removed. An item of another file is cited under `closes`.
+    """
+    own = {item.key for item in items if item.path == editor.path}
+    source = handoff_id(editor.path)
+    pending = editor.handoff.items("pending")
+    closed = [item for item in pending if as_open_item(item, source, editor.path).key in own]
+    editor.remove("pending", closed)
+    editor.add("closes", [item.cited for item in items if item.path != editor.path])
 
 
-def still_open(logbook: Logbook, page: HandoffEditor, texts: Sequence[str]) -> list[str]:
-    """New pending items, worded so that no older entry under `closes` hides them."""
+def reopen_texts(logbook: Logbook, editor: HandoffEditor, texts: Sequence[str]) -> list[str]:
+    """Return new pending texts, with a suffix on any that an older `closes` entry would hide."""
     if not texts:
         return []
-    ledger, source = Ledger(logbook), handoff_id(page.path)
+    ledger, source = Ledger(logbook), handoff_id(editor.path)
 
-    def worded(text: str) -> str:
+    def reopened(text: str) -> str:
         while not is_nothing(text) and ledger.is_closed(as_open_item(Item(text), source, "")):
             text += AGAIN
         return text
 
-    return [worded(text) for text in texts]
+    return [reopened(text) for text in texts]
 
 
-def _choices(texts: Sequence[str]) -> str:
-    flags = (shlex.join(flag_args("--closes", one_line(text))) for text in texts[:MOST_SUGGESTED])
+def _suggest_flags(texts: Sequence[str]) -> str:
+    flags = (shlex.join(flag_args("--closes", one_line(text))) for text in texts[:_MAX_SUGGESTIONS])
     return "\n       ".join(("name one of these:", *flags))
 
 
-def _plain(text: str) -> str:
+def _normalize_query(text: str) -> str:
     return " ".join(text.replace("`", "").casefold().split()).rstrip(".")

@@ -1,4 +1,4 @@
-"""Apply the author's flags; fill in files and test results."""
+"""Apply an author's changes to a handoff, and fill in the changed files and test results."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -9,16 +9,15 @@ from warmstart.drafts.draft import Draft
 from warmstart.editing.editor import (
     HandoffEditor,
     clean,
-    close,
-    find_items,
+    close_items,
+    find_open_items,
     locked_logbook,
     named_file,
     new_id,
-    open_handoff,
-    predecessor,
+    open_editor,
+    reopen_texts,
     require_text,
     save,
-    still_open,
 )
 from warmstart.errors import WarmstartError
 from warmstart.evidence.trailers import NOT_RUN, handoff_line, parse_summary
@@ -29,102 +28,28 @@ from warmstart.git.repo import Repo
 from warmstart.logbook.branch import Branch, current_branch_state
 from warmstart.logbook.changed_files import changed_files, is_listing, listing
 from warmstart.logbook.drift import FAILING_TEST, MORE_FAILING, is_listed_failure, substance
-from warmstart.logbook.ledger import Ledger, filled_items
+from warmstart.logbook.ledger import Ledger
 from warmstart.logbook.store import Logbook, handoff_id, open_logbook
 from warmstart.markdown.inline import as_code
 from warmstart.rules.content import check_budget, gaps, is_blank
 from warmstart.rules.finding import Report, apply_severities, as_lines, severity_of
 from warmstart.text.terminal import one_line
 
-# The parts of a handoff that the tool fills in, because git or the test record knows them.
-
-
-MOST_FAILING = 8
-EMPTY = {
+_MAX_FAILING_TESTS = 8
+_EMPTY_VALUES = {
     "pending": "None",
     "decisions": "None",
     "files": "None",
     "verification": NOT_RUN,
     "closes": "None",
 }
-
-
-def fill_files_and_tests(
-    page: HandoffEditor, logbook: Logbook, branch: Branch, more_files: Sequence[str] = ()
-) -> None:
-    """Bring `files`, `verification` and the failing tests up to date."""
-    files = {*changed_files(logbook, branch, uncommitted(logbook.repo)), *more_files}
-    if files and _has_place_for(page, logbook, "files"):
-        page.swap("files", is_listing, [clean(listing(sorted(files)))])
-    verdict = judge_work_tree(logbook)
-    if verdict.record and _has_place_for(page, logbook, "verification"):
-        page.swap("verification", parse_summary, [clean(handoff_line(verdict))])
-    if verdict.state in ("pass", "fail"):
-        _list_failures(page, logbook, verdict)
-
-
-def fill_empty_fields(page: HandoffEditor, logbook: Logbook, insist: bool = False) -> None:
-    """Say "None" where that is a complete answer, and drop a "TODO" that has been answered.
-
-    Where placeholders are no error, as in an adopted file, they are the team's own prompts, and
-    they stay unless `insist`.
-    """
-    strict = insist or severity_of(logbook.config, "placeholder", page.path) == "error"
-    for field, nothing in EMPTY.items():
-        if _has_place_for(page, logbook, field) and (strict or not page.handoff.items(field)):
-            page.add(field, [nothing])
-    for field in dict.fromkeys(section.field for section in page.handoff.sections):
-        if strict and page.is_filled(field):
-            page.drop(field, partial(is_blank, field))
-
-
-def _has_place_for(page: HandoffEditor, logbook: Logbook, field: str) -> bool:
-    present = any(section.field == field for section in page.handoff.sections)
-    return present or field in logbook.config.required_fields
-
-
-def _list_failures(page: HandoffEditor, logbook: Logbook, verdict: Verdict) -> None:
-    names = verdict.record.failing if verdict.record else ()
-    lines = [FAILING_TEST + as_code(one_line(clean(name), 160)) for name in names[:MOST_FAILING]]
-    if names[MOST_FAILING:]:
-        lines.append(MORE_FAILING)
-    if lines or (verdict.state == "pass" and any(map(is_listed_failure, page.said("pending")))):
-        page.swap("pending", is_listed_failure, still_open(logbook, page, lines))
-    if verdict.state == "pass":
-        elsewhere = [item for item in Ledger(logbook).open_items() if item.path != page.path]
-        close(page, [item for item in elsewhere if is_listed_failure(item.text)])
-
-
-# The objective as one sentence: a deliverable, a ticket or plan, and an exit condition.
-
-
-EXIT = " Exit: "
-SENTENCE_ENDS = (".", "!", "?", "…", "。", "！", "？")
-
-
-def compose(old: str, goal: str = "", ref: str = "", exit: str = "") -> str:
-    """The objective `old`, with the given parts replaced. A new goal starts afresh."""
-    old_goal, _, old_exit = old.partition(EXIT)
-    if not goal or goal.rstrip(".") == old_goal.rstrip("."):
-        goal, exit = old_goal, exit or old_exit
-    elif ref or exit:
-        goal, _, own_exit = goal.partition(EXIT)
-        exit = exit or own_exit
-    if ref and f"({ref})" not in goal:
-        goal = f"{goal.removesuffix('.')} ({ref})"
-    if not exit:
-        return goal
-    return f"{goal if goal.endswith(SENTENCE_ENDS) else goal + '.'}{EXIT}{exit}"
-
-
-# What an author has to say, and how it goes into a handoff.
-
-
-APPENDED = ("done", "pending", "avoid", "read", "skills")
+_EXIT_SEPARATOR = " Exit: "
+_SENTENCE_ENDS = (".", "!", "?", "…", "。", "！", "？")
+_APPENDED_FIELDS = ("done", "pending", "avoid", "read", "skills")
 
 
 class HandoffChanges(NamedTuple):
-    """What the author has to say. `next` replaces the old steps; the other lists append."""
+    """Hold the changes that an author asks for. `next` replaces; the other lists append."""
 
     objective: str = ""
     exit: str = ""
@@ -136,58 +61,13 @@ class HandoffChanges(NamedTuple):
     avoid: Sequence[str] = ()
     read: Sequence[str] = ()
     skills: Sequence[str] = ()
-    draft: Draft = Draft()  # imported from elsewhere; the author's own words come first
+    draft: Draft = Draft()  # from `--from`; the other fields take precedence
     file: str = ""  # a handoff other than the current one
     if_missing: bool = False  # leave alone any field that has content
 
 
-def apply(page: HandoffEditor, logbook: Logbook, update: HandoffChanges) -> None:
-    """Put the author's words, and then the imported ones, on the page."""
-    if update.if_missing:
-        filled = filter(page.is_filled, ("objective", "next", *APPENDED))
-        update = update._replace(**{name: HandoffChanges._field_defaults[name] for name in filled})
-    open_items = Ledger(logbook).open_items() if update.closes else []
-    for words in update.closes:
-        close(page, find_items(open_items, require_text(words, "closes")))
-    _write_objective(page, update)
-    for field in APPENDED:
-        texts = [require_text(text, field) for text in getattr(update, field)]
-        page.add(field, still_open(logbook, page, texts) if field == "pending" else texts)
-    if steps := [require_text(text, "next") for text in update.next] or update.draft.next:
-        page.set("next", steps)
-    _import(page, update.draft)
-
-
-def _write_objective(page: HandoffEditor, update: HandoffChanges) -> None:
-    given = {"objective": update.objective, "ref": update.ref, "exit": update.exit}
-    if not any(given.values()):
-        return
-    parts = [text and require_text(text, flag) for flag, text in given.items()]
-    first, *rest = page.said("objective") or [update.draft.objective]
-    if not first and not update.objective:
-        raise WarmstartError("there is no objective yet to add that to", "give --objective too")
-    page.set("objective", [compose(first, *parts), *([] if update.objective else rest)])
-
-
-def _import(page: HandoffEditor, draft: Draft) -> None:
-    if draft.objective and not page.is_filled("objective"):
-        page.set("objective", [draft.objective])
-    page.add("done", draft.done)
-    page.add("pending", draft.pending)
-    page.add("avoid", draft.avoid)
-    page.add("read", map(as_code, draft.read))
-    page.add("verification", filter(None, [draft.verification]))
-    known = {decision.title for decision in page.handoff.decisions}
-    for decision in draft.decisions:
-        if decision.title not in known:
-            page.add_decision(decision._replace(id=new_id()))
-
-
-# Writing or updating a handoff.
-
-
 class HandoffResult(NamedTuple):
-    """The outcome: the fields that are still to be written, and notes on what else is amiss."""
+    """Hold the result of a write: the fields still missing, and notes on other problems."""
 
     path: str
     id: str
@@ -196,14 +76,31 @@ class HandoffResult(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def write_handoff(repo: Repo, update: HandoffChanges) -> HandoffResult:
-    """Apply `update` to the current handoff, and fill in what the tool knows."""
+def write_handoff(repo: Repo, changes: HandoffChanges) -> HandoffResult:
+    """Apply `changes` to the current handoff, fill in what warmstart knows, and save it."""
     with locked_logbook(repo) as logbook:
-        return save_handoff(logbook, updated_page(logbook, current_branch_state(logbook), update))
+        return save_handoff(logbook, updated_page(logbook, current_branch_state(logbook), changes))
+
+
+def updated_page(logbook: Logbook, branch: Branch, changes: HandoffChanges) -> HandoffEditor:
+    """Return an editor holding the handoff with `changes` applied. Nothing is saved."""
+    named_path = named_file(logbook, changes.file, "handoff") if changes.file else None
+    editor = open_editor(logbook, branch, named_path)
+    before = substance(logbook, editor.text, editor.path)
+    _apply_changes(editor, logbook, changes)
+    if named_path in (None, branch.own):
+        _fill_files_and_tests(editor, logbook, branch, changes.draft.files)
+        has_changed = before != substance(logbook, editor.text, editor.path)
+        if has_changed and branch.head and not branch.is_base:
+            fingerprint = commit_fingerprint(logbook.repo, branch.head, logbook.own_paths)
+            editor.set_metadata_key("after", fingerprint)
+    fill_empty_fields(editor, logbook, force=changes.if_missing)
+    return editor
 
 
 def draft_to_fit(repo: Repo, source: Path) -> Draft:
-    """A draft from a transcript or summary, cut to the room that the current handoff has left."""
+    """Draft from a transcript or summary, within the token budget that the handoff has left."""
+    # Imported here because they are slow to load, and only `--from` needs them.
     from warmstart.drafts.load import draft_from
     from warmstart.tokens.count import count_tokens
 
@@ -213,40 +110,134 @@ def draft_to_fit(repo: Repo, source: Path) -> Draft:
     return draft_from(source, repo.top, max(budget - used, budget // 4))
 
 
-def save_handoff(logbook: Logbook, page: HandoffEditor) -> HandoffResult:
-    """Save a page, and say at once what the commit hook would."""
-    changed = save(logbook, page.path, page.text)
-    notes = tuple(as_lines(Report(apply_severities(logbook, check_budget(logbook, page.path)))))
+def save_handoff(logbook: Logbook, editor: HandoffEditor) -> HandoffResult:
+    """Save a handoff, and return the problems that the commit hook would report."""
+    changed = save(logbook, editor.path, editor.text)
+    notes = tuple(as_lines(Report(apply_severities(logbook, check_budget(logbook, editor.path)))))
     return HandoffResult(
-        page.path, handoff_id(page.path), changed, missing_fields(logbook, page), notes
+        editor.path, handoff_id(editor.path), changed, missing_fields(logbook, editor), notes
     )
 
 
-def missing_fields(logbook: Logbook, page: HandoffEditor) -> tuple[str, ...]:
-    """The fields that `check-handoff` would refuse a commit for."""
-    found = gaps(page.handoff, logbook.config.required_fields)
-    errors = (gap for gap in found if severity_of(logbook.config, gap.rule, page.path) == "error")
+def missing_fields(logbook: Logbook, editor: HandoffEditor) -> tuple[str, ...]:
+    """Return the fields for which `check-handoff` would refuse a commit."""
+    found = gaps(editor.handoff, logbook.config.required_fields)
+    errors = (gap for gap in found if severity_of(logbook.config, gap.rule, editor.path) == "error")
     return tuple(dict.fromkeys(gap.field for gap in errors))
 
 
-def open_page(logbook: Logbook, branch: Branch, path: str | None = None) -> HandoffEditor:
-    """A handoff, by default the branch's own. A successor keeps its predecessor's objective."""
-    page = HandoffEditor(logbook, *open_handoff(logbook, branch, path))
-    if not path and (earlier := predecessor(logbook, branch)):
-        page.add("objective", (i.text for i in filled_items(logbook.handoff(earlier), "objective")))
-    return page
+def _apply_changes(editor: HandoffEditor, logbook: Logbook, changes: HandoffChanges) -> None:
+    """Write the author's own changes, and then the imported draft."""
+    if changes.if_missing:
+        filled = filter(editor.is_filled, ("objective", "next", *_APPENDED_FIELDS))
+        defaults = {name: HandoffChanges._field_defaults[name] for name in filled}
+        changes = changes._replace(**defaults)
+    open_items = Ledger(logbook).open_items() if changes.closes else []
+    for query in changes.closes:
+        close_items(editor, find_open_items(open_items, require_text(query, "closes")))
+    _write_objective(editor, changes)
+    for field in _APPENDED_FIELDS:
+        texts = [require_text(text, field) for text in getattr(changes, field)]
+        editor.add(field, reopen_texts(logbook, editor, texts) if field == "pending" else texts)
+    if steps := [require_text(text, "next") for text in changes.next] or changes.draft.next:
+        editor.set("next", steps)
+    _import_draft(editor, changes.draft)
 
 
-def updated_page(logbook: Logbook, branch: Branch, update: HandoffChanges) -> HandoffEditor:
-    """The handoff as it would be after `update`. Nothing is written."""
-    named = named_file(logbook, update.file, "handoff") if update.file else None
-    page = open_page(logbook, branch, named)
-    before = substance(logbook, page.text, page.path)
-    apply(page, logbook, update)
-    if named in (None, branch.own):
-        fill_files_and_tests(page, logbook, branch, update.draft.files)
-        has_news = before != substance(logbook, page.text, page.path)
-        if has_news and branch.head and not branch.is_base:
-            page.mark("after", commit_fingerprint(logbook.repo, branch.head, logbook.own_paths))
-    fill_empty_fields(page, logbook, insist=update.if_missing)
-    return page
+def _write_objective(editor: HandoffEditor, changes: HandoffChanges) -> None:
+    given = {"objective": changes.objective, "ref": changes.ref, "exit": changes.exit}
+    if not any(given.values()):
+        return
+    goal, ref, exit = (text and require_text(text, flag) for flag, text in given.items())
+    first, *rest = editor.said("objective") or [changes.draft.objective]
+    if not first and not changes.objective:
+        raise WarmstartError("there is no objective yet to add that to", "give --objective too")
+    objective = compose_objective(first, goal, ref, exit)
+    editor.set("objective", [objective] if changes.objective else [objective, *rest])
+
+
+def compose_objective(old: str, goal: str = "", ref: str = "", exit: str = "") -> str:
+    """Return the objective `old` with the given parts replaced.
+
+    An objective reads "Goal (ref). Exit: condition". A new goal drops the old ref and condition.
+    """
+    old_goal, _, old_exit = old.partition(_EXIT_SEPARATOR)
+    if not goal or goal.rstrip(".") == old_goal.rstrip("."):
+        goal, exit = old_goal, exit or old_exit
+    elif ref or exit:
+        goal, _, own_exit = goal.partition(_EXIT_SEPARATOR)
+        exit = exit or own_exit
+    if ref and f"({ref})" not in goal:
+        goal = f"{goal.removesuffix('.')} ({ref})"
+    if not exit:
+        return goal
+    if not goal.endswith(_SENTENCE_ENDS):
+        goal += "."
+    return goal + _EXIT_SEPARATOR + exit
+
+
+def _import_draft(editor: HandoffEditor, draft: Draft) -> None:
+    if draft.objective and not editor.is_filled("objective"):
+        editor.set("objective", [draft.objective])
+    editor.add("done", draft.done)
+    editor.add("pending", draft.pending)
+    editor.add("avoid", draft.avoid)
+    editor.add("read", map(as_code, draft.read))
+    editor.add("verification", filter(None, [draft.verification]))
+    known = {decision.title for decision in editor.handoff.decisions}
+    for decision in draft.decisions:
+        if decision.title not in known:
+            editor.add_decision(decision._replace(id=new_id()))
+
+
+def _fill_files_and_tests(
+    editor: HandoffEditor, logbook: Logbook, branch: Branch, extra_files: Sequence[str] = ()
+) -> None:
+    """Update `files`, `verification` and the failing tests from git and the test record."""
+    files = {*changed_files(logbook, branch, uncommitted(logbook.repo)), *extra_files}
+    if files and _is_present_or_required(editor, logbook, "files"):
+        editor.swap("files", is_listing, [clean(listing(sorted(files)))])
+    verdict = judge_work_tree(logbook)
+    if verdict.record and _is_present_or_required(editor, logbook, "verification"):
+        editor.swap("verification", parse_summary, [clean(handoff_line(verdict))])
+    if verdict.state in ("pass", "fail"):
+        _list_failures(editor, logbook, verdict)
+
+
+def fill_empty_fields(editor: HandoffEditor, logbook: Logbook, force: bool = False) -> None:
+    """Write "None" where that is a complete answer, and remove placeholders from filled fields.
+
+    Where placeholders are not an error, as in an adopted file, they are the team's own prompts.
+    They are then kept, unless `force` is set.
+    """
+    strict = force or severity_of(logbook.config, "placeholder", editor.path) == "error"
+    for field, empty_value in _EMPTY_VALUES.items():
+        if _is_present_or_required(editor, logbook, field) and (
+            strict or not editor.handoff.items(field)
+        ):
+            editor.add(field, [empty_value])
+    for field in dict.fromkeys(section.field for section in editor.handoff.sections):
+        if strict and editor.is_filled(field):
+            editor.drop(field, partial(is_blank, field))
+
+
+def _is_present_or_required(editor: HandoffEditor, logbook: Logbook, field: str) -> bool:
+    present = any(section.field == field for section in editor.handoff.sections)
+    return present or field in logbook.config.required_fields
+
+
+def _list_failures(editor: HandoffEditor, logbook: Logbook, verdict: Verdict) -> None:
+    """List the failing tests under `pending`, or close those items once the tests pass."""
+    names = verdict.record.failing if verdict.record else ()
+    failures = [
+        FAILING_TEST + as_code(one_line(clean(name), 160)) for name in names[:_MAX_FAILING_TESTS]
+    ]
+    if len(names) > _MAX_FAILING_TESTS:
+        failures.append(MORE_FAILING)
+    if failures or (
+        verdict.state == "pass" and any(map(is_listed_failure, editor.said("pending")))
+    ):
+        editor.swap("pending", is_listed_failure, reopen_texts(logbook, editor, failures))
+    if verdict.state == "pass":
+        elsewhere = [item for item in Ledger(logbook).open_items() if item.path != editor.path]
+        close_items(editor, [item for item in elsewhere if is_listed_failure(item.text)])

@@ -1,4 +1,9 @@
-"""Code spans, comments, labels, escapes (no markdown-it import)."""
+"""Find code spans, comments and labels in a line of Markdown, and escape text.
+
+Escaping makes text that looks like Markdown structure read back as text. It uses only ordinary
+CommonMark: backslashes and numeric character references. This module does not import markdown-it,
+so the commit hooks can use it cheaply.
+"""
 
 import re
 from bisect import bisect_right
@@ -6,20 +11,43 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-# Code spans and HTML comments: all the inline Markdown that the readers need to know.
+_BACKTICKS = re.compile(r"`+")
+_SPAN_START = re.compile(r"`+|<!--")
 
+# Characters that end a line for some tools, or that the reader takes for a plain space.
+_UNSAFE_CHARACTERS = "\0\r\x0b\x0c\x1c\x1d\x1e\x85\xa0\u2007\u202f\u2028\u2029"
+_PUNCTUATION = r"[!-/:-@\[-`{-~]"
+_ESCAPED = rf"(?m)^([ \t]*\d*)\\(?={_PUNCTUATION})"
+_REFERENCE = r"&#(\d{1,5});"
+_STRUCTURE = (
+    r"(?m)^([ \t]*)(?=#{1,6}(?:\s|$)|[-+*](?:\s|$)|>|`{3,}[^`\n]*$|~~~|\[.\](?:\s|$)|\||[<=]{7}"
+    r"|<[^\n]*>$|[-=*_:][-=*_:| \t]*$)|^([ \t]*\d+)(?=[.)](?:\s|$))"
+)
 
-_TICKS = re.compile(r"`+")
-_OPENER = re.compile(r"`+|<!--")
+# The ways to write a label: `**Done**`, `Next:`, `BLOCKERS` or `[Goal]`, `【Goal】`, `<goal>…`.
+_BOLD_LABEL = (
+    r"(?:[^\w\s*`\\\[<&]{1,4} ?)?(\*\*|__|\*|_)(?P<name>[^*\s][^*]{0,200}?)"
+    r"(?:[:：?？] ?\1|\1(?: ?\([^()]{0,40}\))? ?(?:[:：]|[—–-] |$))[ \t]*"
+)
+_PLAIN_LABEL = (
+    r"(?![^(:]{3,48}\):)(?P<name>[^\s:：`*\\<|/.][^:：`*]{0,48}?) ?(?::(?:[ \t]+|$)|：[ \t]*)"
+)
+_STANDALONE_LABEL = (
+    r"(?:={2,80} |-{2,80} |\[|■ ?|#{2,6}(?=[^\W\d])|(?=[A-Z][A-Z '/&]{2,40}$))"
+    r"(?P<name>[^\[\]【】=]{2,120}?)(?: ={2,80}| -{2,80}|\])?$"
+)
+_BRACKETED_LABEL = r"【(?P<name>[^【】]{1,40})】[:：]?[ \t]*"
+_TAGGED_LABEL = r"<(?P<name>[^\W\d_][\w-]{0,40})>(?=.*</(?P=name)>$)"
+_compiled = cache(re.compile)
 
 
 def spans(text: str) -> Iterator[tuple[int, int]]:
-    """Where each code span and each comment starts and ends."""
+    """Yield the start and end offsets of each code span and each HTML comment."""
     runs: dict[str, list[int]] = {}
-    for run in _TICKS.finditer(text):
+    for run in _BACKTICKS.finditer(text):
         runs.setdefault(run[0], []).append(run.end())
     last_closer, position = text.rfind("-->"), 0
-    while opener := _OPENER.search(text, position):
+    while opener := _SPAN_START.search(text, position):
         position = opener.end()
         if opener[0] != "<!--":
             ends = runs[opener[0]]
@@ -32,57 +60,86 @@ def spans(text: str) -> Iterator[tuple[int, int]]:
 
 
 def find_comments(text: str) -> list[tuple[int, int]]:
-    """Where each comment starts and ends. One inside a code span is only text."""
+    """Return the start and end offsets of each comment that is not inside a code span."""
     return [span for span in spans(text) if text[span[0]] == "<"] if "<!--" in text else []
 
 
 def code_spans(text: str) -> list[str]:
-    """What the code spans hold."""
+    """Return the contents of each code span."""
     found = [text[start:end].strip("`") for start, end in spans(text) if text[start] == "`"]
     return [code[1:-1] if code[0] == code[-1] == " " else code for code in found if code.strip()]
 
 
 def as_code(text: str) -> str:
-    """`text` as a code span."""
-    ticks = "`" * (max(map(len, _TICKS.findall(text)), default=0) + 1)
+    """Wrap `text` in enough backticks to make it a code span."""
+    ticks = "`" * (max(map(len, _BACKTICKS.findall(text)), default=0) + 1)
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
 
 
-# How text that looks like Markdown structure is written, so that it reads back as text.
-#
-# All of it is ordinary CommonMark: a backslash, or a numeric character reference.
+class Label(NamedTuple):
+    """Hold a name that introduces what follows it, and the columns where it and its value start."""
+
+    name: str
+    start: int
+    value: int
+    strong: bool  # emphasised or alone on its line, so not just a sentence with a colon
 
 
-# Characters that end a line for some tools, or that the reader takes for a plain space.
-_UNWRITABLE = "\0\r\x0b\x0c\x1c\x1d\x1e\x85\xa0\u2007\u202f\u2028\u2029"
-_PUNCTUATION = r"[!-/:-@\[-`{-~]"
-_ESCAPED = rf"(?m)^([ \t]*\d*)\\(?={_PUNCTUATION})"
-_REFERENCE = r"&#(\d{1,5});"
-_STRUCTURE = (
-    r"(?m)^([ \t]*)(?=#{1,6}(?:\s|$)|[-+*](?:\s|$)|>|`{3,}[^`\n]*$|~~~|\[.\](?:\s|$)|\||[<=]{7}"
-    r"|<[^\n]*>$|[-=*_:][-=*_:| \t]*$)|^([ \t]*\d+)(?=[.)](?:\s|$))"
-)
+def find_leading_name(text: str) -> str:
+    """Return the name that opens a sentence: `**Next: rank hits.** Then…`, `[Done] indexer`."""
+    found = text[:1] in ("*", "[") and re.match(
+        r"\*\*([^*:：]{1,40})[:：] ?[^*\s]|\[([^\]]{1,40})\] [^\s(\[]", text
+    )
+    return (found[1] or found[2]) if found else ""
+
+
+def find_label(line: str, column: int = 0) -> Label | None:
+    """Return the label that starts at `column` of `line`, if there is one."""
+    start = line[column : column + 6]
+    candidates = (  # a pattern that no line needs is never compiled
+        ("*" in start or "_" in start, _BOLD_LABEL),
+        (start[:1] == "<", _TAGGED_LABEL),
+        (start[:1] == "【", _BRACKETED_LABEL),
+        (":" in line or "：" in line, _PLAIN_LABEL),
+        (start[:1] in "=-[■#" or start[:2].isupper(), _STANDALONE_LABEL),
+    )
+    for is_likely, pattern in candidates:
+        if is_likely and (found := _compiled(pattern).match(line, column)):
+            strong = pattern is not _PLAIN_LABEL or found.end() == len(line)
+            return Label(found["name"].strip(), found.start("name"), found.end(), strong)
+    return None
 
 
 def unescape(text: str) -> str:
-    """Undo any of the escapes below."""
+    """Undo the escapes that this module writes."""
     if "\\" in text:
         text = re.sub(_ESCAPED, r"\1", text)
-    return re.sub(_REFERENCE, _character, text) if "&#" in text else text
-
-
-def escape_minimal(text: str) -> str:
-    """Escape only what the reader would drop or change, and leave any structure as it is."""
-    return re.sub(_ESCAPED, r"\1\\\\", _referenced(text))
+    return re.sub(_REFERENCE, _from_reference, text) if "&#" in text else text
 
 
 def escape(text: str) -> str:
-    """Also escape whatever would open a heading, list, quote, fence or table."""
-    return re.sub(_STRUCTURE, r"\g<0>\\", escape_minimal(text))
+    """Escape `text`, including whatever would open a heading, list, quote, fence or table."""
+    return re.sub(_STRUCTURE, r"\g<0>\\", _escape_minimal(text))
 
 
-def escape_nested(text: str) -> str:
-    """Like `escape`, but for a list item, which can hold sub-bullets and closed code fences."""
+def escape_line(text: str) -> str:
+    """Escape `text` for a heading or a cell, which cannot hold a line break or end in `#`."""
+    line = re.sub(r"\n|#\Z", _to_reference, _reference_unsafe(text))
+    return re.sub(_ESCAPED, r"\1\\\\", line)
+
+
+def in_cell(escaped: str) -> str:
+    """Escape further for a table cell, which cannot hold a bar or a line break."""
+    return re.sub(r"[|\n]|<(?=br)|\\$", _to_reference, escaped)
+
+
+def _escape_minimal(text: str) -> str:
+    """Escape only what the reader would drop or change, and leave any structure as it is."""
+    return re.sub(_ESCAPED, r"\1\\\\", _reference_unsafe(text))
+
+
+def _escape_nested(text: str) -> str:
+    """Escape the text of a list item, keeping its sub-bullets and closed code fences."""
     lines, fence = [], ""
     for number, line in enumerate(text.split("\n")):
         ticks = re.match(r" *(`{3,})", line)
@@ -94,29 +151,42 @@ def escape_nested(text: str) -> str:
             fence = ticks[1]
         else:
             is_bullet = number and re.match(r" *(?:[-+*]|\d{1,3}[.)]) [^#\s]", line)
-            lines.append(escape_minimal(line) if is_bullet else escape(line))
-    kept = "\n".join(lines)
-    return escape(text) if fence or re.search(rf"<!--|[{_UNWRITABLE}]|[<=>]{{7}}", kept) else kept
+            lines.append(_escape_minimal(line) if is_bullet else escape(line))
+    escaped = "\n".join(lines)
+    return (
+        escape(text)
+        if fence or re.search(rf"<!--|[{_UNSAFE_CHARACTERS}]|[<=>]{{7}}", escaped)
+        else escaped
+    )
 
 
-def escape_all(text: str) -> str:
-    """One line that cannot be taken for a label or for any structure: the last resort."""
-    return re.sub(rf"[{_UNWRITABLE}\n\t#&*:：<\\_`|]|^.|.\Z", _reference, text)
+def _escape_all(text: str) -> str:
+    """Escape `text` into one line that cannot be taken for a label or for any structure."""
+    return re.sub(rf"[{_UNSAFE_CHARACTERS}\n\t#&*:：<\\_`|]|^.|.\Z", _to_reference, text)
 
 
-def escape_line(text: str) -> str:
-    """For a heading or a cell, which cannot hold a line break or end in `#`."""
-    line = re.sub(r"\n|#\Z", _reference, _referenced(text))
-    return re.sub(_ESCAPED, r"\1\\\\", line)
+def _reference_unsafe(text: str) -> str:
+    return re.sub(
+        rf"(?m)[{_UNSAFE_CHARACTERS}]|[ \t]$|<(?=!--)|&(?=#\d{{1,5}};)", _to_reference, text
+    )
 
 
-def in_cell(escaped: str) -> str:
-    """Escaped text for a table cell, which cannot hold a bar or a line break."""
-    return re.sub(r"[|\n]|<(?=br)|\\$", _reference, escaped)
+def _to_reference(found: re.Match[str]) -> str:
+    return f"&#{ord(found[0])};" if _may_be_reference(found[0]) else found[0]
+
+
+def _from_reference(found: re.Match[str]) -> str:
+    character = chr(int(found[1]))
+    return character if _may_be_reference(character) else found[0]
+
+
+def _may_be_reference(character: str) -> bool:
+    # No other reference is read, so that none can carry invisible text past a reviewer.
+    return " " <= character <= "~" or character in _UNSAFE_CHARACTERS or character in "\n\t："
 
 
 class Escaping(NamedTuple):
-    """How to escape text for a list item, for a paragraph, and for a single line."""
+    """Hold the functions that escape text for a list item, a paragraph and a single line."""
 
     item: Callable[[str], str]
     prose: Callable[[str], str]
@@ -125,77 +195,7 @@ class Escaping(NamedTuple):
 
 # The writers try these in turn, until the text reads back.
 ESCAPINGS = (
-    Escaping(escape_nested, escape, escape_line),
+    Escaping(_escape_nested, escape, escape_line),
     Escaping(escape, escape, escape_line),
-    Escaping(escape_all, escape_all, escape_all),
+    Escaping(_escape_all, _escape_all, _escape_all),
 )
-
-
-def _referenced(text: str) -> str:
-    return re.sub(rf"(?m)[{_UNWRITABLE}]|[ \t]$|<(?=!--)|&(?=#\d{{1,5}};)", _reference, text)
-
-
-def _reference(found: re.Match[str]) -> str:
-    return f"&#{ord(found[0])};" if _is_referable(found[0]) else found[0]
-
-
-def _character(found: re.Match[str]) -> str:
-    character = chr(int(found[1]))
-    return character if _is_referable(character) else found[0]
-
-
-def _is_referable(character: str) -> bool:
-    # No other reference is read, so that none can carry invisible text past a reviewer.
-    return " " <= character <= "~" or character in _UNWRITABLE or character in "\n\t："
-
-
-# Lines that name what follows them: `Next:`, `**Done**`, `BLOCKERS`, `[Goal]`, `<goal>…`.
-
-
-_BOLD = (
-    r"(?:[^\w\s*`\\\[<&]{1,4} ?)?(\*\*|__|\*|_)(?P<name>[^*\s][^*]{0,200}?)"
-    r"(?:[:：?？] ?\1|\1(?: ?\([^()]{0,40}\))? ?(?:[:：]|[—–-] |$))[ \t]*"
-)
-_PLAIN = r"(?![^(:]{3,48}\):)(?P<name>[^\s:：`*\\<|/.][^:：`*]{0,48}?) ?(?::(?:[ \t]+|$)|：[ \t]*)"
-_ALONE = (
-    r"(?:={2,80} |-{2,80} |\[|■ ?|#{2,6}(?=[^\W\d])|(?=[A-Z][A-Z '/&]{2,40}$))"
-    r"(?P<name>[^\[\]【】=]{2,120}?)(?: ={2,80}| -{2,80}|\])?$"
-)
-_BRACKETED = r"【(?P<name>[^【】]{1,40})】[:：]?[ \t]*"
-_TAGGED = r"<(?P<name>[^\W\d_][\w-]{0,40})>(?=.*</(?P=name)>$)"
-
-_compiled = cache(re.compile)
-
-
-class Label(NamedTuple):
-    """The name, and the columns at which it starts and its value starts."""
-
-    name: str
-    start: int
-    value: int
-    strong: bool  # emphasised or alone on its line, so not just a sentence with a colon
-
-
-def find_lead(text: str) -> str:
-    """The name with which a sentence opens: `**Next: rank hits.** Then…`, `[Done] indexer`."""
-    found = text[:1] in ("*", "[") and re.match(
-        r"\*\*([^*:：]{1,40})[:：] ?[^*\s]|\[([^\]]{1,40})\] [^\s(\[]", text
-    )
-    return found[1] or found[2] if found else ""
-
-
-def find_label(line: str, column: int = 0) -> Label | None:
-    """The label that `line` has at `column`."""
-    start = line[column : column + 6]
-    likely = (  # a pattern that no line needs is never compiled
-        ("*" in start or "_" in start, _BOLD),
-        (start[:1] == "<", _TAGGED),
-        (start[:1] == "【", _BRACKETED),
-        (":" in line or "：" in line, _PLAIN),
-        (start[:1] in "=-[■#" or start[:2].isupper(), _ALONE),
-    )
-    for is_likely, pattern in likely:
-        if is_likely and (found := _compiled(pattern).match(line, column)):
-            strong = pattern is not _PLAIN or found.end() == len(line)
-            return Label(found["name"].strip(), found.start("name"), found.end(), strong)
-    return None

@@ -1,10 +1,13 @@
-"""What a logbook file says. Lines count from 1, and `end` is the last line, inclusive."""
+"""Define the records that a logbook file is read into.
+
+Lines count from 1, and `end` is the last line, inclusive.
+"""
 
 from typing import NamedTuple
 
 
 class Item(NamedTuple):
-    """One bullet, table row or paragraph of a field, without its list marker."""
+    """Hold one bullet, table row or paragraph of a field, without its list marker."""
 
     text: str
     line: int = 0
@@ -13,7 +16,7 @@ class Item(NamedTuple):
 
 
 class Section(NamedTuple):
-    """One place in a file that holds a field. It may be empty."""
+    """Hold the items that one part of a file has for a field. There may be none."""
 
     field: str
     title: str
@@ -23,7 +26,7 @@ class Section(NamedTuple):
 
 
 class Decision(NamedTuple):
-    """One entry of a decision log, or of a handoff's `decisions` field."""
+    """Hold one entry of a decision log, or of a handoff's `decisions` field."""
 
     id: str
     title: str
@@ -31,13 +34,13 @@ class Decision(NamedTuple):
     rejected: tuple[str, ...] = ()
     applies_to: tuple[str, ...] = ()
     supersedes: tuple[str, ...] = ()
-    superseded: bool = False  # by its own account; other entries may supersede it too
+    superseded: bool = False  # the entry itself says so; other entries may supersede it too
     line: int = 0
     end: int = 0
 
 
 class Handoff(NamedTuple):
-    """The current state that a handoff or progress file describes."""
+    """Hold the current state that a handoff or progress file describes."""
 
     title: str
     sections: tuple[Section, ...]
@@ -45,9 +48,11 @@ class Handoff(NamedTuple):
     marks: dict[str, str]  # from the comment `<!-- warmstart: key=value … -->`
 
     def items(self, field: str) -> list[Item]:
-        """Everything written under `field`, in order."""
-        return [item for part in self.sections if part.field == field for item in part.items]
+        """Return the items of `field`, in order."""
+        return [
+            item for section in self.sections if section.field == field for item in section.items
+        ]
 
     def texts(self, field: str) -> list[str]:
-        """The wording of everything written under `field`, in order."""
+        """Return the text of each item of `field`, in order."""
         return [item.text for item in self.items(field)]

@@ -1,4 +1,8 @@
-"""A file to a `Handoff`."""
+"""Read a handoff or progress file, in whatever layout it has, into a `Handoff`.
+
+Reading has two steps: find every location that holds a field, then keep the newest and most certain
+locations of each field.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,36 +12,45 @@ from typing import NamedTuple
 from warmstart.config import FIELDS
 from warmstart.markdown.document import Block, Document, cell_lines, cell_text, parse, read_metadata
 from warmstart.markdown.headings import (
-    CANONICAL,
+    FIELD_BY_HEADING,
     NO_NAMES,
     FieldMatch,
     FieldMatcher,
     FieldNames,
     moment,
     newest_first,
-    opens_entry,
     session_number,
+    starts_log_entry,
 )
-from warmstart.markdown.inline import find_label, find_lead
+from warmstart.markdown.inline import find_label, find_leading_name
 from warmstart.markdown.model import Decision, Handoff, Item, Section
 from warmstart.markdown.outline import Node, content, front_matter, outline, value
 from warmstart.markdown.read_decisions import DecisionEntry, find_entries, key_of
 from warmstart.markdown.vocabulary import is_template, normalize_heading, phrases
 
-# One place in a file that holds a field, with what the writer needs to know about it.
+_ARCHIVED_AGE = 10**6
+_FIELD_BY_SYMBOL = dict.fromkeys("✅✔☑", "done") | dict.fromkeys("🚧⏳⬜", "pending")
+
+# These fields collect items from less certain locations too. Others use only the most certain.
+ACCUMULATED_FIELDS = ("done", "pending", "decisions", "avoid")
 
 
 class Confidence(IntEnum):
-    """How sure it is that a place holds its field."""
+    """Rank how certain it is that a location holds its field."""
 
     IMPLIED = 0  # a ticked box, or a bullet under a date
-    SUGGESTED = 1  # a heading with a telling word in it
-    NAMED = 2
+    SUGGESTED = 1  # a heading with a word that hints at the field
+    NAMED = 2  # one of the names of the field
     CANONICAL = 3  # our own heading, in a file laid out as we write it
 
 
 class FieldLocation(NamedTuple):
-    """Its shape is that of a `Part`, or "cell", "key" or "loose"."""
+    """Describe where a file holds a field, with what the writer needs to edit it there.
+
+    Its kind is that of its node, or one of these: "key" in the front matter, "cell" of a table,
+    "row" of a table of tasks, "loose" for an item under no field's name, and "moved" for an item
+    whose checkbox contradicts the field that it is listed under.
+    """
 
     field: str
     title: str
@@ -47,117 +60,366 @@ class FieldLocation(NamedTuple):
     end: int
     items: tuple[Item, ...]
     part: Node | None = None
-    parts: tuple[Node, ...] = ()  # those under `part` that belong to the field
+    parts: tuple[Node, ...] = ()  # the children that belong to the field
     column: int = 0  # of a cell
     age: int = 0  # how many newer entries the session log has
 
 
-# Session logs: which parts are their entries, and how old each is.
+def read_handoff(text: str, field_names: FieldNames = NO_NAMES) -> Handoff:
+    """Read the current state from `text`. `field_names` gives fields additional names."""
+    document = parse(text)
+    sections: list[Section] = []
+    decisions: list[Decision] = []
+    for location in find_fields(document, field_names):
+        entries = place_entries(document, location)
+        items = _items_with_decision_titles(location, entries) if entries else location.items
+        sections.append(Section(location.field, location.title, location.line, location.end, items))
+        decisions += [entry.decision for entry in entries]
+    title = next((document.title(block) for block in document.blocks if block.level == 1), "")
+    return Handoff(title, tuple(sections), tuple(decisions), read_metadata(document)[1])
 
 
-_ARCHIVED = 10**6
+def find_fields(document: Document, field_names: FieldNames) -> list[FieldLocation]:
+    """Return the locations that make up the current state, in file order."""
+    found = list(_FieldFinder(document, FieldMatcher(field_names)).find_all())
+    chosen: list[FieldLocation] = []
+    for field in FIELDS:
+        chosen += _most_confident(_newest_locations(field, found))
+    return sorted(chosen, key=lambda location: location.line)
 
 
-def entry_ages(document: Document, parts: Sequence[Node], names: FieldMatcher) -> dict[Node, int]:
-    """For each of these siblings that belongs to an entry of a log, how many entries are newer."""
-    others = [p for p in parts if p.shape in ("heading", "banner") and p.name not in CANONICAL]
-    others = [part for part in others if not is_template(part.name)]
-    titles = {part: title for part in others if (title := _title(document, part, names))}
-    titles = titles or {part: title for part in parts if (title := _dated_bullet(document, part))}
-    entries = _entries(parts, titles)
-    joined = [" ".join(titles.get(part, "")[:150] for part in entry[:2]) for entry in entries]
+def place_entries(document: Document, location: FieldLocation) -> list[DecisionEntry]:
+    """Return the decisions at a location."""
+    if location.field != "decisions":
+        return []
+    return find_entries(document, location.parts, is_log=False)
+
+
+def _items_with_decision_titles(
+    location: FieldLocation, entries: list[DecisionEntry]
+) -> tuple[Item, ...]:
+    """Return the items, with the lines of each multi-line decision replaced by its title."""
+    multiline = [
+        entry.decision
+        for entry in entries
+        if entry.part.shape == "heading" or (entry.is_sure and entry.part.parts)
+    ]
+    covered = {line for decision in multiline for line in range(decision.line, decision.end + 1)}
+    items = [item for item in location.items if item.line not in covered]
+    items += [Item(decision.title, decision.line, decision.end) for decision in multiline]
+    return tuple(sorted(items, key=lambda item: item.line))
+
+
+def _newest_locations(field: str, found: list[FieldLocation]) -> list[FieldLocation]:
+    locations = [location for location in found if location.field == field]
+    if field == "decisions":  # decisions of any age apply until they are superseded
+        return locations
+    age = min((location.age for location in locations), default=0)
+    return _demote_repeated_labels([location for location in locations if location.age == age])
+
+
+def _demote_repeated_labels(locations: list[FieldLocation]) -> list[FieldLocation]:
+    """Lower the confidence of a label that occurs three times or more.
+
+    Such a label belongs to the topics that it is listed under, and must not be overwritten.
+    """
+    labels = {location.line for location in locations if location.shape in ("label", "bullet")}
+    if len(labels) < 3:
+        return locations
+    return [
+        location._replace(grade=Confidence.SUGGESTED) if location.line in labels else location
+        for location in locations
+    ]
+
+
+def _most_confident(locations: list[FieldLocation]) -> list[FieldLocation]:
+    minimum = max((location.grade for location in locations), default=Confidence.IMPLIED)
+    if minimum > Confidence.SUGGESTED and locations[0].field in ACCUMULATED_FIELDS:
+        minimum = Confidence(minimum - 1)
+    return [
+        location for location in locations if location.grade >= minimum or location.shape == "moved"
+    ]
+
+
+class _FieldFinder:
+    """Walk the outline of a file to find every location that holds a field.
+
+    In a file laid out as warmstart writes it, nothing under a canonical heading is searched.
+    """
+
+    def __init__(self, document: Document, matcher: FieldMatcher) -> None:
+        self.document, self.matcher = document, matcher
+        headings = {block.text for block in document.blocks if block.level == 2}
+        self.is_canonical = len(headings & FIELD_BY_HEADING.keys()) > 2
+
+    def find_all(self) -> Iterator[FieldLocation]:
+        """Yield every location, current or not."""
+        for key in front_matter(self.document):
+            if (match := self.matcher.meaning(key.name)) and match.exact:
+                yield FieldLocation(
+                    match.field, key.name, "key", Confidence.NAMED, key.line, key.end, key.items
+                )
+        nodes = outline(self.document, self.document.blocks)
+        sections = [node for node in nodes if node.shape == "heading"]
+        if len(sections) == 1 and self._is_title(sections[0]):
+            index = nodes.index(sections[0])
+            nodes[index : index + 1] = sections[0].parts
+        yield from self._find_among(nodes, 0)
+
+    def _is_title(self, node: Node) -> bool:
+        """Return whether a heading that spans the whole file names the file, and not a field."""
+        body = [child for child in node.parts if child.block.kind != "comment"]
+        if node.rank > 1 or not body:
+            return False
+        if self.is_canonical or body[0].is_section:
+            return True
+        match = self.matcher.meaning(node.name)
+        return not (match and match.exact)
+
+    def _find_among(self, nodes: list[Node], age: int) -> Iterator[FieldLocation]:
+        """Yield the locations in sibling nodes that are not already inside a field."""
+        ages = _entry_ages(self.document, nodes, self.matcher)
+        for node in nodes:
+            is_custom_heading = node.block.level > 1 and node.name not in FIELD_BY_HEADING
+            if is_custom_heading and is_template(node.name):
+                continue
+            own_age, match = age + ages.get(node, 0), self._match(node)
+            is_entry = node in ages and _is_entry_title(node)
+            if mentions := list(self._inline_mentions(node, own_age)):
+                yield from mentions
+            # An entry's title says what the session was about, not what is listed under it.
+            elif match and (match.exact or match.field == "done" or not is_entry):
+                yield from self._named_locations(node, match, own_age)
+            elif node.block.kind == "table":
+                locations = _table_locations(self.document, node.block, self.matcher)
+                yield from (location._replace(age=age + location.age) for location in locations)
+            elif box := self.document.checkbox(node.block):
+                field = "done" if box in "xX" else "pending"
+                yield self._implied_location(field, "loose", node, own_age)
+            else:
+                yield from self._find_among(node.parts, own_age)
+                if is_entry:
+                    yield from self._unlabelled_bullets(node, own_age)
+
+    def _match(self, node: Node) -> FieldMatch | None:
+        if not node.name or self.document.checkbox(node.block):
+            return None
+        match = self.matcher.meaning(node.name)
+        return match if match and (match.exact or node.is_prominent) else None
+
+    def _inline_mentions(self, node: Node, age: int) -> Iterator[FieldLocation]:
+        """Yield the sentences that open with a field's name, and the labelled lines of a quote."""
+        if node.block.kind == "quote":
+            for block in (child for child in node.block.children if child.kind == "paragraph"):
+                label = find_label(block.text)
+                if label and (text := cell_text(block.text[label.value :])):
+                    item = Item(text, block.line, block.end)
+                    yield from self._inline_mention(label.name, node, [item], age)
+        is_sentence = node.shape == "bullet" or (node.block.kind == "paragraph" and not node.parts)
+        if is_sentence and (name := find_leading_name(node.head.text)):
+            yield from self._inline_mention(name, node, self.document.items(node.block), age)
+
+    def _inline_mention(
+        self, name: str, node: Node, items: list[Item], age: int
+    ) -> Iterator[FieldLocation]:
+        match = self.matcher.meaning(name)
+        if match and match.exact and items:
+            location = self._implied_location(match.field, "loose", node, age)
+            yield location._replace(grade=Confidence.SUGGESTED, items=tuple(items))
+
+    def _named_locations(self, node: Node, match: FieldMatch, age: int) -> Iterator[FieldLocation]:
+        """Yield the location that `node` opens, and those of other fields inside it."""
+        confidence = Confidence.NAMED if match.exact else Confidence.SUGGESTED
+        if self.is_canonical and node.rank == 2 and FIELD_BY_HEADING.get(node.name) == match.field:
+            confidence = Confidence.CANONICAL
+        own = filled = node.parts
+        if confidence != Confidence.CANONICAL:
+            own = []
+            for child in node.parts:
+                if (separate := self._split_off(child, match, age)) is None:
+                    own.append(child)
+                else:
+                    yield from separate
+            filled = [child for child in own if not self._is_unfilled_prompt(child)]
+        if match.field == "done" and confidence == Confidence.NAMED:
+            yield from self._work_details(own, age)
+        items = (*self._inline_value(node, match), *content(self.document, filled))
+        if items or match.exact:
+            end = max(node.block.end, own[-1].end if own else 0)
+            location = FieldLocation(
+                match.field, cell_text(node.name), node.shape, confidence, node.line, end, items
+            )
+            yield location._replace(part=node, parts=tuple(own), age=age)
+
+    def _work_details(self, done: list[Node], age: int) -> Iterator[FieldLocation]:
+        """Yield the files and test results under each heading of `done`, which keeps them too."""
+        for work in (node for node in done if node.shape == "heading"):
+            for location in self._find_among(work.parts, age):
+                is_detail = location.field in ("files", "verification")
+                if is_detail and location.grade > Confidence.IMPLIED:
+                    yield location._replace(grade=Confidence.SUGGESTED)
+
+    def _split_off(self, child: Node, outer: FieldMatch, age: int) -> list[FieldLocation] | None:
+        """Return the separate locations that `child` makes, or None if it belongs to `outer`."""
+        inner, box = self._match(child), self.document.checkbox(child.block)
+        if inner and inner.field != outer.field and _starts_other_field(child, inner, outer):
+            return list(self._named_locations(child, inner, age))
+        if child.shape == "heading" and not outer.exact and outer.field != "decisions":
+            return list(self._named_locations(child, outer, age))
+        # A ticked box is not open, and an empty one is not done, wherever it is listed.
+        if box in ("x", "X") and outer.field in ("pending", "next"):
+            return [self._implied_location("done", "moved", child, age)]
+        if box == " " and outer.field == "done":
+            return [self._implied_location("pending", "moved", child, age)]
+        return None
+
+    def _is_unfilled_prompt(self, node: Node) -> bool:
+        """Return whether `node` is a bullet of a form that was left blank, such as "- Goal:"."""
+        is_bare = node.shape == "bullet" and node.label and node.line == node.end
+        line = self.document.lines[node.line - 1]
+        return bool(is_bare) and line.rstrip("*").endswith((":", "："))
+
+    def _inline_value(self, node: Node, match: FieldMatch) -> list[Item]:
+        """Return what follows a label, or the colon in a heading such as "Next: add paging"."""
+        if node.shape != "heading":
+            return value(self.document, node)
+        text = node.name.replace("：", ": ").partition(": ")[2].strip("*_ ")
+        is_value = text and match.exact and not moment(text)
+        return [Item(cell_text(text), node.line, node.block.end)] if is_value else []
+
+    def _unlabelled_bullets(self, entry: Node, age: int) -> Iterator[FieldLocation]:
+        """Yield the unlabelled bullets of a dated entry, which count as `done`."""
+        for node in [entry] if entry.shape == "bullet" else entry.parts:
+            is_labelled = self._match(node) or key_of(node.name) in ("date", "status", "meta")
+            if is_labelled or any(self._inline_mentions(node, age)):
+                continue
+            if node.shape == "bullet" and not self.document.checkbox(node.block):
+                yield self._implied_location("done", "loose", node, age)
+
+    def _implied_location(self, field: str, kind: str, node: Node, age: int) -> FieldLocation:
+        items = tuple(self.document.items(node.block))
+        location = FieldLocation(field, "", kind, Confidence.IMPLIED, node.line, node.end, items)
+        return location._replace(part=node, parts=(node,), age=age)
+
+
+def _starts_other_field(child: Node, inner: FieldMatch, outer: FieldMatch) -> bool:
+    """Return whether a node inside one field names another field clearly enough to start it."""
+    if outer.field == "decisions":
+        has_reason = any(key_of(node.name) == "why" for node in child.parts)
+        return inner.exact and child.shape == "heading" and not has_reason
+    if outer.exact:
+        return inner.exact and child.is_prominent
+    return inner.exact or child.shape == "heading"
+
+
+def _entry_ages(
+    document: Document, nodes: Sequence[Node], matcher: FieldMatcher
+) -> dict[Node, int]:
+    """Map each sibling that belongs to an entry of a session log to the number of newer entries."""
+    others = [node for node in nodes if node.shape in ("heading", "banner")]
+    others = [
+        node for node in others if not (node.name in FIELD_BY_HEADING or is_template(node.name))
+    ]
+    titles = {node: title for node in others if (title := _entry_title(document, node, matcher))}
+    titles = titles or {node: title for node in nodes if (title := _dated_bullet(document, node))}
+    entries = _group_entries(nodes, titles)
+    joined = [" ".join(titles.get(node, "")[:150] for node in entry[:2]) for entry in entries]
     order = newest_first(joined) if len(entries) > 1 else []
     archives = [
-        part for part in others if normalize_heading(part.name.partition("(")[0]) in phrases("past")
+        node for node in others if normalize_heading(node.name.partition("(")[0]) in phrases("past")
     ]
-    ages = {part: age for age, position in enumerate(order) for part in entries[position]}
-    return ages | dict.fromkeys(archives, _ARCHIVED)
+    ages = {node: age for age, position in enumerate(order) for node in entries[position]}
+    return ages | dict.fromkeys(archives, _ARCHIVED_AGE)
 
 
-def is_titled(part: Node) -> bool:
-    """Whether a part that belongs to an entry is the one that opens it."""
+def _is_entry_title(node: Node) -> bool:
+    """Return whether a node that belongs to a log entry is the one that opens it."""
     return (
-        part.shape == "bullet" or bool(moment(part.name)) or session_number(part.name) is not None
+        node.shape == "bullet" or bool(moment(node.name)) or session_number(node.name) is not None
     )
 
 
-def _entries(parts: Sequence[Node], titles: dict[Node, str]) -> list[list[Node]]:
-    """A title with nothing under it holds the headings of its own level that follow it."""
+def _group_entries(nodes: Sequence[Node], titles: dict[Node, str]) -> list[list[Node]]:
+    """Group nodes by log entry. A title with nothing under it takes the siblings that follow it."""
     entries: list[list[Node]] = []
-    for part in parts:
+    for node in nodes:
         is_flat = entries and entries[-1][0].shape == "heading" and not entries[-1][0].parts
         is_its_date = is_flat and len(entries[-1]) == 1 and not moment(entries[-1][0].name)
-        if is_flat and (part not in titles or (is_its_date and moment(part.name))):
-            entries[-1].append(part)
-        elif part in titles:
-            entries.append([part])
+        if is_flat and (node not in titles or (is_its_date and moment(node.name))):
+            entries[-1].append(node)
+        elif node in titles:
+            entries.append([node])
     return entries
 
 
-def _title(document: Document, part: Node, names: FieldMatcher) -> str:
-    """The text that holds the date or number of an entry; "" for any other part."""
-    clauses = [] if moment(part.name) else re.split(r"(?:—|–|\(|\|| -) ?", part.name[:160])
-    numbered = [each for n, each in enumerate(clauses) if _is_session(each, n == 0)]
+def _entry_title(document: Document, node: Node, matcher: FieldMatcher) -> str:
+    """Return the text that has a log entry's date or number, or "" if `node` opens no entry."""
+    clauses = [] if moment(node.name) else re.split(r"(?:—|–|\(|\|| -) ?", node.name[:160])
+    numbered = [clause for index, clause in enumerate(clauses) if _is_session(clause, index == 0)]
     if clauses and not numbered:
         return ""
-    meaning = names.meaning(part.name)  # as in "Next steps (2026-03-01)"
-    if meaning and meaning.exact and meaning.field != "done":
+    match = matcher.meaning(node.name)  # as in "Next steps (2026-03-01)"
+    if match and match.exact and match.field != "done":
         return ""
     if not numbered:
-        return part.name
-    dates = (child for child in part.parts[:3] if key_of(child.name) == "date")
+        return node.name
+    dates = (child for child in node.parts[:3] if key_of(child.name) == "date")
     return " ".join([numbered[0][:100], *(document.lines[child.line - 1] for child in dates)])
 
 
 def _is_session(clause: str, is_first: bool) -> bool:
-    """Further on in a title, as in "Summary (session 4)", only "session" itself counts."""
+    """Return whether a clause of a title numbers a session.
+
+    After the first clause, as in "Summary (session 4)", only the word "session" counts.
+    """
     number = session_number(clause)
-    return (
-        number is not None
-        if is_first
-        else bool(number) and normalize_heading(clause).startswith("ses")
-    )
+    if is_first:
+        return number is not None
+    return bool(number) and normalize_heading(clause).startswith("ses")
 
 
-def _dated_bullet(document: Document, part: Node) -> str:
-    if part.shape != "bullet" or document.checkbox(part.block):
+def _dated_bullet(document: Document, node: Node) -> str:
+    if node.shape != "bullet" or document.checkbox(node.block):
         return ""
-    start = document.columns(part.block)[0]
-    text = document.lines[part.line - 1][start : start + 60]
-    return text if opens_entry(text) else ""
+    start = document.columns(node.block)[0]
+    text = document.lines[node.line - 1][start : start + 60]
+    return text if starts_log_entry(text) else ""
 
 
-# Fields kept in a table: one to a row, one to a column, or as tasks with a status.
+def _table_locations(
+    document: Document, table: Block, matcher: FieldMatcher
+) -> list[FieldLocation]:
+    """Return the locations in a table that is under no field's heading.
 
-
-_SIGNS = {"✅": "done", "✔": "done", "☑": "done", "🚧": "pending", "⏳": "pending", "⬜": "pending"}
-
-
-def table_places(document: Document, table: Block, names: FieldMatcher) -> list[FieldLocation]:
-    """The places in a table that stands under no field's heading."""
+    A table may have a field in each column, a field in each row, or tasks with a status.
+    """
     header, *rows = table.children
-    columns = {n: field for n, cell in enumerate(header.cells) if (field := _field(cell, names))}
-    columns = {n: field for n, field in columns.items() if not _is_tally(rows, n)}
+    columns = {
+        column: field
+        for column, cell in enumerate(header.cells)
+        if (field := _cell_field(cell, matcher)) and not _is_count_column(rows, column)
+    }
     if len(set(columns.values())) > 1 and {"done", "next"} & set(columns.values()):
-        return list(_by_column(header, rows, columns))
-    keyed = [(row, field) for row in rows if (field := _field(row.cells[0], names))]
-    if len(header.cells) > 1 and len({field for _, field in keyed}) > 2 * (len(header.cells) > 2):
-        return [_cell(field, row.cells[0], row, 1) for row, field in keyed]
-    return list(_by_status(document, header, rows, names))
+        return list(_column_locations(header, rows, columns))
+    keyed = [(row, field) for row in rows if (field := _cell_field(row.cells[0], matcher))]
+    min_fields = 3 if len(header.cells) > 2 else 1
+    if len(header.cells) > 1 and len({field for _, field in keyed}) >= min_fields:
+        return [_cell_location(field, row.cells[0], row, 1) for row, field in keyed]
+    return list(_status_locations(document, header, rows, matcher))
 
 
-def _field(cell: str, names: FieldMatcher) -> str | None:
-    meaning = names.meaning(cell.strip("*_:： "))
-    return meaning.field if meaning and meaning.exact else None
+def _cell_field(cell: str, matcher: FieldMatcher) -> str | None:
+    match = matcher.meaning(cell.strip("*_:： "))
+    return match.field if match and match.exact else None
 
 
-def _is_tally(rows: list[Block], column: int) -> bool:
-    """Whether a column such as "Done" only counts things."""
+def _is_count_column(rows: list[Block], column: int) -> bool:
+    """Return whether a column such as "Done" holds only numbers."""
     text = "".join(row.cells[column] for row in rows)
     return len(rows) > 1 and any(map(str.isdigit, text)) and not any(map(str.isalpha, text))
 
 
-def _by_column(
+def _column_locations(
     header: Block, rows: list[Block], columns: dict[int, str]
 ) -> Iterator[FieldLocation]:
     titles = [row.cells[0] for row in rows]
@@ -166,10 +428,11 @@ def _by_column(
         ages = {position: age for age, position in enumerate(newest_first(titles))}
     for position, row in enumerate(rows):
         for column, field in columns.items():
-            yield _cell(field, header.cells[column], row, column)._replace(age=ages[position])
+            location = _cell_location(field, header.cells[column], row, column)
+            yield location._replace(age=ages[position])
 
 
-def _cell(field: str, title: str, row: Block, column: int) -> FieldLocation:
+def _cell_location(field: str, title: str, row: Block, column: int) -> FieldLocation:
     items = tuple(
         Item(cell_text(line), row.line, row.end) for line in cell_lines(row.cells[column])
     )
@@ -178,256 +441,21 @@ def _cell(field: str, title: str, row: Block, column: int) -> FieldLocation:
     )
 
 
-def _by_status(
-    document: Document, header: Block, rows: list[Block], names: FieldMatcher
+def _status_locations(
+    document: Document, header: Block, rows: list[Block], matcher: FieldMatcher
 ) -> Iterator[FieldLocation]:
     columns = [
-        n
-        for n, cell in enumerate(header.cells)
+        column
+        for column, cell in enumerate(header.cells)
         if normalize_heading(cell) in phrases("entry.status")
     ]
-    for row in rows if columns else ():
+    if not columns:
+        return
+    for row in rows:
         status = row.cells[columns[0]]
-        field = _field(status, names) or _SIGNS.get(status[:1])
+        field = _cell_field(status, matcher) or _FIELD_BY_SYMBOL.get(status[:1])
         if field in ("done", "pending", "next"):
             items = tuple(document.items(row))
             yield FieldLocation(
                 field, cell_text(status), "row", Confidence.IMPLIED, row.line, row.end, items
             )
-
-
-# Walking the outline of a file for every place that holds a field.
-
-
-class FieldFinder:
-    """In a file laid out as we write it, nothing under one of our headings is looked into."""
-
-    def __init__(self, document: Document, names: FieldMatcher) -> None:
-        self.document, self.names = document, names
-        ours = {block.text for block in document.blocks if block.level == 2} & set(CANONICAL)
-        self.is_canonical = len(ours) > 2
-
-    def places(self) -> Iterator[FieldLocation]:
-        """Every place, current or not."""
-        for key in front_matter(self.document):
-            if (meaning := self.names.meaning(key.name)) and meaning.exact:
-                yield FieldLocation(meaning.field, key.name, "key", Confidence.NAMED, *key[1:])
-        parts = outline(self.document, self.document.blocks)
-        sections = [part for part in parts if part.shape == "heading"]
-        if len(sections) == 1 and self._is_title(sections[0]):
-            parts = [
-                each for part in parts for each in (part.parts if part in sections else [part])
-            ]
-        yield from self._among(parts, 0)
-
-    def _is_title(self, part: Node) -> bool:
-        """Whether a heading that spans the whole file names the file, and not a field."""
-        text = [child for child in part.parts if child.block.kind != "comment"]
-        if part.rank > 1 or not text:
-            return False
-        if self.is_canonical or text[0].is_section:
-            return True
-        meaning = self.names.meaning(part.name)
-        return not (meaning and meaning.exact)
-
-    def _among(self, parts: list[Node], age: int) -> Iterator[FieldLocation]:
-        """The places in sibling parts that belong to no field."""
-        ages = entry_ages(self.document, parts, self.names)
-        for part in parts:
-            if part.block.level > 1 and part.name not in CANONICAL and is_template(part.name):
-                continue
-            own_age, meaning = age + ages.get(part, 0), self._meaning(part)
-            is_entry = part in ages and is_titled(part)
-            if remarks := list(self._remarks(part, own_age)):
-                yield from remarks
-            # An entry's title says what the session was about, not what is listed under it.
-            elif meaning and (meaning.exact or meaning.field == "done" or not is_entry):
-                yield from self._named(part, meaning, own_age)
-            elif part.block.kind == "table":
-                places = table_places(self.document, part.block, self.names)
-                yield from (place._replace(age=age + place.age) for place in places)
-            elif box := self.document.checkbox(part.block):
-                yield self._implied("done" if box in "xX" else "pending", "loose", part, own_age)
-            else:
-                yield from self._among(part.parts, own_age)
-                yield from self._logged(part, own_age) if is_entry else ()
-
-    def _meaning(self, part: Node) -> FieldMatch | None:
-        if not part.name or self.document.checkbox(part.block):
-            return None
-        meaning = self.names.meaning(part.name)
-        return meaning if meaning and (meaning.exact or part.is_prominent) else None
-
-    def _remarks(self, part: Node, age: int) -> Iterator[FieldLocation]:
-        """Sentences that name their field in passing, and labelled lines of a quote."""
-        if part.block.kind == "quote":
-            for block in (each for each in part.block.children if each.kind == "paragraph"):
-                label = find_label(block.text)
-                if label and (said := cell_text(block.text[label.value :])):
-                    yield from self._remark(label.name, part, [Item(said, *block[1:3])], age)
-        is_sentence = part.shape == "bullet" or (part.block.kind == "paragraph" and not part.parts)
-        if is_sentence and (name := find_lead(part.head.text)):
-            yield from self._remark(name, part, self.document.items(part.block), age)
-
-    def _remark(
-        self, name: str, part: Node, items: list[Item], age: int
-    ) -> Iterator[FieldLocation]:
-        meaning = self.names.meaning(name)
-        if meaning and meaning.exact and items:
-            place = self._implied(meaning.field, "loose", part, age)
-            yield place._replace(grade=Confidence.SUGGESTED, items=tuple(items))
-
-    def _named(self, part: Node, meaning: FieldMatch, age: int) -> Iterator[FieldLocation]:
-        """The place that `part` opens, and those of other fields that stand inside it."""
-        grade = Confidence.NAMED if meaning.exact else Confidence.SUGGESTED
-        if self.is_canonical and part.rank == 2 and CANONICAL.get(part.name) == meaning.field:
-            grade = Confidence.CANONICAL
-        own = []
-        for child in part.parts:
-            apart = None if grade == Confidence.CANONICAL else self._apart(child, meaning, age)
-            if apart is None:
-                own.append(child)
-            yield from apart or ()
-        if meaning.field == "done" and grade == Confidence.NAMED:
-            yield from self._details(own, age)
-        said = [each for each in own if grade == Confidence.CANONICAL or not self._is_prompt(each)]
-        items = (*self._value(part, meaning), *content(self.document, said))
-        if items or meaning.exact:
-            end = max(part.block.end, own[-1].end if own else 0)
-            place = FieldLocation(
-                meaning.field, cell_text(part.name), part.shape, grade, part.line, end, items
-            )
-            yield place._replace(part=part, parts=tuple(own), age=age)
-
-    def _details(self, done: list[Node], age: int) -> Iterator[FieldLocation]:
-        """The files and test results that are listed with each piece of work, and stay in it."""
-        for work in (part for part in done if part.shape == "heading"):
-            for place in self._among(work.parts, age):
-                if place.field in ("files", "verification") and place.grade > Confidence.IMPLIED:
-                    yield place._replace(grade=Confidence.SUGGESTED)
-
-    def _apart(self, child: Node, outer: FieldMatch, age: int) -> list[FieldLocation] | None:
-        """The places that `child` makes of its own; None if it just belongs to `outer`."""
-        inner, box = self._meaning(child), self.document.checkbox(child.block)
-        if inner and inner.field != outer.field and _breaks_out(child, inner, outer):
-            return list(self._named(child, inner, age))
-        if child.shape == "heading" and not outer.exact and outer.field != "decisions":
-            return list(self._named(child, outer, age))
-        # A ticked box is not open, and an empty one is not done, wherever it is listed.
-        if box in ("x", "X") and outer.field in ("pending", "next"):
-            return [self._implied("done", "moved", child, age)]
-        if box == " " and outer.field == "done":
-            return [self._implied("pending", "moved", child, age)]
-        return None
-
-    def _is_prompt(self, part: Node) -> bool:
-        """Whether it is a bullet of a form that was never filled in, such as "- Goal:"."""
-        is_bare = part.shape == "bullet" and part.label and part.line == part.end
-        return bool(is_bare) and self.document.lines[part.line - 1].rstrip("*").endswith(
-            (":", "：")
-        )
-
-    def _value(self, part: Node, meaning: FieldMatch) -> list[Item]:
-        """What follows a label, or the colon in a heading such as "Next: add paging"."""
-        if part.shape != "heading":
-            return value(self.document, part)
-        said = part.name.replace("：", ": ").partition(": ")[2].strip("*_ ")
-        is_value = said and meaning.exact and not moment(said)
-        return [Item(cell_text(said), part.line, part.block.end)] if is_value else []
-
-    def _logged(self, entry: Node, age: int) -> Iterator[FieldLocation]:
-        """The unlabelled bullets of a dated entry say what was done."""
-        for part in [entry] if entry.shape == "bullet" else entry.parts:
-            is_labelled = self._meaning(part) or key_of(part.name) in ("date", "status", "meta")
-            is_labelled = is_labelled or any(self._remarks(part, age))
-            if (
-                part.shape == "bullet"
-                and not is_labelled
-                and not self.document.checkbox(part.block)
-            ):
-                yield self._implied("done", "loose", part, age)
-
-    def _implied(self, field: str, shape: str, part: Node, age: int) -> FieldLocation:
-        items = tuple(self.document.items(part.block))
-        place = FieldLocation(field, "", shape, Confidence.IMPLIED, part.line, part.end, items)
-        return place._replace(part=part, parts=(part,), age=age)
-
-
-def _breaks_out(child: Node, inner: FieldMatch, outer: FieldMatch) -> bool:
-    """Whether a part inside one field's place is firm enough to start another's."""
-    if outer.field == "decisions":
-        has_reason = any(key_of(part.name) == "why" for part in child.parts)
-        return inner.exact and child.shape == "heading" and not has_reason
-    if outer.exact:
-        return inner.exact and child.is_prominent
-    return inner.exact or child.shape == "heading"
-
-
-# Choosing, of all the places in a file that hold a field, those that are its current state.
-
-
-# These gather from every place that holds them. Of the others, only the surest places count.
-GATHERED = ("done", "pending", "decisions", "avoid")
-
-
-def find_fields(document: Document, field_names: FieldNames) -> list[FieldLocation]:
-    """The places that make up the current state, in the order of the file."""
-    found = list(FieldFinder(document, FieldMatcher(field_names)).places())
-    chosen = [place for field in FIELDS for place in _surest(_newest(field, found))]
-    return sorted(chosen, key=lambda place: place.line)
-
-
-def _newest(field: str, found: list[FieldLocation]) -> list[FieldLocation]:
-    places = [place for place in found if place.field == field]
-    if field == "decisions":  # they hold until they are superseded
-        return places
-    age = min((place.age for place in places), default=0)
-    return _weighed([place for place in places if place.age == age])
-
-
-def _weighed(places: list[FieldLocation]) -> list[FieldLocation]:
-    """A label that comes again and again belongs to its topics, and must not be overwritten."""
-    labels = {place.line for place in places if place.shape in ("label", "bullet")}
-    if len(labels) < 3:
-        return places
-    return [p._replace(grade=Confidence.SUGGESTED) if p.line in labels else p for p in places]
-
-
-def _surest(places: list[FieldLocation]) -> list[FieldLocation]:
-    least = max((place.grade for place in places), default=Confidence.IMPLIED)
-    if least > Confidence.SUGGESTED and places[0].field in GATHERED:
-        least = Confidence(least - 1)
-    return [place for place in places if place.grade >= least or place.shape == "moved"]
-
-
-# A handoff or progress file, read into a `Handoff`.
-
-
-def read_handoff(text: str, field_names: FieldNames = NO_NAMES) -> Handoff:
-    """The current state that `text` describes. `field_names` adds to the names of each field."""
-    document = parse(text)
-    sections: list[Section] = []
-    decisions: list[Decision] = []
-    for place in find_fields(document, field_names):
-        entries = place_entries(document, place)
-        items = _with_titles(place, entries) if entries else place.items
-        sections.append(Section(place.field, place.title, place.line, place.end, items))
-        decisions += [entry.decision for entry in entries]
-    title = next((document.title(block) for block in document.blocks if block.level == 1), "")
-    return Handoff(title, tuple(sections), tuple(decisions), read_metadata(document)[1])
-
-
-def place_entries(document: Document, place: FieldLocation) -> list[DecisionEntry]:
-    """The decisions in a place."""
-    return find_entries(document, place.parts, is_log=False) if place.field == "decisions" else []
-
-
-def _with_titles(place: FieldLocation, entries: list[DecisionEntry]) -> tuple[Item, ...]:
-    """The items, with one for each decision in the place of its title and labelled parts."""
-    whole = [
-        e.decision for e in entries if e.part.shape == "heading" or (e.is_sure and e.part.parts)
-    ]
-    covered = {line for each in whole for line in range(each.line, each.end + 1)}
-    items = [item for item in place.items if item.line not in covered]
-    items += [Item(each.title, each.line, each.end) for each in whole]
-    return tuple(sorted(items, key=lambda item: item.line))

@@ -1,13 +1,17 @@
-"""Edit a field in the style of the file."""
+"""Edit the fields of a handoff in the style that the file already has.
+
+Every edit is read back before it is accepted. If a text does not read back as it was given, the
+edit is tried again with more escaping, and then at another location.
+"""
 
 import json
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import filterfalse, pairwise
 from typing import NamedTuple
 
-from warmstart.config import FIELDS
+from warmstart.config import FIELDS, Config
 from warmstart.errors import WarmstartError
 from warmstart.markdown.document import (
     Document,
@@ -21,10 +25,10 @@ from warmstart.markdown.document import (
 )
 from warmstart.markdown.headings import HEADINGS, NO_NAMES, FieldNames
 from warmstart.markdown.inline import ESCAPINGS, Escaping, escape_line, in_cell
-from warmstart.markdown.model import Item
+from warmstart.markdown.model import Decision, Item
 from warmstart.markdown.outline import Node
 from warmstart.markdown.read_handoff import (
-    GATHERED,
+    ACCUMULATED_FIELDS,
     Confidence,
     FieldLocation,
     find_fields,
@@ -33,323 +37,108 @@ from warmstart.markdown.read_handoff import (
 )
 from warmstart.markdown.vocabulary import is_filler, is_nothing, language_of, preferred
 
-# An empty place for a field that a file lacks, in the shape and language of its other fields.
+_DEFAULT_FIELDS = Config().required_fields
+_FIELD_ORDER: dict[str, int] = {field: position for position, field in enumerate(FIELDS)}
+_PROSE_FIELDS = ("objective", "files", "verification")
+_ITEM_PREFIX = re.compile(r"([ \t]*)(\d*)([-+*.)])[ \t]*(\[[ xX]\])?")
+_NewItems = Sequence[tuple[str, Escaping]]  # each text, and how to escape it
 
 
-_ORDER: dict[str, int] = {field: position for position, field in enumerate(FIELDS)}
-
-
-def field_title(
-    document: Document, field: str, places: Sequence[FieldLocation], field_names: FieldNames
+def new_handoff(
+    title: str, field_names: FieldNames = NO_NAMES, fields: Collection[str] = _DEFAULT_FIELDS
 ) -> str:
-    """The configured name of `field`, or else its name in the language of the other fields."""
-    if field_names.get(field):
-        return field_names[field][0]
-    if any(place.grade == Confidence.CANONICAL for place in places):
-        return preferred(field, "en")
-    return preferred(field, language_of((place.title for place in places), document.lines))
-
-
-def beside_others(
-    document: Document, places: Sequence[FieldLocation], field: str, title: str
-) -> Edit:
-    """A place after the field that comes before it, or else before the first field."""
-    models = [p for p in places if not p.age and p.shape not in ("banner", "loose", "moved", "row")]
-    best = max((place.grade for place in models), default=Confidence.NAMED)
-    models = [place for place in models if place.grade == best]
-    if not models:
-        return at_the_end(document, title)
-    earlier = [place for place in models if _ORDER[place.field] <= _ORDER[field]]
-    model = (
-        max(earlier, key=lambda place: (_ORDER[place.field], place.line)) if earlier else models[0]
-    )
-    lines = _opening(document, model, title)
-    gap = [""] * _is_spaced(document, model)
-    if not earlier:
-        return after(model.line - 1, lines + gap)
-    end = model.part.content_end if model.part else model.end
-    is_crowded = model.shape == "heading" and any(document.source[end : end + 1])
-    return after(end, gap + lines + gap * is_crowded)
-
-
-def at_the_end(document: Document, title: str, level: int = 2) -> Edit:
-    """A heading that ends the file."""
-    gap = [""] * any(document.source[-1:])
-    return after(len(document.source), [*gap, f"{'#' * level} {title}"])
-
-
-def relabel(document: Document, part: Node, name: str) -> str:
-    """The label of `part`, with its marker and emphasis, under another name."""
-    assert part.label
-    line, start = document.lines[part.line - 1], part.label.start
-    before = re.sub(r"[^\x00-\x7f【■]+ ?", "", line[:start])  # an emoji belongs to the old name
-    behind = re.sub(r" ?\(.*\)", "", line[start + len(part.name) : part.label.value])
-    behind = behind.replace("？", "：").replace("?", ":").rstrip()
-    return before + (name.upper() if part.name.isupper() else name) + behind
-
-
-def _opening(document: Document, model: FieldLocation, title: str) -> list[str]:
-    snake = title.lower().replace(" ", "_")
-    if model.shape == "key":
-        return [f"{snake}:"]
-    if not model.part:
-        return [f"| {title} | |"]
-    if model.shape == "heading":
-        return [f"{'#' * model.part.rank} {title.upper() if model.title.isupper() else title}"]
-    if model.shape == "tag" or document.lines[model.line - 1].endswith(f"</{model.title}>"):
-        return [f"<{snake}>", f"</{snake}>"]
-    return [relabel(document, model.part, title)]
-
-
-def _is_spaced(document: Document, model: FieldLocation) -> bool:
-    if model.shape in ("key", "cell", "bullet"):
-        return False
-    return model.shape == "heading" or (model.line > 1 and not document.source[model.line - 2])
-
-
-# How the items of a field are laid out, taken from those that the file already has.
-
-
-PROSE = ("objective", "files", "verification")
-
-_PREFIX = re.compile(r"([ \t]*)(\d*)([-+*.)])[ \t]*(\[[ xX]\])?")
-
-
-class ListStyle(NamedTuple):
-    """A marker such as "-" or ".", with the number that comes next if the list is numbered."""
-
-    indent: str = ""
-    marker: str = "-"
-    number: int | None = None
-    box: str = ""
-
-    def lines(self, texts: Sequence[str]) -> list[str]:
-        """Escaped texts as the items of a list."""
-        lines = []
-        for count, text in enumerate(texts):
-            number = "" if self.number is None else self.number + count
-            lines += hang(f"{self.indent}{number}{self.marker} ", self.box + text)
-        return lines
-
-
-def hang(prefix: str, text: str) -> list[str]:
-    """`text` after `prefix`, with its further lines indented to match."""
-    first, *rest = text.split("\n")
-    indent = " " * len(prefix.expandtabs(4))
-    return [prefix + first, *(line and indent + line for line in rest)]
-
-
-def bullet(document: Document) -> str:
-    """The character with which the file starts its bullets."""
-    markers = (block.text for block in document.blocks if block.kind == "item")
-    return next((marker for marker in markers if marker in "-+*"), "-")
-
-
-def is_airy(document: Document) -> bool:
-    """Whether the file leaves a blank line between a heading and what it holds."""
-    gaps = [b.line - a.end > 1 for a, b in pairwise(document.blocks) if a.level > 1 and not b.level]
-    return sum(gaps) * 2 > len(gaps)
-
-
-def list_style(document: Document, place: FieldLocation, kept_until: int) -> ListStyle:
-    """The style for new items that follow those of `place` up to the line `kept_until`."""
-    items = [part.block for part in place.parts if part.block.kind == "item"]
-    kept = [block for block in items if block.line <= kept_until]
-    model = (kept or items)[-1] if items else None
-    found = model and _PREFIX.match(document.lines[model.line - 1])
-    if not found or (place.grade == Confidence.CANONICAL and not kept):
-        width = (
-            document.columns(place.part.block)[1] if place.part and place.shape == "bullet" else 0
-        )
-        style = ListStyle(" " * width, bullet(document))
-        return style._replace(marker=".", number=1) if place.field == "next" else style
-    number = (int(found[2]) + 1 if kept else 1) if found[2] else None
-    box = ("[x] " if place.field == "done" else "[ ] ") if found[4] else ""
-    return ListStyle(found[1], found[3], number, box)
-
-
-def is_prose(place: FieldLocation, texts: Sequence[str], is_alone: bool) -> bool:
-    """Whether `texts` are to be paragraphs. `is_alone`: no other item stays beside them."""
-    if is_alone and len(texts) == 1 and is_nothing(texts[0]):
-        return place.shape != "bullet"
-    has_list = any(part.block.kind == "item" for part in place.parts)
-    if place.field not in PROSE or place.shape not in ("heading", "tag"):
-        return False
-    keeps_list = has_list and not (is_alone and place.grade == Confidence.CANONICAL)
-    return not keeps_list and not any(re.search(r"\n\s", text) for text in texts)
-
-
-# Rewriting a field that is one value: a key of the front matter, or a cell of a table.
-
-
-def key_edit(document: Document, place: FieldLocation, texts: Sequence[str]) -> Edit:
-    """The key, with `texts` for its value."""
-    key = document.source[place.line - 1].partition(":")[0]
-    if len(texts) == 1 and place.field in PROSE:
-        return Edit(place.line, place.end, [f"{key}: {_yaml(texts[0])}"])
-    return Edit(place.line, place.end, [f"{key}:", *(f"  - {_yaml(text)}" for text in texts)])
-
-
-def _yaml(text: str) -> str:
-    """A double-quoted scalar, which is always text."""
-    quoted = json.dumps(text, ensure_ascii=False)
-    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in quoted)
-
-
-def cell_edit(
-    document: Document, place: FieldLocation, kept: Sequence[Item], new: Sequence[str]
-) -> Edit:
-    """The row, with the items `kept` and the escaped lines `new` in the place's cell."""
-    row, texts = document.source[place.line - 1], {item.text for item in kept}
-    old = [line for line in cell_lines(cell(row, place.column)) if cell_text(line) in texts]
-    return Edit(place.line, place.line, [with_cell(row, place.column, [*old, *map(in_cell, new)])])
-
-
-def cell(row: str, column: int) -> str:
-    """One cell of a table row, as it is written."""
-    cells, index = _split(row, column)
-    return cells[index].strip()
-
-
-def with_cell(row: str, column: int, lines: Sequence[str]) -> str:
-    """`row` with other lines in one of its cells."""
-    cells, index = _split(row, column)
-    cells[index] = f" {'<br>'.join(lines)} "
-    return "|".join(cells)
-
-
-def _split(row: str, column: int) -> tuple[list[str], int]:
-    cells, index = re.split(r"(?<!\\)\|", row), column + row.lstrip().startswith("|")
-    return cells + [""] * (index + 1 - len(cells)), index
-
-
-# The edits that take items out of a place and put others in.
-
-
-New = Sequence[tuple[str, Escaping]]
-
-
-def place_edits(
-    document: Document, place: FieldLocation, gone: Collection[Item], new: New
-) -> list[Edit]:
-    """Remove the items `gone` from `place`, and add the `new` texts, each with its escaping."""
-    kept = [item for item in place.items if item not in gone]
-    if place.shape == "key":
-        return [key_edit(document, place, [*(i.text for i in kept), *(text for text, _ in new)])]
-    if place.shape == "cell":
-        return [cell_edit(document, place, kept, [how.line(text) for text, how in new])]
-    value = _value(place)
-    edits = _removals(document, place, [i for i in place.items if i in gone and i != value])
-    if place.part and not kept and len(new) == 1 and _fits_label(document, place, new[0][0]):
-        text, how = new[0]
-        return [*edits, _label_edit(document, place.part, value, how.prose(text))]
-    if place.part and value in gone:
-        edits.append(_label_edit(document, place.part, value, ""))
-    return [*edits, _addition(document, place, kept, new)] if new else edits
-
-
-def _value(place: FieldLocation) -> Item | None:
-    """The item that stands on the line of the place's name."""
-    is_named = place.title and place.shape != "row"
-    return (
-        place.items[0] if is_named and place.items and place.items[0].line == place.line else None
-    )
-
-
-def _fits_label(document: Document, place: FieldLocation, text: str) -> bool:
-    if place.shape == "heading" or "\n" in text:
-        return False
-    is_open = document.lines[place.line - 1].rstrip("*_").endswith((":", "："))
-    return bool(_value(place)) or (is_open and not place.items)
-
-
-def _label_edit(document: Document, part: Node, old: Item | None, text: str) -> Edit:
-    """The line of a label or a heading, with `text` for its value."""
-    end = old.end if old else part.line
-    comments = _comments(document, part.line, end)
-    line = (document.lines if comments else document.source)[part.line - 1]
-    if not part.label:
-        return Edit(part.line, part.line, [re.split(r"[:：]", line)[0], *comments])
-    prefix = line[: part.label.value]
-    if prefix.endswith(">"):
-        return Edit(part.line, end, [f"{prefix}{text}</{part.name}>", *comments])
-    gap = "" if prefix.endswith((" ", "\t", "：")) else " "
-    return Edit(part.line, end, [f"{prefix}{gap}{text}".rstrip(" \t"), *comments])
-
-
-def _removals(document: Document, place: FieldLocation, items: list[Item]) -> list[Edit]:
-    """Delete the items with the blank lines between them, and a table that loses every row."""
-    ends = {item.line: item.end for item in items}
-    for table in (part.block for part in place.parts if part.block.kind == "table"):
-        if len(table.children) > 1 and all(row.line in ends for row in table.children[1:]):
-            ends[table.line] = table.line + 1
-    edits: list[Edit] = []
-    for line, end in sorted(ends.items()):
-        follows = edits and not any(document.source[edits[-1].end : line - 1])
-        start = edits[-1].end + 1 if follows else line
-        edits.append(Edit(start, end, _comments(document, line, end)))
-    return edits
-
-
-def _comments(document: Document, line: int, end: int) -> list[str]:
-    """The comments in some lines, but for those that silence a rule on them."""
-    texts = (comment.text for comment in document.comments_between(line, end))
-    return [row for text in texts if "warmstart: ignore" not in text for row in text.split("\n")]
-
-
-def _addition(document: Document, place: FieldLocation, kept: list[Item], new: New) -> Edit:
-    prose = is_prose(place, [text for text, _ in new], is_alone=not kept)
-    if prose:
-        lines = "\n\n".join(how.prose(text) for text, how in new).split("\n")
-    else:
-        style = list_style(document, place, kept[-1].end if kept else 0)
-        lines = style.lines([how.item(text) for text, how in new])
-    position, is_first = _position(place)
-    if kept and kept[-1] == place.items[-1]:
-        above = prose or not _ends_in_list(place)
-    else:
-        above = is_first and place.shape == "heading" and is_airy(document)
-    below = "".join(document.source[position : position + 1]).lstrip()
-    runs_on = place.shape == "heading" and below[:1] not in "#<-*+"
-    is_underlined = prose and below.startswith("---")
-    return after(position, [""] * above + lines + [""] * (runs_on or is_underlined))
-
-
-def _position(place: FieldLocation) -> tuple[int, bool]:
-    """The line below which items are added, and whether that is the line of the name."""
-    hints = [part.end for part in place.parts if part.block.kind == "comment"]
-    if place.items or hints:
-        return place.items[-1].end if place.items else hints[-1], False
-    return place.part.head.end if place.part else place.line, True
-
-
-def _ends_in_list(place: FieldLocation) -> bool:
-    """Whether a bullet can follow the last item with no blank line between them."""
-    last = place.items[-1]
-    if last == _value(place):
-        return place.shape != "heading"
-    return any(part.block.kind == "item" and part.end == last.end for part in place.parts)
-
-
-# Changing what a field holds. Every attempt is read back before it is accepted.
-
-
-def change(
+    """Return a title and an empty section for each of `fields`, under its configured name."""
+    names = (field_names.get(field) or [HEADINGS[field]] for field in FIELDS if field in fields)
+    return f"# {escape_line(title.strip())}\n" + "".join(f"\n## {name}\n" for name, *_ in names)
+
+
+def set_items(
+    text: str, field: str, items: Sequence[str], field_names: FieldNames = NO_NAMES
+) -> str:
+    """Replace the items of `field`, keeping decisions and the older entries of a session log.
+
+    A heading that only suggests the field, such as "How to verify", may hold anything. It is left
+    as it is, and the field gets a section of its own.
+    """
+    minimum = Confidence.SUGGESTED if field in ACCUMULATED_FIELDS else Confidence.NAMED
+    removed: list[Item] = []
+    decision_lines: set[int] = set()
+    for location in _field_locations(text, field, field_names):
+        if location.grade >= minimum and not location.age:
+            removed += location.items
+            decision_lines |= _line_numbers(
+                entry.decision for entry in place_entries(parse(text), location)
+            )
+    removed = [item for item in removed if item.line not in decision_lines]
+    wanted = [new_text.strip() for new_text in items]
+    if not decision_lines and read_handoff(text, field_names).texts(field) == wanted:
+        return text
+    new = [new_text for new_text in items if not (decision_lines and is_filler(new_text))]
+    return _change_field(text, field, removed, new, field_names, minimum)
+
+
+def append_items(
+    text: str, field: str, items: Sequence[str], field_names: FieldNames = NO_NAMES
+) -> str:
+    """Add items to `field`, replacing a lone "None" or placeholder."""
+    if not any(new_text.strip() for new_text in items):
+        return text
+    locations = _field_locations(text, field, field_names)
+    current = [location for location in locations if not location.age]
+    removed: list[Item] = []
+    for location in current:
+        if all(is_filler(item.text) for item in location.items):
+            removed += location.items
+    if field in ("pending", "avoid") and not current:
+        # Carry the older entry's items over, or they would drop out of the current state.
+        older = [item.text for location in locations for item in location.items]
+        items = [*filterfalse(is_filler, older), *items]
+    return _change_field(text, field, removed, items, field_names, Confidence.IMPLIED)
+
+
+def remove_items(
+    text: str, field: str, items: Sequence[Item], field_names: FieldNames = NO_NAMES
+) -> str:
+    """Remove items that were read from `text`. Write "None" if that empties the field."""
+    lines = _line_numbers(items) if field == "decisions" else set()
+    locations = _field_locations(text, field, field_names)
+    existing = [item for location in locations for item in location.items]
+    named = set(items)
+    removed = [item for item in existing if item in named or item.line in lines]
+    new = ["None"] if existing and len(removed) == len(existing) else []
+    return _change_field(text, field, removed, new, field_names, Confidence.SUGGESTED)
+
+
+def set_metadata(text: str, metadata: Mapping[str, str]) -> str:
+    """Replace the metadata comment. A new one goes under the title."""
+    return apply(text, metadata_edits(parse(text), metadata))
+
+
+def _field_locations(text: str, field: str, field_names: FieldNames) -> list[FieldLocation]:
+    locations = find_fields(parse(text), field_names)
+    return [location for location in locations if location.field == field]
+
+
+def _line_numbers(records: Iterable[Item | Decision]) -> set[int]:
+    return {line for record in records for line in range(record.line, record.end + 1)}
+
+
+def _change_field(
     text: str,
     field: str,
-    gone: Collection[Item],
+    removed: Collection[Item],
     new: Sequence[str],
-    names: FieldNames,
-    least: Confidence,
+    field_names: FieldNames,
+    minimum: Confidence,
 ) -> str:
-    """Remove the items `gone` and add `new`, in a place whose grade is at `least` that."""
-    new = [each.strip() for each in new if each.strip()]
+    """Take out the `removed` items, and add `new` at a location of `minimum` confidence or more."""
+    new = [new_text.strip() for new_text in new if new_text.strip()]
     if not new:
-        return _edited(text, field, set(gone), None, [], names)
-    before, fallback = read_handoff(text, names), None
-    for attempt in _attempts(text, field, set(gone), new, names, least):
-        after = read_handoff(attempt, names)
-        if all(after.texts(other) == before.texts(other) for other in FIELDS if other != field):
+        return _edit_field(text, field, set(removed), None, [], field_names)
+    before, fallback = read_handoff(text, field_names), None
+    for attempt in _verified_edits(text, field, set(removed), new, field_names, minimum):
+        result = read_handoff(attempt, field_names)
+        if all(result.texts(other) == before.texts(other) for other in FIELDS if other != field):
             return attempt
         fallback = fallback or attempt  # a new heading can change how a loose file is understood
     if fallback is None:
@@ -357,143 +146,421 @@ def change(
     return fallback
 
 
-def unwritable(what: str) -> WarmstartError:
-    """The error for a file in which nothing that is added can be read back."""
-    return WarmstartError(
-        f"cannot write {what}: the file would not be read back as it was written",
-        "close any code fence, comment or tag that the file leaves open",
-    )
-
-
-def with_place(
-    text: str, field: str, names: FieldNames, least: Confidence
-) -> Iterator[tuple[str, FieldLocation]]:
-    """Places to write `field` in, the most fitting first: its own, or one made for it."""
-    document = parse(text)
-    places = find_fields(document, names)
-    own = [p for p in places if p.field == field and not p.age and p.grade >= least]
-    own = [place for place in own if place.shape not in ("row", "moved")]
-    if own:
-        yield text, max(own[::-1] if own[0].shape == "loose" else own, key=lambda p: p.grade)
-    title = field_title(document, field, places, names)
-    ends = (at_the_end(document, title, level) for level in (2, 1))
-    for edit in (beside_others(document, places, field, title), *ends):
-        grown = apply(text, [edit])
-        for place in find_fields(parse(grown), names):
-            is_new = edit.line <= place.line < edit.line + len(edit.lines) and not place.items
-            if is_new and place.field == field and place.grade >= least and not place.age:
-                yield grown, place
-
-
-def _attempts(
-    text: str, field: str, gone: set[Item], new: list[str], names: FieldNames, least: Confidence
+def _verified_edits(
+    text: str,
+    field: str,
+    removed: set[Item],
+    new: list[str],
+    field_names: FieldNames,
+    minimum: Confidence,
 ) -> Iterator[str]:
-    """The results in which each new text reads back, from the prettiest to the plainest."""
-    for grown, place in with_place(text, field, names, least):
-        moved = gone if grown is text else _shifted(gone, place.line, grown, text)
-        had = Counter(i.text for i in read_handoff(grown, names).items(field) if i not in moved)
-        levels = dict.fromkeys(new, 0)
-        while max(levels.values()) < len(ESCAPINGS):
-            escaped = [(each, ESCAPINGS[levels[each]]) for each in new]
-            attempt = _edited(grown, field, moved, place, escaped, names)
-            missing = _missing(attempt, field, had + Counter(new), names)
+    """Yield the edited files in which every new text reads back, the least escaped first."""
+    for extended, location in with_place(text, field, field_names, minimum):
+        shifted = _shift_items(removed, location.line, extended, text)
+        current = read_handoff(extended, field_names).items(field)
+        existing = Counter(item.text for item in current if item not in shifted)
+        escape_levels = dict.fromkeys(new, 0)
+        while max(escape_levels.values()) < len(ESCAPINGS):
+            escaped = [(new_text, ESCAPINGS[escape_levels[new_text]]) for new_text in new]
+            attempt = _edit_field(extended, field, shifted, location, escaped, field_names)
+            missing = _missing_texts(attempt, field, existing + Counter(new), field_names)
             if missing is None:
                 yield attempt
-            for each in (missing or set()) & set(new) or set(new):
-                levels[each] += 1
+            failed = (missing or set()) & set(new)
+            for new_text in failed or set(new):
+                escape_levels[new_text] += 1
 
 
-def _missing(attempt: str, field: str, wanted: Counter[str], names: FieldNames) -> set[str] | None:
-    """The texts that did not survive; None if the field holds just what it should."""
+def _missing_texts(
+    attempt: str, field: str, wanted: Counter[str], field_names: FieldNames
+) -> set[str] | None:
+    """Return the texts that do not read back, or None if the field holds exactly `wanted`."""
     try:
-        handoff = read_handoff(attempt, names)
+        handoff = read_handoff(attempt, field_names)
     except WarmstartError:  # sub-bullets that are nested too deep
         return set()
     found = Counter(handoff.texts(field))
     return None if found == wanted else set(wanted - found)
 
 
-def _shifted(items: set[Item], line: int, grown: str, text: str) -> set[Item]:
-    by = len(parse(grown).source) - len(parse(text).source)
+def _shift_items(items: set[Item], line: int, extended: str, text: str) -> set[Item]:
+    """Renumber the items that moved down when lines were inserted at `line`."""
+    offset = len(parse(extended).source) - len(parse(text).source)
     return {
-        i._replace(line=i.line + by, end=i.end + by) if i.line + by > line else i for i in items
+        item._replace(line=item.line + offset, end=item.end + offset)
+        if item.line + offset > line
+        else item
+        for item in items
     }
 
 
-def _edited(
+def _edit_field(
     text: str,
     field: str,
-    gone: set[Item],
+    removed: set[Item],
     target: FieldLocation | None,
-    new: New,
-    names: FieldNames,
+    new: _NewItems,
+    field_names: FieldNames,
 ) -> str:
     document = parse(text)
     edits = []
-    for place in find_fields(document, names):
-        is_target = target is not None and place[:5] == target[:5]
-        if place.field == field and (is_target or not gone.isdisjoint(place.items)):
-            edits += place_edits(document, place, gone, new if is_target else [])
+    for location in find_fields(document, field_names):
+        is_target = target is not None and _identity(location) == _identity(target)
+        if location.field == field and (is_target or not removed.isdisjoint(location.items)):
+            edits += place_edits(document, location, removed, new if is_target else [])
     return apply(text, edits)
 
 
-def new_handoff(title: str, field_names: FieldNames = NO_NAMES) -> str:
-    """A title and the seven required headings, with nothing under them."""
-    headings = list(HEADINGS.values())[:7]
-    return f"# {escape_line(title.strip())}\n" + "".join(f"\n## {each}\n" for each in headings)
+def _identity(location: FieldLocation) -> tuple[str, str, str, Confidence, int]:
+    """Return what identifies a location. Its nodes differ each time that the file is read."""
+    return location.field, location.title, location.shape, location.grade, location.line
 
 
-def set_items(
-    text: str, field: str, items: Sequence[str], field_names: FieldNames = NO_NAMES
-) -> str:
-    """Replace what `field` holds. Decisions stay, and so do older entries of a session log.
+def unwritable(subject: str) -> WarmstartError:
+    """Return the error for a file in which added text cannot be read back."""
+    return WarmstartError(
+        f"cannot write {subject}: the file would not be read back as it was written",
+        "close any code fence, comment or tag that the file leaves open",
+    )
 
-    A heading that only suggests the field, such as "How to verify", may hold anything. It is left
-    as it is, and the field gets a place of its own.
+
+def with_place(
+    text: str, field: str, field_names: FieldNames, minimum: Confidence
+) -> Iterator[tuple[str, FieldLocation]]:
+    """Yield each location to write `field` at, best first, with the text that contains it.
+
+    The field's existing location comes first. For the others, an empty field is added to the text.
     """
-    least = Confidence.SUGGESTED if field in GATHERED else Confidence.NAMED
-    places = [p for p in _places(text, field, field_names) if p.grade >= least and not p.age]
-    decisions = [entry.decision for p in places for entry in place_entries(parse(text), p)]
-    stay = {line for each in decisions for line in range(each.line, each.end + 1)}
-    gone = [item for place in places for item in place.items if item.line not in stay]
-    if not stay and read_handoff(text, field_names).texts(field) == [
-        each.strip() for each in items
-    ]:
-        return text
-    new = [each for each in items if not (stay and is_filler(each))]
-    return change(text, field, gone, new, field_names, least)
+
+    def is_writable(location: FieldLocation) -> bool:
+        return location.field == field and not location.age and location.grade >= minimum
+
+    document = parse(text)
+    locations = find_fields(document, field_names)
+    own = [
+        location
+        for location in filter(is_writable, locations)
+        if location.shape not in ("row", "moved")
+    ]
+    if own:
+        if own[0].shape == "loose":  # add after the last loose item
+            own.reverse()
+        yield text, max(own, key=lambda location: location.grade)
+    title = _field_title(document, field, locations, field_names)
+    ends = (_append_heading(document, title, level) for level in (2, 1))
+    for edit in (_insert_among_fields(document, locations, field, title, field_names), *ends):
+        extended = apply(text, [edit])
+        for location in find_fields(parse(extended), field_names):
+            is_new = edit.line <= location.line < edit.line + len(edit.lines) and not location.items
+            if is_new and is_writable(location):
+                yield extended, location
 
 
-def append_items(
-    text: str, field: str, items: Sequence[str], field_names: FieldNames = NO_NAMES
+def _field_title(
+    document: Document, field: str, locations: Sequence[FieldLocation], field_names: FieldNames
 ) -> str:
-    """Add to `field`, in the place of a lone "None" or placeholder."""
-    if not any(each.strip() for each in items):
-        return text
-    places = _places(text, field, field_names)
-    current = [place for place in places if not place.age]
-    gone = [i for p in current if all(is_filler(i.text) for i in p.items) for i in p.items]
-    if field in ("pending", "avoid") and not current:  # they would drop out of the current state
-        items = [*(i.text for p in places for i in p.items if not is_filler(i.text)), *items]
-    return change(text, field, gone, items, field_names, Confidence.IMPLIED)
+    """Return the configured name of `field`, or else its name in the other fields' language."""
+    if field_names.get(field):
+        return field_names[field][0]
+    if any(location.grade == Confidence.CANONICAL for location in locations):
+        return preferred(field, "en")
+    return preferred(field, language_of((location.title for location in locations), document.lines))
 
 
-def remove_items(
-    text: str, field: str, items: Sequence[Item], field_names: FieldNames = NO_NAMES
-) -> str:
-    """Take items, as they were read from `text`, out of `field`. "None" is left if nothing is."""
-    lines = {n for i in items if field == "decisions" for n in range(i.line, i.end + 1)}
-    held = [item for place in _places(text, field, field_names) for item in place.items]
-    named = set(items)
-    gone = [item for item in held if item in named or item.line in lines]
-    new = ["None"] * (len(gone) == len(held) > 0)
-    return change(text, field, gone, new, field_names, Confidence.SUGGESTED)
+def _insert_among_fields(
+    document: Document,
+    locations: Sequence[FieldLocation],
+    field: str,
+    title: str,
+    field_names: FieldNames,
+) -> Edit:
+    """Return the edit that adds an empty field, laid out like the others.
+
+    It goes after the field that precedes it in the usual order, or else before the first field.
+    """
+    examples = [
+        location
+        for location in locations
+        if not location.age and location.shape not in ("banner", "loose", "moved", "row")
+    ]
+    best = max((location.grade for location in examples), default=Confidence.NAMED)
+    examples = [
+        location
+        for location in examples
+        if location.grade == best or location.title in field_names.get(location.field, ())
+    ]
+    if not examples:
+        return _append_heading(document, title)
+    earlier = [
+        location for location in examples if _FIELD_ORDER[location.field] <= _FIELD_ORDER[field]
+    ]
+    example = examples[0]
+    if earlier:
+        example = max(earlier, key=lambda location: (_FIELD_ORDER[location.field], location.line))
+    lines = _empty_field_lines(document, example, title)
+    gap = [""] if _has_blank_line_above(document, example) else []
+    if not earlier:
+        return after(example.line - 1, lines + gap)
+    end = example.part.content_end if example.part else example.end
+    if example.shape == "heading" and any(document.source[end : end + 1]):
+        lines += gap
+    return after(end, gap + lines)
 
 
-def set_metadata(text: str, marks: Mapping[str, str], field_names: FieldNames = NO_NAMES) -> str:
-    """Replace the marks. Their comment goes under the title if the file has none yet."""
-    return apply(text, metadata_edits(parse(text), marks))
+def _append_heading(document: Document, title: str, level: int = 2) -> Edit:
+    """Return the edit that adds a heading at the end of the file."""
+    gap = [""] if any(document.source[-1:]) else []
+    return after(len(document.source), [*gap, f"{'#' * level} {title}"])
 
 
-def _places(text: str, field: str, field_names: FieldNames) -> list[FieldLocation]:
-    return [place for place in find_fields(parse(text), field_names) if place.field == field]
+def relabel(document: Document, node: Node, name: str) -> str:
+    """Return the label of `node` with another name, keeping its marker and emphasis."""
+    assert node.label
+    line, start = document.lines[node.line - 1], node.label.start
+    prefix = re.sub(r"[^\x00-\x7f【■]+ ?", "", line[:start])  # an emoji belongs to the old name
+    suffix = re.sub(r" ?\(.*\)", "", line[start + len(node.name) : node.label.value])
+    suffix = suffix.replace("？", "：").replace("?", ":").rstrip()
+    return prefix + (name.upper() if node.name.isupper() else name) + suffix
+
+
+def _empty_field_lines(document: Document, example: FieldLocation, title: str) -> list[str]:
+    snake = title.lower().replace(" ", "_")
+    if example.shape == "key":
+        return [f"{snake}:"]
+    if not example.part:
+        return [f"| {title} | |"]
+    if example.shape == "heading":
+        return [f"{'#' * example.part.rank} {title.upper() if example.title.isupper() else title}"]
+    if example.shape == "tag" or document.lines[example.line - 1].endswith(f"</{example.title}>"):
+        return [f"<{snake}>", f"</{snake}>"]
+    return [relabel(document, example.part, title)]
+
+
+def _has_blank_line_above(document: Document, example: FieldLocation) -> bool:
+    if example.shape in ("key", "cell", "bullet"):
+        return False
+    if example.shape == "heading":
+        return True
+    return example.line > 1 and not document.source[example.line - 2]
+
+
+class ListStyle(NamedTuple):
+    """Hold a list marker such as "-" or ".", and the next number if the list is numbered."""
+
+    indent: str = ""
+    marker: str = "-"
+    number: int | None = None
+    checkbox: str = ""
+
+    def lines(self, texts: Sequence[str]) -> list[str]:
+        """Format escaped texts as list items."""
+        lines = []
+        for count, text in enumerate(texts):
+            number = "" if self.number is None else self.number + count
+            lines += hang(f"{self.indent}{number}{self.marker} ", self.checkbox + text)
+        return lines
+
+
+def hang(prefix: str, text: str) -> list[str]:
+    """Return the lines of `text` after `prefix`, with a hanging indent of the same width."""
+    first, *rest = text.split("\n")
+    indent = " " * len(prefix.expandtabs(4))
+    return [prefix + first, *(line and indent + line for line in rest)]
+
+
+def bullet(document: Document) -> str:
+    """Return the character with which the file starts its bullets."""
+    markers = (block.text for block in document.blocks if block.kind == "item")
+    return next((marker for marker in markers if marker in "-+*"), "-")
+
+
+def is_airy(document: Document) -> bool:
+    """Return whether most of the file's headings have a blank line below them."""
+    gaps = [
+        below.line - above.end > 1
+        for above, below in pairwise(document.blocks)
+        if above.level > 1 and not below.level
+    ]
+    return sum(gaps) * 2 > len(gaps)
+
+
+def list_style(document: Document, location: FieldLocation, kept_until: int) -> ListStyle:
+    """Return the style for new items that follow the existing ones up to line `kept_until`."""
+    items = [node.block for node in location.parts if node.block.kind == "item"]
+    kept = [block for block in items if block.line <= kept_until]
+    example = (kept or items)[-1] if items else None
+    found = example and _ITEM_PREFIX.match(document.lines[example.line - 1])
+    if not found or (location.grade == Confidence.CANONICAL and not kept):
+        width = 0
+        if location.part and location.shape == "bullet":
+            _, width = document.columns(location.part.block)
+        style = ListStyle(" " * width, bullet(document))
+        return style._replace(marker=".", number=1) if location.field == "next" else style
+    number = (int(found[2]) + 1 if kept else 1) if found[2] else None
+    checkbox = ("[x] " if location.field == "done" else "[ ] ") if found[4] else ""
+    return ListStyle(found[1], found[3], number, checkbox)
+
+
+def _is_prose(location: FieldLocation, texts: Sequence[str], is_alone: bool) -> bool:
+    """Return whether to write `texts` as paragraphs. `is_alone` means that no old item is kept."""
+    if is_alone and len(texts) == 1 and is_nothing(texts[0]):
+        return location.shape != "bullet"
+    has_list = any(node.block.kind == "item" for node in location.parts)
+    if location.field not in _PROSE_FIELDS or location.shape not in ("heading", "tag"):
+        return False
+    keeps_list = has_list and not (is_alone and location.grade == Confidence.CANONICAL)
+    return not keeps_list and not any(re.search(r"\n\s", text) for text in texts)
+
+
+def _key_edit(document: Document, location: FieldLocation, texts: Sequence[str]) -> Edit:
+    """Return the edit that sets a front matter key to `texts`."""
+    key = document.source[location.line - 1].partition(":")[0]
+    if len(texts) == 1 and location.field in _PROSE_FIELDS:
+        return Edit(location.line, location.end, [f"{key}: {_yaml_string(texts[0])}"])
+    lines = [f"  - {_yaml_string(text)}" for text in texts]
+    return Edit(location.line, location.end, [f"{key}:", *lines])
+
+
+def _yaml_string(text: str) -> str:
+    """Return `text` as a double-quoted scalar, which YAML always reads as a string."""
+    quoted = json.dumps(text, ensure_ascii=False)
+    return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in quoted)
+
+
+def _cell_edit(
+    document: Document, location: FieldLocation, kept: Sequence[Item], new: Sequence[str]
+) -> Edit:
+    """Return the edit that sets a table cell to the items `kept` and the escaped lines `new`."""
+    row, texts = document.source[location.line - 1], {item.text for item in kept}
+    old = [line for line in cell_lines(cell(row, location.column)) if cell_text(line) in texts]
+    row = with_cell(row, location.column, [*old, *map(in_cell, new)])
+    return Edit(location.line, location.line, [row])
+
+
+def cell(row: str, column: int) -> str:
+    """Return one cell of a table row, as it is written."""
+    cells, index = _split_row(row, column)
+    return cells[index].strip()
+
+
+def with_cell(row: str, column: int, lines: Sequence[str]) -> str:
+    """Return `row` with the contents of one cell replaced by `lines`."""
+    cells, index = _split_row(row, column)
+    cells[index] = f" {'<br>'.join(lines)} "
+    return "|".join(cells)
+
+
+def _split_row(row: str, column: int) -> tuple[list[str], int]:
+    cells, index = re.split(r"(?<!\\)\|", row), column + row.lstrip().startswith("|")
+    return cells + [""] * (index + 1 - len(cells)), index
+
+
+def place_edits(
+    document: Document, location: FieldLocation, removed: Collection[Item], new: _NewItems
+) -> list[Edit]:
+    """Return the edits that take the `removed` items out of `location` and add the `new` ones."""
+    kept = [item for item in location.items if item not in removed]
+    texts = [text for text, _ in new]
+    if location.shape == "key":
+        return [_key_edit(document, location, [item.text for item in kept] + texts)]
+    if location.shape == "cell":
+        lines = [escaping.line(text) for text, escaping in new]
+        return [_cell_edit(document, location, kept, lines)]
+    inline_item = _inline_item(location)
+    deleted = [item for item in location.items if item in removed and item != inline_item]
+    edits = _removals(document, location, deleted)
+    if location.part and not kept and len(new) == 1 and _fits_label(document, location, texts[0]):
+        text, escaping = new[0]
+        return [*edits, _label_edit(document, location.part, inline_item, escaping.prose(text))]
+    if location.part and inline_item in removed:
+        edits.append(_label_edit(document, location.part, inline_item, ""))
+    return [*edits, _addition(document, location, kept, new)] if new else edits
+
+
+def _inline_item(location: FieldLocation) -> Item | None:
+    """Return the item that is on the same line as the location's name, if any."""
+    is_named = location.title and location.shape != "row"
+    if is_named and location.items and location.items[0].line == location.line:
+        return location.items[0]
+    return None
+
+
+def _fits_label(document: Document, location: FieldLocation, text: str) -> bool:
+    if location.shape == "heading" or "\n" in text:
+        return False
+    is_open = document.lines[location.line - 1].rstrip("*_").endswith((":", "："))
+    return bool(_inline_item(location)) or (is_open and not location.items)
+
+
+def _label_edit(document: Document, node: Node, old: Item | None, text: str) -> Edit:
+    """Return the edit that sets the value on the line of a label or a heading to `text`."""
+    end = old.end if old else node.line
+    comments = _comments_to_keep(document, node.line, end)
+    line = (document.lines if comments else document.source)[node.line - 1]
+    if not node.label:
+        return Edit(node.line, node.line, [re.split(r"[:：]", line)[0], *comments])
+    prefix = line[: node.label.value]
+    if prefix.endswith(">"):
+        return Edit(node.line, end, [f"{prefix}{text}</{node.name}>", *comments])
+    gap = "" if prefix.endswith((" ", "\t", "：")) else " "
+    return Edit(node.line, end, [f"{prefix}{gap}{text}".rstrip(" \t"), *comments])
+
+
+def _removals(document: Document, location: FieldLocation, items: list[Item]) -> list[Edit]:
+    """Return the edits that delete `items`, the blank lines between them, and emptied tables."""
+    ends = {item.line: item.end for item in items}
+    for table in (node.block for node in location.parts if node.block.kind == "table"):
+        if len(table.children) > 1 and all(row.line in ends for row in table.children[1:]):
+            ends[table.line] = table.line + 1
+    edits: list[Edit] = []
+    for line, end in sorted(ends.items()):
+        follows = edits and not any(document.source[edits[-1].end : line - 1])
+        start = edits[-1].end + 1 if follows else line
+        edits.append(Edit(start, end, _comments_to_keep(document, line, end)))
+    return edits
+
+
+def _comments_to_keep(document: Document, line: int, end: int) -> list[str]:
+    """Return the comments in a range of lines, except those that silence a rule on these lines."""
+    texts = (comment.text for comment in document.comments_between(line, end))
+    return [row for text in texts if "warmstart: ignore" not in text for row in text.split("\n")]
+
+
+def _addition(
+    document: Document, location: FieldLocation, kept: list[Item], new: _NewItems
+) -> Edit:
+    prose = _is_prose(location, [text for text, _ in new], is_alone=not kept)
+    if prose:
+        lines = "\n\n".join(escaping.prose(text) for text, escaping in new).split("\n")
+    else:
+        style = list_style(document, location, kept[-1].end if kept else 0)
+        lines = style.lines([escaping.item(text) for text, escaping in new])
+    position, is_first = _insertion_point(location)
+    if kept and kept[-1] == location.items[-1]:
+        needs_gap = prose or not _ends_in_list(location)
+    else:
+        needs_gap = is_first and location.shape == "heading" and is_airy(document)
+    if needs_gap:
+        lines.insert(0, "")
+    below = "".join(document.source[position : position + 1]).lstrip()
+    runs_on = location.shape == "heading" and below[:1] not in "#<-*+"
+    is_underlined = prose and below.startswith("---")
+    if runs_on or is_underlined:
+        lines.append("")
+    return after(position, lines)
+
+
+def _insertion_point(location: FieldLocation) -> tuple[int, bool]:
+    """Return the line below which to add items, and whether it is the line of the field's name."""
+    comment_ends = [node.end for node in location.parts if node.block.kind == "comment"]
+    if location.items or comment_ends:
+        return location.items[-1].end if location.items else comment_ends[-1], False
+    return location.part.head.end if location.part else location.line, True
+
+
+def _ends_in_list(location: FieldLocation) -> bool:
+    """Return whether a bullet can follow the last item with no blank line between them."""
+    last = location.items[-1]
+    if last == _inline_item(location):
+        return location.shape != "heading"
+    return any(node.block.kind == "item" and node.end == last.end for node in location.parts)

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.briefing import resume, start
-from warmstart.briefing.budget import BriefingSection, Line, fit
+from warmstart.briefing.budget import BriefingSection, RankedLine, fit_to_budget
 from warmstart.errors import WarmstartError
 from warmstart.text.sanitize import display_line
 from warmstart.tokens.count import count_tokens
@@ -13,30 +13,30 @@ texts = st.one_of(
     st.text(min_size=1, max_size=30),
     st.builds(str.__mul__, st.sampled_from(PIECES), st.sampled_from([1, 9, 150, 20_000])),
 ).map(display_line)
-lines = st.builds(Line, texts.filter(bool), st.integers(0, 90))
-parts = st.builds(
+lines = st.builds(RankedLine, texts.filter(bool), st.integers(0, 90))
+sections = st.builds(
     BriefingSection,
     label=st.sampled_from(["", "Next", "Pending"]),
     lines=st.lists(lines, min_size=1, max_size=3)
-    | st.builds(lambda n: [Line("一件", n)] * 300, st.integers(0, 90)),
+    | st.builds(lambda n: [RankedLine("一件", n)] * 300, st.integers(0, 90)),
     noun=st.just("item"),
-    more=st.sampled_from(["", "git log"]),
-    beyond=st.sampled_from([0, 0, 12345]),
+    more_command=st.sampled_from(["", "git log"]),
+    omitted=st.sampled_from([0, 0, 12345]),
     style=st.sampled_from(["bullets", "numbers", "inline"]),
 )
 
 
 @settings(max_examples=60)
-@given(st.lists(parts, min_size=1, max_size=4), st.integers(1, 700))
-def test_no_content_breaks_the_budget(parts, budget):
+@given(st.lists(sections, min_size=1, max_size=4), st.integers(1, 700))
+def test_no_content_breaks_the_budget(sections, budget):
     try:
-        text = fit(parts, budget, "warmstart resume")
+        text = fit_to_budget(sections, budget, "warmstart resume")
     except WarmstartError:
         assert budget < 120
         return
     assert text.endswith("\n")
     assert count_tokens(text) <= budget
-    if any(line.text not in text for part in parts for line in part.lines):
+    if any(line.text not in text for section in sections for line in section.lines):
         assert text.splitlines()[-1].startswith("Left out: ")
 
 
@@ -60,9 +60,9 @@ def test_the_first_step_the_tests_and_the_blockers_go_last(project, filler):
 
 
 def test_one_enormous_item_does_not_crowd_out_the_rest():
-    parts = [
-        BriefingSection("Next", [Line("word " * 50_000, 0)], "step"),
-        BriefingSection("Done", [Line("The parser", 80)], "item"),
+    sections = [
+        BriefingSection("Next", [RankedLine("word " * 50_000, 0)], "step"),
+        BriefingSection("Done", [RankedLine("The parser", 80)], "item"),
     ]
-    text = fit(parts, 1500, "warmstart resume")
+    text = fit_to_budget(sections, 1500, "warmstart resume")
     assert "word …\nDone: The parser\nLeft out: the end of 1 long item (see: " in text

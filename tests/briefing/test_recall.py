@@ -4,6 +4,7 @@ import pytest
 
 from support.briefing import decision, handoff, land, path_of, start
 from support.secrets import GITHUB_TOKEN
+from warmstart.briefing.recall import MemoryFact, read_memory
 
 ID = "2026-01-05-pagination-k3f9"
 
@@ -122,3 +123,29 @@ def test_bad_input_is_refused(project, args):
 def test_finding_nothing_is_no_failure(project, query):
     result = project.warmstart("recall", query)
     assert (result.code, result.out[:13]) == (0, "Nothing found")
+
+
+def memory_entity(name, *observations):
+    record = {"type": "entity", "name": name, "entityType": "module", "observations": observations}
+    return json.dumps(record, ensure_ascii=False)
+
+
+def test_each_observation_and_relation_stands_alone():
+    relation = '{"type":"relation","from":"Billing","to":"Ledger","relationType":"writes_to"}'
+    lines = [
+        memory_entity("Billing", "Rounds half up", "One\u2028line"),
+        memory_entity("Ledger"),
+        relation,
+    ]
+    assert read_memory("\r\n".join(lines)) == [
+        MemoryFact("Billing", "Billing (module): Rounds half up", 1),
+        MemoryFact("Billing", "Billing (module): One\u2028line", 1),
+        MemoryFact("Ledger", "Ledger (module)", 2),
+        MemoryFact("Billing", "Billing writes_to Ledger", 3),
+    ]
+
+
+def test_a_merge_conflict_or_a_strange_record_hides_nothing_else():
+    strange = ["<<<<<<< HEAD", "[]", '{"type":"entity","name":3}', '{"type":"relation"}', ""]
+    text = "\n".join([*strange, memory_entity("Billing", 7, "Rounds half up")])
+    assert read_memory(text) == [MemoryFact("Billing", "Billing (module): Rounds half up", 6)]

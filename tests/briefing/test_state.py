@@ -89,7 +89,7 @@ def test_a_folded_handoff_is_read_from_the_archive_in_a_shallow_clone(project):
 
 
 @pytest.mark.parametrize(
-    ("target", "said"),
+    ("target", "message"),
     [
         ("2026-01", "fits 2 ids"),
         ("nothing", "no handoff or commit is called"),
@@ -98,12 +98,12 @@ def test_a_folded_handoff_is_read_from_the_archive_in_a_shallow_clone(project):
         (" ", "is empty"),
     ],
 )
-def test_a_target_that_names_nothing_or_too_much(project, target, said):
+def test_a_target_that_names_nothing_or_too_much(project, target, message):
     start(project)
     start(project, "search", suffix="zz11")
     result = project.warmstart("resume", target)
     assert (result.code, result.out) == (2, "")
-    assert said in result.err
+    assert message in result.err
 
 
 def test_a_commit_from_before_the_logbook(blank):

@@ -1,6 +1,6 @@
 import pytest
 
-from support.briefing import clone, handoff, land, path_of, start
+from support.briefing import clone, decision, handoff, land, path_of, start
 from support.project import Project
 
 LINES = "".join(f"line {n}\n" for n in range(12))
@@ -69,7 +69,7 @@ def test_a_landing_that_is_undone_by_a_reset_is_forgotten(project):
     assert names(project) == ["pagination"]
 
 
-def test_a_local_branch_and_its_remote_twin_are_one(project):
+def test_a_local_branch_and_its_remote_counterpart_are_one(project):
     start(project)
     start(project, "search")
     start(project, "keys")
@@ -80,7 +80,7 @@ def test_a_local_branch_and_its_remote_twin_are_one(project):
     assert names(fresh) == ["my-keys", "origin/search", "pagination"]
 
 
-def test_a_twin_that_was_behind_lands_with_the_other(project):
+def test_a_counterpart_that_was_behind_lands_with_the_other(project):
     project.git("switch", "-qc", "pagination")
     project.commit("One", {"app.py": "1\n"})
     fresh = clone(project)
@@ -137,6 +137,25 @@ def test_a_damaged_handoff_or_an_orphan_branch_hides_nothing(project):
     project.git("switch", "-q", "main")
     assert names(project) == ["damaged", "pagination"]
     assert "damaged · handoff unreadable" in project.warmstart("status").out
+
+
+@pytest.mark.parametrize("where", ["the same handoff", "the decision log", "another handoff"])
+@pytest.mark.parametrize("old_id", ["d-old", "D-OLD"])
+def test_a_superseded_decision_is_not_listed_as_live(project, where, old_id):
+    entries = decision("d-old", "Use offsets") + decision("d-web", "Use grids")
+    newer, files = decision("d-new", "Use cursors", supersedes=old_id), {}
+    if where == "the same handoff":
+        entries += newer
+    elif where == "the decision log":
+        files["DECISIONS.md"] = "# Decisions\n\n" + newer.removeprefix("#")
+    else:
+        files[path_of("search", "zz11")] = handoff("search", decisions=newer)
+    start(project, files=files, decisions=entries)
+    expected = ["Use grids (it is simpler)"]
+    if where == "the same handoff":
+        expected.append("Use cursors (it is simpler)")
+    assert status(project, "--current")["current"]["decisions"] == expected
+    assert status(project)["in_flight"][0]["decisions"] == expected
 
 
 def test_on_a_merge_commit_current_is_the_pull_requests_own(project):

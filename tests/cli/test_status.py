@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 from support.briefing import start
 from support.secrets import GITHUB_TOKEN
-from warmstart.cli.status import as_plain_text
+from warmstart.cli.status import literal_markdown
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 HOSTILE = [
@@ -25,7 +25,7 @@ def inline_tokens(markdown):
 @given(st.lists(st.sampled_from(HOSTILE), min_size=1, max_size=8))
 def test_any_words_stay_text_in_markdown(pieces):
     text = " ".join("".join(pieces).split()) or "a"
-    markdown = f"- {as_plain_text(text)}"
+    markdown = f"- {literal_markdown(text)}"
     opened = [token.type for token in MARKDOWN.parse(markdown) if token.nesting >= 0]
     assert opened == ["bullet_list_open", "list_item_open", "paragraph_open", "inline"]
     tokens = inline_tokens(markdown)

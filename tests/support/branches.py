@@ -1,4 +1,4 @@
-"""Everyday work on branches, in few words."""
+"""Do everyday work on branches, and read its results, in short calls."""
 
 from warmstart.git.repo import Repo
 from warmstart.logbook.branch import current_branch_state

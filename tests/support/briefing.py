@@ -1,4 +1,4 @@
-"""Handoffs and histories for the reading side, written without the commands that write."""
+"""Build handoffs and histories directly, without the commands that write them."""
 
 import subprocess
 import time
@@ -7,11 +7,11 @@ from support.project import Project
 
 
 def handoff(branch="pagination", **fields):
-    """A handoff's text. A field is a string, or a list of bullets."""
+    """Return a handoff's text. A field is a string, or a list of bullets."""
     fields = {"objective": f"Finish {branch}", "next": [f"Go on with {branch}"]} | fields
     parts = [f"# Handoff: {branch}\n<!-- warmstart: branch={branch} -->\n"]
-    for field, said in fields.items():
-        body = said if isinstance(said, str) else "\n".join(f"- {text}" for text in said)
+    for field, value in fields.items():
+        body = value if isinstance(value, str) else "\n".join(f"- {text}" for text in value)
         parts.append(f"## {field.replace('_', ' ').capitalize()}\n{body}\n")
     return "\n".join(parts)
 

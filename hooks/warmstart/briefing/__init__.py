@@ -1,1 +1,1 @@
-"""Facts in, text for the next session out."""
+"""Report on the logbook: the briefing of `resume`, `status`, and `recall`."""

@@ -1,4 +1,4 @@
-"""Search handoffs, decisions and the memory file."""
+"""Search handoffs, decisions and the memory file, by words, by path or by id."""
 
 import contextlib
 import json
@@ -6,11 +6,16 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
-from warmstart.briefing.resume import MOST_FILES, decisions_in_prose, governs
 from warmstart.errors import WarmstartError
 from warmstart.fixes import warmstart_command
-from warmstart.logbook.ledger import Ledger, filled_items
-from warmstart.logbook.lookup import StoredHandoff, in_history, in_tree, resolve_id, versions
+from warmstart.logbook.ledger import Ledger, applies_to_any, filled_items, prose_decisions
+from warmstart.logbook.lookup import (
+    StoredHandoff,
+    handoffs_in_history,
+    handoffs_in_tree,
+    last_versions,
+    resolve_id,
+)
 from warmstart.logbook.store import Logbook
 from warmstart.markdown.inline import code_spans
 from warmstart.markdown.model import Decision, Handoff
@@ -18,65 +23,20 @@ from warmstart.text.lines import lines_of
 from warmstart.text.sanitize import display_line, for_display
 from warmstart.text.search import Hit, excerpt, search
 
-# Reading the knowledge graph that the reference MCP memory server keeps, one record a line.
+LIMIT = 10
+_MAX_PASSAGES = 3  # shown of each result, beside its title
+_MAX_WIDTH = 400  # characters of each passage
+_MAX_COMMITS = 3000  # searched for handoffs that the tree does not have
+_MAX_FILES = 500  # of a folder, matched against the decisions
+_SEARCHED_FIELDS = ("done", "pending", "next", "avoid", "read")
 
-
-class Memory(NamedTuple):
-    """One observation, bare entity or relation. `text` stands alone, and names its entity."""
-
-    name: str
-    text: str
-    line: int
-
-
-def read_memory(text: str) -> list[Memory]:
-    """Everything that can be searched. Broken lines and unknown records are skipped."""
-    found = []
-    # Not `splitlines`: the server writes U+2028 and its like unescaped.
-    for number, line in enumerate(text.split("\n"), 1):
-        record = _parse(line)
-        if record.get("type") == "entity" and (name := _word(record, "name")):
-            found += [Memory(name, said, number) for said in _describe(name, record)]
-        elif record.get("type") == "relation":
-            parts = [_word(record, key) for key in ("from", "relationType", "to")]
-            if all(parts):
-                found.append(Memory(parts[0], " ".join(parts), number))
-    return found
-
-
-def _parse(line: str) -> dict[str, Any]:
-    try:
-        record = json.loads(line)
-    except (ValueError, RecursionError):
-        return {}
-    return record if isinstance(record, dict) else {}
-
-
-def _word(record: dict[str, Any], key: str) -> str:
-    value = record.get(key)
-    return value.strip() if isinstance(value, str) else ""
-
-
-def _describe(name: str, entity: dict[str, Any]) -> list[str]:
-    kind, observations = _word(entity, "entityType"), entity.get("observations")
-    subject = f"{name} ({kind})" if kind else name
-    listed = observations if isinstance(observations, list) else []
-    return [f"{subject}: {said}" for said in listed if isinstance(said, str)] or [subject]
-
-
-# Everything that `recall` searches, as documents made of passages.
-
-
-HISTORY = 3000  # commits searched for handoffs that the tree does not hold
-FIELDS = ("done", "pending", "next", "avoid", "read")
-
-Kind = Literal["decision", "handoff", "memory"]
+DocumentKind = Literal["decision", "handoff", "memory"]
 
 
 class SearchDocument(NamedTuple):
-    """A decision, a handoff or a memory. The first passage is its title; all are safe to print."""
+    """Hold a decision, handoff or memory as passages that are safe to print, its title first."""
 
-    kind: Kind
+    kind: DocumentKind
     id: str
     source: str
     passages: list[str]
@@ -84,53 +44,130 @@ class SearchDocument(NamedTuple):
     files: tuple[str, ...] = ()
 
 
+class RecallResult(NamedTuple):
+    """Hold one decision, handoff or memory that was found. `source` is the file that has it."""
+
+    source: str
+    text: str
+    id: str
+    kind: DocumentKind
+    superseded: bool
+
+
+class MemoryFact(NamedTuple):
+    """Hold one observation, bare entity or relation. `text` stands alone, and names its entity."""
+
+    name: str
+    text: str
+    line: int
+
+
+def recall(logbook: Logbook, query: str, limit: int = LIMIT) -> list[RecallResult]:
+    """Return the best matches for some words or a path.
+
+    For a path, the decisions on it come first, then the handoffs that changed it, then mentions.
+    """
+    if not query.strip() or limit < 1:
+        cause = f"the limit must be 1 or more, not {limit}" if limit < 1 else "the query is empty"
+        raise WarmstartError(
+            cause, warmstart_command(logbook.repo, "recall", "some words", "--limit", "10")
+        )
+    documents = search_documents(logbook)
+    path = _repository_path(logbook, query.strip())
+    named = [n for n, document in enumerate(documents) if document.id == query.strip()]
+    direct = [*named, *_documents_about(logbook, documents, path)]
+    exists = logbook.snapshot.exists(path)
+    is_path = ("/" in query or "." in query) if exists else ("/" in query and " " not in query)
+    hits = search(
+        path if is_path else query, [document.passages for document in documents], is_path
+    )
+    hits.sort(key=lambda hit: -hit.score * _weight(documents[hit.document]))
+    ranked: dict[int, Hit] = {n: Hit(n, 0, []) for n in direct}
+    ranked |= {hit.document: hit for hit in hits}
+    return [_result(documents[n], hit, query) for n, hit in list(ranked.items())[:limit]]
+
+
+def fetch(logbook: Logbook, wanted: str) -> str:
+    """Return the whole text of a handoff or decision, given its id or a unique part of that."""
+    decisions = {d.id: d for d in reversed(search_documents(logbook)) if d.decision}
+    handoffs = {stored.id: stored for stored in _stored_handoffs(logbook)}
+    ids = [*decisions, *handoffs]
+    name = resolve_id(logbook, ids, wanted, "recall", "--id") if wanted.strip() else None
+    if name in handoffs:
+        return for_display(handoffs[name].text)
+    if name in decisions:
+        document = decisions[name]
+        title, *details = document.passages
+        title = _label_superseded(document, title)
+        lines = (title, f"Id: {document.id}", f"In: {document.source}", *details)
+        return "".join(f"{line}\n" for line in lines)
+    raise WarmstartError(
+        f"no handoff or decision has the id {display_line(wanted, 80)!r}",
+        f"search for it with: {warmstart_command(logbook.repo, 'recall')} WORDS",
+    )
+
+
+def as_text(results: Sequence[RecallResult]) -> str:
+    """Format the results for a terminal or an agent."""
+    blocks = (
+        "\n  ".join((f"{result.kind} {result.id} · {result.source}", *result.text.split("\n")))
+        for result in results
+    )
+    return "\n\n".join(blocks) or "Nothing found. Try other words, or a file's path."
+
+
 def search_documents(logbook: Logbook) -> list[SearchDocument]:
-    """Newest first, so that of two equal matches the newer wins."""
+    """Return everything that is searched, newest first, so that the newer wins a tie."""
     ledger = Ledger(logbook)
-    known = stored_handoffs(logbook, HISTORY)
-    parsed = list(_parsed(logbook, known))
+    handoffs = _stored_handoffs(logbook, _MAX_COMMITS)
+    parsed = list(_parse_readable(logbook, handoffs))
     return [
-        *_decisions(ledger, parsed),
-        *(_handoff(entry, handoff) for entry, handoff in parsed),
-        *_memories(logbook),
+        *_decision_documents(ledger, parsed),
+        *(_handoff_document(stored, handoff) for stored, handoff in parsed),
+        *_memory_documents(logbook),
     ]
 
 
-def stored_handoffs(logbook: Logbook, commits: int = -1) -> list[StoredHandoff]:
-    """Those in the tree, and those that only the newest `commits` hold; newest first."""
-    present = in_tree(logbook)
-    names = {f"{logbook.config.paths.handoffs}/{entry.id}.md" for entry in present}
-    others = {p: v for p, v in versions(logbook, commits).items() if p not in names}
-    found = [*present, *in_history(logbook, others)]
-    return sorted(found, key=lambda entry: entry.id, reverse=True)
+def _stored_handoffs(logbook: Logbook, max_commits: int = -1) -> list[StoredHandoff]:
+    """Return the handoffs in the tree or in the newest `max_commits` commits, newest first."""
+    present = handoffs_in_tree(logbook)
+    paths = {f"{logbook.config.paths.handoffs}/{stored.id}.md" for stored in present}
+    others = {
+        path: last
+        for path, last in last_versions(logbook, max_commits).items()
+        if path not in paths
+    }
+    handoffs = [*present, *handoffs_in_history(logbook, others)]
+    return sorted(handoffs, key=lambda stored: stored.id, reverse=True)
 
 
-def _parsed(
-    logbook: Logbook, known: Iterable[StoredHandoff]
+def _parse_readable(
+    logbook: Logbook, handoffs: Iterable[StoredHandoff]
 ) -> Iterator[tuple[StoredHandoff, Handoff]]:
-    for entry in known:
-        with contextlib.suppress(WarmstartError):  # the ledger has reported the tree's own faults
-            yield entry, logbook.parse(entry.text, entry.path)
+    for stored in handoffs:
+        with contextlib.suppress(WarmstartError):  # the ledger raises for files in the tree
+            yield stored, logbook.parse(stored.text, stored.path)
 
 
-def _decisions(
+def _decision_documents(
     ledger: Ledger, parsed: Iterable[tuple[StoredHandoff, Handoff]]
 ) -> list[SearchDocument]:
-    found = [(each.decision, each.path) for each in reversed(ledger.decisions())]
-    seen = {(decision.id, decision.title) for decision, _ in found}
-    replaced = {old.casefold() for decision, _ in found for old in decision.supersedes}
-    for entry, handoff in parsed:
+    """Return the ledger's decisions, and then those that only history has."""
+    located = ledger.decisions()[::-1]
+    seen = {(decision.id, decision.title) for decision, _ in located}
+    documents = [_decision_document(decision, path) for decision, path in located]
+    for stored, handoff in parsed:
         for decision in handoff.decisions:
             if (decision.id, decision.title) not in seen:
-                superseded = decision.superseded or decision.id.casefold() in replaced
-                found.append((decision._replace(superseded=superseded), _source(entry)))
-    return [_decision(decision, path) for decision, path in found]
+                marked = decision._replace(superseded=ledger.is_superseded(decision))
+                documents.append(_decision_document(marked, _source(stored)))
+    return documents
 
 
-def _decision(decision: Decision, path: str) -> SearchDocument:
+def _decision_document(decision: Decision, path: str) -> SearchDocument:
     details = [
         ("Why", decision.why),
-        *(("Rejected", each) for each in decision.rejected),
+        *(("Rejected", option) for option in decision.rejected),
         ("Applies to", ", ".join(decision.applies_to)),
         ("Supersedes", ", ".join(decision.supersedes)),
     ]
@@ -139,132 +176,75 @@ def _decision(decision: Decision, path: str) -> SearchDocument:
     return SearchDocument("decision", name, source, [*map(display_line, passages)], decision)
 
 
-def _handoff(entry: StoredHandoff, handoff: Handoff) -> SearchDocument:
+def _handoff_document(stored: StoredHandoff, handoff: Handoff) -> SearchDocument:
     objective = " ".join(item.text for item in filled_items(handoff, "objective"))
     passages = [objective or handoff.title]
-    passages += [f"{f.title()}: {item.text}" for f in FIELDS for item in filled_items(handoff, f)]
-    passages += [f"Decided: {item.text}" for item in decisions_in_prose(handoff)]
-    files = tuple(path for text in handoff.texts("files") for path in _paths(text))
-    passages += _other_lines(entry.text, handoff)
-    name, source = display_line(entry.id), display_line(_source(entry))
+    passages += [
+        f"{field.title()}: {item.text}"
+        for field in _SEARCHED_FIELDS
+        for item in filled_items(handoff, field)
+    ]
+    passages += [f"Decided: {item.text}" for item in prose_decisions(handoff)]
+    files = tuple(path for text in handoff.texts("files") for path in _listed_paths(text))
+    passages += _lines_outside_fields(stored.text, handoff)
+    name, source = display_line(stored.id), display_line(_source(stored))
     return SearchDocument("handoff", name, source, [*map(display_line, passages)], files=files)
 
 
-def _paths(text: str) -> list[str]:
+def _listed_paths(text: str) -> list[str]:
     return code_spans(text) or text.replace(",", " ").split()
 
 
-def _other_lines(text: str, handoff: Handoff) -> list[str]:
-    """What stands outside the fields, such as the older entries of a dated log."""
-    taken = {n for section in handoff.sections for n in range(section.line, section.end + 1)}
-    kept = [line for n, line in enumerate(lines_of(text), 1) if n not in taken and n > 1]
+def _lines_outside_fields(text: str, handoff: Handoff) -> list[str]:
+    """Return the text outside the fields, such as the older entries of a dated log."""
+    in_fields = {n for section in handoff.sections for n in range(section.line, section.end + 1)}
+    kept = [line for n, line in enumerate(lines_of(text), 1) if n not in in_fields and n > 1]
     lines = (line.strip("#->* \t") for line in for_display("\n".join(kept)).split("\n"))
     return [line for line in lines if line and not line.startswith("<!-- warmstart:")]
 
 
-def _source(entry: StoredHandoff) -> str:
-    """A path; for a file that only git has, the form that `git show` takes."""
-    return f"{entry.commit[:12]}:{entry.path}" if entry.commit else entry.path
+def _source(stored: StoredHandoff) -> str:
+    """Return a handoff's path; for one that only git has, in the form that `git show` takes."""
+    return f"{stored.commit[:12]}:{stored.path}" if stored.commit else stored.path
 
 
-def _memories(logbook: Logbook) -> list[SearchDocument]:
+def _memory_documents(logbook: Logbook) -> list[SearchDocument]:
     path = logbook.config.paths.memory
-    found = read_memory(logbook.text(path) or "") if path else []
+    memories = read_memory(logbook.text(path) or "") if path else []
     return [
         SearchDocument(
-            "memory", display_line(each.name), display_line(path), [display_line(each.text)]
+            "memory", display_line(memory.name), display_line(path), [display_line(memory.text)]
         )
-        for each in reversed(found)
+        for memory in reversed(memories)
     ]
 
 
-# Finding what was decided and done before, by words, by path or by id.
-
-
-LIMIT = 10
-PASSAGES, WIDTH = 3, 400  # shown of each result, beside its title; characters of each
-
-
-class Result(NamedTuple):
-    """One decision, handoff or memory. `source` is the file that holds it."""
-
-    source: str
-    text: str
-    id: str
-    kind: Kind
-    superseded: bool
-
-
-def recall(logbook: Logbook, query: str, limit: int = LIMIT) -> list[Result]:
-    """The best matches. For a path: the decisions on it, the handoffs that touched it, mentions."""
-    if not query.strip() or limit < 1:
-        cause = f"the limit must be 1 or more, not {limit}" if limit < 1 else "the query is empty"
-        raise WarmstartError(
-            cause, warmstart_command(logbook.repo, "recall", "some words", "--limit", "10")
-        )
-    documents = search_documents(logbook)
-    path = _as_path(logbook, query.strip())
-    named = [n for n, document in enumerate(documents) if document.id == query.strip()]
-    direct = [*named, *_about(logbook, documents, path)]
-    exists = logbook.snapshot.exists(path)
-    is_path = ("/" in query or "." in query) if exists else ("/" in query and " " not in query)
-    hits = search(path if is_path else query, [each.passages for each in documents], is_path)
-    hits.sort(key=lambda hit: -hit.score * _weight(documents[hit.document]))
-    found: dict[int, Hit] = {n: Hit(n, 0, []) for n in direct}
-    found |= {hit.document: hit for hit in hits}
-    return [_result(documents[n], hit, query) for n, hit in list(found.items())[:limit]]
-
-
-def fetch(logbook: Logbook, wanted: str) -> str:
-    """The whole text of one handoff or decision, given its id or a unique start or end of it."""
-    decisions = {d.id: d for d in reversed(search_documents(logbook)) if d.decision}
-    handoffs = {entry.id: entry for entry in stored_handoffs(logbook)}
-    ids = [*decisions, *handoffs]
-    name = resolve_id(logbook, ids, wanted, "recall", "--id") if wanted.strip() else None
-    if name in handoffs:
-        return for_display(handoffs[name].text)
-    if name in decisions:
-        found = decisions[name]
-        lines = (_title(found), f"Id: {found.id}", f"In: {found.source}", *found.passages[1:])
-        return "".join(f"{line}\n" for line in lines)
-    raise WarmstartError(
-        f"no handoff or decision has the id {display_line(wanted, 80)!r}",
-        f"search for it with: {warmstart_command(logbook.repo, 'recall')} WORDS",
-    )
-
-
-def as_text(results: Sequence[Result]) -> str:
-    """The results as a terminal or an agent reads them."""
-    blocks = (
-        "\n  ".join((f"{found.kind} {found.id} · {found.source}", *found.text.split("\n")))
-        for found in results
-    )
-    return "\n\n".join(blocks) or "Nothing found. Try other words, or a file's path."
-
-
-def _as_path(logbook: Logbook, query: str) -> str:
-    """From the top of the repository. A path is tried from where the user stands first."""
+def _repository_path(logbook: Logbook, query: str) -> str:
+    """Return the query as a path from the repository's root, trying the current folder first."""
     top = os.path.realpath(logbook.repo.top)
     folder, name = os.path.split(os.path.abspath(query.replace("\0", "")))
-    here = os.path.join(os.path.realpath(folder), name)
-    if here.startswith(top + os.sep) and (os.path.lexists(here) or os.path.isabs(query)):
-        return os.path.relpath(here, top).replace(os.sep, "/")
+    absolute = os.path.join(os.path.realpath(folder), name)
+    if absolute.startswith(top + os.sep) and (os.path.lexists(absolute) or os.path.isabs(query)):
+        return os.path.relpath(absolute, top).replace(os.sep, "/")
     return query.replace("\0", "").removeprefix("./").rstrip("/")
 
 
-def _about(logbook: Logbook, documents: Sequence[SearchDocument], path: str) -> Iterator[int]:
-    """The documents that bear on a path, which need not exist any more, or yet."""
+def _documents_about(
+    logbook: Logbook, documents: Sequence[SearchDocument], path: str
+) -> Iterator[int]:
+    """Yield the index of each document that concerns a path, which need not exist."""
     exists = bool(path) and logbook.snapshot.exists(path)
     if not exists and (" " in path or not {"/", "."} & set(path)):
         return
     inside = (logbook.repo.try_git("ls-files", "-z", "--", path) or "") if exists else ""
-    paths = [path, *filter(None, inside.split("\0")[:MOST_FILES])]
-    decided = [n for n, d in enumerate(documents) if d.decision and governs(d.decision, paths)]
+    paths = [path, *filter(None, inside.split("\0")[:_MAX_FILES])]
+    decided = [
+        n for n, d in enumerate(documents) if d.decision and applies_to_any(d.decision, paths)
+    ]
     yield from sorted(decided, key=lambda n: _is_superseded(documents[n]))
-    for lists in (_is_within, lambda listed, path: _is_within(path, listed)):
-        for number, document in enumerate(documents):
-            if any(lists(listed.rstrip("/"), path) for listed in document.files):
-                yield number
+    listed = [(n, name.rstrip("/")) for n, doc in enumerate(documents) for name in doc.files]
+    yield from (n for n, name in listed if _is_within(name, path))
+    yield from (n for n, name in listed if _is_within(path, name))
 
 
 def _is_within(path: str, folder: str) -> bool:
@@ -281,15 +261,55 @@ def _weight(document: SearchDocument) -> float:
     return 1
 
 
-def _title(document: SearchDocument) -> str:
-    return "[superseded] " * _is_superseded(document) + document.passages[0]
+def _label_superseded(document: SearchDocument, text: str) -> str:
+    return f"[superseded] {text}" if _is_superseded(document) else text
 
 
-def _result(document: SearchDocument, hit: Hit, query: str) -> Result:
-    """A decision is shown whole; a handoff by its objective and the items that matched."""
-    every = range(1, len(document.passages))
+def _result(document: SearchDocument, hit: Hit, query: str) -> RecallResult:
+    """Show a decision whole, and a handoff by its objective and the items that matched."""
+    all_details = range(1, len(document.passages))
     matched = [passage for passage in hit.passages if passage]
-    chosen = every if document.decision else sorted((matched or every)[:PASSAGES])
-    lines = [excerpt(document.passages[n], query, WIDTH) for n in (0, *chosen)]
-    text = "[superseded] " * _is_superseded(document) + "\n".join(filter(None, lines))
-    return Result(document.source, text, document.id, document.kind, _is_superseded(document))
+    chosen = all_details if document.decision else sorted((matched or all_details)[:_MAX_PASSAGES])
+    lines = [excerpt(document.passages[n], query, _MAX_WIDTH) for n in (0, *chosen)]
+    text = _label_superseded(document, "\n".join(filter(None, lines)))
+    return RecallResult(document.source, text, document.id, document.kind, _is_superseded(document))
+
+
+def read_memory(text: str) -> list[MemoryFact]:
+    """Parse the knowledge graph of the reference MCP memory server, which has one record a line.
+
+    Broken lines and unknown records are skipped.
+    """
+    memories = []
+    # Not `splitlines`: the server writes U+2028 and its like unescaped.
+    for number, line in enumerate(text.split("\n"), 1):
+        record = _parse_record(line)
+        if record.get("type") == "entity" and (name := _string_value(record, "name")):
+            memories += [MemoryFact(name, fact, number) for fact in _entity_facts(name, record)]
+        elif record.get("type") == "relation":
+            source, relation, target = (
+                _string_value(record, key) for key in ("from", "relationType", "to")
+            )
+            if source and relation and target:
+                memories.append(MemoryFact(source, f"{source} {relation} {target}", number))
+    return memories
+
+
+def _parse_record(line: str) -> dict[str, Any]:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError):
+        return {}
+    return record if isinstance(record, dict) else {}
+
+
+def _string_value(record: dict[str, Any], key: str) -> str:
+    value = record.get(key)
+    return value.strip() if isinstance(value, str) else ""
+
+
+def _entity_facts(name: str, entity: dict[str, Any]) -> list[str]:
+    kind, observations = _string_value(entity, "entityType"), entity.get("observations")
+    subject = f"{name} ({kind})" if kind else name
+    listed = observations if isinstance(observations, list) else []
+    return [f"{subject}: {fact}" for fact in listed if isinstance(fact, str)] or [subject]

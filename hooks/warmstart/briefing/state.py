@@ -1,14 +1,16 @@
-"""`WorkState`: branch, handoff, drift; now or at a past commit."""
+"""Describe one state of the work: its branch, handoff and drift, now or at a past commit."""
 
 from collections.abc import Sequence
 from functools import cached_property
 
 from warmstart.errors import WarmstartError
+from warmstart.evidence import records
 from warmstart.evidence.trailers import checkpoints
-from warmstart.evidence.verdict import Desk, look
+from warmstart.evidence.verdict import Verdict, judge_on_disk
+from warmstart.evidence.worktree import OnDisk, capture
 from warmstart.fixes import warmstart_command
 from warmstart.git import refs
-from warmstart.git.history import Change, LogEntry, between, log
+from warmstart.git.history import Change, LogEntry, log, uncommitted
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit, WorkTree
 from warmstart.logbook.branch import (
@@ -19,161 +21,169 @@ from warmstart.logbook.branch import (
     on_base,
     owner,
 )
+from warmstart.logbook.changed_files import changed_files
 from warmstart.logbook.drift import Drift, measure_drift
 from warmstart.logbook.ledger import Ledger
-from warmstart.logbook.lookup import LastVersion, resolve_id, versions
-from warmstart.logbook.store import Logbook, find_logbook, folded, folded_ids, handoff_id
+from warmstart.logbook.lookup import LastVersion, last_versions, resolve_id
+from warmstart.logbook.store import Logbook, archived_ids, find_logbook, folded, handoff_id
 from warmstart.markdown.model import Handoff
 
-# What a briefing is about: one state of the repository, and the handoff that speaks for it.
-
-
-RECENT = 8  # commits whose trailers are read
-LANDINGS, LANDING_WINDOW = 40, 400  # how many are put in order, within how many commits
-
-
-class _Unchanging(Logbook):
-    """A logbook that is only read, so that no handoff need be read twice."""
-
-    def __init__(self, logbook: Logbook) -> None:
-        super().__init__(logbook.repo, logbook.snapshot, logbook.config)
-        self._read: dict[str, Handoff] = {}
-
-    def handoff(self, path: str) -> Handoff:
-        if path not in self._read:
-            self._read[path] = super().handoff(path)
-        return self._read[path]
+RECENT_COMMITS = 8  # how many have their trailers read
+_MAX_HANDOFF_COMMITS = 40  # commits that change a handoff, read to put the handoffs in order
+_HANDOFF_WINDOW = 400  # how far back, in commits, to search for those
 
 
 class WorkState:
-    """A work tree or a commit. Each fact is worked out when it is first asked for.
+    """Describe a work tree or a commit, computing each fact when it is first needed.
 
-    `focus` names the handoff to show, where that is not the one that the branch would choose.
+    `requested_path` names the handoff to show, if it is not the one that the branch would choose.
     """
 
     def __init__(
-        self, logbook: Logbook, branch: Branch, focus: str | None = None, *, is_past: bool = False
+        self,
+        logbook: Logbook,
+        branch: Branch,
+        requested_path: str | None = None,
+        *,
+        is_past: bool = False,
     ) -> None:
-        self.logbook: Logbook = _Unchanging(logbook)
+        self.logbook = logbook
         self.repo = logbook.repo
         self.branch = branch
-        self.focus = focus
+        self.requested_path = requested_path
         self.is_past = is_past
-        self.is_live = isinstance(logbook.snapshot, WorkTree)
-        self.progress = logbook.config.paths.progress
+        self.is_work_tree = isinstance(logbook.snapshot, WorkTree)
+        self.progress_path = logbook.config.paths.progress
 
     @cached_property
     def path(self) -> str | None:
-        """The handoff that states this work's objective. A new branch inherits none."""
-        if self.focus or self.branch.is_base or self.branch.unlanded:
-            return self.focus or self.branch.current
+        """Return the handoff that states this work's objective. A new branch inherits none."""
+        if self.requested_path or self.branch.is_base or self.branch.unlanded:
+            return self.requested_path or self.branch.current
+        # The progress file is this branch's handoff only if the branch has changed it.
         if self.drift.path or self.drift.exact:
-            return self.progress if self.drift.path == self.progress else None
-        then = [Commit(self.repo, fork).read(self.progress) for fork in self.branch.forks]
-        return (
-            self.progress
-            if then and self.logbook.snapshot.read(self.progress) not in then
-            else None
-        )
+            return self.progress_path if self.drift.path == self.progress_path else None
+        at_forks = [Commit(self.repo, fork).read(self.progress_path) for fork in self.branch.forks]
+        if at_forks and self.logbook.snapshot.read(self.progress_path) not in at_forks:
+            return self.progress_path
+        return None
 
     @cached_property
-    def handoff(self) -> Handoff:
-        """What `path` says."""
-        return self.logbook.handoff(self.path) if self.path else Handoff("", (), (), {})
-
-    @cached_property
-    def landed(self) -> str | None:
-        """The landed handoff that is newer than `path`, and so has the say on what comes next."""
-        if self.focus:
+    def landed_path(self) -> str | None:
+        """Return the landed handoff that is newer than `path`, and so decides what comes next."""
+        if self.requested_path:
             return None
         if not self.branch.is_base:
-            continued = in_order(self.logbook, self.branch.squashed)
-            return continued[-1] if continued and not self.path else None
+            squashed = in_order(self.logbook, self.branch.squashed)
+            return squashed[-1] if squashed and not self.path else None
         newest = self.drift.path
         if newest is None:  # history is too long or too shallow to tell
-            newest = next(iter([*self.landings, *reversed(self.ledger.handoffs)]))
-        is_there = newest != self.progress and self.logbook.snapshot.exists(newest)
-        return newest if is_there else None
+            newest = next(iter([*self.recent_handoffs, *reversed(self.ledger.handoffs)]))
+        is_present = newest != self.progress_path and self.logbook.snapshot.exists(newest)
+        return newest if is_present else None
 
     @property
-    def lead(self) -> str | None:
-        """The handoff whose next steps count."""
-        return self.landed or self.path
+    def shown_path(self) -> str | None:
+        """Return the handoff whose next steps count."""
+        return self.landed_path or self.path
 
     @cached_property
-    def landings(self) -> list[str]:
-        """The handoffs that the last commits brought or changed, newest first."""
+    def shown_handoff(self) -> Handoff:
+        """Return the content of `shown_path`, or an empty handoff if there is none."""
+        return self.logbook.handoff(self.shown_path) if self.shown_path else Handoff("", (), (), {})
+
+    @cached_property
+    def recent_handoffs(self) -> list[str]:
+        """Return the handoffs that the last commits added or changed, newest first."""
         head, repo = self.branch.head, self.repo
         if not head:
             return []
-        floor = repo.resolve(f"{head}~{LANDING_WINDOW}")
+        oldest = repo.resolve(f"{head}~{_HANDOFF_WINDOW}")
         args = (
-            "-c", "log.showRoot=false", "log", f"-{LANDINGS}", "--first-parent", "-z", "--format=",
+            "-c", "log.showRoot=false", "log", f"-{_MAX_HANDOFF_COMMITS}", "--first-parent",
             "--diff-merges=first-parent", "--name-only", "--no-renames", "--diff-filter=AM",
-            f"{floor}..{head}" if floor else head,
-            "--", self.logbook.config.paths.handoffs, self.progress,
+            "-z", "--format=",
+            f"{oldest}..{head}" if oldest else head,
+            "--", self.logbook.config.paths.handoffs, self.progress_path,
         )  # fmt: skip
         key = f"{repo.is_shallow} {args}"
         paths: list[str] = repo.cache.get_or_compute("landings", key, lambda: repo.git_z(*args))
         return [path for path in dict.fromkeys(paths) if self.logbook.kind(path) == "handoff"]
 
     @cached_property
-    def desk(self) -> Desk:
-        """The work tree's changes, and what the local records say of it."""
-        return look(self.logbook) if self.is_live else Desk()
-
-    @property
-    def uncommitted(self) -> Sequence[Change]:
-        """What differs from the last commit; in a commit, nothing."""
-        return self.desk.changes
+    def uncommitted_changes(self) -> Sequence[Change]:
+        """Return what differs from the last commit; for a commit, nothing."""
+        if not self.is_work_tree:
+            return ()
+        if not self.test_runs:
+            return uncommitted(self.repo)
+        # The test verdict needs a scan of all the code, so ask git only about the logbook.
+        disk = self._disk
+        untracked = {*disk.untracked, *disk.unread} - self._generated_files
+        paths = dict.fromkeys([*sorted(disk.tracked.edits), *sorted(untracked)])
+        code_changes = [Change("M", path, path) for path in paths]
+        return code_changes + uncommitted(self.repo, *self.logbook.own_paths)
 
     @cached_property
-    def dirty(self) -> list[str]:
-        """The uncommitted paths, the logbook's aside."""
-        return [change.path for change in self.uncommitted if not self.logbook.owns(change.path)]
+    def verdict(self) -> Verdict:
+        """Return what the local test runs say about the work tree; for a commit, nothing."""
+        if not self.is_work_tree or not self.test_runs:
+            return Verdict("none")
+        return judge_on_disk(self.logbook, self.test_runs, self._disk, self._generated_files)
+
+    @cached_property
+    def test_runs(self) -> list[records.RunRecord]:
+        """Return the test runs recorded in this work tree, newest first."""
+        return records.load(self.repo)
+
+    @cached_property
+    def uncommitted_code(self) -> list[str]:
+        """Return the uncommitted paths outside the logbook."""
+        return [
+            change.path for change in self.uncommitted_changes if not self.logbook.owns(change.path)
+        ]
 
     @cached_property
     def drift(self) -> Drift:
-        """The code commits since the handoff."""
-        return measure_drift(self.logbook, self.branch, self.uncommitted)
+        """Return the code commits since the handoff."""
+        return measure_drift(self.logbook, self.branch, self.uncommitted_changes)
 
     @cached_property
-    def recent(self) -> list[LogEntry]:
-        """The last few commits, newest first."""
+    def recent_commits(self) -> list[LogEntry]:
+        """Return the last few commits, newest first."""
         head = self.branch.head
-        return log(self.repo, [head], f"-{RECENT}", "--no-patch") if head else []
+        return log(self.repo, [head], f"-{RECENT_COMMITS}", "--no-patch") if head else []
 
     @cached_property
     def files(self) -> list[str]:
-        """What this work changes, uncommitted files first. On a base, since the last handoff."""
-        branch, drift = self.branch, self.drift
-        if branch.head and branch.forks:
-            changes = between(self.repo, branch.forks[0], branch.head)
-        else:
-            commits = [*drift.commits, *filter(None, [drift.anchor])]
-            changes = [change for commit in commits for change in commit.changes]
-        paths = (path for change in changes for path in (change.path, change.old_path))
-        return list(dict.fromkeys([*self.dirty, *(p for p in paths if not self.logbook.owns(p))]))
+        """Return the paths that this work changes, uncommitted ones first.
+
+        On a base, the work is the commit of the last handoff and those since.
+        """
+        commits = [*self.drift.commits, *filter(None, [self.drift.anchor])]
+        committed = changed_files(
+            self.logbook, self.branch, (), commits=commits, with_old_paths=True
+        )
+        return list(dict.fromkeys([*self.uncommitted_code, *committed]))
 
     @cached_property
     def ledger(self) -> Ledger:
-        """The open items and decisions of the whole logbook."""
+        """Return the open items and decisions of the whole logbook."""
         return Ledger(self.logbook)
 
+    @cached_property
+    def _generated_files(self) -> set[str]:
+        return set(records.known_litter(self.repo.top, self.test_runs))
 
-def current_state(logbook: Logbook) -> WorkState:
-    """The work tree. A head detached at a base's commit reads as that base does."""
-    branch = current_branch_state(logbook)
-    if not branch.name and not branch.unlanded and branch.head in branch.forks:
-        branch = on_base(logbook, "", branch.head)
-    return WorkState(logbook, branch)
+    @cached_property
+    def _disk(self) -> OnDisk:
+        """Scan the work tree, once, for both `uncommitted_changes` and `verdict`."""
+        tested = {path for run in self.test_runs for path in run.untracked}
+        return capture(self.logbook, only=tested - self._generated_files)
 
 
-# Rebuilding a past briefing from git alone, for a handoff's id or a commit.
-
-
-class _Unfolded(Commit):
-    """A commit, with files out of the archive put back."""
+class _CommitWithExtraFiles(Commit):
+    """Read a commit as if it also had `files`, to put an archived handoff back in its place."""
 
     def __init__(self, repo: Repo, rev: str | None, files: dict[str, bytes]) -> None:
         super().__init__(repo, rev)
@@ -186,8 +196,19 @@ class _Unfolded(Commit):
         return path in self._files or super().exists(path)
 
 
-def find_scene(logbook: Logbook, target: str) -> WorkState:
-    """The scene that `target` names. An id in the tree wins over a commit that looks like it."""
+def current_state(logbook: Logbook) -> WorkState:
+    """Return the state of the work tree. A head detached at a base's commit counts as that base."""
+    branch = current_branch_state(logbook)
+    if not branch.name and not branch.unlanded and branch.head in branch.forks:
+        branch = on_base(logbook, "", branch.head)
+    return WorkState(logbook, branch)
+
+
+def find_state(logbook: Logbook, target: str) -> WorkState:
+    """Return the state that `target` names: a handoff's id, or a commit.
+
+    An id in the tree wins over a commit that looks like it.
+    """
     if not target.strip():
         raise WarmstartError("the id or commit is empty", warmstart_command(logbook.repo, "resume"))
     wanted = handoff_id(target) if target.endswith(".md") else target
@@ -195,102 +216,125 @@ def find_scene(logbook: Logbook, target: str) -> WorkState:
     is_in_tree = any(wanted in (name, name.rpartition("-")[2]) for name in files)
     if not is_in_tree and (commit := logbook.repo.resolve(target)):
         named = [ref.name for ref in refs.branches(logbook.repo) if ref.label == target]
-        return at_commit(logbook, commit, "".join(named[:1]))
-    here = current_state(logbook)
-    if here.path and wanted == handoff_id(here.path):
-        return here
-    return _by_id(here, files, wanted)
+        return _state_at_commit(logbook, commit, named[0] if named else "")
+    current = current_state(logbook)
+    if current.path and wanted == handoff_id(current.path):
+        return current
+    return _state_by_id(current, files, wanted)
 
 
-def at_commit(logbook: Logbook, commit: str, name: str = "", focus: str | None = None) -> WorkState:
-    """The scene of a commit, on the branch that it was made on, as the bases stood then."""
+def _state_at_commit(
+    logbook: Logbook, commit: str, name: str = "", requested_path: str | None = None
+) -> WorkState:
+    """Return the state at a commit, on its own branch, with the bases as they were then."""
     repo = logbook.repo
-    then = find_logbook(repo, Commit(repo, commit))
-    if not then:
+    past_logbook = find_logbook(repo, Commit(repo, commit))
+    if not past_logbook:
         raise WarmstartError(
             f"there was no logbook yet at commit {commit[:7]}", "name a later commit, or an id"
         )
     bases = refs.branches(repo, logbook.config.base_branches)
-    forks = [(base.name, fork) for base in bases if (fork := _fork(repo, commit, base.oid))]
-    focus = focus or _checkpointed(then, commit)
-    if (lines := [base for base, fork in forks if fork == commit]) or not bases:
-        return WorkState(then, on_base(then, "".join(lines[:1]), commit), focus, is_past=True)
-    name = name or (owner(then, focus) if focus else "")
-    branch = locate_at(then, name, commit, sorted({fork for _, fork in forks}))
+    fork_points = [
+        (base.name, fork) for base in bases if (fork := _first_parent_fork(repo, commit, base.oid))
+    ]
+    requested_path = requested_path or _checkpoint_handoff(past_logbook, commit)
+    if (base_names := [base for base, fork in fork_points if fork == commit]) or not bases:
+        branch = on_base(past_logbook, base_names[0] if base_names else "", commit)
+        return WorkState(past_logbook, branch, requested_path, is_past=True)
+    name = name or (owner(past_logbook, requested_path) if requested_path else "")
+    branch = locate_at(past_logbook, name, commit, sorted({fork for _, fork in fork_points}))
     if not name and branch.own:
-        branch = branch._replace(name=owner(then, branch.own))
-    return WorkState(then, branch, None if focus == branch.current else focus, is_past=True)
+        branch = branch._replace(name=owner(past_logbook, branch.own))
+    return WorkState(
+        past_logbook,
+        branch,
+        None if requested_path == branch.current else requested_path,
+        is_past=True,
+    )
 
 
-def outdated_items(scene: WorkState, today: Logbook) -> set[object]:
-    """The keys of the scene's items that are closed today, and the ids of superseded decisions."""
-    if scene.is_live:
+def outdated_items(state: WorkState, today: Logbook) -> set[object]:
+    """Return the keys of the items closed since a past state, and the superseded decision ids."""
+    if state.is_work_tree:
         return set()
     ledger = Ledger(today)
-    known = {*map(handoff_id, today.handoff_paths()), *folded_ids(today)}
+    known = {*map(handoff_id, today.handoff_paths()), *archived_ids(today)}
     still_open = {item.key for item in ledger.open_items()}
-    closed = {item.key for item in scene.ledger.open_items() if item.source in known} - still_open
-    return {*closed, *(r.decision.id for r in ledger.decisions() if r.decision.superseded)}
+    closed = {item.key for item in state.ledger.open_items() if item.source in known} - still_open
+    return {*closed, *(decision.id for decision, _ in ledger.decisions() if decision.superseded)}
 
 
-def _by_id(here: WorkState, files: dict[str, str], wanted: str) -> WorkState:
-    logbook = here.logbook
-    history = versions(logbook)
+def _state_by_id(current: WorkState, files: dict[str, str], wanted: str) -> WorkState:
+    """Return the state for a handoff's id. `files` has the paths of those in the tree, by id."""
+    logbook = current.logbook
+    history = last_versions(logbook)
     past = {handoff_id(path): path for path in history}
-    name = resolve_id(logbook, [*files, *past, *folded_ids(logbook)], wanted, "resume")
+    name = resolve_id(logbook, [*files, *past, *archived_ids(logbook)], wanted, "resume")
     if name is None:
         fix = f"search for it with: {warmstart_command(logbook.repo, 'recall', '--', wanted)}"
         raise WarmstartError(
             f"no handoff or commit is called {wanted!r}",
             "git fetch --unshallow" if logbook.repo.is_shallow else fix,
         )
-    if here.path and name == handoff_id(here.path):
-        return here
+    if current.path and name == handoff_id(current.path):
+        return current
     if name in past:
-        return _where_it_stopped(logbook, past[name], history[past[name]])
+        return _last_state_of(logbook, past[name], history[past[name]])
     if name in files:  # the progress file seen from a branch, or a handoff never committed
-        return WorkState(logbook, on_base(logbook, here.branch.name, here.branch.head), files[name])
-    return _from_archive(here, name)
+        return WorkState(
+            logbook, on_base(logbook, current.branch.name, current.branch.head), files[name]
+        )
+    return _state_from_archive(current, name)
 
 
-def _from_archive(here: WorkState, name: str) -> WorkState:
-    """A folded handoff whose commits this clone lacks, set beside the newest commit."""
-    logbook, head = here.logbook, here.branch.head
+def _state_from_archive(current: WorkState, name: str) -> WorkState:
+    """Return the state at HEAD for an archived handoff whose commits this clone lacks."""
+    logbook, head = current.logbook, current.branch.head
     path = f"{logbook.config.paths.handoffs}/{name}.md"
-    text = next(entry.text for entry in folded(logbook) if entry.id == name)
-    there = logbook.at(_Unfolded(logbook.repo, head, {path: text.encode()}))
-    scene = WorkState(there, on_base(there, here.branch.name, head), path, is_past=bool(head))
-    scene.drift = Drift(exact=False)
-    return scene
+    text = next(archived.text for archived in folded(logbook) if archived.id == name)
+    restored = logbook.at(_CommitWithExtraFiles(logbook.repo, head, {path: text.encode()}))
+    state = WorkState(
+        restored, on_base(restored, current.branch.name, head), path, is_past=bool(head)
+    )
+    state.drift = Drift(exact=False)
+    return state
 
 
-def _where_it_stopped(logbook: Logbook, path: str, version: LastVersion) -> WorkState:
-    """At the tip of its branch, if that has gone on without it; else at its last change."""
-    scene = at_commit(logbook, version.commit, focus=path)
-    name = owner(scene.logbook, path)
-    for ref in () if scene.branch.is_base or not name else refs.branches(logbook.repo, [name]):
-        entry = Commit(logbook.repo, ref.oid).entry(path)
-        if entry and entry.oid == version.blob:
-            later = at_commit(logbook, ref.oid, name)
+def _last_state_of(logbook: Logbook, path: str, version: LastVersion) -> WorkState:
+    """Return the state at the tip of a handoff's branch, or else at the handoff's last change.
+
+    The tip is used if the branch has gone on with that version of the handoff still current.
+    """
+    state = _state_at_commit(logbook, version.commit, requested_path=path)
+    name = owner(state.logbook, path)
+    if state.branch.is_base or not name:
+        return state
+    for ref in refs.branches(logbook.repo, [name]):
+        file = Commit(logbook.repo, ref.oid).entry(path)
+        if file and file.oid == version.blob:
+            later = _state_at_commit(logbook, ref.oid, name)
             if later.path == path:
                 return later
-    return scene
+    return state
 
 
-def _fork(repo: Repo, commit: str, base: str) -> str | None:
-    """The newest commit of the base's own line that `commit` holds: itself, if it is on it."""
+def _first_parent_fork(repo: Repo, commit: str, base: str) -> str | None:
+    """Return the newest commit of the base's first-parent line that is or precedes `commit`."""
     args = ("rev-list", "--first-parent", "--parents", base, f"^{commit}", "--")
 
-    def compute() -> Sequence[str]:
-        oldest = repo.git(*args).rpartition("\n")[2].split()
-        return oldest[1:2] if oldest else [base]
+    def compute() -> str | None:
+        if not (oldest := repo.git(*args).rpartition("\n")[2]):
+            return base
+        _, *parent_ids = oldest.split()
+        return parent_ids[0] if parent_ids else None
 
-    return next(iter(repo.cache.get_or_compute("fork", f"{args} {repo.is_shallow}", compute)), None)
+    fork: str | None = repo.cache.get_or_compute("fork", f"{args} {repo.is_shallow}", compute)
+    return fork
 
 
-def _checkpointed(logbook: Logbook, commit: str) -> str | None:
-    """The branch's handoff that the commit's trailer names, if the commit holds it."""
+def _checkpoint_handoff(logbook: Logbook, commit: str) -> str | None:
+    """Return the branch's handoff that the commit's trailer names, if the commit contains it."""
     message = log(logbook.repo, [commit], "-1", "--no-patch")[0].message
     named = checkpoints(message)
-    held = {handoff_id(path): path for path in logbook.handoff_paths()} if named else {}
-    return max((held[name] for name in named if name in held), default=None)
+    paths_by_id = {handoff_id(path): path for path in logbook.handoff_paths()} if named else {}
+    return max((paths_by_id[name] for name in named if name in paths_by_id), default=None)

@@ -1,4 +1,4 @@
-"""Gather what `status` shows."""
+"""Gather what `status` shows: the work in flight on every branch and in every work tree."""
 
 import os
 import time
@@ -8,13 +8,12 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from warmstart.briefing.resume import (
-    decisions_in_prose,
-    handoff_state,
-    open_items,
-    unknown,
-    with_reason,
+    decision_with_reason,
+    describe_handoff,
+    sorted_open_items,
+    unknown_history,
 )
-from warmstart.briefing.state import RECENT, WorkState, current_state
+from warmstart.briefing.state import RECENT_COMMITS, WorkState, current_state
 from warmstart.briefing.verification import verification_status
 from warmstart.errors import WarmstartError
 from warmstart.evidence.trailers import checkpoints, runs
@@ -24,20 +23,25 @@ from warmstart.git.refs import Ref
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.branch import base_commits, locate_at, owner
-from warmstart.logbook.in_flight import DORMANT_AFTER, Tip, forks_of, holds, tips, unlanded_files
-from warmstart.logbook.ledger import filled_items
+from warmstart.logbook.in_flight import (
+    DORMANT_AFTER,
+    BranchTip,
+    branch_tips,
+    cached_merge_bases,
+    contains_commits,
+    unlanded_files,
+)
+from warmstart.logbook.ledger import filled_items, prose_decisions
 from warmstart.logbook.store import Logbook, find_logbook, handoff_id
-from warmstart.markdown.model import Handoff
 from warmstart.text.sanitize import display_line
 
-# One line of work as `status` reports it: a work tree, or the tip of a branch.
-
-
-WIDTH = 1000  # characters of any one item: a job summary holds 1 MiB at most
+_MAX_WIDTH = 1000  # characters of any one item: a job summary holds 1 MiB at most
+_MAX_COMMITS = 200  # of a branch, read to tell its own changes from those of its parent
+_MIN_BRANCHES = 20  # this many of the newest branches are checked, however old they are
 
 
 class BranchStatus(NamedTuple):
-    """Every text in it is a single line, and safe to print."""
+    """Hold the status of a work tree or a branch. Every text is one line, and safe to print."""
 
     name: str
     state: str  # such as "handoff 2 commits and 3 hours old"
@@ -57,116 +61,31 @@ class BranchStatus(NamedTuple):
     unknown: str | None = None
 
 
-def describe(scene: WorkState, name: str = "") -> BranchStatus:
-    """What the scene's handoff says, and how far it can be trusted."""
-    path = scene.lead
-    handoff = scene.logbook.handoff(path) if path else scene.handoff
-    tests = verification_status(scene)
+class _UnlandedBranch(NamedTuple):
+    """Hold a branch or work tree that is in flight, and the files that it has yet to land."""
 
-    def texts(field: str) -> list[str]:
-        return [display_line(item.text, WIDTH) for item in filled_items(handoff, field)]
-
-    return BranchStatus(
-        name=display_line(name or _name(scene), WIDTH),
-        state=display_line(handoff_state(scene), WIDTH),
-        worktree=display_line(str(scene.repo.top)) if scene.is_live else None,
-        last_commit=scene.recent[0].time if scene.recent else None,
-        handoff=display_line(handoff_id(path)) if path else None,
-        commits_since=len(scene.drift.commits),
-        verified=tests.state,
-        tests=tests.describe(),
-        objective=" ".join(texts("objective"))[:WIDTH],
-        next=texts("next"),
-        pending=texts("pending"),
-        done=texts("done"),
-        decisions=[display_line(text, WIDTH) for text in _decisions(handoff)],
-        avoid=texts("avoid"),
-        uncommitted=[display_line(change.path) for change in scene.uncommitted],
-        unknown=unknown(scene),
-    )
-
-
-def _decisions(handoff: Handoff) -> list[str]:
-    replaced = {old for each in handoff.decisions for old in each.supersedes}
-    live = [each for each in handoff.decisions if not each.superseded and each.id not in replaced]
-    return [*map(with_reason, live), *(item.text for item in decisions_in_prose(handoff))]
-
-
-def _name(scene: WorkState) -> str:
-    """The branch's name. A detached head goes by the name in its handoff, if it has one."""
-    branch = scene.branch
-    written = owner(scene.logbook, branch.own) if branch.own and not branch.is_base else ""
-    return branch.name or written or f"detached at {(branch.head or '')[:7]}"
-
-
-# The files that two lines of work in flight both change.
-
-
-MOST_COMMITS = 200  # of a branch, read to tell its own changes from those of its parent
-
-
-class UnlandedBranch(NamedTuple):
-    """A line of work, and the files that it has yet to land; `dirty` are the uncommitted ones."""
-
-    work: BranchStatus
+    status: BranchStatus
     head: str | None
     files: set[str]
-    dirty: Sequence[str] = ()
+    uncommitted_code: Sequence[str] = ()
 
 
 class Overlap(NamedTuple):
-    """Files that each of these branches changes."""
+    """Hold the files that each of these branches changes."""
 
     branches: Sequence[str]
     files: Sequence[str]
 
 
-def overlaps(repo: Repo, flying: Sequence[UnlandedBranch], bases: Sequence[str]) -> list[Overlap]:
-    """Grouped by who changes them. What a stacked branch has from its parent is no overlap."""
-    commits = [_own_commits(repo, each.head, bases) for each in flying]
-    changers: dict[str, set[int]] = {}
-    for one, other in combinations(range(len(flying)), 2):
-        both = flying[one].files & flying[other].files
-        if both and not commits[one].keys().isdisjoint(commits[other]):
-            both &= _apart(flying[one], commits[one], commits[other])
-            both &= _apart(flying[other], commits[other], commits[one])
-        for path in both:
-            changers.setdefault(path, set()).update((one, other))
-    groups: dict[tuple[int, ...], list[str]] = {}
-    for path in sorted(changers):
-        groups.setdefault(tuple(sorted(changers[path])), []).append(display_line(path))
-    return [Overlap([flying[n].work.name for n in group], files) for group, files in groups.items()]
-
-
-def _own_commits(repo: Repo, head: str | None, bases: Sequence[str]) -> dict[str, LogEntry]:
-    if not head or not (forks := forks_of(repo, head, bases)):
-        return {}
-    commits = log(repo, [head, *(f"^{fork}" for fork in forks)], f"-{MOST_COMMITS}")
-    return {commit.oid: commit for commit in commits}
-
-
-def _apart(
-    flying: UnlandedBranch, mine: Mapping[str, LogEntry], theirs: Mapping[str, LogEntry]
-) -> set[str]:
-    changes = (change for oid in mine.keys() - theirs for change in mine[oid].changes)
-    return {*flying.dirty, *(change.path for change in changes)}
-
-
-# The work in flight, on every branch and in every work tree.
-
-
-ALWAYS_AWAKE = 20  # the newest branches are looked at, however old they are
-
-
-class Open(NamedTuple):
-    """An open item, and the id of the handoff that raised it."""
+class OpenItemSummary(NamedTuple):
+    """Hold an open item's text, and the id of the handoff that raised it."""
 
     text: str
     source: str
 
 
-class Checkpoint(NamedTuple):
-    """A recent commit. `verified` is its trailer's result, if that is of the commit's own code."""
+class CheckpointCommit(NamedTuple):
+    """Hold a recent commit. `verified` is its trailer's result, if that is for its own code."""
 
     commit: str
     time: int
@@ -176,150 +95,272 @@ class Checkpoint(NamedTuple):
 
 
 class StatusReport(NamedTuple):
-    """`current` is what is checked out here. It is in `in_flight` too if it has work to land."""
+    """Hold all that `status` shows.
+
+    `current` is what is checked out. It is in `in_flight` too if it has work to land.
+    """
 
     current: BranchStatus
     in_flight: Sequence[BranchStatus] = ()
     overlaps: Sequence[Overlap] = ()
-    open_items: Sequence[Open] = ()
-    checkpoints: Sequence[Checkpoint] = ()
-    dormant: int = 0  # old branches that were not looked at
+    open_items: Sequence[OpenItemSummary] = ()
+    checkpoints: Sequence[CheckpointCommit] = ()
+    dormant: int = 0  # how many old branches were skipped
 
     @property
     def dormant_note(self) -> str:
-        """What was not looked at, and how to have it looked at."""
+        """Say how many branches were skipped, and how to include them."""
         return (
             f"Not looked at: {self.dormant:,} more with no commit for 30 days; --all includes them"
         )
 
     def as_data(self) -> dict[str, Any]:
-        """What `--format json` prints."""
+        """Return what `--format json` prints."""
         lists = ("in_flight", "overlaps", "open_items", "checkpoints")
         data = {key: [row._asdict() for row in getattr(self, key)] for key in lists}
         return {"current": self.current._asdict(), **data, "dormant": self.dormant}
 
 
-def survey(logbook: Logbook, current_only: bool = False, everything: bool = False) -> StatusReport:
-    """What is in flight, on dormant branches too with `everything`; or only what is checked out."""
-    here = current_state(logbook)
+def gather_status(
+    logbook: Logbook, current_only: bool = False, include_dormant: bool = False
+) -> StatusReport:
+    """Report on the work in flight, or with `current_only` on what is checked out."""
+    current = current_state(logbook)
     if current_only:
-        return StatusReport(describe(_pull_request(here) or here))
+        return StatusReport(_branch_status(_pull_request_state(current) or current))
     bases = base_commits(logbook)
-    current = describe(here)
-    branches = tips(logbook)
-    awake = branches if everything else _recent_branches(branches)
-    flying = list(_in_flight(here, current, awake, bases))
-    items = open_items(here)
-    heads = [head for head in (here.branch.head, *(each.head for each in flying)) if head]
+    current_status = _branch_status(current)
+    branches = branch_tips(logbook)
+    checked = branches if include_dormant else _recent_branches(branches)
+    unlanded = list(_unlanded_branches(current, current_status, checked, bases))
+    items = sorted_open_items(current)
+    heads = [head for head in (current.branch.head, *(branch.head for branch in unlanded)) if head]
     return StatusReport(
-        current,
-        [each.work for each in flying],
-        overlaps(logbook.repo, flying, bases),
-        [Open(display_line(item.text, WIDTH), display_line(item.source)) for item in items],
+        current_status,
+        [branch.status for branch in unlanded],
+        _find_overlaps(logbook.repo, unlanded, bases),
+        [
+            OpenItemSummary(display_line(item.text, _MAX_WIDTH), display_line(item.source))
+            for item in items
+        ],
         _checkpoints(logbook, heads),
-        len({tip.twin for tip in branches} - {tip.twin for tip in awake}),
+        len({tip.local_name for tip in branches} - {tip.local_name for tip in checked}),
     )
 
 
-def _recent_branches(branches: Sequence[Tip]) -> list[Tip]:
-    """An old branch is dear to judge: all that the bases did since it left has to be read."""
-    names = set(list(dict.fromkeys(tip.twin for tip in branches))[:ALWAYS_AWAKE])
-    names |= {tip.twin for tip in branches if time.time() - tip.time < DORMANT_AFTER}
-    return [tip for tip in branches if tip.twin in names]
+def _branch_status(state: WorkState, name: str = "") -> BranchStatus:
+    """Return what the state's handoff says, and how far it can be trusted."""
+    path, handoff = state.shown_path, state.shown_handoff
+    tests = verification_status(state)
+
+    def texts(field: str) -> list[str]:
+        return [display_line(item.text, _MAX_WIDTH) for item in filled_items(handoff, field)]
+
+    return BranchStatus(
+        name=display_line(name or _branch_name(state), _MAX_WIDTH),
+        state=display_line(describe_handoff(state), _MAX_WIDTH),
+        worktree=display_line(str(state.repo.top)) if state.is_work_tree else None,
+        last_commit=state.recent_commits[0].time if state.recent_commits else None,
+        handoff=display_line(handoff_id(path)) if path else None,
+        commits_since=len(state.drift.commits),
+        verified=tests.state,
+        tests=tests.describe(),
+        objective=" ".join(texts("objective"))[:_MAX_WIDTH],
+        next=texts("next"),
+        pending=texts("pending"),
+        done=texts("done"),
+        decisions=[display_line(text, _MAX_WIDTH) for text in _live_decisions(state)],
+        avoid=texts("avoid"),
+        uncommitted=[display_line(change.path) for change in state.uncommitted_changes],
+        unknown=unknown_history(state),
+    )
 
 
-def _pull_request(here: WorkState) -> WorkState | None:
-    """On CI's merge commit, the request's own head: its tests never ran on the merged code."""
-    branch = here.branch
-    parents = here.recent[0].parents if here.recent and not branch.name else []
-    if len(parents) != 2 or parents[0] not in branch.forks or parents[1] in branch.forks:
+def _live_decisions(state: WorkState) -> list[str]:
+    """Return the shown handoff's decisions, except those superseded anywhere in the logbook."""
+    handoff = state.shown_handoff
+    live = [decision for decision in handoff.decisions if not state.ledger.is_superseded(decision)]
+    return [*map(decision_with_reason, live), *(item.text for item in prose_decisions(handoff))]
+
+
+def _branch_name(state: WorkState) -> str:
+    """Return the branch's name. A detached head goes by the name in its handoff, if it has one."""
+    branch = state.branch
+    in_handoff = owner(state.logbook, branch.own) if branch.own and not branch.is_base else ""
+    return branch.name or in_handoff or f"detached at {(branch.head or '')[:7]}"
+
+
+def _recent_branches(branches: Sequence[BranchTip]) -> list[BranchTip]:
+    """Return the branches that are not dormant.
+
+    An old branch is expensive to check: all that the bases did since it forked has to be read.
+    """
+    names = set(list(dict.fromkeys(tip.local_name for tip in branches))[:_MIN_BRANCHES])
+    names |= {tip.local_name for tip in branches if time.time() - tip.time < DORMANT_AFTER}
+    return [tip for tip in branches if tip.local_name in names]
+
+
+def _pull_request_state(current: WorkState) -> WorkState | None:
+    """Return the state of the pull request's head, if HEAD is the merge commit that CI makes.
+
+    The request's tests never ran on the merged code.
+    """
+    branch = current.branch
+    if branch.name or not current.recent_commits or len(current.recent_commits[0].parents) != 2:
         return None
-    return _at_tip(here.logbook, "", parents[1], branch.bases)
+    base, head = current.recent_commits[0].parents
+    if base not in branch.forks or head in branch.forks:
+        return None
+    return _state_at_tip(current.logbook, "", head, branch.bases)
 
 
-def _in_flight(
-    here: WorkState, current: BranchStatus, branches: Sequence[Tip], bases: Sequence[str]
-) -> Iterator[UnlandedBranch]:
-    """One for each work tree and branch with work to land. Of twins, the one that is ahead."""
-    logbook = here.logbook
+def _unlanded_branches(
+    current: WorkState,
+    current_status: BranchStatus,
+    branches: Sequence[BranchTip],
+    bases: Sequence[str],
+) -> Iterator[_UnlandedBranch]:
+    """Yield each work tree and branch that has work to land.
+
+    Of a local branch and its remote counterpart, only the newer is yielded.
+    """
+    logbook = current.logbook
     seen = set()
-    for scene, work in ((here, current), *_other_work_trees(logbook)):
-        files = _files_to_land(logbook, scene, branches, bases)
-        if files or scene.uncommitted:
-            seen.add(scene.branch.name)
-            yield UnlandedBranch(work, scene.branch.head, {*files, *scene.dirty}, scene.dirty)
+    for state, status in ((current, current_status), *_other_work_trees(logbook)):
+        files = _unlanded_in_work_tree(logbook, state, branches, bases)
+        if files or state.uncommitted_changes:
+            seen.add(state.branch.name)
+            yield _UnlandedBranch(
+                status, state.branch.head, {*files, *state.uncommitted_code}, state.uncommitted_code
+            )
     for tip in branches:
-        if tip.twin not in seen and (files := _files_of_tip(logbook, tip, branches, bases)):
-            seen.add(tip.twin)
-            at_tip = partial(_at_tip, logbook, tip.twin, tip.ref.oid, bases, files)
-            yield UnlandedBranch(_described(tip.ref.label, at_tip), tip.ref.oid, set(files))
+        if tip.local_name not in seen and (
+            files := _unlanded_at_tip(logbook, tip, branches, bases)
+        ):
+            seen.add(tip.local_name)
+            build_state = partial(_state_at_tip, logbook, tip.local_name, tip.ref.oid, bases, files)
+            yield _UnlandedBranch(
+                _status_or_error(tip.ref.label, build_state), tip.ref.oid, set(files)
+            )
 
 
-def _files_of_tip(
-    logbook: Logbook, tip: Tip, branches: Sequence[Tip], bases: Sequence[str]
+def _unlanded_at_tip(
+    logbook: Logbook, tip: BranchTip, branches: Sequence[BranchTip], bases: Sequence[str]
 ) -> list[str]:
-    """A twin that was only behind has landed with the one that was ahead."""
-    files = unlanded_files(logbook, tip, bases)
-    twins = (each for each in branches if files and each.twin == tip.twin and each != tip)
-    ahead = (each for each in twins if holds(logbook.repo, [each.ref.oid], [tip.ref.oid]))
-    return [] if any(not unlanded_files(logbook, each, bases) for each in ahead) else files
-
-
-def _files_to_land(
-    logbook: Logbook, scene: WorkState, branches: Sequence[Tip], bases: Sequence[str]
-) -> list[str]:
-    head = scene.branch.head
-    if scene.branch.is_base or not head:
+    """Return a branch's unlanded files; none if a counterpart that is ahead of it has landed."""
+    if not (files := unlanded_files(logbook, tip, bases)):
         return []
-    detached = Tip(Ref("refs/heads/HEAD", head), scene.recent[0].time, "")
-    tip = next((each for each in branches if each.ref.oid == head), detached)
-    return _files_of_tip(logbook, tip, branches, bases)
+    for other in branches:
+        if other.local_name == tip.local_name and other != tip:
+            is_ahead = contains_commits(logbook.repo, [other.ref.oid], [tip.ref.oid])
+            if is_ahead and not unlanded_files(logbook, other, bases):
+                return []
+    return files
 
 
-def _at_tip(
+def _unlanded_in_work_tree(
+    logbook: Logbook, state: WorkState, branches: Sequence[BranchTip], bases: Sequence[str]
+) -> list[str]:
+    head = state.branch.head
+    if state.branch.is_base or not head:
+        return []
+    detached = BranchTip(Ref("refs/heads/HEAD", head), state.recent_commits[0].time, "")
+    tip = next((other for other in branches if other.ref.oid == head), detached)
+    return _unlanded_at_tip(logbook, tip, branches, bases)
+
+
+def _state_at_tip(
     logbook: Logbook, name: str, commit: str, bases: Sequence[str], to_land: Sequence[str] = ()
 ) -> WorkState:
-    """The forks do as well as the bases, at far less cost, unless a handoff has landed since."""
-    there = logbook.at(Commit(logbook.repo, commit))
-    branch = locate_at(there, name, commit, forks_of(logbook.repo, commit, bases))
+    """Build the state of a branch at its tip.
+
+    The merge bases are tried in place of the bases: they are much cheaper, and give the same
+    result unless a handoff has landed since.
+    """
+    other_logbook = logbook.at(Commit(logbook.repo, commit))
+    branch = locate_at(other_logbook, name, commit, cached_merge_bases(logbook.repo, commit, bases))
     if not set(branch.unlanded) <= set(to_land):
-        branch = locate_at(there, name, commit, bases)
-    return WorkState(there, branch)
+        branch = locate_at(other_logbook, name, commit, bases)
+    return WorkState(other_logbook, branch)
 
 
-def _described(name: str, scene: Callable[[], WorkState]) -> BranchStatus:
-    """One branch's damaged handoff must not hide the others."""
+def _status_or_error(name: str, build_state: Callable[[], WorkState]) -> BranchStatus:
+    """Return a branch's status, or why its handoff is unreadable, so the others still show."""
     try:
-        return describe(scene(), name)
+        return _branch_status(build_state(), name)
     except WarmstartError as error:
         return BranchStatus(display_line(name), display_line(f"handoff unreadable: {error.cause}"))
 
 
 def _other_work_trees(logbook: Logbook) -> Iterator[tuple[WorkState, BranchStatus]]:
-    """One that is missing, or has no readable logbook, is still seen through its branch."""
+    """Yield the state and status of each other work tree.
+
+    One that is missing, or has no readable logbook, is skipped; its branch is still reported.
+    """
     for folder in logbook.repo.work_trees():
         if not os.path.exists(os.path.join(folder, ".git")):
             continue
         try:
             repo = Repo.find(folder)
-            if repo.git_dir != logbook.repo.git_dir and (there := find_logbook(repo)):
-                scene = current_state(there)
-                yield scene, describe(scene)
+            if repo.git_dir != logbook.repo.git_dir and (other_logbook := find_logbook(repo)):
+                state = current_state(other_logbook)
+                yield state, _branch_status(state)
         except WarmstartError:
             continue
 
 
-def _checkpoints(logbook: Logbook, heads: Sequence[str]) -> list[Checkpoint]:
-    commits = log(logbook.repo, heads, f"-{RECENT}", "--no-patch") if heads else []
+def _find_overlaps(
+    repo: Repo, unlanded: Sequence[_UnlandedBranch], bases: Sequence[str]
+) -> list[Overlap]:
+    """Return the files that several branches change, grouped by those branches.
+
+    What a stacked branch inherits from its parent is not an overlap.
+    """
+    commits = [_own_commits(repo, branch.head, bases) for branch in unlanded]
+    branches_by_path: dict[str, set[int]] = {}
+    for one, other in combinations(range(len(unlanded)), 2):
+        shared = unlanded[one].files & unlanded[other].files
+        if shared and not commits[one].keys().isdisjoint(commits[other]):
+            shared &= _unshared_paths(unlanded[one], commits[one], commits[other])
+            shared &= _unshared_paths(unlanded[other], commits[other], commits[one])
+        for path in shared:
+            branches_by_path.setdefault(path, set()).update((one, other))
+    groups: dict[tuple[int, ...], list[str]] = {}
+    for path in sorted(branches_by_path):
+        groups.setdefault(tuple(sorted(branches_by_path[path])), []).append(display_line(path))
+    return [
+        Overlap([unlanded[n].status.name for n in group], files) for group, files in groups.items()
+    ]
+
+
+def _own_commits(repo: Repo, head: str | None, bases: Sequence[str]) -> dict[str, LogEntry]:
+    if not head or not (fork_points := cached_merge_bases(repo, head, bases)):
+        return {}
+    commits = log(repo, [head, *(f"^{fork}" for fork in fork_points)], f"-{_MAX_COMMITS}")
+    return {commit.oid: commit for commit in commits}
+
+
+def _unshared_paths(
+    branch: _UnlandedBranch, ours: Mapping[str, LogEntry], theirs: Mapping[str, LogEntry]
+) -> set[str]:
+    """Return the paths that a branch changes outside the commits that it shares with another."""
+    changes = (change for oid in ours.keys() - theirs for change in ours[oid].changes)
+    return {*branch.uncommitted_code, *(change.path for change in changes)}
+
+
+def _checkpoints(logbook: Logbook, heads: Sequence[str]) -> list[CheckpointCommit]:
+    commits = log(logbook.repo, heads, f"-{RECENT_COMMITS}", "--no-patch") if heads else []
     return [_checkpoint(logbook, commit) for commit in commits]
 
 
-def _checkpoint(logbook: Logbook, commit: LogEntry) -> Checkpoint:
+def _checkpoint(logbook: Logbook, commit: LogEntry) -> CheckpointCommit:
     named, reported = checkpoints(commit.message), runs(commit.message)
     code = commit_fingerprint(logbook.repo, commit.oid, logbook.own_paths) if reported else ""
-    results = [found.state for found in reported if found.covers(code)]
-    verified = results[-1] if results else "stale" if reported else "none"
+    results = [run.state for run in reported if run.covers(code)]
+    verified = "stale" if reported else "none"
+    if results:
+        verified = results[-1]
     handoff = display_line(named[-1]) if named else None
-    return Checkpoint(
-        commit.oid, commit.time, display_line(commit.subject, WIDTH), handoff, verified
+    return CheckpointCommit(
+        commit.oid, commit.time, display_line(commit.subject, _MAX_WIDTH), handoff, verified
     )

@@ -1,4 +1,4 @@
-"""The true state of the tests: verified on this code, stale, only claimed, or unknown."""
+"""Work out the state of the tests: verified on this code, stale, only claimed, or unknown."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from warmstart.text.terminal import format_age, list_some
 
 
 class VerificationStatus(NamedTuple):
-    """What is known. With the state `none`, `claim` is what an author typed, if anything."""
+    """Hold what is known of the tests. In the state `none`, `claim` is what an author typed."""
 
     state: State
     counts: str = ""
@@ -27,7 +27,7 @@ class VerificationStatus(NamedTuple):
     claim: str = ""
 
     def describe(self) -> str:
-        """The state in a sentence or two, safe to print."""
+        """Return the state in a sentence or two that are safe to print."""
         if self.claim:
             return f'claimed, not verified: "{display_line(self.claim, 120)}".'
         if self.state == "none":
@@ -38,73 +38,88 @@ class VerificationStatus(NamedTuple):
             return f"stale. {counts}, before {changed} changed."
         if self.counts == NO_TESTS:
             return f"none ran when this code was tried {self.source}, so there is no pass yet."
-        failing = f" Failing: {list_some([display_line(name, 120) for name in self.failing])}."
-        said = f"{self.state}. {counts}, verified on this code {self.source}."
-        return said + failing * bool(self.failing)
+        text = f"{self.state}. {counts}, verified on this code {self.source}."
+        if self.failing:
+            text += f" Failing: {list_some([display_line(name, 120) for name in self.failing])}."
+        return text
 
 
-def verification_status(scene: WorkState) -> VerificationStatus:
-    """Local records first; then what the handoff and the trailers say, held against the code."""
-    local = _local(scene)
+def verification_status(state: WorkState) -> VerificationStatus:
+    """Return the state of the tests, from the local records or else the trailers and handoff.
+
+    A result that a trailer or the handoff reports counts only if it is for this very code.
+    """
+    local = _local_status(state)
     if local.state in ("pass", "fail"):
         return local
-    path = scene.lead
-    typed = filled_items(scene.logbook.handoff(path), "verification") if path else []
-    written = [found for item in typed if (found := parse_summary(item.text)) and found.code]
-    trailers = [(found, f"(commit {c.oid[:7]})") for c in scene.recent for found in runs(c.message)]
-    summaries = [*trailers, *((found, "(per the handoff)") for found in written)]
-    if summaries and (code := _code(scene, with_disk=local.state == "none")):
-        for found, source in summaries:
-            if found.covers(code):
-                return VerificationStatus(found.state, found.counts_text, source)
+    items = filled_items(state.shown_handoff, "verification")
+    in_handoff = [run for item in items if (run := parse_summary(item.text)) and run.code]
+    reported = [
+        (run, f"(commit {commit.oid[:7]})")
+        for commit in state.recent_commits
+        for run in runs(commit.message)
+    ]
+    reported += [(run, "(per the handoff)") for run in in_handoff]
+    if reported and (code := _code_fingerprint(state, may_scan_disk=local.state == "none")):
+        for run, source in reported:
+            if run.covers(code):
+                return VerificationStatus(run.state, run.counts_text, source)
     if local.state == "stale":
         return local
-    if typed and not written:
+    if items and not in_handoff:
         return VerificationStatus(
-            "none", claim="; ".join(item.text.removesuffix(".") for item in typed)
+            "none", claim="; ".join(item.text.removesuffix(".") for item in items)
         )
-    return _stale(scene, [found for found, _ in summaries]) if summaries else local
+    return _stale_status(state, [run for run, _ in reported]) if reported else local
 
 
-def _local(scene: WorkState) -> VerificationStatus:
-    if scene.is_live:
-        verdict = scene.desk.verdict
+def _local_status(state: WorkState) -> VerificationStatus:
+    """Return what the test runs recorded in this work tree say."""
+    if state.is_work_tree:
+        verdict = state.verdict
         if not (record := verdict.record):
             return VerificationStatus("none")
         return _from_record(record)._replace(state=verdict.state, changed=verdict.changed)
-    known = records.load(scene.repo)
-    code = _code(scene, with_disk=False) if known else None
-    matching = [record for record in known if record.code == code and not record.edited]
+    code = _code_fingerprint(state, may_scan_disk=False) if state.test_runs else None
+    matching = [run for run in state.test_runs if run.code == code and not run.edited]
     return _from_record(matching[0]) if matching else VerificationStatus("none")
 
 
 def _from_record(record: records.RunRecord) -> VerificationStatus:
-    state: State = "pass" if record.passed else "fail"
+    state: State = "pass" if record.result.passed else "fail"
     return VerificationStatus(
-        state, record.counts_text, f"{format_age(record.time)} ago", failing=record.failing
+        state, record.result.counts_text, f"{format_age(record.time)} ago", failing=record.failing
     )
 
 
-def _code(scene: WorkState, with_disk: bool) -> str | None:
-    """The fingerprint of the scene's code. Reading the disk is dear, and is done once at most."""
-    own = scene.logbook.own_paths
-    if not scene.dirty:
-        head = scene.branch.head
-        return commit_fingerprint(scene.repo, head, own) if head else None
-    if not with_disk or not any(change.path == scene.path for change in scene.uncommitted):
+def _code_fingerprint(state: WorkState, may_scan_disk: bool) -> str | None:
+    """Return the fingerprint of the state's code, or None if no reported run can be for it.
+
+    Scanning the work tree is expensive, so it is done once at most.
+    """
+    own_paths = state.logbook.own_paths
+    if not state.uncommitted_code:
+        head = state.branch.head
+        return commit_fingerprint(state.repo, head, own_paths) if head else None
+    if not may_scan_disk or not any(
+        change.path == state.path for change in state.uncommitted_changes
+    ):
         return None
-    disk = capture(scene.logbook)
-    return fingerprint(scene.repo, disk.tracked.plus(disk.untracked), own)
+    disk = capture(state.logbook)
+    return fingerprint(state.repo, disk.tracked.plus(disk.untracked), own_paths)
 
 
-def _stale(scene: WorkState, summaries: Sequence[ReportedRun]) -> VerificationStatus:
-    """The newest run whose code is in recent history can say what has changed since."""
-    repo, head = scene.repo, scene.branch.head
-    for commit in (*scene.recent, *filter(None, [scene.drift.anchor])):
-        code = commit_fingerprint(repo, commit.oid, scene.logbook.own_paths)
-        for found in summaries:
-            if head and found.covers(code):
+def _stale_status(state: WorkState, reported: Sequence[ReportedRun]) -> VerificationStatus:
+    """Return a stale status, with what changed since the newest run on recently committed code."""
+    repo, head = state.repo, state.branch.head
+    for commit in (*state.recent_commits, *filter(None, [state.drift.anchor])):
+        code = commit_fingerprint(repo, commit.oid, state.logbook.own_paths)
+        for run in reported:
+            if head and run.covers(code):
                 paths = (change.path for change in between(repo, commit.oid, head))
-                changed = {*scene.dirty, *(p for p in paths if not scene.logbook.owns(p))}
-                return VerificationStatus("stale", found.counts_text, changed=sorted(changed))
-    return VerificationStatus("stale", summaries[0].counts_text)
+                changed = {
+                    *state.uncommitted_code,
+                    *(p for p in paths if not state.logbook.owns(p)),
+                }
+                return VerificationStatus("stale", run.counts_text, changed=sorted(changed))
+    return VerificationStatus("stale", reported[0].counts_text)

@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """Print what was found. Finding nothing is no failure."""
+    """Print the results. Finding nothing is not a failure."""
     logbook, query = open_logbook(Repo.find()), " ".join(args.query)
     data: dict[str, object]
     if args.id:

@@ -1,1 +1,1 @@
-"""Markdown to records and back; which handoff is current, and how far behind."""
+"""Read the logbook of a repository: its files, the current handoff, and how far it is behind."""

@@ -1,10 +1,10 @@
-"""The files that a line of work has changed, and how a handoff lists them."""
+"""Find the files that a branch has changed, and format them for a handoff's `Files` field."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable
 
-from warmstart.git.history import Change, between
+from warmstart.git.history import Change, LogEntry, between
 from warmstart.logbook.branch import Branch
 from warmstart.logbook.drift import measure_drift
 from warmstart.logbook.store import Logbook
@@ -14,46 +14,62 @@ from warmstart.text.terminal import plural, printable
 MOST_LISTED = 12
 
 
-def changed_files(logbook: Logbook, branch: Branch, pending: Iterable[Change]) -> list[str]:
-    """What changed since the branch began; on a base, since the last handoff. `pending` too."""
-    if branch.is_base:
-        committed = [change for c in measure_drift(logbook, branch).commits for change in c.changes]
-    elif branch.head and branch.forks:
-        committed = between(logbook.repo, branch.forks[0], branch.head)
+def changed_files(
+    logbook: Logbook,
+    branch: Branch,
+    uncommitted_changes: Iterable[Change],
+    *,
+    commits: Iterable[LogEntry] | None = None,
+    with_old_paths: bool = False,
+) -> list[str]:
+    """Return the sorted paths, outside the logbook, that changed since the branch's merge base.
+
+    A base branch has no merge base, so there `commits` count: by default, those since the last
+    handoff. `with_old_paths` adds the former name of each renamed file.
+    """
+    changes = list(uncommitted_changes)
+    if branch.head and branch.forks:
+        changes += between(logbook.repo, branch.forks[0], branch.head)
     else:
-        committed = []
-    paths = {change.path for change in (*committed, *pending)}
+        if commits is None:
+            commits = measure_drift(logbook, branch).commits
+        changes += [change for commit in commits for change in commit.changes]
+    paths = {change.path for change in changes}
+    if with_old_paths:
+        paths.update(change.old_path for change in changes)
     return sorted(path for path in paths if not logbook.owns(path))
 
 
 def listing(paths: list[str]) -> str:
-    """The paths on one line. When there are many, the deepest are folded into their folders."""
+    """Format the paths as one line. When there are many, group the deepest by folder."""
     counts = Counter(paths)
     depth = max((path.count("/") for path in paths), default=0)
     while len(counts) > MOST_LISTED and depth:
-        counts = _folded(paths, depth)
+        counts = _count_by_folder(paths, depth)
         depth -= 1
     names = sorted(counts)
-    shown = [_entry(name, counts[name]) for name in names[:MOST_LISTED]]
+    shown = [_format_name(name, counts[name]) for name in names[:MOST_LISTED]]
     if rest := sum(counts[name] for name in names[MOST_LISTED:]):
         shown.append(f"and {rest:,} more")
     return ", ".join(shown)
 
 
 def is_listing(text: str) -> bool:
-    """Whether `text` holds only what `listing` writes, so that replacing it loses no words."""
+    """Return whether `text` is only a generated list of files, so replacing it loses nothing."""
     return not re.sub(r"(`+)[^`].*?\1|\([\d,]+ files?\)|and [\d,]+ more|[,\s]", "", text)
 
 
-def _folded(paths: list[str], depth: int) -> Counter[str]:
-    """Files counted by their folder at `depth`. One that is alone there keeps its name."""
+def _count_by_folder(paths: list[str], depth: int) -> Counter[str]:
+    """Count the files in each folder at `depth`. A file that is alone there keeps its name."""
     groups: dict[str, list[str]] = {}
     for path in paths:
         below = "".join(path.split("/", depth)[depth:])
         groups.setdefault(path.removesuffix(below), []).append(path)
-    return Counter({name if files[1:] else files[0]: len(files) for name, files in groups.items()})
+    return Counter(
+        {folder if len(files) > 1 else files[0]: len(files) for folder, files in groups.items()}
+    )
 
 
-def _entry(name: str, count: int) -> str:
+def _format_name(name: str, count: int) -> str:
     code = as_code(printable(name).replace("\n", "\\n"))
     return f"{code} ({plural(count, 'file')})" if name.endswith("/") else code

@@ -1,4 +1,8 @@
-"""Substance, exempt commits, commits since the handoff."""
+"""Measure drift: the code commits made since a handoff last said something new.
+
+An edit to a handoff counts only if it changes what the author says, not just how it looks.
+Reverts, waived commits and the commits of exempt authors need no handoff.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -14,37 +18,97 @@ from warmstart.markdown.model import Handoff
 from warmstart.markdown.vocabulary import is_filler
 from warmstart.text.lines import decode, lines_of
 
-# Commits that need no handoff, whatever they change.
+_GENERATED_FIELDS = ("files", "verification")
+FAILING_TEST = "Failing test: "  # starts the pending items that `handoff` generates
+MORE_FAILING = f"{FAILING_TEST}and more, which `warmstart verify` shows"
+AGAIN = " (again)"  # ends an item that is raised after the same text was closed
+_TICK = r"\[[xX]\]|[✅✔✓☑]|~~"
+_MONTH = r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+_DATE_OR_TIME = (
+    r"\d{4}[-/.年]\d\d?[-/.月]\d\d?(?:日|t(?=\d))?|\b\d\d?[-/.]\d\d?[-/.]\d{4}\b"
+    rf"|{_MONTH} {_DAY},? \d{{4}}|\b{_DAY} {_MONTH},? \d{{4}}"
+    r"|\d\d?:\d\d(?::\d\d)?(?: ?(?:z|utc|am|pm)\b)?"
+)
 
-
-WAIVER = r"(?im)^ {0,3}handoff:[ \t]*none[ \t]*\((.*)\)\.?[ \t\r]*$"
+_WAIVER = r"(?im)^ {0,3}handoff:[ \t]*none[ \t]*\((.*)\)\.?[ \t\r]*$"
 # Pull request templates show the waiver inside a comment or a code fence.
-EXAMPLES = (
+_COMMENT_OR_FENCE = (
     r"(?ms)^ {0,3}<!--.*?(?:-->|\Z)|<!--(?:(?!<!--).)*?-->|^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)"
 )
-NO_REASON = ("", "reason", "the reason", "your reason", "why", "todo", "tbd")
+_PLACEHOLDER_REASONS = ("", "reason", "the reason", "your reason", "why", "todo", "tbd")
+
+_EXTRA_COMMITS = 72  # read beyond `max_drift`; the limit keeps the cost from growing with history
+
+
+class Drift(NamedTuple):
+    """Hold the code commits since the handoff, newest first."""
+
+    commits: Sequence[LogEntry] = ()
+    anchor: LogEntry | None = None  # the commit that last changed what a handoff says
+    path: str | None = None  # that handoff; on a base branch, the one that landed last
+    exact: bool = True  # false if history goes on past what was read, so there may be more
+
+
+def measure_drift(logbook: Logbook, branch: Branch, changes: Iterable[Change] = ()) -> Drift:
+    """Return the branch's drift. There is none if the uncommitted `changes` update the handoff."""
+    if path := updated_handoff(logbook, branch, changes):
+        return Drift(path=path)
+    if not branch.head:
+        return Drift()
+    if not branch.is_base and not branch.forks:
+        return Drift(exact=False)
+    revs = [branch.head, *(f"^{base}" for base in branch.bases)]
+    commits_since, drift = _commits_since_update(logbook, branch, revs)
+    if any(len(commit.parents) > 1 for commit in commits_since):  # look inside those merges
+        start = drift.anchor.oid if drift.anchor else commits_since[-1].oid
+        commits_since = log(
+            logbook.repo, [*revs, f"^{start}"], "--no-merges", f"-{_commit_limit(logbook)}"
+        )
+    commits = [commit for commit in commits_since if is_code_commit(logbook, commit)]
+    return drift._replace(commits=_after_described_code(logbook, branch, commits))
+
+
+def updated_handoff(logbook: Logbook, branch: Branch, changes: Iterable[Change]) -> str | None:
+    """Return the newest of the branch's handoffs that says something else after `changes`."""
+    watched = (logbook.config.paths.progress, *branch.unlanded, *branch.squashed)
+    handoffs = [
+        change
+        for change in changes
+        if logbook.kind(change.path) == "handoff"
+        and (branch.is_base or change.path in watched or change.status == "D")
+    ]
+    paths = _changed_in_substance(logbook, handoffs)
+    return in_order(logbook, paths)[-1] if paths else None
+
+
+def is_code_commit(logbook: Logbook, commit: LogEntry) -> bool:
+    """Return whether a commit changes code and is not exempt."""
+    changes_code = any(logbook.is_code(change.path) for change in commit.changes)
+    return changes_code and not exemption(logbook.config, commit)
 
 
 def waiver(text: str) -> str | None:
-    """The reason in a line `Handoff: none (reason)`, if `text` has one."""
+    """Return the reason in a line `Handoff: none (reason)`, if `text` has one."""
     if "handoff:" not in text.lower():
         return None
-    for reason in re.findall(WAIVER, re.sub(EXAMPLES, "", text)):
-        if " ".join(re.findall(r"\w+", reason.lower())) not in NO_REASON:
+    for reason in re.findall(_WAIVER, re.sub(_COMMENT_OR_FENCE, "", text)):
+        if " ".join(re.findall(r"\w+", reason.lower())) not in _PLACEHOLDER_REASONS:
             return str(reason).strip()
     return None
 
 
 def is_revert(commit: LogEntry) -> bool:
-    """Whether `git revert`, or a host's revert button, wrote the message."""
+    """Return whether `git revert`, or a host's revert button, wrote the commit's message."""
     if commit.message.startswith(('Revert "', 'Reapply "')):
         return True
-    before, found, _ = commit.message.partition("\nThis reverts commit ")
-    return bool(found) and 'Revert "' not in before  # a squash may list a revert among its commits
+    before, separator, _ = commit.message.partition("\nThis reverts commit ")
+    # A squash may list a revert among its commits.
+    return bool(separator) and 'Revert "' not in before
 
 
 def exemption(config: Config, commit: LogEntry) -> str | None:
-    """Why a commit needs no handoff, as in "the code comes from …"."""
+    """Return why a commit needs no handoff, if so, worded to follow "the code comes from"."""
     authors = {author.casefold() for author in config.exempt.authors}
     if authors & {commit.author.casefold(), commit.email.casefold()}:
         return f"the exempt author {commit.author}"
@@ -53,31 +117,14 @@ def exemption(config: Config, commit: LogEntry) -> str | None:
     return "a waived commit" if waiver(commit.message) else None
 
 
-# Whether an edit changed what a handoff says, and not only how it looks.
-
-
-TOOL_FIELDS = ("files", "verification")
-FAILING_TEST = "Failing test: "  # opens the pending items that `handoff` writes by itself
-MORE_FAILING = f"{FAILING_TEST}and more, which `warmstart verify` shows"
-AGAIN = " (again)"  # ends an item that is raised after the same words were closed
-TICK = r"\[[xX]\]|[✅✔✓☑]|~~"
-_MONTH = r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-_DAY = r"\d\d?(?:st|nd|rd|th)?"
-DATES = (
-    r"\d{4}[-/.年]\d\d?[-/.月]\d\d?(?:日|t(?=\d))?|\b\d\d?[-/.]\d\d?[-/.]\d{4}\b"
-    rf"|{_MONTH} {_DAY},? \d{{4}}|\b{_DAY} {_MONTH},? \d{{4}}"
-    r"|\d\d?:\d\d(?::\d\d)?(?: ?(?:z|utc|am|pm)\b)?"
-)
-
-
 def normalize_item(text: str) -> str:
-    """The words of `text`, without case, spacing, punctuation or dates."""
+    """Return the words of `text`, without case, spacing, punctuation or dates."""
     spaced = " ".join(text.casefold().split())
-    return " ".join(re.findall(r"[^\W_]+", re.sub(DATES, " ", spaced)))
+    return " ".join(re.findall(r"[^\W_]+", re.sub(_DATE_OR_TIME, " ", spaced)))
 
 
 def is_listed_failure(text: str) -> bool:
-    """Whether `handoff` wrote this item by itself. With a word added, it is the author's."""
+    """Return whether `handoff` generated this item. Once edited, it counts as the author's."""
     if not text.startswith(FAILING_TEST):
         return False
     text = text.replace(AGAIN, "")
@@ -85,164 +132,122 @@ def is_listed_failure(text: str) -> bool:
 
 
 def substance(logbook: Logbook, text: str, path: str) -> frozenset[str]:
-    """What the author says in one version of a handoff, in no order."""
+    """Return the normalized statements that the author makes in one version of a handoff."""
     config = logbook.config
     name = f"substance {config.field_names} {path == config.paths.progress}"
     return frozenset(
-        logbook.repo.cache.get_or_compute(name, text, lambda: _statements(logbook, text, path))
+        logbook.repo.cache.get_or_compute(
+            name, text, lambda: _extract_statements(logbook, text, path)
+        )
     )
 
 
-def changed_in_substance(logbook: Logbook, changes: Iterable[Change]) -> list[str]:
-    """The paths, among changes to handoff files, that say something else afterwards.
-
-    A file that only moved does not. One that git has not hashed is read from the snapshot.
-    """
-    pairs = [(change, *_before_and_after(logbook, change)) for change in changes]
-    moved = [before for change, before, _ in pairs if change.status == "D"]
+def _changed_in_substance(logbook: Logbook, changes: Iterable[Change]) -> list[str]:
+    """Return the paths of the changed handoffs that now say something else; a move does not."""
+    versions = [(change, *_before_and_after(logbook, change)) for change in changes]
+    moved = [before for change, before, _ in versions if change.status == "D"]
     return [
         change.path
-        for change, before, after in pairs
+        for change, before, after in versions
         if after and after != before and after not in moved
     ]
 
 
-def _statements(logbook: Logbook, text: str, path: str) -> list[str]:
+def _extract_statements(logbook: Logbook, text: str, path: str) -> list[str]:
     handoff = logbook.parse(text, path)
     if _is_free_form(logbook, handoff, path):
         return _free_form_statements(handoff, text)
     lines = lines_of(text)
-    said = [
-        (section.field + _tick(lines[item.line - 1]), item.text)
+    entries = [
+        (section.field + _tick_suffix(lines[item.line - 1]), item.text)
         for section in handoff.sections
-        if section.field not in TOOL_FIELDS
+        if section.field not in _GENERATED_FIELDS
         for item in section.items
         if not is_listed_failure(item.text)
     ]
-    said += [("why", decision.why) for decision in handoff.decisions]
+    entries += [("why", decision.why) for decision in handoff.decisions]
     return [
-        f"{field} {words}"
-        for field, item in said
-        if (words := normalize_item(item)) and not is_filler(item)
+        f"{field} {normalized}"
+        for field, item in entries
+        if (normalized := normalize_item(item)) and not is_filler(item)
     ]
 
 
 def _is_free_form(logbook: Logbook, handoff: Handoff, path: str) -> bool:
-    """An adopted progress file may hold its news where no field is recognised."""
-    found = {section.field for section in handoff.sections}
-    return path == logbook.config.paths.progress and not found >= {"objective", "done", "next"}
+    """Return whether this is an adopted progress file that may have news outside known fields."""
+    fields = {section.field for section in handoff.sections}
+    return path == logbook.config.paths.progress and not fields >= {"objective", "done", "next"}
 
 
 def _free_form_statements(handoff: Handoff, text: str) -> list[str]:
-    tools = [section for section in handoff.sections if section.field in TOOL_FIELDS]
-    skipped = {number for section in tools for number in range(section.line, section.end + 1)}
+    generated = [section for section in handoff.sections if section.field in _GENERATED_FIELDS]
+    skipped = {number for section in generated for number in range(section.line, section.end + 1)}
     lines = (line for n, line in enumerate(text.split("\n"), start=1) if n not in skipped)
-    return [words + _tick(line) for line in lines if (words := normalize_item(line))]
+    return [key + _tick_suffix(line) for line in lines if (key := normalize_item(line))]
 
 
-def _tick(line: str) -> str:
-    """Ticking a step off, or striking it out, is news although its words stay."""
-    return " ticked" if re.search(TICK, line) else ""
+def _tick_suffix(line: str) -> str:
+    """Return a marker for a ticked or struck-out line, which is news although its text stays."""
+    return " ticked" if re.search(_TICK, line) else ""
 
 
 def _before_and_after(logbook: Logbook, change: Change) -> tuple[frozenset[str], frozenset[str]]:
-    def blob(oid: str) -> bytes | None:
-        found = logbook.repo.read_object(oid) if oid else None
-        return found.data if found else None
+    """Return the statements of a handoff before and after a change."""
 
-    def said(data: bytes | None) -> frozenset[str]:
+    def read_blob(oid: str) -> bytes | None:
+        blob = logbook.repo.read_object(oid) if oid else None
+        return blob.data if blob else None
+
+    def statements(data: bytes | None) -> frozenset[str]:
         try:
             return substance(logbook, decode(data or b"", change.path), change.path)
         except WarmstartError:  # an unreadable version in history must not block later commits
             return frozenset()
 
     if change.mode:
-        return said(blob(change.old_oid)), said(blob(change.oid))
-    return said(blob(f"HEAD:{change.path}")), said(logbook.snapshot.read(change.path))
+        before, after = read_blob(change.old_oid), read_blob(change.oid)
+    else:  # git has not hashed the file
+        before, after = read_blob(f"HEAD:{change.path}"), logbook.snapshot.read(change.path)
+    return statements(before), statements(after)
 
 
-# How far the code has moved on since the handoff last said something new.
-
-
-HORIZON = 72  # commits looked at beyond `max_drift`, so that cost does not grow with history
-
-
-class Drift(NamedTuple):
-    """The code commits since the handoff, newest first."""
-
-    commits: Sequence[LogEntry] = ()
-    anchor: LogEntry | None = None  # the commit that last changed a handoff in substance
-    path: str | None = None  # that handoff; on a base branch, the one that landed last
-    exact: bool = True  # if not, history goes on past what was seen, and there may be more
-
-
-def measure_drift(logbook: Logbook, branch: Branch, changes: Iterable[Change] = ()) -> Drift:
-    """The branch's drift. It is none if the uncommitted `changes` bring the handoff up to date."""
-    if path := updated_handoff(logbook, branch, changes):
-        return Drift(path=path)
-    if not branch.head:
-        return Drift()
-    if not branch.is_base and not branch.forks:
-        return Drift(exact=False)
-    revs = [branch.head, *(f"^{base}" for base in branch.bases)]
-    since, drift = _since_anchor(logbook, branch, revs)
-    if any(len(commit.parents) > 1 for commit in since):  # look inside those merges
-        start = drift.anchor.oid if drift.anchor else since[-1].oid
-        since = log(logbook.repo, [*revs, f"^{start}"], "--no-merges", f"-{_limit(logbook)}")
-    commits = [commit for commit in since if is_code_commit(logbook, commit)]
-    return drift._replace(commits=_after_described_code(logbook, branch, commits))
-
-
-def updated_handoff(logbook: Logbook, branch: Branch, changes: Iterable[Change]) -> str | None:
-    """The newest of the branch's handoffs that `changes` change in substance."""
-    watched = (logbook.config.paths.progress, *branch.unlanded, *branch.squashed)
-    handoffs = [
-        change
-        for change in changes
-        if logbook.kind(change.path) == "handoff"
-        and (branch.is_base or change.path in watched or change.status == "D")
-    ]
-    paths = changed_in_substance(logbook, handoffs)
-    return in_order(logbook, paths)[-1] if paths else None
-
-
-def is_code_commit(logbook: Logbook, commit: LogEntry) -> bool:
-    """Whether a commit changes code and is not exempt."""
-    changes_code = any(logbook.is_code(change.path) for change in commit.changes)
-    return changes_code and not exemption(logbook.config, commit)
-
-
-def _since_anchor(
+def _commits_since_update(
     logbook: Logbook, branch: Branch, revs: Sequence[str]
 ) -> tuple[list[LogEntry], Drift]:
-    """On a base, a handoff counts from when it was merged, however long before it was written."""
+    """Return the commits after the handoff's last update, and a `Drift` that locates the update.
+
+    On a base, a handoff counts from when it was merged, however long before it was written.
+    """
     order = ("--first-parent", "--diff-merges=first-parent") if branch.is_base else ("--no-merges",)
-    since: list[LogEntry] = []
-    for commit in walk(logbook.repo, revs, *order, limit=_limit(logbook)):
+    commits_since: list[LogEntry] = []
+    for commit in walk(logbook.repo, revs, *order, limit=_commit_limit(logbook)):
         if not commit.parents and logbook.repo.is_shallow:
-            return since, Drift(exact=False)
+            return commits_since, Drift(exact=False)
         path = updated_handoff(logbook, branch, commit.changes)
-        if path or _adopts(commit):
-            return since, Drift(anchor=commit, path=path or logbook.config.paths.progress)
-        since.append(commit)
-    return since, Drift(exact=len(since) < _limit(logbook))
+        if path or _adds_logbook(commit):
+            return commits_since, Drift(anchor=commit, path=path or logbook.config.paths.progress)
+        commits_since.append(commit)
+    return commits_since, Drift(exact=len(commits_since) < _commit_limit(logbook))
 
 
 def _after_described_code(
     logbook: Logbook, branch: Branch, commits: list[LogEntry]
 ) -> list[LogEntry]:
-    """An autosquash moves a handoff's update back in history, but not the code it describes."""
-    if commits and (code := logbook.handoff(branch.current).marks.get("after")):
+    """Return the commits newer than the code that the handoff says it describes.
+
+    An autosquash moves a handoff's update back in history, but not that code.
+    """
+    if commits and (described := logbook.handoff(branch.current).marks.get("after")):
         for count, commit in enumerate(commits):
-            if commit_fingerprint(logbook.repo, commit.oid, logbook.own_paths) == code:
+            if commit_fingerprint(logbook.repo, commit.oid, logbook.own_paths) == described:
                 return commits[:count]
     return commits
 
 
-def _adopts(commit: LogEntry) -> bool:
+def _adds_logbook(commit: LogEntry) -> bool:
     added = (change.path for change in commit.changes if change.status == "A")
     return not commit.parents or CONFIG_PATH in added
 
 
-def _limit(logbook: Logbook) -> int:
-    return logbook.config.max_drift + HORIZON
+def _commit_limit(logbook: Logbook) -> int:
+    return logbook.config.max_drift + _EXTRA_COMMITS

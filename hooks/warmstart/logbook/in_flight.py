@@ -1,6 +1,9 @@
-"""Which branches still have work to land. A squash or a rebase leaves no ancestry to go by."""
+"""Find the branches that still have work to land.
 
-import contextlib
+A squash or a rebase leaves no ancestry to go by, so file versions and patches are compared.
+"""
+
+import copy
 import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -12,154 +15,163 @@ from warmstart.git.snapshots import Commit
 from warmstart.logbook.store import Logbook
 
 DORMANT_AFTER = 30 * 86400  # seconds with no commit
-MOST_PATHS = 200  # asked about at once: a command line has a limit, and they are a fair sample
-_PATCH = ("-p", "-U0", "--no-renames", "--no-ext-diff", "--no-textconv", "--full-index")
-_FIELDS = "%(refname) %(objectname) %(committerdate:unix) %(upstream)"
-
-FileVersion = tuple[str, str, str]  # a file's path, mode and id
+_MAX_PATHS = 200  # passed to git at once: a command line has a limit, and they are a fair sample
+_PATCH_OPTIONS = ("-p", "-U0", "--no-renames", "--no-ext-diff", "--no-textconv", "--full-index")
+_REF_FORMAT = "--format=%(refname) %(objectname) %(committerdate:unix) %(upstream)"
 
 
-class Tip(NamedTuple):
-    """A branch. `twin` is the name that it shares with its local or remote counterpart."""
+class BranchTip(NamedTuple):
+    """Hold a branch's ref and the time of its last commit."""
 
     ref: refs.Ref
     time: int
-    twin: str
+    local_name: str  # the same for a local branch and its remote counterpart
 
 
-def tips(logbook: Logbook) -> list[Tip]:
-    """The branches that are no base, newest first, and a local one before its equal."""
-    listed = logbook.repo.git("for-each-ref", f"--format={_FIELDS}", refs.LOCAL, refs.REMOTE)
-    rows = [row.split(" ") for row in listed.split("\n") if row]
+class _FileVersion(NamedTuple):
+    path: str
+    mode: str
+    oid: str
+
+
+def branch_tips(logbook: Logbook) -> list[BranchTip]:
+    """Return the branches other than the bases, newest first; in a tie, local before remote."""
+    output = logbook.repo.git("for-each-ref", _REF_FORMAT, refs.LOCAL, refs.REMOTE)
+    rows = [row.split(" ") for row in output.split("\n") if row]
     tracked_by = {upstream: refs.branch_name(name) for name, _, _, upstream in rows}
-    names = {refs.branch_name(name) for name, *_ in rows if name.startswith(refs.LOCAL)}
+    local_names = {refs.branch_name(name) for name, _, _, _ in rows if name.startswith(refs.LOCAL)}
     bases = ("HEAD", *logbook.config.base_branches)
-    found = []
+    tips = []
     for full_name, oid, time, _ in rows:
         ref = refs.Ref(full_name, oid)
         if not refs.fits(ref.name, bases):
-            twin = ref.name if ref.name in names else tracked_by.get(full_name, ref.name)
-            found.append(Tip(ref, int(time or 0), twin))
-    return sorted(found, key=lambda tip: -tip.time)
+            name = ref.name if ref.name in local_names else tracked_by.get(full_name, ref.name)
+            tips.append(BranchTip(ref, int(time or 0), name))
+    return sorted(tips, key=lambda tip: -tip.time)
 
 
-class _InFlightError(Exception):
-    """Keeps an answer that may change out of the cache of answers that cannot."""
-
-
-def unlanded_files(logbook: Logbook, tip: Tip, bases: Sequence[str]) -> list[str]:
-    """What the branch changes and no base has taken in; nothing once it has landed."""
+def unlanded_files(logbook: Logbook, tip: BranchTip, bases: Sequence[str]) -> list[str]:
+    """Return the paths whose changes on the branch no base has; none once it has landed."""
     repo = logbook.repo
     key = f"{tip.ref.oid} {repo.is_shallow}"
-
-    def files() -> list[str]:
-        return list(
-            repo.cache.get_or_compute(
-                "unlanded", f"{key} {bases}", lambda: _unlanded(logbook, tip, bases)
-            )
-        )
-
-    def witnesses() -> Sequence[str]:
-        if files():
-            raise _InFlightError
-        return bases
-
     # What has landed stays landed as the bases move on, unless they are reset.
-    with contextlib.suppress(_InFlightError):
-        if holds(repo, bases, repo.cache.get_or_compute("landed in", key, witnesses)):
-            return []
-    return files()
+    landed_in = _cached_landing(repo, key)
+    if landed_in is not None and contains_commits(repo, bases, landed_in):
+        return []
+    paths: list[str] = repo.cache.get_or_compute(
+        "unlanded", f"{key} {bases}", lambda: _compare_with_bases(logbook, tip, bases)
+    )
+    if not paths:
+        repo.cache.get_or_compute("landed in", key, lambda: bases)
+    return paths
 
 
-def forks_of(repo: Repo, commit: str, bases: Sequence[str]) -> list[str]:
-    """Where a branch left the bases. Finding out walks all that they have done since."""
+def cached_merge_bases(repo: Repo, commit: str, bases: Sequence[str]) -> list[str]:
+    """Return the merge bases of a commit with the bases. Git walks all their commits since."""
     key = f"{commit} {bases} {repo.is_shallow}"
     return list(repo.cache.get_or_compute("forks", key, lambda: merge_bases(repo, [commit], bases)))
 
 
-def holds(repo: Repo, heads: Sequence[str], commits: Sequence[str]) -> bool:
-    """Whether all of `commits` are in the history of `heads`."""
+def contains_commits(repo: Repo, heads: Sequence[str], commits: Sequence[str]) -> bool:
+    """Return whether all of `commits` are in the history of `heads`."""
+    if set(commits) <= set(heads):
+        return True
     args = ("rev-list", "-1", *commits, "--not", *heads, "--")
-    return set(commits) <= set(heads) or bool(
-        repo.cache.get_or_compute(
-            "holds", f"{args} {repo.is_shallow}", lambda: repo.try_git(*args) == ""
-        )
-    )
+    key = f"{args} {repo.is_shallow}"
+    return bool(repo.cache.get_or_compute("contains", key, lambda: repo.try_git(*args) == ""))
 
 
-def net_changes(repo: Repo, fork: str, tip: str) -> list[Change]:
-    """What differs between two commits, a rename counting for both of its names."""
-    words = iter(repo.git_z("diff-tree", *RAW, "--no-renames", fork, tip, "--"))
-    return [take_change(header, words) for header in words]
+def net_changes(repo: Repo, old: str, new: str) -> list[Change]:
+    """Return what differs between two commits. A rename is a deletion and an addition."""
+    fields = iter(repo.git_z("diff-tree", *RAW, "--no-renames", old, new, "--"))
+    return [take_change(header, fields) for header in fields]
 
 
-def _unlanded(logbook: Logbook, tip: Tip, bases: Sequence[str]) -> list[str]:
+def _cached_landing(repo: Repo, key: str) -> list[str] | None:
+    """Return the base commits in which a branch was seen to have landed, if it ever was."""
+    read_only = copy.copy(repo.cache)
+    read_only.writable = False  # "not landed" may change, so it must not be stored
+    bases: list[str] | None = read_only.get_or_compute("landed in", key, lambda: None)
+    return bases
+
+
+def _compare_with_bases(logbook: Logbook, tip: BranchTip, bases: Sequence[str]) -> list[str]:
+    """Return the branch's unlanded paths, without using the cache."""
     repo, oid = logbook.repo, tip.ref.oid
-    forks = forks_of(repo, oid, bases)
-    if not forks:  # no shared history: only a handoff that no base has shows it to be at work
-        mine, *theirs = (logbook.at(Commit(repo, rev)).handoff_paths() for rev in (oid, *bases))
-        return sorted(set(mine).difference(*theirs))
-    changes = net_changes(repo, forks[0], oid)
-    ahead = [base for base in bases if base not in forks]
+    fork_points = cached_merge_bases(repo, oid, bases)
+    if not fork_points:  # no shared history: only a handoff that no base has counts as work
+        ours, *theirs = (logbook.at(Commit(repo, rev)).handoff_paths() for rev in (oid, *bases))
+        return sorted(set(ours).difference(*theirs))
+    changes = net_changes(repo, fork_points[0], oid)
+    ahead = [base for base in bases if base not in fork_points]
     if not changes or not ahead:
         return [change.path for change in changes]
-    since_fork = [*ahead, *(f"^{fork}" for fork in forks)]
-    sample = sorted(changes, key=lambda change: not logbook.owns(change.path))[:MOST_PATHS]
-    taken = _arrivals(repo, since_fork, [change.path for change in sample])
-    left = [change.path for change in sample if _version(change) not in taken]
-    if not left or _landed_with_handoff(logbook, tip, changes, taken):
+    since_fork = [*ahead, *(f"^{fork}" for fork in fork_points)]
+    sample = sorted(changes, key=lambda change: not logbook.owns(change.path))[:_MAX_PATHS]
+    landed = _landing_times(repo, since_fork, [change.path for change in sample])
+    remaining = [change.path for change in sample if _version(change) not in landed]
+    if not remaining or _landed_with_handoff(logbook, tip, changes, landed):
         return []
-    touched = {path for path, _, _ in taken}
-    if touched.issuperset(left) and _same_patches(repo, forks[0], oid, since_fork, left):
+    changed_on_base = {version.path for version in landed}
+    if changed_on_base.issuperset(remaining) and _has_same_patches(
+        repo, fork_points[0], oid, since_fork, remaining
+    ):
         return []
-    return [change.path for change in changes if _version(change) not in taken]
+    return [change.path for change in changes if _version(change) not in landed]
 
 
-def _version(change: Change) -> FileVersion:
-    return change.path, change.mode, change.oid
+def _version(change: Change) -> _FileVersion:
+    return _FileVersion(change.path, change.mode, change.oid)
 
 
-def _arrivals(repo: Repo, revs: Sequence[str], paths: Sequence[str]) -> dict[FileVersion, int]:
-    """Each version of `paths` that a base has held, and when it first did."""
+def _landing_times(
+    repo: Repo, revs: Sequence[str], paths: Sequence[str]
+) -> dict[_FileVersion, int]:
+    """Return each version of `paths` that a base has had, and when it first had it."""
     options = ("--first-parent", "--diff-merges=first-parent", "--no-renames", "--format=%ct")
-    words = iter(repo.git_z("log", *RAW, *options, *revs, "--", *paths))
-    found, time = {}, 0
-    for word in filter(None, map(str.strip, words)):
-        if word.startswith(":"):
-            found[_version(take_change(word, words))] = time
+    fields = iter(repo.git_z("log", *RAW, *options, *revs, "--", *paths))
+    times, time = {}, 0
+    for field in filter(None, map(str.strip, fields)):
+        if field.startswith(":"):
+            times[_version(take_change(field, fields))] = time
         else:
-            time = int(word)
-    return found
+            time = int(field)
+    return times
 
 
 def _landed_with_handoff(
-    logbook: Logbook, tip: Tip, changes: Iterable[Change], taken: dict[FileVersion, int]
+    logbook: Logbook, tip: BranchTip, changes: Iterable[Change], landed: dict[_FileVersion, int]
 ) -> bool:
-    """A merge that resolved conflicts changed the code, but the handoff came in with it.
+    """Return whether the branch's handoffs have landed, with no work on the branch since.
 
+    A merge that resolves conflicts changes the code, but the handoff still comes in with it.
     Work has gone on only if there are later commits, or a later version of the handoff.
     """
-    added = (c for c in changes if c.status == "A" and logbook.kind(c.path) == "handoff")
-    handoffs = set(map(_version, added))
-    landed = {path: time for (path, _, _), time in taken.items()}
-    if not handoffs or any(path not in landed for path, _, _ in handoffs):
+    handoffs = {
+        _version(change)
+        for change in changes
+        if change.status == "A" and logbook.kind(change.path) == "handoff"
+    }
+    time_by_path = {version.path: time for version, time in landed.items()}
+    if not handoffs or any(handoff.path not in time_by_path for handoff in handoffs):
         return False
-    if tip.time < max(landed[path] for path, _, _ in handoffs):
+    if tip.time < max(time_by_path[handoff.path] for handoff in handoffs):
         return True
-    last = log(logbook.repo, [tip.ref.oid], "-1")[0]
-    return any(_version(change) in handoffs & taken.keys() for change in last.changes)
+    last_commit = log(logbook.repo, [tip.ref.oid], "-1")[0]
+    return any(_version(change) in handoffs & landed.keys() for change in last_commit.changes)
 
 
-def _same_patches(
+def _has_same_patches(
     repo: Repo, fork: str, tip: str, since_fork: Sequence[str], paths: Sequence[str]
 ) -> bool:
-    """Whether a base made the branch's edits to `paths`, in one commit or one by one."""
+    """Return whether a base made the branch's edits to `paths`, in one commit or one by one."""
 
-    def ids(*args: str) -> set[str]:
+    def patch_ids(*args: str) -> set[str]:
         patches = os.fsencode(repo.git(*args, "--", *paths)) + b"\n"
         return set(repo.git("patch-id", "--stable", input=patches).split()[::2])
 
-    each = ("log", *_PATCH, "--no-merges", "--format=commit %H")
-    theirs = ids(*each, *since_fork)
-    mine = (ids("diff", *_PATCH, fork, tip), ids(*each, f"{fork}..{tip}"))
-    return any(found and found <= theirs for found in mine)
+    log_args = ("log", *_PATCH_OPTIONS, "--no-merges", "--format=commit %H")
+    base_ids = patch_ids(*log_args, *since_fork)
+    squashed = patch_ids("diff", *_PATCH_OPTIONS, fork, tip)
+    rebased = patch_ids(*log_args, f"{fork}..{tip}")
+    return any(ids and ids <= base_ids for ids in (squashed, rebased))

@@ -1,21 +1,25 @@
-"""What outlives a handoff: its open items and its decisions, gathered from the whole logbook."""
+"""Gather the open items and decisions of the whole logbook.
+
+This is the only code that works out whether an item is closed or a decision is superseded.
+"""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
 from warmstart.logbook.branch import in_order
-from warmstart.logbook.store import Folded, Logbook, folded, handoff_id
+from warmstart.logbook.store import ArchiveEntry, Logbook, folded, handoff_id
 from warmstart.markdown.model import Decision, Handoff, Item
 from warmstart.markdown.vocabulary import is_filler
+from warmstart.text.globs import matches
 
-ORIGIN = r" \(from `([^`\n]+)`\)\Z"
+ORIGIN_SUFFIX = r" \(from `([^`\n]+)`\)\Z"  # names the handoff that raised an item
 
 
 class OpenItem(NamedTuple):
-    """A pending item. `source` is the id of the handoff that raised it; `path` holds it now."""
+    """Hold a pending item, the id of the handoff that raised it, and the file that has it now."""
 
     text: str
     source: str
@@ -24,24 +28,24 @@ class OpenItem(NamedTuple):
 
     @property
     def cited(self) -> str:
-        """The item as another file quotes it."""
+        """Return the text followed by its origin, as another file quotes it."""
         return f"{self.text} (from `{self.source}`)"
 
     @property
     def key(self) -> tuple[str, str]:
-        """What a copy of this item, or an entry that closes it, has in common with it."""
-        return " ".join(self.text.casefold().split()).rstrip("."), self.source
+        """Return what this item shares with its copies and with an entry that closes it."""
+        return item_key(self.text), self.source
 
 
 class LocatedDecision(NamedTuple):
-    """A decision, and the file that holds it."""
+    """Hold a decision and the path of the file that contains it."""
 
     decision: Decision
     path: str
 
 
 class Ledger:
-    """Reads every handoff in the logbook's snapshot, once."""
+    """Read every handoff in the logbook's snapshot once, except the paths in `without`."""
 
     def __init__(self, logbook: Logbook, without: Collection[str] = ()) -> None:
         self.logbook = logbook
@@ -50,69 +54,111 @@ class Ledger:
         self.handoffs = {path: logbook.handoff(path) for path in paths}  # oldest first
 
     def open_items(self) -> list[OpenItem]:
-        """The pending items that no handoff has closed, oldest first."""
-        found: dict[tuple[str, str], OpenItem] = {}
-        for source, path, handoff in self._sources:
+        """Return the pending items that no handoff has closed, oldest first."""
+        by_key: dict[tuple[str, str], OpenItem] = {}
+        for source, path, handoff in self._item_sources:
             for item in filled_items(handoff, "pending"):
-                entry = as_open_item(item, source, path)
-                if not self.is_closed(entry):
-                    found.setdefault(entry.key, entry)
-        return list(found.values())
+                open_item = as_open_item(item, source, path)
+                if not self.is_closed(open_item):
+                    by_key.setdefault(open_item.key, open_item)
+        return list(by_key.values())
 
-    def is_closed(self, entry: OpenItem) -> bool:
-        """Whether a handoff cites it under `closes`. Without an origin, its words are enough."""
-        return entry.key in self._closed or (entry.key[0], "") in self._closed
+    def is_closed(self, item: OpenItem) -> bool:
+        """Return whether a handoff lists the item under `closes`.
+
+        An entry there that names no origin closes every item with the same text.
+        """
+        return item.key in self._closed_keys or (item_key(item.text), "") in self._closed_keys
 
     def decisions(self) -> list[LocatedDecision]:
-        """Every decision, oldest first, with `superseded` set if another replaces it."""
-        logs = [path for path in self.logbook.decision_paths() if path not in self.handoffs]
-        found = [LocatedDecision(d, path) for path in logs for d in self.logbook.decisions(path)]
-        for path, handoff in self.handoffs.items():
-            is_log = path == self.logbook.config.paths.decisions
-            entries = self.logbook.decisions(path) if is_log else handoff.decisions
-            found += [LocatedDecision(decision, path) for decision in entries]
-        unique = {(r.decision.id, r.decision.title, r.decision.why): r for r in found}.values()
-        replaced = {old.casefold() for r in unique for old in r.decision.supersedes}
+        """Return every decision, oldest first, with `superseded` set if it no longer holds."""
         return [
-            LocatedDecision(decision._replace(superseded=True), path)
-            if decision.id.casefold() in replaced
-            else LocatedDecision(decision, path)
-            for decision, path in unique
+            LocatedDecision(decision._replace(superseded=self.is_superseded(decision)), path)
+            for decision, path in self._unique_decisions
         ]
 
+    def is_superseded(self, decision: Decision) -> bool:
+        """Return whether a decision is marked as superseded, or one in the logbook replaces it."""
+        return decision.superseded or decision.id.casefold() in self._superseded_ids
+
     @cached_property
-    def _closed(self) -> set[tuple[str, str]]:
-        items = (item for *_, handoff in self._sources for item in handoff.items("closes"))
+    def _unique_decisions(self) -> list[LocatedDecision]:
+        """Return the decisions as written, oldest first. Of several copies, the last counts."""
+        logs = [path for path in self.logbook.decision_paths() if path not in self.handoffs]
+        unique = {
+            (decision.id, decision.title, decision.why): LocatedDecision(decision, path)
+            for path in (*logs, *self.handoffs)
+            for decision in self.logbook.decisions(path)
+        }
+        return list(unique.values())
+
+    @cached_property
+    def _superseded_ids(self) -> set[str]:
+        return {
+            old_id.casefold()
+            for decision, _ in self._unique_decisions
+            for old_id in decision.supersedes
+        }
+
+    @cached_property
+    def _closed_keys(self) -> set[tuple[str, str]]:
+        items = (item for _, _, handoff in self._item_sources for item in handoff.items("closes"))
         return {as_open_item(item, "", "").key for item in items}
 
     @cached_property
-    def _sources(self) -> list[tuple[str, str, Handoff]]:
-        parse = self.logbook.parse
-        archived = [(e.id, e.path, parse(e.text, e.path)) for e in self._unfinished_in_archive()]
-        return archived + [(handoff_id(path), path, each) for path, each in self.handoffs.items()]
+    def _item_sources(self) -> list[tuple[str, str, Handoff]]:
+        """Return the id, path and content of each handoff that may raise or close an item."""
+        sources = [
+            (archived.id, archived.path, self.logbook.parse(archived.text, archived.path))
+            for archived in self._archived_with_items()
+        ]
+        return sources + [(handoff_id(path), path, self.handoffs[path]) for path in self.handoffs]
 
-    def _unfinished_in_archive(self) -> list[Folded]:
-        """Few folded handoffs hold an open item or close one, and which do is worth caching."""
+    def _archived_with_items(self) -> list[ArchiveEntry]:
+        """Return the archived handoffs that raise or close an item. Few do, so this is cached."""
         entries = folded(self.logbook)
 
-        def matters(entry: Folded) -> bool:
-            handoff = self.logbook.parse(entry.text, entry.path)
+        def has_items(archived: ArchiveEntry) -> bool:
+            handoff = self.logbook.parse(archived.text, archived.path)
             return bool(filled_items(handoff, "pending") or filled_items(handoff, "closes"))
 
-        content = "\0".join([str(self.logbook.config.field_names), *(e.text for e in entries)])
+        texts = [archived.text for archived in entries]
+        key = "\0".join([str(self.logbook.config.field_names), *texts])
         cache = self.logbook.repo.cache
-        flags = cache.get_or_compute("unfinished", content, lambda: list(map(matters, entries)))
+        flags = cache.get_or_compute("unfinished", key, lambda: list(map(has_items, entries)))
         return list(compress(entries, flags))
 
 
+def item_key(text: str) -> str:
+    """Return an item's text without the case, spacing and full stop in which copies may differ."""
+    return " ".join(text.casefold().split()).rstrip(".")
+
+
 def filled_items(handoff: Handoff, field: str) -> list[Item]:
-    """The items of a field, less "None", placeholders, and work to do that is ticked off."""
+    """Return a field's items, without "None", placeholders, and to-dos that are ticked off."""
     items = (item for item in handoff.items(field) if not is_filler(item.text))
     return [item for item in items if not (item.ticked and field in ("pending", "next"))]
 
 
 def as_open_item(item: Item, source: str, path: str) -> OpenItem:
-    """An item of the file `path`. It was raised by `source`, unless it cites another origin."""
-    if origin := re.search(ORIGIN, item.text):
+    """Return an item of the file `path` as raised by `source`, unless it cites another origin."""
+    if origin := re.search(ORIGIN_SUFFIX, item.text):
         return OpenItem(item.text[: origin.start()], origin[1], path, item)
     return OpenItem(item.text, source, path, item)
+
+
+def prose_decisions(handoff: Handoff) -> list[Item]:
+    """Return the items under `decisions` that are plain prose, which the ledger does not track."""
+    entries = [range(decision.line, decision.end + 1) for decision in handoff.decisions]
+    items = filled_items(handoff, "decisions")
+    return [item for item in items if not any(item.line in lines for lines in entries)]
+
+
+def applies_to_any(decision: Decision, paths: Sequence[str]) -> bool:
+    """Return whether a decision's `applies_to` patterns match any of `paths`."""
+    for pattern in decision.applies_to:
+        # A substring test rules out most paths, and is much faster than matching.
+        literal = max(re.split(r"\[.*\]|[*?/!]", pattern), key=len)
+        if any(matches(decision.applies_to, path) for path in paths if literal in path):
+            return True
+    return False

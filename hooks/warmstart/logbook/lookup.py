@@ -1,4 +1,4 @@
-"""Every handoff that there is or was: in the tree, in the archive, on a branch or in history."""
+"""Find handoffs in the tree, in the archive, on other branches and in history."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -9,11 +9,11 @@ from warmstart.git.history import RAW, take_change
 from warmstart.logbook.store import Logbook, folded, handoff_id
 from warmstart.text.lines import decode
 
-ALL_BRANCHES = ("--branches", "--remotes", "--tags")
+_ALL_REFS = ("--branches", "--remotes", "--tags")
 
 
 class StoredHandoff(NamedTuple):
-    """One handoff. `commit` last changed it, and is set only for one that git alone still has."""
+    """Hold a handoff's text. `commit` last changed it, and is set only if the tree lacks it."""
 
     id: str
     path: str
@@ -22,74 +22,83 @@ class StoredHandoff(NamedTuple):
 
 
 class LastVersion(NamedTuple):
-    """The last version of a file, and the commit that made it."""
+    """Hold the blob id of a file's last version, and the commit that wrote it."""
 
     commit: str
     blob: str
 
 
-def in_tree(logbook: Logbook) -> list[StoredHandoff]:
-    """The folded handoffs, the progress file and the branches' files."""
+def handoffs_in_tree(logbook: Logbook) -> list[StoredHandoff]:
+    """Return the archived handoffs, the progress file and the branches' handoffs."""
     paths = [logbook.config.paths.progress, *logbook.handoff_paths()]
     files = [
         StoredHandoff(handoff_id(path), path, text)
         for path in paths
         if (text := logbook.text(path))
     ]
-    return [*(StoredHandoff(*entry) for entry in folded(logbook)), *files]
+    return [StoredHandoff(old.id, old.path, old.text) for old in folded(logbook)] + files
 
 
-def in_history(logbook: Logbook, paths: dict[str, LastVersion]) -> list[StoredHandoff]:
-    """The handoffs at `paths`, as `versions` gives them. An unreadable one is passed over."""
-    found = []
-    for path, version in paths.items():
+def handoffs_in_history(
+    logbook: Logbook, versions_by_path: dict[str, LastVersion]
+) -> list[StoredHandoff]:
+    """Read the given versions of handoffs from git, skipping any that is unreadable."""
+    handoffs = []
+    for path, version in versions_by_path.items():
         blob = logbook.repo.read_object(version.blob)
         try:
             text = decode(blob.data if blob else b"", path)
         except WarmstartError:
             continue
-        found.append(StoredHandoff(handoff_id(path), path, text, version.commit))
-    return found
+        handoffs.append(StoredHandoff(handoff_id(path), path, text, version.commit))
+    return handoffs
 
 
-def versions(logbook: Logbook, commits: int = -1) -> dict[str, LastVersion]:
-    """The branches' handoffs that the newest `commits` wrote, on any branch; by default, all."""
+def last_versions(logbook: Logbook, max_commits: int = -1) -> dict[str, LastVersion]:
+    """Return the last version of each branch's handoff, by path, searching every branch.
+
+    Only the newest `max_commits` commits are searched; by default, all are.
+    """
     repo, folder = logbook.repo, logbook.config.paths.handoffs
-    heads = f"{repo.git('rev-parse', *ALL_BRANCHES)}\n{repo.head or ''}".split()
+    heads = f"{repo.git('rev-parse', *_ALL_REFS)}\n{repo.head or ''}".split()
 
     def compute() -> dict[str, LastVersion]:
-        asked = "".join(f"{head}\n" for head in heads).encode()
-        listed = repo.git("rev-list", f"--max-count={commits}", "--stdin", input=asked)
+        revs = "".join(f"{head}\n" for head in heads).encode()
+        commits = repo.git("rev-list", f"--max-count={max_commits}", "--stdin", input=revs)
         options = ("--stdin", "--root", *RAW, "--no-renames", "--diff-filter=AM")
-        words = iter(repo.git_z("diff-tree", *options, "--", folder, input=f"{listed}\n".encode()))
-        found: dict[str, LastVersion] = {}
-        for word in words:
-            if not word.startswith(":"):
-                commit = word
-            elif logbook.kind((change := take_change(word, words)).path) == "handoff":
-                found.setdefault(change.path, LastVersion(commit, change.oid))
-        return found
+        fields = iter(
+            repo.git_z("diff-tree", *options, "--", folder, input=f"{commits}\n".encode())
+        )
+        newest: dict[str, LastVersion] = {}
+        for field in fields:
+            if not field.startswith(":"):
+                commit = field
+            elif logbook.kind((change := take_change(field, fields)).path) == "handoff":
+                newest.setdefault(change.path, LastVersion(commit, change.oid))
+        return newest
 
-    key = f"{folder} {commits} {repo.is_shallow} {heads}"
+    key = f"{folder} {max_commits} {repo.is_shallow} {heads}"
     stored = repo.cache.get_or_compute("versions", key, compute) if heads else {}
     progress = logbook.config.paths.progress
     return {path: LastVersion(*row) for path, row in stored.items() if path != progress}
 
 
-def resolve_id(logbook: Logbook, ids: Iterable[str], wanted: str, *again: str) -> str | None:
-    """The id that `wanted` is, begins or ends, or whose branch it names. Several are an error.
+def resolve_id(logbook: Logbook, ids: Iterable[str], wanted: str, *retry_args: str) -> str | None:
+    """Return the id that `wanted` equals, begins or ends, or whose branch it names.
 
-    `again` is the command to which the error's fix gives a whole id.
+    Several matches are an error, whose fix is the command `retry_args` with a whole id.
     """
     ids = sorted(set(ids), reverse=True)
-    found = (
+    candidates = (
         [name for name in ids if name == wanted]
         or [name for name in ids if name.startswith(wanted) or name.endswith(wanted)]
         or [name for name in ids if f"-{wanted}-" in name]
     )
-    if len(found) > 1:
+    if len(candidates) > 1:
+        shown = ", ".join(candidates[:5]) + (", …" if len(candidates) > 5 else "")
+        retry = warmstart_command(logbook.repo, *retry_args, candidates[0])
         raise WarmstartError(
-            f"{wanted!r} fits {len(found)} ids: {', '.join(found[:5])}{', …' * (len(found) > 5)}",
-            f"give more of the id, as in: {warmstart_command(logbook.repo, *again, found[0])}",
+            f"{wanted!r} fits {len(candidates)} ids: {shown}",
+            f"give more of the id, as in: {retry}",
         )
-    return found[0] if found else None
+    return candidates[0] if candidates else None

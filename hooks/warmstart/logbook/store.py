@@ -1,4 +1,7 @@
-"""`Logbook`: the files of one snapshot, and the archive."""
+"""Open a logbook, and read its files from one snapshot of the repository.
+
+The archive is among those files: the handoffs that `tidy` has folded, one after another.
+"""
 
 import posixpath
 import re
@@ -13,17 +16,34 @@ from warmstart.markdown.model import Decision, Handoff, Item, Section
 from warmstart.text.globs import matches
 from warmstart.text.lines import decode
 
-# The logbook files of one snapshot, read and parsed on demand.
+FileKind = Literal["agents", "handoff", "decisions", "archive", "memory"]
 
-
-Kind = Literal["agents", "handoff", "decisions", "archive", "memory"]
-
-ARCHIVE = "ARCHIVE"
 NOT_ENTRIES = ("readme.md", "index.md", "template.md", "-template.md", "_template.md")
+
+PREAMBLE = """\
+# Archive
+
+Finished work that `warmstart tidy` has folded. There is no need to read it: \
+`warmstart recall` searches it.
+"""
+_ARCHIVE_NAME = "ARCHIVE"
+_ARCHIVE_HEADING = "# Folded: "
+_MAX_ARCHIVE_BYTES = 1_000_000  # well short of the largest file that the logbook accepts
+
+
+class ArchiveEntry(NamedTuple):
+    """Hold one archived handoff, as text for `Logbook.parse`."""
+
+    id: str
+    path: str
+    text: str
 
 
 class Logbook:
-    """Parsing is cached by content: while the files stay as they are, no parser is imported."""
+    """Read and parse the logbook files of one snapshot, on demand.
+
+    Parsing is cached by content: while the files stay as they are, no parser is imported.
+    """
 
     def __init__(self, repo: Repo, snapshot: Snapshot, config: Config) -> None:
         self.repo = repo
@@ -33,111 +53,118 @@ class Logbook:
         owned = (paths.agents, paths.progress, paths.decisions, paths.handoffs, paths.memory)
         self.own_paths = tuple(filter(None, owned))
         self._own_folders = tuple(f"{path}/" for path in self.own_paths)
-        self._kinds: dict[str, Kind] = {
+        self._kinds: dict[str, FileKind] = {
             paths.memory: "memory",
             paths.agents: "agents",
             paths.decisions: "decisions",
             paths.progress: "handoff",
         }
+        self._parsed: dict[str, Handoff] = {}  # by text, so an edit to a file is never missed
 
     def at(self, snapshot: Snapshot) -> "Logbook":
-        """The same logbook, with the same settings, in another snapshot."""
+        """Return the same logbook, with the same settings, in another snapshot."""
         return Logbook(self.repo, snapshot, self.config)
 
-    def kind(self, path: str) -> Kind | None:
-        """What sort of logbook file `path` would be, if any."""
+    def kind(self, path: str) -> FileKind | None:
+        """Return what kind of logbook file `path` would be, if any."""
         if path in self._kinds:
             return self._kinds[path]
         folder, _, name = path.rpartition("/")
         if not name.lower().endswith(".md") or name.startswith("."):
             return None
         if folder == self.config.paths.handoffs and name.lower() not in NOT_ENTRIES:
-            return "archive" if name.startswith(ARCHIVE) else "handoff"
+            return "archive" if name.startswith(_ARCHIVE_NAME) else "handoff"
         if folder == self.config.paths.decisions and not name.lower().endswith(NOT_ENTRIES):
             return "decisions"
         return None
 
     def owns(self, path: str) -> bool:
-        """Whether `path` is one of the logbook's files, or in one of its folders."""
+        """Return whether `path` is one of the logbook's files, or in one of its folders."""
         return path in self.own_paths or path.startswith(self._own_folders)
 
     def is_code(self, path: str) -> bool:
-        """Whether `path` is neither logbook nor exempt."""
+        """Return whether `path` is neither part of the logbook nor exempt."""
         exempt = self.config.exempt
         return not self.owns(path) and not matches(exempt.paths + exempt.extra_paths, path)
 
     def handoff_paths(self) -> list[str]:
-        """The branches' handoff files, landed or not. The progress file is not among them."""
+        """Return the branches' handoff files, landed or not, without the progress file."""
         paths = self.config.paths
         listed = self.snapshot.list_files(paths.handoffs)
         return [path for path in listed if path != paths.progress and self.kind(path) == "handoff"]
 
     def archive_paths(self) -> list[str]:
-        """The files in which `tidy` keeps what it has folded, oldest first."""
+        """Return the archive files, oldest first."""
         listed = self.snapshot.list_files(self.config.paths.handoffs)
-        found = [path for path in listed if self.kind(path) == "archive"]
-        return sorted(found, key=lambda path: (len(path), path))
+        archives = [path for path in listed if self.kind(path) == "archive"]
+        return sorted(archives, key=lambda path: (len(path), path))
 
     def decision_paths(self) -> list[str]:
-        """The decision log, or each file of a folder of decision records."""
+        """Return the decision log, or each file of a folder of decision records."""
         log = self.config.paths.decisions
         if self.snapshot.read(log) is not None:
             return [log]
         return [path for path in self.snapshot.list_files(log) if self.kind(path) == "decisions"]
 
     def text(self, path: str) -> str | None:
-        """A file's text; None if there is no such file."""
+        """Return a file's text, or None if there is no such file."""
         data = self.snapshot.read(path)
         return None if data is None else decode(data, path)
 
     def handoff(self, path: str) -> Handoff:
-        """The handoff in a file; an empty one if there is no such file."""
+        """Return the handoff in a file, or an empty one if there is no such file."""
         return self.parse(self.text(path) or "", path)
 
     def parse(self, text: str, path: str) -> Handoff:
-        """The handoff in `text`, which is some version of the file `path`."""
+        """Parse `text`, which is some version of the file `path`, as a handoff."""
         if not text:
             return Handoff("", (), (), {})
-        names = self.config.field_names
-        stored = self.repo.cache.get_or_compute(
-            f"handoff {names}", text, lambda: _read(path, "handoff", text, names)
-        )
-        title, sections, decisions, marks = stored
-        return Handoff(title, tuple(map(_section, sections)), _decisions(decisions), marks)
+        if text not in self._parsed:
+            names = self.config.field_names
+            title, sections, decisions, metadata = self.repo.cache.get_or_compute(
+                f"handoff {names}", text, lambda: _parse_file(path, "handoff", text, names)
+            )
+            self._parsed[text] = Handoff(
+                title,
+                tuple(map(_section_from_json, sections)),
+                _decisions_from_json(decisions),
+                metadata,
+            )
+        return self._parsed[text]
 
     def decisions(self, path: str) -> tuple[Decision, ...]:
-        """The decisions in a handoff, in the decision log or in one decision record."""
+        """Return the decisions in a handoff, in the decision log or in one decision record."""
         if self.kind(path) == "handoff" and path != self.config.paths.decisions:
             return self.handoff(path).decisions
         if not (text := self.text(path)):
             return ()
-        shape = "log" if path == self.config.paths.decisions else "record"
+        file_format = "log" if path == self.config.paths.decisions else "record"
         stored = self.repo.cache.get_or_compute(
-            f"{shape} {path}", text, lambda: _read(path, shape, text)
+            f"{file_format} {path}", text, lambda: _parse_file(path, file_format, text)
         )
-        return _decisions(stored)
+        return _decisions_from_json(stored)
 
 
 def handoff_id(path: str) -> str:
-    """The name by which trailers and commands refer to a handoff file."""
+    """Return the name by which trailers and commands refer to a handoff file."""
     return posixpath.splitext(posixpath.basename(path))[0]
 
 
 def find_logbook(repo: Repo, snapshot: Snapshot | None = None) -> Logbook | None:
-    """The logbook in `snapshot`, by default the work tree; None if it has no config."""
+    """Return the logbook in `snapshot` (by default the work tree), or None if it has no config."""
     snapshot = snapshot or WorkTree(repo)
     data = snapshot.read(CONFIG_PATH)
     if data is None:
         return None
     config = build_config(repo.cache.get_or_compute("config", data, lambda: _read_settings(data)))
     # `AGENTS.md` is often a link to `CLAUDE.md`, and git reports changes under the real name.
-    linked = {name: path for name, path in config.paths._asdict().items() if path}
-    real = {name: snapshot.resolve(path) for name, path in linked.items() if name != "init"}
+    configured = {name: path for name, path in config.paths._asdict().items() if path}
+    real = {name: snapshot.resolve(path) for name, path in configured.items() if name != "init"}
     return Logbook(repo, snapshot, config._replace(paths=config.paths._replace(**real)))
 
 
 def open_logbook(repo: Repo, snapshot: Snapshot | None = None) -> Logbook:
-    """Like `find_logbook`, for work that makes no sense without one."""
+    """Return the logbook in `snapshot` (by default the work tree), or raise if there is none."""
     logbook = find_logbook(repo, snapshot)
     if snapshot is None and (repo.git_dir / "info" / "sparse-checkout").exists():
         _require_checked_out(repo, (CONFIG_PATH, *(logbook.own_paths if logbook else ())))
@@ -148,10 +175,44 @@ def open_logbook(repo: Repo, snapshot: Snapshot | None = None) -> Logbook:
     raise WarmstartError(f"there is no logbook here: {CONFIG_PATH} is missing", "warmstart init")
 
 
+def folded(logbook: Logbook) -> list[ArchiveEntry]:
+    """Return every handoff in the archive, oldest first."""
+    entries = []
+    for path in logbook.archive_paths():
+        _, *parts = re.split(rf"(?m)^{_ARCHIVE_HEADING}(.+)", logbook.text(path) or "")
+        for name, body in zip(parts[::2], parts[1::2], strict=True):
+            entries.append(ArchiveEntry(name.strip(), path, body.strip() + "\n"))
+    return entries
+
+
+def archived_ids(logbook: Logbook) -> set[str]:
+    """Return the ids of the handoffs in the archive."""
+    return {archived.id for archived in folded(logbook)}
+
+
+def entry(name: str, text: str) -> str:
+    """Format a handoff for appending to the archive."""
+    body = re.sub(rf"(?m)^(?={_ARCHIVE_HEADING})", " ", text.strip().replace("\r\n", "\n"))
+    return f"\n{_ARCHIVE_HEADING}{name}\n\n{body}\n"
+
+
+def open_archive(logbook: Logbook) -> str:
+    """Return the path of the newest archive file, or of a new one if that is full."""
+    paths = logbook.archive_paths()
+    if paths and len(logbook.snapshot.read(paths[-1]) or b"") < _MAX_ARCHIVE_BYTES:
+        return paths[-1]
+    number = f"-{len(paths) + 1}" if paths else ""
+    return f"{logbook.config.paths.handoffs}/{_ARCHIVE_NAME}{number}.md"
+
+
 def _require_checked_out(repo: Repo, paths: tuple[str, ...]) -> None:
-    """A handoff that a sparse checkout hides would be taken for missing, and written anew."""
-    listed = repo.git_z("ls-files", "-z", "-t", "--", *paths)
-    if hidden := sorted({posixpath.dirname(row[2:]) for row in listed if row[0] == "S"}):
+    """Raise if a sparse checkout hides any of `paths`.
+
+    A hidden handoff would be taken for missing, and written anew.
+    """
+    rows = repo.git_z("ls-files", "-z", "-t", "--", *paths)
+    skipped = [row.removeprefix("S ") for row in rows if row.startswith("S ")]
+    if hidden := sorted({posixpath.dirname(path) for path in skipped}):
         raise WarmstartError(
             "this sparse checkout leaves out part of the logbook",
             shlex.join(("git", "sparse-checkout", "add", *hidden)),
@@ -159,80 +220,34 @@ def _require_checked_out(repo: Repo, paths: tuple[str, ...]) -> None:
 
 
 def _read_settings(data: bytes) -> dict[str, Any]:
-    from warmstart.config_file import read_settings
+    from warmstart.config_file import read_settings  # slow to import; only on a cache miss
 
     return read_settings(decode(data, CONFIG_PATH))
 
 
-def _read(path: str, shape: str, text: str, names: Any = None) -> object:
+def _parse_file(path: str, file_format: str, text: str, field_names: Any = None) -> object:
+    # The Markdown parser is slow to import, and is needed only on a cache miss.
+    """Parse a handoff, a decision log or a decision record, naming `path` in any error."""
     from warmstart.markdown.read_decisions import read_adr, read_decisions
     from warmstart.markdown.read_handoff import read_handoff
 
     try:
-        if shape == "handoff":
-            return read_handoff(text, names)
-        if shape == "log":
+        if file_format == "handoff":
+            return read_handoff(text, field_names)
+        if file_format == "log":
             return read_decisions(text)
         return list(filter(None, [read_adr(text, posixpath.basename(path))]))
     except WarmstartError as error:
         raise WarmstartError(f"{path}: {error.cause}", error.fix) from None
 
 
-def _section(row: list[Any]) -> Section:
+def _section_from_json(row: list[Any]) -> Section:
     section = Section(*row)
     return section._replace(items=tuple(Item(*item) for item in section.items))
 
 
-def _decisions(rows: list[list[Any]]) -> tuple[Decision, ...]:
-    return tuple(Decision._make(tuple(v) if isinstance(v, list) else v for v in r) for r in rows)
-
-
-# The archive: handoffs that `tidy` has folded, one after another in a file.
-
-
-HEADING = "Folded: "
-PREAMBLE = """\
-# Archive
-
-Finished work that `warmstart tidy` has folded. There is no need to read it: \
-`warmstart recall` searches it.
-"""
-FULL = 1_000_000  # bytes; well short of the largest file that the logbook accepts
-
-
-class Folded(NamedTuple):
-    """One folded handoff, as text for `Logbook.parse`."""
-
-    id: str
-    path: str
-    text: str
-
-
-def folded(logbook: Logbook) -> list[Folded]:
-    """Everything in the archive, oldest first."""
-    found = []
-    for path in logbook.archive_paths():
-        _, *parts = re.split(rf"(?m)^# {HEADING}(.+)", logbook.text(path) or "")
-        for name, body in zip(parts[::2], parts[1::2], strict=True):
-            found.append(Folded(name.strip(), path, body.strip() + "\n"))
-    return found
-
-
-def entry(name: str, text: str) -> str:
-    """A handoff as it stands in the archive, to be appended."""
-    body = re.sub(rf"(?m)^(?=# {HEADING})", " ", text.strip().replace("\r\n", "\n"))
-    return f"\n# {HEADING}{name}\n\n{body}\n"
-
-
-def folded_ids(logbook: Logbook) -> set[str]:
-    """The ids of the handoffs in the archive."""
-    return {part.id for part in folded(logbook)}
-
-
-def open_archive(logbook: Logbook) -> str:
-    """The path of the archive file that has room for more."""
-    paths = logbook.archive_paths()
-    if paths and len(logbook.snapshot.read(paths[-1]) or b"") < FULL:
-        return paths[-1]
-    number = f"-{len(paths) + 1}" if paths else ""
-    return f"{logbook.config.paths.handoffs}/{ARCHIVE}{number}.md"
+def _decisions_from_json(rows: list[list[Any]]) -> tuple[Decision, ...]:
+    return tuple(
+        Decision._make(tuple(value) if isinstance(value, list) else value for value in row)
+        for row in rows
+    )

@@ -14,7 +14,7 @@ from warmstart.fixes import flag_args
 from warmstart.git.repo import Repo
 from warmstart.logbook.branch import Branch, branch_slug, owner
 from warmstart.logbook.drift import AGAIN
-from warmstart.logbook.ledger import Ledger, OpenItem, as_open_item, filled_items
+from warmstart.logbook.ledger import Ledger, OpenItem, as_open_item, filled_items, item_key
 from warmstart.logbook.store import Logbook, handoff_id, open_logbook
 from warmstart.markdown.model import Decision, Handoff, Item
 from warmstart.markdown.read_handoff import read_handoff
@@ -249,4 +249,5 @@ def _suggest_flags(texts: Sequence[str]) -> str:
 
 
 def _normalize_query(text: str) -> str:
-    return " ".join(text.replace("`", "").casefold().split()).rstrip(".")
+    """Return the key of an item's text, ignoring backticks, which are awkward in a shell."""
+    return item_key(text.replace("`", ""))

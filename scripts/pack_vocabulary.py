@@ -6,7 +6,7 @@ from base64 import b64decode
 from itertools import accumulate
 from pathlib import Path
 
-from warmstart.tokens.o200k import PATH, SIZE, TOKENS_START, head
+from warmstart.tokens.o200k import PATH, TOKEN_COUNT, TOKENS_START, sort_key
 
 
 def pack(published: bytes) -> bytes:
@@ -17,12 +17,12 @@ def pack(published: bytes) -> bytes:
     tokens = sorted(ranks)
     positions = {token: position for position, token in enumerate(tokens)}
     numbers = [
-        *map(head, tokens),
+        *map(sort_key, tokens),
         *(ranks[token] for token in tokens),
         *(_parent(token, positions) for token in tokens),
         *accumulate(map(len, tokens), initial=TOKENS_START),
     ]
-    return struct.pack(f"<{SIZE}Q{3 * SIZE + 1}I", *numbers) + b"".join(tokens)
+    return struct.pack(f"<{TOKEN_COUNT}Q{3 * TOKEN_COUNT + 1}I", *numbers) + b"".join(tokens)
 
 
 def _parent(token: bytes, positions: dict[bytes, int]) -> int:

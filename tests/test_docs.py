@@ -5,10 +5,10 @@ import re
 import pytest
 from ruamel.yaml import YAML
 
+from support.config import parse_config
 from support.source import ROOT
 from warmstart.cli.dispatch import COMMANDS
 from warmstart.config import Config
-from warmstart.config_file import parse_config
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 REFERENCE = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
@@ -35,3 +35,11 @@ def test_links_lead_somewhere(page):
         text = (page.parent / (path or page.name)).read_text(encoding="utf-8")
         titles = re.findall(r"(?m)^#+ (.*)", text.lower())
         assert not anchor or anchor in [re.sub(r"[^\w -]", "", t).replace(" ", "-") for t in titles]
+
+
+def test_the_architecture_page_names_real_modules_for_every_command():
+    page = (ROOT / "docs/architecture.md").read_text("utf-8")
+    table = page.split("| Command or hook |")[1].split("\n\n")[0]
+    assert [name for name in COMMANDS if f"`{name}`" not in table] == []
+    modules = re.findall(r"`(\w+/\w+)`", table)
+    assert [name for name in modules if not (ROOT / f"hooks/warmstart/{name}.py").exists()] == []

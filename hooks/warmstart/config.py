@@ -23,7 +23,6 @@ Rule = Literal[
 ]  # fmt: skip
 
 FIELDS: tuple[Field, ...] = get_args(Field)
-RULES: tuple[Rule, ...] = get_args(Rule)
 
 _DOCUMENTATION = (
     "*.md", "*.mdx", "*.rst", "*.adoc", "/docs/", "/doc/",

@@ -27,11 +27,6 @@ _RANGES = {
 _POSITIVE = range(1, 10**9)
 
 
-def parse_config(text: str) -> Config:
-    """Return the settings in `text`, with defaults for the rest."""
-    return build_config(read_settings(text))
-
-
 def read_settings(text: str) -> dict[str, Any]:
     """Return the settings in `text` as plain data. A mistake raises an error naming its line."""
     root = _compose(text)

@@ -16,12 +16,12 @@ def write_atomically(
     data: bytes,
     *,
     mode: int | None = None,
-    spare: Path | None = None,
+    temp_dir: Path | None = None,
     sync: bool = True,
 ) -> None:
     """Replace a file whole or not at all, keeping its permissions unless `mode` is given.
 
-    The temporary file is made in the folder `spare` if that is on the same file system, so that a
+    The temporary file is made in `temp_dir` if that is on the same file system, so that a
     killed process leaves nothing in the work tree. Without `sync` this does not wait for the disk,
     which is enough for a file that is read at once.
     """
@@ -31,7 +31,7 @@ def write_atomically(
         if mode is None and path.exists():
             mode = path.stat().st_mode
         try:
-            _write_and_rename(path, data, mode, spare or path.parent, sync)
+            _write_and_rename(path, data, mode, temp_dir or path.parent, sync)
         except OSError as error:
             if error.errno != errno.EXDEV:
                 raise
@@ -44,7 +44,7 @@ def write_atomically(
 
 
 @contextlib.contextmanager
-def locked(path: Path) -> Iterator[None]:
+def file_lock(path: Path) -> Iterator[None]:
     """Hold the lock file `path`. The system releases it if the process dies."""
     import filelock  # slow to import, and only writers need it
 

@@ -8,7 +8,7 @@ from support.agents import Claude, Codex, Cursor, Gemini
 from support.opencode import OpenCode
 from support.project import LOGBOOK, Project
 from support.wiring import rendered
-from warmstart.scaffold.agent_settings import SHARED
+from warmstart.scaffold.agent_settings import AGENT_SETTINGS_PATHS
 
 STAND_INS = {kind.name: kind for kind in (Claude, Codex, Gemini, Cursor, OpenCode)}
 
@@ -17,7 +17,7 @@ STAND_INS = {kind.name: kind for kind in (Claude, Codex, Gemini, Cursor, OpenCod
 def wired(tmp_path):
     """Return a project with every agent's generated settings, at a path that needs quoting."""
     project = Project.create(tmp_path / "Zoë's $HOME app")
-    paths = (*SHARED, ".opencode/plugins/warmstart.js")
+    paths = (*AGENT_SETTINGS_PATHS, ".opencode/plugins/warmstart.js")
     project.commit("Start the project", LOGBOOK | {path: rendered()[path] for path in paths})
     return project
 

@@ -9,7 +9,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from support.wiring import AGENTS, rendered
-from warmstart.scaffold.agent_settings import SHARED
+from warmstart.scaffold.agent_settings import AGENT_SETTINGS_PATHS
 
 SKILLS = {f"skills/warmstart-{name}/SKILL.md" for name in ("handoff", "resume")}
 COMMON_SKILLS = {f".agents/{skill}" for skill in SKILLS}
@@ -25,7 +25,7 @@ def added(*answers):
 def servers(files):
     """Return each file's MCP servers, as command lines by name."""
     found = {}
-    for path in [path for path in SHARED[1:] if path in files]:
+    for path in [path for path in AGENT_SETTINGS_PATHS[1:] if path in files]:
         settings = (tomllib if path.endswith(".toml") else json).loads(files[path])
         for table in settings.keys() & {"mcpServers", "mcp_servers", "mcp"}:
             found[path] = {
@@ -38,7 +38,7 @@ def servers(files):
 def test_only_the_chosen_agents_get_files():
     assert added(("claude",), False, False) == CLAUDE
     assert added(AGENTS[1:], False, False) == {*OTHERS, PLUGIN}
-    assert added() == {*SHARED, *CLAUDE, *OTHERS, PLUGIN}
+    assert added() == {*AGENT_SETTINGS_PATHS, *CLAUDE, *OTHERS, PLUGIN}
     assert servers(rendered(AGENTS[1:], False, False)) == {}
 
 

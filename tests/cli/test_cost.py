@@ -6,7 +6,7 @@ from support.project import Project
 from support.session_databases import save_session
 from support.sessions import START, iso, timed, tool_use
 from support.transcripts import claude_reply, claude_user, save
-from warmstart.text.terminal import bars
+from warmstart.text.terminal import draw_bars
 
 DAY = 86_400
 CONFIG = {".warmstart/config.yaml": "base_branches: [main]\n"}
@@ -120,5 +120,5 @@ def test_a_shallow_clone_cannot_date_the_adoption(adopted, tmp_path):
 
 
 def test_only_zero_has_no_bar():
-    assert list(map(len, bars([0, 1, 1000]))) == [0, 1, 30]
-    assert bars([0, 0]) == ["", ""]
+    assert list(map(len, draw_bars([0, 1, 1000]))) == [0, 1, 30]
+    assert draw_bars([0, 0]) == ["", ""]

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from warmstart.drafts.load import draft_from
+from warmstart.drafts.load import load_draft
 
 
 @pytest.fixture
@@ -18,6 +18,6 @@ def drafted(tmp_path, top):
         path = tmp_path / "summary"
         text = content if isinstance(content, str) else json.dumps(content, indent=2)
         path.write_bytes(text.encode())
-        return draft_from(path, top, **options)
+        return load_draft(path, top, **options)
 
     return draft

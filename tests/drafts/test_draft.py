@@ -60,5 +60,5 @@ def test_each_field_keeps_its_first_items(drafted):
         tuple(steps[: len(draft.done)]),
         tuple(steps[: len(draft.next)]),
     )
-    assert draft.left_out == 160 - len(draft.done) - len(draft.next)
+    assert draft.dropped_items == 160 - len(draft.done) - len(draft.next)
     assert len(drafted({"user_intent": "Ship", "next_step": steps}, budget=300).next) < 5

@@ -4,7 +4,7 @@ from support import sessions
 from support.session_databases import FORMATS, goose, save_session, save_tables
 from support.sessions import text, tool_result, tool_use
 from support.transcripts import claude_reply, claude_user, jsonl
-from warmstart.drafts.load import draft_from
+from warmstart.drafts.load import load_draft
 from warmstart.errors import WarmstartError
 
 
@@ -18,7 +18,7 @@ def command_records(*outcomes):
 
 @pytest.mark.parametrize("kind", FORMATS)
 def test_every_format_keeps_what_came_before_a_compaction(tmp_path, top, kind):
-    draft = draft_from(save_session(tmp_path / "session", kind, top), top)
+    draft = load_draft(save_session(tmp_path / "session", kind, top), top)
     assert (draft.objective, draft.done[0]) == (sessions.PROMPT, sessions.REPLY)
     assert (draft.read, draft.files) == (("notes.txt",), ("app.py",))
     assert draft.pending == ("`make test` failed: error: page 2 is empty",)
@@ -100,6 +100,6 @@ def test_a_database_gives_the_last_session_that_ran_here(tmp_path, top):
         later = {"created_timestamp": sessions.START + day * 86_400, "content_json": [text(name)]}
         tables["messages"].append({**tables["messages"][0], **later, "session_id": name})
     path = save_tables(tmp_path / "sessions.db", tables)
-    assert draft_from(path, top).objective == "s2"
+    assert load_draft(path, top).objective == "s2"
     with pytest.raises(WarmstartError, match="no session that ran in"):
-        draft_from(path, tmp_path / "another")
+        load_draft(path, tmp_path / "another")

@@ -8,7 +8,7 @@ from support.branches import CONFIG, code, fields, hand_off, land, logbook, open
 from support.project import HANDOFF
 from support.secrets import GITHUB_TOKEN
 from warmstart.editing.handoff import compose_objective
-from warmstart.logbook.changed_files import MOST_LISTED, is_listing, listing
+from warmstart.logbook.changed_files import MAX_LISTED_FILES, format_file_list, is_file_list
 
 FAILING = "printf '1..2\\nok 1 - lists\\nnot ok 2 - pages\\n'; exit 1\n"
 
@@ -194,16 +194,16 @@ def test_out_does_not_overwrite_another_file(project, tmp_path):
 
 def test_many_files_are_folded_into_folders():
     paths = ["setup.py", "src/main.py", *(f"src/api/v{n}.py" for n in range(30))]
-    assert listing(paths) == "`setup.py`, `src/api/` (30 files), `src/main.py`"
+    assert format_file_list(paths) == "`setup.py`, `src/api/` (30 files), `src/main.py`"
 
 
 @given(
     st.lists(st.from_regex(r"([abc]/){0,3}[d-z` ,]{0,2}x", fullmatch=True), unique=True, min_size=1)
 )
 def test_a_listing_is_short_and_is_recognised(paths):
-    text = listing(paths)
-    assert is_listing(text)
-    assert text.count("x`") <= MOST_LISTED
+    text = format_file_list(paths)
+    assert is_file_list(text)
+    assert text.count("x`") <= MAX_LISTED_FILES
 
 
 @pytest.mark.parametrize(

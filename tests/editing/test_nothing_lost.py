@@ -16,7 +16,7 @@ from support.branches import (
     switch,
 )
 from support.project import HANDOFF
-from warmstart.editing.editor import clean
+from warmstart.editing.editor import clean_text
 from warmstart.logbook.ledger import Ledger
 from warmstart.markdown.vocabulary import is_filler
 
@@ -28,7 +28,7 @@ PIECES = (
 )  # fmt: skip
 texts = (
     (st.lists(st.sampled_from(PIECES), min_size=1, max_size=6).map("".join) | st.text())
-    .map(clean)
+    .map(clean_text)
     .filter(lambda text: text and not is_filler(text))
 )
 FIELDS = ("objective", "done", "pending", "next", "avoid", "read", "skills")

@@ -18,13 +18,15 @@ def repo(project):
 def add_run(repo):
     log = records.new_log_path(repo)
     log.write_text("ten bytes\n")
-    records.save_record(repo, records.load(repo)[0]._replace(log=log.name))
+    records.save_record(repo, records.load_records(repo)[0]._replace(log=log.name))
     return log
 
 
 def test_old_records_and_logs_are_pruned(repo):
     logs = [add_run(repo) for _ in range(7)]
-    assert [record.log for record in records.load(repo)] == [log.name for log in logs[:1:-1]]
+    assert [record.log for record in records.load_records(repo)] == [
+        log.name for log in logs[:1:-1]
+    ]
     assert set(logs[0].parent.glob("*.log")) == set(logs[2:])
 
 
@@ -50,7 +52,7 @@ def test_a_damaged_record_is_passed_over(project, repo):
     changes += [{"untracked": {"new.py": ["100644", "not hex"]}}, {"counts": [-1, 0, 0]}]
     for data in damaged + [json.dumps(good | change).encode() for change in changes]:
         file.write_bytes(data)
-        assert records.load(repo) == [], data[:200]
+        assert records.load_records(repo) == [], data[:200]
     assert staged(project).state == on_disk(project).state == "none"
     assert verify(project)["verified"] == on_disk(project).state == "pass"
 

@@ -3,9 +3,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from warmstart.evidence.records import Counts, RunRecord
-from warmstart.evidence.trailers import ReportedRun, handoff_line, parse_summary, verified_value
+from warmstart.evidence.trailers import (
+    ReportedRun,
+    parse_reported_run,
+    verification_field,
+    verified_value,
+)
 from warmstart.evidence.verdict import Verdict
-from warmstart.git.fingerprint import Tree
+from warmstart.git.fingerprint import EditedTree
 
 CODE, OTHER = "9f2c41d07ab3", "0123456789ab"
 NUMBERS = st.integers(0, 2) | st.integers(0, 10**12)
@@ -13,20 +18,23 @@ NUMBERS = st.integers(0, 2) | st.integers(0, 10**12)
 
 def record(command="./init.sh test", exit_code=1, counts=(41, 1)):
     counts = counts and Counts(*counts)
-    return RunRecord(command, 0, exit_code, counts, (), "", CODE, Tree(None), {}, {}, ())
+    return RunRecord(command, 0, exit_code, counts, (), "", CODE, EditedTree(None), {}, {}, ())
 
 
 @pytest.mark.parametrize("state", ["fail", "stale"])
 def test_the_wording(state):
     verdict = Verdict(state, record(), code=CODE, tracked_code=CODE)
     assert verified_value(verdict) == f"{state}, 41 passed, 1 failed, code {CODE}"
-    assert handoff_line(verdict) == f"`./init.sh test`: {verified_value(verdict)}"
-    assert parse_summary(verified_value(verdict)).covers(CODE) == (state == "fail")
+    assert verification_field(verdict) == f"`./init.sh test`: {verified_value(verdict)}"
+    assert parse_reported_run(verified_value(verdict)).covers(CODE) == (state == "fail")
 
 
 def test_nothing_was_run():
-    assert (verified_value(Verdict("none")), handoff_line(Verdict("none"))) == ("none", "Not run")
-    assert parse_summary("none") == parse_summary("Not run") == ReportedRun("none")
+    assert (verified_value(Verdict("none")), verification_field(Verdict("none"))) == (
+        "none",
+        "Not run",
+    )
+    assert parse_reported_run("none") == parse_reported_run("Not run") == ReportedRun("none")
 
 
 @given(
@@ -39,19 +47,21 @@ def test_nothing_was_run():
 def test_both_forms_read_back(state, command, exit_code, counts, left_out):
     run = record(command, exit_code, counts)
     staged = Verdict(state, run, left_out=left_out, code=CODE)
-    assert parse_summary(verified_value(staged)) == ReportedRun(state, run.result.counts_text, CODE)
+    assert parse_reported_run(verified_value(staged)) == ReportedRun(
+        state, run.result.counts_text, CODE
+    )
     on_disk = Verdict(state, run, code=CODE, tracked_code=OTHER)
-    assert parse_summary(handoff_line(on_disk)) == ReportedRun(
+    assert parse_reported_run(verification_field(on_disk)) == ReportedRun(
         state, run.result.counts_text, CODE, OTHER
     )
 
 
 def test_a_line_may_be_wrapped():
-    assert parse_summary(f"`make`: pass, 2 passed,\n  0 failed, code {CODE}.").covers(CODE)
+    assert parse_reported_run(f"`make`: pass, 2 passed,\n  0 failed, code {CODE}.").covers(CODE)
 
 
 @pytest.mark.parametrize(
     "text", ["", "All tests pass", "pass, 41 passed, 0 failed", f"pass, trust me, code {CODE}"]
 )
 def test_a_typed_claim_is_no_summary(text):
-    assert parse_summary(text) is None
+    assert parse_reported_run(text) is None

@@ -1,13 +1,13 @@
 from support.evidence import FAILING, during_tests, head_code, logbook, on_disk, staged, verify
 from support.project import LOGBOOK
-from warmstart.evidence.trailers import handoff_line, parse_summary, verified_value
-from warmstart.evidence.verdict import Verdict, judge_work_tree, staged_verdict
+from warmstart.evidence.trailers import parse_reported_run, verification_field, verified_value
+from warmstart.evidence.verdict import Verdict, staged_verdict, work_tree_verdict
 
 
 def test_with_no_record_git_is_not_needed(project, monkeypatch):
     book = logbook(project)
     monkeypatch.setenv("PATH", "")
-    assert staged_verdict(book) == judge_work_tree(book) == Verdict("none")
+    assert staged_verdict(book) == work_tree_verdict(book) == Verdict("none")
 
 
 def test_what_was_tested_is_committed(project):
@@ -93,7 +93,7 @@ def test_removing_a_new_file_again_is_stale(project):
 def test_the_handoff_covers_a_commit_with_or_without_the_untracked_files(project):
     project.write({"new.py": "x = 1\n"})
     verify(project)
-    summary = parse_summary(handoff_line(on_disk(project)))
+    summary = parse_reported_run(verification_field(on_disk(project)))
     assert summary.covers(head_code(project))
     project.commit("Add it")
     assert summary.covers(head_code(project))

@@ -4,7 +4,7 @@ import pytest
 
 from support.evidence import FAILING, head_code, on_disk, staged, verify
 from support.project import Project
-from warmstart.evidence.trailers import parse_summary, verified_value
+from warmstart.evidence.trailers import parse_reported_run, verified_value
 
 HOOK = """#!/bin/sh
 exec python -c '
@@ -33,7 +33,7 @@ def test_amend(branch):
 
 
 def test_rebase(branch):
-    reported = parse_summary(verified_value(staged(branch)))
+    reported = parse_reported_run(verified_value(staged(branch)))
     for name, state in [("PROGRESS.md", "pass"), ("app.py", "stale")]:
         branch.git("switch", "main")
         branch.commit("Move on", {name: "new\n"})
@@ -80,6 +80,6 @@ def test_a_hook_judges_the_index_that_git_is_committing(branch, options, state):
     verify(branch)
     branch.write({".git/hooks/commit-msg": HOOK})
     branch.git("commit", "-m", "Both", *options)
-    reported = parse_summary(branch.git("log", "-1", "--format=%(trailers:key=Verified)"))
+    reported = parse_reported_run(branch.git("log", "-1", "--format=%(trailers:key=Verified)"))
     assert reported.state == state
     assert reported.covers(head_code(branch)) == (state == "pass")

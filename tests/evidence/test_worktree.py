@@ -7,7 +7,7 @@ import pytest
 from support.evidence import head_code, logbook, on_disk, staged, verify
 from support.project import LOGBOOK, Project
 from warmstart.evidence import worktree
-from warmstart.evidence.worktree import capture
+from warmstart.evidence.worktree import scan_work_tree
 
 CASES = {
     "autocrlf": r"git config core.autocrlf true; printf 'a\r\n' | tee app.py > new.py",
@@ -64,7 +64,7 @@ def test_nothing_is_written(project):
     project.write({"app.py": "1\n", "new.py": "2\n"})
     book = logbook(project)
     before = files()
-    assert list(capture(book).untracked) == ["new.py"]
+    assert list(scan_work_tree(book).untracked) == ["new.py"]
     assert files() == before
 
 

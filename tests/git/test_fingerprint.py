@@ -5,7 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.project import Project
-from warmstart.git.fingerprint import Tree, commit_fingerprint, differences, fingerprint
+from warmstart.git.fingerprint import (
+    EditedTree,
+    commit_fingerprint,
+    differing_paths,
+    tree_fingerprint,
+)
 from warmstart.git.repo import Repo, TreeEntry
 
 # "a" sorts differently against its neighbours as a folder than as a file.
@@ -43,11 +48,11 @@ def test_it_is_the_id_that_git_gives_the_tree(tmp_path, algorithm, width):
     def check(old, new, keep, left_out):
         old, new = entries(old, width), entries((old if keep else {}) | new, width)
         edits = {path: new.get(path) for path in old | new if old.get(path) != new.get(path)}
-        tree = Tree(write_tree(repo, old), edits)
+        tree = EditedTree(write_tree(repo, old), edits)
         code = {p: e for p, e in new.items() if p not in left_out and not inside(p, left_out)}
-        assert fingerprint(repo, tree, left_out) == write_tree(repo, code)[:12]
-        assert differences(repo, Tree(tree.base), tree) == sorted(edits)
-        assert differences(repo, Tree(write_tree(repo, new)), tree) == []
+        assert tree_fingerprint(repo, tree, left_out) == write_tree(repo, code)[:12]
+        assert differing_paths(repo, EditedTree(tree.base), tree) == sorted(edits)
+        assert differing_paths(repo, EditedTree(write_tree(repo, new)), tree) == []
 
     check()
 

@@ -6,7 +6,7 @@ from support.branches import CONFIG, switch
 from support.layouts import DECISION_LOGS
 from warmstart.markdown.model import Decision
 from warmstart.markdown.read_decisions import read_adr, read_decisions
-from warmstart.markdown.write_decisions import add_decisions, add_numbered, new_adr
+from warmstart.markdown.write_decisions import add_decisions, add_numbered_decision, new_adr
 from warmstart.markdown.write_handoff import append_items
 
 NEW = Decision("2026-04-01-k3f9", "Cache", "speed")
@@ -30,19 +30,19 @@ DECIDE = ("decide", "Cache", "--why", "speed", "--format", "json")
     ],
 )
 def test_the_next_number_is_taken(text, added):
-    assert add_numbered(text, NEW) == text + added
+    assert add_numbered_decision(text, NEW) == text + added
 
 
 @pytest.mark.parametrize("text", DECISION_LOGS.values(), ids=DECISION_LOGS)
 def test_every_layout_takes_a_decision(text):
-    assert read_decisions(add_numbered(text, NEW))[-1][1:3] == ("Cache", "speed")
+    assert read_decisions(add_numbered_decision(text, NEW))[-1][1:3] == ("Cache", "speed")
 
 
 def test_an_id_that_others_cite_is_kept_and_upsets_neither_count_nor_order():
     text = add_decisions(
         "## D-2: B\nWhy: b\n\n## D-1: A\nWhy: a\n", [NEW._replace(id="2026-04-01-abc1")]
     )
-    ids = [each.id for each in read_decisions(add_numbered(text, NEW))]
+    ids = [each.id for each in read_decisions(add_numbered_decision(text, NEW))]
     assert ids == ["D-3", "2026-04-01-abc1", "D-2", "D-1"]
 
 
@@ -84,5 +84,5 @@ def test_decide_counts_in_a_folder_of_records(project):
     ],
 )
 def test_a_file_without_labels_is_written_in_the_language_of_its_prose(prose, why, next):
-    assert f"- {why}: speed" in add_numbered(f"## D-1: A\n{prose}\n", NEW)
+    assert f"- {why}: speed" in add_numbered_decision(f"## D-1: A\n{prose}\n", NEW)
     assert f"## {next}\n" in append_items(f"# A\n- [x] {prose}\n", "next", ["a"])

@@ -46,7 +46,7 @@ def test_marks_are_not_other_comments():
     text = "".join(
         f"<!-- warmstart: {each} -->\n" for each in ("ignore secret", "end", "a=b%20c d=")
     )
-    assert read_handoff(text).marks == {"a": "b c", "d": ""}
+    assert read_handoff(text).metadata == {"a": "b c", "d": ""}
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

@@ -45,7 +45,7 @@ handoffs = st.just(HANDOFF) | st.sampled_from(list(LAYOUTS.values()))
 
 def state(text):
     handoff = read_handoff(text)
-    return {field: handoff.texts(field) for field in FIELDS} | {"marks": handoff.marks}
+    return {field: handoff.texts(field) for field in FIELDS} | {"marks": handoff.metadata}
 
 
 def only_adds(before, after):
@@ -105,5 +105,5 @@ def test_a_decision_record(decision):
 @given(texts, st.dictionaries(words, st.text()))
 def test_title_and_marks(title, marks):
     handoff = read_handoff(set_metadata(new_handoff(title), marks))
-    assert (handoff.title, handoff.marks) == (title, marks)
+    assert (handoff.title, handoff.metadata) == (title, marks)
     assert [(each.field, each.items) for each in handoff.sections] == [(f, ()) for f in FIELDS[:7]]

@@ -139,7 +139,7 @@ def test_a_file_that_would_swallow_the_text_is_refused():
 def test_marks_are_set_replaced_and_removed():
     text = set_metadata(HANDOFF, {"branch": "a/b c-->"})
     assert text.splitlines()[1] == "<!-- warmstart: branch=a/b%20c-%2D%3E -->"
-    assert read_handoff(set_metadata(text, {"x": "1"})).marks == {"x": "1"}
+    assert read_handoff(set_metadata(text, {"x": "1"})).metadata == {"x": "1"}
     assert set_metadata(text, {}) == HANDOFF
     assert set_metadata("a <!-- warmstart: b=> -->\n", {"c": "d"}) == "a <!-- warmstart: c=d -->\n"
 

@@ -2,11 +2,12 @@
 
 import re
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
-from warmstart.config import RULES, Config
-from warmstart.config_file import parse_config
+from support.config import parse_config
+from warmstart.config import Config, Rule
 from warmstart.rules.finding import severity_of
 from warmstart.rules.staleness import MAX_HISTORY_COMMITS
 
@@ -19,10 +20,10 @@ def example(language):
 
 
 def test_every_rule_has_a_section_in_order():
-    assert tuple(SECTIONS) == RULES
+    assert tuple(SECTIONS) == get_args(Rule)
 
 
-@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("rule", get_args(Rule))
 def test_a_section_gives_the_default_severity_a_reason_and_a_fix(rule):
     default, _reason, *_, fix = SECTIONS[rule].strip().split("\n\n")
     assert default.startswith(f"Default: {severity_of(Config(), rule, 'AGENTS.md')}.")

@@ -17,7 +17,7 @@ DECISION = f"### Use cursors\n- Id: cursors\n- Why: `{USERS}` skips rows\n- Appl
 
 def find(project, path="AGENTS.md", snapshot=WorkTree):
     repo = Repo.find(project.path)
-    return stale_path.find(open_logbook(repo, snapshot(repo)), path, repo.head)
+    return stale_path.find_stale_paths(open_logbook(repo, snapshot(repo)), path, repo.head)
 
 
 def removed_now(project, path="AGENTS.md"):

@@ -2,8 +2,8 @@
 
 import pytest
 
+from support.config import parse_config
 from support.source import contents, copier_copy, only_adds, printed_commands
-from warmstart.config_file import parse_config
 
 OLD_PROJECT = {
     "AGENTS.md": "# Rules\r\n\r\nUse tabs.\r\n",

@@ -5,7 +5,7 @@ import pytest
 
 from support.wiring import rendered
 from warmstart.errors import WarmstartError
-from warmstart.scaffold.agent_settings import SHARED, merge_agent_settings
+from warmstart.scaffold.agent_settings import AGENT_SETTINGS_PATHS, merge_agent_settings
 from warmstart.scaffold.jsonc_edit import parse_jsonc
 
 CLAUDE, CURSOR = ".claude/settings.json", ".cursor/hooks.json"
@@ -52,12 +52,12 @@ def keeps_every_character(before, after):
     return all(character in rest for character in before)
 
 
-@pytest.mark.parametrize("path", SHARED)
+@pytest.mark.parametrize("path", AGENT_SETTINGS_PATHS)
 def test_what_was_seeded_is_left_alone(path):
     assert merged(path, "") == merged(path, rendered()[path]) == rendered()[path]
 
 
-@pytest.mark.parametrize("path", [path for path in SHARED if path.endswith(".json")])
+@pytest.mark.parametrize("path", [path for path in AGENT_SETTINGS_PATHS if path.endswith(".json")])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_json_only_gains_and_can_be_restored(path, newline):
     before = SETTINGS.replace("\n", newline)

@@ -4,8 +4,8 @@ import os
 
 import pytest
 
+from support.config import parse_config
 from support.source import contents, release
-from warmstart.config_file import parse_config
 
 WORKFLOW = ".github/workflows/warmstart.yml"
 ANSWERS = ".warmstart/answers.yml"

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from support.project import INIT_SH
-from warmstart.shell.init_script import lacks_verb, script_shell, syntax_error
+from warmstart.shell.init_script import find_syntax_error, lacks_verb, script_shell
 
 
 @pytest.mark.parametrize(
@@ -23,19 +23,19 @@ def test_shell_of(first_line, shell):
 
 
 def test_a_syntax_error_has_its_line():
-    fault = syntax_error("sh", b"echo a\necho b\nfi\necho c\n")
+    fault = find_syntax_error("sh", b"echo a\necho b\nfi\necho c\n")
     assert fault.line == 3
-    assert "fi" in fault.what
+    assert "fi" in fault.message
 
 
 def test_checking_syntax_runs_nothing(tmp_path):
-    assert syntax_error("sh", f"touch '{tmp_path}/ran'\n".encode()) is None
+    assert find_syntax_error("sh", f"touch '{tmp_path}/ran'\n".encode()) is None
     assert not (tmp_path / "ran").exists()
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
 def test_bash_is_judged_as_bash():
-    assert syntax_error("bash", b"shopt -s extglob\na=(1 2)\nls !(x)\n") is None
+    assert find_syntax_error("bash", b"shopt -s extglob\na=(1 2)\nls !(x)\n") is None
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,12 @@ import pytest
 
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import WorkTree
-from warmstart.shell.makefile import has_target
+from warmstart.shell.makefile import has_make_target
 
 
 def has_lint(blank, text):
     blank.write({"Makefile": text, "mk/a.mk": "lint:\n", "mk/b.mk": "include Makefile\nb:\n"})
-    return has_target(WorkTree(Repo.find(blank.path)), "Makefile", "lint")
+    return has_make_target(WorkTree(Repo.find(blank.path)), "Makefile", "lint")
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,8 @@
 
 import contextlib
 
+import pytest
+
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Index
 from warmstart.logbook.store import open_logbook
@@ -9,10 +11,12 @@ from warmstart.rules import contract, wiring
 
 
 def found(project, *, staged=False, local=False, cwd="."):
-    with contextlib.chdir(project.path / cwd):
+    with contextlib.chdir(project.path / cwd), pytest.MonkeyPatch.context() as patch:
+        if not local:
+            patch.setenv("CI", "true")  # where the clone's git hooks are not checked
         repo = Repo.find()
         logbook = open_logbook(repo, Index(repo) if staged else None)
-        return [*contract.check_init_script(logbook), *wiring.check_wiring(logbook, local)]
+        return [*contract.check_contract(logbook), *wiring.check_wiring(logbook)]
 
 
 def paste(project, fix, cwd="."):

@@ -1,6 +1,6 @@
 """Run `verify` in a project, and get the verdicts that follow from it."""
 
-from warmstart.evidence.verdict import judge_work_tree, staged_verdict
+from warmstart.evidence.verdict import staged_verdict, work_tree_verdict
 from warmstart.git.fingerprint import commit_fingerprint
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import open_logbook
@@ -27,7 +27,7 @@ def staged(project):
 
 
 def on_disk(project):
-    return judge_work_tree(logbook(project))
+    return work_tree_verdict(logbook(project))
 
 
 def head_code(project):

@@ -5,9 +5,9 @@ import contextlib
 import pytest
 from ruamel.yaml import YAML
 
+from support.config import parse_config
 from support.project import Project
 from support.source import contents, copier_copy, release
-from warmstart.config_file import parse_config
 
 AWKWARD = """X='a "b"' && printf '%s|' "$X" '$HOME' "it's" '{{ x }}' 'é\\n' # a comment"""
 PRINTED = """a "b"|$HOME|it's|{{ x }}|é\\n|"""

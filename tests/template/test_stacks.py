@@ -7,9 +7,9 @@ import subprocess
 import pytest
 from ruamel.yaml import YAML
 
+from support.config import parse_config
 from support.project import Project
 from support.source import ROOT, copier_copy
-from warmstart.config_file import parse_config
 from warmstart.tokens.count import count_tokens
 
 STACKS = {

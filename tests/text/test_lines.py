@@ -3,7 +3,7 @@ import codecs
 import pytest
 
 from warmstart.errors import WarmstartError
-from warmstart.text.lines import MAX_BYTES, decode, encode
+from warmstart.text.lines import MAX_BYTES, decode_file, encode_like
 
 TEXT = "# Progress\r\n\nÉtape 完了\n"
 
@@ -23,12 +23,12 @@ TEXT = "# Progress\r\n\nÉtape 完了\n"
 )
 def test_text_comes_out_the_same_and_goes_back_as_it_was(mark, encoding):
     data = mark + TEXT.encode(encoding)
-    assert decode(data, "a.md") == TEXT
-    assert encode(TEXT, like=data) == data
+    assert decode_file(data, "a.md") == TEXT
+    assert encode_like(TEXT, like=data) == data
 
 
 def test_a_new_file_is_plain_utf8():
-    assert encode("é", like=None) == b"\xc3\xa9"
+    assert encode_like("é", like=None) == b"\xc3\xa9"
 
 
 @pytest.mark.parametrize(
@@ -46,9 +46,9 @@ def test_a_new_file_is_plain_utf8():
 )
 def test_a_refusal_names_its_cause(data, cause):
     with pytest.raises(WarmstartError, match=cause):
-        decode(data, "a.md")
+        decode_file(data, "a.md")
 
 
 def test_bytes_from_the_command_line_that_were_not_utf8_are_refused():
     with pytest.raises(WarmstartError, match="not valid Unicode"):
-        encode("caf\udce9", like=None)
+        encode_like("caf\udce9", like=None)

@@ -1,10 +1,10 @@
 import pytest
 
-from warmstart.text.search import excerpt, search
+from warmstart.text.search import best_excerpt, search_documents
 
 
 def found(query, *texts):
-    return [texts[hit.document] for hit in search(query, [[text] for text in texts])]
+    return [texts[hit.document] for hit in search_documents(query, [[text] for text in texts])]
 
 
 @pytest.mark.parametrize(
@@ -52,6 +52,6 @@ def test_all_the_words_beat_some_and_a_rare_word_beats_a_common_one():
 
 
 def test_an_excerpt_shows_the_match():
-    shown = excerpt("filler " * 300 + "the Needle " + "filler " * 300, "needle", 100)
+    shown = best_excerpt("filler " * 300 + "the Needle " + "filler " * 300, "needle", 100)
     assert "Needle" in shown
     assert len(shown) == 102

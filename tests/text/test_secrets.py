@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.secrets import GITHUB_TOKEN, PRIVATE_KEY, armour, noise
-from warmstart.text.secrets import SHAPES, find_secrets, redact
+from warmstart.text.secrets import TOKEN_FORMATS, find_secrets, redact
 
 HEX = "0123456789abcdef"
 CAPITALS = string.ascii_uppercase + "234567"
@@ -41,7 +41,7 @@ WEBHOOKS = {
 
 
 def test_every_shape_has_a_case():
-    assert {shape.kind for shape in SHAPES} == {*TOKENS, *WEBHOOKS}
+    assert {shape.kind for shape in TOKEN_FORMATS} == {*TOKENS, *WEBHOOKS}
 
 
 @pytest.mark.parametrize("kind", TOKENS)

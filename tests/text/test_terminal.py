@@ -1,6 +1,6 @@
 import pytest
 
-from warmstart.text.terminal import display_width, list_some, strip_ansi
+from warmstart.text.terminal import abbreviate_list, display_width, strip_ansi
 
 
 @pytest.mark.parametrize(
@@ -20,5 +20,5 @@ def test_wide_characters_take_two_columns_and_accents_none():
 
 
 def test_a_long_list_ends_in_a_count():
-    assert list_some(list("abcd")) == "a, b, c, d"
-    assert list_some(list("abcde")) == "a, b, c and 2 more"
+    assert abbreviate_list(list("abcd")) == "a, b, c, d"
+    assert abbreviate_list(list("abcde")) == "a, b, c and 2 more"

@@ -14,7 +14,7 @@ from tiktoken_ext import openai_public
 
 from support.source import ROOT
 from warmstart.tokens import o200k
-from warmstart.tokens.count import TokenCounter, count_tokens, exceeds
+from warmstart.tokens.count import TokenCounter, count_tokens, exceeds_tokens
 from warmstart.tokens.o200k import Vocabulary
 
 PROSE = [
@@ -67,7 +67,7 @@ def test_the_packaged_vocabulary_is_the_published_one(ranks, official):
     pack = runpy.run_path(ROOT / "scripts/pack_vocabulary.py")["pack"]
     assert pack(published) == Path(o200k.PATH).read_bytes()
     assert definition["pat_str"] == o200k.PATTERN
-    assert max(map(len, ranks)) == o200k.LONGEST
+    assert max(map(len, ranks)) == o200k.MAX_TOKEN_BYTES
 
 
 @given(TEXTS)
@@ -93,8 +93,8 @@ def test_a_counter_is_exact_for_parts_and_for_strangers(full_count, whole, other
 @settings(max_examples=40)
 @given(TEXTS | st.text("a "))
 def test_exceeds_turns_at_the_count(full_count, text):
-    assert exceeds(text, full_count(text) - 1)
-    assert not exceeds(text, full_count(text))
+    assert exceeds_tokens(text, full_count(text) - 1)
+    assert not exceeds_tokens(text, full_count(text))
 
 
 def test_a_long_run_of_one_character_is_exact(full_count):
@@ -109,8 +109,9 @@ def test_a_million_blanks_do_not_crash(full_count):
 
 def test_a_clear_case_does_not_import_tiktoken():
     script = (
-        "import sys; from warmstart.tokens.count import exceeds;"
-        "print(exceeds('short', 5), exceeds(' word' * 6, 5), 'tiktoken' in sys.modules)"
+        "import sys; from warmstart.tokens.count import exceeds_tokens;"
+        "print(exceeds_tokens('short', 5), exceeds_tokens(' word' * 6, 5),"
+        "      'tiktoken' in sys.modules)"
     )
     assert (
         subprocess.check_output([sys.executable, "-c", script], text=True) == "False True False\n"

@@ -19,8 +19,8 @@ from mcp.types import INTERNAL_ERROR, CallToolResult, InputRequiredResult, Resou
 from pydantic import Field
 
 from warmstart.briefing import recall as recalling
-from warmstart.briefing.recall import fetch, search_documents
-from warmstart.briefing.resume import brief
+from warmstart.briefing.recall import searchable_documents, text_by_id
+from warmstart.briefing.resume import build_briefing
 from warmstart.editing.decide import record_decision
 from warmstart.editing.handoff import HandoffChanges, write_handoff
 from warmstart.error_handler import as_user_error
@@ -30,7 +30,7 @@ from warmstart.logbook.lookup import resolve_id
 from warmstart.logbook.store import handoff_id, open_logbook
 from warmstart.markdown.model import Decision
 from warmstart.rules.check import check_all
-from warmstart.rules.finding import as_lines
+from warmstart.rules.finding import report_lines
 from warmstart.text.sanitize import display_line, for_display
 
 Texts = Sequence[str]
@@ -48,7 +48,7 @@ def resume(
     budget: Annotated[int | None, Field(description="The most tokens to return")] = None,
 ) -> str:
     """Get the briefing: objective, next steps, open problems, test state and recent changes."""
-    return brief(open_logbook(Repo.find()), budget, target or None).text
+    return build_briefing(open_logbook(Repo.find()), budget, target or None).text
 
 
 def handoff(
@@ -91,15 +91,17 @@ def decide(
 
 def check() -> str:
     """Check the logbook and the project's wiring. Each finding comes with its fix."""
-    return "\n".join(as_lines(check_all(open_logbook(Repo.find())))) or "No findings."
+    return "\n".join(report_lines(check_all(open_logbook(Repo.find())))) or "No findings."
 
 
 def recall(
     query: Annotated[str, Field(description="Some words, or a file's path")],
-    limit: Annotated[int, Field(description="The most results")] = recalling.LIMIT,
+    limit: Annotated[int, Field(description="The most results")] = recalling.DEFAULT_LIMIT,
 ) -> str:
     """Search decisions and handoffs, past ones too. A path finds the decisions that govern it."""
-    return recalling.as_text(recalling.recall(open_logbook(Repo.find()), query, limit))
+    return recalling.format_results(
+        recalling.search_logbook(open_logbook(Repo.find()), query, limit)
+    )
 
 
 def _missing_fields_note(fields: Sequence[str]) -> str:
@@ -174,9 +176,9 @@ def _decision_resource(id: str) -> str:
 def _read_resource(kind: str, wanted: str) -> str:
     with _reported_as(ResourceError):
         logbook = open_logbook(Repo.find())
-        ids = (document.id for document in search_documents(logbook) if document.kind == kind)
+        ids = (document.id for document in searchable_documents(logbook) if document.kind == kind)
         if found := resolve_id(logbook, ids, wanted):
-            return fetch(logbook, found)
+            return text_by_id(logbook, found)
     raise ResourceNotFoundError(f"no {kind} has the id {display_line(wanted, 80)!r}: try recall")
 
 

@@ -8,16 +8,16 @@ import stat
 import time
 
 from warmstart.agents.session_state import SessionState
-from warmstart.briefing.resume import brief
+from warmstart.briefing.resume import build_briefing
 from warmstart.config import Context
 from warmstart.errors import WarmstartError
-from warmstart.evidence.records import known_litter, load
-from warmstart.evidence.trailers import parse_summary
-from warmstart.evidence.verdict import judge_work_tree
-from warmstart.git.history import between, log, uncommitted
+from warmstart.evidence.records import known_litter, load_records
+from warmstart.evidence.trailers import parse_reported_run
+from warmstart.evidence.verdict import work_tree_verdict
+from warmstart.git.history import changes_between, read_log, uncommitted_changes
 from warmstart.git.repo import Repo
 from warmstart.logbook.branch import current_branch_state
-from warmstart.logbook.drift import is_code_commit, measure_drift, substance
+from warmstart.logbook.drift import handoff_statements, is_code_commit, measure_drift
 from warmstart.logbook.store import Logbook, open_logbook
 from warmstart.rules.finding import severity_of
 from warmstart.text.terminal import one_line, plural
@@ -93,7 +93,7 @@ def _briefing_within(logbook: Logbook, max_bytes: int | None) -> str:
     """Return the briefing in `max_bytes`. Lowering its budget drops the least important first."""
     budget = logbook.config.budgets.briefing
     while True:
-        briefing = brief(logbook, budget)
+        briefing = build_briefing(logbook, budget)
         text = PREFACE + briefing.text
         size = len(text.encode(errors="replace"))
         if max_bytes is None or size <= max_bytes:
@@ -126,8 +126,10 @@ def _save_baseline(session: SessionState, logbook: Logbook) -> None:
 
 def _uncommitted_code(logbook: Logbook) -> set[str]:
     """Return the code files with uncommitted changes, without those that test runs leave."""
-    paths = {change.path for change in uncommitted(logbook.repo) if logbook.is_code(change.path)}
-    return paths - known_litter(logbook.repo.top, load(logbook.repo))
+    paths = {
+        change.path for change in uncommitted_changes(logbook.repo) if logbook.is_code(change.path)
+    }
+    return paths - known_litter(logbook.repo.top, load_records(logbook.repo))
 
 
 def _committed_code(logbook: Logbook, baseline: JsonObject) -> set[str]:
@@ -141,11 +143,13 @@ def _committed_code(logbook: Logbook, baseline: JsonObject) -> set[str]:
     if not oids or not (head := logbook.repo.head):
         return set()
     commits = (
-        commit for commit in log(logbook.repo, oids, "--no-walk") if is_code_commit(logbook, commit)
+        commit
+        for commit in read_log(logbook.repo, oids, "--no-walk")
+        if is_code_commit(logbook, commit)
     )
     touched = {change.path for commit in commits for change in commit.changes}
     # An amended commit also lists what it changed before the session.
-    net_changes = between(
+    net_changes = changes_between(
         logbook.repo, baseline_reflog[0].split()[0] if baseline_reflog else None, head
     )
     return set(filter(logbook.is_code, touched.intersection(change.path for change in net_changes)))
@@ -182,7 +186,7 @@ def _file_stamp(repo: Repo, path: str, by_content: bool) -> str:
 
 
 def _handoff_content(logbook: Logbook, path: str) -> list[str]:
-    return sorted(substance(logbook, logbook.text(path) or "", path))
+    return sorted(handoff_statements(logbook, logbook.text(path) or "", path))
 
 
 def _handoff_is_current(logbook: Logbook, handoff: str, changed: list[str]) -> bool:
@@ -190,10 +194,10 @@ def _handoff_is_current(logbook: Logbook, handoff: str, changed: list[str]) -> b
     if _mtime(logbook.repo, handoff) >= max(_mtime(logbook.repo, path) for path in changed):
         return True
     # A stash, a hook runner's too, moves a file's time and leaves its content as it was.
-    summaries = map(parse_summary, logbook.handoff(handoff).texts("verification"))
+    summaries = map(parse_reported_run, logbook.handoff(handoff).texts("verification"))
     if not (summary := next(filter(None, summaries), None)):
         return False
-    verdict = judge_work_tree(logbook)
+    verdict = work_tree_verdict(logbook)
     return verdict.state != "stale" and summary.covers(verdict.code)
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from git import Git, GitCommandError
 from warmstart.errors import WarmstartError
 from warmstart.evidence import process
-from warmstart.git.repo import REPOSITORY_VARIABLES, Repo, without_repository
+from warmstart.git.repo import REPOSITORY_VARIABLES, Repo, env_without_repository
 
 # A user's global hooks must not run in a copy that is about to be deleted.
 GIT_CONFIG = (f"core.hooksPath={os.devnull}", "clone.rejectShallow=false")
@@ -175,7 +175,7 @@ class Workspace:
         self.repo = repo
         self.top = root / (repo.top.name.lstrip(".") or "checkout")
         self.absent_submodules = check_out(repo.top, commit, self.top)
-        self.env, self.withheld = newcomer_environment(without_repository(), repo.top, self.top)
+        self.env, self.withheld = newcomer_environment(env_without_repository(), repo.top, self.top)
         self._root = root
         self._services = services
 

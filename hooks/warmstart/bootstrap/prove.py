@@ -10,11 +10,17 @@ from warmstart.bootstrap.steps import BootstrapRun
 from warmstart.errors import WarmstartError
 from warmstart.fixes import missing_file_advice
 from warmstart.git import refs
-from warmstart.git.history import uncommitted
+from warmstart.git.history import uncommitted_changes
 from warmstart.git.refs import branch_name
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
-from warmstart.logbook.branch import Branch, base_commits, current_branch_state, locate_at, on_base
+from warmstart.logbook.branch import (
+    Branch,
+    base_branch_state,
+    base_commits,
+    branch_state_at,
+    current_branch_state,
+)
 from warmstart.logbook.drift import measure_drift
 from warmstart.logbook.ledger import filled_items
 from warmstart.logbook.store import Logbook, find_logbook, open_logbook
@@ -63,7 +69,7 @@ def prove_commit(
     return BootstrapResult(commit, conditions, notes)
 
 
-def from_runner(environment: Mapping[str, str]) -> list[Push]:
+def pushes_from_runner(environment: Mapping[str, str]) -> list[Push]:
     """Return the one push that a hook runner names in the environment.
 
     pre-commit omits the commit when a root commit is pushed.
@@ -72,7 +78,7 @@ def from_runner(environment: Mapping[str, str]) -> list[Push]:
     return [(ref, environment.get("PRE_COMMIT_TO_REF") or ref or "HEAD")]
 
 
-def pushed_from_git(lines: Iterable[str]) -> list[Push]:
+def pushes_from_git(lines: Iterable[str]) -> list[Push]:
     """Parse the pushes that git writes to a pre-push hook's standard input, one to a line."""
     rows = (line.rsplit(None, 3) for line in lines)
     return [(ref, revision) for ref, revision, _, _ in (row for row in rows if len(row) == 4)]
@@ -133,9 +139,9 @@ def _branch_state(logbook: Logbook, commit: str, name: str) -> Branch:
     repo = logbook.repo
     if commit == repo.head and name in ("", refs.current_branch(repo)):
         return current_branch_state(logbook)
-    if refs.fits(name, logbook.config.base_branches):
-        return on_base(logbook, name, commit)
-    return locate_at(logbook, name, commit, base_commits(logbook))
+    if refs.branch_matches(name, logbook.config.base_branches):
+        return base_branch_state(logbook, name, commit)
+    return branch_state_at(logbook, name, commit, base_commits(logbook))
 
 
 def _timed(check: Callable[[], Condition]) -> Condition:
@@ -147,6 +153,6 @@ def _timed(check: Callable[[], Condition]) -> Condition:
 def _notes(repo: Repo, commit: str, is_met: bool) -> list[str]:
     if commit != repo.head:
         return [] if is_met else ["this commit is not checked out: switch to its branch to fix it"]
-    if count := len(uncommitted(repo)):
+    if count := len(uncommitted_changes(repo)):
         return [f"only what is committed was run, without your changes to {plural(count, 'file')}"]
     return [] if is_met else ["only what is committed is run, so commit the fix"]

@@ -15,18 +15,18 @@ from warmstart.evidence.log import log_excerpt
 from warmstart.evidence.process import ProcessResult, RunningCommand
 from warmstart.evidence.run import ProjectCommand, Verb, project_command, run_tests
 from warmstart.fixes import shell_path
-from warmstart.git.history import uncommitted
+from warmstart.git.history import uncommitted_changes
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import Logbook
 from warmstart.rules import contract
 from warmstart.rules.contract import (
-    MESSAGES,
+    FLAW_MESSAGES,
     check_test_command,
-    missing_verb,
+    missing_verb_error,
     why_pass_is_meaningless,
 )
 from warmstart.rules.finding import apply_severities
-from warmstart.shell.init_script import absent_interpreter
+from warmstart.shell.init_script import missing_interpreter
 
 PATH_WORD = r"""(['"`‘]?)([\w.@/+-]*[\w/])"""
 NOT_INSTALLED = (
@@ -82,7 +82,7 @@ class BootstrapRun:
         if command := self._announce_command("test"):
             return self._test(command)
         fix = f"write one, then set commands.test to the command that runs it {IN_CONFIG}"
-        return Condition(False, MESSAGES["no tests"], fix)
+        return Condition(False, FLAW_MESSAGES["no tests"], fix)
 
     def _set_up(self) -> Condition | None:
         """Run setup twice, and return the failed condition if either run fails."""
@@ -173,7 +173,7 @@ class BootstrapRun:
 
     def _check_script(self, verb: Verb) -> Condition | None:
         """Return a failed condition if `verb` needs `init.sh` and that script is broken."""
-        findings = apply_severities(self.logbook, contract.check_script(self.logbook))
+        findings = apply_severities(self.logbook, contract.check_init_script_runnable(self.logbook))
         if findings and self._uses_script(verb):
             return Condition(False, findings[0].message, findings[0].fix)
         return None
@@ -181,11 +181,11 @@ class BootstrapRun:
     def _script_fix(self, verb: Verb) -> str:
         """Return the fix for a missing interpreter or verb of `init.sh`, or an empty string."""
         path = self.logbook.config.paths.init
-        program = absent_interpreter(self.logbook.snapshot.read(path) or b"")
+        program = missing_interpreter(self.logbook.snapshot.read(path) or b"")
         if program and self._uses_script(verb):
             name = os.path.basename(program)
             return f"{program} is not on this machine: open {path} with `#!/usr/bin/env {name}`"
-        missing = missing_verb(self.logbook, verb)
+        missing = missing_verb_error(self.logbook, verb)
         return f"{missing.cause}: {missing.fix}" if missing else ""
 
 
@@ -237,7 +237,7 @@ def likely_causes(repo: Repo, checkout: Path, output: str) -> Iterator[FailureCa
     """Yield the causes of a failure that `output` mentions, the likeliest first."""
     output = output.replace(f"{checkout}{os.sep}", "./")
     mentioned = _MentionedFiles(output)
-    changes = uncommitted(repo)
+    changes = uncommitted_changes(repo)
     ignored = repo.git_z("ls-files", "-z", "-o", "-i", "--exclude-standard", "--directory")
     added = [change.path for change in changes if change.status == "A"]
     for path in (*added, *ignored):

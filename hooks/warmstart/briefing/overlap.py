@@ -12,7 +12,7 @@ from warmstart.logbook.in_flight import (
     unlanded_files,
 )
 from warmstart.text.sanitize import display_line
-from warmstart.text.terminal import list_some
+from warmstart.text.terminal import abbreviate_list
 
 _MAX_BRANCHES = 15  # the newest are checked, so that a remote full of old ones costs nothing
 _MAX_CANDIDATES = 5  # of those, how many get the exact, expensive check
@@ -35,8 +35,8 @@ def overlap_lines(state: WorkState) -> list[str]:
         tip for tip in newest.values() if bases and our_files & _possible_files(state, tip, bases)
     ]
     return [
-        f"branch {display_line(tip.ref.label)}, "
-        f"which changes {list_some([*map(display_line, shared)])} too"
+        f"branch {display_line(tip.ref.short_name)}, "
+        f"which changes {abbreviate_list([*map(display_line, shared)])} too"
         for tip in candidates[:_MAX_CANDIDATES]
         if (shared := sorted(our_files & _unshared_files(state, tip, bases, branch.head)))
     ]

@@ -19,11 +19,11 @@ from warmstart.logbook.lookup import (
 from warmstart.logbook.store import Logbook
 from warmstart.markdown.inline import code_spans
 from warmstart.markdown.model import Decision, Handoff
-from warmstart.text.lines import lines_of
+from warmstart.text.lines import split_lines
 from warmstart.text.sanitize import display_line, for_display
-from warmstart.text.search import Hit, excerpt, search
+from warmstart.text.search import SearchHit, best_excerpt, search_documents
 
-LIMIT = 10
+DEFAULT_LIMIT = 10
 _MAX_PASSAGES = 3  # shown of each result, beside its title
 _MAX_WIDTH = 400  # characters of each passage
 _MAX_COMMITS = 3000  # searched for handoffs that the tree does not have
@@ -62,7 +62,7 @@ class MemoryFact(NamedTuple):
     line: int
 
 
-def recall(logbook: Logbook, query: str, limit: int = LIMIT) -> list[RecallResult]:
+def search_logbook(logbook: Logbook, query: str, limit: int = DEFAULT_LIMIT) -> list[RecallResult]:
     """Return the best matches for some words or a path.
 
     For a path, the decisions on it come first, then the handoffs that changed it, then mentions.
@@ -72,24 +72,24 @@ def recall(logbook: Logbook, query: str, limit: int = LIMIT) -> list[RecallResul
         raise WarmstartError(
             cause, warmstart_command(logbook.repo, "recall", "some words", "--limit", "10")
         )
-    documents = search_documents(logbook)
+    documents = searchable_documents(logbook)
     path = _repository_path(logbook, query.strip())
     named = [n for n, document in enumerate(documents) if document.id == query.strip()]
     direct = [*named, *_documents_about(logbook, documents, path)]
     exists = logbook.snapshot.exists(path)
     is_path = ("/" in query or "." in query) if exists else ("/" in query and " " not in query)
-    hits = search(
+    hits = search_documents(
         path if is_path else query, [document.passages for document in documents], is_path
     )
     hits.sort(key=lambda hit: -hit.score * _weight(documents[hit.document]))
-    ranked: dict[int, Hit] = {n: Hit(n, 0, []) for n in direct}
+    ranked: dict[int, SearchHit] = {n: SearchHit(n, 0, []) for n in direct}
     ranked |= {hit.document: hit for hit in hits}
     return [_result(documents[n], hit, query) for n, hit in list(ranked.items())[:limit]]
 
 
-def fetch(logbook: Logbook, wanted: str) -> str:
+def text_by_id(logbook: Logbook, wanted: str) -> str:
     """Return the whole text of a handoff or decision, given its id or a unique part of that."""
-    decisions = {d.id: d for d in reversed(search_documents(logbook)) if d.decision}
+    decisions = {d.id: d for d in reversed(searchable_documents(logbook)) if d.decision}
     handoffs = {stored.id: stored for stored in _stored_handoffs(logbook)}
     ids = [*decisions, *handoffs]
     name = resolve_id(logbook, ids, wanted, "recall", "--id") if wanted.strip() else None
@@ -107,7 +107,7 @@ def fetch(logbook: Logbook, wanted: str) -> str:
     )
 
 
-def as_text(results: Sequence[RecallResult]) -> str:
+def format_results(results: Sequence[RecallResult]) -> str:
     """Format the results for a terminal or an agent."""
     blocks = (
         "\n  ".join((f"{result.kind} {result.id} · {result.source}", *result.text.split("\n")))
@@ -116,7 +116,7 @@ def as_text(results: Sequence[RecallResult]) -> str:
     return "\n\n".join(blocks) or "Nothing found. Try other words, or a file's path."
 
 
-def search_documents(logbook: Logbook) -> list[SearchDocument]:
+def searchable_documents(logbook: Logbook) -> list[SearchDocument]:
     """Return everything that is searched, newest first, so that the newer wins a tie."""
     ledger = Ledger(logbook)
     handoffs = _stored_handoffs(logbook, _MAX_COMMITS)
@@ -198,7 +198,7 @@ def _listed_paths(text: str) -> list[str]:
 def _lines_outside_fields(text: str, handoff: Handoff) -> list[str]:
     """Return the text outside the fields, such as the older entries of a dated log."""
     in_fields = {n for section in handoff.sections for n in range(section.line, section.end + 1)}
-    kept = [line for n, line in enumerate(lines_of(text), 1) if n not in in_fields and n > 1]
+    kept = [line for n, line in enumerate(split_lines(text), 1) if n not in in_fields and n > 1]
     lines = (line.strip("#->* \t") for line in for_display("\n".join(kept)).split("\n"))
     return [line for line in lines if line and not line.startswith("<!-- warmstart:")]
 
@@ -265,12 +265,12 @@ def _label_superseded(document: SearchDocument, text: str) -> str:
     return f"[superseded] {text}" if _is_superseded(document) else text
 
 
-def _result(document: SearchDocument, hit: Hit, query: str) -> RecallResult:
+def _result(document: SearchDocument, hit: SearchHit, query: str) -> RecallResult:
     """Show a decision whole, and a handoff by its objective and the items that matched."""
     all_details = range(1, len(document.passages))
     matched = [passage for passage in hit.passages if passage]
     chosen = all_details if document.decision else sorted((matched or all_details)[:_MAX_PASSAGES])
-    lines = [excerpt(document.passages[n], query, _MAX_WIDTH) for n in (0, *chosen)]
+    lines = [best_excerpt(document.passages[n], query, _MAX_WIDTH) for n in (0, *chosen)]
     text = _label_superseded(document, "\n".join(filter(None, lines)))
     return RecallResult(document.source, text, document.id, document.kind, _is_superseded(document))
 

@@ -14,10 +14,10 @@ from warmstart.briefing.budget import (
 from warmstart.briefing.overlap import overlap_lines
 from warmstart.briefing.state import WorkState, current_state, find_state, outdated_items
 from warmstart.briefing.verification import VerificationStatus, verification_status
-from warmstart.evidence.verdict import State
+from warmstart.evidence.verdict import VerdictState
 from warmstart.fixes import warmstart_command
 from warmstart.git.history import LogEntry
-from warmstart.logbook.branch import owner
+from warmstart.logbook.branch import handoff_owner
 from warmstart.logbook.ledger import (
     ORIGIN_SUFFIX,
     LocatedDecision,
@@ -67,10 +67,6 @@ _MAX_STALE_CHECKS = 12  # files searched for stale paths: each can cost a `git b
 _BLOCKER = r"(?i)\b(?:block(?:ed|er|s|ing)|broken|fail)"
 _HANDOFF_FLAGS = ' --objective "…" --exit "…" --done "…" --next "…"'
 _UNSHALLOW = "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"
-_OPERATIONS = {
-    "rebase-merge": "rebase", "rebase-apply": "rebase or `git am`", "MERGE_HEAD": "merge",
-    "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert", "BISECT_LOG": "bisect",
-}  # fmt: skip
 
 _T = TypeVar("_T")
 
@@ -80,7 +76,7 @@ class Briefing(NamedTuple):
 
     text: str
     commits_since: int
-    verified: State
+    verified: VerdictState
 
     @property
     def tokens(self) -> int:
@@ -92,7 +88,9 @@ class Briefing(NamedTuple):
         return {"text": self.text, "tokens": self.tokens, **self._asdict()}
 
 
-def brief(logbook: Logbook, budget: int | None = None, target: str | None = None) -> Briefing:
+def build_briefing(
+    logbook: Logbook, budget: int | None = None, target: str | None = None
+) -> Briefing:
     """Build the briefing for the work tree, or for `target`: a handoff's id, or a commit."""
     outdated: set[object] = set()
     if target is None:
@@ -116,7 +114,7 @@ class _ItemFormatter:
 
     def __init__(self, state: WorkState, outdated: Container[object]) -> None:
         self._state, self._outdated = state, outdated
-        self._stale: dict[str, list[stale_path.Stale]] = {}
+        self._stale: dict[str, list[stale_path.StalePath]] = {}
 
     def field(self, path: str | None, field: str) -> list[str]:
         """Format each item that a handoff has under `field`."""
@@ -142,7 +140,7 @@ class _ItemFormatter:
 
     def open_item(self, item: OpenItem) -> str:
         """Format an open item of another handoff, naming that handoff."""
-        return self.pending(item._replace(item=item.item._replace(text=item.cited)))
+        return self.pending(item._replace(item=item.item._replace(text=item.text_with_origin)))
 
     def decision(self, located: LocatedDecision) -> str:
         """Format a decision and its reason."""
@@ -162,11 +160,11 @@ class _ItemFormatter:
         objectives = [item.text for item in filled_items(handoff, "objective")] or [handoff.title]
         return display_line(f"{objectives[0]} (`{handoff_id(path)}`)")
 
-    def _stale_paths(self, path: str) -> list[stale_path.Stale]:
+    def _stale_paths(self, path: str) -> list[stale_path.StalePath]:
         state = self._state
         has_room = len(self._stale) < _MAX_STALE_CHECKS or path == state.path
         if path not in self._stale and has_room and state.logbook.kind(path) == "handoff":
-            self._stale[path] = stale_path.find(state.logbook, path, state.branch.head)
+            self._stale[path] = stale_path.find_stale_paths(state.logbook, path, state.branch.head)
         return self._stale.get(path, [])
 
 
@@ -355,7 +353,7 @@ def describe_handoff(state: WorkState) -> str:
     if not state.path or not state.logbook.snapshot.exists(state.path):
         return "no handoff found" if _has_no_merge_base(state) else "no handoff yet"
     if _is_inherited(state):
-        parent = owner(state.logbook, state.path)
+        parent = handoff_owner(state.logbook, state.path)
         return f"no handoff of its own yet; this one is from {parent}, {_describe_age(state)}"
     return f"handoff {_describe_age(state)}"
 
@@ -380,12 +378,12 @@ def unknown_history(state: WorkState) -> str | None:
 
 def _operation_in_progress(state: WorkState) -> str | None:
     """Name the git operation that the last session left half done, if any."""
-    names = [name for file, name in _OPERATIONS.items() if (state.repo.git_dir / file).exists()]
+    names = state.repo.operations_in_progress()
     return f"a {names[0]} is in progress. See: git status" if names and state.is_work_tree else None
 
 
 def _has_no_merge_base(state: WorkState) -> bool:
-    return bool(state.branch.head) and not state.branch.is_base and not state.branch.forks
+    return bool(state.branch.head) and not state.branch.is_base and not state.branch.merge_bases
 
 
 def _describe_position(state: WorkState) -> str:
@@ -402,10 +400,10 @@ def _describe_position(state: WorkState) -> str:
 def _describe_age(state: WorkState) -> str:
     drift = state.drift
     commits = plural(len(drift.commits), "commit")
-    if drift.anchor and not state.is_past:
-        age = format_age(drift.anchor.time)
+    if drift.last_update and not state.is_past:
+        age = format_age(drift.last_update.time)
         return f"{commits} and {age} old" if drift.commits else f"{age} old"
-    if drift.anchor:
+    if drift.last_update:
         return f"then {commits} old" if drift.commits else "then up to date"
     if drift.path or not state.branch.head:
         return "not committed yet"

@@ -5,27 +5,27 @@ from functools import cached_property
 
 from warmstart.errors import WarmstartError
 from warmstart.evidence import records
-from warmstart.evidence.trailers import checkpoints
-from warmstart.evidence.verdict import Verdict, judge_on_disk
-from warmstart.evidence.worktree import OnDisk, capture
+from warmstart.evidence.trailers import checkpoint_ids
+from warmstart.evidence.verdict import Verdict, scanned_verdict
+from warmstart.evidence.worktree import WorkTreeScan, scan_work_tree
 from warmstart.fixes import warmstart_command
 from warmstart.git import refs
-from warmstart.git.history import Change, LogEntry, log, uncommitted
+from warmstart.git.history import Change, LogEntry, read_log, uncommitted_changes
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit, WorkTree
 from warmstart.logbook.branch import (
     Branch,
+    base_branch_state,
+    branch_state_at,
     current_branch_state,
-    in_order,
-    locate_at,
-    on_base,
-    owner,
+    handoff_owner,
+    sort_handoffs,
 )
 from warmstart.logbook.changed_files import changed_files
 from warmstart.logbook.drift import Drift, measure_drift
 from warmstart.logbook.ledger import Ledger
 from warmstart.logbook.lookup import LastVersion, last_versions, resolve_id
-from warmstart.logbook.store import Logbook, archived_ids, find_logbook, folded, handoff_id
+from warmstart.logbook.store import Logbook, archive_entries, archived_ids, find_logbook, handoff_id
 from warmstart.markdown.model import Handoff
 
 RECENT_COMMITS = 8  # how many have their trailers read
@@ -63,7 +63,9 @@ class WorkState:
         # The progress file is this branch's handoff only if the branch has changed it.
         if self.drift.path or self.drift.exact:
             return self.progress_path if self.drift.path == self.progress_path else None
-        at_forks = [Commit(self.repo, fork).read(self.progress_path) for fork in self.branch.forks]
+        at_forks = [
+            Commit(self.repo, fork).read(self.progress_path) for fork in self.branch.merge_bases
+        ]
         if at_forks and self.logbook.snapshot.read(self.progress_path) not in at_forks:
             return self.progress_path
         return None
@@ -74,7 +76,7 @@ class WorkState:
         if self.requested_path:
             return None
         if not self.branch.is_base:
-            squashed = in_order(self.logbook, self.branch.squashed)
+            squashed = sort_handoffs(self.logbook, self.branch.squashed)
             return squashed[-1] if squashed and not self.path else None
         newest = self.drift.path
         if newest is None:  # history is too long or too shallow to tell
@@ -116,25 +118,25 @@ class WorkState:
         if not self.is_work_tree:
             return ()
         if not self.test_runs:
-            return uncommitted(self.repo)
+            return uncommitted_changes(self.repo)
         # The test verdict needs a scan of all the code, so ask git only about the logbook.
         disk = self._disk
         untracked = {*disk.untracked, *disk.unread} - self._generated_files
         paths = dict.fromkeys([*sorted(disk.tracked.edits), *sorted(untracked)])
         code_changes = [Change("M", path, path) for path in paths]
-        return code_changes + uncommitted(self.repo, *self.logbook.own_paths)
+        return code_changes + uncommitted_changes(self.repo, *self.logbook.own_paths)
 
     @cached_property
     def verdict(self) -> Verdict:
         """Return what the local test runs say about the work tree; for a commit, nothing."""
         if not self.is_work_tree or not self.test_runs:
             return Verdict("none")
-        return judge_on_disk(self.logbook, self.test_runs, self._disk, self._generated_files)
+        return scanned_verdict(self.logbook, self.test_runs, self._disk, self._generated_files)
 
     @cached_property
     def test_runs(self) -> list[records.RunRecord]:
         """Return the test runs recorded in this work tree, newest first."""
-        return records.load(self.repo)
+        return records.load_records(self.repo)
 
     @cached_property
     def uncommitted_code(self) -> list[str]:
@@ -152,7 +154,7 @@ class WorkState:
     def recent_commits(self) -> list[LogEntry]:
         """Return the last few commits, newest first."""
         head = self.branch.head
-        return log(self.repo, [head], f"-{RECENT_COMMITS}", "--no-patch") if head else []
+        return read_log(self.repo, [head], f"-{RECENT_COMMITS}", "--no-patch") if head else []
 
     @cached_property
     def files(self) -> list[str]:
@@ -160,7 +162,7 @@ class WorkState:
 
         On a base, the work is the commit of the last handoff and those since.
         """
-        commits = [*self.drift.commits, *filter(None, [self.drift.anchor])]
+        commits = [*self.drift.commits, *filter(None, [self.drift.last_update])]
         committed = changed_files(
             self.logbook, self.branch, (), commits=commits, with_old_paths=True
         )
@@ -176,10 +178,10 @@ class WorkState:
         return set(records.known_litter(self.repo.top, self.test_runs))
 
     @cached_property
-    def _disk(self) -> OnDisk:
+    def _disk(self) -> WorkTreeScan:
         """Scan the work tree, once, for both `uncommitted_changes` and `verdict`."""
         tested = {path for run in self.test_runs for path in run.untracked}
-        return capture(self.logbook, only=tested - self._generated_files)
+        return scan_work_tree(self.logbook, only=tested - self._generated_files)
 
 
 class _CommitWithExtraFiles(Commit):
@@ -199,8 +201,8 @@ class _CommitWithExtraFiles(Commit):
 def current_state(logbook: Logbook) -> WorkState:
     """Return the state of the work tree. A head detached at a base's commit counts as that base."""
     branch = current_branch_state(logbook)
-    if not branch.name and not branch.unlanded and branch.head in branch.forks:
-        branch = on_base(logbook, "", branch.head)
+    if not branch.name and not branch.unlanded and branch.head in branch.merge_bases:
+        branch = base_branch_state(logbook, "", branch.head)
     return WorkState(logbook, branch)
 
 
@@ -215,7 +217,7 @@ def find_state(logbook: Logbook, target: str) -> WorkState:
     files = {handoff_id(p): p for p in (logbook.config.paths.progress, *logbook.handoff_paths())}
     is_in_tree = any(wanted in (name, name.rpartition("-")[2]) for name in files)
     if not is_in_tree and (commit := logbook.repo.resolve(target)):
-        named = [ref.name for ref in refs.branches(logbook.repo) if ref.label == target]
+        named = [ref.name for ref in refs.list_branches(logbook.repo) if ref.short_name == target]
         return _state_at_commit(logbook, commit, named[0] if named else "")
     current = current_state(logbook)
     if current.path and wanted == handoff_id(current.path):
@@ -233,18 +235,18 @@ def _state_at_commit(
         raise WarmstartError(
             f"there was no logbook yet at commit {commit[:7]}", "name a later commit, or an id"
         )
-    bases = refs.branches(repo, logbook.config.base_branches)
+    bases = refs.list_branches(repo, logbook.config.base_branches)
     fork_points = [
         (base.name, fork) for base in bases if (fork := _first_parent_fork(repo, commit, base.oid))
     ]
     requested_path = requested_path or _checkpoint_handoff(past_logbook, commit)
     if (base_names := [base for base, fork in fork_points if fork == commit]) or not bases:
-        branch = on_base(past_logbook, base_names[0] if base_names else "", commit)
+        branch = base_branch_state(past_logbook, base_names[0] if base_names else "", commit)
         return WorkState(past_logbook, branch, requested_path, is_past=True)
-    name = name or (owner(past_logbook, requested_path) if requested_path else "")
-    branch = locate_at(past_logbook, name, commit, sorted({fork for _, fork in fork_points}))
+    name = name or (handoff_owner(past_logbook, requested_path) if requested_path else "")
+    branch = branch_state_at(past_logbook, name, commit, sorted({fork for _, fork in fork_points}))
     if not name and branch.own:
-        branch = branch._replace(name=owner(past_logbook, branch.own))
+        branch = branch._replace(name=handoff_owner(past_logbook, branch.own))
     return WorkState(
         past_logbook,
         branch,
@@ -282,7 +284,9 @@ def _state_by_id(current: WorkState, files: dict[str, str], wanted: str) -> Work
         return _last_state_of(logbook, past[name], history[past[name]])
     if name in files:  # the progress file seen from a branch, or a handoff never committed
         return WorkState(
-            logbook, on_base(logbook, current.branch.name, current.branch.head), files[name]
+            logbook,
+            base_branch_state(logbook, current.branch.name, current.branch.head),
+            files[name],
         )
     return _state_from_archive(current, name)
 
@@ -291,10 +295,10 @@ def _state_from_archive(current: WorkState, name: str) -> WorkState:
     """Return the state at HEAD for an archived handoff whose commits this clone lacks."""
     logbook, head = current.logbook, current.branch.head
     path = f"{logbook.config.paths.handoffs}/{name}.md"
-    text = next(archived.text for archived in folded(logbook) if archived.id == name)
+    text = next(archived.text for archived in archive_entries(logbook) if archived.id == name)
     restored = logbook.at(_CommitWithExtraFiles(logbook.repo, head, {path: text.encode()}))
     state = WorkState(
-        restored, on_base(restored, current.branch.name, head), path, is_past=bool(head)
+        restored, base_branch_state(restored, current.branch.name, head), path, is_past=bool(head)
     )
     state.drift = Drift(exact=False)
     return state
@@ -306,10 +310,10 @@ def _last_state_of(logbook: Logbook, path: str, version: LastVersion) -> WorkSta
     The tip is used if the branch has gone on with that version of the handoff still current.
     """
     state = _state_at_commit(logbook, version.commit, requested_path=path)
-    name = owner(state.logbook, path)
+    name = handoff_owner(state.logbook, path)
     if state.branch.is_base or not name:
         return state
-    for ref in refs.branches(logbook.repo, [name]):
+    for ref in refs.list_branches(logbook.repo, [name]):
         file = Commit(logbook.repo, ref.oid).entry(path)
         if file and file.oid == version.blob:
             later = _state_at_commit(logbook, ref.oid, name)
@@ -334,7 +338,7 @@ def _first_parent_fork(repo: Repo, commit: str, base: str) -> str | None:
 
 def _checkpoint_handoff(logbook: Logbook, commit: str) -> str | None:
     """Return the branch's handoff that the commit's trailer names, if the commit contains it."""
-    message = log(logbook.repo, [commit], "-1", "--no-patch")[0].message
-    named = checkpoints(message)
+    message = read_log(logbook.repo, [commit], "-1", "--no-patch")[0].message
+    named = checkpoint_ids(message)
     paths_by_id = {handoff_id(path): path for path in logbook.handoff_paths()} if named else {}
     return max((paths_by_id[name] for name in named if name in paths_by_id), default=None)

@@ -16,13 +16,13 @@ from warmstart.briefing.resume import (
 from warmstart.briefing.state import RECENT_COMMITS, WorkState, current_state
 from warmstart.briefing.verification import verification_status
 from warmstart.errors import WarmstartError
-from warmstart.evidence.trailers import checkpoints, runs
+from warmstart.evidence.trailers import checkpoint_ids, reported_runs
 from warmstart.git.fingerprint import commit_fingerprint
-from warmstart.git.history import LogEntry, log
+from warmstart.git.history import LogEntry, read_log
 from warmstart.git.refs import Ref
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
-from warmstart.logbook.branch import base_commits, locate_at, owner
+from warmstart.logbook.branch import base_commits, branch_state_at, handoff_owner
 from warmstart.logbook.in_flight import (
     DORMANT_AFTER,
     BranchTip,
@@ -186,7 +186,9 @@ def _live_decisions(state: WorkState) -> list[str]:
 def _branch_name(state: WorkState) -> str:
     """Return the branch's name. A detached head goes by the name in its handoff, if it has one."""
     branch = state.branch
-    in_handoff = owner(state.logbook, branch.own) if branch.own and not branch.is_base else ""
+    in_handoff = (
+        handoff_owner(state.logbook, branch.own) if branch.own and not branch.is_base else ""
+    )
     return branch.name or in_handoff or f"detached at {(branch.head or '')[:7]}"
 
 
@@ -209,7 +211,7 @@ def _pull_request_state(current: WorkState) -> WorkState | None:
     if branch.name or not current.recent_commits or len(current.recent_commits[0].parents) != 2:
         return None
     base, head = current.recent_commits[0].parents
-    if base not in branch.forks or head in branch.forks:
+    if base not in branch.merge_bases or head in branch.merge_bases:
         return None
     return _state_at_tip(current.logbook, "", head, branch.bases)
 
@@ -240,7 +242,7 @@ def _unlanded_branches(
             seen.add(tip.local_name)
             build_state = partial(_state_at_tip, logbook, tip.local_name, tip.ref.oid, bases, files)
             yield _UnlandedBranch(
-                _status_or_error(tip.ref.label, build_state), tip.ref.oid, set(files)
+                _status_or_error(tip.ref.short_name, build_state), tip.ref.oid, set(files)
             )
 
 
@@ -278,9 +280,11 @@ def _state_at_tip(
     result unless a handoff has landed since.
     """
     other_logbook = logbook.at(Commit(logbook.repo, commit))
-    branch = locate_at(other_logbook, name, commit, cached_merge_bases(logbook.repo, commit, bases))
+    branch = branch_state_at(
+        other_logbook, name, commit, cached_merge_bases(logbook.repo, commit, bases)
+    )
     if not set(branch.unlanded) <= set(to_land):
-        branch = locate_at(other_logbook, name, commit, bases)
+        branch = branch_state_at(other_logbook, name, commit, bases)
     return WorkState(other_logbook, branch)
 
 
@@ -336,7 +340,7 @@ def _find_overlaps(
 def _own_commits(repo: Repo, head: str | None, bases: Sequence[str]) -> dict[str, LogEntry]:
     if not head or not (fork_points := cached_merge_bases(repo, head, bases)):
         return {}
-    commits = log(repo, [head, *(f"^{fork}" for fork in fork_points)], f"-{_MAX_COMMITS}")
+    commits = read_log(repo, [head, *(f"^{fork}" for fork in fork_points)], f"-{_MAX_COMMITS}")
     return {commit.oid: commit for commit in commits}
 
 
@@ -349,12 +353,12 @@ def _unshared_paths(
 
 
 def _checkpoints(logbook: Logbook, heads: Sequence[str]) -> list[CheckpointCommit]:
-    commits = log(logbook.repo, heads, f"-{RECENT_COMMITS}", "--no-patch") if heads else []
+    commits = read_log(logbook.repo, heads, f"-{RECENT_COMMITS}", "--no-patch") if heads else []
     return [_checkpoint(logbook, commit) for commit in commits]
 
 
 def _checkpoint(logbook: Logbook, commit: LogEntry) -> CheckpointCommit:
-    named, reported = checkpoints(commit.message), runs(commit.message)
+    named, reported = checkpoint_ids(commit.message), reported_runs(commit.message)
     code = commit_fingerprint(logbook.repo, commit.oid, logbook.own_paths) if reported else ""
     results = [run.state for run in reported if run.covers(code)]
     verified = "stale" if reported else "none"

@@ -6,20 +6,20 @@ from typing import NamedTuple
 from warmstart.briefing.state import WorkState
 from warmstart.evidence import records
 from warmstart.evidence.records import NO_TESTS
-from warmstart.evidence.trailers import ReportedRun, parse_summary, runs
-from warmstart.evidence.verdict import State
-from warmstart.evidence.worktree import capture
-from warmstart.git.fingerprint import commit_fingerprint, fingerprint
-from warmstart.git.history import between
+from warmstart.evidence.trailers import ReportedRun, parse_reported_run, reported_runs
+from warmstart.evidence.verdict import VerdictState
+from warmstart.evidence.worktree import scan_work_tree
+from warmstart.git.fingerprint import commit_fingerprint, tree_fingerprint
+from warmstart.git.history import changes_between
 from warmstart.logbook.ledger import filled_items
 from warmstart.text.sanitize import display_line
-from warmstart.text.terminal import format_age, list_some
+from warmstart.text.terminal import abbreviate_list, format_age
 
 
 class VerificationStatus(NamedTuple):
     """Hold what is known of the tests. In the state `none`, `claim` is what an author typed."""
 
-    state: State
+    state: VerdictState
     counts: str = ""
     source: str = ""  # where the result comes from, as in "verified on this code …"
     changed: Sequence[str] = ()
@@ -34,13 +34,17 @@ class VerificationStatus(NamedTuple):
             return "no run recorded."
         counts = self.counts.capitalize()
         if self.state == "stale":
-            changed = list_some([display_line(path) for path in self.changed], 2) or "the code"
+            changed = (
+                abbreviate_list([display_line(path) for path in self.changed], 2) or "the code"
+            )
             return f"stale. {counts}, before {changed} changed."
         if self.counts == NO_TESTS:
             return f"none ran when this code was tried {self.source}, so there is no pass yet."
         text = f"{self.state}. {counts}, verified on this code {self.source}."
         if self.failing:
-            text += f" Failing: {list_some([display_line(name, 120) for name in self.failing])}."
+            text += (
+                f" Failing: {abbreviate_list([display_line(name, 120) for name in self.failing])}."
+            )
         return text
 
 
@@ -53,11 +57,11 @@ def verification_status(state: WorkState) -> VerificationStatus:
     if local.state in ("pass", "fail"):
         return local
     items = filled_items(state.shown_handoff, "verification")
-    in_handoff = [run for item in items if (run := parse_summary(item.text)) and run.code]
+    in_handoff = [run for item in items if (run := parse_reported_run(item.text)) and run.code]
     reported = [
         (run, f"(commit {commit.oid[:7]})")
         for commit in state.recent_commits
-        for run in runs(commit.message)
+        for run in reported_runs(commit.message)
     ]
     reported += [(run, "(per the handoff)") for run in in_handoff]
     if reported and (code := _code_fingerprint(state, may_scan_disk=local.state == "none")):
@@ -86,7 +90,7 @@ def _local_status(state: WorkState) -> VerificationStatus:
 
 
 def _from_record(record: records.RunRecord) -> VerificationStatus:
-    state: State = "pass" if record.result.passed else "fail"
+    state: VerdictState = "pass" if record.result.passed else "fail"
     return VerificationStatus(
         state, record.result.counts_text, f"{format_age(record.time)} ago", failing=record.failing
     )
@@ -105,18 +109,18 @@ def _code_fingerprint(state: WorkState, may_scan_disk: bool) -> str | None:
         change.path == state.path for change in state.uncommitted_changes
     ):
         return None
-    disk = capture(state.logbook)
-    return fingerprint(state.repo, disk.tracked.plus(disk.untracked), own_paths)
+    disk = scan_work_tree(state.logbook)
+    return tree_fingerprint(state.repo, disk.tracked.plus(disk.untracked), own_paths)
 
 
 def _stale_status(state: WorkState, reported: Sequence[ReportedRun]) -> VerificationStatus:
     """Return a stale status, with what changed since the newest run on recently committed code."""
     repo, head = state.repo, state.branch.head
-    for commit in (*state.recent_commits, *filter(None, [state.drift.anchor])):
+    for commit in (*state.recent_commits, *filter(None, [state.drift.last_update])):
         code = commit_fingerprint(repo, commit.oid, state.logbook.own_paths)
         for run in reported:
             if head and run.covers(code):
-                paths = (change.path for change in between(repo, commit.oid, head))
+                paths = (change.path for change in changes_between(repo, commit.oid, head))
                 changed = {
                     *state.uncommitted_code,
                     *(p for p in paths if not state.logbook.owns(p)),

@@ -8,7 +8,7 @@ import argparse
 import sys
 
 from warmstart.bootstrap.prove import committed_logbook, prove_commit
-from warmstart.cli.output import add_format, print_json, say
+from warmstart.cli.output import add_format_option, print_json, print_text
 from warmstart.git.repo import Repo
 from warmstart.text.secrets import redact
 from warmstart.text.terminal import one_line
@@ -18,7 +18,7 @@ EXAMPLES = ("warmstart bootstrap", "warmstart bootstrap --format json")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's flags."""
-    add_format(parser)
+    add_format_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -28,7 +28,7 @@ def run(args: argparse.Namespace) -> int:
     if args.format == "json":
         print_json(result.as_json())
     else:
-        say(result.as_text())
+        print_text(result.as_text())
     return result.exit_code
 
 

@@ -2,7 +2,7 @@
 
 import argparse
 
-from warmstart.cli.output import add_format
+from warmstart.cli.output import add_format_option
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Index
 from warmstart.logbook.store import open_logbook
@@ -15,7 +15,7 @@ EXAMPLES = ("warmstart check", "warmstart check --staged --format json")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the flags."""
     parser.add_argument("--staged", action="store_true", help="judge the next commit, as hooks do")
-    add_format(parser, "github")
+    add_format_option(parser, "github")
 
 
 def run(args: argparse.Namespace) -> int:

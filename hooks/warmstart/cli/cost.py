@@ -10,10 +10,10 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from warmstart.cli.output import add_format, print_json, say
+from warmstart.cli.output import add_format_option, print_json, print_text
 from warmstart.config import CONFIG_PATH
 from warmstart.git.repo import Repo
-from warmstart.text.terminal import bars, plural, table
+from warmstart.text.terminal import draw_bars, format_table, plural
 from warmstart.transcripts.discovery import (
     AGENT_NAMES,
     RepoFolders,
@@ -75,7 +75,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="read this transcript or database instead; needs no repository (repeatable)",
     )
     parser.add_argument("--agent", choices=AGENT_NAMES, help="count only this agent's sessions")
-    add_format(parser)
+    add_format_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -87,7 +87,7 @@ def run(args: argparse.Namespace) -> int:
     if args.format == "json":
         print_json(costs_json(costs))
     else:
-        say(costs_text(costs))
+        print_text(costs_text(costs))
     return 0
 
 
@@ -216,7 +216,7 @@ def _first_edit_json(spent: FirstEdit | _Medians | None) -> dict[str, object]:
 
 def _session_table(sessions: list[Session]) -> list[str]:
     heading = ("Started", "Agent", "Tokens", "Calls", "Time", "Context at the end")
-    lines = table([heading, *map(_session_row, sessions[-MAX_ROWS:])], "<<>>>>")
+    lines = format_table([heading, *map(_session_row, sessions[-MAX_ROWS:])], "<<>>>>")
     if (older := len(sessions) - MAX_ROWS) > 0:
         lines.append(f"(and {plural(older, 'older session')}: see --format json)")
     return ["Spent before the first edit:", *lines]
@@ -252,7 +252,7 @@ def _comparison_lines(comparison: _Comparison) -> list[str]:
         *_chart_rows("Calls", before.calls, after.calls, _format_number),
         *_chart_rows("Time", before.seconds, after.seconds, _format_duration),
     ]
-    return [f"Medians of {counts}:", *table(rows, "<<><")]
+    return [f"Medians of {counts}:", *format_table(rows, "<<><")]
 
 
 def _chart_rows(
@@ -262,7 +262,7 @@ def _chart_rows(
     format_value: Callable[[float | None], str],
 ) -> list[tuple[str, ...]]:
     """Return the before and after rows of one measure, with their bars."""
-    before_bar, after_bar = bars([before or 0, after or 0])
+    before_bar, after_bar = draw_bars([before or 0, after or 0])
     change = f" {after / before - 1:+.0%}" if before and after is not None else ""
     return [
         (name, "before", format_value(before), before_bar),

@@ -2,7 +2,7 @@
 
 import argparse
 
-from warmstart.cli.output import add_format, print_json, print_missing_fields, say
+from warmstart.cli.output import add_format_option, print_json, print_missing_fields, print_text
 from warmstart.editing.decide import record_decision
 from warmstart.git.repo import Repo
 from warmstart.markdown.model import Decision
@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         add(flag, metavar=metavar, action="append", default=[], help=f"{help_text} (repeats)")
     add("--id", default="", help="complete or restore the entry with this id")
     add("--file", metavar="PATH", default="", help="write to this logbook file instead")
-    add_format(parser)
+    add_format_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -44,8 +44,10 @@ def run(args: argparse.Namespace) -> int:
     if args.format == "json":
         print_json(result._asdict())
     else:
-        say(f"{'Recorded' if result.changed else 'Already have'} {result.id} in {result.path}")
+        print_text(
+            f"{'Recorded' if result.changed else 'Already have'} {result.id} in {result.path}"
+        )
         print_missing_fields(result.missing)
         for note in result.notes:
-            say(note)
+            print_text(note)
     return 0

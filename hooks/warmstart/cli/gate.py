@@ -6,7 +6,7 @@ base branch to HEAD.
 
 import argparse
 
-from warmstart.cli.output import add_format
+from warmstart.cli.output import add_format_option
 from warmstart.git.repo import Repo
 from warmstart.rules.gate import check_pull_request, default_gate_format, publish_gate_report
 from warmstart.rules.pull_request import find_pull_request
@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the flags."""
     parser.add_argument("--base", metavar="REF", help="what the change is to be merged into")
     parser.add_argument("--head", metavar="REF", help="the last commit of the change")
-    add_format(parser, "github")
+    add_format_option(parser, "github")
     parser.set_defaults(format=default_gate_format())
 
 

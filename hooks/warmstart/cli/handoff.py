@@ -7,27 +7,27 @@
 import argparse
 from pathlib import Path
 
-from warmstart.cli.output import add_format, print_json, print_missing_fields, say
-from warmstart.editing.editor import HandoffEditor, clean
+from warmstart.cli.output import add_format_option, print_json, print_missing_fields, print_text
+from warmstart.editing.editor import HandoffEditor, clean_text
 from warmstart.editing.handoff import (
     HandoffChanges,
     HandoffResult,
     draft_to_fit,
+    edited_handoff,
     missing_fields,
-    updated_page,
     write_handoff,
 )
 from warmstart.errors import WarmstartError
 from warmstart.files import write_atomically
-from warmstart.git.history import Change, uncommitted
+from warmstart.git.history import Change, uncommitted_changes
 from warmstart.git.repo import Repo
 from warmstart.logbook.branch import Branch, current_branch_state
-from warmstart.logbook.changed_files import changed_files, listing
+from warmstart.logbook.changed_files import changed_files, format_file_list
 from warmstart.logbook.ledger import Ledger
 from warmstart.logbook.store import Logbook, handoff_id, open_logbook
 from warmstart.markdown.inline import as_code
 from warmstart.markdown.write_handoff import set_metadata
-from warmstart.text.globs import matches
+from warmstart.text.globs import path_matches
 from warmstart.text.terminal import plural
 
 _SIGNATURE = "Exported by warmstart"
@@ -65,12 +65,12 @@ def _export_handoff(repo: Repo, update: HandoffChanges, out: Path) -> HandoffRes
     branch = current_branch_state(logbook)
     if branch.unlanded and not (branch.own or update.file or update.objective):
         update = update._replace(file=branch.current)  # a stacked branch reads its parent's
-    editor = updated_page(logbook, branch, update)
-    changes = uncommitted(repo)
+    editor = edited_handoff(logbook, branch, update)
+    changes = uncommitted_changes(repo)
     _add_context(editor, logbook, branch, changes)
     origin = _origin_text(logbook, branch, changes)
     text = f"{set_metadata(editor.text, {}).rstrip()}\n\n## Origin\n{origin}"
-    write_atomically(out, f"{clean(text)}\n".encode())
+    write_atomically(out, f"{clean_text(text)}\n".encode())
     return HandoffResult(str(out), handoff_id(editor.path), True, missing_fields(logbook, editor))
 
 
@@ -96,13 +96,13 @@ def _add_context(
     editor: HandoffEditor, logbook: Logbook, branch: Branch, changes: list[Change]
 ) -> None:
     """Copy in what other files hold: the newest open items, and the decisions that apply."""
-    ledger, closed = Ledger(logbook), editor.said("closes")
-    inherited = [item.cited for item in ledger.open_items() if item.path != editor.path]
+    ledger, closed = Ledger(logbook), editor.filled_texts("closes")
+    inherited = [item.text_with_origin for item in ledger.open_items() if item.path != editor.path]
     still_open = [text for text in inherited if text not in closed]
     editor.add("pending", still_open[-_MAX_INHERITED_ITEMS:])
     files = changed_files(logbook, branch, changes)
     for decision, path in ledger.decisions():
-        governs_changes = any(matches(decision.applies_to, file) for file in files)
+        governs_changes = any(path_matches(decision.applies_to, file) for file in files)
         applies = governs_changes or path in branch.unlanded
         if applies and path != editor.path and not decision.superseded:
             editor.add_decision(decision)
@@ -114,7 +114,9 @@ def _origin_text(logbook: Logbook, branch: Branch, changes: list[Change]) -> str
     when = f"at commit {branch.head[:12]}" if branch.head else "before its first commit"
     text = f"{_SIGNATURE} from {as_code(logbook.repo.top.name)}, on {where}, {when}."
     if changes:
-        text += f" Not committed there: {listing(sorted(change.path for change in changes))}."
+        text += (
+            f" Not committed there: {format_file_list(sorted(change.path for change in changes))}."
+        )
     return text
 
 
@@ -131,7 +133,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--out", metavar="FILE", type=Path, help="write only a copy, outside the repository")
     add("--file", metavar="PATH", default="", help="edit this handoff instead of the current one")
     add("--if-missing", action="store_true", help="leave alone any field that has content")
-    add_format(parser)
+    add_format_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -146,11 +148,13 @@ def run(args: argparse.Namespace) -> int:
         print_json(result._asdict())
         return 0
     if args.source:
-        left_out = update.draft.left_out
+        left_out = update.draft.dropped_items
         note = f", less {plural(left_out, 'item')} for the budget" if left_out else ""
-        say(f"Drafted from {update.draft.source}{note}. Read it over: it is claimed, not verified.")
-    say(f"Wrote {result.path}" if result.changed else f"{result.path} is up to date")
+        print_text(
+            f"Drafted from {update.draft.source}{note}. Read it over: it is claimed, not verified."
+        )
+    print_text(f"Wrote {result.path}" if result.changed else f"{result.path} is up to date")
     print_missing_fields(result.missing)
     for note in result.notes:
-        say(note)
+        print_text(note)
     return 0

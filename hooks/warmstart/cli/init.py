@@ -14,10 +14,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from warmstart.cache import Cache
-from warmstart.cli.output import say
+from warmstart.cli.output import print_text
 from warmstart.config import ANSWERS_PATH, CONFIG_PATH
 from warmstart.errors import WarmstartError
-from warmstart.git.repo import NotARepositoryError, Repo, without_repository
+from warmstart.git.repo import NotARepositoryError, Repo, env_without_repository
 from warmstart.git.snapshots import Commit
 from warmstart.rules.hook_managers import hook_manager_notes
 from warmstart.scaffold.adopt import (
@@ -117,7 +117,7 @@ def _planning_repo(folder: Path) -> Iterator[Repo]:
             init_repository(scratch, "main")
             top = folder if folder.exists() else scratch
             git_variables = {"GIT_DIR": str(scratch / ".git"), "GIT_WORK_TREE": str(top)}
-            repo = Repo(top, without_repository() | git_variables)
+            repo = Repo(top, env_without_repository() | git_variables)
         repo.cache = Cache(scratch / ".git" / "cache")
         yield repo
 
@@ -144,5 +144,5 @@ def run(args: argparse.Namespace) -> int:
     request = InitRequest(
         _project_folder(args.dir), parse_answers(args.data), args.source, args.rev, ask
     )
-    say(_initialise(request, repair=args.repair, dry_run=args.dry_run))
+    print_text(_initialise(request, repair=args.repair, dry_run=args.dry_run))
     return 0

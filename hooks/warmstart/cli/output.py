@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from warmstart.text.terminal import printable
 
 
-def add_format(parser: argparse.ArgumentParser, *extra_choices: str) -> None:
+def add_format_option(parser: argparse.ArgumentParser, *extra_choices: str) -> None:
     """Add `--format`, with the choices `text`, `json` and any `extra_choices`."""
     parser.add_argument(
         "--format",
@@ -17,7 +17,7 @@ def add_format(parser: argparse.ArgumentParser, *extra_choices: str) -> None:
     )
 
 
-def say(text: str) -> None:
+def print_text(text: str) -> None:
     """Print text that may come from someone else, with its control characters made harmless."""
     print(printable(text))
 
@@ -31,4 +31,4 @@ def print_missing_fields(fields: Sequence[str]) -> None:
     """Print the required fields that a handoff lacks, before a hook rejects it."""
     if fields:
         flags = ", ".join(f"--{field}" for field in fields)
-        say(f"Before it can be committed, it needs `handoff` with {flags}")
+        print_text(f"Before it can be committed, it needs `handoff` with {flags}")

@@ -5,8 +5,8 @@ Given a path, show the decisions that govern it and the handoffs that touched it
 
 import argparse
 
-from warmstart.briefing.recall import LIMIT, as_text, fetch, recall
-from warmstart.cli.output import add_format, print_json
+from warmstart.briefing.recall import DEFAULT_LIMIT, format_results, search_logbook, text_by_id
+from warmstart.cli.output import add_format_option, print_json
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import open_logbook
 
@@ -21,12 +21,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add this command's arguments."""
     parser.add_argument("query", nargs="+", metavar="QUERY|PATH", help="some words, or a path")
     parser.add_argument(
-        "--limit", type=int, default=LIMIT, metavar="N", help="the most results (default: 10)"
+        "--limit",
+        type=int,
+        default=DEFAULT_LIMIT,
+        metavar="N",
+        help="the most results (default: 10)",
     )
     parser.add_argument(
         "--id", action="store_true", help="print the whole handoff or decision with this id"
     )
-    add_format(parser)
+    add_format_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -34,11 +38,11 @@ def run(args: argparse.Namespace) -> int:
     logbook, query = open_logbook(Repo.find()), " ".join(args.query)
     data: dict[str, object]
     if args.id:
-        text = fetch(logbook, query)
+        text = text_by_id(logbook, query)
         data = {"text": text}
     else:
-        results = recall(logbook, query, args.limit)
-        text, data = as_text(results), {"results": [result._asdict() for result in results]}
+        results = search_logbook(logbook, query, args.limit)
+        text, data = format_results(results), {"results": [result._asdict() for result in results]}
     if args.format == "json":
         print_json(data)
     else:

@@ -9,16 +9,16 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from warmstart.cli.output import say
+from warmstart.cli.output import print_text
 from warmstart.config import Rule
-from warmstart.editing.editor import locked_logbook, save
+from warmstart.editing.editor import locked_logbook, save_logbook_file
 from warmstart.errors import WarmstartError
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import Logbook
 from warmstart.rules import stale_path
 from warmstart.rules.finding import ignored_lines
 from warmstart.text.hidden import find_hidden
-from warmstart.text.lines import positions
+from warmstart.text.lines import line_and_column_numbers
 from warmstart.text.secrets import REDACTED, find_secrets
 from warmstart.text.terminal import plural
 
@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Edit the file, and print the number of edits."""
-    say(
+    print_text(
         f"Changed {plural(_repair_file(Repo.find(), args.rule, args.path), 'place')} in {args.path}"
     )
     return 0
@@ -55,13 +55,13 @@ def _repair_file(repo: Repo, rule: Rule, path: str) -> int:
             _REPAIRS[rule](logbook, path, text), key=lambda edit: (edit.start, -edit.end)
         )
         ignored = ignored_lines(logbook, path)
-        starts = positions(text, (edit.start for edit in edits))
+        starts = line_and_column_numbers(text, (edit.start for edit in edits))
         edits = [
             edit
             for edit, (line, _) in zip(edits, starts, strict=True)
             if (line, rule) not in ignored
         ]
-        save(logbook, path, _apply_replacements(text, edits))
+        save_logbook_file(logbook, path, _apply_replacements(text, edits))
         return len(edits)
 
 
@@ -74,10 +74,10 @@ def _remove_hidden_text(logbook: Logbook, path: str, text: str) -> Iterator[_Rep
 
 
 def _rename_paths(logbook: Logbook, path: str, text: str) -> Iterator[_Replacement]:
-    for stale in stale_path.find(logbook, path, logbook.repo.head):
+    for stale in stale_path.find_stale_paths(logbook, path, logbook.repo.head):
         if stale.new_path:
             matches = list(re.finditer(stale_path.whole_path_pattern(stale.path), text))
-            starts = positions(text, (match.start() for match in matches))
+            starts = line_and_column_numbers(text, (match.start() for match in matches))
             for match, (line, _) in zip(matches, starts, strict=True):
                 if line == stale.line:
                     yield _Replacement(match.start(), match.end(), stale.new_path)

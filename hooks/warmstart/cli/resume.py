@@ -6,8 +6,8 @@ The whole output stays within the budget, counted in o200k_base tokens.
 
 import argparse
 
-from warmstart.briefing.resume import brief
-from warmstart.cli.output import add_format, print_json
+from warmstart.briefing.resume import build_briefing
+from warmstart.cli.output import add_format_option, print_json
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import open_logbook
 
@@ -28,14 +28,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--budget", type=int, metavar="N", help="the most tokens to print (default: 1500)"
     )
     parser.add_argument("--card", action="store_true", help="keep to the short budget (350)")
-    add_format(parser)
+    add_format_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     """Print the briefing."""
     logbook = open_logbook(Repo.find())
     budget = logbook.config.budgets.card if args.card and args.budget is None else args.budget
-    briefing = brief(logbook, budget, args.target)
+    briefing = build_briefing(logbook, budget, args.target)
     if args.format == "json":
         print_json(briefing.as_data())
     else:

@@ -9,17 +9,27 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from warmstart.cli.output import add_format, print_json, say
+from warmstart.cli.output import add_format_option, print_json, print_text
 from warmstart.config import FIELDS, Config
 from warmstart.errors import WarmstartError
 from warmstart.git.repo import Repo
-from warmstart.logbook.store import NOT_ENTRIES, find_logbook
-from warmstart.markdown.document import parse
+from warmstart.logbook.store import NON_ENTRY_NAMES, find_logbook
+from warmstart.markdown.document import parse_document
 from warmstart.markdown.model import Decision
-from warmstart.markdown.read_decisions import key_of, log_entries, read_adr, read_decisions
+from warmstart.markdown.read_decisions import (
+    decision_label_key,
+    decision_log_entries,
+    read_adr,
+    read_decisions,
+)
 from warmstart.markdown.read_handoff import read_handoff
-from warmstart.markdown.vocabulary import contains, is_placeholder, normalize_heading, phrases
-from warmstart.text.lines import MAX_BYTES, decode
+from warmstart.markdown.vocabulary import (
+    contains_phrase,
+    is_placeholder,
+    normalize_heading,
+    phrases,
+)
+from warmstart.text.lines import read_text_file
 from warmstart.text.terminal import one_line
 
 _KINDS = ("handoff", "decisions")
@@ -42,7 +52,7 @@ def _describe_file(path: Path, kind: str | None = None) -> dict[str, Any]:
     """Return the `fields` of a handoff, or the `entries` of a decision log or an ADR folder."""
     if path.is_dir():
         return _describe_folder(path, kind)
-    text, context = _read(path), _file_context(path)
+    text, context = read_text_file(path), _file_context(path)
     try:
         if (kind or context.kind or _guess_kind(path, text)) == "decisions":
             return _describe_decisions(_read_decisions(path, text))
@@ -54,23 +64,17 @@ def _describe_file(path: Path, kind: str | None = None) -> dict[str, Any]:
 def _describe_folder(path: Path, kind: str | None) -> dict[str, Any]:
     """Return the `entries` of a folder of ADRs."""
     files = [
-        file for file in sorted(path.glob("*.md")) if not file.name.lower().endswith(NOT_ENTRIES)
+        file
+        for file in sorted(path.glob("*.md"))
+        if not file.name.lower().endswith(NON_ENTRY_NAMES)
     ]
     if kind == "handoff" or not files or _file_context(files[0]).kind == "handoff":
         example = shlex.quote(str(files[-1])) if files else "FILE"
         raise WarmstartError(
             f"{path} is not a folder of decision records", f"warmstart show {example}"
         )
-    found = (read_adr(_read(file), file.name) for file in files)
+    found = (read_adr(read_text_file(file), file.name) for file in files)
     return _describe_decisions([decision for decision in found if decision])
-
-
-def _read(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return decode(file.read(MAX_BYTES + 1), str(path))
-    except OSError as error:
-        raise WarmstartError(f"cannot read {path}: {error.strerror}", "check the path") from None
 
 
 def _file_context(path: Path) -> _FileContext:
@@ -95,22 +99,22 @@ def _guess_kind(path: Path, text: str) -> str:
         heading = f" {normalize_heading(name)} "
         if any(word in heading for word in ("handoff", "handover", "progress")):
             return "handoff"
-        if any(contains(heading, word) for word in (*phrases("decisions"), "adr", "adrs")):
+        if any(contains_phrase(heading, word) for word in (*phrases("decisions"), "adr", "adrs")):
             return "decisions"
     if len({section.field for section in handoff.sections if section.title} - {"decisions"}) > 2:
         return "handoff"
     has_reasons = any(
-        key_of(child.name) == "why"
-        for entry in log_entries(parse(text))
-        for child in entry.part.parts
+        decision_label_key(child.name) == "why"
+        for entry in decision_log_entries(parse_document(text))
+        for child in entry.node.children
     )
     return "decisions" if has_reasons or _is_adr(text) else "handoff"
 
 
 def _is_adr(text: str) -> bool:
     """Return whether the whole file is one decision record."""
-    blocks = parse(text).blocks
-    keys = [key_of(block.text) for block in blocks if block.level == 2]
+    blocks = parse_document(text).blocks
+    keys = [decision_label_key(block.text) for block in blocks if block.level == 2]
     has_our_layout = [block.level for block in blocks if block.level] == [1] and "\n- Id: " in text
     return has_our_layout or (keys.count("decision") == 1 and len(set(keys) - {""}) > 1)
 
@@ -142,7 +146,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the command's flags."""
     parser.add_argument("file", metavar="FILE", type=Path, help="a file, or a folder of ADRs")
     parser.add_argument("--kind", choices=_KINDS, help="by default, guessed from name and content")
-    add_format(parser)
+    add_format_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -151,9 +155,9 @@ def run(args: argparse.Namespace) -> int:
     if args.format == "json":
         print_json(description)
     elif description["kind"] == "handoff":
-        say("\n".join(_handoff_lines(description)))
+        print_text("\n".join(_handoff_lines(description)))
     else:
-        say("\n".join(_decision_lines(description["entries"])) or "No decisions found.")
+        print_text("\n".join(_decision_lines(description["entries"])) or "No decisions found.")
     return 0
 
 

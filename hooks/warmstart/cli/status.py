@@ -10,11 +10,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TextIO
 
 from warmstart.briefing.status import BranchStatus, StatusReport, gather_status
-from warmstart.cli.output import add_format, print_json
+from warmstart.cli.output import add_format_option, print_json
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import open_logbook
-from warmstart.markdown.inline import as_code, code_spans, spans
-from warmstart.text.terminal import display_width, format_age, list_some, one_line
+from warmstart.markdown.inline import as_code, code_and_comment_spans, code_spans
+from warmstart.text.terminal import abbreviate_list, display_width, format_age, one_line
 
 EXAMPLES = (
     "warmstart status",
@@ -54,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--all", action="store_true", help="look at dormant branches too")
     parser.add_argument("--items", action="store_true", help="list every open item")
-    add_format(parser, "markdown")
+    add_format_option(parser, "markdown")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -84,7 +84,7 @@ def literal_markdown(text: str) -> str:
     In a pull request the text is a stranger's, so none of it may become markup.
     """
     pieces, position = [], 0
-    for start, end in spans(text):
+    for start, end in code_and_comment_spans(text):
         if code := code_spans(text[start:end]):
             pieces += [*_escape_words(text[position:start]), as_code(code[0])]
             position = end
@@ -168,7 +168,7 @@ def _markdown_facts(status: BranchStatus, with_next: bool = True) -> str:
 
 
 def _markdown_names(names: Sequence[str]) -> str:
-    return list_some([*map(as_code, names)], 5)
+    return abbreviate_list([*map(as_code, names)], 5)
 
 
 def _markdown_list(
@@ -214,7 +214,7 @@ def _report_rows(report: StatusReport, all_items: bool) -> Iterator[_Row]:
     if report.dormant:
         yield from (_Row(), _Row(report.dormant_note, 2, _DIM))
     overlaps = [
-        f"{list_some(overlap.files, 5)}: {list_some(overlap.branches, 5)}"
+        f"{abbreviate_list(overlap.files, 5)}: {abbreviate_list(overlap.branches, 5)}"
         for overlap in report.overlaps
     ]
     yield from _list_rows("Changed by more than one", overlaps)
@@ -248,7 +248,7 @@ def _summary_rows(status: BranchStatus, current: BranchStatus) -> Iterator[_Row]
         "Next": status.next[0] if status.next else "",
         "Last commit": last_commit,
         "Work tree": (status.worktree or "") if status is not current else "",
-        "Uncommitted": list_some(status.uncommitted),
+        "Uncommitted": abbreviate_list(status.uncommitted),
         "Unknown": status.unknown or "",
     }
     yield from (

@@ -10,21 +10,34 @@ import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from warmstart.cli.output import add_format, print_json, say
-from warmstart.editing.decide import with_entries
-from warmstart.editing.editor import HandoffEditor, locked_logbook, new_id, read_for_edit, save
+from warmstart.cli.output import add_format_option, print_json, print_text
+from warmstart.editing.decide import log_files_with_decisions
+from warmstart.editing.editor import (
+    HandoffEditor,
+    locked_logbook,
+    new_id,
+    read_for_edit,
+    save_logbook_file,
+)
 from warmstart.errors import WarmstartError
-from warmstart.evidence.trailers import parse_summary
+from warmstart.evidence.trailers import parse_reported_run
 from warmstart.git import refs
-from warmstart.git.history import log, uncommitted
+from warmstart.git.history import read_log, uncommitted_changes
 from warmstart.git.repo import Repo
-from warmstart.logbook.branch import Branch, current_branch_state, in_order, on_base
+from warmstart.logbook.branch import Branch, base_branch_state, current_branch_state, sort_handoffs
 from warmstart.logbook.drift import measure_drift
 from warmstart.logbook.ledger import Ledger, as_open_item, filled_items
-from warmstart.logbook.store import PREAMBLE, Logbook, entry, folded, handoff_id, open_archive
+from warmstart.logbook.store import (
+    ARCHIVE_PREAMBLE,
+    Logbook,
+    archive_entries,
+    format_archive_entry,
+    handoff_id,
+    writable_archive_path,
+)
 from warmstart.markdown.model import Decision, Item
 from warmstart.text.terminal import plural
-from warmstart.tokens.count import TokenCounter, exceeds
+from warmstart.tokens.count import TokenCounter, exceeds_tokens
 
 # The share of the budget to trim each field down to, which leaves room for the next few handoffs.
 _TRIM_TARGETS = {"done": 0.75, "pending": 0.9}
@@ -44,11 +57,11 @@ class TidyPlan:
         # A handoff that is not being folded must not close an item permanently.
         self._ledger = Ledger(logbook, without=unfolded)
         paths = logbook.config.paths
-        self._files = with_entries(logbook, self._new_decisions())
+        self._files = log_files_with_decisions(logbook, self._new_decisions())
         text = self._files.get(paths.progress) or read_for_edit(logbook, paths.progress)
         self._progress = HandoffEditor(logbook, paths.progress, text)
         self._moved = HandoffEditor(logbook, paths.progress, f"# Moved out of {paths.progress}\n")
-        self._archived = folded(logbook)
+        self._archived = archive_entries(logbook)
         others = [logbook.parse(entry.text, entry.path) for entry in self._archived]
         pending = (
             as_open_item(item, "", "")
@@ -119,7 +132,7 @@ class TidyPlan:
             "pending", [item for item in pending if as_open_item(item, own, "").key not in keys]
         )
         moving = [item for path in self._landed for item in open_items if item.path == path]
-        progress.add("pending", [item.cited for item in moving])
+        progress.add("pending", [item.text_with_origin for item in moving])
         self._move_to_archive("closes", filled_items(progress.handoff, "closes"))
 
     def _fold_done(self) -> None:
@@ -131,7 +144,7 @@ class TidyPlan:
             for path in unarchived
             for item in self._items(path, "done")
         )
-        self._progress.add("done", [item.cited for item in done])
+        self._progress.add("done", [item.text_with_origin for item in done])
 
     def _fold_newest(self, path: str) -> None:
         """Take the next steps and the test result from the newest handoff.
@@ -140,12 +153,12 @@ class TidyPlan:
         """
         if steps := [step.text for step in self._items(path, "next")]:
             self._moved.add(
-                "next", [old for old in self._progress.said("next") if old not in steps]
+                "next", [old for old in self._progress.filled_texts("next") if old not in steps]
             )
             self._progress.set("next", steps)
         results = [item.text for item in self._items(path, "verification")]
-        if recorded := list(filter(parse_summary, results)):
-            self._progress.swap("verification", parse_summary, recorded)
+        if recorded := list(filter(parse_reported_run, results)):
+            self._progress.replace_generated("verification", parse_reported_run, recorded)
 
     def _items(self, path: str, field: str) -> list[Item]:
         return filled_items(self._ledger.handoffs[path], field)
@@ -153,7 +166,7 @@ class TidyPlan:
     def _trim(self) -> None:
         """Archive the oldest finished items, then the oldest open ones, if over budget."""
         budget = self._logbook.config.budgets.handoff
-        if not exceeds(self._progress.text, budget):
+        if not exceeds_tokens(self._progress.text, budget):
             return
         counter = TokenCounter(self._progress.text)
         for field, share in _TRIM_TARGETS.items():
@@ -176,10 +189,10 @@ class TidyPlan:
 
     def _archive_with(self, entries: Sequence[tuple[str, str]]) -> dict[str, str]:
         """Return the archive file with those of `entries` that it lacks, if there are any."""
-        path = open_archive(self._logbook)
-        text = self._logbook.text(path) or PREAMBLE
+        path = writable_archive_path(self._logbook)
+        text = self._logbook.text(path) or ARCHIVE_PREAMBLE
         newline = "\r\n" if "\r\n" in text else "\n"
-        added = (entry(*pair).replace("\n", newline) for pair in entries)
+        added = (format_archive_entry(*pair).replace("\n", newline) for pair in entries)
         new = [entry for entry in added if entry not in text]
         return {path: text + "".join(new)} if new else {}
 
@@ -206,11 +219,13 @@ def _tidy(repo: Repo, dry_run: bool = False) -> TidyResult:
         branch, progress = current_branch_state(logbook), logbook.config.paths.progress
         budget = logbook.config.budgets.handoff
         error = _folding_error(logbook, branch)
-        if error and not exceeds(logbook.text(progress) or "", budget):
+        if error and not exceeds_tokens(logbook.text(progress) or "", budget):
             raise error
-        changes = uncommitted(repo)
+        changes = uncommitted_changes(repo)
         landed = [] if error else _landed(logbook, {change.path for change in changes})
-        newest = measure_drift(logbook, on_base(logbook, branch.name, repo.head), changes).path
+        newest = measure_drift(
+            logbook, base_branch_state(logbook, branch.name, repo.head), changes
+        ).path
         files = TidyPlan(logbook, landed, newest or next(reversed(landed), None)).result()
         written = {
             path: (logbook.text(path) or "", text)
@@ -218,7 +233,7 @@ def _tidy(repo: Repo, dry_run: bool = False) -> TidyResult:
             if text is not None
         }
         notes = [f"folded nothing: {error.cause}"] if error else []
-        if exceeds(files.get(progress) or logbook.text(progress) or "", budget):
+        if exceeds_tokens(files.get(progress) or logbook.text(progress) or "", budget):
             notes.append(f"{progress} is still over its budget: shorten it by hand")
         if not dry_run:
             _write(logbook, files)
@@ -231,18 +246,18 @@ def _folding_error(logbook: Logbook, branch: Branch) -> WarmstartError | None:
     A branch with no commits of its own counts too, since a base may only take pull requests.
     """
     repo = logbook.repo
-    bases = refs.branches(repo, logbook.config.base_branches)
+    bases = refs.list_branches(repo, logbook.config.base_branches)
     names = [branch.name] if branch.is_base else [ref.name for ref in bases if ref.oid == repo.head]
     if not names:
-        base = next((ref.label for ref in bases), "main")
+        base = next((ref.short_name for ref in bases), "main")
         cause = "tidy runs on a base branch, or on a new branch that has just left one"
         # Not the base itself, which another work tree may have checked out.
         fix = ("git", "switch", "--no-track", "-c", f"tidy-{new_id()}", base)
         return WarmstartError(cause, shlex.join(fix))
     for ref in _without_forks(bases):
-        if ref.name in names and repo.head and log(repo, [ref.oid, f"^{repo.head}"], "-1"):
-            cause = f"{ref.label} has commits that this checkout lacks"
-            return WarmstartError(cause, shlex.join(("git", "merge", ref.label)))
+        if ref.name in names and repo.head and read_log(repo, [ref.oid, f"^{repo.head}"], "-1"):
+            cause = f"{ref.short_name} has commits that this checkout lacks"
+            return WarmstartError(cause, shlex.join(("git", "merge", ref.short_name)))
     return None
 
 
@@ -251,15 +266,15 @@ def _without_forks(bases: list[refs.Ref]) -> list[refs.Ref]:
 
     Beside those two, another remote is a contributor's or a deployment's.
     """
-    usual = (refs.LOCAL, f"{refs.REMOTE}origin/", f"{refs.REMOTE}upstream/")
+    usual = (refs.LOCAL_PREFIX, f"{refs.REMOTE_PREFIX}origin/", f"{refs.REMOTE_PREFIX}upstream/")
     found = [ref for ref in bases if ref.full_name.startswith(usual)]
-    return found if any(ref.full_name.startswith(refs.REMOTE) for ref in found) else bases
+    return found if any(ref.full_name.startswith(refs.REMOTE_PREFIX) for ref in found) else bases
 
 
 def _landed(logbook: Logbook, uncommitted_paths: set[str]) -> list[str]:
     """Return the committed handoffs, in the order in which they landed."""
     repo = logbook.repo
-    paths = in_order(
+    paths = sort_handoffs(
         logbook, [path for path in logbook.handoff_paths() if path not in uncommitted_paths]
     )
     if not paths:
@@ -276,13 +291,13 @@ def _write(logbook: Logbook, files: dict[str, str | None]) -> None:
         if text is None:
             (logbook.repo.top / path).unlink()
         else:
-            save(logbook, path, text)
+            save_logbook_file(logbook, path, text)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the flags."""
     parser.add_argument("--dry-run", action="store_true", help="show the changes, and make none")
-    add_format(parser)
+    add_format_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -298,11 +313,11 @@ def run(args: argparse.Namespace) -> int:
     lines += [f"{delete} {path}" for path in result.folded]
     if result.folded and not args.dry_run:
         lines.append(f"Folded {plural(len(result.folded), 'handoff')}. Commit this on its own.")
-    say("\n".join([*lines, *result.notes]) or "Nothing to tidy")
+    print_text("\n".join([*lines, *result.notes]) or "Nothing to tidy")
     return 0
 
 
 def _print_diff(result: TidyResult) -> None:
     for path, (old, new) in result.written.items():
         diff = difflib.unified_diff(old.splitlines(), new.splitlines(), path, path, lineterm="")
-        say("\n".join(diff))
+        print_text("\n".join(diff))

@@ -7,11 +7,11 @@ import argparse
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from warmstart.cli.output import add_format, print_json, say
+from warmstart.cli.output import add_format_option, print_json, print_text
 from warmstart.errors import WarmstartError
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import Logbook, open_logbook
-from warmstart.text.lines import MAX_BYTES, decode
+from warmstart.text.lines import read_text_file
 from warmstart.text.terminal import one_line
 from warmstart.tokens.count import ENCODING, TokenCounter, count_tokens
 
@@ -43,7 +43,7 @@ class _TokenReport(NamedTuple):
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
     parser.add_argument("files", nargs="*", metavar="FILE", help="count these; needs no repository")
-    add_format(parser)
+    add_format_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -54,23 +54,23 @@ def run(args: argparse.Namespace) -> int:
     if args.format == "json":
         print_json(_as_json(report))
     else:
-        say(_as_text(report))
+        print_text(_as_text(report))
     return 0
 
 
 def _count_files(names: Sequence[str]) -> _TokenReport:
     """Count the tokens of each named file, once."""
     return _TokenReport(
-        [_TokenCount(name, count_tokens(_read_text(name))) for name in dict.fromkeys(names)]
+        [_TokenCount(name, count_tokens(read_text_file(name))) for name in dict.fromkeys(names)]
     )
 
 
 def _count_session_start(logbook: Logbook) -> _TokenReport:
     """Count the instructions that agents load, the current handoff, and the briefing."""
     # Imported here, because counting named files needs none of these.
-    from warmstart.briefing.resume import brief
+    from warmstart.briefing.resume import build_briefing
     from warmstart.logbook.branch import current_branch_state
-    from warmstart.rules.content import budget_of
+    from warmstart.rules.content import token_budget
 
     paths = (
         logbook.config.paths.agents,
@@ -80,11 +80,12 @@ def _count_session_start(logbook: Logbook) -> _TokenReport:
     texts = {path: text for path in paths if (text := logbook.text(path)) is not None}
     counter = TokenCounter("\n".join(texts.values()))
     files = [
-        _TokenCount(path, counter.count(text), budget_of(logbook, path))
+        _TokenCount(path, counter.count(text), token_budget(logbook, path))
         for path, text in texts.items()
     ]
     return _TokenReport(
-        files, _TokenCount("briefing", brief(logbook).tokens, logbook.config.budgets.briefing)
+        files,
+        _TokenCount("briefing", build_briefing(logbook).tokens, logbook.config.budgets.briefing),
     )
 
 
@@ -123,11 +124,3 @@ def _claude_file(logbook: Logbook) -> list[str]:
         return [logbook.snapshot.resolve(CLAUDE_PATH)]
     except WarmstartError:
         return []
-
-
-def _read_text(name: str) -> str:
-    try:
-        with open(name, "rb") as file:
-            return decode(file.read(MAX_BYTES + 1), name)
-    except OSError as error:
-        raise WarmstartError(f"cannot read {name}: {error.strerror}", "name a text file") from None

@@ -6,7 +6,7 @@ Your own files and your edits stay. Needs a clean work tree, and exits with 1 on
 import argparse
 from typing import NamedTuple
 
-from warmstart.cli.output import say
+from warmstart.cli.output import print_text
 from warmstart.config import ANSWERS_PATH, HOOK_CONFIG_PATH
 from warmstart.errors import WarmstartError
 from warmstart.git.repo import Repo
@@ -141,5 +141,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Update the repository."""
     result = _update(Repo.find(), args.rev, parse_answers(args.data))
-    say(result.report)
+    print_text(result.report)
     return 1 if result.conflicts else 0

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import psutil
 
-from warmstart.cli.output import add_format, print_json, say
+from warmstart.cli.output import add_format_option, print_json, print_text
 from warmstart.config import CONFIG_PATH
 from warmstart.errors import WarmstartError
 from warmstart.evidence import records
@@ -30,13 +30,13 @@ from warmstart.evidence.records import (
 )
 from warmstart.evidence.run import ProjectCommand, TestRun, project_command, run_tests
 from warmstart.evidence.trailers import verified_value
-from warmstart.evidence.verdict import Verdict, judge_on_disk
-from warmstart.evidence.worktree import OnDisk, capture
-from warmstart.git.fingerprint import differences, fingerprint
+from warmstart.evidence.verdict import Verdict, scanned_verdict
+from warmstart.evidence.worktree import WorkTreeScan, scan_work_tree
+from warmstart.git.fingerprint import differing_paths, tree_fingerprint
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import Logbook, open_logbook
-from warmstart.rules.contract import missing_verb, why_pass_is_meaningless
-from warmstart.text.terminal import list_some, one_line, printable
+from warmstart.rules.contract import missing_verb_error, why_pass_is_meaningless
+from warmstart.text.terminal import abbreviate_list, one_line, printable
 
 FileIdentity = tuple[int, int]
 
@@ -59,7 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="stop the tests then, and record a fail",
     )
-    add_format(parser)
+    add_format_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -73,7 +73,7 @@ def run(args: argparse.Namespace) -> int:
     if args.format == "json":
         print_json(_as_json(verification))
     else:
-        say(_as_text(verification))
+        print_text(_as_text(verification))
     return 0 if verification.verdict.state == "pass" else 1
 
 
@@ -91,20 +91,20 @@ def _run_and_record(
     If `init.sh` has no `test` verb, a pass that rests on the exit code alone is an error, and
     nothing is stored.
     """
-    problem = missing_verb(logbook, "test")
+    problem = missing_verb_error(logbook, "test")
     repo, command, log = logbook.repo, _test_command(logbook), records.new_log_path(logbook.repo)
-    before = capture(logbook)
+    before = scan_work_tree(logbook)
     times = file_times(repo.top, before.untracked)
     tick = (lambda seconds: on_tick(log, seconds)) if on_tick else None
     run = run_tests(command, repo.top, log, limit, on_tick=tick, spare_daemons=True)
     if problem and run.result.passed and run.result.counts is None:
         raise WarmstartError(f"nothing shows that a test ran. {problem.cause}", problem.fix)
-    after = capture(logbook, only=before.untracked)
+    after = scan_work_tree(logbook, only=before.untracked)
     written = {*after.unread, *_own_output_files(repo.top, before.untracked)}
-    litter = litter_of_run(repo.top, records.load(repo), times, written)
+    litter = litter_of_run(repo.top, records.load_records(repo), times, written)
     record = _build_record(logbook, command, run, before, after, litter)
     records.save_record(repo, record)
-    return _Verification(run, record, judge_on_disk(logbook, [record], after, litter))
+    return _Verification(run, record, scanned_verdict(logbook, [record], after, litter))
 
 
 def _test_command(logbook: Logbook) -> ProjectCommand:
@@ -121,8 +121,8 @@ def _build_record(
     logbook: Logbook,
     command: ProjectCommand,
     run: TestRun,
-    before: OnDisk,
-    after: OnDisk,
+    before: WorkTreeScan,
+    after: WorkTreeScan,
     litter: FileTimes,
 ) -> RunRecord:
     """Build the record of a run from the work tree before and after it."""
@@ -141,7 +141,7 @@ def _build_record(
         counts=run.result.counts,
         failing=run.result.failing,
         log=run.log.name,
-        code=fingerprint(repo, tested, logbook.own_paths),
+        code=tree_fingerprint(repo, tested, logbook.own_paths),
         tracked=before.tracked,
         untracked={
             path: entry
@@ -150,7 +150,7 @@ def _build_record(
         },
         litter=litter,
         edited=tuple(
-            path for path in differences(repo, tested, remaining) if not logbook.owns(path)
+            path for path in differing_paths(repo, tested, remaining) if not logbook.owns(path)
         ),
     )
 
@@ -240,4 +240,4 @@ def _tested_untracked(verification: _Verification) -> list[str]:
 
 
 def _list_names(names: Iterable[str], most: int = 5) -> str:
-    return list_some([one_line(name) for name in names], most)
+    return abbreviate_list([one_line(name) for name in names], most)

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
-from warmstart.markdown.inline import escape
+from warmstart.markdown.inline import escape_markdown
 from warmstart.markdown.model import Decision
 from warmstart.markdown.vocabulary import is_filler
 from warmstart.text.sanitize import for_storage
@@ -46,7 +46,7 @@ class Draft(NamedTuple):
     decisions: tuple[Decision, ...] = ()
     verification: str = ""  # only a claim, so it never holds a code fingerprint
     source: str = ""  # the name of the format
-    left_out: int = 0  # items that the budget had no room for
+    dropped_items: int = 0  # items that the budget had no room for
 
     def merged_with(self, other: "Draft") -> "Draft":
         """Return this draft, followed by what `other` adds."""
@@ -170,14 +170,14 @@ def trim_draft(draft: Draft, budget: int) -> Draft:
     return draft._replace(
         objective=objective,
         verification=verification,
-        left_out=sum(len(getattr(candidates, field)) - count for field, count in kept.items()),
+        dropped_items=sum(len(getattr(candidates, field)) - count for field, count in kept.items()),
         **{field: getattr(draft, field)[:count] for field, count in kept.items()},
     )
 
 
 def _token_cost(item: str | Decision, counter: TokenCounter) -> int:
     if isinstance(item, str):
-        return counter.count(escape(item)) + MARKER_TOKENS
+        return counter.count(escape_markdown(item)) + MARKER_TOKENS
     parts = (item.title, item.why, *item.rejected, *item.applies_to)
     return sum(_token_cost(part, counter) for part in parts) + DECISION_TOKENS
 
@@ -185,7 +185,7 @@ def _token_cost(item: str | Decision, counter: TokenCounter) -> int:
 def _truncate(text: str, limit: int, counter: TokenCounter) -> str:
     """Cut `text` until it fits in `limit` tokens."""
     width, short = len(text), text
-    while width > 10 and counter.exceeds(escape(short), limit):
+    while width > 10 and counter.exceeds(escape_markdown(short), limit):
         width = width * 3 // 4
         short = for_storage(one_line(text, width))
     return short

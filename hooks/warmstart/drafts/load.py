@@ -8,7 +8,7 @@ from warmstart.drafts.draft import Draft, RepoRoots, clean_draft, trim_draft
 from warmstart.drafts.summaries import draft_from_summary
 from warmstart.errors import WarmstartError
 from warmstart.markdown.inline import as_code
-from warmstart.text.lines import decode
+from warmstart.text.lines import decode_file
 from warmstart.text.sanitize import for_storage
 from warmstart.text.terminal import one_line
 from warmstart.transcripts.discovery import (
@@ -40,7 +40,7 @@ MAX_SUMMARY_BYTES = 1 << 19
 DEFAULT_BUDGET = Budgets().handoff
 
 
-def draft_from(path: Path, top: Path, budget: int = DEFAULT_BUDGET) -> Draft:
+def load_draft(path: Path, top: Path, budget: int = DEFAULT_BUDGET) -> Draft:
     """Return a clean draft of a file for the repository at `top`, cut to `budget` tokens."""
     try:
         session = _read_session(path, top)
@@ -74,7 +74,7 @@ def _read_summary(path: Path, unknown: UnknownFormatError) -> Draft:
     """Draft from a file that is no transcript; raise `unknown` if it cannot be a summary."""
     if path.suffix in (".jsonl", ".db") or path.stat().st_size > MAX_SUMMARY_BYTES:
         raise unknown
-    draft = draft_from_summary(decode(path.read_bytes(), str(path)))
+    draft = draft_from_summary(decode_file(path.read_bytes(), str(path)))
     if not draft.source:
         raise WarmstartError(
             f"{path} is JSON, but no transcript or summary in a known format",

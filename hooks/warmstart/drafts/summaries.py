@@ -7,7 +7,7 @@ from functools import reduce
 from typing import Literal, NamedTuple
 
 from warmstart.drafts.draft import Draft
-from warmstart.markdown.document import parse, split_lines
+from warmstart.markdown.document import parse_document, split_lines
 from warmstart.markdown.inline import code_spans
 from warmstart.markdown.model import Decision, Handoff
 from warmstart.markdown.read_handoff import read_handoff
@@ -392,7 +392,7 @@ def _guess_role(text: str, patterns: dict[Role, str]) -> Role:
 
 def _markdown_items(markdown: str) -> list[str]:
     """Return the bullets, rows and paragraphs. A heading is joined to the item below it."""
-    document = parse(textwrap.dedent(markdown))
+    document = parse_document(textwrap.dedent(markdown))
     items: list[str] = []
     follows_heading = False
     for block in document.blocks:

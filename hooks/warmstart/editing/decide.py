@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from warmstart.editing.editor import (
-    clean,
+    clean_text,
     locked_logbook,
-    named_file,
     new_id,
     open_editor,
     read_for_edit,
     require_text,
-    save,
+    resolve_logbook_file,
+    save_logbook_file,
 )
 from warmstart.editing.handoff import fill_empty_fields, save_handoff
 from warmstart.errors import WarmstartError
@@ -30,7 +30,7 @@ from warmstart.markdown.vocabulary import is_filler
 from warmstart.markdown.write_decisions import (
     add_decision,
     add_decisions,
-    add_numbered,
+    add_numbered_decision,
     new_adr,
     replace_decision,
 )
@@ -58,7 +58,7 @@ def record_decision(repo: Repo, decision: Decision, file: str = "") -> DecideRes
     with locked_logbook(repo) as logbook:
         decision = _validated(logbook, decision)
         branch, log = current_branch_state(logbook), logbook.config.paths.decisions
-        path = named_file(logbook, file, "handoff", "decisions") if file else None
+        path = resolve_logbook_file(logbook, file, "handoff", "decisions") if file else None
         path = path or (log if branch.is_base else branch.own)
         if path and (result := _update_existing(logbook, path, decision)):
             return result
@@ -75,8 +75,8 @@ def record_decision(repo: Repo, decision: Decision, file: str = "") -> DecideRes
 def _validated(logbook: Logbook, given: Decision) -> Decision:
     """Sanitise a decision, resolve its `supersedes`, and require a title and a reason."""
     decision = Decision(
-        id=one_line(clean(given.id)),
-        title=" ".join(clean(given.title).split()),
+        id=one_line(clean_text(given.id)),
+        title=" ".join(clean_text(given.title).split()),
         why=require_text(given.why, "why"),
         rejected=tuple(require_text(text, "rejected") for text in given.rejected),
         applies_to=tuple(one_line(require_text(text, "applies-to")) for text in given.applies_to),
@@ -127,7 +127,7 @@ def _update_existing(logbook: Logbook, path: str, new: Decision) -> DecideResult
                 **{key: getattr(new, key) or getattr(old, key) for key in keys}
             )
             text = replace_decision(read_for_edit(logbook, path), old, completed)
-            return DecideResult(path, old.id, save(logbook, path, text))
+            return DecideResult(path, old.id, save_logbook_file(logbook, path, text))
         if new.id:
             raise WarmstartError(f"{path} already has a decision {new.id}", "leave out --id")
     return None
@@ -135,14 +135,16 @@ def _update_existing(logbook: Logbook, path: str, new: Decision) -> DecideResult
 
 def _add_to_log(logbook: Logbook, decision: Decision, has_generated_id: bool) -> DecideResult:
     """Add a decision to the log. A log that numbers its entries may give it another id."""
-    ((path, text),) = with_entries(logbook, [decision], renumber=has_generated_id).items()
+    ((path, text),) = log_files_with_decisions(
+        logbook, [decision], renumber=has_generated_id
+    ).items()
     before = {entry.id for entry in logbook.decisions(path)}
-    save(logbook, path, text)
+    save_logbook_file(logbook, path, text)
     added = [entry.id for entry in logbook.decisions(path) if entry.id not in before]
     return DecideResult(path, added[0] if added else decision.id, changed=True)
 
 
-def with_entries(
+def log_files_with_decisions(
     logbook: Logbook, decisions: Sequence[Decision], renumber: bool = False
 ) -> dict[str, str]:
     """Return the new text of each file that adding `decisions` to the log changes or creates.
@@ -158,7 +160,7 @@ def with_entries(
     text, names = read_for_edit(logbook, log), logbook.config.field_names
     if log != logbook.config.paths.progress:
         if renumber:
-            return {log: reduce(add_numbered, decisions, text)}
+            return {log: reduce(add_numbered_decision, decisions, text)}
         return {log: add_decisions(text, decisions)}
     for decision in decisions:
         text = add_decision(text, decision, in_handoff=True, field_names=names)

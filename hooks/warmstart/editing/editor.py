@@ -9,11 +9,11 @@ import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from warmstart.errors import WarmstartError
-from warmstart.files import locked, write_atomically
+from warmstart.files import file_lock, write_atomically
 from warmstart.fixes import flag_args
 from warmstart.git.repo import Repo
-from warmstart.logbook.branch import Branch, branch_slug, owner
-from warmstart.logbook.drift import AGAIN
+from warmstart.logbook.branch import Branch, branch_slug, handoff_owner
+from warmstart.logbook.drift import AGAIN_SUFFIX
 from warmstart.logbook.ledger import Ledger, OpenItem, as_open_item, filled_items, item_key
 from warmstart.logbook.store import Logbook, handoff_id, open_logbook
 from warmstart.markdown.model import Decision, Handoff, Item
@@ -27,8 +27,8 @@ from warmstart.markdown.write_handoff import (
     set_items,
     set_metadata,
 )
-from warmstart.rules.content import check_conflict_markers, is_blank
-from warmstart.text.lines import decode, encode
+from warmstart.rules.content import check_conflict_markers, is_unfilled
+from warmstart.text.lines import decode_file, encode_like
 from warmstart.text.sanitize import for_storage
 from warmstart.text.terminal import one_line
 
@@ -49,13 +49,13 @@ class HandoffEditor:
         """Parse the text as it is now."""
         return read_handoff(self.text, self._field_names)
 
-    def said(self, field: str) -> list[str]:
+    def filled_texts(self, field: str) -> list[str]:
         """Return the texts of a field's items, without "None" and placeholders."""
         return [text for text in self.handoff.texts(field) if not is_filler(text)]
 
     def is_filled(self, field: str) -> bool:
         """Return whether a field has an answer, even if that is "None"."""
-        return not all(is_blank(field, text) for text in self.handoff.texts(field))
+        return not all(is_unfilled(field, text) for text in self.handoff.texts(field))
 
     def set(self, field: str, texts: Sequence[str]) -> None:
         """Replace a field's items."""
@@ -80,9 +80,11 @@ class HandoffEditor:
         """Remove the items whose text satisfies `is_unwanted`."""
         self.remove(field, [item for item in self.handoff.items(field) if is_unwanted(item.text)])
 
-    def swap(self, field: str, is_generated: Callable[[str], object], new: Sequence[str]) -> None:
+    def replace_generated(
+        self, field: str, is_generated: Callable[[str], object], new: Sequence[str]
+    ) -> None:
         """Replace the items that warmstart generated with `new`, and keep the author's."""
-        if all(map(is_generated, self.said(field))):
+        if all(map(is_generated, self.filled_texts(field))):
             self.set(field, new or ["None"])
         else:
             self.drop(field, lambda text: is_generated(text) and text not in new)
@@ -96,7 +98,7 @@ class HandoffEditor:
 
     def set_metadata_key(self, key: str, value: str) -> None:
         """Set one key of the metadata comment."""
-        self.text = set_metadata(self.text, {**self.handoff.marks, key: value})
+        self.text = set_metadata(self.text, {**self.handoff.metadata, key: value})
 
 
 def open_editor(logbook: Logbook, branch: Branch, path: str | None = None) -> HandoffEditor:
@@ -110,10 +112,10 @@ def open_editor(logbook: Logbook, branch: Branch, path: str | None = None) -> Ha
     is_progress = path == config.paths.progress
     text = read_for_edit(logbook, path)
     if not text.strip():
-        title = "Progress" if is_progress else f"Handoff: {clean(branch.name) or 'detached'}"
+        title = "Progress" if is_progress else f"Handoff: {clean_text(branch.name) or 'detached'}"
         text = new_handoff(title, config.field_names, config.required_fields)
     if not is_progress and (path == branch.own or not logbook.snapshot.exists(path)):
-        text = set_metadata(text, logbook.parse(text, path).marks | _ownership_metadata(branch))
+        text = set_metadata(text, logbook.parse(text, path).metadata | _ownership_metadata(branch))
     editor = HandoffEditor(logbook, path, text)
     if predecessor:
         objective = filled_items(logbook.handoff(predecessor), "objective")
@@ -123,7 +125,7 @@ def open_editor(logbook: Logbook, branch: Branch, path: str | None = None) -> Ha
 
 def _landed_predecessor(logbook: Logbook, branch: Branch) -> str | None:
     """Return the branch's last handoff if it has landed and the branch has no newer one."""
-    landed = [path for path in branch.squashed if owner(logbook, path) == branch.name]
+    landed = [path for path in branch.squashed if handoff_owner(logbook, path) == branch.name]
     return landed[-1] if landed and not branch.own else None
 
 
@@ -138,19 +140,19 @@ def _ownership_metadata(branch: Branch) -> dict[str, str]:
 def locked_logbook(repo: Repo) -> Iterator[Logbook]:
     """Open the work tree's logbook, and keep other warmstart processes from writing to it."""
     logbook = open_logbook(repo)
-    with locked(repo.state_dir / "write.lock"):
+    with file_lock(repo.state_dir / "write.lock"):
         yield logbook
 
 
-def clean(text: str) -> str:
+def clean_text(text: str) -> str:
     """Sanitise and strip a user's text, so that it is safe to commit and to show to an agent."""
     return for_storage(text).strip()
 
 
 def require_text(text: str, flag: str) -> str:
     """Return the sanitised value of a flag. Raise an error if it is empty or a placeholder."""
-    cleaned = clean(text)
-    if not cleaned or is_blank(flag, cleaned):
+    cleaned = clean_text(text)
+    if not cleaned or is_unfilled(flag, cleaned):
         problem = f"only the placeholder `{cleaned}`" if cleaned else "empty"
         raise WarmstartError(f"--{flag} is {problem}", f"put your own words after --{flag}")
     return cleaned
@@ -162,7 +164,7 @@ def new_id(slug: str = "") -> str:
     return "-".join(filter(None, (datetime.date.today().isoformat(), slug, suffix)))
 
 
-def named_file(logbook: Logbook, path: str, *kinds: str) -> str:
+def resolve_logbook_file(logbook: Logbook, path: str, *kinds: str) -> str:
     """Resolve a user's path, from the repository root or the current folder, to a logbook file."""
     from_here = os.path.relpath(os.path.abspath(path), logbook.repo.top).replace(os.sep, "/")
     for candidate in (posixpath.normpath(path), from_here):
@@ -183,15 +185,15 @@ def read_for_edit(logbook: Logbook, path: str) -> str:
     return text
 
 
-def save(logbook: Logbook, path: str, text: str) -> bool:
+def save_logbook_file(logbook: Logbook, path: str, text: str) -> bool:
     """Write a file in its existing encoding, and return whether it changed."""
     old = logbook.snapshot.read(path)
-    data = encode(text, old)
+    data = encode_like(text, old)
     if data == old:
         return False
-    logbook.parse(decode(data, path), path)  # never write what could not be read back
+    logbook.parse(decode_file(data, path), path)  # never write what could not be read back
     file = logbook.repo.top / logbook.snapshot.resolve(path)
-    write_atomically(file, data, spare=logbook.repo.state_dir)
+    write_atomically(file, data, temp_dir=logbook.repo.state_dir)
     return True
 
 
@@ -201,7 +203,7 @@ def find_open_items(open_items: Sequence[OpenItem], query: str) -> list[OpenItem
     found = [
         item
         for item in open_items
-        if wanted in (_normalize_query(item.text), _normalize_query(item.cited))
+        if wanted in (_normalize_query(item.text), _normalize_query(item.text_with_origin))
     ]
     found = found or [item for item in open_items if wanted in _normalize_query(item.text)]
     texts = list(dict.fromkeys(item.text for item in found))
@@ -226,7 +228,7 @@ def close_items(editor: HandoffEditor, items: Sequence[OpenItem]) -> None:
     pending = editor.handoff.items("pending")
     closed = [item for item in pending if as_open_item(item, source, editor.path).key in own]
     editor.remove("pending", closed)
-    editor.add("closes", [item.cited for item in items if item.path != editor.path])
+    editor.add("closes", [item.text_with_origin for item in items if item.path != editor.path])
 
 
 def reopen_texts(logbook: Logbook, editor: HandoffEditor, texts: Sequence[str]) -> list[str]:
@@ -237,7 +239,7 @@ def reopen_texts(logbook: Logbook, editor: HandoffEditor, texts: Sequence[str]) 
 
     def reopened(text: str) -> str:
         while not is_nothing(text) and ledger.is_closed(as_open_item(Item(text), source, "")):
-            text += AGAIN
+            text += AGAIN_SUFFIX
         return text
 
     return [reopened(text) for text in texts]

@@ -8,31 +8,36 @@ from typing import NamedTuple
 from warmstart.drafts.draft import Draft
 from warmstart.editing.editor import (
     HandoffEditor,
-    clean,
+    clean_text,
     close_items,
     find_open_items,
     locked_logbook,
-    named_file,
     new_id,
     open_editor,
     reopen_texts,
     require_text,
-    save,
+    resolve_logbook_file,
+    save_logbook_file,
 )
 from warmstart.errors import WarmstartError
-from warmstart.evidence.trailers import NOT_RUN, handoff_line, parse_summary
-from warmstart.evidence.verdict import Verdict, judge_work_tree
+from warmstart.evidence.trailers import NOT_RUN, parse_reported_run, verification_field
+from warmstart.evidence.verdict import Verdict, work_tree_verdict
 from warmstart.git.fingerprint import commit_fingerprint
-from warmstart.git.history import uncommitted
+from warmstart.git.history import uncommitted_changes
 from warmstart.git.repo import Repo
 from warmstart.logbook.branch import Branch, current_branch_state
-from warmstart.logbook.changed_files import changed_files, is_listing, listing
-from warmstart.logbook.drift import FAILING_TEST, MORE_FAILING, is_listed_failure, substance
+from warmstart.logbook.changed_files import changed_files, format_file_list, is_file_list
+from warmstart.logbook.drift import (
+    FAILING_TEST_PREFIX,
+    MORE_FAILING_TESTS,
+    handoff_statements,
+    is_generated_failure,
+)
 from warmstart.logbook.ledger import Ledger
 from warmstart.logbook.store import Logbook, handoff_id, open_logbook
 from warmstart.markdown.inline import as_code
-from warmstart.rules.content import check_budget, gaps, is_blank
-from warmstart.rules.finding import Report, apply_severities, as_lines, severity_of
+from warmstart.rules.content import check_budget, is_unfilled, unfilled_fields
+from warmstart.rules.finding import Report, apply_severities, report_lines, severity_of
 from warmstart.text.terminal import one_line
 
 _MAX_FAILING_TESTS = 8
@@ -79,18 +84,20 @@ class HandoffResult(NamedTuple):
 def write_handoff(repo: Repo, changes: HandoffChanges) -> HandoffResult:
     """Apply `changes` to the current handoff, fill in what warmstart knows, and save it."""
     with locked_logbook(repo) as logbook:
-        return save_handoff(logbook, updated_page(logbook, current_branch_state(logbook), changes))
+        return save_handoff(
+            logbook, edited_handoff(logbook, current_branch_state(logbook), changes)
+        )
 
 
-def updated_page(logbook: Logbook, branch: Branch, changes: HandoffChanges) -> HandoffEditor:
+def edited_handoff(logbook: Logbook, branch: Branch, changes: HandoffChanges) -> HandoffEditor:
     """Return an editor holding the handoff with `changes` applied. Nothing is saved."""
-    named_path = named_file(logbook, changes.file, "handoff") if changes.file else None
+    named_path = resolve_logbook_file(logbook, changes.file, "handoff") if changes.file else None
     editor = open_editor(logbook, branch, named_path)
-    before = substance(logbook, editor.text, editor.path)
+    before = handoff_statements(logbook, editor.text, editor.path)
     _apply_changes(editor, logbook, changes)
     if named_path in (None, branch.own):
         _fill_files_and_tests(editor, logbook, branch, changes.draft.files)
-        has_changed = before != substance(logbook, editor.text, editor.path)
+        has_changed = before != handoff_statements(logbook, editor.text, editor.path)
         if has_changed and branch.head and not branch.is_base:
             fingerprint = commit_fingerprint(logbook.repo, branch.head, logbook.own_paths)
             editor.set_metadata_key("after", fingerprint)
@@ -101,19 +108,21 @@ def updated_page(logbook: Logbook, branch: Branch, changes: HandoffChanges) -> H
 def draft_to_fit(repo: Repo, source: Path) -> Draft:
     """Draft from a transcript or summary, within the token budget that the handoff has left."""
     # Imported here because they are slow to load, and only `--from` needs them.
-    from warmstart.drafts.load import draft_from
+    from warmstart.drafts.load import load_draft
     from warmstart.tokens.count import count_tokens
 
     logbook = open_logbook(repo)
     own, budget = current_branch_state(logbook).own, logbook.config.budgets.handoff
     used = count_tokens(logbook.text(own) or "") if own else 0
-    return draft_from(source, repo.top, max(budget - used, budget // 4))
+    return load_draft(source, repo.top, max(budget - used, budget // 4))
 
 
 def save_handoff(logbook: Logbook, editor: HandoffEditor) -> HandoffResult:
     """Save a handoff, and return the problems that the commit hook would report."""
-    changed = save(logbook, editor.path, editor.text)
-    notes = tuple(as_lines(Report(apply_severities(logbook, check_budget(logbook, editor.path)))))
+    changed = save_logbook_file(logbook, editor.path, editor.text)
+    notes = tuple(
+        report_lines(Report(apply_severities(logbook, check_budget(logbook, editor.path))))
+    )
     return HandoffResult(
         editor.path, handoff_id(editor.path), changed, missing_fields(logbook, editor), notes
     )
@@ -121,7 +130,7 @@ def save_handoff(logbook: Logbook, editor: HandoffEditor) -> HandoffResult:
 
 def missing_fields(logbook: Logbook, editor: HandoffEditor) -> tuple[str, ...]:
     """Return the fields for which `check-handoff` would refuse a commit."""
-    found = gaps(editor.handoff, logbook.config.required_fields)
+    found = unfilled_fields(editor.handoff, logbook.config.required_fields)
     errors = (gap for gap in found if severity_of(logbook.config, gap.rule, editor.path) == "error")
     return tuple(dict.fromkeys(gap.field for gap in errors))
 
@@ -149,7 +158,7 @@ def _write_objective(editor: HandoffEditor, changes: HandoffChanges) -> None:
     if not any(given.values()):
         return
     goal, ref, exit = (text and require_text(text, flag) for flag, text in given.items())
-    first, *rest = editor.said("objective") or [changes.draft.objective]
+    first, *rest = editor.filled_texts("objective") or [changes.draft.objective]
     if not first and not changes.objective:
         raise WarmstartError("there is no objective yet to add that to", "give --objective too")
     objective = compose_objective(first, goal, ref, exit)
@@ -194,12 +203,16 @@ def _fill_files_and_tests(
     editor: HandoffEditor, logbook: Logbook, branch: Branch, extra_files: Sequence[str] = ()
 ) -> None:
     """Update `files`, `verification` and the failing tests from git and the test record."""
-    files = {*changed_files(logbook, branch, uncommitted(logbook.repo)), *extra_files}
+    files = {*changed_files(logbook, branch, uncommitted_changes(logbook.repo)), *extra_files}
     if files and _is_present_or_required(editor, logbook, "files"):
-        editor.swap("files", is_listing, [clean(listing(sorted(files)))])
-    verdict = judge_work_tree(logbook)
+        editor.replace_generated(
+            "files", is_file_list, [clean_text(format_file_list(sorted(files)))]
+        )
+    verdict = work_tree_verdict(logbook)
     if verdict.record and _is_present_or_required(editor, logbook, "verification"):
-        editor.swap("verification", parse_summary, [clean(handoff_line(verdict))])
+        editor.replace_generated(
+            "verification", parse_reported_run, [clean_text(verification_field(verdict))]
+        )
     if verdict.state in ("pass", "fail"):
         _list_failures(editor, logbook, verdict)
 
@@ -218,7 +231,7 @@ def fill_empty_fields(editor: HandoffEditor, logbook: Logbook, force: bool = Fal
             editor.add(field, [empty_value])
     for field in dict.fromkeys(section.field for section in editor.handoff.sections):
         if strict and editor.is_filled(field):
-            editor.drop(field, partial(is_blank, field))
+            editor.drop(field, partial(is_unfilled, field))
 
 
 def _is_present_or_required(editor: HandoffEditor, logbook: Logbook, field: str) -> bool:
@@ -230,14 +243,17 @@ def _list_failures(editor: HandoffEditor, logbook: Logbook, verdict: Verdict) ->
     """List the failing tests under `pending`, or close those items once the tests pass."""
     names = verdict.record.failing if verdict.record else ()
     failures = [
-        FAILING_TEST + as_code(one_line(clean(name), 160)) for name in names[:_MAX_FAILING_TESTS]
+        FAILING_TEST_PREFIX + as_code(one_line(clean_text(name), 160))
+        for name in names[:_MAX_FAILING_TESTS]
     ]
     if len(names) > _MAX_FAILING_TESTS:
-        failures.append(MORE_FAILING)
+        failures.append(MORE_FAILING_TESTS)
     if failures or (
-        verdict.state == "pass" and any(map(is_listed_failure, editor.said("pending")))
+        verdict.state == "pass" and any(map(is_generated_failure, editor.filled_texts("pending")))
     ):
-        editor.swap("pending", is_listed_failure, reopen_texts(logbook, editor, failures))
+        editor.replace_generated(
+            "pending", is_generated_failure, reopen_texts(logbook, editor, failures)
+        )
     if verdict.state == "pass":
         elsewhere = [item for item in Ledger(logbook).open_items() if item.path != editor.path]
-        close_items(editor, [item for item in elsewhere if is_listed_failure(item.text)])
+        close_items(editor, [item for item in elsewhere if is_generated_failure(item.text)])

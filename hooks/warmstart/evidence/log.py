@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TextIO
 
 from warmstart.evidence.runners.parse import searchable_text
-from warmstart.text.sanitize import scrub
+from warmstart.text.sanitize import for_storage
 from warmstart.text.terminal import display_width, printable, strip_ansi
 
 BLOCK_BYTES = 1 << 18
@@ -86,7 +86,7 @@ def log_line(line: str) -> str:
 
 
 def _safe_lines(text: str) -> list[str]:
-    return [printable(line) for line in KEY_BODY.sub("…", scrub(text)).split("\n")]
+    return [printable(line) for line in KEY_BODY.sub("…", for_storage(text)).split("\n")]
 
 
 def _shorten(line: str) -> str:

@@ -15,7 +15,7 @@ import psutil
 
 from warmstart.errors import WarmstartError
 from warmstart.evidence.log import BLOCK_BYTES
-from warmstart.git.repo import without_repository
+from warmstart.git.repo import env_without_repository
 
 TICK_SECONDS = 0.1
 GRACE_SECONDS = 3.0  # how long a process may take to clean up after SIGTERM
@@ -91,7 +91,7 @@ def start_command(
     replaces the whole environment.
     """
     marker = f"WARMSTART_RUN_{os.urandom(8).hex()}"
-    env = {**(without_repository() if env is None else env), marker: "1"}
+    env = {**(env_without_repository() if env is None else env), marker: "1"}
     with exit_on_signals(), _open_log(log) as file:
         process = _spawn(argv, cwd, env)
         running = RunningCommand(process)

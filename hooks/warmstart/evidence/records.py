@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from warmstart.files import write_atomically
-from warmstart.git.fingerprint import Tree
+from warmstart.git.fingerprint import EditedTree
 from warmstart.git.repo import Repo, TreeEntry
 
 NO_TESTS = "no tests ran"
@@ -101,7 +101,7 @@ class RunRecord(NamedTuple):
     failing: tuple[str, ...]
     log: str  # a file name
     code: str  # the fingerprint of `tracked` and `untracked` together, without the litter
-    tracked: Tree
+    tracked: EditedTree
     untracked: dict[str, TreeEntry]  # those that were the same before and after
     litter: dict[str, int]  # untracked files that this run or an earlier one wrote, and when
     edited: tuple[str, ...]  # code that changed during the run, which then proves nothing
@@ -111,18 +111,8 @@ class RunRecord(NamedTuple):
         """Return what the test command reported, whatever has changed since."""
         return RunResult(self.exit_code, self.counts, self.failing)
 
-    @property
-    def passed(self) -> bool:
-        """Return `result.passed`."""
-        return self.result.passed
 
-    @property
-    def counts_text(self) -> str:
-        """Return `result.counts_text`."""
-        return self.result.counts_text
-
-
-def load(repo: Repo) -> list[RunRecord]:
+def load_records(repo: Repo) -> list[RunRecord]:
     """Return the stored records, newest first, skipping any that is damaged."""
     return [record for file in _record_files(repo) if (record := _read_record(file))]
 
@@ -160,7 +150,7 @@ def _record_files(repo: Repo) -> list[Path]:
 
 def _prune(repo: Repo) -> None:
     """Delete old records, and the logs that are too old or too large to keep."""
-    ranks = {record.log: rank for rank, record in enumerate(load(repo))}
+    ranks = {record.log: rank for rank, record in enumerate(load_records(repo))}
     for file in _record_files(repo)[MAX_RECORDS:]:
         file.unlink()
     size = 0  # of the logs before the newest
@@ -196,7 +186,7 @@ def _parse_record(fields: Any) -> RunRecord:
         failing=tuple(map(_require_text, fields["failing"])),
         log=_require_text(fields["log"]),
         code=_require_text(fields["code"], "[0-9a-f]{12}"),
-        tracked=Tree(
+        tracked=EditedTree(
             None if base is None else _require_text(base, OID),
             {path: None if entry is None else _parse_entry(entry) for path, entry in edits.items()},
         ),

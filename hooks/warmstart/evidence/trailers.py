@@ -5,9 +5,14 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 from warmstart.evidence.records import COUNT_UNKNOWN, NO_TESTS
-from warmstart.evidence.verdict import State, Verdict, staged_verdict
+from warmstart.evidence.verdict import Verdict, VerdictState, staged_verdict
 from warmstart.files import write_atomically
-from warmstart.git.message import SETTINGS, decode_message, read_conventions, with_trailers
+from warmstart.git.message import (
+    MESSAGE_CONFIG_ARGS,
+    decode_message,
+    read_message_conventions,
+    with_trailers,
+)
 from warmstart.logbook.branch import current_branch_state
 from warmstart.logbook.store import Logbook, handoff_id
 from warmstart.markdown.inline import as_code
@@ -36,7 +41,7 @@ _OUR_TRAILERS = (
 class ReportedRun(NamedTuple):
     """Hold what a trailer or a handoff says about the tests."""
 
-    state: State
+    state: VerdictState
     counts_text: str = ""
     code: str = ""
     tracked_code: str = ""
@@ -47,13 +52,13 @@ class ReportedRun(NamedTuple):
         return self.state in ("pass", "fail") and fingerprint in codes
 
 
-def add_checkpoint(logbook: Logbook, file: Path) -> None:
+def add_trailers(logbook: Logbook, file: Path) -> None:
     """Add the trailers to the commit message in `file`, replacing those of an amended commit."""
-    logbook.repo.prefetch(*SETTINGS)
+    logbook.repo.prefetch(*MESSAGE_CONFIG_ARGS)
     message = decode_message(file.read_bytes())
     verdict = staged_verdict(logbook)
     trailers = [f"Checkpoint: {_checkpoint_value(logbook)}", f"Verified: {verified_value(verdict)}"]
-    conventions = read_conventions(logbook.repo, message)
+    conventions = read_message_conventions(logbook.repo, message)
     updated = with_trailers(
         message, [one_line(line) for line in trailers], _OUR_TRAILERS, conventions
     )
@@ -88,7 +93,7 @@ def verified_value(verdict: Verdict) -> str:
     return ", ".join([*parts, f"code {verdict.code}"])
 
 
-def handoff_line(verdict: Verdict) -> str:
+def verification_field(verdict: Verdict) -> str:
     """Return the handoff's `verification` field, as Markdown.
 
     It is not yet known whether the untracked files will be committed, so the field gives the
@@ -102,7 +107,7 @@ def handoff_line(verdict: Verdict) -> str:
     return line
 
 
-def parse_summary(text: str) -> ReportedRun | None:
+def parse_reported_run(text: str) -> ReportedRun | None:
     """Parse a `Verified:` trailer or a `verification` field.
 
     Return None for any other wording, such as a result typed by hand.
@@ -113,10 +118,10 @@ def parse_summary(text: str) -> ReportedRun | None:
     if not (match := re.search(_REPORTED_RUN, text)):
         return None
     state, counts, code, tracked_code = match.groups("")
-    return ReportedRun(cast(State, state), counts, code, tracked_code)
+    return ReportedRun(cast(VerdictState, state), counts, code, tracked_code)
 
 
-def checkpoints(message: str) -> list[str]:
+def checkpoint_ids(message: str) -> list[str]:
     """Return the handoff ids in the `Checkpoint:` trailers of a commit message.
 
     A squashed commit may hold several trailers, indented and anywhere in the message.
@@ -124,7 +129,7 @@ def checkpoints(message: str) -> list[str]:
     return re.findall(rf"(?m)^[ \t]*{_CHECKPOINT}", message)
 
 
-def runs(message: str) -> list[ReportedRun]:
+def reported_runs(message: str) -> list[ReportedRun]:
     """Return the test runs in the `Verified:` trailers of a commit message."""
     lines = re.findall(r"(?m)^[ \t]*(Verified: .*)", message)
-    return [run for line in lines if (run := parse_summary(line)) and run.code]
+    return [run for line in lines if (run := parse_reported_run(line)) and run.code]

@@ -1,24 +1,27 @@
 """Decide whether the code that is staged, or on disk, is the code that was tested."""
 
-from collections.abc import Collection, Container, Sequence
+from collections.abc import Collection, Container
 from typing import Literal, NamedTuple
 
-from warmstart.evidence import records
-from warmstart.evidence.records import RunRecord, known_litter, load
-from warmstart.evidence.worktree import OnDisk, capture
-from warmstart.git.fingerprint import Tree, as_edits, differences, fingerprint
-from warmstart.git.history import Change, uncommitted
+from warmstart.evidence.records import RunRecord, known_litter, load_records
+from warmstart.evidence.worktree import WorkTreeScan, scan_work_tree
+from warmstart.git.fingerprint import (
+    EditedTree,
+    changes_to_edits,
+    differing_paths,
+    tree_fingerprint,
+)
 from warmstart.git.repo import TreeEntry
 from warmstart.git.snapshots import Index
 from warmstart.logbook.store import Logbook
 
-State = Literal["pass", "fail", "stale", "none"]
+VerdictState = Literal["pass", "fail", "stale", "none"]
 
 
 class Verdict(NamedTuple):
     """Hold the result of the newest run on this exact code, or else the newest run as `stale`."""
 
-    state: State
+    state: VerdictState
     record: RunRecord | None = None
     changed: tuple[str, ...] = ()  # of a stale work tree: the paths that differ from the run
     left_out: int = 0  # how many tested untracked files the commit lacks
@@ -28,12 +31,12 @@ class Verdict(NamedTuple):
 
 def staged_verdict(logbook: Logbook) -> Verdict:
     """Return the verdict for the commit that is being made. It does not list what `changed`."""
-    if not (records := load(logbook.repo)):
+    if not (records := load_records(logbook.repo)):
         return Verdict("none")
     repo = logbook.repo
     index = logbook.snapshot if isinstance(logbook.snapshot, Index) else Index(repo)
-    staged = Tree(repo.head, as_edits(index.changes))
-    code = fingerprint(repo, staged, logbook.own_paths)
+    staged = EditedTree(repo.head, changes_to_edits(index.changes))
+    code = tree_fingerprint(repo, staged, logbook.own_paths)
     for record in records:
         added = _added_since(logbook, record, staged)
         if _was_tested(logbook, record, added, code):
@@ -42,17 +45,17 @@ def staged_verdict(logbook: Logbook) -> Verdict:
     return Verdict("stale", records[0], code=records[0].code)
 
 
-def judge_work_tree(logbook: Logbook) -> Verdict:
+def work_tree_verdict(logbook: Logbook) -> Verdict:
     """Return the verdict for the files on disk, including untracked ones."""
-    if not (records := load(logbook.repo)):
+    if not (records := load_records(logbook.repo)):
         return Verdict("none")
     litter = known_litter(logbook.repo.top, records)
     tested = {path for record in records for path in record.untracked} - litter
-    return judge_on_disk(logbook, records, capture(logbook, only=tested), litter)
+    return scanned_verdict(logbook, records, scan_work_tree(logbook, only=tested), litter)
 
 
-def judge_on_disk(
-    logbook: Logbook, records: list[RunRecord], disk: OnDisk, litter: Collection[str]
+def scanned_verdict(
+    logbook: Logbook, records: list[RunRecord], disk: WorkTreeScan, litter: Collection[str]
 ) -> Verdict:
     """Return the verdict for a work tree that has already been read."""
     repo = logbook.repo
@@ -60,19 +63,19 @@ def judge_on_disk(
     untested = tuple(path for path in disk.unread if path not in litter)
     # What is litter to one run may have been staged since, and is then code like any other.
     untracked_litter = {path for path in litter if not disk.tracked.entry(repo, path)}
-    code = fingerprint(repo, current, logbook.own_paths)
+    code = tree_fingerprint(repo, current, logbook.own_paths)
     for record in () if untested else records:
         if _was_tested(logbook, record, _without(record.untracked, untracked_litter), code):
-            tracked_code = fingerprint(repo, disk.tracked, logbook.own_paths)
+            tracked_code = tree_fingerprint(repo, disk.tracked, logbook.own_paths)
             return Verdict(_state_of(record), record, code=code, tracked_code=tracked_code)
     newest = records[0]
     tested = newest.tracked.plus(_without(newest.untracked, untracked_litter))
-    paths = {*differences(repo, tested, current), *untested, *newest.edited}
+    paths = {*differing_paths(repo, tested, current), *untested, *newest.edited}
     changed = tuple(sorted(path for path in paths if not logbook.owns(path)))
     return Verdict("stale", newest, changed, code=newest.code)
 
 
-def _added_since(logbook: Logbook, record: RunRecord, staged: Tree) -> dict[str, TreeEntry]:
+def _added_since(logbook: Logbook, record: RunRecord, staged: EditedTree) -> dict[str, TreeEntry]:
     """Return the tested untracked files that have been added to git since the run.
 
     One that was committed and then removed is included, so that its removal counts as a change.
@@ -82,7 +85,7 @@ def _added_since(logbook: Logbook, record: RunRecord, staged: Tree) -> dict[str,
         path: entry
         for path, entry in record.untracked.items()
         if staged.entry(repo, path)
-        or (path not in record.tracked.edits and Tree(staged.base).entry(repo, path))
+        or (path not in record.tracked.edits and EditedTree(staged.base).entry(repo, path))
     }
 
 
@@ -94,35 +97,12 @@ def _was_tested(
         return False
     if untracked.keys() == record.untracked.keys() - record.litter:
         return code == record.code
-    return code == fingerprint(logbook.repo, record.tracked.plus(untracked), logbook.own_paths)
+    return code == tree_fingerprint(logbook.repo, record.tracked.plus(untracked), logbook.own_paths)
 
 
 def _without(files: dict[str, TreeEntry], names: Container[str]) -> dict[str, TreeEntry]:
     return {path: entry for path, entry in files.items() if path not in names}
 
 
-def _state_of(record: RunRecord) -> State:
+def _state_of(record: RunRecord) -> VerdictState:
     return "pass" if record.result.passed else "fail"
-
-
-# What is uncommitted and whether it was tested, for the price of one pass over the work tree.
-
-
-class Desk(NamedTuple):
-    """The state of a work tree. A commit has the default: nothing changed, and no verdict."""
-
-    changes: Sequence[Change] = ()
-    verdict: Verdict = Verdict("none")
-
-
-def look(logbook: Logbook) -> Desk:
-    """Judging the records reads all the code, which leaves only the logbook to ask about."""
-    repo = logbook.repo
-    if not (runs := records.load(repo)):
-        return Desk(uncommitted(repo))
-    litter = known_litter(repo.top, runs)
-    disk = capture(logbook, only={path for run in runs for path in run.untracked} - litter)
-    code = [*sorted(disk.tracked.edits), *sorted({*disk.untracked, *disk.unread} - litter)]
-    changes = [Change("M", path, path) for path in dict.fromkeys(code)]
-    changes += uncommitted(repo, *logbook.own_paths)
-    return Desk(changes, judge_on_disk(logbook, runs, disk, litter))

@@ -6,9 +6,9 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from warmstart.digest import hexdigest
-from warmstart.git.fingerprint import Tree, as_edits
-from warmstart.git.history import RAW, take_change
-from warmstart.git.repo import SUBMODULE, Repo, TreeEntry, without_repository
+from warmstart.git.fingerprint import EditedTree, changes_to_edits
+from warmstart.git.history import RAW_DIFF_ARGS, parse_raw_change
+from warmstart.git.repo import SUBMODULE_MODE, Repo, TreeEntry, env_without_repository
 from warmstart.logbook.store import Logbook
 
 STATUS_ARGS = ("status", "--porcelain=v2", "-z", "--no-renames", "-uall")
@@ -17,10 +17,10 @@ LARGE_FILE_BYTES = 8 << 20
 MTIME_RESOLUTION = 2.0  # seconds after which a write is sure to change a file's modification time
 
 
-class OnDisk(NamedTuple):
+class WorkTreeScan(NamedTuple):
     """Hold the code in the work tree, without logbook files and ignored files."""
 
-    tracked: Tree
+    tracked: EditedTree
     untracked: dict[str, TreeEntry]
     unread: tuple[str, ...]  # untracked files that were not asked for
 
@@ -32,7 +32,7 @@ class _Status(NamedTuple):
     dirty_submodules: list[str]
 
 
-def capture(logbook: Logbook, only: Container[str] | None = None) -> OnDisk:
+def scan_work_tree(logbook: Logbook, only: Container[str] | None = None) -> WorkTreeScan:
     """Hash the files that differ from the last commit.
 
     If `only` is given, untracked files that are not in it are listed but not read.
@@ -44,7 +44,7 @@ def capture(logbook: Logbook, only: Container[str] | None = None) -> OnDisk:
     wanted = [path for path in status.untracked if only is None or path in only]
     large = {path: entry for path in wanted if (entry := _cached_entry(repo, base, path))}
     to_hash = [path for path in status.modified + wanted if path not in large]
-    whole = Tree(base, _stage_in_copy(repo, base, to_hash) | large)
+    whole = EditedTree(base, _stage_in_copy(repo, base, to_hash) | large)
     untracked = {path: entry for path in wanted if (entry := whole.entry(repo, path))}
     edits = {
         path: entry
@@ -52,9 +52,13 @@ def capture(logbook: Logbook, only: Container[str] | None = None) -> OnDisk:
         if path not in untracked and not logbook.owns(path)
     }
     edits |= dict.fromkeys(status.deleted)
-    edits |= {path: None for path in untracked if Tree(base).entry(repo, path)}  # `rm --cached`
+    edits |= {
+        path: None for path in untracked if EditedTree(base).entry(repo, path)
+    }  # `rm --cached`
     edits |= {path: _dirty_submodule_entry(repo, path) for path in status.dirty_submodules}
-    return OnDisk(Tree(base, edits), untracked, tuple(sorted({*status.untracked} - {*wanted})))
+    return WorkTreeScan(
+        EditedTree(base, edits), untracked, tuple(sorted({*status.untracked} - {*wanted}))
+    )
 
 
 def _read_status(logbook: Logbook) -> _Status:
@@ -125,7 +129,7 @@ def _stage_in_copy(repo: Repo, base: str | None, paths: list[str]) -> dict[str, 
         if (repo.git_dir / "index").exists():
             shutil.copy2(repo.git_dir / "index", index)  # git compares its time with the files'
         location = {"GIT_DIR": str(repo.git_dir), "GIT_WORK_TREE": str(repo.top)}
-        copy = Repo(repo.top, without_repository() | location | {"GIT_INDEX_FILE": index})
+        copy = Repo(repo.top, env_without_repository() | location | {"GIT_INDEX_FILE": index})
         options = ("--no-split-index", "--add", "--remove", "--replace", "--info-only")
         names = b"".join(os.fsencode(path) + b"\0" for path in paths)
         copy.git("update-index", *options, "-z", "--stdin", input=names)
@@ -134,9 +138,9 @@ def _stage_in_copy(repo: Repo, base: str | None, paths: list[str]) -> dict[str, 
 
 def _staged_edits(repo: Repo, base: str | None) -> dict[str, TreeEntry | None]:
     # Looking for renames would read objects that were never written.
-    options = (*RAW, "--cached", "--no-renames", "--ita-invisible-in-index")
+    options = (*RAW_DIFF_ARGS, "--cached", "--no-renames", "--ita-invisible-in-index")
     fields = iter(repo.git_z("diff-index", *options, base or repo.empty_tree, "--"))
-    return as_edits([take_change(header, fields) for header in fields])
+    return changes_to_edits([parse_raw_change(header, fields) for header in fields])
 
 
 def _dirty_submodule_entry(repo: Repo, path: str) -> TreeEntry:
@@ -146,4 +150,6 @@ def _dirty_submodule_entry(repo: Repo, path: str) -> TreeEntry:
     """
     submodule = Repo.find(repo.top / path)
     state = f"{submodule.head}\n{submodule.git('diff-index', '-p', '--full-index', 'HEAD', '--')}"
-    return TreeEntry(SUBMODULE, hexdigest(os.fsencode(state), "sha256")[: len(repo.empty_tree)])
+    return TreeEntry(
+        SUBMODULE_MODE, hexdigest(os.fsencode(state), "sha256")[: len(repo.empty_tree)]
+    )

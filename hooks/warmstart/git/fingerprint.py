@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from warmstart.digest import hexdigest
 from warmstart.git.history import Change
-from warmstart.git.repo import TREE, Repo, TreeEntry
+from warmstart.git.repo import TREE_MODE, Repo, TreeEntry
 from warmstart.git.snapshots import Commit
 
 _LENGTH = 12
@@ -18,23 +18,23 @@ _LENGTH = 12
 Edits = Mapping[str, TreeEntry | None]  # None removes the path
 
 
-class Tree(NamedTuple):
+class EditedTree(NamedTuple):
     """Hold a commit or tree that git has stored, with edits on top that it may not have."""
 
     base: str | None
     edits: Edits = MappingProxyType({})
 
-    def plus(self, edits: Edits) -> "Tree":
+    def plus(self, edits: Edits) -> "EditedTree":
         """Return this tree with more edits applied."""
-        return Tree(self.base, {**self.edits, **edits})
+        return EditedTree(self.base, {**self.edits, **edits})
 
     def entry(self, repo: Repo, path: str) -> TreeEntry | None:
         """Return the file at `path`, if there is one."""
         entry = self.edits[path] if path in self.edits else Commit(repo, self.base).entry(path)
-        return entry if entry and entry.mode != TREE else None
+        return entry if entry and entry.mode != TREE_MODE else None
 
 
-def as_edits(changes: Sequence[Change]) -> dict[str, TreeEntry | None]:
+def changes_to_edits(changes: Sequence[Change]) -> dict[str, TreeEntry | None]:
     """Convert changes that git has hashed to edits for a `Tree`."""
     removed = dict.fromkeys(change.old_path for change in changes)
     return removed | {
@@ -44,10 +44,10 @@ def as_edits(changes: Sequence[Change]) -> dict[str, TreeEntry | None]:
 
 def commit_fingerprint(repo: Repo, rev: str, excluded: Iterable[str]) -> str:
     """Return the fingerprint of a commit, without the files and folders in `excluded`."""
-    return fingerprint(repo, Tree(rev), excluded)
+    return tree_fingerprint(repo, EditedTree(rev), excluded)
 
 
-def fingerprint(repo: Repo, tree: Tree, excluded: Iterable[str]) -> str:
+def tree_fingerprint(repo: Repo, tree: EditedTree, excluded: Iterable[str]) -> str:
     """Return the fingerprint of a tree, without the files and folders in `excluded`.
 
     This writes nothing, and reads only the folders that lead to an edit or an excluded path.
@@ -58,7 +58,7 @@ def fingerprint(repo: Repo, tree: Tree, excluded: Iterable[str]) -> str:
     return (_tree_id(repo, tree.base, edits | removed) or repo.empty_tree)[:_LENGTH]
 
 
-def differences(repo: Repo, first: Tree, second: Tree) -> list[str]:
+def differing_paths(repo: Repo, first: EditedTree, second: EditedTree) -> list[str]:
     """Return the paths at which two trees differ. Some are missed if git has pruned a base."""
     edited = {*first.edits, *second.edits}
     paths = {path for path in edited if first.entry(repo, path) != second.entry(repo, path)}
@@ -82,9 +82,9 @@ def _tree_id(repo: Repo, base: str | None, edits: Edits) -> str | None:
             entries[name] = entry
     for name, folder_edits in edits_by_folder.items():
         old = entries.get(name)
-        folder = old.oid if old and old.mode == TREE else None
+        folder = old.oid if old and old.mode == TREE_MODE else None
         if oid := _tree_id(repo, folder, folder_edits):
-            entries[name] = TreeEntry(TREE, oid)
+            entries[name] = TreeEntry(TREE_MODE, oid)
         elif folder:
             entries[name] = None
     remaining = {name: entry for name, entry in entries.items() if entry}
@@ -96,7 +96,7 @@ def _hash_tree(entries: Mapping[str, TreeEntry]) -> str:
     rows = {}
     for name, entry in entries.items():
         raw_name = os.fsencode(name)
-        sort_key = raw_name + b"/" if entry.mode == TREE else raw_name
+        sort_key = raw_name + b"/" if entry.mode == TREE_MODE else raw_name
         rows[sort_key] = b"%s %s\0%s" % (entry.mode.encode(), raw_name, bytes.fromhex(entry.oid))
     body = b"".join(rows[sort_key] for sort_key in sorted(rows))
     algorithm = "sha1" if len(next(iter(entries.values())).oid) == 40 else "sha256"

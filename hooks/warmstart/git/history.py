@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from warmstart.git.repo import Repo
 
-RAW = ("--raw", "-z", "-r", "--no-abbrev", "--ignore-submodules=none")
+RAW_DIFF_ARGS = ("--raw", "-z", "-r", "--no-abbrev", "--ignore-submodules=none")
 _DETECT_RENAMES = ("-M", "-l400")
 _LOG_FORMAT = "--format=%H%x00%P%x00%an%x00%ae%x00%at%x00%B"
 
@@ -42,7 +42,7 @@ class LogEntry(NamedTuple):
         return self.message.partition("\n")[0]
 
 
-def staged(repo: Repo) -> list[Change]:
+def staged_changes(repo: Repo) -> list[Change]:
     """Return what the next commit would change."""
     return _parse_raw_diff(repo.git(*staged_args(repo)))
 
@@ -52,7 +52,7 @@ def staged_args(repo: Repo) -> tuple[str, ...]:
     against = "HEAD" if repo.head_ref or repo.head else repo.empty_tree
     return (
         "diff-index",
-        *RAW,
+        *RAW_DIFF_ARGS,
         *_DETECT_RENAMES,
         "--cached",
         "--ita-invisible-in-index",
@@ -61,14 +61,14 @@ def staged_args(repo: Repo) -> tuple[str, ...]:
     )
 
 
-def between(repo: Repo, old: str | None, new: str) -> list[Change]:
+def changes_between(repo: Repo, old: str | None, new: str) -> list[Change]:
     """Return the changes from one commit to another. None for `old` means the empty tree."""
     return _parse_raw_diff(
-        repo.git("diff-tree", *RAW, *_DETECT_RENAMES, old or repo.empty_tree, new, "--")
+        repo.git("diff-tree", *RAW_DIFF_ARGS, *_DETECT_RENAMES, old or repo.empty_tree, new, "--")
     )
 
 
-def uncommitted(repo: Repo, *within: str) -> list[Change]:
+def uncommitted_changes(repo: Repo, *within: str) -> list[Change]:
     """Return the staged, unstaged and untracked changes, optionally only `within` some paths."""
     options = ("--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules=untracked")
     rows = repo.git_z("status", *options, "--", *within)
@@ -85,7 +85,7 @@ def lines_changed(repo: Repo, old: str, new: str) -> dict[str, int | None]:
     }
 
 
-def take_change(header: str, fields: Iterator[str]) -> Change:
+def parse_raw_change(header: str, fields: Iterator[str]) -> Change:
     """Parse one record of `--raw -z` output, consuming its one or two paths from `fields`."""
     _, mode, old_oid, oid, status = header.split()
     old_path = next(fields)
@@ -95,7 +95,7 @@ def take_change(header: str, fields: Iterator[str]) -> Change:
 
 def _parse_raw_diff(output: str) -> list[Change]:
     fields = iter(output.split("\0"))
-    return [take_change(header, fields) for header in fields if header]
+    return [parse_raw_change(header, fields) for header in fields if header]
 
 
 def _oid_or_empty(oid: str) -> str:
@@ -108,14 +108,14 @@ def _status_letter(porcelain_status: str) -> str:
     return "A" if porcelain_status[0] in "?A" else "M"
 
 
-def log(repo: Repo, revs: Sequence[str], *options: str) -> list[LogEntry]:
+def read_log(repo: Repo, revs: Sequence[str], *options: str) -> list[LogEntry]:
     """Return the commits that `git log` selects, newest first. A root commit lists no changes."""
-    flags = (_LOG_FORMAT, *RAW, "--no-renames", "--no-notes", *options)
+    flags = (_LOG_FORMAT, *RAW_DIFF_ARGS, "--no-renames", "--no-notes", *options)
     fields = iter(repo.git("-c", "log.showRoot=false", "log", *flags, *revs, "--").split("\0"))
     entries: list[LogEntry] = []
     for field in filter(None, map(str.strip, fields)):
         if field.startswith(":"):
-            entries[-1].changes.append(take_change(field, fields))
+            entries[-1].changes.append(parse_raw_change(field, fields))
         else:
             parents, author, email, time, message = (next(fields) for _ in range(5))
             entry = LogEntry(field, parents.split(), author, email, int(time or 0), message, [])
@@ -123,12 +123,12 @@ def log(repo: Repo, revs: Sequence[str], *options: str) -> list[LogEntry]:
     return entries
 
 
-def walk(repo: Repo, revs: Sequence[str], *options: str, limit: int) -> Iterator[LogEntry]:
+def iter_log(repo: Repo, revs: Sequence[str], *options: str, limit: int) -> Iterator[LogEntry]:
     """Yield commits from `git log` in growing batches, for a caller that usually stops early."""
     skipped, batch_size = 0, 8
     while skipped < limit:
         size = min(batch_size, limit - skipped)
-        entries = log(repo, revs, f"--skip={skipped}", f"--max-count={size}", *options)
+        entries = read_log(repo, revs, f"--skip={skipped}", f"--max-count={size}", *options)
         yield from entries
         if len(entries) < size:
             return

@@ -16,7 +16,12 @@ _TRAILER_START = r"[A-Za-z0-9-]+[ \t]*:|[ \t]"  # or the continuation of one
 _WHITESPACE = " \t\r\n"  # git knows no other white space
 _SIGN_OFF = "Signed-off-by:"
 _GIT_TRAILERS = (f"{_SIGN_OFF} ", "(cherry picked from commit ")
-SETTINGS = ("config", "-z", "--get-regexp", r"^(core\.comment|commit\.(template|cleanup))")
+MESSAGE_CONFIG_ARGS = (
+    "config",
+    "-z",
+    "--get-regexp",
+    r"^(core\.comment|commit\.(template|cleanup))",
+)
 
 
 class MessageConventions(NamedTuple):
@@ -37,9 +42,9 @@ class MessageConventions(NamedTuple):
         return [line for line in kept if line and not line.startswith(_SIGN_OFF)]
 
 
-def read_conventions(repo: Repo, message: str) -> MessageConventions:
+def read_message_conventions(repo: Repo, message: str) -> MessageConventions:
     """Read the conventions from git's settings and from the environment that it gives a hook."""
-    rows = (repo.try_git(*SETTINGS) or "").split("\0")
+    rows = (repo.try_git(*MESSAGE_CONFIG_ARGS) or "").split("\0")
     pairs = (row.partition("\n") for row in rows)
     settings = {key.replace("commentstring", "commentchar"): value for key, _, value in pairs}
     comment_prefix = settings.get("core.commentchar") or "#"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from warmstart.git.repo import Repo
 
-LOCAL, REMOTE = "refs/heads/", "refs/remotes/"
+LOCAL_PREFIX, REMOTE_PREFIX = "refs/heads/", "refs/remotes/"
 
 
 class Ref(NamedTuple):
@@ -22,33 +22,35 @@ class Ref(NamedTuple):
         return branch_name(self.full_name)
 
     @property
-    def label(self) -> str:
+    def short_name(self) -> str:
         """Return the name as people write it: `main`, or `origin/main`."""
         return self.full_name.split("/", 2)[2]
 
 
 def branch_name(full_name: str) -> str:
     """Return `main` for `refs/heads/main` or `refs/remotes/origin/main`; "" for other refs."""
-    if full_name.startswith(REMOTE):
+    if full_name.startswith(REMOTE_PREFIX):
         return full_name.split("/", 3)[-1]
-    return full_name.removeprefix(LOCAL) if full_name.startswith(LOCAL) else ""
+    return full_name.removeprefix(LOCAL_PREFIX) if full_name.startswith(LOCAL_PREFIX) else ""
 
 
-def branches(repo: Repo, patterns: Iterable[str] | None = None) -> list[Ref]:
+def list_branches(repo: Repo, patterns: Iterable[str] | None = None) -> list[Ref]:
     """Return the local and remote branches whose names match `patterns`; by default, all."""
     names = ["**"] if patterns is None else list(patterns)
     rows = repo.git(*branches_args(names)).split("\n") if names else []
     refs = [Ref(*row.split(" ")) for row in rows if row]
-    return [ref for ref in refs if ref.name != "HEAD" and fits(ref.name, names)]
+    return [ref for ref in refs if ref.name != "HEAD" and branch_matches(ref.name, names)]
 
 
 def branches_args(patterns: Iterable[str]) -> tuple[str, ...]:
     """Return the git arguments that list the matching branches, for `Repo.prefetch`."""
-    ref_patterns = (prefix + name for name in patterns for prefix in (LOCAL, f"{REMOTE}*/"))
+    ref_patterns = (
+        prefix + name for name in patterns for prefix in (LOCAL_PREFIX, f"{REMOTE_PREFIX}*/")
+    )
     return "for-each-ref", "--format=%(refname) %(objectname)", *ref_patterns
 
 
-def fits(name: str, patterns: Iterable[str]) -> bool:
+def branch_matches(name: str, patterns: Iterable[str]) -> bool:
     """Return whether a branch name matches one of `patterns`, which may contain `*`."""
     return any(
         name == pattern or ("*" in pattern and name and fnmatchcase(name, pattern))
@@ -69,5 +71,5 @@ def current_branch(repo: Repo) -> str:
 def was_renamed(repo: Repo, old: str, new: str) -> bool:
     """Return whether the reflog shows that the branch `new` was once called `old`."""
     options = ("--walk-reflogs", "--format=%gs", "--fixed-strings")
-    grep = f"--grep-reflog=renamed {LOCAL}{old} to "
-    return bool(repo.try_git("log", *options, grep, f"{LOCAL}{new}", "--"))
+    grep = f"--grep-reflog=renamed {LOCAL_PREFIX}{old} to "
+    return bool(repo.try_git("log", *options, grep, f"{LOCAL_PREFIX}{new}", "--"))

@@ -11,7 +11,12 @@ from typing import NamedTuple
 from warmstart.cache import Cache
 from warmstart.errors import WarmstartError
 
-TREE, LINK, SUBMODULE, EXECUTABLE = "40000", "120000", "160000", "100755"  # tree entry modes
+TREE_MODE, LINK_MODE, SUBMODULE_MODE, EXECUTABLE_MODE = (
+    "40000",
+    "120000",
+    "160000",
+    "100755",
+)  # tree entry modes
 READ_LIMIT = 4 << 20  # well past the largest file that the logbook accepts
 
 # `git rev-parse --local-env-vars`, less the settings given with `-c`. A hook inherits these, and a
@@ -71,7 +76,7 @@ class Repo:
     @classmethod
     def find(cls, start: str | Path = ".") -> "Repo":
         """Return the repository around `start`. A git hook's variables apply only to "."."""
-        env = dict(os.environ) if start == "." else without_repository()
+        env = dict(os.environ) if start == "." else env_without_repository()
         return cls(Path(start).absolute(), env)
 
     def git(self, *args: str, input: bytes = b"") -> str:
@@ -114,6 +119,10 @@ class Repo:
             self._trees[oid] = _parse_tree(tree) if tree else {}
         return self._trees[oid]
 
+    def operations_in_progress(self) -> list[str]:
+        """Return the names of the unfinished git operations, such as "merge"."""
+        return [name for file, name in _OPERATION_FILES.items() if (self.git_dir / file).exists()]
+
     def work_trees(self) -> list[str]:
         """Return the top folder of each work tree, this one included. Some may be deleted."""
         rows = self.git("worktree", "list", "--porcelain").split("\n")
@@ -148,13 +157,18 @@ _GIT = (
     "git", "--no-optional-locks", "--literal-pathspecs",
     *(arg for setting in _CONFIG_OVERRIDES for arg in ("-c", setting)),
 )  # fmt: skip
+# The file that git keeps in its directory while each operation is unfinished.
+_OPERATION_FILES = {
+    "rebase-merge": "rebase", "rebase-apply": "rebase or `git am`", "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert", "BISECT_LOG": "bisect",
+}  # fmt: skip
 _REV_PARSE_ARGS = (
     "--show-toplevel", "--git-dir", "--git-common-dir", "--git-path", "hooks",
     "--is-shallow-repository", "--revs-only", "--symbolic-full-name", "HEAD",
 )  # fmt: skip
 
 
-def without_repository() -> dict[str, str]:
+def env_without_repository() -> dict[str, str]:
     """Return this process's environment without the variables that tie git to one repository."""
     return {name: value for name, value in os.environ.items() if name not in REPOSITORY_VARIABLES}
 

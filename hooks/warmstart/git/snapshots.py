@@ -6,8 +6,16 @@ from abc import ABC, abstractmethod
 from functools import cached_property
 
 from warmstart.errors import WarmstartError
-from warmstart.git.history import Change, staged, staged_args
-from warmstart.git.repo import EXECUTABLE, LINK, READ_LIMIT, SUBMODULE, TREE, Repo, TreeEntry
+from warmstart.git.history import Change, staged_args, staged_changes
+from warmstart.git.repo import (
+    EXECUTABLE_MODE,
+    LINK_MODE,
+    READ_LIMIT,
+    SUBMODULE_MODE,
+    TREE_MODE,
+    Repo,
+    TreeEntry,
+)
 
 _MAX_LINKS = 16
 
@@ -105,7 +113,9 @@ class Commit(Snapshot):
 
     def read(self, path: str) -> bytes | None:
         entry = self.entry(self.resolve(path))
-        return self._blob(entry) if entry and entry.mode not in (TREE, SUBMODULE) else None
+        return (
+            self._blob(entry) if entry and entry.mode not in (TREE_MODE, SUBMODULE_MODE) else None
+        )
 
     def exists(self, path: str) -> bool:
         return self.entry(path) is not None
@@ -114,23 +124,25 @@ class Commit(Snapshot):
         entries = self._entries(folder).items()
         prefix = f"{folder}/" if folder else ""
         return sorted(
-            prefix + name for name, entry in entries if entry.mode not in (TREE, SUBMODULE)
+            prefix + name
+            for name, entry in entries
+            if entry.mode not in (TREE_MODE, SUBMODULE_MODE)
         )
 
     def is_executable(self, path: str) -> bool:
         entry = self.entry(self.resolve(path))
-        return entry is not None and entry.mode == EXECUTABLE
+        return entry is not None and entry.mode == EXECUTABLE_MODE
 
     def _entries(self, folder: str) -> dict[str, TreeEntry]:
         entries = self.repo.tree(self.rev) if self.rev else {}
         for name in filter(None, folder.split("/")):
             entry = entries.get(name)
-            entries = self.repo.tree(entry.oid) if entry and entry.mode == TREE else {}
+            entries = self.repo.tree(entry.oid) if entry and entry.mode == TREE_MODE else {}
         return entries
 
     def _link_target(self, path: str) -> str | None:
         entry = self.entry(path)
-        return os.fsdecode(self._blob(entry)) if entry and entry.mode == LINK else None
+        return os.fsdecode(self._blob(entry)) if entry and entry.mode == LINK_MODE else None
 
     def _blob(self, entry: TreeEntry) -> bytes:
         if blob := self.repo.read_object(entry.oid):
@@ -153,7 +165,7 @@ class Index(Commit):
     @cached_property
     def changes(self) -> tuple[Change, ...]:
         """Return what the next commit would change."""
-        return tuple(staged(self.repo))
+        return tuple(staged_changes(self.repo))
 
     @cached_property
     def _overlay(self) -> dict[str, TreeEntry | None]:
@@ -167,7 +179,7 @@ class Index(Commit):
 
     def exists(self, path: str) -> bool:
         entry = self.entry(path)
-        if entry and entry.mode != TREE:
+        if entry and entry.mode != TREE_MODE:
             return True
         inside = [new for name, new in self._overlay.items() if name.startswith(f"{path}/")]
         if inside and not any(inside):  # files were only removed: is any left?

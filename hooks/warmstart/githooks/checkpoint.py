@@ -18,9 +18,9 @@ def main(argv: Sequence[str]) -> int:
         if logbook := open_hook_logbook(staged=True):
             prefetch_base_branches(logbook)
             # Imported here, so that git works while Python loads the module.
-            from warmstart.evidence.trailers import add_checkpoint
+            from warmstart.evidence.trailers import add_trailers
 
-            add_checkpoint(logbook, Path(argv[0]) if argv else _message_file(logbook.repo))
+            add_trailers(logbook, Path(argv[0]) if argv else _message_file(logbook.repo))
     except Exception as error:
         print(f"warmstart: no checkpoint: {printable(str(as_user_error(error)))}", file=sys.stderr)
     return 0

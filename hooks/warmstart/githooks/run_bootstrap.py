@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from warmstart.bootstrap.prove import from_runner, prove_pushes, pushed_from_git
+from warmstart.bootstrap.prove import prove_pushes, pushes_from_git, pushes_from_runner
 from warmstart.error_handler import entry_point
 from warmstart.git.repo import Repo
 from warmstart.text.terminal import printable
@@ -17,7 +17,7 @@ def main(argv: Sequence[str]) -> int:
     Git passes the remote as arguments; a hook runner passes none, and sets variables.
     """
     from_git = argv and "PRE_COMMIT" not in os.environ and not sys.stdin.isatty()
-    pushes = pushed_from_git(sys.stdin) if from_git else from_runner(os.environ)
+    pushes = pushes_from_git(sys.stdin) if from_git else pushes_from_runner(os.environ)
     code = 0
     for result in prove_pushes(Repo.find(), pushes):
         print(printable(result.as_text()))

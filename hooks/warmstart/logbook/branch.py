@@ -19,7 +19,7 @@ class Branch(NamedTuple):
     is_base: bool
     current: str  # the handoff to read: its own, else its parent's, else the progress file
     bases: tuple[str, ...] = ()  # the base branches' commits
-    forks: tuple[str, ...] = ()  # its merge bases with them; none in too shallow a clone
+    merge_bases: tuple[str, ...] = ()  # its merge bases with them; none in too shallow a clone
     own: str | None = None  # the handoff to write, if it has one yet
     unlanded: tuple[str, ...] = ()  # the handoffs that it adds, oldest first, its parents' too
     squashed: tuple[str, ...] = ()  # those that it added, and that landed as another commit
@@ -29,27 +29,27 @@ def current_branch_state(logbook: Logbook) -> Branch:
     """Return the checked-out branch, with the handoffs that the logbook's snapshot has."""
     repo = logbook.repo
     name = refs.current_branch(repo)
-    if refs.fits(name, logbook.config.base_branches):
-        return on_base(logbook, name, repo.head)
+    if refs.branch_matches(name, logbook.config.base_branches):
+        return base_branch_state(logbook, name, repo.head)
     bases = base_commits(logbook)
     if name and not bases and not repo.git("remote"):  # no base exists, so this branch is it
-        return on_base(logbook, name, repo.head)
-    return locate_at(logbook, name, repo.head, bases, merging=repo.resolve("MERGE_HEAD"))
+        return base_branch_state(logbook, name, repo.head)
+    return branch_state_at(logbook, name, repo.head, bases, merging=repo.resolve("MERGE_HEAD"))
 
 
 def base_commits(logbook: Logbook) -> tuple[str, ...]:
     """Return the tips of the base branches, local and remote, since any one may be out of date."""
-    bases = refs.branches(logbook.repo, logbook.config.base_branches)
+    bases = refs.list_branches(logbook.repo, logbook.config.base_branches)
     return tuple(dict.fromkeys(ref.oid for ref in bases))
 
 
-def on_base(logbook: Logbook, name: str, head: str | None) -> Branch:
+def base_branch_state(logbook: Logbook, name: str, head: str | None) -> Branch:
     """Return the state of a base branch, whose handoff is the progress file."""
     progress = logbook.config.paths.progress
     return Branch(name, head, is_base=True, current=progress, own=progress)
 
 
-def locate_at(
+def branch_state_at(
     logbook: Logbook, name: str, head: str | None, bases: Sequence[str], merging: str | None = None
 ) -> Branch:
     """Return the state at commit `head` of a branch that is not a base.
@@ -59,7 +59,7 @@ def locate_at(
     fork_points = merge_bases(logbook.repo, [oid for oid in (head, merging) if oid], bases)
     added = _added_handoffs(logbook, name, fork_points)
     landed = _landed_handoffs(logbook, added, bases, fork_points)
-    unlanded = in_order(logbook, [path for path in added if path not in landed])
+    unlanded = sort_handoffs(logbook, [path for path in added if path not in landed])
     own = _find_own_handoff(logbook, name, head, unlanded)
     return Branch(
         name,
@@ -67,33 +67,33 @@ def locate_at(
         is_base=False,
         current=own or (unlanded[-1] if unlanded else logbook.config.paths.progress),
         bases=tuple(bases),
-        forks=fork_points,
+        merge_bases=fork_points,
         own=own,
         unlanded=tuple(unlanded),
         squashed=tuple(path for path in added if path in landed),
     )
 
 
-def owner(logbook: Logbook, path: str) -> str:
+def handoff_owner(logbook: Logbook, path: str) -> str:
     """Return the branch that wrote a handoff. One typed by hand may name it in its title."""
     handoff = logbook.handoff(path)
-    return handoff.marks.get("branch") or handoff.title.rpartition(": ")[2].strip("` ")
+    return handoff.metadata.get("branch") or handoff.title.rpartition(": ")[2].strip("` ")
 
 
-def parents(logbook: Logbook, head: str | None, path: str) -> list[refs.Ref]:
+def parent_branches(logbook: Logbook, head: str | None, path: str) -> list[refs.Ref]:
     """Return the branches that a handoff names as its owner, except any that only share a name."""
-    repo, name = logbook.repo, owner(logbook, path)
-    named = [ref for ref in refs.branches(repo, [name]) if ref.name == name] if name else []
+    repo, name = logbook.repo, handoff_owner(logbook, path)
+    named = [ref for ref in refs.list_branches(repo, [name]) if ref.name == name] if name else []
     if not Commit(repo, head).exists(path):  # uncommitted, and left behind by a `git switch`
         return named
     return [ref for ref in named if Commit(repo, ref.oid).exists(path)]
 
 
-def in_order(logbook: Logbook, paths: Sequence[str]) -> list[str]:
+def sort_handoffs(logbook: Logbook, paths: Sequence[str]) -> list[str]:
     """Sort handoffs from oldest to newest: by the date in their names, each after its parent."""
     if len(paths) < 2:
         return list(paths)
-    follows = {handoff_id(path): logbook.handoff(path).marks.get("follows") for path in paths}
+    follows = {handoff_id(path): logbook.handoff(path).metadata.get("follows") for path in paths}
 
     def sort_key(path: str) -> tuple[str, int, str]:
         chain = [handoff_id(path)]
@@ -114,7 +114,11 @@ def _added_handoffs(logbook: Logbook, name: str, fork_points: Sequence[str]) -> 
     """Return the handoffs that the branch has and its merge bases lack."""
     paths = logbook.handoff_paths()
     if not fork_points:  # no shared history, so go by the file names
-        return [p for p in paths if name and branch_slug(name) in p and owner(logbook, p) == name]
+        return [
+            p
+            for p in paths
+            if name and branch_slug(name) in p and handoff_owner(logbook, p) == name
+        ]
     folder = logbook.config.paths.handoffs
     before = {path for oid in fork_points for path in Commit(logbook.repo, oid).list_files(folder)}
     return [path for path in paths if path not in before]
@@ -142,11 +146,11 @@ def _find_own_handoff(
     logbook: Logbook, name: str, head: str | None, unlanded: Sequence[str]
 ) -> str | None:
     """Return the handoff that names this branch; else the newest, unless it is a parent's."""
-    if named := [path for path in unlanded if owner(logbook, path) == name]:
+    if named := [path for path in unlanded if handoff_owner(logbook, path) == name]:
         return named[-1]
     if not unlanded:
         return None
     newest = unlanded[-1]
-    stacked = name and parents(logbook, head, newest)
-    renamed = stacked and refs.was_renamed(logbook.repo, owner(logbook, newest), name)
+    stacked = name and parent_branches(logbook, head, newest)
+    renamed = stacked and refs.was_renamed(logbook.repo, handoff_owner(logbook, newest), name)
     return newest if renamed or not stacked else None

@@ -4,14 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from warmstart.git.history import Change, LogEntry, between
+from warmstart.git.history import Change, LogEntry, changes_between
 from warmstart.logbook.branch import Branch
 from warmstart.logbook.drift import measure_drift
 from warmstart.logbook.store import Logbook
 from warmstart.markdown.inline import as_code
 from warmstart.text.terminal import plural, printable
 
-MOST_LISTED = 12
+MAX_LISTED_FILES = 12
 
 
 def changed_files(
@@ -28,8 +28,8 @@ def changed_files(
     handoff. `with_old_paths` adds the former name of each renamed file.
     """
     changes = list(uncommitted_changes)
-    if branch.head and branch.forks:
-        changes += between(logbook.repo, branch.forks[0], branch.head)
+    if branch.head and branch.merge_bases:
+        changes += changes_between(logbook.repo, branch.merge_bases[0], branch.head)
     else:
         if commits is None:
             commits = measure_drift(logbook, branch).commits
@@ -40,21 +40,21 @@ def changed_files(
     return sorted(path for path in paths if not logbook.owns(path))
 
 
-def listing(paths: list[str]) -> str:
+def format_file_list(paths: list[str]) -> str:
     """Format the paths as one line. When there are many, group the deepest by folder."""
     counts = Counter(paths)
     depth = max((path.count("/") for path in paths), default=0)
-    while len(counts) > MOST_LISTED and depth:
+    while len(counts) > MAX_LISTED_FILES and depth:
         counts = _count_by_folder(paths, depth)
         depth -= 1
     names = sorted(counts)
-    shown = [_format_name(name, counts[name]) for name in names[:MOST_LISTED]]
-    if rest := sum(counts[name] for name in names[MOST_LISTED:]):
+    shown = [_format_name(name, counts[name]) for name in names[:MAX_LISTED_FILES]]
+    if rest := sum(counts[name] for name in names[MAX_LISTED_FILES:]):
         shown.append(f"and {rest:,} more")
     return ", ".join(shown)
 
 
-def is_listing(text: str) -> bool:
+def is_file_list(text: str) -> bool:
     """Return whether `text` is only a generated list of files, so replacing it loses nothing."""
     return not re.sub(r"(`+)[^`].*?\1|\([\d,]+ files?\)|and [\d,]+ more|[,\s]", "", text)
 

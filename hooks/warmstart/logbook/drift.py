@@ -11,17 +11,17 @@ from typing import NamedTuple
 from warmstart.config import CONFIG_PATH, Config
 from warmstart.errors import WarmstartError
 from warmstart.git.fingerprint import commit_fingerprint
-from warmstart.git.history import Change, LogEntry, log, walk
-from warmstart.logbook.branch import Branch, in_order
+from warmstart.git.history import Change, LogEntry, iter_log, read_log
+from warmstart.logbook.branch import Branch, sort_handoffs
 from warmstart.logbook.store import Logbook
 from warmstart.markdown.model import Handoff
 from warmstart.markdown.vocabulary import is_filler
-from warmstart.text.lines import decode, lines_of
+from warmstart.text.lines import decode_file, split_lines
 
 _GENERATED_FIELDS = ("files", "verification")
-FAILING_TEST = "Failing test: "  # starts the pending items that `handoff` generates
-MORE_FAILING = f"{FAILING_TEST}and more, which `warmstart verify` shows"
-AGAIN = " (again)"  # ends an item that is raised after the same text was closed
+FAILING_TEST_PREFIX = "Failing test: "  # starts the pending items that `handoff` generates
+MORE_FAILING_TESTS = f"{FAILING_TEST_PREFIX}and more, which `warmstart verify` shows"
+AGAIN_SUFFIX = " (again)"  # ends an item that is raised after the same text was closed
 _TICK = r"\[[xX]\]|[✅✔✓☑]|~~"
 _MONTH = r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
@@ -45,7 +45,7 @@ class Drift(NamedTuple):
     """Hold the code commits since the handoff, newest first."""
 
     commits: Sequence[LogEntry] = ()
-    anchor: LogEntry | None = None  # the commit that last changed what a handoff says
+    last_update: LogEntry | None = None  # the commit that last changed what a handoff says
     path: str | None = None  # that handoff; on a base branch, the one that landed last
     exact: bool = True  # false if history goes on past what was read, so there may be more
 
@@ -56,13 +56,13 @@ def measure_drift(logbook: Logbook, branch: Branch, changes: Iterable[Change] = 
         return Drift(path=path)
     if not branch.head:
         return Drift()
-    if not branch.is_base and not branch.forks:
+    if not branch.is_base and not branch.merge_bases:
         return Drift(exact=False)
     revs = [branch.head, *(f"^{base}" for base in branch.bases)]
     commits_since, drift = _commits_since_update(logbook, branch, revs)
     if any(len(commit.parents) > 1 for commit in commits_since):  # look inside those merges
-        start = drift.anchor.oid if drift.anchor else commits_since[-1].oid
-        commits_since = log(
+        start = drift.last_update.oid if drift.last_update else commits_since[-1].oid
+        commits_since = read_log(
             logbook.repo, [*revs, f"^{start}"], "--no-merges", f"-{_commit_limit(logbook)}"
         )
     commits = [commit for commit in commits_since if is_code_commit(logbook, commit)]
@@ -79,16 +79,16 @@ def updated_handoff(logbook: Logbook, branch: Branch, changes: Iterable[Change])
         and (branch.is_base or change.path in watched or change.status == "D")
     ]
     paths = _changed_in_substance(logbook, handoffs)
-    return in_order(logbook, paths)[-1] if paths else None
+    return sort_handoffs(logbook, paths)[-1] if paths else None
 
 
 def is_code_commit(logbook: Logbook, commit: LogEntry) -> bool:
     """Return whether a commit changes code and is not exempt."""
     changes_code = any(logbook.is_code(change.path) for change in commit.changes)
-    return changes_code and not exemption(logbook.config, commit)
+    return changes_code and not commit_exemption(logbook.config, commit)
 
 
-def waiver(text: str) -> str | None:
+def waiver_reason(text: str) -> str | None:
     """Return the reason in a line `Handoff: none (reason)`, if `text` has one."""
     if "handoff:" not in text.lower():
         return None
@@ -107,14 +107,14 @@ def is_revert(commit: LogEntry) -> bool:
     return bool(separator) and 'Revert "' not in before
 
 
-def exemption(config: Config, commit: LogEntry) -> str | None:
+def commit_exemption(config: Config, commit: LogEntry) -> str | None:
     """Return why a commit needs no handoff, if so, worded to follow "the code comes from"."""
     authors = {author.casefold() for author in config.exempt.authors}
     if authors & {commit.author.casefold(), commit.email.casefold()}:
         return f"the exempt author {commit.author}"
     if is_revert(commit):
         return "a revert"
-    return "a waived commit" if waiver(commit.message) else None
+    return "a waived commit" if waiver_reason(commit.message) else None
 
 
 def normalize_item(text: str) -> str:
@@ -123,15 +123,17 @@ def normalize_item(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(_DATE_OR_TIME, " ", spaced)))
 
 
-def is_listed_failure(text: str) -> bool:
+def is_generated_failure(text: str) -> bool:
     """Return whether `handoff` generated this item. Once edited, it counts as the author's."""
-    if not text.startswith(FAILING_TEST):
+    if not text.startswith(FAILING_TEST_PREFIX):
         return False
-    text = text.replace(AGAIN, "")
-    return text == MORE_FAILING or bool(re.fullmatch(rf"{FAILING_TEST}(`+)(?:(?!\1).)+\1", text))
+    text = text.replace(AGAIN_SUFFIX, "")
+    return text == MORE_FAILING_TESTS or bool(
+        re.fullmatch(rf"{FAILING_TEST_PREFIX}(`+)(?:(?!\1).)+\1", text)
+    )
 
 
-def substance(logbook: Logbook, text: str, path: str) -> frozenset[str]:
+def handoff_statements(logbook: Logbook, text: str, path: str) -> frozenset[str]:
     """Return the normalized statements that the author makes in one version of a handoff."""
     config = logbook.config
     name = f"substance {config.field_names} {path == config.paths.progress}"
@@ -157,13 +159,13 @@ def _extract_statements(logbook: Logbook, text: str, path: str) -> list[str]:
     handoff = logbook.parse(text, path)
     if _is_free_form(logbook, handoff, path):
         return _free_form_statements(handoff, text)
-    lines = lines_of(text)
+    lines = split_lines(text)
     entries = [
         (section.field + _tick_suffix(lines[item.line - 1]), item.text)
         for section in handoff.sections
         if section.field not in _GENERATED_FIELDS
         for item in section.items
-        if not is_listed_failure(item.text)
+        if not is_generated_failure(item.text)
     ]
     entries += [("why", decision.why) for decision in handoff.decisions]
     return [
@@ -200,7 +202,7 @@ def _before_and_after(logbook: Logbook, change: Change) -> tuple[frozenset[str],
 
     def statements(data: bytes | None) -> frozenset[str]:
         try:
-            return substance(logbook, decode(data or b"", change.path), change.path)
+            return handoff_statements(logbook, decode_file(data or b"", change.path), change.path)
         except WarmstartError:  # an unreadable version in history must not block later commits
             return frozenset()
 
@@ -220,12 +222,14 @@ def _commits_since_update(
     """
     order = ("--first-parent", "--diff-merges=first-parent") if branch.is_base else ("--no-merges",)
     commits_since: list[LogEntry] = []
-    for commit in walk(logbook.repo, revs, *order, limit=_commit_limit(logbook)):
+    for commit in iter_log(logbook.repo, revs, *order, limit=_commit_limit(logbook)):
         if not commit.parents and logbook.repo.is_shallow:
             return commits_since, Drift(exact=False)
         path = updated_handoff(logbook, branch, commit.changes)
         if path or _adds_logbook(commit):
-            return commits_since, Drift(anchor=commit, path=path or logbook.config.paths.progress)
+            return commits_since, Drift(
+                last_update=commit, path=path or logbook.config.paths.progress
+            )
         commits_since.append(commit)
     return commits_since, Drift(exact=len(commits_since) < _commit_limit(logbook))
 
@@ -237,7 +241,7 @@ def _after_described_code(
 
     An autosquash moves a handoff's update back in history, but not that code.
     """
-    if commits and (described := logbook.handoff(branch.current).marks.get("after")):
+    if commits and (described := logbook.handoff(branch.current).metadata.get("after")):
         for count, commit in enumerate(commits):
             if commit_fingerprint(logbook.repo, commit.oid, logbook.own_paths) == described:
                 return commits[:count]

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from warmstart.git import refs
-from warmstart.git.history import RAW, Change, log, merge_bases, take_change
+from warmstart.git.history import RAW_DIFF_ARGS, Change, merge_bases, parse_raw_change, read_log
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.store import Logbook
@@ -36,15 +36,17 @@ class _FileVersion(NamedTuple):
 
 def branch_tips(logbook: Logbook) -> list[BranchTip]:
     """Return the branches other than the bases, newest first; in a tie, local before remote."""
-    output = logbook.repo.git("for-each-ref", _REF_FORMAT, refs.LOCAL, refs.REMOTE)
+    output = logbook.repo.git("for-each-ref", _REF_FORMAT, refs.LOCAL_PREFIX, refs.REMOTE_PREFIX)
     rows = [row.split(" ") for row in output.split("\n") if row]
     tracked_by = {upstream: refs.branch_name(name) for name, _, _, upstream in rows}
-    local_names = {refs.branch_name(name) for name, _, _, _ in rows if name.startswith(refs.LOCAL)}
+    local_names = {
+        refs.branch_name(name) for name, _, _, _ in rows if name.startswith(refs.LOCAL_PREFIX)
+    }
     bases = ("HEAD", *logbook.config.base_branches)
     tips = []
     for full_name, oid, time, _ in rows:
         ref = refs.Ref(full_name, oid)
-        if not refs.fits(ref.name, bases):
+        if not refs.branch_matches(ref.name, bases):
             name = ref.name if ref.name in local_names else tracked_by.get(full_name, ref.name)
             tips.append(BranchTip(ref, int(time or 0), name))
     return sorted(tips, key=lambda tip: -tip.time)
@@ -83,8 +85,8 @@ def contains_commits(repo: Repo, heads: Sequence[str], commits: Sequence[str]) -
 
 def net_changes(repo: Repo, old: str, new: str) -> list[Change]:
     """Return what differs between two commits. A rename is a deletion and an addition."""
-    fields = iter(repo.git_z("diff-tree", *RAW, "--no-renames", old, new, "--"))
-    return [take_change(header, fields) for header in fields]
+    fields = iter(repo.git_z("diff-tree", *RAW_DIFF_ARGS, "--no-renames", old, new, "--"))
+    return [parse_raw_change(header, fields) for header in fields]
 
 
 def _cached_landing(repo: Repo, key: str) -> list[str] | None:
@@ -129,11 +131,11 @@ def _landing_times(
 ) -> dict[_FileVersion, int]:
     """Return each version of `paths` that a base has had, and when it first had it."""
     options = ("--first-parent", "--diff-merges=first-parent", "--no-renames", "--format=%ct")
-    fields = iter(repo.git_z("log", *RAW, *options, *revs, "--", *paths))
+    fields = iter(repo.git_z("log", *RAW_DIFF_ARGS, *options, *revs, "--", *paths))
     times, time = {}, 0
     for field in filter(None, map(str.strip, fields)):
         if field.startswith(":"):
-            times[_version(take_change(field, fields))] = time
+            times[_version(parse_raw_change(field, fields))] = time
         else:
             time = int(field)
     return times
@@ -157,7 +159,7 @@ def _landed_with_handoff(
         return False
     if tip.time < max(time_by_path[handoff.path] for handoff in handoffs):
         return True
-    last_commit = log(logbook.repo, [tip.ref.oid], "-1")[0]
+    last_commit = read_log(logbook.repo, [tip.ref.oid], "-1")[0]
     return any(_version(change) in handoffs & landed.keys() for change in last_commit.changes)
 
 

@@ -9,11 +9,11 @@ from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
-from warmstart.logbook.branch import in_order
-from warmstart.logbook.store import ArchiveEntry, Logbook, folded, handoff_id
+from warmstart.logbook.branch import sort_handoffs
+from warmstart.logbook.store import ArchiveEntry, Logbook, archive_entries, handoff_id
 from warmstart.markdown.model import Decision, Handoff, Item
 from warmstart.markdown.vocabulary import is_filler
-from warmstart.text.globs import matches
+from warmstart.text.globs import path_matches
 
 ORIGIN_SUFFIX = r" \(from `([^`\n]+)`\)\Z"  # names the handoff that raised an item
 
@@ -27,7 +27,7 @@ class OpenItem(NamedTuple):
     item: Item
 
     @property
-    def cited(self) -> str:
+    def text_with_origin(self) -> str:
         """Return the text followed by its origin, as another file quotes it."""
         return f"{self.text} (from `{self.source}`)"
 
@@ -50,7 +50,7 @@ class Ledger:
     def __init__(self, logbook: Logbook, without: Collection[str] = ()) -> None:
         self.logbook = logbook
         kept = [path for path in logbook.handoff_paths() if path not in without]
-        paths = [logbook.config.paths.progress, *in_order(logbook, kept)]
+        paths = [logbook.config.paths.progress, *sort_handoffs(logbook, kept)]
         self.handoffs = {path: logbook.handoff(path) for path in paths}  # oldest first
 
     def open_items(self) -> list[OpenItem]:
@@ -116,7 +116,7 @@ class Ledger:
 
     def _archived_with_items(self) -> list[ArchiveEntry]:
         """Return the archived handoffs that raise or close an item. Few do, so this is cached."""
-        entries = folded(self.logbook)
+        entries = archive_entries(self.logbook)
 
         def has_items(archived: ArchiveEntry) -> bool:
             handoff = self.logbook.parse(archived.text, archived.path)
@@ -159,6 +159,6 @@ def applies_to_any(decision: Decision, paths: Sequence[str]) -> bool:
     for pattern in decision.applies_to:
         # A substring test rules out most paths, and is much faster than matching.
         literal = max(re.split(r"\[.*\]|[*?/!]", pattern), key=len)
-        if any(matches(decision.applies_to, path) for path in paths if literal in path):
+        if any(path_matches(decision.applies_to, path) for path in paths if literal in path):
             return True
     return False

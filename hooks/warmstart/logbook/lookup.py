@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from warmstart.errors import WarmstartError
 from warmstart.fixes import warmstart_command
-from warmstart.git.history import RAW, take_change
-from warmstart.logbook.store import Logbook, folded, handoff_id
-from warmstart.text.lines import decode
+from warmstart.git.history import RAW_DIFF_ARGS, parse_raw_change
+from warmstart.logbook.store import Logbook, archive_entries, handoff_id
+from warmstart.text.lines import decode_file
 
 _ALL_REFS = ("--branches", "--remotes", "--tags")
 
@@ -36,7 +36,7 @@ def handoffs_in_tree(logbook: Logbook) -> list[StoredHandoff]:
         for path in paths
         if (text := logbook.text(path))
     ]
-    return [StoredHandoff(old.id, old.path, old.text) for old in folded(logbook)] + files
+    return [StoredHandoff(old.id, old.path, old.text) for old in archive_entries(logbook)] + files
 
 
 def handoffs_in_history(
@@ -47,7 +47,7 @@ def handoffs_in_history(
     for path, version in versions_by_path.items():
         blob = logbook.repo.read_object(version.blob)
         try:
-            text = decode(blob.data if blob else b"", path)
+            text = decode_file(blob.data if blob else b"", path)
         except WarmstartError:
             continue
         handoffs.append(StoredHandoff(handoff_id(path), path, text, version.commit))
@@ -65,7 +65,7 @@ def last_versions(logbook: Logbook, max_commits: int = -1) -> dict[str, LastVers
     def compute() -> dict[str, LastVersion]:
         revs = "".join(f"{head}\n" for head in heads).encode()
         commits = repo.git("rev-list", f"--max-count={max_commits}", "--stdin", input=revs)
-        options = ("--stdin", "--root", *RAW, "--no-renames", "--diff-filter=AM")
+        options = ("--stdin", "--root", *RAW_DIFF_ARGS, "--no-renames", "--diff-filter=AM")
         fields = iter(
             repo.git_z("diff-tree", *options, "--", folder, input=f"{commits}\n".encode())
         )
@@ -73,7 +73,7 @@ def last_versions(logbook: Logbook, max_commits: int = -1) -> dict[str, LastVers
         for field in fields:
             if not field.startswith(":"):
                 commit = field
-            elif logbook.kind((change := take_change(field, fields)).path) == "handoff":
+            elif logbook.kind((change := parse_raw_change(field, fields)).path) == "handoff":
                 newest.setdefault(change.path, LastVersion(commit, change.oid))
         return newest
 

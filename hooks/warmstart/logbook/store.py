@@ -13,14 +13,14 @@ from warmstart.errors import WarmstartError
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Snapshot, WorkTree
 from warmstart.markdown.model import Decision, Handoff, Item, Section
-from warmstart.text.globs import matches
-from warmstart.text.lines import decode
+from warmstart.text.globs import path_matches
+from warmstart.text.lines import decode_file
 
 FileKind = Literal["agents", "handoff", "decisions", "archive", "memory"]
 
-NOT_ENTRIES = ("readme.md", "index.md", "template.md", "-template.md", "_template.md")
+NON_ENTRY_NAMES = ("readme.md", "index.md", "template.md", "-template.md", "_template.md")
 
-PREAMBLE = """\
+ARCHIVE_PREAMBLE = """\
 # Archive
 
 Finished work that `warmstart tidy` has folded. There is no need to read it: \
@@ -72,9 +72,9 @@ class Logbook:
         folder, _, name = path.rpartition("/")
         if not name.lower().endswith(".md") or name.startswith("."):
             return None
-        if folder == self.config.paths.handoffs and name.lower() not in NOT_ENTRIES:
+        if folder == self.config.paths.handoffs and name.lower() not in NON_ENTRY_NAMES:
             return "archive" if name.startswith(_ARCHIVE_NAME) else "handoff"
-        if folder == self.config.paths.decisions and not name.lower().endswith(NOT_ENTRIES):
+        if folder == self.config.paths.decisions and not name.lower().endswith(NON_ENTRY_NAMES):
             return "decisions"
         return None
 
@@ -85,7 +85,7 @@ class Logbook:
     def is_code(self, path: str) -> bool:
         """Return whether `path` is neither part of the logbook nor exempt."""
         exempt = self.config.exempt
-        return not self.owns(path) and not matches(exempt.paths + exempt.extra_paths, path)
+        return not self.owns(path) and not path_matches(exempt.paths + exempt.extra_paths, path)
 
     def handoff_paths(self) -> list[str]:
         """Return the branches' handoff files, landed or not, without the progress file."""
@@ -109,7 +109,7 @@ class Logbook:
     def text(self, path: str) -> str | None:
         """Return a file's text, or None if there is no such file."""
         data = self.snapshot.read(path)
-        return None if data is None else decode(data, path)
+        return None if data is None else decode_file(data, path)
 
     def handoff(self, path: str) -> Handoff:
         """Return the handoff in a file, or an empty one if there is no such file."""
@@ -175,7 +175,7 @@ def open_logbook(repo: Repo, snapshot: Snapshot | None = None) -> Logbook:
     raise WarmstartError(f"there is no logbook here: {CONFIG_PATH} is missing", "warmstart init")
 
 
-def folded(logbook: Logbook) -> list[ArchiveEntry]:
+def archive_entries(logbook: Logbook) -> list[ArchiveEntry]:
     """Return every handoff in the archive, oldest first."""
     entries = []
     for path in logbook.archive_paths():
@@ -187,16 +187,16 @@ def folded(logbook: Logbook) -> list[ArchiveEntry]:
 
 def archived_ids(logbook: Logbook) -> set[str]:
     """Return the ids of the handoffs in the archive."""
-    return {archived.id for archived in folded(logbook)}
+    return {archived.id for archived in archive_entries(logbook)}
 
 
-def entry(name: str, text: str) -> str:
+def format_archive_entry(name: str, text: str) -> str:
     """Format a handoff for appending to the archive."""
     body = re.sub(rf"(?m)^(?={_ARCHIVE_HEADING})", " ", text.strip().replace("\r\n", "\n"))
     return f"\n{_ARCHIVE_HEADING}{name}\n\n{body}\n"
 
 
-def open_archive(logbook: Logbook) -> str:
+def writable_archive_path(logbook: Logbook) -> str:
     """Return the path of the newest archive file, or of a new one if that is full."""
     paths = logbook.archive_paths()
     if paths and len(logbook.snapshot.read(paths[-1]) or b"") < _MAX_ARCHIVE_BYTES:
@@ -222,7 +222,7 @@ def _require_checked_out(repo: Repo, paths: tuple[str, ...]) -> None:
 def _read_settings(data: bytes) -> dict[str, Any]:
     from warmstart.config_file import read_settings  # slow to import; only on a cache miss
 
-    return read_settings(decode(data, CONFIG_PATH))
+    return read_settings(decode_file(data, CONFIG_PATH))
 
 
 def _parse_file(path: str, file_format: str, text: str, field_names: Any = None) -> object:

@@ -119,7 +119,7 @@ class Document(NamedTuple):
 
 
 @lru_cache(maxsize=4)
-def parse(text: str) -> Document:
+def parse_document(text: str) -> Document:
     """Parse a file. Trailing or non-breaking spaces and conflict markers make no difference."""
     source = [line.rstrip("\r\n") for line in split_lines(text.removeprefix("\ufeff"))]
     lines = [
@@ -130,7 +130,7 @@ def parse(text: str) -> Document:
     blocks = _parse_blocks(lines)
     document = Document(source, lines, blocks, (), set(), set())
     comments = []
-    for block in walk(blocks):
+    for block in walk_blocks(blocks):
         if block.kind == "fence":
             document.fenced.update(range(block.line, block.end + 1))
         elif block.kind in ("comment", "paragraph", "heading", "row"):
@@ -138,11 +138,11 @@ def parse(text: str) -> Document:
     return document._replace(comments=tuple(comments))
 
 
-def walk(blocks: tuple[Block, ...]) -> Iterator[Block]:
+def walk_blocks(blocks: tuple[Block, ...]) -> Iterator[Block]:
     """Yield every block, each before its children."""
     for block in blocks:
         yield block
-        yield from walk(block.children)
+        yield from walk_blocks(block.children)
 
 
 def split_lines(text: str) -> list[str]:
@@ -207,12 +207,12 @@ class Edit(NamedTuple):
     lines: Sequence[str] = ()
 
 
-def after(line: int, lines: Sequence[str]) -> Edit:
+def insert_after(line: int, lines: Sequence[str]) -> Edit:
     """Return the edit that inserts `lines` below `line`."""
     return Edit(line + 1, line, lines)
 
 
-def apply(text: str, edits: Iterable[Edit]) -> str:
+def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     """Apply the edits to `text`. A new line gets the line ending of the line above it."""
     old, new, consumed = split_lines(text), list[str](), 0
     for edit in sorted(edits, key=lambda edit: (edit.line, edit.end)):
@@ -248,7 +248,7 @@ def metadata_edits(document: Document, metadata: Mapping[str, str]) -> list[Edit
     pairs = " ".join(f"{_url_quote(key)}={_url_quote(value)}" for key, value in metadata.items())
     new = f"<!-- warmstart: {pairs} -->" if metadata else ""
     if not old:
-        return [after(_title_end(document), [new])]
+        return [insert_after(_title_end(document), [new])]
     source = "\n".join(document.source[old.line - 1 : old.end])
     lines = re.sub(r"(?s)<!--\s*warmstart:\s+[^\s=]*=.*?-->", new, source, count=1)
     return [Edit(old.line, old.end, lines.split("\n") if lines else [])]

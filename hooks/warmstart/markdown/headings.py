@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 from warmstart.config import FIELDS
 from warmstart.markdown.document import cell_text
 from warmstart.markdown.vocabulary import (
+    has_hint,
     is_unspaced,
     languages,
     normalize_heading,
     phrases,
-    suggests,
     wordings,
 )
 
@@ -28,7 +28,7 @@ _SPELLED_DATE = (
 _SESSION = r"\W{0,6}(?:\w{1,12} )??([^\W\d]{1,12}?)(?: ?#?(\d{1,4})(?![\d./-]\d)| ?[:：])"
 Timestamp = tuple[int, ...]  # year, month, day, hour and minute; empty if unknown
 FieldNames = Mapping[Any, Sequence[str]]
-NO_NAMES: FieldNames = {}
+NO_FIELD_NAMES: FieldNames = {}
 
 # The heading that warmstart writes for each field.
 HEADINGS: dict[str, str] = {field: field.title() for field in FIELDS} | {"read": "Read first"}
@@ -45,7 +45,7 @@ _MAX_NAME_LENGTH = 160
 _MAX_HINT_WORDS = 7
 
 # A decision's id, which may come before its title.
-ID = (
+ID_PATTERN = (
     r"\d{4}-\d\d-\d\d-[a-z0-9]{4,8}\b(?!-)"
     r"|(?:ADR|DEC|DR|D)-[A-Z][A-Z0-9-]{1,60}\b"
     r"|(?:(?:ADR|DEC|AD|DD|DR|D|Q)[-_ ]?#?"
@@ -54,7 +54,7 @@ ID = (
     r"\d{1,8}(?:[.-]\d{1,4}){0,3}[a-z]?\b"
 )
 _PREFIXES = {
-    "id": ID,
+    "id": ID_PATTERN,
     "date": _DATE + r"(?:[T ]\d\d?:\d\d[\d:.]{0,8}Z?)?",
     "number": r"\d{1,4}(?:\.\d\d?)?(?=[.):、]| [—–-])",
 }
@@ -79,7 +79,7 @@ class FieldMatcher:
             for name in names
         }
 
-    def meaning(self, name: str) -> FieldMatch | None:
+    def match(self, name: str) -> FieldMatch | None:
         """Return the field that `name` stands for, if any."""
         if len(name) > _MAX_NAME_LENGTH:
             return None
@@ -150,7 +150,7 @@ def _suggested_field(normalized: str) -> str | None:
         return None
     if is_unspaced(normalized) and len(normalized) > 3 * _MAX_HINT_WORDS:
         return None
-    return next((key[:-1] for key in _PRECEDENCE if suggests(key, normalized)), None)
+    return next((key[:-1] for key in _PRECEDENCE if has_hint(key, normalized)), None)
 
 
 @cache
@@ -158,7 +158,7 @@ def _field_by_name() -> dict[str, str]:
     return {name: field for field in reversed(FIELDS) for name in phrases(field)}
 
 
-def moment(text: str, month_first: bool = False) -> Timestamp:
+def parse_timestamp(text: str, month_first: bool = False) -> Timestamp:
     """Return the date and time in `text`, or an empty tuple if it has no date."""
     text = text[:200]
     if not re.search(r"\d{4}", text):
@@ -195,18 +195,18 @@ def starts_log_entry(line: str) -> bool:
 
 def newest_first(titles: Sequence[str]) -> list[int]:
     """Return the indexes of a log's entries, from the newest to the oldest."""
-    day_first_dates = filter(None, map(moment, titles))
+    day_first_dates = filter(None, map(parse_timestamp, titles))
     month_first = any(month > 12 for _year, month, *_rest in day_first_dates)
-    dates = [moment(title, month_first) for title in titles]
+    dates = [parse_timestamp(title, month_first) for title in titles]
     numbers = [session_number(title) or 0 for title in titles]
-    step = -1 if descends(dates, numbers) else 1
+    step = -1 if is_newest_first(dates, numbers) else 1
     latest: Timestamp = ()
     for position in range(len(titles))[::step]:  # an entry with no date follows its neighbour
         latest = dates[position] = dates[position] or latest
     return sorted(range(len(titles)), key=lambda index: (dates[index], index * step), reverse=True)
 
 
-def descends(dates: Sequence[Timestamp], numbers: Sequence[int]) -> bool:
+def is_newest_first(dates: Sequence[Timestamp], numbers: Sequence[int]) -> bool:
     """Return whether a log has its newest entry on top, by dates or else by session numbers."""
     for keys in ([date for date in dates if date], [(number,) for number in numbers if number]):
         if keys and keys[0] != keys[-1]:
@@ -231,7 +231,7 @@ class Title(NamedTuple):
     number: str = ""
 
     @property
-    def is_marked(self) -> bool:
+    def has_id_or_date(self) -> bool:
         """Return whether it has an id or a date, which only a decision would have."""
         return bool(self.id or self.date)
 
@@ -274,7 +274,7 @@ def title_slug(title: str) -> str:
     return "-".join("".join(kept).split()) or title.strip()
 
 
-def file_id(file_name: str) -> str:
+def id_from_file_name(file_name: str) -> str:
     """Return the id in an ADR's file name: its number, or else the whole name."""
     stem = file_name.rpartition("/")[2].removesuffix(".md")
     numbered = re.match(r"(?i)(?:[a-z]{1,5}[-_]?)?\d{1,5}(?!\d|-\d\d-\d\d)", stem)

@@ -41,7 +41,7 @@ _TAGGED_LABEL = r"<(?P<name>[^\W\d_][\w-]{0,40})>(?=.*</(?P=name)>$)"
 _compiled = cache(re.compile)
 
 
-def spans(text: str) -> Iterator[tuple[int, int]]:
+def code_and_comment_spans(text: str) -> Iterator[tuple[int, int]]:
     """Yield the start and end offsets of each code span and each HTML comment."""
     runs: dict[str, list[int]] = {}
     for run in _BACKTICKS.finditer(text):
@@ -61,12 +61,20 @@ def spans(text: str) -> Iterator[tuple[int, int]]:
 
 def find_comments(text: str) -> list[tuple[int, int]]:
     """Return the start and end offsets of each comment that is not inside a code span."""
-    return [span for span in spans(text) if text[span[0]] == "<"] if "<!--" in text else []
+    return (
+        [span for span in code_and_comment_spans(text) if text[span[0]] == "<"]
+        if "<!--" in text
+        else []
+    )
 
 
 def code_spans(text: str) -> list[str]:
     """Return the contents of each code span."""
-    found = [text[start:end].strip("`") for start, end in spans(text) if text[start] == "`"]
+    found = [
+        text[start:end].strip("`")
+        for start, end in code_and_comment_spans(text)
+        if text[start] == "`"
+    ]
     return [code[1:-1] if code[0] == code[-1] == " " else code for code in found if code.strip()]
 
 
@@ -81,7 +89,7 @@ class Label(NamedTuple):
 
     name: str
     start: int
-    value: int
+    value_start: int
     strong: bool  # emphasised or alone on its line, so not just a sentence with a colon
 
 
@@ -117,7 +125,7 @@ def unescape(text: str) -> str:
     return re.sub(_REFERENCE, _from_reference, text) if "&#" in text else text
 
 
-def escape(text: str) -> str:
+def escape_markdown(text: str) -> str:
     """Escape `text`, including whatever would open a heading, list, quote, fence or table."""
     return re.sub(_STRUCTURE, r"\g<0>\\", _escape_minimal(text))
 
@@ -128,7 +136,7 @@ def escape_line(text: str) -> str:
     return re.sub(_ESCAPED, r"\1\\\\", line)
 
 
-def in_cell(escaped: str) -> str:
+def escape_cell(escaped: str) -> str:
     """Escape further for a table cell, which cannot hold a bar or a line break."""
     return re.sub(r"[|\n]|<(?=br)|\\$", _to_reference, escaped)
 
@@ -151,10 +159,10 @@ def _escape_nested(text: str) -> str:
             fence = ticks[1]
         else:
             is_bullet = number and re.match(r" *(?:[-+*]|\d{1,3}[.)]) [^#\s]", line)
-            lines.append(_escape_minimal(line) if is_bullet else escape(line))
+            lines.append(_escape_minimal(line) if is_bullet else escape_markdown(line))
     escaped = "\n".join(lines)
     return (
-        escape(text)
+        escape_markdown(text)
         if fence or re.search(rf"<!--|[{_UNSAFE_CHARACTERS}]|[<=>]{{7}}", escaped)
         else escaped
     )
@@ -195,7 +203,7 @@ class Escaping(NamedTuple):
 
 # The writers try these in turn, until the text reads back.
 ESCAPINGS = (
-    Escaping(_escape_nested, escape, escape_line),
-    Escaping(escape, escape, escape_line),
+    Escaping(_escape_nested, escape_markdown, escape_line),
+    Escaping(escape_markdown, escape_markdown, escape_line),
     Escaping(_escape_all, _escape_all, _escape_all),
 )

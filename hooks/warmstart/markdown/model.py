@@ -45,7 +45,7 @@ class Handoff(NamedTuple):
     title: str
     sections: tuple[Section, ...]
     decisions: tuple[Decision, ...]
-    marks: dict[str, str]  # from the comment `<!-- warmstart: key=value … -->`
+    metadata: dict[str, str]  # from the comment `<!-- warmstart: key=value … -->`
 
     def items(self, field: str) -> list[Item]:
         """Return the items of `field`, in order."""

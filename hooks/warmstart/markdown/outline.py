@@ -26,41 +26,41 @@ class Node:
     """Hold a block, its name if it has one, and the nodes under it."""
 
     def __init__(self, kind: NodeKind, block: Block, name: str = "", label: Label | None = None):
-        self.shape, self.block, self.name, self.label = kind, block, name, label
+        self.kind, self.block, self.name, self.label = kind, block, name, label
         self.line = block.line
-        self.parts: list[Node] = []
+        self.children: list[Node] = []
         self.closing_line = 0  # the line of a tag's closing tag
 
     @property
     def end(self) -> int:
         """Return the last line of this node and everything under it."""
-        return max(self.block.end, self.closing_line, self.parts[-1].end if self.parts else 0)
+        return max(self.block.end, self.closing_line, self.children[-1].end if self.children else 0)
 
     @property
     def content_end(self) -> int:
         """Return the last line, leaving out any horizontal rule at the end."""
-        ends = (node.content_end for node in reversed(self.parts) if node.block.kind != "rule")
+        ends = (node.content_end for node in reversed(self.children) if node.block.kind != "rule")
         return max(self.block.end, self.closing_line, next(ends, 0))
 
     @property
     def head(self) -> Block:
         """Return the block that contains the name."""
-        return self.block.children[0] if self.shape == "bullet" else self.block
+        return self.block.children[0] if self.kind == "bullet" else self.block
 
     @property
     def is_section(self) -> bool:
         """Return whether this is a heading or a pair of tags."""
-        return self.shape in ("heading", "tag")
+        return self.kind in ("heading", "tag")
 
     @property
     def is_prominent(self) -> bool:
         """Return whether the name stands out, and does not just start a bullet or a sentence."""
-        return self.shape != "bullet" and (not self.label or self.label.strong)
+        return self.kind != "bullet" and (not self.label or self.label.strong)
 
     @property
     def rank(self) -> int:
         """Return the nesting rank. A node can contain those of a higher rank."""
-        return self.block.level or _RANKS.get(self.shape, _LEAF_RANK)
+        return self.block.level or _RANKS.get(self.kind, _LEAF_RANK)
 
 
 class FrontMatterKey(NamedTuple):
@@ -72,7 +72,7 @@ class FrontMatterKey(NamedTuple):
     items: tuple[Item, ...]
 
 
-def outline(document: Document, blocks: Iterable[Block]) -> list[Node]:
+def build_outline(document: Document, blocks: Iterable[Block]) -> list[Node]:
     """Build the tree of `blocks`, and return its top-level nodes."""
     blocks = list(blocks)
     closing_lines = {
@@ -87,25 +87,25 @@ def outline(document: Document, blocks: Iterable[Block]) -> list[Node]:
         node = _make_node(document, block, closing_lines if len(stack) < 20 else {})
         while stack and not _can_contain(document, stack[-1], node):
             stack.pop()
-        if stack and stack[-1].shape == "label" and node.rank < _LEAF_RANK:
+        if stack and stack[-1].kind == "label" and node.rank < _LEAF_RANK:
             node = Node("text", block)
-        (stack[-1].parts if stack else roots).append(node)
+        (stack[-1].children if stack else roots).append(node)
         if node.rank < _LEAF_RANK:
             stack.append(node)
     return roots
 
 
-def value(document: Document, node: Node) -> list[Item]:
+def label_value(document: Document, node: Node) -> list[Item]:
     """Return the text that follows a node's label in the same paragraph, as one item or none."""
     if not node.label:
         return []
     end = node.head.end
-    text = document.text(node.line, end, node.label.value, document.columns(node.block)[1])
+    text = document.text(node.line, end, node.label.value_start, document.columns(node.block)[1])
     text = text.removesuffix(f"</{node.name}>").strip()
     return [Item(text, node.line, end)] if text else []
 
 
-def content(document: Document, nodes: Iterable[Node]) -> list[Item]:
+def plain_items(document: Document, nodes: Iterable[Node]) -> list[Item]:
     """Return the nodes as plain items, giving no meaning to their names."""
     blocks: list[Block] = []
     for block in _flatten(nodes):
@@ -136,8 +136,8 @@ def _flatten(nodes: Iterable[Node]) -> Iterator[Block]:
     for node in nodes:
         if node.block.kind != "tag" or not (node.name or _tag_name(node.block) in _LAYOUT_TAGS):
             yield node.block
-        if node.shape != "bullet":
-            yield from _flatten(node.parts)
+        if node.kind != "bullet":
+            yield from _flatten(node.children)
 
 
 def _make_node(document: Document, block: Block, closing_lines: dict[str, int]) -> Node:
@@ -168,24 +168,24 @@ def _bullet_node(document: Document, block: Block, label: Label | None) -> Node:
         line, column = document.lines[block.line - 1], document.columns(block)[0]
         label = Label(line[column:], column, len(line), strong=False)
     node = Node("bullet", block, label.name if label else "", label)
-    node.parts = outline(document, rest) if rest else []
+    node.children = build_outline(document, rest) if rest else []
     return node
 
 
 def _can_contain(document: Document, parent: Node, node: Node) -> bool:
-    if "tag" in (parent.shape, node.shape):
+    if "tag" in (parent.kind, node.kind):
         return parent.is_section
-    if parent.shape == "label" and node.label and node.shape != "bullet":
+    if parent.kind == "label" and node.label and node.kind != "bullet":
         return _is_label_content(document, parent, node)
     if node.rank <= parent.rank:
         return False
-    if parent.shape != "label":
+    if parent.kind != "label":
         return parent.block.kind != "tag" or node.block.kind != "rule"
     if node.block.kind == "rule":
         return False
-    if parent.parts:
-        return node.block.kind != "paragraph" or parent.parts[-1].block.kind == "paragraph"
-    text = "".join(item.text for item in value(document, parent))
+    if parent.children:
+        return node.block.kind != "paragraph" or parent.children[-1].block.kind == "paragraph"
+    text = "".join(item.text for item in label_value(document, parent))
     return not text or text.endswith((":", "：")) or node.line == parent.end + 1
 
 
@@ -193,9 +193,9 @@ def _is_label_content(document: Document, label: Node, node: Node) -> bool:
     """Return whether what looks like a second label is only a line with a colon under the first."""
     if document.columns(node.block)[0] > document.columns(label.block)[0]:
         return True
-    if node.shape != "label" or (node.label and node.label.strong) or value(document, label):
+    if node.kind != "label" or (node.label and node.label.strong) or label_value(document, label):
         return False
-    last = label.parts[-1].block if label.parts else None
+    last = label.children[-1].block if label.children else None
     continues = not last or (last.kind == "paragraph" and node.line == last.end + 1)
     return continues and not is_label(node.name)
 
@@ -204,7 +204,7 @@ def _close_tag(stack: list[Node], block: Block) -> None:
     name = _tag_name(block)
     for depth in reversed(range(len(stack))):
         node = stack[depth]
-        if node.block.kind == "tag" and (node.name if node.shape == "tag" else "details") == name:
+        if node.block.kind == "tag" and (node.name if node.kind == "tag" else "details") == name:
             node.closing_line = block.line
             del stack[depth:]
             return

@@ -10,28 +10,28 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from warmstart.markdown.document import Block, Document, cell_lines, cell_text, parse
+from warmstart.markdown.document import Block, Document, cell_lines, cell_text, parse_document
 from warmstart.markdown.headings import (
-    ID,
-    NO_NAMES,
+    ID_PATTERN,
+    NO_FIELD_NAMES,
     FieldMatcher,
     Title,
-    file_id,
+    id_from_file_name,
     split_title,
     title_slug,
 )
 from warmstart.markdown.inline import code_spans, find_label
 from warmstart.markdown.model import Decision
-from warmstart.markdown.outline import Node, content, front_matter, outline, value
+from warmstart.markdown.outline import Node, build_outline, front_matter, label_value, plain_items
 from warmstart.markdown.vocabulary import (
-    contains,
+    contains_phrase,
+    has_hint,
     is_filler,
     is_nothing,
     is_placeholder,
     is_template,
     normalize_heading,
     phrases,
-    suggests,
 )
 
 # The label that warmstart writes for each key.
@@ -57,29 +57,32 @@ class DecisionEntry(NamedTuple):
     """Hold a decision, and the outline node or table that contains it."""
 
     decision: Decision
-    part: Node
-    is_sure: bool = True  # it has an id, a date or labels, and is not just any bullet or heading
+    node: Node
+    is_certain: bool = True  # it has an id, a date or labels, and is not just any bullet or heading
 
     @property
     def is_row(self) -> bool:
         """Return whether the decision is a row of a table."""
-        return self.part.block.kind == "table"
+        return self.node.block.kind == "table"
 
 
 def read_decisions(text: str) -> tuple[Decision, ...]:
     """Return the decisions of a log."""
-    return tuple(entry.decision for entry in log_entries(parse(text)))
+    return tuple(entry.decision for entry in decision_log_entries(parse_document(text)))
 
 
 def read_adr(text: str, file_name: str) -> Decision | None:
     """Return the decision in one file of an ADR folder, or None if the file has no title."""
-    document = parse(text)
-    nodes = outline(document, document.blocks)
-    headings = [node for node in nodes if node.shape == "heading"]
-    heading = next((node for node in headings if node.rank == 1 or not key_of(node.name)), None)
-    body = [*heading.parts, *nodes[nodes.index(heading) + 1 :]] if heading else nodes
+    document = parse_document(text)
+    nodes = build_outline(document, document.blocks)
+    headings = [node for node in nodes if node.kind == "heading"]
+    heading = next(
+        (node for node in headings if node.rank == 1 or not decision_label_key(node.name)), None
+    )
+    body = [*heading.children, *nodes[nodes.index(heading) + 1 :]] if heading else nodes
     metadata = {
-        key_of(key.name): [item.text for item in key.items] for key in front_matter(document)
+        decision_label_key(key.name): [item.text for item in key.items]
+        for key in front_matter(document)
     }
     metadata.pop("", None)
     labelled = metadata | _collect_labelled(document, body)
@@ -88,38 +91,38 @@ def read_adr(text: str, file_name: str) -> Decision | None:
     title = split_title(raw)
     if _first_text(labelled, "id") not in ("", title.id) and not title.number:
         title = Title(cell_text(raw))
-    title = title._replace(id=title.id or file_id(file_name))
+    title = title._replace(id=title.id or id_from_file_name(file_name))
     adr = _build_decision(title, labelled, heading.line if heading else 1, nodes[-1].end)
     return adr._replace(id=adr.id if _first_text(labelled, "id") else title.id)
 
 
-def log_entries(document: Document) -> list[DecisionEntry]:
+def decision_log_entries(document: Document) -> list[DecisionEntry]:
     """Return the decisions of a log, with the nodes that hold them."""
-    nodes = outline(document, document.blocks)
-    headings = [node for node in nodes if node.shape == "heading"]
+    nodes = build_outline(document, document.blocks)
+    headings = [node for node in nodes if node.kind == "heading"]
     if headings and headings[0].rank == 1 and not split_title(headings[0].name).id:
-        keys = {key_of(child.name) for child in headings[0].parts}
+        keys = {decision_label_key(child.name) for child in headings[0].children}
         if len(headings) == 1 or not keys & {"why", "id"}:  # it is the title of the file
             position = nodes.index(headings[0])
-            nodes[: position + 1] = headings[0].parts
-    return find_entries(document, nodes)
+            nodes[: position + 1] = headings[0].children
+    return find_decision_entries(document, nodes)
 
 
-def find_entries(
+def find_decision_entries(
     document: Document, nodes: Sequence[Node], is_log: bool = True
 ) -> list[DecisionEntry]:
     """Return the decisions among `nodes`."""
     headed = list(_heading_entries(document, [node for node in nodes if node.is_section]))
     listed = _listed_entries(document, [node for node in nodes if not node.is_section])
     # Above a log's headings, plain bullets are an introduction, and a table may be an index.
-    entries = [*(entry for entry in listed if entry.is_sure or not (headed and is_log)), *headed]
-    numbered = {entry.part for entry in headed if split_title(entry.part.name).is_numbered}
+    entries = [*(entry for entry in listed if entry.is_certain or not (headed and is_log)), *headed]
+    numbered = {entry.node for entry in headed if split_title(entry.node.name).is_numbered}
     if len(numbered) * 3 > len(headed) * 2:  # the rest are appendices
-        entries = [entry for entry in entries if entry.is_sure or entry.part in numbered]
+        entries = [entry for entry in entries if entry.is_certain or entry.node in numbered]
     return _without_index_rows(entries)
 
 
-def key_of(label: str) -> str:
+def decision_label_key(label: str) -> str:
     """Return the key that `label` stands for, such as "why" or "status", or "" for none."""
     if not label or len(label) > 80:
         return ""
@@ -135,7 +138,9 @@ def _keys_by_label() -> dict[str, str]:
 
 def column_keys(header: Block) -> list[str]:
     """Return the key of each column of a table of decisions."""
-    return ["id" if cell == "#" else key_of(cell.partition("/")[0]) for cell in header.cells]
+    return [
+        "id" if cell == "#" else decision_label_key(cell.partition("/")[0]) for cell in header.cells
+    ]
 
 
 def _without_index_rows(entries: list[DecisionEntry]) -> list[DecisionEntry]:
@@ -159,23 +164,23 @@ def _collect_labelled(document: Document, nodes: Iterable[Node]) -> LabelledText
 
 
 def _labelled_texts(document: Document, node: Node) -> Iterator[tuple[str, str]]:
-    key = key_of(node.name)
+    key = decision_label_key(node.name)
     if not key:
-        yield from (("", item.text) for item in content(document, [node]))
-    elif node.shape == "bullet" and node.label and value(document, node):
+        yield from (("", item.text) for item in plain_items(document, [node]))
+    elif node.kind == "bullet" and node.label and label_value(document, node):
         indent = document.columns(node.block)[1]
-        yield key, document.text(node.line, node.end, node.label.value, indent)
+        yield key, document.text(node.line, node.end, node.label.value_start, indent)
     else:
-        yield from ((key, item.text) for item in value(document, node))
-        unlabelled = [child for child in node.parts if not _has_own_key(child)]
-        yield from ((key, item.text) for item in content(document, unlabelled))
-        for child in filter(_has_own_key, node.parts):
+        yield from ((key, item.text) for item in label_value(document, node))
+        unlabelled = [child for child in node.children if not _has_own_key(child)]
+        yield from ((key, item.text) for item in plain_items(document, unlabelled))
+        for child in filter(_has_own_key, node.children):
             yield from _labelled_texts(document, child)
 
 
 def _has_own_key(node: Node) -> bool:
     """Return whether a label such as "Rejected:" overrides the heading that it is under."""
-    return node.shape != "bullet" and key_of(node.name) in LABELS
+    return node.kind != "bullet" and decision_label_key(node.name) in LABELS
 
 
 def _build_decision(title: Title, labelled: LabelledText, line: int, end: int) -> Decision:
@@ -215,7 +220,9 @@ def _first_text(labelled: LabelledText, key: str) -> str:
 def _starts_with_superseded(status: str) -> bool:
     """Return whether a status opens with a word such as "Superseded"."""
     padded = f" {normalize_heading(status[:40])} "
-    return any(contains(padded[: len(phrase) + 2], phrase) for phrase in phrases("superseded"))
+    return any(
+        contains_phrase(padded[: len(phrase) + 2], phrase) for phrase in phrases("superseded")
+    )
 
 
 def _is_superseded(title: str, labelled: LabelledText) -> bool:
@@ -236,11 +243,11 @@ def _parse_globs(text: str) -> list[str]:
 
 def _parse_ids(text: str) -> list[str]:
     if links := re.findall(r"\]\(([^()\s]{1,200}\.md)\)", text):
-        return [file_id(link) for link in links]
+        return [id_from_file_name(link) for link in links]
     words = [word.strip("` ") for word in text.split(",")]
     if all(word and " " not in word for word in words):
         return [word for word in words if not is_nothing(word)]
-    return re.findall(rf"\b(?:{ID})", text[:500]) or [text]
+    return re.findall(rf"\b(?:{ID_PATTERN})", text[:500]) or [text]
 
 
 def _listed_entries(document: Document, nodes: Sequence[Node]) -> Iterator[DecisionEntry]:
@@ -255,27 +262,31 @@ def _listed_entries(document: Document, nodes: Sequence[Node]) -> Iterator[Decis
 
 def _openers(nodes: Sequence[Node]) -> set[Node]:
     """Return the nodes that may open a decision. A single bold paragraph is only emphasis."""
-    under_labels = [child for node in nodes if node.shape == "label" for child in node.parts]
+    under_labels = [child for node in nodes if node.kind == "label" for child in node.children]
     openers = set(filter(_opens_entry, [*nodes, *under_labels]))
     bold = set(filter(_has_bold_title, nodes))
-    if len(bold) > 1 and all(node.shape == "bullet" for node in openers):
+    if len(bold) > 1 and all(node.kind == "bullet" for node in openers):
         return openers | bold
     return openers
 
 
 def _opens_entry(node: Node) -> bool:
-    if node.shape in ("label", "banner"):
-        return key_of(node.name) == "decision" or split_title(node.name).is_marked
+    if node.kind in ("label", "banner"):
+        return decision_label_key(node.name) == "decision" or split_title(node.name).has_id_or_date
     if node.block.kind == "paragraph":
-        return bool(re.match(rf"\*\*(?:{ID})|(?:{ID}) [—–-] ", node.block.text))
-    return node.shape == "bullet"
+        return bool(re.match(rf"\*\*(?:{ID_PATTERN})|(?:{ID_PATTERN}) [—–-] ", node.block.text))
+    return node.kind == "bullet"
 
 
 def _has_bold_title(node: Node) -> bool:
     """Return whether a paragraph opens with bold text that is neither a category nor a label."""
-    if node.block.kind != "paragraph" or key_of(node.name):
+    if node.block.kind != "paragraph" or decision_label_key(node.name):
         return False
-    is_category = node.parts and node.parts[0].shape == "bullet" and not key_of(node.parts[0].name)
+    is_category = (
+        node.children
+        and node.children[0].kind == "bullet"
+        and not decision_label_key(node.children[0].name)
+    )
     bold_without_colon = re.match(r"\*\*[^*]{1,300}(?<![:：])\*\*(?![:：])", node.block.text)
     return bool(bold_without_colon) and not is_category
 
@@ -287,18 +298,18 @@ def _group_by_opener(nodes: Sequence[Node], openers: set[Node]) -> list[list[Nod
         in_entry = groups and groups[-1][0] in openers
         if in_entry and _continues_entry(groups[-1], node, node in openers):
             groups[-1].append(node)
-        elif node.shape == "label" and node not in openers:
-            groups += [[child] for child in node.parts]
-        elif key_of(node.name) in ("", "decision"):
+        elif node.kind == "label" and node not in openers:
+            groups += [[child] for child in node.children]
+        elif decision_label_key(node.name) in ("", "decision"):
             groups.append([node])
     return groups
 
 
 def _continues_entry(group: list[Node], node: Node, may_open: bool) -> bool:
-    key, is_bullet = key_of(node.name), group[0].shape == "bullet"
+    key, is_bullet = decision_label_key(node.name), group[0].kind == "bullet"
     if key == "decision":
-        return not is_bullet and all(key_of(member.name) != key for member in group)
-    is_prose = node.shape == "text" and node.block.kind == "paragraph" and not may_open
+        return not is_bullet and all(decision_label_key(member.name) != key for member in group)
+    is_prose = node.kind == "text" and node.block.kind == "paragraph" and not may_open
     return bool(key) or (is_prose and not is_bullet)
 
 
@@ -308,14 +319,16 @@ def _listed_entry(document: Document, node: Node, rest: list[Node]) -> DecisionE
     raw = node.name if node.block.kind == "tag" else raw
     if not raw or is_filler(raw):
         return None
-    labelled = _collect_labelled(document, [*node.parts, *rest])
+    labelled = _collect_labelled(document, [*node.children, *rest])
     if "id" in labelled:
         title = Title(cell_text(raw[2:-2] if raw[:2] == raw[-2:] == "**" else raw))
     else:
         title, reason = _split_sentence(raw)
         if reason:
             labelled.setdefault("", []).insert(0, reason)
-    is_sure = title.is_marked or not _DECISION_ONLY_KEYS.isdisjoint([*labelled, key_of(node.name)])
+    is_sure = title.has_id_or_date or not _DECISION_ONLY_KEYS.isdisjoint(
+        [*labelled, decision_label_key(node.name)]
+    )
     end = rest[-1].end if rest else node.end
     return DecisionEntry(_build_decision(title, labelled, node.line, end), node, is_sure)
 
@@ -324,8 +337,8 @@ def _split_sentence(raw: str) -> tuple[Title, str]:
     """Split a one-line decision into its title and its reason."""
     title = split_title(raw)
     text = title.text
-    if (label := find_label(text)) and key_of(label.name) == "decision":
-        text = text[label.value :]
+    if (label := find_label(text)) and decision_label_key(label.name) == "decision":
+        text = text[label.value_start :]
     if raw.startswith("**") and text.count("**") % 2:  # the id was inside the emphasis
         text = f"**{text}"
     if match := re.match(_BOLD_TITLE, text) or re.match(_FIRST_CLAUSE, text):
@@ -357,8 +370,8 @@ def _row_texts(keys: list[str], row: Block) -> LabelledText:
     for key, cell in zip(keys, row.cells, strict=True):
         for number, line in enumerate(cell_lines(cell)):
             label = find_label(line) if number else None
-            if label and (own_key := key_of(label.name)):
-                labelled.setdefault(own_key, []).append(cell_text(line[label.value :]))
+            if label and (own_key := decision_label_key(label.name)):
+                labelled.setdefault(own_key, []).append(cell_text(line[label.value_start :]))
             else:
                 labelled.setdefault(key, []).append(cell_text(line))
     return labelled
@@ -377,7 +390,9 @@ def _heading_entries(document: Document, headings: list[Node]) -> Iterator[Decis
             yield _heading_entry(document, node)
         else:
             # Where most headings have a number or a date, one without needs a reason or a decision.
-            needs_evidence = numbered * 2 > len(titles) or bool(numbered and key_of(node.name))
+            needs_evidence = numbered * 2 > len(titles) or bool(
+                numbered and decision_label_key(node.name)
+            )
             needs_evidence = needs_evidence and not title.is_numbered
             yield from _entries_under(document, node, title, needs_evidence)
 
@@ -385,7 +400,7 @@ def _heading_entries(document: Document, headings: list[Node]) -> Iterator[Decis
 def _subheadings(node: Node) -> set[str]:
     """Return the names of the subheadings that are neither decisions nor lists of decisions."""
     sections = (
-        child for child in node.parts if child.is_section and not _names_decision_list(child)
+        child for child in node.children if child.is_section and not _names_decision_list(child)
     )
     return {child.name for child in sections if not _child_keys(child)}
 
@@ -393,7 +408,7 @@ def _subheadings(node: Node) -> set[str]:
 def _repeats_subheadings(node: Node, subheading_counts: Counter[str]) -> bool:
     """Return whether most subheadings recur under other headings, as a decision's sections do."""
     repeated = sum(subheading_counts[name] > 1 for name in _subheadings(node))
-    sections = [child for child in node.parts if child.is_section]
+    sections = [child for child in node.children if child.is_section]
     has_no_ids = not any(split_title(child.name).id for child in sections)
     return has_no_ids and repeated > 1 and repeated * 2 > len(sections)
 
@@ -408,19 +423,19 @@ def _entries_under(
                 entry._replace(decision=entry.decision._replace(superseded=True))
                 for entry in members
             ]
-        match = None if title.is_numbered else FieldMatcher(NO_NAMES).meaning(node.name)
+        match = None if title.is_numbered else FieldMatcher(NO_FIELD_NAMES).match(node.name)
         if match and match.field in ("pending", "next"):  # these are yet to be decided
             return [
                 entry
                 for entry in members
-                if entry.part.is_section and _has_why_or_decision(entry.part)
+                if entry.node.is_section and _has_why_or_decision(entry.node)
             ]
         if not needs_evidence:
             return members
         return [
             entry
             for entry in members
-            if not entry.is_row and (entry.is_sure or _names_decision_list(node))
+            if not entry.is_row and (entry.is_certain or _names_decision_list(node))
         ]
     is_entry = (
         _has_why_or_decision(node)
@@ -435,24 +450,28 @@ def _category_entries(document: Document, node: Node, title: Title) -> list[Deci
     if title.id and title.text:
         return []
     is_group = _names_decision_list(node) or (title.date and not title.text and not title.id)
-    decision_labels = sum(key_of(child.name) == "decision" for child in node.parts)
+    decision_labels = sum(decision_label_key(child.name) == "decision" for child in node.children)
     if _child_keys(node) and not (is_group and decision_labels > 1):
-        sections = [child for child in node.parts if child.is_section and not key_of(child.name)]
+        sections = [
+            child
+            for child in node.children
+            if child.is_section and not decision_label_key(child.name)
+        ]
         # Context that is shared by several sections, each with its own reason, decides nothing.
         if sum(map(_has_why_or_decision, sections)) < 2 or _has_why_or_decision(node):
             sections = [child for child in sections if split_title(child.name).id]
         return list(_heading_entries(document, sections))
-    nested = find_entries(document, node.parts)
-    if is_group or sum(entry.is_sure for entry in nested) * 2 > len(nested):
+    nested = find_decision_entries(document, node.children)
+    if is_group or sum(entry.is_certain for entry in nested) * 2 > len(nested):
         return nested
-    has_own_text = not all(child.is_section for child in node.parts)
+    has_own_text = not all(child.is_section for child in node.children)
     return [] if has_own_text or title.is_numbered else nested
 
 
 def _heading_entry(document: Document, node: Node) -> DecisionEntry:
-    labelled = _collect_labelled(document, node.parts)
+    labelled = _collect_labelled(document, node.children)
     title = _heading_title(node.name, labelled)
-    is_sure = title.is_marked or not _DECISION_ONLY_KEYS.isdisjoint(labelled)
+    is_sure = title.has_id_or_date or not _DECISION_ONLY_KEYS.isdisjoint(labelled)
     return DecisionEntry(
         _build_decision(title, labelled, node.line, node.content_end), node, is_sure
     )
@@ -461,16 +480,16 @@ def _heading_entry(document: Document, node: Node) -> DecisionEntry:
 def _heading_title(raw: str, labelled: LabelledText) -> Title:
     if "id" in labelled:  # then the heading is all title, unless it repeats the id or its date
         title = split_title(raw) if _first_text(labelled, "id").startswith(raw[:10]) else None
-        return title if title and title.is_marked and title.text else Title(cell_text(raw))
+        return title if title and title.has_id_or_date and title.text else Title(cell_text(raw))
     title = split_title(raw)
     label = find_label(title.text)
-    if label and key_of(label.name) == "decision" and title.text[label.value :]:
-        return title._replace(text=title.text[label.value :])
+    if label and decision_label_key(label.name) == "decision" and title.text[label.value_start :]:
+        return title._replace(text=title.text[label.value_start :])
     return title
 
 
 def _child_keys(node: Node) -> set[str]:
-    return {key_of(child.name) for child in node.parts} & _DECISION_ONLY_KEYS
+    return {decision_label_key(child.name) for child in node.children} & _DECISION_ONLY_KEYS
 
 
 def _has_why_or_decision(node: Node) -> bool:
@@ -480,17 +499,17 @@ def _has_why_or_decision(node: Node) -> bool:
 def _names_decision_list(node: Node) -> bool:
     """Return whether the node has a name like "Decisions" or "Superseded"."""
     name = normalize_heading(node.name.partition("(")[0])
-    return node.shape == "tag" or any(
+    return node.kind == "tag" or any(
         name in phrases(key) for key in ("log", "decisions", "superseded")
     )
 
 
 def _is_template_or_aside(node: Node, title: Title) -> bool:
     opening = node.name.partition("]")[0]
-    if is_placeholder(title.text) or (opening[:1] == "[" and key_of(opening) == "date"):
+    if is_placeholder(title.text) or (opening[:1] == "[" and decision_label_key(opening) == "date"):
         return True
-    if title.is_marked:  # "ADR-4: A new template engine" is a decision
+    if title.has_id_or_date:  # "ADR-4: A new template engine" is a decision
         return title.text.lstrip("[(").startswith("YYYY")
     name = normalize_heading(title.text.partition("(")[0])
-    is_known = name in phrases("aside") or suggests("aside~", name)
+    is_known = name in phrases("aside") or has_hint("aside~", name)
     return is_template(node.name) or (is_known and not _has_why_or_decision(node))

@@ -10,22 +10,33 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from warmstart.config import FIELDS
-from warmstart.markdown.document import Block, Document, cell_lines, cell_text, parse, read_metadata
+from warmstart.markdown.document import (
+    Block,
+    Document,
+    cell_lines,
+    cell_text,
+    parse_document,
+    read_metadata,
+)
 from warmstart.markdown.headings import (
     FIELD_BY_HEADING,
-    NO_NAMES,
+    NO_FIELD_NAMES,
     FieldMatch,
     FieldMatcher,
     FieldNames,
-    moment,
     newest_first,
+    parse_timestamp,
     session_number,
     starts_log_entry,
 )
 from warmstart.markdown.inline import find_label, find_leading_name
 from warmstart.markdown.model import Decision, Handoff, Item, Section
-from warmstart.markdown.outline import Node, content, front_matter, outline, value
-from warmstart.markdown.read_decisions import DecisionEntry, find_entries, key_of
+from warmstart.markdown.outline import Node, build_outline, front_matter, label_value, plain_items
+from warmstart.markdown.read_decisions import (
+    DecisionEntry,
+    decision_label_key,
+    find_decision_entries,
+)
 from warmstart.markdown.vocabulary import is_template, normalize_heading, phrases
 
 _ARCHIVED_AGE = 10**6
@@ -54,24 +65,24 @@ class FieldLocation(NamedTuple):
 
     field: str
     title: str
-    shape: str
-    grade: Confidence
+    kind: str
+    confidence: Confidence
     line: int
     end: int
     items: tuple[Item, ...]
-    part: Node | None = None
-    parts: tuple[Node, ...] = ()  # the children that belong to the field
+    node: Node | None = None
+    children: tuple[Node, ...] = ()  # the children that belong to the field
     column: int = 0  # of a cell
     age: int = 0  # how many newer entries the session log has
 
 
-def read_handoff(text: str, field_names: FieldNames = NO_NAMES) -> Handoff:
+def read_handoff(text: str, field_names: FieldNames = NO_FIELD_NAMES) -> Handoff:
     """Read the current state from `text`. `field_names` gives fields additional names."""
-    document = parse(text)
+    document = parse_document(text)
     sections: list[Section] = []
     decisions: list[Decision] = []
     for location in find_fields(document, field_names):
-        entries = place_entries(document, location)
+        entries = decisions_at(document, location)
         items = _items_with_decision_titles(location, entries) if entries else location.items
         sections.append(Section(location.field, location.title, location.line, location.end, items))
         decisions += [entry.decision for entry in entries]
@@ -88,11 +99,11 @@ def find_fields(document: Document, field_names: FieldNames) -> list[FieldLocati
     return sorted(chosen, key=lambda location: location.line)
 
 
-def place_entries(document: Document, location: FieldLocation) -> list[DecisionEntry]:
+def decisions_at(document: Document, location: FieldLocation) -> list[DecisionEntry]:
     """Return the decisions at a location."""
     if location.field != "decisions":
         return []
-    return find_entries(document, location.parts, is_log=False)
+    return find_decision_entries(document, location.children, is_log=False)
 
 
 def _items_with_decision_titles(
@@ -102,7 +113,7 @@ def _items_with_decision_titles(
     multiline = [
         entry.decision
         for entry in entries
-        if entry.part.shape == "heading" or (entry.is_sure and entry.part.parts)
+        if entry.node.kind == "heading" or (entry.is_certain and entry.node.children)
     ]
     covered = {line for decision in multiline for line in range(decision.line, decision.end + 1)}
     items = [item for item in location.items if item.line not in covered]
@@ -123,21 +134,23 @@ def _demote_repeated_labels(locations: list[FieldLocation]) -> list[FieldLocatio
 
     Such a label belongs to the topics that it is listed under, and must not be overwritten.
     """
-    labels = {location.line for location in locations if location.shape in ("label", "bullet")}
+    labels = {location.line for location in locations if location.kind in ("label", "bullet")}
     if len(labels) < 3:
         return locations
     return [
-        location._replace(grade=Confidence.SUGGESTED) if location.line in labels else location
+        location._replace(confidence=Confidence.SUGGESTED) if location.line in labels else location
         for location in locations
     ]
 
 
 def _most_confident(locations: list[FieldLocation]) -> list[FieldLocation]:
-    minimum = max((location.grade for location in locations), default=Confidence.IMPLIED)
+    minimum = max((location.confidence for location in locations), default=Confidence.IMPLIED)
     if minimum > Confidence.SUGGESTED and locations[0].field in ACCUMULATED_FIELDS:
         minimum = Confidence(minimum - 1)
     return [
-        location for location in locations if location.grade >= minimum or location.shape == "moved"
+        location
+        for location in locations
+        if location.confidence >= minimum or location.kind == "moved"
     ]
 
 
@@ -155,25 +168,25 @@ class _FieldFinder:
     def find_all(self) -> Iterator[FieldLocation]:
         """Yield every location, current or not."""
         for key in front_matter(self.document):
-            if (match := self.matcher.meaning(key.name)) and match.exact:
+            if (match := self.matcher.match(key.name)) and match.exact:
                 yield FieldLocation(
                     match.field, key.name, "key", Confidence.NAMED, key.line, key.end, key.items
                 )
-        nodes = outline(self.document, self.document.blocks)
-        sections = [node for node in nodes if node.shape == "heading"]
+        nodes = build_outline(self.document, self.document.blocks)
+        sections = [node for node in nodes if node.kind == "heading"]
         if len(sections) == 1 and self._is_title(sections[0]):
             index = nodes.index(sections[0])
-            nodes[index : index + 1] = sections[0].parts
+            nodes[index : index + 1] = sections[0].children
         yield from self._find_among(nodes, 0)
 
     def _is_title(self, node: Node) -> bool:
         """Return whether a heading that spans the whole file names the file, and not a field."""
-        body = [child for child in node.parts if child.block.kind != "comment"]
+        body = [child for child in node.children if child.block.kind != "comment"]
         if node.rank > 1 or not body:
             return False
         if self.is_canonical or body[0].is_section:
             return True
-        match = self.matcher.meaning(node.name)
+        match = self.matcher.match(node.name)
         return not (match and match.exact)
 
     def _find_among(self, nodes: list[Node], age: int) -> Iterator[FieldLocation]:
@@ -197,14 +210,14 @@ class _FieldFinder:
                 field = "done" if box in "xX" else "pending"
                 yield self._implied_location(field, "loose", node, own_age)
             else:
-                yield from self._find_among(node.parts, own_age)
+                yield from self._find_among(node.children, own_age)
                 if is_entry:
                     yield from self._unlabelled_bullets(node, own_age)
 
     def _match(self, node: Node) -> FieldMatch | None:
         if not node.name or self.document.checkbox(node.block):
             return None
-        match = self.matcher.meaning(node.name)
+        match = self.matcher.match(node.name)
         return match if match and (match.exact or node.is_prominent) else None
 
     def _inline_mentions(self, node: Node, age: int) -> Iterator[FieldLocation]:
@@ -212,30 +225,32 @@ class _FieldFinder:
         if node.block.kind == "quote":
             for block in (child for child in node.block.children if child.kind == "paragraph"):
                 label = find_label(block.text)
-                if label and (text := cell_text(block.text[label.value :])):
+                if label and (text := cell_text(block.text[label.value_start :])):
                     item = Item(text, block.line, block.end)
                     yield from self._inline_mention(label.name, node, [item], age)
-        is_sentence = node.shape == "bullet" or (node.block.kind == "paragraph" and not node.parts)
+        is_sentence = node.kind == "bullet" or (
+            node.block.kind == "paragraph" and not node.children
+        )
         if is_sentence and (name := find_leading_name(node.head.text)):
             yield from self._inline_mention(name, node, self.document.items(node.block), age)
 
     def _inline_mention(
         self, name: str, node: Node, items: list[Item], age: int
     ) -> Iterator[FieldLocation]:
-        match = self.matcher.meaning(name)
+        match = self.matcher.match(name)
         if match and match.exact and items:
             location = self._implied_location(match.field, "loose", node, age)
-            yield location._replace(grade=Confidence.SUGGESTED, items=tuple(items))
+            yield location._replace(confidence=Confidence.SUGGESTED, items=tuple(items))
 
     def _named_locations(self, node: Node, match: FieldMatch, age: int) -> Iterator[FieldLocation]:
         """Yield the location that `node` opens, and those of other fields inside it."""
         confidence = Confidence.NAMED if match.exact else Confidence.SUGGESTED
         if self.is_canonical and node.rank == 2 and FIELD_BY_HEADING.get(node.name) == match.field:
             confidence = Confidence.CANONICAL
-        own = filled = node.parts
+        own = filled = node.children
         if confidence != Confidence.CANONICAL:
             own = []
-            for child in node.parts:
+            for child in node.children:
                 if (separate := self._split_off(child, match, age)) is None:
                     own.append(child)
                 else:
@@ -243,28 +258,28 @@ class _FieldFinder:
             filled = [child for child in own if not self._is_unfilled_prompt(child)]
         if match.field == "done" and confidence == Confidence.NAMED:
             yield from self._work_details(own, age)
-        items = (*self._inline_value(node, match), *content(self.document, filled))
+        items = (*self._inline_value(node, match), *plain_items(self.document, filled))
         if items or match.exact:
             end = max(node.block.end, own[-1].end if own else 0)
             location = FieldLocation(
-                match.field, cell_text(node.name), node.shape, confidence, node.line, end, items
+                match.field, cell_text(node.name), node.kind, confidence, node.line, end, items
             )
-            yield location._replace(part=node, parts=tuple(own), age=age)
+            yield location._replace(node=node, children=tuple(own), age=age)
 
     def _work_details(self, done: list[Node], age: int) -> Iterator[FieldLocation]:
         """Yield the files and test results under each heading of `done`, which keeps them too."""
-        for work in (node for node in done if node.shape == "heading"):
-            for location in self._find_among(work.parts, age):
+        for work in (node for node in done if node.kind == "heading"):
+            for location in self._find_among(work.children, age):
                 is_detail = location.field in ("files", "verification")
-                if is_detail and location.grade > Confidence.IMPLIED:
-                    yield location._replace(grade=Confidence.SUGGESTED)
+                if is_detail and location.confidence > Confidence.IMPLIED:
+                    yield location._replace(confidence=Confidence.SUGGESTED)
 
     def _split_off(self, child: Node, outer: FieldMatch, age: int) -> list[FieldLocation] | None:
         """Return the separate locations that `child` makes, or None if it belongs to `outer`."""
         inner, box = self._match(child), self.document.checkbox(child.block)
         if inner and inner.field != outer.field and _starts_other_field(child, inner, outer):
             return list(self._named_locations(child, inner, age))
-        if child.shape == "heading" and not outer.exact and outer.field != "decisions":
+        if child.kind == "heading" and not outer.exact and outer.field != "decisions":
             return list(self._named_locations(child, outer, age))
         # A ticked box is not open, and an empty one is not done, wherever it is listed.
         if box in ("x", "X") and outer.field in ("pending", "next"):
@@ -275,48 +290,52 @@ class _FieldFinder:
 
     def _is_unfilled_prompt(self, node: Node) -> bool:
         """Return whether `node` is a bullet of a form that was left blank, such as "- Goal:"."""
-        is_bare = node.shape == "bullet" and node.label and node.line == node.end
+        is_bare = node.kind == "bullet" and node.label and node.line == node.end
         line = self.document.lines[node.line - 1]
         return bool(is_bare) and line.rstrip("*").endswith((":", "："))
 
     def _inline_value(self, node: Node, match: FieldMatch) -> list[Item]:
         """Return what follows a label, or the colon in a heading such as "Next: add paging"."""
-        if node.shape != "heading":
-            return value(self.document, node)
+        if node.kind != "heading":
+            return label_value(self.document, node)
         text = node.name.replace("：", ": ").partition(": ")[2].strip("*_ ")
-        is_value = text and match.exact and not moment(text)
+        is_value = text and match.exact and not parse_timestamp(text)
         return [Item(cell_text(text), node.line, node.block.end)] if is_value else []
 
     def _unlabelled_bullets(self, entry: Node, age: int) -> Iterator[FieldLocation]:
         """Yield the unlabelled bullets of a dated entry, which count as `done`."""
-        for node in [entry] if entry.shape == "bullet" else entry.parts:
-            is_labelled = self._match(node) or key_of(node.name) in ("date", "status", "meta")
+        for node in [entry] if entry.kind == "bullet" else entry.children:
+            is_labelled = self._match(node) or decision_label_key(node.name) in (
+                "date",
+                "status",
+                "meta",
+            )
             if is_labelled or any(self._inline_mentions(node, age)):
                 continue
-            if node.shape == "bullet" and not self.document.checkbox(node.block):
+            if node.kind == "bullet" and not self.document.checkbox(node.block):
                 yield self._implied_location("done", "loose", node, age)
 
     def _implied_location(self, field: str, kind: str, node: Node, age: int) -> FieldLocation:
         items = tuple(self.document.items(node.block))
         location = FieldLocation(field, "", kind, Confidence.IMPLIED, node.line, node.end, items)
-        return location._replace(part=node, parts=(node,), age=age)
+        return location._replace(node=node, children=(node,), age=age)
 
 
 def _starts_other_field(child: Node, inner: FieldMatch, outer: FieldMatch) -> bool:
     """Return whether a node inside one field names another field clearly enough to start it."""
     if outer.field == "decisions":
-        has_reason = any(key_of(node.name) == "why" for node in child.parts)
-        return inner.exact and child.shape == "heading" and not has_reason
+        has_reason = any(decision_label_key(node.name) == "why" for node in child.children)
+        return inner.exact and child.kind == "heading" and not has_reason
     if outer.exact:
         return inner.exact and child.is_prominent
-    return inner.exact or child.shape == "heading"
+    return inner.exact or child.kind == "heading"
 
 
 def _entry_ages(
     document: Document, nodes: Sequence[Node], matcher: FieldMatcher
 ) -> dict[Node, int]:
     """Map each sibling that belongs to an entry of a session log to the number of newer entries."""
-    others = [node for node in nodes if node.shape in ("heading", "banner")]
+    others = [node for node in nodes if node.kind in ("heading", "banner")]
     others = [
         node for node in others if not (node.name in FIELD_BY_HEADING or is_template(node.name))
     ]
@@ -335,7 +354,9 @@ def _entry_ages(
 def _is_entry_title(node: Node) -> bool:
     """Return whether a node that belongs to a log entry is the one that opens it."""
     return (
-        node.shape == "bullet" or bool(moment(node.name)) or session_number(node.name) is not None
+        node.kind == "bullet"
+        or bool(parse_timestamp(node.name))
+        or session_number(node.name) is not None
     )
 
 
@@ -343,9 +364,9 @@ def _group_entries(nodes: Sequence[Node], titles: dict[Node, str]) -> list[list[
     """Group nodes by log entry. A title with nothing under it takes the siblings that follow it."""
     entries: list[list[Node]] = []
     for node in nodes:
-        is_flat = entries and entries[-1][0].shape == "heading" and not entries[-1][0].parts
-        is_its_date = is_flat and len(entries[-1]) == 1 and not moment(entries[-1][0].name)
-        if is_flat and (node not in titles or (is_its_date and moment(node.name))):
+        is_flat = entries and entries[-1][0].kind == "heading" and not entries[-1][0].children
+        is_its_date = is_flat and len(entries[-1]) == 1 and not parse_timestamp(entries[-1][0].name)
+        if is_flat and (node not in titles or (is_its_date and parse_timestamp(node.name))):
             entries[-1].append(node)
         elif node in titles:
             entries.append([node])
@@ -354,16 +375,16 @@ def _group_entries(nodes: Sequence[Node], titles: dict[Node, str]) -> list[list[
 
 def _entry_title(document: Document, node: Node, matcher: FieldMatcher) -> str:
     """Return the text that has a log entry's date or number, or "" if `node` opens no entry."""
-    clauses = [] if moment(node.name) else re.split(r"(?:—|–|\(|\|| -) ?", node.name[:160])
+    clauses = [] if parse_timestamp(node.name) else re.split(r"(?:—|–|\(|\|| -) ?", node.name[:160])
     numbered = [clause for index, clause in enumerate(clauses) if _is_session(clause, index == 0)]
     if clauses and not numbered:
         return ""
-    match = matcher.meaning(node.name)  # as in "Next steps (2026-03-01)"
+    match = matcher.match(node.name)  # as in "Next steps (2026-03-01)"
     if match and match.exact and match.field != "done":
         return ""
     if not numbered:
         return node.name
-    dates = (child for child in node.parts[:3] if key_of(child.name) == "date")
+    dates = (child for child in node.children[:3] if decision_label_key(child.name) == "date")
     return " ".join([numbered[0][:100], *(document.lines[child.line - 1] for child in dates)])
 
 
@@ -379,7 +400,7 @@ def _is_session(clause: str, is_first: bool) -> bool:
 
 
 def _dated_bullet(document: Document, node: Node) -> str:
-    if node.shape != "bullet" or document.checkbox(node.block):
+    if node.kind != "bullet" or document.checkbox(node.block):
         return ""
     start = document.columns(node.block)[0]
     text = document.lines[node.line - 1][start : start + 60]
@@ -409,7 +430,7 @@ def _table_locations(
 
 
 def _cell_field(cell: str, matcher: FieldMatcher) -> str | None:
-    match = matcher.meaning(cell.strip("*_:： "))
+    match = matcher.match(cell.strip("*_:： "))
     return match.field if match and match.exact else None
 
 
@@ -424,7 +445,7 @@ def _column_locations(
 ) -> Iterator[FieldLocation]:
     titles = [row.cells[0] for row in rows]
     ages = dict.fromkeys(range(len(rows)), 0)
-    if any(map(moment, titles)):
+    if any(map(parse_timestamp, titles)):
         ages = {position: age for age, position in enumerate(newest_first(titles))}
     for position, row in enumerate(rows):
         for column, field in columns.items():

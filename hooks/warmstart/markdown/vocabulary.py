@@ -60,17 +60,17 @@ def phrases(key: str) -> frozenset[str]:
     )
 
 
-def preferred(key: str, language: str) -> str:
+def preferred_wording(key: str, language: str) -> str:
     """Return the wording to write for `key`, falling back to English."""
     return (wordings(key, language) or wordings(key, "en"))[0]
 
 
-def contains(padded: str, phrase: str) -> bool:
+def contains_phrase(padded: str, phrase: str) -> bool:
     """Return whether normalized text, padded with spaces, contains `phrase` as whole words."""
     return phrase in padded if is_unspaced(phrase) else f" {phrase} " in padded
 
 
-def suggests(key: str, normalized: str) -> bool:
+def has_hint(key: str, normalized: str) -> bool:
     """Return whether normalized text contains one of the hints listed under `key`."""
     padded = f" {normalized} "
     return any(
@@ -103,7 +103,7 @@ def is_template(name: str) -> bool:
     """Return whether a heading opens a form to copy: "Entry template", "ADR-NNN: Title"."""
     normalized = normalize_heading(name[:160].partition("(")[0])
     has_blank = re.search(r"YYYY|[-_ ](?:NNN|XXX)|\b[A-Z]{1,3}-0*(?:N+|X+)\b", name)
-    return bool(has_blank) or normalized in phrases("template") or suggests("template~", normalized)
+    return bool(has_blank) or normalized in phrases("template") or has_hint("template~", normalized)
 
 
 def is_label(name: str) -> bool:
@@ -122,7 +122,8 @@ def language_of(names: Iterable[str], lines: Sequence[str] = ()) -> str:
         keys = [key for key in _load_vocabulary()[language] if key not in _NON_LABEL_KEYS]
         known = {normalize_heading(wording) for key in keys for wording in wordings(key, language)}
         lengths = (
-            max((len(word) for word in known if contains(name, word)), default=0) for name in names
+            max((len(word) for word in known if contains_phrase(name, word)), default=0)
+            for name in names
         )
         return sum(lengths), sum(
             prose.count(_search_string(word)) for word in wordings("common", language)

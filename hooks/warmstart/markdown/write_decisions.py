@@ -11,46 +11,46 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from warmstart.errors import WarmstartError
-from warmstart.markdown.document import Document, Edit, after, apply, parse
+from warmstart.markdown.document import Document, Edit, apply_edits, insert_after, parse_document
 from warmstart.markdown.headings import (
-    NO_NAMES,
+    NO_FIELD_NAMES,
     FieldNames,
-    descends,
-    moment,
+    is_newest_first,
+    parse_timestamp,
     split_title,
     title_slug,
 )
-from warmstart.markdown.inline import ESCAPINGS, Escaping, as_code, in_cell
+from warmstart.markdown.inline import ESCAPINGS, Escaping, as_code, escape_cell
 from warmstart.markdown.model import Decision
-from warmstart.markdown.outline import Node, outline
+from warmstart.markdown.outline import Node, build_outline
 from warmstart.markdown.read_decisions import (
     LABELS,
     DecisionEntry,
     column_keys,
-    key_of,
-    log_entries,
+    decision_label_key,
+    decision_log_entries,
     read_adr,
     read_decisions,
 )
 from warmstart.markdown.read_handoff import (
     Confidence,
     FieldLocation,
+    decisions_at,
     find_fields,
-    place_entries,
     read_handoff,
 )
-from warmstart.markdown.vocabulary import is_filler, language_of, preferred
+from warmstart.markdown.vocabulary import is_filler, language_of, preferred_wording
 from warmstart.markdown.write_handoff import (
-    bullet,
-    cell,
-    hang,
-    is_airy,
+    bullet_marker,
+    candidate_locations,
+    hanging_indent,
+    has_blank_after_headings,
     list_style,
-    place_edits,
+    location_edits,
+    read_cell,
     relabel,
-    unwritable,
-    with_cell,
-    with_place,
+    replace_cell,
+    unwritable_error,
 )
 
 _NAME = "\0"  # the placeholder for the name in a label's template
@@ -77,7 +77,7 @@ class _EntryStyle(NamedTuple):
 
     def name(self, key: str) -> str:
         """Return the label for `key`: the file's own, or else the usual one in its language."""
-        name = self.names.get(key) or preferred(f"entry.{key}", self.language)
+        name = self.names.get(key) or preferred_wording(f"entry.{key}", self.language)
         return name.upper() if self.names and all(map(str.isupper, self.names.values())) else name
 
 
@@ -94,7 +94,7 @@ class _EntryNumber(NamedTuple):
 
 
 def add_decision(
-    text: str, decision: Decision, *, in_handoff: bool, field_names: FieldNames = NO_NAMES
+    text: str, decision: Decision, *, in_handoff: bool, field_names: FieldNames = NO_FIELD_NAMES
 ) -> str:
     """Add a decision to a log, or to a handoff's `decisions` field, replacing a lone "None"."""
     if not in_handoff:
@@ -106,7 +106,9 @@ def add_decision(
     new = _stripped(decision)
     attempts = (
         attempt
-        for with_field, location in with_place(text, "decisions", field_names, Confidence.SUGGESTED)
+        for with_field, location in candidate_locations(
+            text, "decisions", field_names, Confidence.SUGGESTED
+        )
         for attempt in _add_to_field(with_field, location, new)
     )
     return _first_valid(attempts, read, read(text), [new])
@@ -119,27 +121,28 @@ def add_decisions(text: str, decisions: Sequence[Decision]) -> str:
     if not text.strip():
         text += "# Decisions\n"
     new = [_stripped(decision) for decision in decisions]
-    document = parse(text)
-    entries = log_entries(document)
-    attempts = (apply(text, [edit]) for edit in _log_insertions(document, entries, new))
+    document = parse_document(text)
+    entries = decision_log_entries(document)
+    attempts = (apply_edits(text, [edit]) for edit in _log_insertions(document, entries, new))
     return _first_valid(attempts, read_decisions, [entry.decision for entry in entries], new)
 
 
-def add_numbered(text: str, decision: Decision) -> str:
+def add_numbered_decision(text: str, decision: Decision) -> str:
     """Add a decision under the log's next number, or under its own id if the log has no numbers.
 
     The number replaces the id, so nothing may cite that id yet.
     """
-    document = parse(text)
-    entries = log_entries(document)
+    document = parse_document(text)
+    entries = decision_log_entries(document)
     if number := _next_number(entries):
         examples = [entry for entry in entries if _entry_numbers([entry])]
         example = examples[0 if _is_newest_first(document, entries) else -1]
         new, style = _apply_number(
-            _stripped(decision), _detect_style(document, example.part), number
+            _stripped(decision), _detect_style(document, example.node), number
         )
         attempts = (
-            apply(text, [edit]) for edit in _insertions_by_newest(document, entries, [new], style)
+            apply_edits(text, [edit])
+            for edit in _insertions_by_newest(document, entries, [new], style)
         )
         with suppress(WarmstartError):  # fall back to the decision's own id
             return _first_valid(
@@ -149,7 +152,7 @@ def add_numbered(text: str, decision: Decision) -> str:
 
 
 def replace_decision(
-    text: str, old: Decision, new: Decision, field_names: FieldNames = NO_NAMES
+    text: str, old: Decision, new: Decision, field_names: FieldNames = NO_FIELD_NAMES
 ) -> str:
     """Rewrite what differs between `old` and `new`, and keep the rest of the entry in `text`."""
     new = _stripped(new)
@@ -167,7 +170,7 @@ def new_adr(decision: Decision, like: str | None, number: int = 0) -> str:
     A `number`, which the file's name must have too, replaces the decision's id.
     """
     new, like = _stripped(decision), like or ""
-    document = parse(like)
+    document = parse_document(like)
     title = _adr_heading(document)
     style = _detect_style(document, title) if title else _EntryStyle("# ")
     if number and title:
@@ -209,7 +212,7 @@ def _first_valid(
         has_old = {decision.id for decision in old} <= {decision.id for decision in parsed}
         if has_new and has_old and len(parsed) == len(old) + len(new):
             return attempt
-    raise unwritable("the decision")
+    raise unwritable_error("the decision")
 
 
 def _content(decision: Decision) -> tuple[object, ...]:
@@ -224,13 +227,16 @@ def _detect_style(document: Document, node: Node) -> _EntryStyle:
         columns = tuple(column_keys(header))
         names = dict(zip(columns, header.cells, strict=True))
         return _EntryStyle("|", names=names, language=language_of(header.cells), columns=columns)
-    labelled = [child for child in node.parts if key_of(child.name)]
-    names = {key_of(child.name): child.name.partition("(")[0].strip() for child in labelled[::-1]}
+    labelled = [child for child in node.children if decision_label_key(child.name)]
+    names = {
+        decision_label_key(child.name): child.name.partition("(")[0].strip()
+        for child in labelled[::-1]
+    }
     has_canonical_labels = names and names.items() <= LABELS.items()
     language = "en" if has_canonical_labels else language_of(names.values(), document.lines)
-    if node.shape != "heading":
+    if node.kind != "heading":
         marker = re.match(r"[ \t]*(?:[-+*]|\d+[.)]) ", document.lines[node.line - 1])
-        is_bold = node.head.text.startswith("**") and not key_of(node.name)
+        is_bold = node.head.text.startswith("**") and not decision_label_key(node.name)
         default_opener = "" if is_bold else "- "
         opener = marker[0] if marker else default_opener
         style = _EntryStyle(opener, names=names, language=language)
@@ -247,18 +253,20 @@ def _with_title_style(style: _EntryStyle, node: Node) -> _EntryStyle:
         prefix="id" if title.id else date_prefix,
         is_dated=bool(title.id and title.date),
         separator=separator[0] if separator else " ",
-        gap_below_title=bool(node.parts) and node.parts[0].line > node.block.end + 1,
+        gap_below_title=bool(node.children) and node.children[0].line > node.block.end + 1,
     )
 
 
 def _with_label_style(document: Document, style: _EntryStyle, labelled: list[Node]) -> _EntryStyle:
     if not labelled:
         return style
-    reasons = (node for node in labelled if key_of(node.name) in ("why", "context", "decision"))
+    reasons = (
+        node for node in labelled if decision_label_key(node.name) in ("why", "context", "decision")
+    )
     example = next(reasons, labelled[0])
     if not example.label:
         return style._replace(label="#" * min(example.rank, 6) + f" {_NAME}", gap_between=True)
-    is_spaced = example.shape != "bullet" and not document.source[labelled[-1].line - 2]
+    is_spaced = example.kind != "bullet" and not document.source[labelled[-1].line - 2]
     return style._replace(label=relabel(document, example, _NAME), gap_between=is_spaced)
 
 
@@ -288,7 +296,7 @@ def _render_entry(
         labelled = [pair for pair in labelled if pair != ("id", prefix)]
     blocks = [_render_labelled(style, key, text, escaping) for key, text in labelled]
     if not style.opener.startswith("#"):
-        return hang(style.opener, "\n".join([f"**{title}**", *map("\n".join, blocks)]))
+        return hanging_indent(style.opener, "\n".join([f"**{title}**", *map("\n".join, blocks)]))
     lines = [style.opener + title]
     for index, block in enumerate(blocks):
         has_gap = style.gap_between if index else style.gap_below_title
@@ -304,7 +312,7 @@ def _render_labelled(style: _EntryStyle, key: str, text: str, escaping: Escaping
     elif not label.endswith("："):
         label += " "
     if marker := re.match(r"[ \t]*[-+*] ", label):
-        return hang(marker[0], label[marker.end() :] + escaping.item(text))
+        return hanging_indent(marker[0], label[marker.end() :] + escaping.item(text))
     return (label + escaping.prose(text)).split("\n")
 
 
@@ -315,16 +323,16 @@ def _render_row(
     title_column = next(
         (key for key in ("title", "decision", "") if key in style.columns), style.columns[0]
     )
-    cells = {title_column: [in_cell(escaping.line(decision.title))]}
+    cells = {title_column: [escape_cell(escaping.line(decision.title))]}
     if keys is not None and "title" not in keys:
-        cells[title_column] = [cell(row, style.columns.index(title_column))]
+        cells[title_column] = [read_cell(row, style.columns.index(title_column))]
     for key, text in _texts_to_write(decision, style, keys):
         column, label = (
             (key, "") if key in style.columns else (title_column, f"{style.name(key)}: ")
         )
-        cells.setdefault(column, []).append(label + in_cell(escaping.line(text)))
+        cells.setdefault(column, []).append(label + escape_cell(escaping.line(text)))
     for key, lines in cells.items():
-        row = with_cell(row, style.columns.index(key), lines)
+        row = replace_cell(row, style.columns.index(key), lines)
     return row
 
 
@@ -338,7 +346,7 @@ def _texts_to_write(decision: Decision, style: _EntryStyle, keys: _Keys) -> list
     facts = [
         ("id", decision.id),
         ("date", _entry_date(decision, style) if "date" in style.names else ""),
-        ("status", status and preferred(status, style.language)),
+        ("status", status and preferred_wording(status, style.language)),
         ("context" if has_context_only else "why", decision.why),
         ("decision", decision.title if has_sections and "decision" in style.names else ""),
         *(("rejected", option) for option in decision.rejected),
@@ -363,7 +371,7 @@ def _parse_number(heading: str, id: str) -> _EntryNumber | None:
 
 def _entry_numbers(entries: Iterable[DecisionEntry]) -> list[_EntryNumber]:
     """Return the numbers of the entries that have one. The slug "use-http-2" has none."""
-    candidates = (_parse_number(entry.part.name, _explicit_id(entry.decision)) for entry in entries)
+    candidates = (_parse_number(entry.node.name, _explicit_id(entry.decision)) for entry in entries)
     return [number for number in candidates if number]
 
 
@@ -400,7 +408,7 @@ def _explicit_id(decision: Decision) -> str:
 def _adr_heading(document: Document) -> Node | None:
     """Return the heading that contains the whole of an ADR."""
     return next(
-        (node for node in outline(document, document.blocks) if node.shape == "heading"), None
+        (node for node in build_outline(document, document.blocks) if node.kind == "heading"), None
     )
 
 
@@ -419,11 +427,11 @@ def _log_insertions(
         block for block in document.blocks if block.kind == "table" and len(block.children) == 1
     ):
         style = _detect_style(document, Node("text", table))
-        yield from (after(table.end, lines) for lines in _render_all(new, style, []))
+        yield from (insert_after(table.end, lines) for lines in _render_all(new, style, []))
     language = language_of(block.text for block in document.blocks if block.level)
     gap = [""] if any(document.source[-1:]) else []
     for lines in _render_all(new, _EntryStyle("## ", language=language), [""]):
-        yield after(len(document.source), gap + lines)
+        yield insert_after(len(document.source), gap + lines)
 
 
 def _insertions_by_newest(
@@ -435,16 +443,16 @@ def _insertions_by_newest(
     """Yield candidate edits that insert `new` next to the newest entry."""
     newest_first = _is_newest_first(document, entries)
     newest = entries[0 if newest_first else -1]
-    style = style or _detect_style(document, newest.part)
-    gap = [] if newest.part.shape == "bullet" or newest.is_row else [""]
+    style = style or _detect_style(document, newest.node)
+    gap = [] if newest.node.kind == "bullet" or newest.is_row else [""]
     if newest_first:
         for lines in _render_all(new[::-1], style, gap):
-            yield after(newest.decision.line - 1, lines + gap)
+            yield insert_after(newest.decision.line - 1, lines + gap)
     else:
         end = newest.decision.end
         gap_below = gap if any(document.source[end : end + 1]) else []
         for lines in _render_all(new, style, gap):
-            yield after(end, gap + lines + gap_below)
+            yield insert_after(end, gap + lines + gap_below)
 
 
 def _render_all(new: Sequence[Decision], style: _EntryStyle, gap: list[str]) -> Iterator[list[str]]:
@@ -455,49 +463,56 @@ def _render_all(new: Sequence[Decision], style: _EntryStyle, gap: list[str]) -> 
 
 def _is_newest_first(document: Document, entries: list[DecisionEntry]) -> bool:
     dates = [
-        moment(document.lines[entry.decision.line - 1]) or moment(entry.decision.id)
+        parse_timestamp(document.lines[entry.decision.line - 1])
+        or parse_timestamp(entry.decision.id)
         for entry in entries
     ]
-    return descends(dates, [number.value for number in _entry_numbers(entries)])
+    return is_newest_first(dates, [number.value for number in _entry_numbers(entries)])
 
 
 def _add_to_field(text: str, location: FieldLocation, new: Decision) -> Iterator[str]:
     """Yield candidate texts with `new` added to the handoff field at `location`."""
-    document = parse(text)
-    if entries := place_entries(document, location):
-        yield from (apply(text, [edit]) for edit in _insertions_by_newest(document, entries, [new]))
-    elif location.part:
+    document = parse_document(text)
+    if entries := decisions_at(document, location):
+        yield from (
+            apply_edits(text, [edit]) for edit in _insertions_by_newest(document, entries, [new])
+        )
+    elif location.node:
         fillers = (
             set(location.items) if all(is_filler(item.text) for item in location.items) else set()
         )
-        ends = [node.end for node in location.parts if node.block.kind != "rule"]
-        is_spaced = len(fillers) < len(location.items) or (not ends and is_airy(document))
-        gap = [""] if location.shape == "heading" and is_spaced else []
-        for lines in _renderings(new, _style_for_empty_field(document, location, location.part)):
-            addition = after(max(ends, default=location.part.block.end), gap + lines)
-            yield apply(text, [*place_edits(document, location, fillers, []), addition])
+        ends = [node.end for node in location.children if node.block.kind != "rule"]
+        is_spaced = len(fillers) < len(location.items) or (
+            not ends and has_blank_after_headings(document)
+        )
+        gap = [""] if location.kind == "heading" and is_spaced else []
+        for lines in _renderings(new, _style_for_empty_field(document, location, location.node)):
+            addition = insert_after(max(ends, default=location.node.block.end), gap + lines)
+            yield apply_edits(text, [*location_edits(document, location, fillers, []), addition])
 
 
 def _style_for_empty_field(document: Document, location: FieldLocation, node: Node) -> _EntryStyle:
-    language = "en" if location.grade == Confidence.CANONICAL else language_of([location.title])
-    if location.shape == "heading" and node.rank < 6:
+    language = (
+        "en" if location.confidence == Confidence.CANONICAL else language_of([location.title])
+    )
+    if location.kind == "heading" and node.rank < 6:
         return _EntryStyle("#" * (node.rank + 1) + " ", language=language)
     indent = list_style(document, location, 0).indent
-    return _EntryStyle(f"{indent}{bullet(document)} ", language=language)
+    return _EntryStyle(f"{indent}{bullet_marker(document)} ", language=language)
 
 
 def _interpretations(
     text: str, old: Decision, names: FieldNames
 ) -> Iterator[tuple[list[DecisionEntry], _Reader]]:
     """Yield the entries of `text` and their reader: as a handoff, as a log, then as an ADR."""
-    document = parse(text)
+    document = parse_document(text)
     entries = [
         entry
         for location in find_fields(document, names)
-        for entry in place_entries(document, location)
+        for entry in decisions_at(document, location)
     ]
     yield entries, lambda attempt: read_handoff(attempt, names).decisions
-    yield log_entries(document), read_decisions
+    yield decision_log_entries(document), read_decisions
     if title := _adr_heading(document):
 
         def read(attempt: str) -> list[Decision]:  # its id may come from the name of the file
@@ -509,18 +524,22 @@ def _interpretations(
 
 def _amendments(text: str, entry: DecisionEntry, new: Decision) -> Iterator[str]:
     """Yield candidate texts in which `entry` is changed to say `new`."""
-    document, node, old = parse(text), entry.part, entry.decision
+    document, node, old = parse_document(text), entry.node, entry.decision
     style, keys = _detect_style(document, node)._replace(prefix=""), _changed_keys(old, new)
-    removals = [Edit(child.line, child.end) for child in node.parts if key_of(child.name) in keys]
+    removals = [
+        Edit(child.line, child.end)
+        for child in node.children
+        if decision_label_key(child.name) in keys
+    ]
     for escaping in ESCAPINGS:
         if entry.is_row:
             row = _render_row(document.source[old.line - 1], new, style, escaping, keys)
-            yield apply(text, [Edit(old.line, old.end, [row])])
+            yield apply_edits(text, [Edit(old.line, old.end, [row])])
             continue
         title, *lines = _render_entry(new, style, escaping, keys)
         title_edits = [Edit(node.line, node.head.end, [title])] if "title" in keys else []
         for position in (old.end, node.head.end):
-            yield apply(text, [*title_edits, *removals, after(position, lines)])
+            yield apply_edits(text, [*title_edits, *removals, insert_after(position, lines)])
 
 
 def _changed_keys(old: Decision, new: Decision) -> set[str]:

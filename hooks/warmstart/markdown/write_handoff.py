@@ -16,26 +16,26 @@ from warmstart.errors import WarmstartError
 from warmstart.markdown.document import (
     Document,
     Edit,
-    after,
-    apply,
+    apply_edits,
     cell_lines,
     cell_text,
+    insert_after,
     metadata_edits,
-    parse,
+    parse_document,
 )
-from warmstart.markdown.headings import HEADINGS, NO_NAMES, FieldNames
-from warmstart.markdown.inline import ESCAPINGS, Escaping, escape_line, in_cell
+from warmstart.markdown.headings import HEADINGS, NO_FIELD_NAMES, FieldNames
+from warmstart.markdown.inline import ESCAPINGS, Escaping, escape_cell, escape_line
 from warmstart.markdown.model import Decision, Item
 from warmstart.markdown.outline import Node
 from warmstart.markdown.read_handoff import (
     ACCUMULATED_FIELDS,
     Confidence,
     FieldLocation,
+    decisions_at,
     find_fields,
-    place_entries,
     read_handoff,
 )
-from warmstart.markdown.vocabulary import is_filler, is_nothing, language_of, preferred
+from warmstart.markdown.vocabulary import is_filler, is_nothing, language_of, preferred_wording
 
 _DEFAULT_FIELDS = Config().required_fields
 _FIELD_ORDER: dict[str, int] = {field: position for position, field in enumerate(FIELDS)}
@@ -45,7 +45,7 @@ _NewItems = Sequence[tuple[str, Escaping]]  # each text, and how to escape it
 
 
 def new_handoff(
-    title: str, field_names: FieldNames = NO_NAMES, fields: Collection[str] = _DEFAULT_FIELDS
+    title: str, field_names: FieldNames = NO_FIELD_NAMES, fields: Collection[str] = _DEFAULT_FIELDS
 ) -> str:
     """Return a title and an empty section for each of `fields`, under its configured name."""
     names = (field_names.get(field) or [HEADINGS[field]] for field in FIELDS if field in fields)
@@ -53,7 +53,7 @@ def new_handoff(
 
 
 def set_items(
-    text: str, field: str, items: Sequence[str], field_names: FieldNames = NO_NAMES
+    text: str, field: str, items: Sequence[str], field_names: FieldNames = NO_FIELD_NAMES
 ) -> str:
     """Replace the items of `field`, keeping decisions and the older entries of a session log.
 
@@ -64,10 +64,10 @@ def set_items(
     removed: list[Item] = []
     decision_lines: set[int] = set()
     for location in _field_locations(text, field, field_names):
-        if location.grade >= minimum and not location.age:
+        if location.confidence >= minimum and not location.age:
             removed += location.items
             decision_lines |= _line_numbers(
-                entry.decision for entry in place_entries(parse(text), location)
+                entry.decision for entry in decisions_at(parse_document(text), location)
             )
     removed = [item for item in removed if item.line not in decision_lines]
     wanted = [new_text.strip() for new_text in items]
@@ -78,7 +78,7 @@ def set_items(
 
 
 def append_items(
-    text: str, field: str, items: Sequence[str], field_names: FieldNames = NO_NAMES
+    text: str, field: str, items: Sequence[str], field_names: FieldNames = NO_FIELD_NAMES
 ) -> str:
     """Add items to `field`, replacing a lone "None" or placeholder."""
     if not any(new_text.strip() for new_text in items):
@@ -97,7 +97,7 @@ def append_items(
 
 
 def remove_items(
-    text: str, field: str, items: Sequence[Item], field_names: FieldNames = NO_NAMES
+    text: str, field: str, items: Sequence[Item], field_names: FieldNames = NO_FIELD_NAMES
 ) -> str:
     """Remove items that were read from `text`. Write "None" if that empties the field."""
     lines = _line_numbers(items) if field == "decisions" else set()
@@ -111,11 +111,11 @@ def remove_items(
 
 def set_metadata(text: str, metadata: Mapping[str, str]) -> str:
     """Replace the metadata comment. A new one goes under the title."""
-    return apply(text, metadata_edits(parse(text), metadata))
+    return apply_edits(text, metadata_edits(parse_document(text), metadata))
 
 
 def _field_locations(text: str, field: str, field_names: FieldNames) -> list[FieldLocation]:
-    locations = find_fields(parse(text), field_names)
+    locations = find_fields(parse_document(text), field_names)
     return [location for location in locations if location.field == field]
 
 
@@ -142,7 +142,7 @@ def _change_field(
             return attempt
         fallback = fallback or attempt  # a new heading can change how a loose file is understood
     if fallback is None:
-        raise unwritable(HEADINGS[field])
+        raise unwritable_error(HEADINGS[field])
     return fallback
 
 
@@ -155,7 +155,7 @@ def _verified_edits(
     minimum: Confidence,
 ) -> Iterator[str]:
     """Yield the edited files in which every new text reads back, the least escaped first."""
-    for extended, location in with_place(text, field, field_names, minimum):
+    for extended, location in candidate_locations(text, field, field_names, minimum):
         shifted = _shift_items(removed, location.line, extended, text)
         current = read_handoff(extended, field_names).items(field)
         existing = Counter(item.text for item in current if item not in shifted)
@@ -185,7 +185,7 @@ def _missing_texts(
 
 def _shift_items(items: set[Item], line: int, extended: str, text: str) -> set[Item]:
     """Renumber the items that moved down when lines were inserted at `line`."""
-    offset = len(parse(extended).source) - len(parse(text).source)
+    offset = len(parse_document(extended).source) - len(parse_document(text).source)
     return {
         item._replace(line=item.line + offset, end=item.end + offset)
         if item.line + offset > line
@@ -202,21 +202,21 @@ def _edit_field(
     new: _NewItems,
     field_names: FieldNames,
 ) -> str:
-    document = parse(text)
+    document = parse_document(text)
     edits = []
     for location in find_fields(document, field_names):
         is_target = target is not None and _identity(location) == _identity(target)
         if location.field == field and (is_target or not removed.isdisjoint(location.items)):
-            edits += place_edits(document, location, removed, new if is_target else [])
-    return apply(text, edits)
+            edits += location_edits(document, location, removed, new if is_target else [])
+    return apply_edits(text, edits)
 
 
 def _identity(location: FieldLocation) -> tuple[str, str, str, Confidence, int]:
     """Return what identifies a location. Its nodes differ each time that the file is read."""
-    return location.field, location.title, location.shape, location.grade, location.line
+    return location.field, location.title, location.kind, location.confidence, location.line
 
 
-def unwritable(subject: str) -> WarmstartError:
+def unwritable_error(subject: str) -> WarmstartError:
     """Return the error for a file in which added text cannot be read back."""
     return WarmstartError(
         f"cannot write {subject}: the file would not be read back as it was written",
@@ -224,7 +224,7 @@ def unwritable(subject: str) -> WarmstartError:
     )
 
 
-def with_place(
+def candidate_locations(
     text: str, field: str, field_names: FieldNames, minimum: Confidence
 ) -> Iterator[tuple[str, FieldLocation]]:
     """Yield each location to write `field` at, best first, with the text that contains it.
@@ -233,24 +233,24 @@ def with_place(
     """
 
     def is_writable(location: FieldLocation) -> bool:
-        return location.field == field and not location.age and location.grade >= minimum
+        return location.field == field and not location.age and location.confidence >= minimum
 
-    document = parse(text)
+    document = parse_document(text)
     locations = find_fields(document, field_names)
     own = [
         location
         for location in filter(is_writable, locations)
-        if location.shape not in ("row", "moved")
+        if location.kind not in ("row", "moved")
     ]
     if own:
-        if own[0].shape == "loose":  # add after the last loose item
+        if own[0].kind == "loose":  # add after the last loose item
             own.reverse()
-        yield text, max(own, key=lambda location: location.grade)
+        yield text, max(own, key=lambda location: location.confidence)
     title = _field_title(document, field, locations, field_names)
     ends = (_append_heading(document, title, level) for level in (2, 1))
     for edit in (_insert_among_fields(document, locations, field, title, field_names), *ends):
-        extended = apply(text, [edit])
-        for location in find_fields(parse(extended), field_names):
+        extended = apply_edits(text, [edit])
+        for location in find_fields(parse_document(extended), field_names):
             is_new = edit.line <= location.line < edit.line + len(edit.lines) and not location.items
             if is_new and is_writable(location):
                 yield extended, location
@@ -262,9 +262,11 @@ def _field_title(
     """Return the configured name of `field`, or else its name in the other fields' language."""
     if field_names.get(field):
         return field_names[field][0]
-    if any(location.grade == Confidence.CANONICAL for location in locations):
-        return preferred(field, "en")
-    return preferred(field, language_of((location.title for location in locations), document.lines))
+    if any(location.confidence == Confidence.CANONICAL for location in locations):
+        return preferred_wording(field, "en")
+    return preferred_wording(
+        field, language_of((location.title for location in locations), document.lines)
+    )
 
 
 def _insert_among_fields(
@@ -281,13 +283,13 @@ def _insert_among_fields(
     examples = [
         location
         for location in locations
-        if not location.age and location.shape not in ("banner", "loose", "moved", "row")
+        if not location.age and location.kind not in ("banner", "loose", "moved", "row")
     ]
-    best = max((location.grade for location in examples), default=Confidence.NAMED)
+    best = max((location.confidence for location in examples), default=Confidence.NAMED)
     examples = [
         location
         for location in examples
-        if location.grade == best or location.title in field_names.get(location.field, ())
+        if location.confidence == best or location.title in field_names.get(location.field, ())
     ]
     if not examples:
         return _append_heading(document, title)
@@ -300,17 +302,17 @@ def _insert_among_fields(
     lines = _empty_field_lines(document, example, title)
     gap = [""] if _has_blank_line_above(document, example) else []
     if not earlier:
-        return after(example.line - 1, lines + gap)
-    end = example.part.content_end if example.part else example.end
-    if example.shape == "heading" and any(document.source[end : end + 1]):
+        return insert_after(example.line - 1, lines + gap)
+    end = example.node.content_end if example.node else example.end
+    if example.kind == "heading" and any(document.source[end : end + 1]):
         lines += gap
-    return after(end, gap + lines)
+    return insert_after(end, gap + lines)
 
 
 def _append_heading(document: Document, title: str, level: int = 2) -> Edit:
     """Return the edit that adds a heading at the end of the file."""
     gap = [""] if any(document.source[-1:]) else []
-    return after(len(document.source), [*gap, f"{'#' * level} {title}"])
+    return insert_after(len(document.source), [*gap, f"{'#' * level} {title}"])
 
 
 def relabel(document: Document, node: Node, name: str) -> str:
@@ -318,28 +320,28 @@ def relabel(document: Document, node: Node, name: str) -> str:
     assert node.label
     line, start = document.lines[node.line - 1], node.label.start
     prefix = re.sub(r"[^\x00-\x7f【■]+ ?", "", line[:start])  # an emoji belongs to the old name
-    suffix = re.sub(r" ?\(.*\)", "", line[start + len(node.name) : node.label.value])
+    suffix = re.sub(r" ?\(.*\)", "", line[start + len(node.name) : node.label.value_start])
     suffix = suffix.replace("？", "：").replace("?", ":").rstrip()
     return prefix + (name.upper() if node.name.isupper() else name) + suffix
 
 
 def _empty_field_lines(document: Document, example: FieldLocation, title: str) -> list[str]:
     snake = title.lower().replace(" ", "_")
-    if example.shape == "key":
+    if example.kind == "key":
         return [f"{snake}:"]
-    if not example.part:
+    if not example.node:
         return [f"| {title} | |"]
-    if example.shape == "heading":
-        return [f"{'#' * example.part.rank} {title.upper() if example.title.isupper() else title}"]
-    if example.shape == "tag" or document.lines[example.line - 1].endswith(f"</{example.title}>"):
+    if example.kind == "heading":
+        return [f"{'#' * example.node.rank} {title.upper() if example.title.isupper() else title}"]
+    if example.kind == "tag" or document.lines[example.line - 1].endswith(f"</{example.title}>"):
         return [f"<{snake}>", f"</{snake}>"]
-    return [relabel(document, example.part, title)]
+    return [relabel(document, example.node, title)]
 
 
 def _has_blank_line_above(document: Document, example: FieldLocation) -> bool:
-    if example.shape in ("key", "cell", "bullet"):
+    if example.kind in ("key", "cell", "bullet"):
         return False
-    if example.shape == "heading":
+    if example.kind == "heading":
         return True
     return example.line > 1 and not document.source[example.line - 2]
 
@@ -357,24 +359,24 @@ class ListStyle(NamedTuple):
         lines = []
         for count, text in enumerate(texts):
             number = "" if self.number is None else self.number + count
-            lines += hang(f"{self.indent}{number}{self.marker} ", self.checkbox + text)
+            lines += hanging_indent(f"{self.indent}{number}{self.marker} ", self.checkbox + text)
         return lines
 
 
-def hang(prefix: str, text: str) -> list[str]:
+def hanging_indent(prefix: str, text: str) -> list[str]:
     """Return the lines of `text` after `prefix`, with a hanging indent of the same width."""
     first, *rest = text.split("\n")
     indent = " " * len(prefix.expandtabs(4))
     return [prefix + first, *(line and indent + line for line in rest)]
 
 
-def bullet(document: Document) -> str:
+def bullet_marker(document: Document) -> str:
     """Return the character with which the file starts its bullets."""
     markers = (block.text for block in document.blocks if block.kind == "item")
     return next((marker for marker in markers if marker in "-+*"), "-")
 
 
-def is_airy(document: Document) -> bool:
+def has_blank_after_headings(document: Document) -> bool:
     """Return whether most of the file's headings have a blank line below them."""
     gaps = [
         below.line - above.end > 1
@@ -386,15 +388,15 @@ def is_airy(document: Document) -> bool:
 
 def list_style(document: Document, location: FieldLocation, kept_until: int) -> ListStyle:
     """Return the style for new items that follow the existing ones up to line `kept_until`."""
-    items = [node.block for node in location.parts if node.block.kind == "item"]
+    items = [node.block for node in location.children if node.block.kind == "item"]
     kept = [block for block in items if block.line <= kept_until]
     example = (kept or items)[-1] if items else None
     found = example and _ITEM_PREFIX.match(document.lines[example.line - 1])
-    if not found or (location.grade == Confidence.CANONICAL and not kept):
+    if not found or (location.confidence == Confidence.CANONICAL and not kept):
         width = 0
-        if location.part and location.shape == "bullet":
-            _, width = document.columns(location.part.block)
-        style = ListStyle(" " * width, bullet(document))
+        if location.node and location.kind == "bullet":
+            _, width = document.columns(location.node.block)
+        style = ListStyle(" " * width, bullet_marker(document))
         return style._replace(marker=".", number=1) if location.field == "next" else style
     number = (int(found[2]) + 1 if kept else 1) if found[2] else None
     checkbox = ("[x] " if location.field == "done" else "[ ] ") if found[4] else ""
@@ -404,11 +406,11 @@ def list_style(document: Document, location: FieldLocation, kept_until: int) -> 
 def _is_prose(location: FieldLocation, texts: Sequence[str], is_alone: bool) -> bool:
     """Return whether to write `texts` as paragraphs. `is_alone` means that no old item is kept."""
     if is_alone and len(texts) == 1 and is_nothing(texts[0]):
-        return location.shape != "bullet"
-    has_list = any(node.block.kind == "item" for node in location.parts)
-    if location.field not in _PROSE_FIELDS or location.shape not in ("heading", "tag"):
+        return location.kind != "bullet"
+    has_list = any(node.block.kind == "item" for node in location.children)
+    if location.field not in _PROSE_FIELDS or location.kind not in ("heading", "tag"):
         return False
-    keeps_list = has_list and not (is_alone and location.grade == Confidence.CANONICAL)
+    keeps_list = has_list and not (is_alone and location.confidence == Confidence.CANONICAL)
     return not keeps_list and not any(re.search(r"\n\s", text) for text in texts)
 
 
@@ -432,18 +434,18 @@ def _cell_edit(
 ) -> Edit:
     """Return the edit that sets a table cell to the items `kept` and the escaped lines `new`."""
     row, texts = document.source[location.line - 1], {item.text for item in kept}
-    old = [line for line in cell_lines(cell(row, location.column)) if cell_text(line) in texts]
-    row = with_cell(row, location.column, [*old, *map(in_cell, new)])
+    old = [line for line in cell_lines(read_cell(row, location.column)) if cell_text(line) in texts]
+    row = replace_cell(row, location.column, [*old, *map(escape_cell, new)])
     return Edit(location.line, location.line, [row])
 
 
-def cell(row: str, column: int) -> str:
+def read_cell(row: str, column: int) -> str:
     """Return one cell of a table row, as it is written."""
     cells, index = _split_row(row, column)
     return cells[index].strip()
 
 
-def with_cell(row: str, column: int, lines: Sequence[str]) -> str:
+def replace_cell(row: str, column: int, lines: Sequence[str]) -> str:
     """Return `row` with the contents of one cell replaced by `lines`."""
     cells, index = _split_row(row, column)
     cells[index] = f" {'<br>'.join(lines)} "
@@ -455,38 +457,38 @@ def _split_row(row: str, column: int) -> tuple[list[str], int]:
     return cells + [""] * (index + 1 - len(cells)), index
 
 
-def place_edits(
+def location_edits(
     document: Document, location: FieldLocation, removed: Collection[Item], new: _NewItems
 ) -> list[Edit]:
     """Return the edits that take the `removed` items out of `location` and add the `new` ones."""
     kept = [item for item in location.items if item not in removed]
     texts = [text for text, _ in new]
-    if location.shape == "key":
+    if location.kind == "key":
         return [_key_edit(document, location, [item.text for item in kept] + texts)]
-    if location.shape == "cell":
+    if location.kind == "cell":
         lines = [escaping.line(text) for text, escaping in new]
         return [_cell_edit(document, location, kept, lines)]
     inline_item = _inline_item(location)
     deleted = [item for item in location.items if item in removed and item != inline_item]
     edits = _removals(document, location, deleted)
-    if location.part and not kept and len(new) == 1 and _fits_label(document, location, texts[0]):
+    if location.node and not kept and len(new) == 1 and _fits_label(document, location, texts[0]):
         text, escaping = new[0]
-        return [*edits, _label_edit(document, location.part, inline_item, escaping.prose(text))]
-    if location.part and inline_item in removed:
-        edits.append(_label_edit(document, location.part, inline_item, ""))
+        return [*edits, _label_edit(document, location.node, inline_item, escaping.prose(text))]
+    if location.node and inline_item in removed:
+        edits.append(_label_edit(document, location.node, inline_item, ""))
     return [*edits, _addition(document, location, kept, new)] if new else edits
 
 
 def _inline_item(location: FieldLocation) -> Item | None:
     """Return the item that is on the same line as the location's name, if any."""
-    is_named = location.title and location.shape != "row"
+    is_named = location.title and location.kind != "row"
     if is_named and location.items and location.items[0].line == location.line:
         return location.items[0]
     return None
 
 
 def _fits_label(document: Document, location: FieldLocation, text: str) -> bool:
-    if location.shape == "heading" or "\n" in text:
+    if location.kind == "heading" or "\n" in text:
         return False
     is_open = document.lines[location.line - 1].rstrip("*_").endswith((":", "："))
     return bool(_inline_item(location)) or (is_open and not location.items)
@@ -499,7 +501,7 @@ def _label_edit(document: Document, node: Node, old: Item | None, text: str) -> 
     line = (document.lines if comments else document.source)[node.line - 1]
     if not node.label:
         return Edit(node.line, node.line, [re.split(r"[:：]", line)[0], *comments])
-    prefix = line[: node.label.value]
+    prefix = line[: node.label.value_start]
     if prefix.endswith(">"):
         return Edit(node.line, end, [f"{prefix}{text}</{node.name}>", *comments])
     gap = "" if prefix.endswith((" ", "\t", "：")) else " "
@@ -509,7 +511,7 @@ def _label_edit(document: Document, node: Node, old: Item | None, text: str) -> 
 def _removals(document: Document, location: FieldLocation, items: list[Item]) -> list[Edit]:
     """Return the edits that delete `items`, the blank lines between them, and emptied tables."""
     ends = {item.line: item.end for item in items}
-    for table in (node.block for node in location.parts if node.block.kind == "table"):
+    for table in (node.block for node in location.children if node.block.kind == "table"):
         if len(table.children) > 1 and all(row.line in ends for row in table.children[1:]):
             ends[table.line] = table.line + 1
     edits: list[Edit] = []
@@ -539,28 +541,28 @@ def _addition(
     if kept and kept[-1] == location.items[-1]:
         needs_gap = prose or not _ends_in_list(location)
     else:
-        needs_gap = is_first and location.shape == "heading" and is_airy(document)
+        needs_gap = is_first and location.kind == "heading" and has_blank_after_headings(document)
     if needs_gap:
         lines.insert(0, "")
     below = "".join(document.source[position : position + 1]).lstrip()
-    runs_on = location.shape == "heading" and below[:1] not in "#<-*+"
+    runs_on = location.kind == "heading" and below[:1] not in "#<-*+"
     is_underlined = prose and below.startswith("---")
     if runs_on or is_underlined:
         lines.append("")
-    return after(position, lines)
+    return insert_after(position, lines)
 
 
 def _insertion_point(location: FieldLocation) -> tuple[int, bool]:
     """Return the line below which to add items, and whether it is the line of the field's name."""
-    comment_ends = [node.end for node in location.parts if node.block.kind == "comment"]
+    comment_ends = [node.end for node in location.children if node.block.kind == "comment"]
     if location.items or comment_ends:
         return location.items[-1].end if location.items else comment_ends[-1], False
-    return location.part.head.end if location.part else location.line, True
+    return location.node.head.end if location.node else location.line, True
 
 
 def _ends_in_list(location: FieldLocation) -> bool:
     """Return whether a bullet can follow the last item with no blank line between them."""
     last = location.items[-1]
     if last == _inline_item(location):
-        return location.shape != "heading"
-    return any(node.block.kind == "item" and node.end == last.end for node in location.parts)
+        return location.kind != "heading"
+    return any(node.block.kind == "item" and node.end == last.end for node in location.children)

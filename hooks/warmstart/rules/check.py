@@ -5,7 +5,7 @@ Most rules are imported where they are used: an ordinary commit needs few of the
 
 from collections.abc import Iterator, Sequence
 
-from warmstart.git.history import Change, uncommitted
+from warmstart.git.history import Change, uncommitted_changes
 from warmstart.git.snapshots import Commit, Index
 from warmstart.logbook.branch import Branch, current_branch_state
 from warmstart.logbook.drift import Drift, measure_drift
@@ -45,7 +45,7 @@ def check_behind(logbook: Logbook, branch: Branch, drift: Drift) -> Iterator[Fin
     count = plural(len(drift.commits), "code commit")
     if not drift.exact:
         count = f"at least {count}"
-    has_handoff = branch.own or drift.anchor
+    has_handoff = branch.own or drift.last_update
     state = "since the handoff last changed" if has_handoff else "with no handoff for this branch"
     message = f"{count} {state}; the limit is {limit}"
     path = branch.own or logbook.config.paths.handoffs
@@ -96,7 +96,7 @@ def _check_checkout(logbook: Logbook, branch: Branch) -> Iterator[Finding]:
     """Check the live and the changed files fully, and the text of the other logbook files."""
     from warmstart.rules.content import check_text
 
-    changes, paths = uncommitted(logbook.repo), logbook.config.paths
+    changes, paths = uncommitted_changes(logbook.repo), logbook.config.paths
     files = list(
         dict.fromkeys([*_live_paths(logbook, branch), *changed_logbook_files(logbook, changes)])
     )
@@ -117,7 +117,7 @@ def _check_decisions_kept(
     """
     from warmstart.rules.decisions import check_removed_decisions
 
-    before = branch.head if branch.is_base else next(iter(branch.forks), None)
+    before = branch.head if branch.is_base else next(iter(branch.merge_bases), None)
     if before and branch.head and not logbook.repo.resolve("REVERT_HEAD"):
         yield from check_removed_decisions(logbook, before, branch.head, files)
 

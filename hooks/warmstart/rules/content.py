@@ -20,20 +20,13 @@ from warmstart.rules.decisions import check_decision_reasons
 from warmstart.rules.finding import Finding
 from warmstart.text.hidden import find_hidden
 from warmstart.text.lines import first_on_each_line
-from warmstart.text.sanitize import scrub
+from warmstart.text.sanitize import display_line
 from warmstart.text.secrets import find_secrets
 from warmstart.text.terminal import one_line
 from warmstart.tokens.count import ENCODING, TokenCounter
 
 # A line of `=` alone may underline a heading, so only the outer markers are looked for.
 _CONFLICT_MARKER = r"(<{7}|>{7})(?: |$)"
-_MERGE_STATE_FILES = (
-    "MERGE_HEAD",
-    "CHERRY_PICK_HEAD",
-    "REVERT_HEAD",
-    "rebase-merge",
-    "rebase-apply",
-)
 # sed arguments. The first drops the common ancestor, which `merge.conflictStyle` may show.
 _KEEP_BOTH_SIDES = (
     r"-e '/^||||||| /,/^=======/d' -e '/^<<<<<<</,/^>>>>>>>/{/^[<=>]\{7\}/d;}' -e '/^>>>>>>>/d'"
@@ -61,7 +54,7 @@ class _SectionSize(NamedTuple):
     @property
     def name(self) -> str:
         """Return how a message refers to the section."""
-        title = one_line(scrub(self.title), 60)
+        title = display_line(self.title, 60)
         return f'"{title}"' if title else "the opening text"
 
 
@@ -92,7 +85,7 @@ def check_text(logbook: Logbook, path: str) -> Iterator[Finding]:
 
 def _check_fields(logbook: Logbook, branch: Branch, path: str) -> Iterator[Finding]:
     """Yield a finding for each unfilled field. They share one fix, which fills them all."""
-    unfilled = list(gaps(logbook.handoff(path), logbook.config.required_fields))
+    unfilled = list(unfilled_fields(logbook.handoff(path), logbook.config.required_fields))
     if not unfilled:
         return
     from warmstart.rules.handoff_fix import fill_fields_command
@@ -101,7 +94,7 @@ def _check_fields(logbook: Logbook, branch: Branch, path: str) -> Iterator[Findi
     yield from (Finding(gap.rule, path, gap.line, gap.message, fix) for gap in unfilled)
 
 
-def gaps(handoff: Handoff, required: tuple[str, ...]) -> Iterator[UnfilledField]:
+def unfilled_fields(handoff: Handoff, required: tuple[str, ...]) -> Iterator[UnfilledField]:
     """Yield the required fields that are absent or empty, and the placeholders in any field."""
     for field in required:
         lines = [section.line for section in handoff.sections if section.field == field]
@@ -113,12 +106,12 @@ def gaps(handoff: Handoff, required: tuple[str, ...]) -> Iterator[UnfilledField]
     titles = {decision.line for decision in handoff.decisions}
     for section in handoff.sections:
         for item in section.items:
-            if is_blank(section.field, item.text) and item.line not in titles:
+            if is_unfilled(section.field, item.text) and item.line not in titles:
                 message = f"`{section.field}` holds the placeholder `{one_line(item.text, 40)}`"
                 yield UnfilledField("placeholder", section.field, item.line, message)
 
 
-def is_blank(field: str, text: str) -> bool:
+def is_unfilled(field: str, text: str) -> bool:
     """Return whether an item is still to be written. "None" counts, except as the objective."""
     return is_placeholder(text) or (field == "objective" and is_nothing(text))
 
@@ -130,10 +123,10 @@ def check_conflict_markers(repo: Repo, path: str, text: str) -> Iterator[Finding
     """
     if "<<<<<<<" not in text and ">>>>>>>" not in text:
         return
-    from warmstart.markdown.document import parse, split_lines
+    from warmstart.markdown.document import parse_document, split_lines
 
-    merging = any((repo.git_dir / name).exists() for name in _MERGE_STATE_FILES)
-    fenced_lines = set() if merging else parse(text).fenced
+    merging = any(name != "bisect" for name in repo.operations_in_progress())
+    fenced_lines = set() if merging else parse_document(text).fenced
     file, backup = shell_path(repo, path), shell_path(repo, f"{path}.conflict")
     fix = f"sed -i.conflict {_KEEP_BOTH_SIDES} {file} && rm {backup} && git add {file}"
     in_conflict = False
@@ -154,7 +147,7 @@ def check_hidden_text(repo: Repo, path: str, text: str) -> Iterator[Finding]:
         yield Finding("hidden-text", path, line, message, repair_command(repo, "hidden-text", path))
 
 
-def budget_of(logbook: Logbook, path: str) -> int | None:
+def token_budget(logbook: Logbook, path: str) -> int | None:
     """Return how many tokens the file may have, or None if its kind has no budget."""
     budgets = logbook.config.budgets
     return {"agents": budgets.agents, "handoff": budgets.handoff}.get(logbook.kind(path) or "")
@@ -162,7 +155,7 @@ def budget_of(logbook: Logbook, path: str) -> int | None:
 
 def check_budget(logbook: Logbook, path: str) -> Iterator[Finding]:
     """Yield a finding, naming the largest section, if a file is over its budget."""
-    budget = budget_of(logbook, path)
+    budget = token_budget(logbook, path)
     if budget is None or not (text := logbook.text(path)):
         return
     size, counter = len(text.encode()), TokenCounter(text)
@@ -182,9 +175,9 @@ def check_budget(logbook: Logbook, path: str) -> Iterator[Finding]:
 
 def _section_sizes(text: str, counter: TokenCounter) -> Iterator[_SectionSize]:
     """Yield the sections of a file, split at the highest heading level that it repeats."""
-    from warmstart.markdown.document import parse, split_lines
+    from warmstart.markdown.document import parse_document, split_lines
 
-    document, lines = parse(text), split_lines(text)
+    document, lines = parse_document(text), split_lines(text)
     levels = [block.level for block in document.blocks]
     depth = next((level for level in range(1, 7) if levels.count(level) > 1), 6)
     headings = (block for block in document.blocks if 0 < block.level <= depth)

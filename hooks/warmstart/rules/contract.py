@@ -19,7 +19,7 @@ from warmstart.rules.finding import Finding, Report, apply_severities
 
 _PACKAGE_JSON = "package.json"
 _NO_TESTS_YET = 'echo "no tests yet"; exit 5'
-MESSAGES = {
+FLAW_MESSAGES = {
     "does nothing": "the test command does nothing, so it always passes",
     "cannot fail": "the test command cannot fail: its exit code is thrown away",
     "no tests": "the project has no tests yet",
@@ -36,23 +36,23 @@ _MANIFEST_SUFFIXES = ("package.json", "makefile", ".mk", ".make")
 def check_bootstrap(logbook: Logbook) -> Report:
     """Check the contract, the wiring, and the commands in `init.sh` and the agents' file."""
     paths = logbook.config.paths
-    findings = [*check_init_script(logbook), *wiring.check_wiring(logbook, local=True)]
+    findings = [*check_contract(logbook), *wiring.check_wiring(logbook)]
     for path in (paths.agents, paths.init):
         findings += check_stale_commands(logbook, path)
     return Report(apply_severities(logbook, findings))
 
 
-def check_init_script(logbook: Logbook) -> Iterator[Finding]:
+def check_contract(logbook: Logbook) -> Iterator[Finding]:
     """Yield whatever would stop a newcomer from starting, testing, or finding the logbook."""
     paths = logbook.config.paths
     for path in (paths.agents, paths.progress, paths.decisions):
         if not logbook.snapshot.exists(path):
             yield _broken_finding(path, 1, *missing_file_advice(logbook.snapshot, path))
-    yield from check_script(logbook)
+    yield from check_init_script_runnable(logbook)
     yield from check_test_command(logbook)
 
 
-def check_script(logbook: Logbook) -> Iterator[Finding]:
+def check_init_script_runnable(logbook: Logbook) -> Iterator[Finding]:
     """Check that `init.sh` can be run at all, unless the config replaces all its verbs."""
     path = logbook.config.paths.init
     if None not in logbook.config.commands:
@@ -92,10 +92,10 @@ def why_pass_is_meaningless(logbook: Logbook) -> WarmstartError | None:
     for finding in check_test_command(logbook):
         if finding.rule == "no-tests" or apply_severities(logbook, [finding]):
             return WarmstartError(f"{finding.path}:{finding.line}: {finding.message}", finding.fix)
-    return missing_verb(logbook, "test")
+    return missing_verb_error(logbook, "test")
 
 
-def missing_verb(logbook: Logbook, verb: str) -> WarmstartError | None:
+def missing_verb_error(logbook: Logbook, verb: str) -> WarmstartError | None:
     """Return an error if `init.sh` does not handle `verb`, as a project's own script may not."""
     from warmstart.shell.init_script import lacks_verb
 
@@ -139,7 +139,7 @@ def _analyse_test_command(logbook: Logbook, path: str) -> Any:
 
 def _flaw_finding(path: str, line: int, flaw: str) -> Finding:
     fix = _FLAW_FIXES[flaw].format(location=f"{path}:{line}")
-    finding = Finding("bootstrap-broken", path, line, MESSAGES[flaw], fix)
+    finding = Finding("bootstrap-broken", path, line, FLAW_MESSAGES[flaw], fix)
     return finding._replace(rule="no-tests") if flaw == "no tests" else finding
 
 
@@ -165,10 +165,10 @@ def _check_syntax(logbook: Logbook, path: str, script: bytes) -> Finding | None:
 
 
 def _shell_and_syntax_error(script: bytes) -> tuple[str | None, tuple[int, str] | None]:
-    from warmstart.shell.init_script import script_shell, syntax_error
+    from warmstart.shell.init_script import find_syntax_error, script_shell
 
     shell = script_shell(script.decode(errors="replace"))
-    return shell, syntax_error(shell, script) if shell else None
+    return shell, find_syntax_error(shell, script) if shell else None
 
 
 def _broken_finding(path: str, line: int, message: str, fix: str) -> Finding:

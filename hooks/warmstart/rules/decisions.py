@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from warmstart.errors import WarmstartError
 from warmstart.fixes import command_then_add, flag_args, shell_path
-from warmstart.git.history import log
+from warmstart.git.history import read_log
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.drift import is_revert, normalize_item
 from warmstart.logbook.ledger import Ledger
@@ -15,8 +15,7 @@ from warmstart.logbook.store import Logbook
 from warmstart.markdown.model import Decision
 from warmstart.markdown.vocabulary import is_filler, is_placeholder
 from warmstart.rules.finding import Finding
-from warmstart.text.sanitize import scrub
-from warmstart.text.terminal import one_line
+from warmstart.text.sanitize import display_line
 
 _UNKNOWN_REASON = "The reason was not recorded at the time"
 
@@ -69,7 +68,7 @@ def _reverted_decisions(
     logbook: Logbook, revs: Sequence[str], files: Sequence[str]
 ) -> Iterator[Decision]:
     """Yield the decisions that the reverts among `revs` removed from `files`."""
-    for commit in filter(is_revert, log(logbook.repo, revs, "--no-merges")):
+    for commit in filter(is_revert, read_log(logbook.repo, revs, "--no-merges")):
         old, new = (logbook.at(Commit(logbook.repo, rev)) for rev in (f"{commit.oid}^", commit.oid))
         for path in {change.path for change in commit.changes}.intersection(files):
             remaining = _identity_keys(_decisions_if_readable(new, path))
@@ -110,11 +109,11 @@ def _decide_command(logbook: Logbook, path: str, decision: Decision) -> str:
     options += [("--rejected", text) for text in decision.rejected]
     options += [("--applies-to", text) for text in decision.applies_to]
     options += [("--supersedes", text) for text in decision.supersedes]
-    args = [arg for flag, text in options for arg in flag_args(flag, one_line(scrub(text)))]
-    title = one_line(scrub(decision.title))
+    args = [arg for flag, text in options for arg in flag_args(flag, display_line(text))]
+    title = display_line(decision.title)
     args = [*args, "--", title] if title.startswith("-") else [title, *args]
     return command_then_add(logbook.repo, path, "decide", *args)
 
 
 def _describe(decision: Decision) -> str:
-    return f'the decision "{one_line(scrub(decision.title), 60)}"'
+    return f'the decision "{display_line(decision.title, 60)}"'

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from warmstart.config import Config, Rule, Severity
 from warmstart.logbook.store import Logbook
-from warmstart.text.globs import matches
-from warmstart.text.lines import lines_of
+from warmstart.text.globs import path_matches
+from warmstart.text.lines import split_lines
 from warmstart.text.terminal import one_line, printable
 
 _WARNING_RULES: tuple[Rule, ...] = (
@@ -73,7 +73,7 @@ def severity_of(
     """
     settings = {**defaults, **config.rules}
     for pattern, overrides in config.per_file.items():
-        if matches([pattern], path):
+        if path_matches([pattern], path):
             settings.update(overrides)
     return settings.get(rule, "warning" if rule in _WARNING_RULES else "error")
 
@@ -88,7 +88,7 @@ def ignored_lines(logbook: Logbook, path: str) -> set[tuple[int, str]]:
         return set()
     text = logbook.text(path) if logbook.kind(path) else data.decode(errors="replace")
     pairs = set()
-    for number, line in enumerate(lines_of(text or ""), start=1):
+    for number, line in enumerate(split_lines(text or ""), start=1):
         for comment in re.finditer(_IGNORE_COMMENT, line):
             alone = comment.start() == len(line) - len(line.lstrip())
             rules = re.findall(r"[a-z]+(?:-[a-z]+)*", comment[2])
@@ -103,7 +103,7 @@ def print_report(report: Report, output_format: str = "text") -> int:
     if output_format == "json":
         print(json.dumps(report.as_data(), indent=2))
         return report.exit_code
-    lines = list(as_lines(report))
+    lines = list(report_lines(report))
     if output_format == "github" or os.environ.get("GITHUB_ACTIONS"):
         lines = [_escape_workflow_commands(line) for line in lines]
     if output_format == "github":
@@ -113,7 +113,7 @@ def print_report(report: Report, output_format: str = "text") -> int:
     return report.exit_code
 
 
-def as_lines(report: Report) -> Iterator[str]:
+def report_lines(report: Report) -> Iterator[str]:
     """Yield `path:line: rule: message` lines, with one fix after each group that shares it."""
     for fix, group in groupby(report.findings, key=lambda finding: finding.fix):
         for finding in group:

@@ -7,16 +7,16 @@ from collections.abc import Iterator
 
 from warmstart.config import CONFIG_PATH, Rule, Severity
 from warmstart.git import refs
-from warmstart.git.history import lines_changed, log
+from warmstart.git.history import lines_changed, read_log
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
-from warmstart.logbook.branch import parents
+from warmstart.logbook.branch import parent_branches
 from warmstart.logbook.drift import (
-    exemption,
+    commit_exemption,
     is_code_commit,
     measure_drift,
     updated_handoff,
-    waiver,
+    waiver_reason,
 )
 from warmstart.rules import contract
 from warmstart.rules.check import changed_logbook_files, check_behind
@@ -26,8 +26,8 @@ from warmstart.rules.finding import (
     Finding,
     Report,
     apply_severities,
-    as_lines,
     print_report,
+    report_lines,
     severity_of,
 )
 from warmstart.rules.handoff_fix import update_handoff_command
@@ -73,7 +73,7 @@ def publish_gate_report(report: Report, output_format: str) -> int:
 
 def _format_step_summary(report: Report) -> str:
     """Return the report as Markdown. It goes in a code fence, where no text can become markup."""
-    text = "\n".join(as_lines(report))[:_MAX_SUMMARY_LENGTH]
+    text = "\n".join(report_lines(report))[:_MAX_SUMMARY_LENGTH]
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 3)
     verdict = "failed" if report.exit_code else "passed"
     return f"## Handoff gate: {verdict}\n\n{fence}text\n{text}\n{fence}\n\n"
@@ -102,14 +102,18 @@ def _release_reason(pull: PullRequestChanges) -> str | None:
     """
     request, bases = pull.request, pull.logbook.config.base_branches
     names = {request.branch, request.target_name}
-    if request.from_fork or len(names) < 2 or not all(refs.fits(name, bases) for name in names):
+    if (
+        request.from_fork
+        or len(names) < 2
+        or not all(refs.branch_matches(name, bases) for name in names)
+    ):
         return None
     return "it merges one base branch into another, and its changes have landed already"
 
 
 def _waiver_reason(pull: PullRequestChanges) -> str | None:
     for text in (pull.request.body, *(commit.message for commit in pull.commits)):
-        if reason := waiver(text):
+        if reason := waiver_reason(text):
             return f"the handoff was waived: {one_line(reason, 200)}"
     return None
 
@@ -118,7 +122,7 @@ def _exempt_commits_reason(pull: PullRequestChanges, code_paths: list[str]) -> s
     wanted, covered, reasons = set(code_paths), set(), set()
     for commit in pull.commits:
         if paths := wanted.intersection(change.path for change in commit.changes):
-            if not (reason := exemption(pull.logbook.config, commit)):
+            if not (reason := commit_exemption(pull.logbook.config, commit)):
                 return None
             covered |= paths
             reasons.add(reason)
@@ -177,11 +181,11 @@ def _adds_code_to_parent(pull: PullRequestChanges) -> bool:
     tips = [
         f"^{ref.oid}"
         for path in pull.branch.unlanded
-        for ref in parents(logbook, request.head, path)
+        for ref in parent_branches(logbook, request.head, path)
     ]
     if not tips:
         return False
-    own_commits = log(logbook.repo, [request.head, f"^{request.base}", *tips])
+    own_commits = read_log(logbook.repo, [request.head, f"^{request.base}", *tips])
     return any(is_code_commit(logbook, commit) for commit in own_commits)
 
 
@@ -207,6 +211,4 @@ def _check_changed_files(pull: PullRequestChanges) -> Iterator[Finding]:
     for path in files:
         yield from check_file(logbook, pull.branch, path)
     yield from check_removed_decisions(logbook, pull.merge_base, pull.request.head, files)
-    yield from (
-        finding for finding in contract.check_init_script(logbook) if finding.path in touched
-    )
+    yield from (finding for finding in contract.check_contract(logbook) if finding.path in touched)

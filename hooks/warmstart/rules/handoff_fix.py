@@ -6,15 +6,14 @@ Their text is drafted from git, so that they work when pasted unchanged.
 from collections.abc import Collection, Sequence
 
 from warmstart.fixes import command_then_add, flag_args
-from warmstart.git.history import LogEntry, uncommitted
+from warmstart.git.history import LogEntry, uncommitted_changes
 from warmstart.logbook.branch import Branch
 from warmstart.logbook.changed_files import changed_files
-from warmstart.logbook.drift import is_listed_failure, measure_drift, normalize_item
+from warmstart.logbook.drift import is_generated_failure, measure_drift, normalize_item
 from warmstart.logbook.ledger import filled_items
 from warmstart.logbook.store import Logbook
 from warmstart.markdown.vocabulary import is_filler
-from warmstart.text.sanitize import scrub
-from warmstart.text.terminal import one_line
+from warmstart.text.sanitize import display_line
 
 _AUTHOR_FIELDS = ("objective", "done", "next")
 _MAX_SUBJECTS = 3
@@ -50,7 +49,7 @@ def _draft_flags(
     logbook: Logbook, branch: Branch, fields: Collection[str], commits: Sequence[LogEntry]
 ) -> list[str]:
     """Return the `handoff` flags that give each of `fields` a drafted value."""
-    paths = changed_files(logbook, branch, uncommitted(logbook.repo))
+    paths = changed_files(logbook, branch, uncommitted_changes(logbook.repo))
     files = ", ".join(paths[:2]) or "the logbook"
     if len(paths) > 2:
         files += " and more"
@@ -71,8 +70,8 @@ def _draft_flags(
 def _is_informative(subject: str) -> bool:
     """Return whether a commit subject would be accepted as an item, and count as an update."""
     text = _item_text(subject)
-    return " " in normalize_item(text) and not is_filler(text) and not is_listed_failure(text)
+    return " " in normalize_item(text) and not is_filler(text) and not is_generated_failure(text)
 
 
 def _item_text(text: str) -> str:
-    return one_line(scrub(text), 100)
+    return display_line(text, 100)

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from warmstart.config import CONFIG_PATH, Config
 from warmstart.errors import WarmstartError
 from warmstart.git import refs
-from warmstart.git.history import Change, LogEntry, between, log, merge_bases
+from warmstart.git.history import Change, LogEntry, changes_between, merge_bases, read_log
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
-from warmstart.logbook.branch import Branch, locate_at, on_base
+from warmstart.logbook.branch import Branch, base_branch_state, branch_state_at
 from warmstart.logbook.store import Logbook, find_logbook, open_logbook
 
 _FETCH_HISTORY_FIX = (
@@ -173,7 +173,9 @@ def _nearest_base(repo: Repo, head: str, name: str) -> str:
         return ahead, -behind
 
     names = open_logbook(repo).config.base_branches
-    others = [ref for ref in refs.branches(repo, names) if ref.full_name != refs.LOCAL + name]
+    others = [
+        ref for ref in refs.list_branches(repo, names) if ref.full_name != refs.LOCAL_PREFIX + name
+    ]
     if not others:
         raise WarmstartError(
             f"there is no base branch to compare with (looked for {', '.join(names)})",
@@ -185,19 +187,21 @@ def _nearest_base(repo: Repo, head: str, name: str) -> str:
 def read_pull_request_changes(repo: Repo, request: PullRequest) -> PullRequestChanges:
     """Read the commits, the changes and the logbook. Raise if the history is too shallow."""
     base_commits = merge_bases(repo, [request.head], [request.base])
-    commits = log(repo, [request.head, f"^{request.base}"]) if base_commits else []
+    commits = read_log(repo, [request.head, f"^{request.base}"]) if base_commits else []
     if repo.is_shallow and not (base_commits and all(commit.parents for commit in commits)):
         cause = "this clone is too shallow to show where the pull request left its base"
         raise WarmstartError(cause, _FETCH_HISTORY_FIX)
     if not base_commits:
         raise WarmstartError("the base and the head have no commit in common", "check --base")
-    changes = between(repo, base_commits[0], request.head)
+    changes = changes_between(repo, base_commits[0], request.head)
     logbook = _head_logbook(repo, request, [change.path for change in changes])
     if (
         other_bases := _merge_bases_with_all_bases(logbook, request)
     ) and other_bases != base_commits:
-        commits = log(repo, [request.head, *(f"^{oid}" for oid in (request.base, *other_bases))])
-        base_commits, changes = other_bases, between(repo, other_bases[0], request.head)
+        commits = read_log(
+            repo, [request.head, *(f"^{oid}" for oid in (request.base, *other_bases))]
+        )
+        base_commits, changes = other_bases, changes_between(repo, other_bases[0], request.head)
     branch = _branch_state(logbook, request, (request.base, *other_bases))
     return PullRequestChanges(request, logbook, branch, base_commits[0], commits, changes)
 
@@ -208,10 +212,10 @@ def _merge_bases_with_all_bases(logbook: Logbook, request: PullRequest) -> tuple
     What it brings from another base branch is not its own work.
     """
     names = logbook.config.base_branches
-    if request.from_fork or not refs.fits(request.target_name, names):
+    if request.from_fork or not refs.branch_matches(request.target_name, names):
         return ()
     own_names = (request.branch, request.target_name)
-    tips = [ref.oid for ref in refs.branches(logbook.repo, names) if ref.name not in own_names]
+    tips = [ref.oid for ref in refs.list_branches(logbook.repo, names) if ref.name not in own_names]
     return merge_bases(logbook.repo, [request.head], [request.base, *tips]) if tips else ()
 
 
@@ -255,6 +259,8 @@ def _config_after_moves(old: Logbook, new: Logbook, changed: list[str]) -> Confi
 
 
 def _branch_state(logbook: Logbook, request: PullRequest, bases: tuple[str, ...]) -> Branch:
-    if refs.fits(request.branch, logbook.config.base_branches):  # a release, or a fork's `main`
-        return on_base(logbook, request.branch, request.head)._replace(bases=bases)
-    return locate_at(logbook, request.branch, request.head, bases)
+    if refs.branch_matches(
+        request.branch, logbook.config.base_branches
+    ):  # a release, or a fork's `main`
+        return base_branch_state(logbook, request.branch, request.head)._replace(bases=bases)
+    return branch_state_at(logbook, request.branch, request.head, bases)

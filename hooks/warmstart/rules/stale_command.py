@@ -9,12 +9,12 @@ from typing import Literal, NamedTuple
 from warmstart.errors import WarmstartError
 from warmstart.git.snapshots import Commit, Snapshot
 from warmstart.logbook.store import Logbook
-from warmstart.markdown.inline import spans
+from warmstart.markdown.inline import code_and_comment_spans
 from warmstart.rules.finding import Finding
 from warmstart.rules.staleness import FileHistory, expected_absences, historical_lines, may_exist
-from warmstart.shell.makefile import NAMES, has_target
+from warmstart.shell.makefile import MAKEFILE_NAMES, has_make_target
 from warmstart.shell.tokenize import ShellCommand, resolve_literal_path, scan_commands
-from warmstart.text.lines import lines_of
+from warmstart.text.lines import split_lines
 
 _NAME = r"[a-z0-9](?:[\w:-]{0,80}[a-z0-9])?"
 _PROSE_WORDS = ("sure", "a", "an", "the", "it", "this", "that", "your", "changes", "target", "foo")
@@ -67,7 +67,7 @@ def check_commands_in_file(logbook: Logbook, path: str) -> Iterator[Finding]:
     repo, snapshot = logbook.repo, logbook.snapshot
     text, targets = _read_targets(logbook, path)
     head = snapshot.rev if isinstance(snapshot, Commit) else repo.head
-    history, lines = FileHistory(repo, head, path), lines_of(text)
+    history, lines = FileHistory(repo, head, path), split_lines(text)
     missing = _missing_targets(snapshot, targets)
     stale = [
         target for target in missing if _is_stale(snapshot, history, target, lines[target.line - 1])
@@ -89,7 +89,7 @@ def check_commands_in_file(logbook: Logbook, path: str) -> Iterator[Finding]:
 
 def targets_in_script(text: str, path: str) -> list[CommandTarget]:
     """Return the targets that a script uses, except those that it checks for first."""
-    commands = list(scan_commands("\n".join(lines_of(text)), posixpath.dirname(path)))
+    commands = list(scan_commands("\n".join(split_lines(text)), posixpath.dirname(path)))
     argvs = (command.argv for command in commands)
     checked = {word for argv in argvs if argv[0] in _EXISTENCE_CHECKS for word in argv[1:]}
     names = {name for word in checked for name in re.findall(r"[\w:.-]+", word)}
@@ -100,10 +100,13 @@ def targets_in_script(text: str, path: str) -> list[CommandTarget]:
 
 def targets_in_markdown(text: str) -> Iterator[CommandTarget]:
     """Yield the targets in code spans and shell code blocks, but not in prose or comments."""
-    from warmstart.markdown.document import parse, walk  # slow to import
+    from warmstart.markdown.document import (
+        parse_document,
+        walk_blocks,  # slow to import
+    )
 
-    document = parse(text)
-    for block in walk(document.blocks):
+    document = parse_document(text)
+    for block in walk_blocks(document.blocks):
         lines = document.lines[block.line - 1 : block.end]
         if block.kind == "fence" and block.text.partition(" ")[0].lower() in _SHELL_LANGUAGES:
             yield from _targets_in_code("\n".join(lines[1:]), block.line + 1)
@@ -207,7 +210,7 @@ def _targets_in_code(code: str, first_line: int) -> Iterator[CommandTarget]:
 
 def _targets_in_spans(text: str, line: int) -> Iterator[CommandTarget]:
     position = 0
-    for start, end in spans(text):
+    for start, end in code_and_comment_spans(text):
         line, position = line + text.count("\n", position, start), start
         for target in _targets_in_code(text[start:end].strip("`").replace("\n", " "), line):
             before = re.split(r"[.;] |\|", text[max(start - 60, 0) : start].replace("e.g.", "like"))
@@ -220,7 +223,7 @@ def _candidate_files(target: CommandTarget) -> list[str]:
     """Return the files that could provide `target`, in the order that its tool tries them."""
     if target.kind == "script":
         return [target.name]
-    names = NAMES if target.kind == "make target" else ("package.json",)
+    names = MAKEFILE_NAMES if target.kind == "make target" else ("package.json",)
     return [posixpath.join(target.folder, name) for name in names]
 
 
@@ -236,7 +239,7 @@ def _target_exists(snapshot: Snapshot, target: CommandTarget) -> bool:
         return path is not None
     try:
         if target.kind == "make target":
-            return has_target(snapshot, path, target.name)
+            return has_make_target(snapshot, path, target.name)
         return _has_script(snapshot, path, target.name)
     except (WarmstartError, ValueError, TypeError, AttributeError, RecursionError):
         return True

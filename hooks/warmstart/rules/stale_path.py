@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from warmstart.fixes import repair_command
-from warmstart.git.history import Change, staged
+from warmstart.git.history import Change, staged_changes
 from warmstart.git.snapshots import Index, WorkTree
 from warmstart.logbook.store import Logbook
 from warmstart.markdown.inline import code_spans
@@ -19,7 +19,7 @@ from warmstart.rules.staleness import (
     may_exist,
     renamed_path,
 )
-from warmstart.text.lines import lines_of
+from warmstart.text.lines import split_lines
 
 _URL = r"(?:\b[a-z]{2,9}://|\bwww\.)[^\s`)]++"
 _TREE_ENTRY = r"(?:[├└]─++|[|`+]-- )\s*+\S++"  # its folder stands on another line
@@ -59,7 +59,7 @@ class PathMention(NamedTuple):
     written: str
 
 
-class Stale(NamedTuple):
+class StalePath(NamedTuple):
     """Hold a path that `line` names and that is gone. `new_path` is None unless it was renamed."""
 
     line: int
@@ -69,14 +69,14 @@ class Stale(NamedTuple):
 
 def check_stale_paths(logbook: Logbook, path: str, head: str | None) -> Iterator[Finding]:
     """Yield a finding for each stale path in one live file, by the history up to `head`."""
-    return (_stale_finding(logbook, path, stale) for stale in find(logbook, path, head))
+    return (_stale_finding(logbook, path, stale) for stale in find_stale_paths(logbook, path, head))
 
 
-def find(logbook: Logbook, path: str, head: str | None) -> list[Stale]:
+def find_stale_paths(logbook: Logbook, path: str, head: str | None) -> list[StalePath]:
     """Return the stale paths in one live file. Read history only if a named path is missing."""
     if head is None:
         return []
-    lines = lines_of(logbook.text(path) or "")
+    lines = split_lines(logbook.text(path) or "")
     history = FileHistory(logbook.repo, head, path)
     missing = _missing_mentions(
         logbook, find_path_mentions(path, lines, live_lines(logbook, path, lines))
@@ -98,7 +98,7 @@ def check_removed_paths(
     names = {posixpath.basename(old) for old in removed}
     if not (names := {name for name in names if name in text}):
         return
-    lines = lines_of(text)
+    lines = split_lines(text)
     numbers = [n for n, line in enumerate(lines, 1) if any(name in line for name in names)]
     named = (
         mention for mention in find_path_mentions(path, lines, numbers) if mention.path in removed
@@ -209,7 +209,7 @@ def _missing_mentions(logbook: Logbook, candidates: Iterable[PathMention]) -> li
 
 def _confirm_stale(
     logbook: Logbook, path: str, gone: list[PathMention], new_name: Callable[[str], str | None]
-) -> list[Stale]:
+) -> list[StalePath]:
     """Return the missing paths that are stale.
 
     Leave out those that are expected to be absent, and those whose line is historical, allows for
@@ -223,7 +223,7 @@ def _confirm_stale(
     paths = {mention.path for mention in gone if mention.line not in historical}
     new_names = {old: new_name(old) for old in paths - expected_absences(logbook.repo, paths)}
     stale = (
-        Stale(mention.line, mention.path, new_names[mention.path])
+        StalePath(mention.line, mention.path, new_names[mention.path])
         for mention in gone
         if mention.path in new_names
         and mention.line not in historical
@@ -237,15 +237,15 @@ def _current_name(logbook: Logbook, history: FileHistory, old: str) -> str | Non
     """Return the path's new name, following the committed renames and then the staged ones."""
     new, snapshot = history.current_name(old), logbook.snapshot
     if new and not snapshot.exists(new) and isinstance(snapshot, Index | WorkTree):
-        changes = snapshot.changes if isinstance(snapshot, Index) else staged(logbook.repo)
+        changes = snapshot.changes if isinstance(snapshot, Index) else staged_changes(logbook.repo)
         new = renamed_path(new, changes)
     return new if new and snapshot.exists(new) else None
 
 
-def _stale_finding(logbook: Logbook, path: str, stale: Stale) -> Finding:
+def _stale_finding(logbook: Logbook, path: str, stale: StalePath) -> Finding:
     if stale.new_path:
         message = f"`{stale.path}` has been renamed to `{stale.new_path}`"
-        line = lines_of(logbook.text(path) or "")[stale.line - 1]
+        line = split_lines(logbook.text(path) or "")[stale.line - 1]
         fix = f"write `{stale.new_path}` in its place"
         if re.search(whole_path_pattern(stale.path), line):  # and not as a relative link
             fix = repair_command(logbook.repo, "stale-path", path)

@@ -10,12 +10,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from warmstart.errors import WarmstartError
-from warmstart.git.history import Change, between
-from warmstart.git.repo import LINK, SUBMODULE, Repo
+from warmstart.git.history import Change, changes_between
+from warmstart.git.repo import LINK_MODE, SUBMODULE_MODE, Repo
 from warmstart.git.snapshots import Commit, Snapshot
 from warmstart.logbook.store import Logbook
 from warmstart.markdown.model import Decision
-from warmstart.text.lines import decode
+from warmstart.text.lines import decode_file
 
 MAX_HISTORY_COMMITS = 500  # how many commits back git is asked to look
 _MAX_RENAMES = 5
@@ -66,7 +66,7 @@ class FileHistory:
             if self.head_commit.exists(path):
                 return path
             commit = self._deleting_commit(path)
-            new = commit and renamed_path(path, between(self._repo, f"{commit}^", commit))
+            new = commit and renamed_path(path, changes_between(self._repo, f"{commit}^", commit))
             if not new:
                 break
             path = new
@@ -80,7 +80,7 @@ class FileHistory:
     @cached_property
     def _line_numbers(self) -> dict[str, int]:
         try:
-            text = decode(self.head_commit.read(self._path) or b"", self._path)
+            text = decode_file(self.head_commit.read(self._path) or b"", self._path)
         except WarmstartError:  # this version is unreadable, and has been fixed since
             return {}
         return {line.strip(): number for number, line in enumerate(text.split("\n"), 1)}
@@ -126,7 +126,7 @@ def may_exist(snapshot: Snapshot, path: str) -> bool:
         return True
     while path := posixpath.dirname(path):
         entry = snapshot.entry(path) if isinstance(snapshot, Commit) else None
-        if entry and entry.mode in (SUBMODULE, LINK):
+        if entry and entry.mode in (SUBMODULE_MODE, LINK_MODE):
             return True
     return False
 
@@ -199,9 +199,9 @@ def _applies_to_lines(decision: Decision, lines: list[str]) -> Iterator[int]:
 
 def _changelog_spans(text: str) -> Iterator[tuple[int, int]]:
     """Yield the first and last lines of the comments and of the changelog sections."""
-    from warmstart.markdown.document import parse  # slow to import
+    from warmstart.markdown.document import parse_document  # slow to import
 
-    document = parse(text)
+    document = parse_document(text)
     yield from ((line, line) for line in document.hidden)
     level = 0
     for block in document.blocks:

@@ -29,16 +29,16 @@ _ROUTINE = "Start each session with `.warmstart/run resume`; end it with `.warms
 _CI_VARIABLES = ("CI", "GITHUB_ACTIONS", "GITLAB_CI", "JENKINS_URL", "TF_BUILD", "TEAMCITY_VERSION")
 
 
-def check_wiring(logbook: Logbook, local: bool) -> Iterator[Finding]:
+def check_wiring(logbook: Logbook) -> Iterator[Finding]:
     """Yield every `not-wired` finding.
 
-    With `local`, also check this clone's git hooks, except in CI, where nobody commits.
+    This clone's git hooks are checked too, except in CI, where nobody commits.
     """
     yield from _check_hook_config(logbook)
     yield from _check_launcher(logbook)
     yield from _check_instructions(logbook)
     yield from _check_ignored_files(logbook)
-    if local and not _in_ci():
+    if not _in_ci():
         yield from check_installed_hooks(logbook.repo)
 
 

@@ -45,12 +45,12 @@ from warmstart.scaffold.template import (
     reject_unknown_answers,
     render_template,
 )
-from warmstart.shell.init_script import syntax_error
+from warmstart.shell.init_script import find_syntax_error
 
 _DEFAULT_PATHS = Paths()._asdict()
 _ROLES = ("agents", "progress", "decisions")
 _VERBS = ("setup", "start", "test")
-_MERGED_PATHS = (HOOK_CONFIG_PATH, PIPELINE_PATH, *agent_settings.SHARED)
+_MERGED_PATHS = (HOOK_CONFIG_PATH, PIPELINE_PATH, *agent_settings.AGENT_SETTINGS_PATHS)
 
 
 class InitRequest(NamedTuple):
@@ -115,9 +115,9 @@ def _has_foreign_script(plan: Plan, first_time: bool) -> bool:
 def _reject_broken_commands(answers: Answers) -> None:
     """Raise an error for a setup, start or test command that sh cannot parse."""
     for key in (f"{verb}_command" for verb in _VERBS):
-        if fault := syntax_error("sh", f"run() {{\n:\n{answers[key]}\n}}\n".encode()):
+        if fault := find_syntax_error("sh", f"run() {{\n:\n{answers[key]}\n}}\n".encode()):
             raise WarmstartError(
-                f"sh cannot read `{key}`: {fault.what}",
+                f"sh cannot read `{key}`: {fault.message}",
                 f"run this again with a whole POSIX shell command in -d {key}=...",
             )
 

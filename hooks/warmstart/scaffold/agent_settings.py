@@ -20,7 +20,7 @@ _SERVER_TABLES = ("mcpServers", "mcp_servers", "mcp")
 _Settings = dict[str, Any]
 _Container = TypeVar("_Container", _Settings, list[Any])
 
-SHARED = (
+AGENT_SETTINGS_PATHS = (
     "CLAUDE.md", ".claude/settings.json", ".mcp.json",
     ".codex/hooks.json", ".codex/config.toml",
     ".gemini/settings.json",

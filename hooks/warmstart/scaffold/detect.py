@@ -13,7 +13,7 @@ from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Snapshot
 from warmstart.markdown.read_handoff import read_handoff
 from warmstart.shell import makefile
-from warmstart.text.lines import decode
+from warmstart.text.lines import decode_file
 
 # Folders in which a file of the right name is a logbook, and not, say, a page on progress bars.
 _AGENT_FOLDER = r"[._][^/]+/|memory-bank/|(docs?/|\.[^/]+/)?hand-?offs?/"
@@ -94,7 +94,7 @@ def _ranked_handoffs(files: Snapshot, paths: list[str]) -> list[str]:
 def _count_state_fields(files: Snapshot, path: str) -> int:
     """Count the fields about the state of the work that a file fills in."""
     try:
-        handoff = read_handoff(decode(files.read(path) or b"", path))
+        handoff = read_handoff(decode_file(files.read(path) or b"", path))
     except WarmstartError:
         return _UNREADABLE
     return sum(bool(handoff.items(field)) for field in _STATE_FIELDS)
@@ -179,10 +179,10 @@ def _detect_node(files: Snapshot, variables: dict[str, Any]) -> None:
 
 def _detect_make(files: Snapshot, variables: dict[str, Any]) -> None:
     """Choose the target that runs the tests, or record that the makefile has none."""
-    path = next((name for name in makefile.NAMES if files.read(name)), None)
+    path = next((name for name in makefile.MAKEFILE_NAMES if files.read(name)), None)
     if path is None:
         return
-    targets = [name for name in _TEST_TARGETS if makefile.has_target(files, path, name)]
+    targets = [name for name in _TEST_TARGETS if makefile.has_make_target(files, path, name)]
     # A catch-all or built-in rule also counts as a target, so look for the name outside recipes.
     words = re.split(r"[\s:=]+", re.sub(r"(?m)^\t.*|#.*", "", _read_text(files, path)))
     if {"include", "-include"}.isdisjoint(words):

@@ -16,7 +16,7 @@ from warmstart.scaffold.plan import Plan
 from warmstart.scaffold.pre_commit import installed_hook_types, merge_hook_config
 from warmstart.scaffold.template import Rendering
 from warmstart.scaffold.yaml_edit import YamlText
-from warmstart.text.lines import decode, encode
+from warmstart.text.lines import decode_file, encode_like
 
 PIPELINE_PATH = ".gitlab-ci.yml"
 _JOBS_PATH = ".warmstart/gitlab-ci.yml"
@@ -58,7 +58,7 @@ def merge_settings(plan: Plan, rendering: Rendering, agents_path: str) -> None:
 
     A file that cannot be merged gets a note, and does not stop the others.
     """
-    for path in (*agent_settings.SHARED, PIPELINE_PATH):
+    for path in (*agent_settings.AGENT_SETTINGS_PATHS, PIPELINE_PATH):
         try:
             if plan.resolve(path) != plan.resolve(agents_path):  # or it would import itself
                 _merge_settings_file(plan, path, rendering.files.get(path, b""))
@@ -85,12 +85,12 @@ def add_line_endings(plan: Plan, seeded: bytes) -> None:
 def _append_once(plan: Plan, path: str, addition: str) -> None:
     """Append to a file, unless it already mentions the launcher."""
     content = plan.read(path) or b""
-    text = decode(content, path)
+    text = decode_file(content, path)
     if LAUNCHER_PATH in text:
         return
     newline = "\r\n" if "\r\n" in text else "\n"
     gap = "" if not text.strip() else "\n" if text.endswith("\n") else "\n\n"
-    plan.write(path, encode(text + (gap + addition).replace("\n", newline), content))
+    plan.write(path, encode_like(text + (gap + addition).replace("\n", newline), content))
 
 
 def _merge_settings_file(plan: Plan, path: str, rendered: bytes) -> None:
@@ -99,8 +99,10 @@ def _merge_settings_file(plan: Plan, path: str, rendered: bytes) -> None:
         if rendered:
             plan.write(path, rendered)
     elif path != PIPELINE_PATH:
-        merged = agent_settings.merge_agent_settings(path, decode(content, path), rendered.decode())
-        plan.write(path, encode(merged, content))
+        merged = agent_settings.merge_agent_settings(
+            path, decode_file(content, path), rendered.decode()
+        )
+        plan.write(path, encode_like(merged, content))
     elif rendered:
         plan.write(path, merge_gitlab_ci(content))
 

@@ -11,7 +11,7 @@ from ruamel.yaml.nodes import Node, SequenceNode
 
 from warmstart.config import HOOK_CONFIG_PATH
 from warmstart.errors import WarmstartError
-from warmstart.git.repo import Repo, without_repository
+from warmstart.git.repo import Repo, env_without_repository
 from warmstart.git.snapshots import WorkTree
 from warmstart.rules.hook_managers import HOOK_COMMANDS, NAME_DEPENDENT_MANAGERS, read_script
 from warmstart.rules.wiring import HOOK_STAGES
@@ -182,7 +182,7 @@ def _run_installer(repo: Repo, names: list[str], *, prefer_prek: bool) -> None:
     # Without --allow-missing-config, no commit would pass on a branch from before the config.
     options = ("--allow-missing-config", *(f"--hook-type={name}" for name in names))
     process = subprocess.run(
-        (*runner, "install", *options), cwd=repo.top, env=without_repository(),
+        (*runner, "install", *options), cwd=repo.top, env=env_without_repository(),
         stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
     )  # fmt: skip
     if process.returncode:

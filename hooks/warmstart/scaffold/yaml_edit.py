@@ -13,7 +13,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from warmstart.errors import WarmstartError
-from warmstart.text.lines import decode, encode
+from warmstart.text.lines import decode_file, encode_like
 from warmstart.text.terminal import one_line
 
 _RESERVED_SCALARS = ("y", "n", "yes", "no", "on", "off", "true", "false", "null", ".inf", ".nan")
@@ -85,14 +85,14 @@ class YamlText:
     def __init__(self, content: bytes, name: str) -> None:
         self.name = name
         self._original = content
-        self._load(decode(content, name))
+        self._load(decode_file(content, name))
         self._newline = "\r\n" if "\r\n" in self.text else "\n"
         self._style = YamlIndent.detect(self.text)
 
     @property
     def content(self) -> bytes:
         """Return the edited file, in its original encoding."""
-        return encode(self.text, self._original)
+        return encode_like(self.text, self._original)
 
     def node(self, key: str, parent: Node | None = None) -> Node | None:
         """Return the node of `key` in `parent`, by default at the top level."""

@@ -51,7 +51,7 @@ class SyntaxProblem(NamedTuple):
     """Hold a shell's syntax error and its line."""
 
     line: int
-    what: str
+    message: str
 
 
 class CommandAnalysis(NamedTuple):
@@ -73,7 +73,7 @@ def script_shell(text: str) -> str | None:
     return name if name in _SYNTAX_CHECK_FLAGS else None
 
 
-def absent_interpreter(script: bytes) -> str | None:
+def missing_interpreter(script: bytes) -> str | None:
     """Return the program that `#!` names, if it is not installed.
 
     A shell reports this case misleadingly, as if the script itself were missing.
@@ -84,7 +84,7 @@ def absent_interpreter(script: bytes) -> str | None:
     return None
 
 
-def syntax_error(shell: str, script: bytes) -> SyntaxProblem | None:
+def find_syntax_error(shell: str, script: bytes) -> SyntaxProblem | None:
     """Return the first error that `shell -n` reports. A missing shell reports none."""
     try:
         result = subprocess.run(

@@ -11,7 +11,7 @@ from fnmatch import fnmatchcase
 from warmstart.git.snapshots import Snapshot
 from warmstart.shell.tokenize import resolve_literal_path
 
-NAMES = ("GNUmakefile", "makefile", "Makefile")
+MAKEFILE_NAMES = ("GNUmakefile", "makefile", "Makefile")
 
 _ASSIGNMENT = r"(?:(?:export|override) +)*+([\w.-]++)\s*+([:?+!]*+)=(.*)"
 _DIRECTIVE = (
@@ -21,7 +21,7 @@ _MAX_FILES = 50
 _MAX_NESTING = 6
 
 
-def has_target(snapshot: Snapshot, path: str, target: str) -> bool:
+def has_make_target(snapshot: Snapshot, path: str, target: str) -> bool:
     """Return whether `make target` could work with the Makefile at `path`."""
     folder = posixpath.dirname(path)
     lines = list(_read_lines(snapshot, folder, path, set()))

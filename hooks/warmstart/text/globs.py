@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
 
-def matches(patterns: Iterable[str], path: str) -> bool:
+def path_matches(patterns: Iterable[str], path: str) -> bool:
     """Return whether `path` or a folder above it matches. The last match wins; `!` negates."""
     parts = path.split("/")
     for pattern in reversed(tuple(patterns)):

@@ -5,6 +5,7 @@ Only LF, CRLF and CR end a line, as in Markdown and in editors.
 
 import codecs
 import json
+import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
@@ -14,7 +15,16 @@ from warmstart.errors import WarmstartError
 MAX_BYTES = 2 * 1024 * 1024
 
 
-def decode(data: bytes, name: str) -> str:
+def read_text_file(path: str | os.PathLike[str]) -> str:
+    """Read and decode a file that the user named."""
+    try:
+        with open(path, "rb") as file:
+            return decode_file(file.read(MAX_BYTES + 1), str(path))
+    except OSError as error:
+        raise WarmstartError(f"cannot read {path}: {error.strerror}", "check the path") from None
+
+
+def decode_file(data: bytes, name: str) -> str:
     """Decode the file `name` as UTF-8, UTF-16 or UTF-32, dropping any byte order mark."""
     if len(data) > MAX_BYTES:
         raise WarmstartError(
@@ -42,7 +52,7 @@ def _refuse_binary(text: str, name: str) -> None:
         ) from None
 
 
-def encode(text: str, like: bytes | None) -> bytes:
+def encode_like(text: str, like: bytes | None) -> bytes:
     """Encode `text` with the encoding and byte order mark of `like`, or else as plain UTF-8."""
     like = like or b""
     encoding: str = json.detect_encoding(like)
@@ -58,12 +68,12 @@ def encode(text: str, like: bytes | None) -> bytes:
         ) from None
 
 
-def lines_of(text: str) -> list[str]:
+def split_lines(text: str) -> list[str]:
     """Split `text` into lines, without their endings."""
     return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
 
-def positions(text: str, offsets: Iterable[int]) -> list[tuple[int, int]]:
+def line_and_column_numbers(text: str, offsets: Iterable[int]) -> list[tuple[int, int]]:
     """Return the line and the column of each offset, counted from 1."""
     starts = [0, *(ending.end() for ending in re.finditer(r"\r\n?|\n", text))]
     located = ((bisect_right(starts, offset), offset) for offset in offsets)
@@ -73,7 +83,9 @@ def positions(text: str, offsets: Iterable[int]) -> list[tuple[int, int]]:
 def first_on_each_line(text: str, offsets: list[int]) -> Iterator[tuple[int, int, int]]:
     """Yield the index, line and column of the first of the ascending `offsets` on each line."""
     previous_line = 0
-    for index, (line, column) in enumerate(positions(text, offsets) if offsets else ()):
+    for index, (line, column) in enumerate(
+        line_and_column_numbers(text, offsets) if offsets else ()
+    ):
         if line > previous_line:
             previous_line = line
             yield index, line, column

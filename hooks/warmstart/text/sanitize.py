@@ -10,12 +10,12 @@ from warmstart.text.terminal import one_line, printable
 
 def for_storage(text: str) -> str:
     """Return `text` without credentials or hidden text. Invalid Unicode becomes `?`."""
-    return scrub(text.encode(errors="replace").decode())
+    return _strip_and_redact(text.encode(errors="replace").decode())
 
 
 def for_display(text: str) -> str:
     """Return `text` without credentials or hidden text, and with control characters escaped."""
-    return printable(scrub(text)).encode(errors="backslashreplace").decode()
+    return printable(_strip_and_redact(text)).encode(errors="backslashreplace").decode()
 
 
 def display_line(text: str, width: int | None = None) -> str:
@@ -27,6 +27,6 @@ def display_line(text: str, width: int | None = None) -> str:
     return one_line(line, width)
 
 
-def scrub(text: str) -> str:
+def _strip_and_redact(text: str) -> str:
     """Strip hidden text, then redact. The order matters: hidden text can split a credential."""
     return redact(strip_hidden(text))

@@ -39,7 +39,7 @@ _SEPARATE_WORDS = _WordSeparatorTable(
 )
 
 
-class Hit(NamedTuple):
+class SearchHit(NamedTuple):
     """Hold a matching document's index, its score, and its matching passages, best first."""
 
     document: int
@@ -47,7 +47,9 @@ class Hit(NamedTuple):
     passages: list[int]
 
 
-def search(query: str, documents: Sequence[Sequence[str]], as_phrase: bool = False) -> list[Hit]:
+def search_documents(
+    query: str, documents: Sequence[Sequence[str]], as_phrase: bool = False
+) -> list[SearchHit]:
     """Return the matching documents, best first.
 
     Each document is a list of passages, of which the first is its title. With `as_phrase`, only the
@@ -73,7 +75,7 @@ def search(query: str, documents: Sequence[Sequence[str]], as_phrase: bool = Fal
     )
 
 
-def excerpt(text: str, query: str, width: int) -> str:
+def best_excerpt(text: str, query: str, width: int) -> str:
     """Return about `width` characters of `text`, from where it best matches the query."""
     if len(text) <= width:
         return text
@@ -100,7 +102,7 @@ def _normalize(text: str) -> str:
 
 def _rank_passages(
     document: int, passages: Sequence[str], scores: dict[int, float], coverage: float, phrase: str
-) -> Hit:
+) -> SearchHit:
     """Score a document. Matching every term counts most, then a short passage or the title."""
 
     def passage_score(passage: int) -> float:
@@ -109,7 +111,7 @@ def _rank_passages(
         return scores[passage] * bonus / (1 + math.log1p(len(text) / 400))
 
     ranked = sorted(scores, key=passage_score, reverse=True)
-    return Hit(document, 2 * coverage + passage_score(ranked[0]), ranked)
+    return SearchHit(document, 2 * coverage + passage_score(ranked[0]), ranked)
 
 
 def _find_term(term: str, documents: Sequence[Sequence[str]]) -> dict[int, dict[int, float]]:

@@ -31,7 +31,7 @@ _PRIVATE_KEY = (
     rf"(?:(?:{_GAP}{_BASE64}++){{0,2}}+{_GAP}-----END {_PEM_LABEL})?"
 )
 
-SHAPES = (
+TOKEN_FORMATS = (
     _Format("a private key", ("PRIVATE KEY",), _PRIVATE_KEY),
     _Format("an age key", ("AGE-SECRET-KEY-1",), r"AGE-SECRET-KEY-1[0-9A-Z]{58,}+"),
     _Format("an AWS access key", ("AKIA", "ASIA"), _START + r"A[KS]IA[0-9A-Z]{16}(?![A-Za-z0-9])"),
@@ -152,7 +152,7 @@ def redact(text: str) -> str:
 
 
 def _find_tokens(text: str) -> Iterator[Secret]:
-    for token_format in SHAPES:
+    for token_format in TOKEN_FORMATS:
         if any(marker in text for marker in token_format.markers):
             for match in re.finditer(token_format.pattern, text, re.ASCII):
                 if _is_real_token(match[0]):

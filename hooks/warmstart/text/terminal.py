@@ -67,14 +67,14 @@ def format_age(timestamp: int) -> str:
     return "under a minute"
 
 
-def list_some(names: Sequence[str], limit: int = 3) -> str:
+def abbreviate_list(names: Sequence[str], limit: int = 3) -> str:
     """Return "a, b, c and 4 more". A single name over the limit is listed instead of counted."""
     if len(names) <= limit + 1:
         return ", ".join(names)
     return f"{', '.join(names[:limit])} and {len(names) - limit:,} more"
 
 
-def bars(values: Sequence[float]) -> list[str]:
+def draw_bars(values: Sequence[float]) -> list[str]:
     """Draw one bar for each value, on one scale from zero. Only zero has no bar."""
     largest = max(values, default=0)
     return [
@@ -82,7 +82,7 @@ def bars(values: Sequence[float]) -> list[str]:
     ]
 
 
-def table(rows: Sequence[Sequence[str]], alignment: str) -> list[str]:
+def format_table(rows: Sequence[Sequence[str]], alignment: str) -> list[str]:
     """Return lines with aligned columns. `alignment` has a `<` or a `>` for each column."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     specs = [f"{side}{width}" for side, width in zip(alignment, widths, strict=True)]

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
-from warmstart.tokens.o200k import LONGEST, PATTERN, SIZE, Vocabulary
+from warmstart.tokens.o200k import MAX_TOKEN_BYTES, PATTERN, TOKEN_COUNT, Vocabulary
 
 if TYPE_CHECKING:
     from tiktoken import Encoding
@@ -28,7 +28,7 @@ def count_tokens(text: str) -> int:
     return TokenCounter().count(text)
 
 
-def exceeds(text: str, limit: int) -> bool:
+def exceeds_tokens(text: str, limit: int) -> bool:
     """Return whether `text` has more than `limit` tokens, counting only if it has to."""
     return TokenCounter().exceeds(text, limit)
 
@@ -77,7 +77,7 @@ class TokenCounter:
 
     def _load_tokens(self, text: str) -> None:
         """Load the tokens that the new words of `text` could use."""
-        if len(self._ranks) == SIZE:
+        if len(self._ranks) == TOKEN_COUNT:
             return
         unseen = set(re.split(_WORD_START, text)) - self._words
         words = [word.encode() for word in unseen]
@@ -85,7 +85,9 @@ class TokenCounter:
             self._ranks = _vocabulary().all_ranks()
         elif words:
             suffixes = {
-                word[start : start + LONGEST] for word in words for start in range(len(word))
+                word[start : start + MAX_TOKEN_BYTES]
+                for word in words
+                for start in range(len(word))
             }
             self._ranks |= _vocabulary().prefix_ranks(suffixes)
         self._words |= unseen

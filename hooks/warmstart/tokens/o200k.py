@@ -14,9 +14,9 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 PATH = os.path.join(os.path.dirname(__file__), "o200k_base.bin")
-SIZE = 199_998
-LONGEST = 128
-TOKENS_START = 20 * SIZE + 4
+TOKEN_COUNT = 199_998
+MAX_TOKEN_BYTES = 128
+TOKENS_START = 20 * TOKEN_COUNT + 4
 
 # How tiktoken cuts text into pieces before it merges the bytes of each.
 _UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
@@ -29,7 +29,7 @@ PATTERN = (
 )
 
 
-def head(text: bytes) -> int:
+def sort_key(text: bytes) -> int:
     """Return the first eight bytes as a number, which sorts the same way and compares faster."""
     return int.from_bytes(text[:8].ljust(8, b"\0"))
 
@@ -40,14 +40,14 @@ class Vocabulary:
     def __init__(self) -> None:
         with open(PATH, "rb") as file:
             self._data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        self._sort_keys = self._column("Q", 0, 8 * SIZE)
-        self._ranks = self._column("I", 8 * SIZE, 12 * SIZE)
-        self._parents = self._column("I", 12 * SIZE, 16 * SIZE)
-        self._starts = self._column("I", 16 * SIZE, TOKENS_START)
+        self._sort_keys = self._column("Q", 0, 8 * TOKEN_COUNT)
+        self._ranks = self._column("I", 8 * TOKEN_COUNT, 12 * TOKEN_COUNT)
+        self._parents = self._column("I", 12 * TOKEN_COUNT, 16 * TOKEN_COUNT)
+        self._starts = self._column("I", 16 * TOKEN_COUNT, TOKENS_START)
 
     def all_ranks(self) -> dict[bytes, int]:
         """Return every token, with its rank."""
-        return dict(zip(map(self._token, range(SIZE)), self._ranks, strict=True))
+        return dict(zip(map(self._token, range(TOKEN_COUNT)), self._ranks, strict=True))
 
     def prefix_ranks(self, texts: Iterable[bytes]) -> dict[bytes, int]:
         """Return the ranks of all tokens that are a prefix of one of `texts`, and a few more."""
@@ -61,11 +61,11 @@ class Vocabulary:
 
     def _last_up_to(self, text: bytes) -> int:
         """Return the position of the last token that sorts no later than `text`."""
-        key = head(text)
+        key = sort_key(text)
         end = bisect_right(self._sort_keys, key)
         if self._sort_keys[end - 1] == key and self._token(end - 1) > text:
             start = bisect_left(self._sort_keys, key)
-            end = bisect_right(range(SIZE), text, start, end, key=self._token)
+            end = bisect_right(range(TOKEN_COUNT), text, start, end, key=self._token)
         return end - 1
 
     def _token(self, position: int) -> bytes:

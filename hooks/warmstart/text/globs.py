@@ -1,26 +1,38 @@
-"""Match paths against patterns in the syntax of `.gitignore`."""
+"""Match paths against patterns in the syntax of `.gitignore`.
 
+A pattern matches what `git check-ignore` says it does. Three things that do nothing in git work
+here: `./a` means `/a`, a name such as `[id].tsx` also matches itself, and `!` takes back any
+earlier match, even one of a whole folder.
+"""
+
+import os
+import re
 from collections.abc import Iterable, Sequence
-from fnmatch import fnmatchcase
+from functools import cache
+
+_MEMBER = r"\[:[^\]]*:\]|(\\?+.)(?:-(?!\])(\\?+.))?"  # of a bracket: a class, a character, a range
+_BRACKET = rf"\[[!^]?+(?>{_MEMBER})(?:(?!\])(?>{_MEMBER}))*+\]"
+_NAMED_CLASSES = {
+    "alnum": "0-9A-Za-z", "alpha": "A-Za-z", "blank": r" \t", "cntrl": r"\0-\x1f\x7f",
+    "digit": "0-9", "graph": "!-~", "lower": "a-z", "print": " -~", "punct": r"!-/:-@\[-`{-~",
+    "space": r" \t\n\r", "upper": "A-Z", "xdigit": "0-9A-Fa-f",
+}  # fmt: skip
+_NEVER = "(?!)"
 
 
 def path_matches(patterns: Iterable[str], path: str) -> bool:
     """Return whether `path` or a folder above it matches. The last match wins; `!` negates."""
     parts = path.split("/")
     for pattern in reversed(tuple(patterns)):
-        if _pattern_matches(pattern.removeprefix("!").removeprefix("./"), parts):
+        if not pattern.startswith("#") and _pattern_matches(pattern.removeprefix("!"), parts):
             return not pattern.startswith("!")
     return False
 
 
 def _pattern_matches(pattern: str, parts: Sequence[str]) -> bool:
-    if "/" not in pattern:
-        return any(_name_matches(pattern, part) for part in parts)
-    segments = pattern.strip("/").split("/")
-    if "/" not in pattern.rstrip("/"):
-        segments.insert(0, "**")
-    if pattern.endswith("/"):
-        segments.append("*")
+    segments = _segments(pattern)
+    if len(segments) == 2 and segments[0] == "**":  # the usual case, so it takes the short way
+        return any(_name_matches(segments[1], part) for part in parts)
     matched_depths = {0}  # how many of `parts` the segments so far can match
     for segment in segments:
         if segment == "**":
@@ -36,11 +48,73 @@ def _pattern_matches(pattern: str, parts: Sequence[str]) -> bool:
     return True
 
 
+@cache
+def _segments(pattern: str) -> tuple[str, ...]:
+    """Split a pattern into one segment for each name, from the top of the repository down."""
+    if pattern.endswith(" "):
+        pattern = re.sub(r"(\\.)| +\Z", r"\1", pattern)
+    name = pattern.removesuffix("/")
+    if "[" in name or "\\" in name:
+        name_with_nuls = re.sub(rf"{_BRACKET}|\\?.", _separator_to_nul, name)
+        names = name_with_nuls.split("\0")
+    else:
+        names = name.split("/")
+    if "/" not in name:
+        names.insert(0, "**")
+    elif names[0] in ("", "."):
+        del names[0]
+    segments = ["**" if len(each) > 1 and not each.strip("*") else each for each in names]
+    if segments[-1] == "**":  # at the end, it stands for at least one name
+        segments.append("*")
+    return (*segments, "*") if pattern.endswith("/") else tuple(segments)
+
+
+def _separator_to_nul(token: re.Match[str]) -> str:
+    return "\0" if token[0] in ("/", "\\/") else token[0]
+
+
 def _name_matches(segment: str, name: str) -> bool:
     """Match one path segment, without compiling a regular expression for the common patterns."""
-    if segment == name:  # also a name such as `[id].tsx`, which would not match itself as a pattern
+    if segment == name and "\\" not in name:
         return True
     suffix = segment.removeprefix("*")
-    if "*" in suffix or "?" in suffix or "[" in suffix:
-        return fnmatchcase(name, segment)
+    if "*" in suffix or "?" in suffix or "[" in suffix or "\\" in suffix:
+        return bool(_compile(segment).fullmatch(_bytewise(name)))
     return suffix != segment and name.endswith(suffix)
+
+
+@cache
+def _compile(segment: str) -> re.Pattern[str]:
+    """Translate a segment. Only its last star may backtrack, so that no pattern is slow."""
+    runs = [""]  # what lies between the stars
+    for token in re.finditer(rf"(?s){_BRACKET}|\\?.", _bytewise(segment)):
+        if token[0] == "*":
+            runs.append("")
+        else:
+            runs[-1] += _translate(token[0])
+    first, *rest = runs
+    middle = "".join(f"(?>.*?{run})" for run in rest[:-1])
+    return re.compile(f"{first}{middle}.*{rest[-1]}" if rest else first, re.DOTALL)
+
+
+def _translate(token: str) -> str:
+    if token in ("[", "\\"):  # left open
+        return _NEVER
+    if not token.startswith("["):
+        return "." if token == "?" else re.escape(token[-1])
+    negation = "^" if token[1] in "!^" else ""
+    members = [_translate_member(m) for m in re.finditer(_MEMBER, token[1 + len(negation) : -1])]
+    return f"[{negation}{''.join(members)}]" if all(members) else _NEVER
+
+
+def _translate_member(member: re.Match[str]) -> str:
+    """Translate one member of a bracket. Return "" for a class that git does not know."""
+    if not member[1]:
+        return _NAMED_CLASSES.get(member[0][2:-2], "")
+    low, high = member[1][-1], (member[2] or member[1])[-1]
+    return f"{re.escape(low)}-{re.escape(max(low, high))}"
+
+
+def _bytewise(text: str) -> str:
+    """Return `text` with one character for each of its bytes, which is what git matches."""
+    return os.fsencode(text).decode("latin-1")

@@ -1,6 +1,7 @@
 """Build the `handoff` commands that findings offer as fixes.
 
-Their text is drafted from git, so that they work when pasted unchanged.
+Their text is drafted from git, so that they work when pasted unchanged. Git does not know what
+should happen next, so they record no step.
 """
 
 from collections.abc import Collection, Sequence
@@ -10,12 +11,11 @@ from warmstart.git.history import LogEntry, uncommitted_changes
 from warmstart.logbook.branch import Branch
 from warmstart.logbook.changed_files import changed_files
 from warmstart.logbook.drift import is_generated_failure, measure_drift, normalize_item
-from warmstart.logbook.ledger import filled_items
 from warmstart.logbook.store import Logbook
 from warmstart.markdown.vocabulary import is_filler
+from warmstart.rules.content import unfilled_fields
 from warmstart.text.sanitize import display_line
 
-_AUTHOR_FIELDS = ("objective", "done", "next")
 _MAX_SUBJECTS = 3
 
 
@@ -38,7 +38,8 @@ def update_handoff_command(logbook: Logbook, branch: Branch, commits: Sequence[L
     unrecorded = [
         commit for commit in commits if normalize_item(_item_text(commit.subject)) not in recorded
     ]
-    fields = [name for name in _AUTHOR_FIELDS if name == "done" or not filled_items(handoff, name)]
+    unfilled = {gap.field for gap in unfilled_fields(handoff, ("objective", "next"))}
+    fields = {"done"} | (unfilled & {"objective", "next"})
     flags = _draft_flags(logbook, branch, fields, unrecorded)
     return command_then_add(
         logbook.repo, branch.own or logbook.config.paths.handoffs, "handoff", *flags
@@ -58,10 +59,9 @@ def _draft_flags(
     if branch.head:
         changed += f", up to commit {branch.head[:7]}"
     drafts = {
-        "objective": [f"Finish the work on {branch.name or files}"],
+        "objective": [f"Changes to {files}"],
         "done": subjects[-_MAX_SUBJECTS:] or [changed],
-        "next": [f"Review the changes to {files}, and run the tests"],
-        **{name: ["None"] for name in ("avoid", "read", "skills")},
+        **{name: ["None"] for name in ("next", "waiting", "avoid", "read", "skills")},
     }
     wanted = [(name, text) for name, texts in drafts.items() if name in fields for text in texts]
     return [arg for name, text in wanted for arg in flag_args(f"--{name}", _item_text(text))]

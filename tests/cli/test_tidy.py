@@ -35,8 +35,8 @@ def test_landed_handoffs_are_folded_and_deleted(landed):
     assert names == ["ARCHIVE.md", "README.md"]
     assert open_items(landed) == ["Feed the zebra", "Feed the aardvark"]
     assert decision_titles(landed) == ["Use zebra", "Use aardvark"]
-    assert fields(landed, "PROGRESS.md")["next"][-1] == "Walk the aardvark"
-    assert "Add the `GET /users` route" in landed.read("docs/handoffs/ARCHIVE.md")
+    assert fields(landed, "PROGRESS.md")["next"] == ["Add the `GET /users` route"]
+    assert "Walk the aardvark" in landed.read("docs/handoffs/ARCHIVE.md")
     landed.install_hooks()
     landed.commit("Tidy")
     assert landed.warmstart("tidy").out == "Nothing to tidy\n"

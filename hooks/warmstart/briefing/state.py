@@ -72,7 +72,7 @@ class WorkState:
 
     @cached_property
     def landed_path(self) -> str | None:
-        """Return the landed handoff that is newer than `path`, and so decides what comes next."""
+        """Return the landed handoff that is newer than `path`, if there is one."""
         if self.requested_path:
             return None
         if not self.branch.is_base:
@@ -86,8 +86,13 @@ class WorkState:
 
     @property
     def shown_path(self) -> str | None:
-        """Return the handoff whose next steps count."""
+        """Return the newest handoff, which says what was done last."""
         return self.landed_path or self.path
+
+    @cached_property
+    def handoff(self) -> Handoff:
+        """Return the content of `path`, or an empty handoff if there is none."""
+        return self.logbook.handoff(self.path) if self.path else Handoff("", (), (), {})
 
     @cached_property
     def shown_handoff(self) -> Handoff:

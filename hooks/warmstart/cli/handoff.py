@@ -1,14 +1,15 @@
 """Write or update the current handoff: PROGRESS.md on a base branch, else the branch's own file.
 
---objective, --done and --next make a complete one. The changed files and the last result of
-`verify` are filled in. Unfinished or failing work is a valid handoff.
+--objective, --done and --next make a complete one; when nothing is left, give --finish instead of
+--next. The changed files and the last result of `verify` are filled in. Unfinished or failing work
+is a valid handoff.
 """
 
 import argparse
 from pathlib import Path
 
 from warmstart.cli.output import add_format_option, print_json, print_missing_fields, print_text
-from warmstart.editing.editor import HandoffEditor, clean_text
+from warmstart.editing.editor import HandoffEditor, clean_text, require_text
 from warmstart.editing.handoff import (
     HandoffChanges,
     HandoffResult,
@@ -37,16 +38,18 @@ EXAMPLES = (
     "warmstart handoff --objective 'Paginate GET /users' --exit 'its tests pass' \\",
     "    --done 'Cursor parsing' --next 'Handle the empty last page'",
     "warmstart handoff --closes 'empty last page' --done 'The last page is an empty list'",
+    "warmstart handoff --finish --waiting 'A review of the cursor format'",
 )
 _SINGLE_FLAGS = {
     "objective": "the one deliverable",
     "exit": "how to tell that it is delivered",
-    "ref": "a ticket or plan",
+    "ref": "a ticket or a link",
 }
 _REPEATED_FLAGS = {
     "done": "add something achieved",
-    "pending": "add something broken, blocked or still open",
-    "closes": "close an open item, named by a few of its words",
+    "pending": "add something broken, blocked or still open; it stays open after the merge",
+    "waiting": "add something that ends with the merge, such as a review",
+    "closes": "close the open items that contain these words",
     "next": "a next step, in order; these replace the old ones",
     "avoid": "add a dead end",
     "read": "add something to read first",
@@ -129,6 +132,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             f"--{name}", metavar="TEXT", action="append", default=[], help=f"{help_text} (repeats)"
         )
     add = parser.add_argument
+    add("--finish", action="store_true", help="nothing is next; lists what stays open")
+    add("--abandon", metavar="WHY", help="give up this branch, and record the dead end")
+    add("--plan", metavar="FILE", help="a Markdown checklist or a feature_list.json to follow")
+    add(
+        "--exit-test",
+        metavar="NAME",
+        action="append",
+        help="add a test that `verify` must see pass (repeats)",
+    )
     add("--from", dest="source", metavar="FILE", type=Path, help="import a transcript or summary")
     add("--out", metavar="FILE", type=Path, help="write only a copy, outside the repository")
     add("--file", metavar="PATH", default="", help="edit this handoff instead of the current one")
@@ -139,8 +151,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Write the handoff, and print what it still lacks."""
     repo = Repo.find()
-    names = (*_SINGLE_FLAGS, *_REPEATED_FLAGS, "file", "if_missing")
-    update = HandoffChanges(**{name: getattr(args, name) for name in names})
+    given = {name: value for name, value in vars(args).items() if value is not None}
+    update = HandoffChanges(**{name: given[name] for name in HandoffChanges._fields & given.keys()})
+    if args.abandon is not None:
+        require_text(args.abandon, "abandon")
     if args.source:
         update = update._replace(draft=draft_to_fit(repo, args.source))
     result = _export_handoff(repo, update, args.out) if args.out else write_handoff(repo, update)

@@ -10,6 +10,8 @@ import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from warmstart.briefing.agenda import FOLDED_KEY, Agenda, agenda_of, steps_digest
+from warmstart.briefing.state import WorkState
 from warmstart.cli.output import add_format_option, print_json, print_text
 from warmstart.editing.decide import log_files_with_decisions
 from warmstart.editing.editor import (
@@ -25,7 +27,7 @@ from warmstart.git import refs
 from warmstart.git.history import read_log, uncommitted_changes
 from warmstart.git.repo import Repo
 from warmstart.logbook.branch import Branch, base_branch_state, current_branch_state, sort_handoffs
-from warmstart.logbook.drift import measure_drift
+from warmstart.logbook.ending import NO_OBJECTIVE
 from warmstart.logbook.ledger import Ledger, as_open_item, filled_items
 from warmstart.logbook.store import (
     ARCHIVE_PREAMBLE,
@@ -51,8 +53,8 @@ class TidyPlan:
     Each open item ends up in one file: the progress file, or the archive if that is full.
     """
 
-    def __init__(self, logbook: Logbook, landed: Sequence[str], newest: str | None) -> None:
-        self._logbook, self._landed, self._newest = logbook, landed, newest
+    def __init__(self, logbook: Logbook, landed: Sequence[str], agenda: Agenda) -> None:
+        self._logbook, self._landed, self._agenda = logbook, landed, agenda
         unfolded = set(logbook.handoff_paths()).difference(landed)
         # A handoff that is not being folded must not close an item permanently.
         self._ledger = Ledger(logbook, without=unfolded)
@@ -78,8 +80,8 @@ class TidyPlan:
         entries = [(handoff_id(path), self._archived_text(path)) for path in self._landed]
         self._fold_open_items()
         self._fold_done()
-        if self._newest and self._newest in self._landed:
-            self._fold_newest(self._newest)
+        if self._landed:
+            self._fold_agenda()
         self._trim()
         if self._moved.handoff.sections:
             entries.append((handoff_id(self._progress.path), self._moved.text))
@@ -146,19 +148,24 @@ class TidyPlan:
         )
         self._progress.add("done", [item.text_with_origin for item in done])
 
-    def _fold_newest(self, path: str) -> None:
-        """Take the next steps and the test result from the newest handoff.
+    def _fold_agenda(self) -> None:
+        """Archive the progress file's items that are over, and take the newest test result.
 
-        The steps that they replace go to the archive.
+        The steps of landed work stay in the archive, as its follow-ups.
         """
-        if steps := [step.text for step in self._items(path, "next")]:
-            self._moved.add(
-                "next", [old for old in self._progress.filled_texts("next") if old not in steps]
-            )
-            self._progress.set("next", steps)
-        results = [item.text for item in self._items(path, "verification")]
+        progress, agenda = self._progress, self._agenda
+        for field in ("objective", "next", "waiting"):
+            kept = {item.text for item in getattr(agenda, field)} | {NO_OBJECTIVE}
+            items = filled_items(progress.handoff, field)
+            if over := [item for item in items if item.text not in kept]:
+                self._move_to_archive(field, over)
+                if field == "objective" and not agenda.objective:
+                    progress.set(field, [NO_OBJECTIVE])
+        digest = steps_digest(progress.handoff) if agenda.landed else "none"
+        progress.set_metadata_key(FOLDED_KEY, digest)
+        results = agenda.landed.handoff.texts("verification") if agenda.landed else []
         if recorded := list(filter(parse_reported_run, results)):
-            self._progress.replace_generated("verification", parse_reported_run, recorded)
+            progress.replace_generated("verification", parse_reported_run, recorded)
 
     def _items(self, path: str, field: str) -> list[Item]:
         return filled_items(self._ledger.handoffs[path], field)
@@ -223,10 +230,8 @@ def _tidy(repo: Repo, dry_run: bool = False) -> TidyResult:
             raise error
         changes = uncommitted_changes(repo)
         landed = [] if error else _landed(logbook, {change.path for change in changes})
-        newest = measure_drift(
-            logbook, base_branch_state(logbook, branch.name, repo.head), changes
-        ).path
-        files = TidyPlan(logbook, landed, newest or next(reversed(landed), None)).result()
+        agenda = agenda_of(WorkState(logbook, base_branch_state(logbook, branch.name, repo.head)))
+        files = TidyPlan(logbook, landed, agenda).result()
         written = {
             path: (logbook.text(path) or "", text)
             for path, text in files.items()

@@ -1,5 +1,6 @@
 """Apply an author's changes to a handoff, and fill in the changed files and test results."""
 
+import os
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -19,6 +20,7 @@ from warmstart.editing.editor import (
     resolve_logbook_file,
     save_logbook_file,
 )
+from warmstart.editing.ending import abandon, abandon_notes, finish_notes
 from warmstart.errors import WarmstartError
 from warmstart.evidence.trailers import NOT_RUN, parse_reported_run, verification_field
 from warmstart.evidence.verdict import Verdict, work_tree_verdict
@@ -33,7 +35,9 @@ from warmstart.logbook.drift import (
     handoff_statements,
     is_generated_failure,
 )
-from warmstart.logbook.ledger import Ledger
+from warmstart.logbook.ending import EXIT_SEPARATOR, OUTCOME_TEXTS, goal_of, outcome_of
+from warmstart.logbook.ledger import Ledger, OpenItem, filled_items
+from warmstart.logbook.plan import plan_progress
 from warmstart.logbook.store import Logbook, handoff_id, open_logbook
 from warmstart.markdown.inline import as_code
 from warmstart.rules.content import check_budget, is_unfilled, unfilled_fields
@@ -48,9 +52,8 @@ _EMPTY_VALUES = {
     "verification": NOT_RUN,
     "closes": "None",
 }
-_EXIT_SEPARATOR = " Exit: "
 _SENTENCE_ENDS = (".", "!", "?", "…", "。", "！", "？")
-_APPENDED_FIELDS = ("done", "pending", "avoid", "read", "skills")
+_APPENDED_FIELDS = ("done", "pending", "waiting", "avoid", "read", "skills")
 
 
 class HandoffChanges(NamedTuple):
@@ -66,6 +69,11 @@ class HandoffChanges(NamedTuple):
     avoid: Sequence[str] = ()
     read: Sequence[str] = ()
     skills: Sequence[str] = ()
+    waiting: Sequence[str] = ()
+    plan: str = ""
+    exit_test: Sequence[str] = ()
+    finish: bool = False
+    abandon: str = ""  # the reason
     draft: Draft = Draft()  # from `--from`; the other fields take precedence
     file: str = ""  # a handoff other than the current one
     if_missing: bool = False  # leave alone any field that has content
@@ -84,9 +92,13 @@ class HandoffResult(NamedTuple):
 def write_handoff(repo: Repo, changes: HandoffChanges) -> HandoffResult:
     """Apply `changes` to the current handoff, fill in what warmstart knows, and save it."""
     with locked_logbook(repo) as logbook:
-        return save_handoff(
-            logbook, edited_handoff(logbook, current_branch_state(logbook), changes)
-        )
+        branch = current_branch_state(logbook)
+        editor = edited_handoff(logbook, branch, changes)
+        notes = list(finish_notes(editor, logbook)) if changes.finish else []
+        if changes.abandon:
+            notes += abandon_notes(editor, logbook, branch)
+        result = save_handoff(logbook, editor)
+        return result._replace(notes=(*notes, *result.notes))
 
 
 def edited_handoff(logbook: Logbook, branch: Branch, changes: HandoffChanges) -> HandoffEditor:
@@ -95,6 +107,8 @@ def edited_handoff(logbook: Logbook, branch: Branch, changes: HandoffChanges) ->
     editor = open_editor(logbook, branch, named_path)
     before = handoff_statements(logbook, editor.text, editor.path)
     _apply_changes(editor, logbook, changes)
+    _write_plan_and_exit_tests(editor, logbook, changes)
+    _write_ending(editor, logbook, branch, changes)
     if named_path in (None, branch.own):
         _fill_files_and_tests(editor, logbook, branch, changes.draft.files)
         has_changed = before != handoff_statements(logbook, editor.text, editor.path)
@@ -141,7 +155,7 @@ def _apply_changes(editor: HandoffEditor, logbook: Logbook, changes: HandoffChan
         filled = filter(editor.is_filled, ("objective", "next", *_APPENDED_FIELDS))
         defaults = {name: HandoffChanges._field_defaults[name] for name in filled}
         changes = changes._replace(**defaults)
-    open_items = Ledger(logbook).open_items() if changes.closes else []
+    open_items = _closable_items(editor, logbook) if changes.closes else []
     for query in changes.closes:
         close_items(editor, find_open_items(open_items, require_text(query, "closes")))
     _write_objective(editor, changes)
@@ -151,6 +165,45 @@ def _apply_changes(editor: HandoffEditor, logbook: Logbook, changes: HandoffChan
     if steps := [require_text(text, "next") for text in changes.next] or changes.draft.next:
         editor.set("next", steps)
     _import_draft(editor, changes.draft)
+
+
+def _closable_items(editor: HandoffEditor, logbook: Logbook) -> list[OpenItem]:
+    """Return the logbook's open items, and what this handoff is waiting for."""
+    source, waiting = handoff_id(editor.path), filled_items(editor.handoff, "waiting")
+    own = [OpenItem(item.text, source, editor.path, item) for item in waiting]
+    return [*Ledger(logbook).open_items(), *own]
+
+
+def _write_plan_and_exit_tests(
+    editor: HandoffEditor, logbook: Logbook, changes: HandoffChanges
+) -> None:
+    if changes.plan:
+        path = _find_plan(logbook, changes.plan)
+        plan_progress(logbook, path)  # refuse what a briefing could not read
+        editor.set("plan", [as_code(path)])
+    names = (one_line(require_text(name, "exit-test")).strip("`") for name in changes.exit_test)
+    editor.add("exit_tests", map(as_code, names))
+
+
+def _find_plan(logbook: Logbook, given: str) -> str:
+    """Resolve a user's path, from the current folder or else from the top of the repository."""
+    from_here = os.path.relpath(os.path.abspath(given), logbook.repo.top).replace(os.sep, "/")
+    return logbook.snapshot.resolve(from_here if os.path.exists(given) else given)
+
+
+def _write_ending(
+    editor: HandoffEditor, logbook: Logbook, branch: Branch, changes: HandoffChanges
+) -> None:
+    given = [f"--{flag}" for flag in ("next", "finish", "abandon") if getattr(changes, flag)]
+    if len(given) > 1:
+        raise WarmstartError(
+            f"{' and '.join(given)} contradict each other",
+            "give only one of them; what must outlive the work goes in --pending",
+        )
+    if changes.finish:
+        editor.set("next", [OUTCOME_TEXTS["finished"]])
+    if changes.abandon:
+        abandon(editor, logbook, branch, require_text(changes.abandon, "abandon"))
 
 
 def _write_objective(editor: HandoffEditor, changes: HandoffChanges) -> None:
@@ -163,6 +216,8 @@ def _write_objective(editor: HandoffEditor, changes: HandoffChanges) -> None:
         raise WarmstartError("there is no objective yet to add that to", "give --objective too")
     objective = compose_objective(first, goal, ref, exit)
     editor.set("objective", [objective] if changes.objective else [objective, *rest])
+    if outcome_of(editor.handoff) and changes.objective and goal_of(objective) != goal_of(first):
+        editor.set("next", ["None"])  # it was the old objective that ended
 
 
 def compose_objective(old: str, goal: str = "", ref: str = "", exit: str = "") -> str:
@@ -170,11 +225,11 @@ def compose_objective(old: str, goal: str = "", ref: str = "", exit: str = "") -
 
     An objective reads "Goal (ref). Exit: condition". A new goal drops the old ref and condition.
     """
-    old_goal, _, old_exit = old.partition(_EXIT_SEPARATOR)
+    old_goal, _, old_exit = old.partition(EXIT_SEPARATOR)
     if not goal or goal.rstrip(".") == old_goal.rstrip("."):
         goal, exit = old_goal, exit or old_exit
     elif ref or exit:
-        goal, _, own_exit = goal.partition(_EXIT_SEPARATOR)
+        goal, _, own_exit = goal.partition(EXIT_SEPARATOR)
         exit = exit or own_exit
     if ref and f"({ref})" not in goal:
         goal = f"{goal.removesuffix('.')} ({ref})"
@@ -182,7 +237,7 @@ def compose_objective(old: str, goal: str = "", ref: str = "", exit: str = "") -
         return goal
     if not goal.endswith(_SENTENCE_ENDS):
         goal += "."
-    return goal + _EXIT_SEPARATOR + exit
+    return goal + EXIT_SEPARATOR + exit
 
 
 def _import_draft(editor: HandoffEditor, draft: Draft) -> None:

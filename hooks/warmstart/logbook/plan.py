@@ -60,19 +60,15 @@ def plan_progress(logbook: Logbook, path: str) -> PlanProgress:
 
 def _checklist(text: str) -> list[PlanStep]:
     """Return the list items that have a checkbox, at any depth. Code and comments do not count."""
-    from warmstart.markdown.document import Block, parse  # slow to import
+    from warmstart.markdown.document import parse_document, walk_blocks  # slow to import
 
-    document = parse(text)
-
-    def steps_in(blocks: list[Block]) -> list[PlanStep]:
-        steps = []
-        for block in blocks:
-            if (box := document.checkbox(block)) and (items := document.items(block)):
-                steps.append(PlanStep(items[0].text.partition("\n")[0], box in "xX"))
-            steps += steps_in(block.children)
-        return steps
-
-    return steps_in(document.blocks)
+    document = parse_document(text)
+    return [
+        PlanStep(item.text.partition("\n")[0], item.ticked)
+        for block in walk_blocks(document.blocks)
+        if document.checkbox(block)
+        for item in document.items(block)
+    ]
 
 
 def _features(path: str, text: str) -> list[PlanStep]:

@@ -1,0 +1,71 @@
+"""Write how a handoff's work ends, and say what that leaves open."""
+
+import shlex
+from collections.abc import Iterator
+
+from warmstart.editing.editor import HandoffEditor
+from warmstart.errors import WarmstartError
+from warmstart.fixes import command_then_add, flag_args, shell_path
+from warmstart.git import refs
+from warmstart.logbook.branch import Branch, branch_slug
+from warmstart.logbook.ending import NO_OBJECTIVE, OUTCOME_TEXTS, goal_of
+from warmstart.logbook.ledger import filled_items
+from warmstart.logbook.plan import plan_path, plan_progress
+from warmstart.logbook.store import Logbook
+from warmstart.text.sanitize import display_line
+
+
+def abandon(editor: HandoffEditor, logbook: Logbook, branch: Branch, reason: str) -> None:
+    """Mark the work as given up, and record the reason as a dead end."""
+    if editor.path == logbook.config.paths.progress:
+        raise WarmstartError(
+            "--abandon gives up a branch, and this is the handoff of a base branch",
+            "record the dead end with --avoid, and what comes instead with --objective and --next",
+        )
+    if editor.filled_texts("objective") in ([], [NO_OBJECTIVE]):
+        editor.set("objective", [f"The work on {branch.name or 'a detached head'}"])
+    editor.add("done", ["None"])
+    editor.add("avoid", [f"{_goal(editor)} (abandoned): {reason}"])
+    editor.set("next", [OUTCOME_TEXTS["abandoned"]])
+
+
+def abandon_notes(editor: HandoffEditor, logbook: Logbook, branch: Branch) -> list[str]:
+    """Return the commands that commit an abandoned handoff, and land its dead ends alone."""
+    repo, paths = logbook.repo, logbook.config.paths
+    file, folder = shell_path(repo, editor.path), shell_path(repo, paths.handoffs)
+    bases = refs.list_branches(repo, logbook.config.base_branches)
+    base = next((ref.short_name for ref in bases), logbook.config.base_branches[0])
+    flags = [
+        *flag_args("--objective", f"Record a dead end: {_goal(editor)}"),
+        *flag_args("--done", "Recorded why it was abandoned"),
+        *(arg for text in editor.filled_texts("avoid") for arg in flag_args("--avoid", text)),
+    ]
+    commands = (
+        f"git add {file} && git commit -m 'Abandon this branch' -- {file}",
+        shlex.join(
+            ("git", "switch", "--no-track", "-c", f"{branch_slug(branch.name)}-dead-end", base)
+        ),
+        command_then_add(repo, paths.handoffs, "handoff", *flags, "--finish"),
+        f"git commit -m 'Record a dead end' -- {folder}",
+    )
+    return [
+        "The branch is abandoned, and `status` no longer lists it. To land the dead end without "
+        "the code, run this and merge the new branch:",
+        f"  {' && '.join(commands)}",
+    ]
+
+
+def finish_notes(editor: HandoffEditor, logbook: Logbook) -> Iterator[str]:
+    """Yield what finished work leaves: open items, and steps of its plan."""
+    pending = [item.text for item in filled_items(editor.handoff, "pending")]
+    yield from (f"Stays open: {display_line(text)}" for text in pending)
+    if not pending:
+        yield "Finished, and none of its items stays open."
+    if (path := plan_path(editor.handoff)) and logbook.snapshot.exists(path):
+        plan = plan_progress(logbook, path)
+        if plan.next:
+            yield f"The plan is unfinished: {display_line(plan.describe())}"
+
+
+def _goal(editor: HandoffEditor) -> str:
+    return goal_of(editor.filled_texts("objective")[0])

@@ -1,0 +1,62 @@
+"""Recognise work that is over: finished, abandoned, ended by its landing, or only seeded."""
+
+from typing import Literal
+
+from warmstart.markdown.model import Handoff
+from warmstart.markdown.vocabulary import normalize_heading
+
+Outcome = Literal["finished", "abandoned"]
+
+# What `next` holds once the work has ended.
+OUTCOME_TEXTS: dict[Outcome, str] = {"finished": "None (finished)", "abandoned": "None (abandoned)"}
+EXIT_SEPARATOR = " Exit: "  # comes between an objective's goal and its exit condition
+NO_OBJECTIVE = "No deliverable is recorded yet."
+
+# How the template's objective and steps start, in every release.
+_SEEDED_STARTS = (
+    "Initialise the project, so that a fresh checkout can start",
+    "Write a first test, and put the command that runs it into",
+    "Create the project's skeleton, with a first test that passes under",
+    "Run `./init.sh test`; if the tests do not start",
+    "Run `.warmstart/run verify`; if the tests do not start",
+    "Add the project's purpose and its own conventions to",
+    "Commit, then run `.warmstart/run bootstrap` to prove",
+    "Record the first deliverable with `.warmstart/run handoff`",
+)
+_LANDING_WORDS = (
+    "merge merged merging land lands landed pr mr pull review reviews reviewed reviewer reviewers "
+    "approval approved ci push rebase squash"
+)
+_CONNECTING_WORDS = (
+    "a an the this it its my our is be to into on onto for from of and then after once when if "
+    "wait waiting await awaiting open create raise submit get ask request needs address respond "
+    "ready comments feedback changes branch main master green pass passes up"
+)
+
+
+def outcome_of(handoff: Handoff) -> Outcome | None:
+    """Return how a handoff's work ended, or None if it goes on."""
+    steps = handoff.texts("next")
+    return next((name for name, text in OUTCOME_TEXTS.items() if steps == [text]), None)
+
+
+def goal_of(objective: str) -> str:
+    """Return an objective without its exit condition."""
+    return objective.partition(EXIT_SEPARATOR)[0].removesuffix(".")
+
+
+def is_seeded(text: str) -> bool:
+    """Return whether the template wrote this objective or step."""
+    return text.startswith(_SEEDED_STARTS)
+
+
+def ends_on_landing(text: str) -> bool:
+    """Return whether an item is only about getting its branch merged, as "Merge the PR" is.
+
+    Any other word makes it real work. The first release's fixes wrote such a step too.
+    """
+    if text.startswith("Review the changes to ") and text.endswith(", and run the tests"):
+        return True
+    words = {word for word in normalize_heading(text).split() if not word.isdigit()}
+    words -= set(_CONNECTING_WORDS.split())
+    return bool(words) and words <= set(_LANDING_WORDS.split())

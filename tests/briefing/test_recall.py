@@ -42,6 +42,7 @@ def test_a_superseded_decision_is_marked_and_ranked_lower(landed):
         "id": "d-new",
         "kind": "decision",
         "superseded": False,
+        "unmerged": False,
     }
     assert old["superseded"]
     assert "  [superseded] Use offsets" in landed.warmstart("recall", "paging").out
@@ -112,7 +113,7 @@ def test_one_handoff_or_decision_is_fetched_by_its_id(project):
     assert project.run(*ambiguous.rpartition(": ")[2].split()).code == 0
 
 
-@pytest.mark.parametrize("args", [[" "], ["x", "--limit", "0"], ["--id", "nothing"], ["--id", ""]])
+@pytest.mark.parametrize("args", [["x", "--limit", "0"], ["--id", "nothing"], ["--id", ""]])
 def test_bad_input_is_refused(project, args):
     result = project.warmstart("recall", *args)
     assert result.code == 2

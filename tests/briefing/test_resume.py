@@ -145,7 +145,7 @@ def test_decisions_typed_as_bullets_are_shown_once(project):
     assert project.warmstart("status", "--current").out.count("skip rows") == 1
 
 
-def test_closed_items_and_superseded_or_distant_decisions_stay_out(project):
+def test_closed_items_and_superseded_decisions_stay_out(project):
     log = "# Decisions\n\n" + "".join([
         decision("old", "Use offsets", level=2, applies_to="`src/**`"),
         decision("new", "Use cursors", level=2, applies_to="`src/**`", supersedes="old"),
@@ -157,9 +157,10 @@ def test_closed_items_and_superseded_or_distant_decisions_stay_out(project):
     )
     start(project, files={"src/a.py": ""}, closes=["Slow"], next=["Edit `lib/db.py`"])
     text = resume(project)
-    assert "Decisions on these files:\n- Never cache (it is simpler)\n- Use cursors" in text
+    assert "Decisions on these files:\n- Never cache (it is simpler). Applies to" in text
+    assert "Decisions on other files: Use grids" in text
     assert "Ugly" in text
-    for gone in ("Use offsets", "Use grids", "Slow"):
+    for gone in ("Use offsets", "Slow"):
         assert gone not in text
 
 

@@ -95,10 +95,10 @@ def check() -> str:
 
 
 def recall(
-    query: Annotated[str, Field(description="Some words, or a file's path")],
-    limit: Annotated[int, Field(description="The most results")] = recalling.DEFAULT_LIMIT,
+    query: Annotated[str, Field(description="Some words, or a file's path")] = "",
+    limit: Annotated[int | None, Field(description="The most results")] = None,
 ) -> str:
-    """Search decisions and handoffs, past ones too. A path finds the decisions that govern it."""
+    """Search decisions and handoffs. A path finds its decisions; no query lists all live ones."""
     return recalling.format_results(
         recalling.search_logbook(open_logbook(Repo.find()), query, limit)
     )

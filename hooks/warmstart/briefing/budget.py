@@ -39,6 +39,7 @@ class RankedLine(NamedTuple):
 
     text: str
     rank: int
+    min_width: int = 0  # bytes; it is left out rather than cut shorter than this
 
 
 class BriefingSection(NamedTuple):
@@ -95,7 +96,8 @@ def _steps(sections: Sequence[BriefingSection]) -> list[_Step]:
     for number, section in enumerate(sections):
         for index, line in enumerate(section.lines):
             size = len(line.text.encode())
-            for delay, width in _ESSENTIAL_WIDTHS if line.rank < _ESSENTIAL_RANK else _WIDTHS:
+            for delay, usual in _ESSENTIAL_WIDTHS if line.rank < _ESSENTIAL_RANK else _WIDTHS:
+                width = max(usual, line.min_width)
                 steps.append(_Step(line.rank + delay, (number, index), min(width, size)))
                 if width >= size:
                     break

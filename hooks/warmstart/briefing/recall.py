@@ -6,9 +6,14 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
+from warmstart.briefing.decisions import constraints
 from warmstart.errors import WarmstartError
 from warmstart.fixes import warmstart_command
-from warmstart.logbook.ledger import Ledger, applies_to_any, filled_items, prose_decisions
+from warmstart.git.snapshots import Commit
+from warmstart.logbook.branch import base_commits
+from warmstart.logbook.changed_files import listed_paths
+from warmstart.logbook.dead_ends import DeadEnd, dead_ends
+from warmstart.logbook.ledger import Ledger, filled_items, prose_decisions
 from warmstart.logbook.lookup import (
     StoredHandoff,
     handoffs_in_history,
@@ -17,8 +22,8 @@ from warmstart.logbook.lookup import (
     resolve_id,
 )
 from warmstart.logbook.store import Logbook
-from warmstart.markdown.inline import code_spans
 from warmstart.markdown.model import Decision, Handoff
+from warmstart.text.globs import any_path_matches
 from warmstart.text.lines import split_lines
 from warmstart.text.sanitize import display_line, for_display
 from warmstart.text.search import SearchHit, best_excerpt, search_documents
@@ -31,6 +36,8 @@ _MAX_FILES = 500  # of a folder, matched against the decisions
 _SEARCHED_FIELDS = ("done", "pending", "next", "avoid", "read")
 
 DocumentKind = Literal["decision", "handoff", "memory"]
+# Where a handoff is: in the tree or on a base, only on another branch, or only in the past.
+Standing = Literal["present", "unmerged", "deleted"]
 
 
 class SearchDocument(NamedTuple):
@@ -42,6 +49,8 @@ class SearchDocument(NamedTuple):
     passages: list[str]
     decision: Decision | None = None
     files: tuple[str, ...] = ()
+    dead_ends: tuple[DeadEnd, ...] = ()
+    standing: Standing = "present"
 
 
 class RecallResult(NamedTuple):
@@ -52,6 +61,7 @@ class RecallResult(NamedTuple):
     id: str
     kind: DocumentKind
     superseded: bool
+    unmerged: bool
 
 
 class MemoryFact(NamedTuple):
@@ -62,29 +72,51 @@ class MemoryFact(NamedTuple):
     line: int
 
 
-def search_logbook(logbook: Logbook, query: str, limit: int = DEFAULT_LIMIT) -> list[RecallResult]:
-    """Return the best matches for some words or a path.
+def search_logbook(logbook: Logbook, query: str, limit: int | None = None) -> list[RecallResult]:
+    """Return the best matches for some words or a path; for an empty query, every live decision.
 
-    For a path, the decisions on it come first, then the handoffs that changed it, then mentions.
+    For a path, the decisions and dead ends on it come first, then the handoffs that changed it,
+    then mentions. What is unmerged comes last. The default limit cuts off nothing that binds.
     """
-    if not query.strip() or limit < 1:
-        cause = f"the limit must be 1 or more, not {limit}" if limit < 1 else "the query is empty"
+    if limit is not None and limit < 1:
         raise WarmstartError(
-            cause, warmstart_command(logbook.repo, "recall", "some words", "--limit", "10")
+            f"the limit must be 1 or more, not {limit}",
+            warmstart_command(logbook.repo, "recall", "some words", "--limit", "10"),
         )
     documents = searchable_documents(logbook)
+    if query.strip():
+        path = _repository_path(logbook, query.strip())
+        binding = list(_binding_on(documents, _files_under(logbook, path)))
+        hits = _ranked_hits(logbook, documents, query, binding)
+    else:
+        hits = binding = [SearchHit(n, 0, []) for n, each in enumerate(documents) if _is_live(each)]
+    hits = sorted(hits, key=lambda hit: documents[hit.document].standing == "unmerged")
+    shown = hits[: limit or max(DEFAULT_LIMIT, len(binding))]
+    return [_result(documents[hit.document], hit, query) for hit in shown]
+
+
+def _ranked_hits(
+    logbook: Logbook, documents: Sequence[SearchDocument], query: str, binding: Sequence[SearchHit]
+) -> list[SearchHit]:
+    """Return what has the query as its id, what binds it, what lists it, and what mentions it."""
     path = _repository_path(logbook, query.strip())
-    named = [n for n, document in enumerate(documents) if document.id == query.strip()]
-    direct = [*named, *_documents_about(logbook, documents, path)]
     exists = logbook.snapshot.exists(path)
     is_path = ("/" in query or "." in query) if exists else ("/" in query and " " not in query)
     hits = search_documents(
         path if is_path else query, [document.passages for document in documents], is_path
     )
     hits.sort(key=lambda hit: -hit.score * _weight(documents[hit.document]))
-    ranked: dict[int, SearchHit] = {n: SearchHit(n, 0, []) for n in direct}
-    ranked |= {hit.document: hit for hit in hits}
-    return [_result(documents[n], hit, query) for n, hit in list(ranked.items())[:limit]]
+    named = [n for n, document in enumerate(documents) if document.id == query.strip()]
+    listing = _handoffs_listing(documents, path) if _may_be_path(logbook, path) else []
+    direct = [*named, *(hit.document for hit in binding), *listing]
+    ranked = {n: SearchHit(n, 0, []) for n in direct}
+    ranked |= {hit.document: hit._replace(passages=_best_passages(hit)) for hit in hits}
+    ranked |= {hit.document: hit for hit in binding}
+    return list(ranked.values())
+
+
+def _best_passages(hit: SearchHit) -> list[int]:
+    return [passage for passage in hit.passages if passage][:_MAX_PASSAGES]
 
 
 def text_by_id(logbook: Logbook, wanted: str) -> str:
@@ -94,11 +126,12 @@ def text_by_id(logbook: Logbook, wanted: str) -> str:
     ids = [*decisions, *handoffs]
     name = resolve_id(logbook, ids, wanted, "recall", "--id") if wanted.strip() else None
     if name in handoffs:
-        return for_display(handoffs[name].text)
+        is_unmerged = _standings(logbook, [handoffs[name]]).get(name) == "unmerged"
+        return for_display(("[unmerged]\n" if is_unmerged else "") + handoffs[name].text)
     if name in decisions:
         document = decisions[name]
         title, *details = document.passages
-        title = _label_superseded(document, title)
+        title = _with_labels(document, title)
         lines = (title, f"Id: {document.id}", f"In: {document.source}", *details)
         return "".join(f"{line}\n" for line in lines)
     raise WarmstartError(
@@ -121,9 +154,19 @@ def searchable_documents(logbook: Logbook) -> list[SearchDocument]:
     ledger = Ledger(logbook)
     handoffs = _stored_handoffs(logbook, _MAX_COMMITS)
     parsed = list(_parse_readable(logbook, handoffs))
+    standings = _standings(logbook, handoffs)
+    dead_ends_by_source: dict[str, list[DeadEnd]] = {}
+    for dead_end in dead_ends(ledger):
+        dead_ends_by_source.setdefault(dead_end.source, []).append(dead_end)
     return [
-        *_decision_documents(ledger, parsed),
-        *(_handoff_document(stored, handoff) for stored, handoff in parsed),
+        *_decision_documents(ledger, parsed, standings),
+        *(
+            _handoff_document(stored, handoff)._replace(
+                dead_ends=tuple(dead_ends_by_source.get(stored.id, ())),
+                standing=standings.get(stored.id, "present"),
+            )
+            for stored, handoff in parsed
+        ),
         *_memory_documents(logbook),
     ]
 
@@ -141,6 +184,21 @@ def _stored_handoffs(logbook: Logbook, max_commits: int = -1) -> list[StoredHand
     return sorted(handoffs, key=lambda stored: stored.id, reverse=True)
 
 
+def _standings(logbook: Logbook, handoffs: Iterable[StoredHandoff]) -> dict[str, Standing]:
+    """Return, by id, the standing of each handoff that is neither in the tree nor on a base."""
+    repo, bases = logbook.repo, base_commits(logbook)
+    trees = [Commit(repo, base) for base in bases]
+    absent = [
+        stored
+        for stored in handoffs
+        if stored.commit and not any(tree.exists(stored.path) for tree in trees)
+    ]
+    merged = [f"^{commit}" for commit in (*bases, repo.head) if commit]
+    revs = "".join(f"{rev}\n" for rev in (*(stored.commit for stored in absent), *merged))
+    unmerged = set(repo.git("rev-list", "--stdin", input=revs.encode()).split() if absent else ())
+    return {stored.id: "unmerged" if stored.commit in unmerged else "deleted" for stored in absent}
+
+
 def _parse_readable(
     logbook: Logbook, handoffs: Iterable[StoredHandoff]
 ) -> Iterator[tuple[StoredHandoff, Handoff]]:
@@ -150,7 +208,7 @@ def _parse_readable(
 
 
 def _decision_documents(
-    ledger: Ledger, parsed: Iterable[tuple[StoredHandoff, Handoff]]
+    ledger: Ledger, parsed: Iterable[tuple[StoredHandoff, Handoff]], standings: dict[str, Standing]
 ) -> list[SearchDocument]:
     """Return the ledger's decisions, and then those that only history has."""
     located = ledger.decisions()[::-1]
@@ -160,7 +218,8 @@ def _decision_documents(
         for decision in handoff.decisions:
             if (decision.id, decision.title) not in seen:
                 marked = decision._replace(superseded=ledger.is_superseded(decision))
-                documents.append(_decision_document(marked, _source(stored)))
+                document = _decision_document(marked, _source(stored))
+                documents.append(document._replace(standing=standings.get(stored.id, "present")))
     return documents
 
 
@@ -172,6 +231,7 @@ def _decision_document(decision: Decision, path: str) -> SearchDocument:
         ("Supersedes", ", ".join(decision.supersedes)),
     ]
     passages = [decision.title, *(f"{label}: {text}" for label, text in details if text)]
+    passages += constraints(decision._replace(rejected=()))
     name, source = display_line(decision.id), display_line(path)
     return SearchDocument("decision", name, source, [*map(display_line, passages)], decision)
 
@@ -185,14 +245,10 @@ def _handoff_document(stored: StoredHandoff, handoff: Handoff) -> SearchDocument
         for item in filled_items(handoff, field)
     ]
     passages += [f"Decided: {item.text}" for item in prose_decisions(handoff)]
-    files = tuple(path for text in handoff.texts("files") for path in _listed_paths(text))
+    files = tuple(listed_paths(handoff))
     passages += _lines_outside_fields(stored.text, handoff)
     name, source = display_line(stored.id), display_line(_source(stored))
     return SearchDocument("handoff", name, source, [*map(display_line, passages)], files=files)
-
-
-def _listed_paths(text: str) -> list[str]:
-    return code_spans(text) or text.replace(",", " ").split()
 
 
 def _lines_outside_fields(text: str, handoff: Handoff) -> list[str]:
@@ -229,19 +285,42 @@ def _repository_path(logbook: Logbook, query: str) -> str:
     return query.replace("\0", "").removeprefix("./").rstrip("/")
 
 
-def _documents_about(
-    logbook: Logbook, documents: Sequence[SearchDocument], path: str
-) -> Iterator[int]:
-    """Yield the index of each document that concerns a path, which need not exist."""
-    exists = bool(path) and logbook.snapshot.exists(path)
-    if not exists and (" " in path or not {"/", "."} & set(path)):
-        return
-    inside = (logbook.repo.try_git("ls-files", "-z", "--", path) or "") if exists else ""
-    paths = [path, *filter(None, inside.split("\0")[:_MAX_FILES])]
+def _may_be_path(logbook: Logbook, path: str) -> bool:
+    """Return whether `path` exists, or looks like the name of a file that may yet."""
+    if path and logbook.snapshot.exists(path):
+        return True
+    return " " not in path and ("/" in path or "." in path)
+
+
+def _files_under(logbook: Logbook, path: str) -> list[str]:
+    """Return `path` and the files in it, or nothing if it is no path."""
+    if not _may_be_path(logbook, path):
+        return []
+    inside = logbook.repo.try_git("ls-files", "-z", "--", path) or ""
+    return [path, *filter(None, inside.split("\0")[:_MAX_FILES])]
+
+
+def _binding_on(documents: Sequence[SearchDocument], paths: Sequence[str]) -> Iterator[SearchHit]:
+    """Yield the decisions on `paths`, live ones first, then the handoffs with dead ends on them."""
     decided = [
-        n for n, d in enumerate(documents) if d.decision and applies_to_any(d.decision, paths)
+        n
+        for n, document in enumerate(documents)
+        if document.decision and any_path_matches(document.decision.applies_to, paths)
     ]
-    yield from sorted(decided, key=lambda n: _is_superseded(documents[n]))
+    for n in sorted(decided, key=lambda n: _is_superseded(documents[n])):
+        yield SearchHit(n, 0, [])
+    for n, document in enumerate(documents):
+        avoided = {
+            display_line(f"Avoid: {dead_end.item.text}")
+            for dead_end in document.dead_ends
+            if any_path_matches(dead_end.applies_to, paths)
+        }
+        if passages := [i for i, text in enumerate(document.passages) if text in avoided]:
+            yield SearchHit(n, 0, passages)
+
+
+def _handoffs_listing(documents: Sequence[SearchDocument], path: str) -> Iterator[int]:
+    """Yield the index of each handoff that lists `path`, a file in it, or a folder above it."""
     listed = [(n, name.rstrip("/")) for n, doc in enumerate(documents) for name in doc.files]
     yield from (n for n, name in listed if _is_within(name, path))
     yield from (n for n, name in listed if _is_within(path, name))
@@ -255,24 +334,32 @@ def _is_superseded(document: SearchDocument) -> bool:
     return bool(document.decision and document.decision.superseded)
 
 
+def _is_live(document: SearchDocument) -> bool:
+    is_kept = document.kind == "decision" and document.standing != "deleted"
+    return is_kept and not _is_superseded(document)
+
+
 def _weight(document: SearchDocument) -> float:
     if document.decision:
         return 0.7 if document.decision.superseded else 1.2
     return 1
 
 
-def _label_superseded(document: SearchDocument, text: str) -> str:
-    return f"[superseded] {text}" if _is_superseded(document) else text
+def _with_labels(document: SearchDocument, text: str) -> str:
+    if _is_superseded(document):
+        text = f"[superseded] {text}"
+    return f"[unmerged] {text}" if document.standing == "unmerged" else text
 
 
 def _result(document: SearchDocument, hit: SearchHit, query: str) -> RecallResult:
     """Show a decision whole, and a handoff by its objective and the items that matched."""
     all_details = range(1, len(document.passages))
-    matched = [passage for passage in hit.passages if passage]
-    chosen = all_details if document.decision else sorted((matched or all_details)[:_MAX_PASSAGES])
+    matched = sorted(hit.passages or all_details[:_MAX_PASSAGES])
+    chosen = all_details if document.decision else matched
     lines = [best_excerpt(document.passages[n], query, _MAX_WIDTH) for n in (0, *chosen)]
-    text = _label_superseded(document, "\n".join(filter(None, lines)))
-    return RecallResult(document.source, text, document.id, document.kind, _is_superseded(document))
+    text = _with_labels(document, "\n".join(filter(None, lines)))
+    superseded, unmerged = _is_superseded(document), document.standing == "unmerged"
+    return RecallResult(document.source, text, document.id, document.kind, superseded, unmerged)
 
 
 def read_memory(text: str) -> list[MemoryFact]:

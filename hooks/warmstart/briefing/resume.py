@@ -11,6 +11,7 @@ from warmstart.briefing.budget import (
     SectionStyle,
     fit_to_budget,
 )
+from warmstart.briefing.decisions import describe_dead_end, describe_decision, group_by_relevance
 from warmstart.briefing.overlap import overlap_lines
 from warmstart.briefing.state import WorkState, current_state, find_state, outdated_items
 from warmstart.briefing.verification import VerificationStatus, verification_status
@@ -18,16 +19,9 @@ from warmstart.evidence.verdict import VerdictState
 from warmstart.fixes import warmstart_command
 from warmstart.git.history import LogEntry
 from warmstart.logbook.branch import handoff_owner
-from warmstart.logbook.ledger import (
-    ORIGIN_SUFFIX,
-    LocatedDecision,
-    OpenItem,
-    applies_to_any,
-    filled_items,
-    prose_decisions,
-)
+from warmstart.logbook.dead_ends import DeadEnd
+from warmstart.logbook.ledger import OpenItem, filled_items, prose_decisions
 from warmstart.logbook.store import Logbook, handoff_id
-from warmstart.markdown.inline import code_spans
 from warmstart.markdown.model import Decision, Item
 from warmstart.rules import stale_path
 from warmstart.text.sanitize import display_line, for_display
@@ -48,6 +42,7 @@ _RANKS = {
     "dead end": (35, 46, 62),
     "reading tip": (36, 49, 64),
     "file decision": (37, 50, 68),
+    "earlier dead end": (37, 50, 68),
     "older open item": (38, 47, 59, 74),
     "decision": (39, 51, 66),
     "overlap": (45, 58),
@@ -56,12 +51,17 @@ _RANKS = {
     "older goal": (53, 78),
     "landed handoff": (55, 77),
     "skill": (57,),
-    "general decision": (80,),
+    "general decision": (69, 69, 69, 80),
+    "general dead end": (69, 80),
+    "governed path": (71,),
+    "other decision": (81,),
+    "other dead end": (81,),
 }
 _SAMPLE_SIZE = 10  # lines shown of a list that has no natural end
 _TOKENS_PER_SAMPLE_LINE = 150  # a larger budget shows more of such a list
 _MAX_LANDED = 3  # recently landed handoffs that are named
-_MAX_FILES = 500  # matched against decisions; the first files stand for a larger change
+_DECISION_WIDTH = 600  # bytes; enough to reach the rejected options
+_MIN_DECISION_TOKENS = 4  # bounds how many decisions are worth formatting
 _MAX_STALE_CHECKS = 12  # files searched for stale paths: each can cost a `git blame`
 
 _BLOCKER = r"(?i)\b(?:block(?:ed|er|s|ing)|broken|fail)"
@@ -100,9 +100,9 @@ def build_briefing(
         outdated = outdated_items(state, logbook)
     tests = verification_status(state)
     budget = logbook.config.budgets.briefing if budget is None else budget
-    sections = _BriefingBuilder(state, tests, _ItemFormatter(state, outdated), budget).sections()
+    builder = _BriefingBuilder(state, tests, _ItemFormatter(state, outdated), budget)
     command = display_line(warmstart_command(logbook.repo, "resume", *filter(None, [target])))
-    return Briefing(fit_to_budget(sections, budget, command), len(state.drift.commits), tests.state)
+    return Briefing(builder.fit(command), len(state.drift.commits), tests.state)
 
 
 class _ItemFormatter:
@@ -142,10 +142,14 @@ class _ItemFormatter:
         """Format an open item of another handoff, naming that handoff."""
         return self.pending(item._replace(item=item.item._replace(text=item.text_with_origin)))
 
-    def decision(self, located: LocatedDecision) -> str:
-        """Format a decision and its reason."""
-        text = display_line(decision_with_reason(located.decision))
-        return f"[superseded since] {text}" if located.decision.id in self._outdated else text
+    def decision(self, decision: Decision) -> str:
+        """Format a decision with its reason, its rejected options and its checks."""
+        text = display_line(describe_decision(decision))
+        return f"[superseded since] {text}" if decision.id in self._outdated else text
+
+    def dead_end(self, dead_end: DeadEnd) -> str:
+        """Format a dead end of another handoff."""
+        return self.item(dead_end.path, dead_end.item._replace(text=describe_dead_end(dead_end)))
 
     def prose_decisions(self, path: str | None) -> list[str]:
         """Format a handoff's decisions that are plain prose."""
@@ -187,16 +191,31 @@ class _BriefingBuilder:
         self._state, self._tests, self._formatter = state, tests, formatter
         self._sample_size = max(_SAMPLE_SIZE, budget // _TOKENS_PER_SAMPLE_LINE)
         self._own_items, self._other_items = _own_and_other_items(state)
+        self._budget, self._groups = budget, group_by_relevance(state)
 
-    def sections(self) -> list[BriefingSection]:
-        """Return every section, in the order of printing."""
+    def fit(self, command: str) -> str:
+        """Return the briefing: with every decision and dead end if they fit, or the nearest."""
+        before, after = self._sections_before_decisions(), self._sections_after_decisions()
+        nearest = list(self._nearest_decisions())
+        if self._groups.has_distant and self._groups.size * _MIN_DECISION_TOKENS < self._budget:
+            whole = [*nearest, *self._distant_decisions()]
+            text = fit_to_budget([*before, *whole, *after], self._budget, command)
+            if all(line.text in text for section in whole for line in section.lines):
+                return text
+        sections = [*before, *nearest, self._governed_paths(), *after]
+        return fit_to_budget(sections, self._budget, command)
+
+    def _sections_before_decisions(self) -> list[BriefingSection]:
         return [
             _section("", "heading", [_heading(self._state)]),
             _section("Unfinished", "warning", [_operation_in_progress(self._state) or ""]),
             *self._plan(),
             *self._repository(),
             *self._advice(),
-            *self._decisions(),
+        ]
+
+    def _sections_after_decisions(self) -> list[BriefingSection]:
+        return [
             *self._other_work(),
             _section("Handoff file", "file name", [display_line(self._state.shown_path or "")]),
         ]
@@ -276,15 +295,51 @@ class _BriefingBuilder:
         else:
             yield _section(label, "done item", done)
 
-    def _decisions(self) -> Iterator[BriefingSection]:
-        formatter, search = self._formatter, self._command("recall", "WORDS-OR-PATH")
-        own, on_files, general = _relevant_decisions(self._state)
-        texts = [*map(formatter.decision, own), *formatter.prose_decisions(self._state.shown_path)]
-        yield _section("Decided", "decision", texts)
-        label = "Decisions on these files"
-        yield self._sampled_section(label, "file decision", on_files, formatter.decision, search)
-        yield self._sampled_section(
-            "General decisions", "general decision", general, formatter.decision, search
+    def _nearest_decisions(self) -> Iterator[BriefingSection]:
+        """Yield this work's decisions, what applies to its files, and what applies everywhere."""
+        groups, formatter = self._groups, self._formatter
+        own = [
+            *map(formatter.decision, groups.own),
+            *formatter.prose_decisions(self._state.shown_path),
+        ]
+        yield self._log_section("Decided", "decision", own, str)._replace(more_command="")
+        for label, noun, decisions in (
+            ("Decisions on these files", "file decision", groups.on_files),
+            ("General decisions", "general decision", groups.general),
+        ):
+            yield self._log_section(label, noun, decisions, formatter.decision)
+        for label, noun, dead_ends in (
+            ("Dead ends on these files", "earlier dead end", groups.dead_ends_on_files),
+            ("General dead ends", "general dead end", groups.general_dead_ends),
+        ):
+            yield self._log_section(label, noun, dead_ends, formatter.dead_end)
+
+    def _distant_decisions(self) -> Iterator[BriefingSection]:
+        """Yield what applies to other files than this work's."""
+        groups, formatter = self._groups, self._formatter
+        label = "Decisions on other files"
+        yield self._log_section(label, "other decision", groups.elsewhere, formatter.decision)
+        label, dead_ends = "Dead ends on other files", groups.dead_ends_elsewhere
+        yield self._log_section(label, "other dead end", dead_ends, formatter.dead_end)
+
+    def _governed_paths(self) -> BriefingSection:
+        """Return the other paths that have decisions or dead ends, with how many."""
+        label, paths = "Other paths with decisions or dead ends", self._groups.governed_paths()
+        section = self._sampled_section(
+            label, "governed path", paths, display_line, self._command("recall", "WORDS-OR-PATH")
+        )
+        return section._replace(style="inline")
+
+    def _log_section(
+        self, label: str, noun: str, items: Sequence[_T], format_item: Callable[[_T], str]
+    ) -> BriefingSection:
+        """Return a list from the log, which may take all the room that its rank gives it."""
+        shown = items[: self._budget // _MIN_DECISION_TOKENS]
+        section = _section(label, noun, map(format_item, shown))
+        return section._replace(
+            lines=[line._replace(min_width=_DECISION_WIDTH) for line in section.lines],
+            more_command=self._command("recall", "WORDS-OR-PATH"),
+            omitted=len(items) - len(shown),
         )
 
     def _other_work(self) -> Iterator[BriefingSection]:
@@ -446,41 +501,6 @@ def _recently_landed(state: WorkState) -> list[str]:
     newest_first = dict.fromkeys([*state.recent_handoffs, *reversed(handoffs)])
     others = handoffs.keys() - {state.progress_path, state.shown_path}
     return [path for path in newest_first if path in others][:_MAX_LANDED]
-
-
-def decision_with_reason(decision: Decision) -> str:
-    """Return a decision's title, followed by its reason in brackets."""
-    return f"{decision.title} ({decision.why})" if decision.why else decision.title
-
-
-def _relevant_decisions(
-    state: WorkState,
-) -> tuple[list[LocatedDecision], list[LocatedDecision], list[LocatedDecision]]:
-    """Return the live decisions, newest first: this work's, those on its files, general ones."""
-    own, on_files, general = [], [], []
-    paths = _relevant_paths(state)
-    own_paths = {state.path, state.landed_path, *state.branch.unlanded}
-    for located in reversed(state.ledger.decisions()):
-        if located.decision.superseded:
-            continue
-        if located.path in own_paths and located.path != state.logbook.config.paths.decisions:
-            own.append(located)
-        elif applies_to_any(located.decision, paths):
-            on_files.append(located)
-        elif not located.decision.applies_to:
-            general.append(located)
-    return own, on_files, general
-
-
-def _relevant_paths(state: WorkState) -> list[str]:
-    """Return the paths that the handoff's next steps name, and those that the work changes."""
-    handoff = state.shown_handoff
-    texts = [text for field in ("next", "pending", "read") for text in handoff.texts(field)]
-    texts = [text for text in texts if not re.search(ORIGIN_SUFFIX, text)]  # not others' items
-    words = [word for text in texts for word in (*code_spans(text), *text.split())]
-    named = (word.strip("`'\"(),;").partition(":")[0].rstrip(".") for word in words)
-    paths = [word for word in named if "/" in word or "." in word]
-    return list(dict.fromkeys([*paths[:_MAX_FILES], *state.files[:_MAX_FILES]]))
 
 
 def _newest_source_first(items: Sequence[OpenItem]) -> list[OpenItem]:

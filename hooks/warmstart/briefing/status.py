@@ -7,8 +7,8 @@ from functools import partial
 from itertools import combinations
 from typing import Any, NamedTuple
 
+from warmstart.briefing.decisions import decision_with_reason
 from warmstart.briefing.resume import (
-    decision_with_reason,
     describe_handoff,
     sorted_open_items,
     unknown_history,

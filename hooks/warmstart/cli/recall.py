@@ -1,16 +1,18 @@
 """Search decisions and handoffs, folded and deleted ones too, and the memory file.
 
-Given a path, show the decisions that govern it and the handoffs that touched it.
+Given a path, show its decisions, its dead ends and the handoffs that touched it. Given nothing,
+list every live decision.
 """
 
 import argparse
 
-from warmstart.briefing.recall import DEFAULT_LIMIT, format_results, search_logbook, text_by_id
+from warmstart.briefing.recall import format_results, search_logbook, text_by_id
 from warmstart.cli.output import add_format_option, print_json
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import open_logbook
 
 EXAMPLES = (
+    "warmstart recall",
     "warmstart recall cursor pagination",
     "warmstart recall src/api/users.py",
     "warmstart recall --id k3f9",
@@ -19,13 +21,12 @@ EXAMPLES = (
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add this command's arguments."""
-    parser.add_argument("query", nargs="+", metavar="QUERY|PATH", help="some words, or a path")
+    parser.add_argument("query", nargs="*", metavar="QUERY|PATH", help="some words, or a path")
     parser.add_argument(
         "--limit",
         type=int,
-        default=DEFAULT_LIMIT,
         metavar="N",
-        help="the most results (default: 10)",
+        help="the most results (default: 10, or every decision and dead end that applies)",
     )
     parser.add_argument(
         "--id", action="store_true", help="print the whole handoff or decision with this id"

@@ -8,7 +8,9 @@ from warmstart.git.history import Change, LogEntry, changes_between
 from warmstart.logbook.branch import Branch
 from warmstart.logbook.drift import measure_drift
 from warmstart.logbook.store import Logbook
-from warmstart.markdown.inline import as_code
+from warmstart.markdown.inline import as_code, code_spans
+from warmstart.markdown.model import Handoff
+from warmstart.markdown.vocabulary import is_filler
 from warmstart.text.terminal import plural, printable
 
 MAX_LISTED_FILES = 12
@@ -52,6 +54,12 @@ def format_file_list(paths: list[str]) -> str:
     if rest := sum(counts[name] for name in names[MAX_LISTED_FILES:]):
         shown.append(f"and {rest:,} more")
     return ", ".join(shown)
+
+
+def listed_paths(handoff: Handoff) -> list[str]:
+    """Return the files and folders that a handoff's `Files` field names."""
+    texts = [text for text in handoff.texts("files") if not is_filler(text)]
+    return [path for text in texts for path in code_spans(text) or text.replace(",", " ").split()]
 
 
 def is_file_list(text: str) -> bool:

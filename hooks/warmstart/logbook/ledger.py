@@ -4,7 +4,7 @@ This is the only code that works out whether an item is closed or a decision is 
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
@@ -13,7 +13,6 @@ from warmstart.logbook.branch import sort_handoffs
 from warmstart.logbook.store import ArchiveEntry, Logbook, archive_entries, handoff_id
 from warmstart.markdown.model import Decision, Handoff, Item
 from warmstart.markdown.vocabulary import is_filler
-from warmstart.text.globs import path_matches
 
 ORIGIN_SUFFIX = r" \(from `([^`\n]+)`\)\Z"  # names the handoff that raised an item
 
@@ -152,13 +151,3 @@ def prose_decisions(handoff: Handoff) -> list[Item]:
     entries = [range(decision.line, decision.end + 1) for decision in handoff.decisions]
     items = filled_items(handoff, "decisions")
     return [item for item in items if not any(item.line in lines for lines in entries)]
-
-
-def applies_to_any(decision: Decision, paths: Sequence[str]) -> bool:
-    """Return whether a decision's `applies_to` patterns match any of `paths`."""
-    for pattern in decision.applies_to:
-        # A substring test rules out most paths, and is much faster than matching.
-        literal = max(re.split(r"\[.*\]|[*?/!]", pattern), key=len)
-        if any(path_matches(decision.applies_to, path) for path in paths if literal in path):
-            return True
-    return False

@@ -29,6 +29,18 @@ def path_matches(patterns: Iterable[str], path: str) -> bool:
     return False
 
 
+def any_path_matches(patterns: Sequence[str], paths: Iterable[str]) -> bool:
+    """Return whether any of `paths` matches. A substring test rules out most, and is faster."""
+    parts = [longest_literal(pattern) for pattern in patterns]
+    return any(path_matches(patterns, path) for path in paths for part in parts if part in path)
+
+
+def longest_literal(pattern: str) -> str:
+    """Return the longest text that every path which matches `pattern` contains."""
+    runs = re.split(r"\[.*\]|[*?!\\]", pattern.rstrip().removeprefix("./"))
+    return max((run.strip("/") for run in runs), key=len)
+
+
 def _pattern_matches(pattern: str, parts: Sequence[str]) -> bool:
     segments = _segments(pattern)
     if len(segments) == 2 and segments[0] == "**":  # the usual case, so it takes the short way

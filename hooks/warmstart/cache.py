@@ -21,19 +21,26 @@ class Cache:
         self.writable = True
         self._pruned = False
 
+    def get(self, name: str, content: str | bytes) -> Any:
+        """Return the cached result for `content`, or None if there is none."""
+        return json.loads(_read_entry(self._file(name, content)) or b"null")
+
     def get_or_compute(self, name: str, content: str | bytes, compute: Callable[[], Any]) -> Any:
         """Return the cached result for `content`, calling `compute` if there is none.
 
         The result always passes through JSON, so tuples become lists.
         """
-        key = hexdigest(_as_bytes(f"{_code_version()} {name} ") + _as_bytes(content))
-        file = os.path.join(self._folder, key)
+        file = self._file(name, content)
         if (stored := _read_entry(file)) is None:
             stored = json.dumps(compute()).encode()
             if self.writable:
                 with contextlib.suppress(OSError):  # a read-only or full disk only costs time
                     self._write(file, stored)
         return json.loads(stored)
+
+    def _file(self, name: str, content: str | bytes) -> str:
+        key = hexdigest(_as_bytes(f"{_code_version()} {name} ") + _as_bytes(content))
+        return os.path.join(self._folder, key)
 
     def _write(self, file: str, stored: bytes) -> None:
         if not self._pruned:

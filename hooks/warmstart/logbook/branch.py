@@ -1,10 +1,12 @@
 """Work out which handoff is current on a branch, and which of its handoffs have landed."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from warmstart.git import refs
 from warmstart.git.history import merge_bases
+from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.store import Logbook, archived_ids, handoff_id
 
@@ -32,14 +34,20 @@ def current_branch_state(logbook: Logbook) -> Branch:
     if refs.branch_matches(name, logbook.config.base_branches):
         return base_branch_state(logbook, name, repo.head)
     bases = base_commits(logbook)
-    if name and not bases and not repo.git("remote"):  # no base exists, so this branch is it
-        return base_branch_state(logbook, name, repo.head)
-    return branch_state_at(logbook, name, repo.head, bases, merging=repo.resolve("MERGE_HEAD"))
+    if name and not bases and not repo.is_shallow and not repo.git("remote"):
+        return base_branch_state(logbook, name, repo.head)  # no base exists, so this branch is it
+    branch = branch_state_at(logbook, name, repo.head, bases, merging=repo.resolve("MERGE_HEAD"))
+    if name or not branch.own:
+        return branch
+    # A detached head stands for the branches whose tip it is.
+    at_tip = handoff_owner(logbook, branch.own) in _names_at(repo, repo.head)
+    is_own = at_tip or _was_written_here(logbook, "", repo.head, branch.own)
+    return branch if is_own else branch._replace(own=None)
 
 
 def base_commits(logbook: Logbook) -> tuple[str, ...]:
     """Return the tips of the base branches, local and remote, since any one may be out of date."""
-    bases = refs.list_branches(logbook.repo, logbook.config.base_branches)
+    bases = refs.base_branches(logbook.repo, logbook.config.base_branches)
     return tuple(dict.fromkeys(ref.oid for ref in bases))
 
 
@@ -57,7 +65,9 @@ def branch_state_at(
     The logbook's snapshot must be of that branch. `merging` is the commit being merged in, if any.
     """
     fork_points = merge_bases(logbook.repo, [oid for oid in (head, merging) if oid], bases)
-    added = _added_handoffs(logbook, name, fork_points)
+    added = _handoffs_missing_from(logbook, fork_points or bases)
+    if not fork_points:
+        added = _likely_unlanded(logbook, name, head, added)
     landed = _landed_handoffs(logbook, added, bases, fork_points)
     unlanded = sort_handoffs(logbook, [path for path in added if path not in landed])
     own = _find_own_handoff(logbook, name, head, unlanded)
@@ -110,18 +120,44 @@ def branch_slug(name: str) -> str:
     return "-".join(words)[:_SLUG_LENGTH].rstrip("-") or "detached"
 
 
-def _added_handoffs(logbook: Logbook, name: str, fork_points: Sequence[str]) -> list[str]:
-    """Return the handoffs that the branch has and its merge bases lack."""
-    paths = logbook.handoff_paths()
-    if not fork_points:  # no shared history, so go by the file names
-        return [
-            p
-            for p in paths
-            if name and branch_slug(name) in p and handoff_owner(logbook, p) == name
-        ]
+def _handoffs_missing_from(logbook: Logbook, commits: Sequence[str]) -> list[str]:
+    """Return the logbook's handoffs that none of `commits` has."""
     folder = logbook.config.paths.handoffs
-    before = {path for oid in fork_points for path in Commit(logbook.repo, oid).list_files(folder)}
-    return [path for path in paths if path not in before]
+    theirs = {path for oid in commits for path in Commit(logbook.repo, oid).list_files(folder)}
+    return [path for path in logbook.handoff_paths() if path not in theirs]
+
+
+def _likely_unlanded(
+    logbook: Logbook, name: str, head: str | None, paths: Sequence[str]
+) -> list[str]:
+    """Return those of `paths` that belong to this work, where no merge base can tell.
+
+    They name this branch or the one that it was cut from, or that commit's checkpoint names them.
+    A checkout of one bare commit may have no such clue, and then gets the newest.
+    """
+    repo = logbook.repo
+    start = refs.start_commit(repo, name) or head
+    names = {name, *refs.former_names(repo, name), *_names_at(repo, start)} - {""}
+    slugs = [*map(branch_slug, names)]
+    commit = repo.read_object(start) if start else None
+    message = commit.data.decode(errors="replace") if commit else ""
+    found = [
+        path
+        for path in paths
+        if f"\nCheckpoint: {handoff_id(path)}" in message
+        or (any(slug in path for slug in slugs) and handoff_owner(logbook, path) in names)
+    ]
+    if (
+        found
+        or not repo.is_shallow
+        or any(ref.short_name != name for ref in refs.list_branches(repo))
+    ):
+        return found
+    return sort_handoffs(logbook, paths)[-1:]
+
+
+def _names_at(repo: Repo, commit: str | None) -> set[str]:
+    return refs.branch_names(repo, f"--points-at={commit}") if commit else set()
 
 
 def _landed_handoffs(
@@ -145,12 +181,50 @@ def _landed_handoffs(
 def _find_own_handoff(
     logbook: Logbook, name: str, head: str | None, unlanded: Sequence[str]
 ) -> str | None:
-    """Return the handoff that names this branch; else the newest, unless it is a parent's."""
-    if named := [path for path in unlanded if handoff_owner(logbook, path) == name]:
-        return named[-1]
-    if not unlanded:
+    """Return the newest handoff that is known to be this branch's. With no name, the newest."""
+    if not name or not unlanded:
+        return unlanded[-1] if unlanded else None
+    if path := _named_handoff(logbook, [name], unlanded):
+        return path
+    if former_names := refs.former_names(logbook.repo, name):
+        path = _named_handoff(logbook, [name, *former_names], unlanded)
+    written_here = (p for p in reversed(unlanded) if _was_written_here(logbook, name, head, p))
+    return path or next(written_here, None)
+
+
+def _named_handoff(logbook: Logbook, names: Sequence[str], paths: Sequence[str]) -> str | None:
+    """Return the newest handoff that bears one of a branch's names, the current one first.
+
+    A handoff that was there when the branch was cut belongs to an earlier branch of that name.
+    """
+    named = [path for path in paths if any(_bears_name(logbook, path, name) for name in names)]
+    if not named:
         return None
-    newest = unlanded[-1]
-    stacked = name and parent_branches(logbook, head, newest)
-    renamed = stacked and refs.was_renamed(logbook.repo, handoff_owner(logbook, newest), name)
-    return newest if renamed or not stacked else None
+    repo = logbook.repo
+    start = refs.start_commit(repo, names[0])
+    if not start or not Commit(repo, start).exists(named[-1]):
+        return named[-1]
+    is_inherited = repo.cache.get_or_compute(
+        "cut", f"{names} {start}", lambda: refs.was_cut_from_another(repo, names, start)
+    )
+    return None if is_inherited else named[-1]
+
+
+def _bears_name(logbook: Logbook, path: str, name: str) -> bool:
+    """Return whether a handoff names a branch; in its file name, if it has no `branch` key."""
+    if "branch" in logbook.handoff(path).metadata or handoff_owner(logbook, path) == name:
+        return handoff_owner(logbook, path) == name
+    file_name = rf"(\d{{4}}-\d\d-\d\d-)?{branch_slug(name)}(?(1)(-\w{{4}})?)"
+    return bool(re.fullmatch(file_name, handoff_id(path)))
+
+
+def _was_written_here(logbook: Logbook, name: str, head: str | None, path: str) -> bool:
+    """Return whether a handoff that names no branch is uncommitted, or was committed on this one.
+
+    Such a file was typed by hand, or written on a detached head.
+    """
+    if "branch" in logbook.handoff(path).metadata or parent_branches(logbook, head, path):
+        return False
+    if not Commit(logbook.repo, head).exists(path):
+        return True
+    return any(message.startswith("commit") for message in refs.reflog(logbook.repo, name, path))

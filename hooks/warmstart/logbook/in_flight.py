@@ -3,7 +3,6 @@
 A squash or a rebase leaves no ancestry to go by, so file versions and patches are compared.
 """
 
-import copy
 import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -57,7 +56,7 @@ def unlanded_files(logbook: Logbook, tip: BranchTip, bases: Sequence[str]) -> li
     repo = logbook.repo
     key = f"{tip.ref.oid} {repo.is_shallow}"
     # What has landed stays landed as the bases move on, unless they are reset.
-    landed_in = _cached_landing(repo, key)
+    landed_in = repo.cache.get("landed in", key)
     if landed_in is not None and contains_commits(repo, bases, landed_in):
         return []
     paths: list[str] = repo.cache.get_or_compute(
@@ -87,14 +86,6 @@ def net_changes(repo: Repo, old: str, new: str) -> list[Change]:
     """Return what differs between two commits. A rename is a deletion and an addition."""
     fields = iter(repo.git_z("diff-tree", *RAW_DIFF_ARGS, "--no-renames", old, new, "--"))
     return [parse_raw_change(header, fields) for header in fields]
-
-
-def _cached_landing(repo: Repo, key: str) -> list[str] | None:
-    """Return the base commits in which a branch was seen to have landed, if it ever was."""
-    read_only = copy.copy(repo.cache)
-    read_only.writable = False  # "not landed" may change, so it must not be stored
-    bases: list[str] | None = read_only.get_or_compute("landed in", key, lambda: None)
-    return bases
 
 
 def _compare_with_bases(logbook: Logbook, tip: BranchTip, bases: Sequence[str]) -> list[str]:

@@ -1,0 +1,128 @@
+"""A branch writes to a handoff only if that is known to be its own."""
+
+import pytest
+
+from support.branches import code, hand_off, land, switch, where
+from support.project import HANDOFF, Project
+
+BY_HAND = "docs/handoffs/notes.md"
+
+
+@pytest.fixture
+def login(project):
+    switch(project, "login")
+    code(project)
+    project.handoff = hand_off(project, "The login form")
+    return project
+
+
+def assert_writes_a_successor(project, path):
+    before = project.read(path)
+    successor = hand_off(project, "Other work")
+    assert (successor != path, project.read(path)) == (True, before)
+    assert hand_off(project, "More of it") == successor
+
+
+def merge_into_epic(project, option="--squash"):
+    switch(project, "epic", "main")
+    project.git("merge", "-q", "--no-edit", option, "login")
+    project.commit("Take in login")
+
+
+def clone(project, *options):
+    path = project.path.with_name("clone")
+    project.git("clone", "-q", *options, project.path.as_uri(), path)
+    return Project(path)
+
+
+@pytest.mark.parametrize("option", ["--squash", "--no-ff", "--ff-only"])
+@pytest.mark.parametrize("name", ["epic", "search", "login"])
+def test_a_handoff_in_an_integration_branch_is_not_taken_over(login, option, name):
+    merge_into_epic(login, option)
+    login.git("branch", "-D", "login")
+    switch(login, name)
+    assert_writes_a_successor(login, login.handoff)
+
+
+@pytest.mark.parametrize("command", [("-D", "login"), ("-m", "login", "sign-in")])
+def test_a_parent_that_is_deleted_or_renamed_keeps_its_handoff(login, command):
+    switch(login, "child")
+    login.git("branch", *command)
+    assert_writes_a_successor(login, login.handoff)
+
+
+def test_renames_keep_the_handoff_and_a_copy_does_not_get_it(login):
+    for option, name in (("-m", "sign-in"), ("-m", "auth/form"), ("-c", "copy")):
+        login.git("branch", option, name)
+    assert where(login).own == login.handoff
+    switch(login, "copy")
+    assert_writes_a_successor(login, login.handoff)
+
+
+def test_a_teammate_who_checks_the_branch_out_continues_its_handoff(login):
+    switch(login, "child")
+    mate = clone(login, "-b", "main")
+    mate.git("switch", "-q", "login")
+    assert hand_off(mate, "Continued") == login.handoff
+
+
+def test_a_detached_head_owns_only_the_handoff_of_the_branch_that_it_is_at(login):
+    login.git("switch", "-q", "--detach")
+    assert where(login).own == login.handoff
+    merge_into_epic(login)
+    login.git("switch", "-q", "--detach")
+    assert_writes_a_successor(login, login.handoff)
+
+
+def test_a_handoff_typed_by_hand_belongs_to_the_branch_that_committed_it(project):
+    switch(project, "login")
+    project.write({BY_HAND: HANDOFF})
+    assert where(project).own == BY_HAND
+    project.commit("Hand off")
+    project.git("branch", "child")
+    assert where(project).own == BY_HAND
+    switch(project, "child")
+    project.git("branch", "-D", "login")
+    assert_writes_a_successor(project, BY_HAND)
+
+
+@pytest.mark.parametrize(
+    ("remote", "tracked", "landed"),
+    [("heroku", False, False), ("company", True, True), ("origin", False, True),
+     ("upstream", False, True)],
+)  # fmt: skip
+def test_only_a_remote_that_is_pulled_from_has_a_base(login, tmp_path, remote, tracked, landed):
+    login.git("init", "-q", "--bare", tmp_path / "remote.git")
+    login.git("remote", "add", remote, tmp_path / "remote.git")
+    login.git("push", "-qu", remote, "login:main")
+    if tracked:
+        login.git("branch", "-u", f"{remote}/main", "main")
+    assert where(login).own == (None if landed else login.handoff)
+
+
+def test_a_clone_with_no_local_base_uses_its_remote_whatever_the_name(login):
+    assert where(clone(login, "-o", "company")).merge_bases == (login.git("rev-parse", "main"),)
+
+
+@pytest.mark.parametrize("options", [(), ("--no-single-branch",)])
+@pytest.mark.parametrize("keeps_remote", [True, False])
+def test_a_shallow_clone_that_makes_its_own_branch_finds_the_handoff(login, options, keeps_remote):
+    land(login, "login")
+    switch(login, "search")
+    path = hand_off(login, "The search box")
+    code(login, 2)
+    agent = clone(login, "--depth=1", *options)
+    switch(agent, "agent/task")
+    if not keeps_remote:
+        agent.git("branch", "-D", "search")
+        agent.git("remote", "remove", "origin")
+    code(agent)
+    assert "The search box" in agent.warmstart("resume").out
+    assert_writes_a_successor(agent, path)
+
+
+def test_a_shallow_clone_of_a_branch_with_no_handoff_is_not_given_a_landed_one(login):
+    land(login, "login")
+    switch(login, "search")
+    code(login)
+    assert where(clone(login, "--depth=1")).unlanded == ()

@@ -8,7 +8,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 
-from warmstart.errors import WarmstartError
+from warmstart.errors import SkippedFiles, WarmstartError
 from warmstart.text.terminal import printable
 
 _EXIT_CANNOT_RUN = 2
@@ -29,8 +29,11 @@ def entry_point(main: Callable[[Sequence[str]], int]) -> Callable[..., int]:
     def wrapper(argv: Sequence[str] | None = None) -> int:
         _use_utf8()
         try:
-            code = main(sys.argv[1:] if argv is None else argv)
+            with SkippedFiles() as skipped:
+                code = main(sys.argv[1:] if argv is None else argv)
             sys.stdout.flush()
+            for line in skipped.lines():
+                print(line, file=sys.stderr)
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return _EXIT_PIPE_CLOSED

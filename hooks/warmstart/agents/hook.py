@@ -11,7 +11,7 @@ import sys
 import zlib
 
 from warmstart.agents.session_state import CONFIG, SessionState, find_session
-from warmstart.errors import WarmstartError
+from warmstart.errors import SkippedFiles, WarmstartError
 from warmstart.transcripts.json_values import JsonObject, count_at, parse_object, string_at
 from warmstart.transcripts.usage import latest_usage
 
@@ -64,7 +64,10 @@ def _handle_event(argv: list[str], payload: JsonObject) -> JsonObject:
         return {}
     if event != "start" and not session.id:
         return {}
-    text = HANDLERS[event](session, payload)
+    with SkippedFiles() as skipped:
+        text = HANDLERS[event](session, payload)
+    if text and skipped.errors:  # agents cut long text off, so name only the first few
+        text = "\n".join((text, *skipped.lines()[:3]))
     return _format_reply(agent, event, text) if text else {}
 
 

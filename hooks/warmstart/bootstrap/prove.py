@@ -127,10 +127,11 @@ def _says_none(logbook: Logbook, path: str, field: str) -> bool:
 
 def _check_readable(logbook: Logbook, path: str) -> Condition | None:
     """Return a failed condition if the handoff is missing or has conflict markers."""
+    logbook.require_readable(path)
     text = logbook.text(path)
     if text is None:
         return Condition(False, *missing_file_advice(logbook.snapshot, path))
-    if conflict := next(check_conflict_markers(logbook.repo, path, text), None):
+    if conflict := next(check_conflict_markers(logbook, path, text), None):
         return Condition(False, f"{path}:{conflict.line}: {conflict.message}", conflict.fix)
     return None
 

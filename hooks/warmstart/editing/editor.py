@@ -179,19 +179,21 @@ def resolve_logbook_file(logbook: Logbook, path: str, *kinds: str) -> str:
 
 def read_for_edit(logbook: Logbook, path: str) -> str:
     """Return a file's text. Refuse a merge conflict: an edit could land on the discarded side."""
+    logbook.require_readable(path)
     text = logbook.text(path) or ""
-    for finding in check_conflict_markers(logbook.repo, path, text):
+    for finding in check_conflict_markers(logbook, path, text):
         raise WarmstartError(f"{path}:{finding.line}: {finding.message}", finding.fix)
     return text
 
 
 def save_logbook_file(logbook: Logbook, path: str, text: str) -> bool:
     """Write a file in its existing encoding, and return whether it changed."""
+    logbook.require_readable(path)  # or `text` was made without the file's content
     old = logbook.snapshot.read(path)
     data = encode_like(text, old)
     if data == old:
         return False
-    logbook.parse(decode_file(data, path), path)  # never write what could not be read back
+    logbook.require_readable(path, decode_file(data, path))  # it must be possible to read it back
     file = logbook.repo.top / logbook.snapshot.resolve(path)
     write_atomically(file, data, temp_dir=logbook.repo.state_dir)
     return True

@@ -6,10 +6,12 @@ The archive is among those files: the handoffs that `tidy` has folded, one after
 import posixpath
 import re
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple
 
 from warmstart.config import CONFIG_PATH, Config, build_config
-from warmstart.errors import WarmstartError
+from warmstart.errors import SkippedFiles, WarmstartError, skip_file
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Snapshot, WorkTree
 from warmstart.markdown.model import Decision, Handoff, Item, Section
@@ -43,6 +45,8 @@ class Logbook:
     """Read and parse the logbook files of one snapshot, on demand.
 
     Parsing is cached by content: while the files stay as they are, no parser is imported.
+    An unreadable file is skipped as if it were missing, so call `require_readable` before judging
+    or changing one.
     """
 
     def __init__(self, repo: Repo, snapshot: Snapshot, config: Config) -> None:
@@ -102,14 +106,38 @@ class Logbook:
     def decision_paths(self) -> list[str]:
         """Return the decision log, or each file of a folder of decision records."""
         log = self.config.paths.decisions
-        if self.snapshot.read(log) is not None:
+        if self.read(log) is not None:
             return [log]
         return [path for path in self.snapshot.list_files(log) if self.kind(path) == "decisions"]
 
+    def read(self, path: str) -> bytes | None:
+        """Return a file's bytes, or None if there is no such file."""
+        with _skip_on_error(path):
+            return self.snapshot.read(path)
+        return None
+
     def text(self, path: str) -> str | None:
         """Return a file's text, or None if there is no such file."""
-        data = self.snapshot.read(path)
-        return None if data is None else decode_file(data, path)
+        with _skip_on_error(path):
+            data = self.snapshot.read(path)
+            return None if data is None else decode_file(data, path)
+        return None
+
+    def require_readable(self, path: str, text: str | None = None) -> None:
+        """Raise an error if a file, or `text` as its content, cannot be decoded and parsed."""
+        with SkippedFiles() as skipped:
+            text = text or self.text(path) or ""
+            if self.kind(path) not in ("archive", "memory"):
+                self.parse(text, path)
+        if path in skipped.errors:
+            raise skipped.errors[path]
+
+    def is_readable(self, path: str) -> bool:
+        """Return whether a file can be decoded and parsed. If it cannot, note it as skipped."""
+        with _skip_on_error(path):
+            self.require_readable(path)
+            return True
+        return False
 
     def handoff(self, path: str) -> Handoff:
         """Return the handoff in a file, or an empty one if there is no such file."""
@@ -117,20 +145,19 @@ class Logbook:
 
     def parse(self, text: str, path: str) -> Handoff:
         """Parse `text`, which is some version of the file `path`, as a handoff."""
-        if not text:
-            return Handoff("", (), (), {})
-        if text not in self._parsed:
-            names = self.config.field_names
-            title, sections, decisions, metadata = self.repo.cache.get_or_compute(
-                f"handoff {names}", text, lambda: _parse_file(path, "handoff", text, names)
-            )
-            self._parsed[text] = Handoff(
-                title,
-                tuple(map(_section_from_json, sections)),
-                _decisions_from_json(decisions),
-                metadata,
-            )
-        return self._parsed[text]
+        if text and text not in self._parsed:
+            with _skip_on_error(path):
+                names = self.config.field_names
+                title, sections, decisions, metadata = self.repo.cache.get_or_compute(
+                    f"handoff {names}", text, lambda: _parse_file(path, "handoff", text, names)
+                )
+                self._parsed[text] = Handoff(
+                    title,
+                    tuple(map(_section_from_json, sections)),
+                    _decisions_from_json(decisions),
+                    metadata,
+                )
+        return self._parsed.get(text, Handoff("", (), (), {}))
 
     def decisions(self, path: str) -> tuple[Decision, ...]:
         """Return the decisions in a handoff, in the decision log or in one decision record."""
@@ -139,10 +166,12 @@ class Logbook:
         if not (text := self.text(path)):
             return ()
         file_format = "log" if path == self.config.paths.decisions else "record"
-        stored = self.repo.cache.get_or_compute(
-            f"{file_format} {path}", text, lambda: _parse_file(path, file_format, text)
-        )
-        return _decisions_from_json(stored)
+        with _skip_on_error(path):
+            stored = self.repo.cache.get_or_compute(
+                f"{file_format} {path}", text, lambda: _parse_file(path, file_format, text)
+            )
+            return _decisions_from_json(stored)
+        return ()
 
 
 def handoff_id(path: str) -> str:
@@ -199,10 +228,21 @@ def format_archive_entry(name: str, text: str) -> str:
 def writable_archive_path(logbook: Logbook) -> str:
     """Return the path of the newest archive file, or of a new one if that is full."""
     paths = logbook.archive_paths()
-    if paths and len(logbook.snapshot.read(paths[-1]) or b"") < _MAX_ARCHIVE_BYTES:
+    if paths and len(logbook.read(paths[-1]) or b"") < _MAX_ARCHIVE_BYTES:
         return paths[-1]
     number = f"-{len(paths) + 1}" if paths else ""
     return f"{logbook.config.paths.handoffs}/{_ARCHIVE_NAME}{number}.md"
+
+
+@contextmanager
+def _skip_on_error(path: str) -> Iterator[None]:
+    """Leave the block, and note the file as skipped, if reading it fails."""
+    try:
+        yield
+    except WarmstartError as error:
+        skip_file(path, error)
+    except OSError as error:
+        skip_file(path, WarmstartError(f"{path}: {error.strerror}", "correct its permissions"))
 
 
 def _require_checked_out(repo: Repo, paths: tuple[str, ...]) -> None:

@@ -60,10 +60,15 @@ def changed_logbook_files(logbook: Logbook, changes: Sequence[Change]) -> list[s
 
 
 def _live_paths(logbook: Logbook, branch: Branch) -> list[str]:
-    """Return the files that describe the present. A landed handoff is a record of the past."""
+    """Return the files that describe the present, if they are readable.
+
+    A landed handoff is a record of the past.
+    """
     paths = logbook.config.paths
     named = (paths.agents, paths.progress, *logbook.decision_paths(), *branch.unlanded)
-    return [path for path in dict.fromkeys(named) if logbook.snapshot.exists(path)]
+    return [
+        p for p in dict.fromkeys(named) if logbook.snapshot.exists(p) and logbook.is_readable(p)
+    ]
 
 
 def _check_commit(logbook: Logbook, branch: Branch, index: Index) -> Iterator[Finding]:
@@ -97,12 +102,14 @@ def _check_checkout(logbook: Logbook, branch: Branch) -> Iterator[Finding]:
     from warmstart.rules.content import check_text
 
     changes, paths = uncommitted_changes(logbook.repo), logbook.config.paths
+    if branch.own and not branch.is_base:
+        logbook.require_readable(branch.own)
     files = list(
         dict.fromkeys([*_live_paths(logbook, branch), *changed_logbook_files(logbook, changes)])
     )
     yield from _check_files(logbook, branch, files)
     for path in {*logbook.snapshot.list_files(paths.handoffs), paths.memory}.difference(files):
-        if path and _is_logbook_text(logbook, path):
+        if path and _is_logbook_text(logbook, path) and logbook.is_readable(path):
             yield from check_text(logbook, path)
     if not logbook.repo.is_shallow:
         yield from check_behind(logbook, branch, measure_drift(logbook, branch, changes))

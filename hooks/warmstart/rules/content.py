@@ -5,13 +5,16 @@ The rules are `missing-field`, `placeholder`, `conflict-marker`, `secret`, `hidd
 """
 
 import re
+import shlex
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 from warmstart.config import Rule
 from warmstart.fixes import repair_command, shell_path, warmstart_command
+from warmstart.git import refs
 from warmstart.git.repo import Repo
+from warmstart.git.snapshots import Commit
 from warmstart.logbook.branch import Branch
 from warmstart.logbook.store import Logbook
 from warmstart.markdown.model import Handoff
@@ -62,6 +65,7 @@ def check_file(logbook: Logbook, branch: Branch, path: str) -> Iterator[Finding]
     """Run every rule that applies to this kind of file."""
     if not logbook.snapshot.exists(path):
         return
+    logbook.require_readable(path)
     findings = list(check_text(logbook, path))
     yield from findings
     if any(finding.rule == "conflict-marker" for finding in findings):
@@ -78,7 +82,7 @@ def check_file(logbook: Logbook, branch: Branch, path: str) -> Iterator[Finding]
 def check_text(logbook: Logbook, path: str) -> Iterator[Finding]:
     """Run the rules that apply to any logbook file, however old."""
     text = logbook.text(path) or ""
-    yield from check_conflict_markers(logbook.repo, path, text)
+    yield from check_conflict_markers(logbook, path, text)
     yield from check_secrets(logbook.repo, path, text)
     yield from check_hidden_text(logbook.repo, path, text)
 
@@ -116,7 +120,7 @@ def is_unfilled(field: str, text: str) -> bool:
     return is_placeholder(text) or (field == "objective" and is_nothing(text))
 
 
-def check_conflict_markers(repo: Repo, path: str, text: str) -> Iterator[Finding]:
+def check_conflict_markers(logbook: Logbook, path: str, text: str) -> Iterator[Finding]:
     """Yield a finding for each merge conflict.
 
     Markers in a code fence are taken for an example, except during a merge.
@@ -125,17 +129,33 @@ def check_conflict_markers(repo: Repo, path: str, text: str) -> Iterator[Finding
         return
     from warmstart.markdown.document import parse_document, split_lines
 
-    merging = any(name != "bisect" for name in repo.operations_in_progress())
+    merging = any(name != "bisect" for name in logbook.repo.operations_in_progress())
     fenced_lines = set() if merging else parse_document(text).fenced
-    file, backup = shell_path(repo, path), shell_path(repo, f"{path}.conflict")
-    fix = f"sed -i.conflict {_KEEP_BOTH_SIDES} {file} && rm {backup} && git add {file}"
     in_conflict = False
     for number, line in enumerate(split_lines(text), start=1):
         if number not in fenced_lines and re.match(_CONFLICT_MARKER, line.rstrip("\r\n")):
             if not in_conflict or line[0] == "<":
-                message = "a merge conflict is unresolved; the fix keeps both sides"
-                yield Finding("conflict-marker", path, number, message, fix)
+                yield Finding("conflict-marker", path, number, *_conflict_advice(logbook, path))
             in_conflict = line[0] == "<"
+
+
+def _conflict_advice(logbook: Logbook, path: str) -> tuple[str, str]:
+    """Return the message and the fix for a conflict.
+
+    In a landed handoff one side is out of date, and keeping it would reopen closed items.
+    """
+    repo, problem = logbook.repo, "a merge conflict is unresolved; the fix"
+    file, backup = shell_path(repo, path), shell_path(repo, f"{path}.conflict")
+    if path in logbook.handoff_paths():
+        for base in reversed(
+            refs.base_branches(repo, logbook.config.base_branches)
+        ):  # remote first
+            landed = Commit(repo, base.oid).read(path)
+            if landed and b"<<<<<<<" not in landed:
+                message = f"{problem} takes the version that landed on {base.short_name}"
+                return message, f"git checkout {shlex.quote(base.short_name)} -- {file}"
+    fix = f"sed -i.conflict {_KEEP_BOTH_SIDES} {file} && rm {backup} && git add {file}"
+    return f"{problem} keeps both sides", fix
 
 
 def check_hidden_text(repo: Repo, path: str, text: str) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ The rules are `decision-incomplete` and `decision-removed`.
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from warmstart.errors import WarmstartError
+from warmstart.errors import SkippedFiles
 from warmstart.fixes import command_then_add, flag_args, shell_path
 from warmstart.git.history import read_log
 from warmstart.git.snapshots import Commit
@@ -90,10 +90,8 @@ def _identity_keys(decisions: Iterable[Decision]) -> set[str]:
 
 
 def _decisions_if_readable(logbook: Logbook, path: str) -> tuple[Decision, ...]:
-    try:
+    with SkippedFiles():  # say nothing: the change may be the very one that repairs the file
         return logbook.decisions(path)
-    except WarmstartError:  # the change may be the very one that repairs the file
-        return ()
 
 
 def _restore_command(logbook: Logbook, before: str, path: str, decision: Decision) -> str:

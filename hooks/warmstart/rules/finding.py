@@ -83,7 +83,7 @@ def ignored_lines(logbook: Logbook, path: str) -> set[tuple[int, str]]:
 
     A comment covers its own line, and the next one too if it stands alone.
     """
-    data = logbook.snapshot.read(path) or b""
+    data = logbook.read(path) or b""
     if b"warmstart:" not in data.replace(b"\0", b""):  # UTF-16 too
         return set()
     text = logbook.text(path) if logbook.kind(path) else data.decode(errors="replace")

@@ -269,7 +269,7 @@ def _has_script(snapshot: Snapshot, path: str, name: str) -> bool:
 def _read_targets(logbook: Logbook, path: str) -> tuple[str, list[CommandTarget]]:
     cache = logbook.repo.cache
     if logbook.kind(path) == "agents":
-        text = logbook.text(path) or ""
+        text = (logbook.text(path) or "") if logbook.is_readable(path) else ""
         rows = cache.get_or_compute("needs", text, lambda: list(targets_in_markdown(text)))
     else:
         text = (logbook.snapshot.read(path) or b"").decode(errors="replace")

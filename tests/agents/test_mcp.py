@@ -102,3 +102,18 @@ def test_without_the_extra_the_launcher_is_named(project, monkeypatch):
     assert (result.code, result.out) == (2, "")
     assert "`mcp` extra" in result.err
     assert result.err.endswith("fix: .warmstart/run mcp\n")
+
+
+def test_an_unreadable_handoff_is_skipped_and_named(wired):
+    wired.commit("Land it", {"docs/handoffs/old.md": b"caf\xe9\n"})
+
+    async def session(client):
+        calls = {"resume": {}, "check": {}, "recall": {"query": "users"}}
+        calls["handoff"] = {"pending": ["Slow"]}
+        for tool, arguments in calls.items():
+            assert "skipped docs/handoffs/old.md:1" in await call(client, tool, **arguments)
+        assert "Recorded" in await call(client, "decide", title="Cursors", why="stable")
+        assert (await client.list_resources()).resources
+        assert "GET /users" in await read(client, "handoff://PROGRESS")
+
+    converse(wired, session)

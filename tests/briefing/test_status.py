@@ -136,7 +136,7 @@ def test_a_damaged_handoff_or_an_orphan_branch_hides_nothing(project):
     project.commit("Publish", {"index.html": ""})
     project.git("switch", "-q", "main")
     assert names(project) == ["damaged", "pagination"]
-    assert "damaged · handoff unreadable" in project.warmstart("status").out
+    assert "skipped docs/handoffs/2026-01-05-damaged" in project.warmstart("status").err
 
 
 @pytest.mark.parametrize("where", ["the same handoff", "the decision log", "another handoff"])

@@ -80,3 +80,10 @@ def test_an_agent_is_briefed_and_told_what_was_skipped(project):
     reply = project.run("warmstart", "agent-hook", "claude", "start", input=payload).json
     text = reply["hookSpecificOutput"]["additionalContext"]
     assert ("GET /users" in text, f"skipped {LANDED}" in text) == (True, True)
+
+
+def test_tidy_folds_the_other_handoffs_and_leaves_a_bad_one(project):
+    project.commit("Land them", {LANDED: CP1252, "docs/handoffs/good.md": HANDOFF})
+    result = project.warmstart("tidy")
+    assert (result.code, f"skipped {LANDED}" in result.err) == (0, True)
+    assert [(project.path / p).exists() for p in (LANDED, "docs/handoffs/good.md")] == [True, False]

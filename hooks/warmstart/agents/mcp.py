@@ -7,7 +7,7 @@ are its schema.
 import contextlib
 import inspect
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import partial, wraps
 from importlib.metadata import version
 from typing import Annotated, Any
 from urllib.parse import quote
@@ -24,6 +24,7 @@ from warmstart.briefing.resume import build_briefing
 from warmstart.editing.decide import record_decision
 from warmstart.editing.handoff import HandoffChanges, write_handoff
 from warmstart.error_handler import as_user_error
+from warmstart.errors import SkippedFiles
 from warmstart.git.repo import Repo
 from warmstart.logbook.ledger import Ledger
 from warmstart.logbook.lookup import resolve_id
@@ -128,7 +129,7 @@ class _LogbookServer(MCPServer[None]):
 
     async def list_resources(self) -> list[Resource]:
         """List the handoffs and the live decisions."""
-        with _reported_as(partial(MCPError, INTERNAL_ERROR)):
+        with _reported_as(partial(MCPError, INTERNAL_ERROR)), SkippedFiles():
             ledger = Ledger(open_logbook(Repo.find()))
             handoffs = [(handoff_id(p), h.title) for p, h in ledger.handoffs.items() if h.sections]
             decisions = [(d.id, d.title) for d, _ in ledger.decisions() if not d.superseded]
@@ -153,7 +154,7 @@ def build_server() -> _LogbookServer:
             read_only_hint=tool in READ_TOOLS, destructive_hint=False, open_world_hint=False
         )
         server.add_tool(
-            _reported_as(ToolError)(tool),
+            _reported_as(ToolError)(_naming_skipped_files(tool)),
             description=inspect.getdoc(tool),
             annotations=hints,
             structured_output=False,
@@ -174,12 +175,23 @@ def _decision_resource(id: str) -> str:
 
 
 def _read_resource(kind: str, wanted: str) -> str:
-    with _reported_as(ResourceError):
+    with _reported_as(ResourceError), SkippedFiles():
         logbook = open_logbook(Repo.find())
         ids = (document.id for document in searchable_documents(logbook) if document.kind == kind)
         if found := resolve_id(logbook, ids, wanted):
             return text_by_id(logbook, found)
     raise ResourceNotFoundError(f"no {kind} has the id {display_line(wanted, 80)!r}: try recall")
+
+
+def _naming_skipped_files(tool: Callable[..., str]) -> Callable[..., str]:
+    """Wrap a tool so that it goes on without unreadable files, and names them in its result."""
+
+    @wraps(tool)
+    def wrapper(**arguments: object) -> str:
+        with SkippedFiles() as skipped:
+            return "\n".join((tool(**arguments), *skipped.lines()))
+
+    return wrapper
 
 
 @contextlib.contextmanager

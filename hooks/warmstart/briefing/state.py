@@ -240,7 +240,7 @@ def _state_at_commit(
         raise WarmstartError(
             f"there was no logbook yet at commit {commit[:7]}", "name a later commit, or an id"
         )
-    bases = refs.list_branches(repo, logbook.config.base_branches)
+    bases = refs.base_branches(repo, logbook.config.base_branches)
     fork_points = [
         (base.name, fork) for base in bases if (fork := _first_parent_fork(repo, commit, base.oid))
     ]

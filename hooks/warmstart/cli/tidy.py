@@ -251,7 +251,7 @@ def _folding_error(logbook: Logbook, branch: Branch) -> WarmstartError | None:
     A branch with no commits of its own counts too, since a base may only take pull requests.
     """
     repo = logbook.repo
-    bases = refs.list_branches(repo, logbook.config.base_branches)
+    bases = refs.base_branches(repo, logbook.config.base_branches)
     names = [branch.name] if branch.is_base else [ref.name for ref in bases if ref.oid == repo.head]
     if not names:
         base = next((ref.short_name for ref in bases), "main")
@@ -259,29 +259,18 @@ def _folding_error(logbook: Logbook, branch: Branch) -> WarmstartError | None:
         # Not the base itself, which another work tree may have checked out.
         fix = ("git", "switch", "--no-track", "-c", f"tidy-{new_id()}", base)
         return WarmstartError(cause, shlex.join(fix))
-    for ref in _without_forks(bases):
+    for ref in bases:
         if ref.name in names and repo.head and read_log(repo, [ref.oid, f"^{repo.head}"], "-1"):
             cause = f"{ref.short_name} has commits that this checkout lacks"
             return WarmstartError(cause, shlex.join(("git", "merge", ref.short_name)))
     return None
 
 
-def _without_forks(bases: list[refs.Ref]) -> list[refs.Ref]:
-    """Return the local, `origin` and `upstream` branches, or all if neither remote has one.
-
-    Beside those two, another remote is a contributor's or a deployment's.
-    """
-    usual = (refs.LOCAL_PREFIX, f"{refs.REMOTE_PREFIX}origin/", f"{refs.REMOTE_PREFIX}upstream/")
-    found = [ref for ref in bases if ref.full_name.startswith(usual)]
-    return found if any(ref.full_name.startswith(refs.REMOTE_PREFIX) for ref in found) else bases
-
-
 def _landed(logbook: Logbook, uncommitted_paths: set[str]) -> list[str]:
     """Return the committed handoffs, in the order in which they landed."""
     repo = logbook.repo
-    paths = sort_handoffs(
-        logbook, [path for path in logbook.handoff_paths() if path not in uncommitted_paths]
-    )
+    readable = filter(logbook.is_readable, logbook.handoff_paths())
+    paths = sort_handoffs(logbook, [path for path in readable if path not in uncommitted_paths])
     if not paths:
         return []
     options = ("--first-parent", "--diff-merges=first-parent", "--diff-filter=A", "--no-renames")

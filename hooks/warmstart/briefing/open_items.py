@@ -1,0 +1,110 @@
+"""Rank the open items, and find out how old each is."""
+
+import re
+from collections.abc import Sequence
+
+from warmstart.briefing.state import WorkState
+from warmstart.logbook.drift import normalize_item
+from warmstart.logbook.ending import ends_on_landing
+from warmstart.logbook.ledger import OpenItem
+from warmstart.logbook.store import handoff_id
+from warmstart.markdown.inline import code_spans
+
+_URGENT = (
+    r"(?i)\b(?:block(?:ed|er|ers|s|ing)\b|(?:in)?secur|vulnerab|exploit|cve-\d|xss|csrf|ssrf|rce\b"
+    r"|inject(?:ion|able)|traversal|leak|secret|credential|password|un(?:authenticated|authori[sz]ed"
+    r"|encrypted)|auth\w* bypass|data loss)"
+)
+_BROKEN = r"(?i)\b(?:broken|fail)"
+_ADDED_LINE = r"\+\s*(?:(?:[-+*]|\d+[.)])\s)?(.*)"
+_MAX_COMMITS = 2000  # that change a handoff, read to date the items
+
+
+def is_urgent(item: OpenItem) -> bool:
+    """Return whether an item speaks of a blocker or of security."""
+    return bool(re.search(_URGENT, item.text))
+
+
+def is_overtaken(state: WorkState, item: OpenItem) -> bool:
+    """Return whether an item only waits for a landing that has happened."""
+    unlanded = map(handoff_id, (state.progress_path, *state.branch.unlanded))
+    return ends_on_landing(item.text) and item.source not in unlanded
+
+
+def ranked_open_items(state: WorkState) -> list[OpenItem]:
+    """Return every open item: urgent ones, then those on the files in play, then the newest."""
+    items = _newest_first(state, state.ledger.open_items())
+    if len(items) < 2:
+        return items
+    names = {name for path in state.files for name in _names_of(path)}
+
+    def rank(item: OpenItem) -> int:
+        reasons = (
+            is_urgent(item),
+            bool(re.search(_BROKEN, item.text)),
+            not names.isdisjoint(re.findall(r"[\w./-]*[\w/]", item.text)),
+            not names.isdisjoint(_files_of_source(state, item)),
+            True,
+        )
+        return len(reasons) if is_overtaken(state, item) else reasons.index(True)
+
+    return sorted(items, key=rank)
+
+
+def _names_of(path: str) -> list[str]:
+    """Return the ways in which a text can name a file: its path, its name, or its folder."""
+    folder, _, name = path.rpartition("/")
+    return [path, name, f"{folder}/"] if folder else [path]
+
+
+def _files_of_source(state: WorkState, item: OpenItem) -> list[str]:
+    """Return the files that the branch which raised an item changed, until `tidy` folds it."""
+    handoff = state.ledger.handoffs.get(item.path)
+    if not handoff or item.path == state.progress_path:
+        return []
+    return [path for text in handoff.texts("files") for path in code_spans(text)]
+
+
+def _newest_first(state: WorkState, items: Sequence[OpenItem]) -> list[OpenItem]:
+    """Sort items by the handoffs that raised them. File names give the day, history the order."""
+    by_name = {item.source: position for position, item in enumerate(items)}
+    recent = state.recent_handoffs if len({item.path for item in items}) > 1 else []
+    landed = [path for path in recent if path != state.progress_path]
+    by_landing = {path: position for position, path in enumerate(landed)}
+    return sorted(
+        items, key=lambda item: (by_landing.get(item.path, len(landed)), -by_name[item.source])
+    )
+
+
+def times_raised(state: WorkState, items: Sequence[OpenItem]) -> list[int | None]:
+    """Return when each item was first committed, or None if this clone's history does not show it.
+
+    The time is that of the handoff which raised it, wherever `tidy` has moved it since.
+    """
+    keys = [(item.source, normalize_item(item.text.partition("\n")[0])) for item in items]
+
+    def compute() -> list[int | None]:
+        added = _times_added(state) if state.branch.head and keys else {}
+        return [added.get(key) for key in keys]
+
+    cache_key = ascii((state.branch.head, state.repo.is_shallow, keys))
+    return list(state.repo.cache.get_or_compute("raised", cache_key, compute))
+
+
+def _times_added(state: WorkState) -> dict[tuple[str, str], int]:
+    """Return when each line was first added to a handoff, by handoff id and normalized text."""
+    patches = state.repo.git(
+        "-c", "core.quotePath=false", "-c", f"log.showRoot={not state.repo.is_shallow}",
+        "log", f"-{_MAX_COMMITS}", "-p", "-U0", "--no-renames", "--no-ext-diff", "--no-textconv",
+        "--no-color", "--dst-prefix=b/", "--format=time %at", str(state.branch.head),
+        "--", state.logbook.config.paths.handoffs, state.progress_path,
+    )  # fmt: skip
+    times, time, source = {}, 0, ""
+    for line in patches.split("\n"):
+        if line.startswith("time "):
+            time = int(line.removeprefix("time "))
+        elif line.startswith("+++ b/"):
+            source = handoff_id(line.rstrip())
+        elif added := re.match(_ADDED_LINE, line):
+            times[source, normalize_item(added[1])] = time
+    return times

@@ -33,6 +33,8 @@ def test_a_branch_is_briefed_from_its_handoff_and_from_git(project):
         "2. Document it",
         "Pending: The last page returns 500",
         "Tests: no run recorded. Run: .warmstart/run verify",
+        "Git hooks: not installed in this clone, so commits are not checked. "
+        "Fix: .warmstart/run init",
         f"Since the handoff: {clamp[:7]} Clamp the limit",
         "Uncommitted: src/users.py",
         "Avoid: Offsets",
@@ -45,6 +47,7 @@ def test_a_branch_is_briefed_from_its_handoff_and_from_git(project):
     text = resume(project)
     assert project.warmstart("resume", "--format", "json").json == {
         "text": text, "tokens": count_tokens(text), "commits_since": 1, "verified": "none",
+        "plan": None, "unsaved": False,
     }  # fmt: skip
 
 
@@ -76,7 +79,7 @@ def test_a_branch_that_goes_on_after_its_squash_is_told_so(project):
     project.git("switch", "-q", "pagination")
     text = resume(project)
     assert text.startswith("Branch pagination · its handoff has landed\n")
-    assert "To write this branch's own: .warmstart/run handoff" in text
+    assert "Next: take the objective from your task, and record it: .warmstart/run handoff" in text
 
 
 def test_a_team_may_edit_the_progress_file_on_a_branch(project):
@@ -87,20 +90,21 @@ def test_a_team_may_edit_the_progress_file_on_a_branch(project):
 
 
 @pytest.mark.parametrize("how", ["merge", "squash", "rebase"])
-def test_on_a_base_only_the_newest_landing_says_what_is_next(project, how):
+def test_on_a_base_the_newest_landing_leaves_follow_ups(project, how):
     start(project, "zebra", pending=["Stripes are off"])
     start(project, "ant")
     land(project, "zebra", how)
     land(project, "ant", how)
     text = resume(project)
-    assert "Landed last: Finish ant\nNext: 1. Go on with ant\n" in text
+    assert "Landed last: Finish ant\nFollow-ups of `2026-01-05-ant-k3f9`: Go on with ant\n" in text
+    assert "Next: 1. Add the `GET /users` route [may be done: work has landed since]\n" in text
     assert "Go on with zebra" not in text
     assert "Stripes are off" in text
-    assert "Objective in PROGRESS.md (older): Ship the users API" in text
+    assert "Objective: Ship the users API" in text
 
     project.commit("Plan", {"PROGRESS.md": handoff("main", next=["Cut a release"])})
     text = resume(project)
-    assert "Next: 1. Cut a release" in text
+    assert "Next: 1. Cut a release\n" in text
     assert "Landed last:\n- Finish ant" in text
     assert "Go on with" not in text
 
@@ -120,10 +124,10 @@ def test_after_200_landed_handoffs_a_newcomer_still_knows_what_to_do(project):
     import_commits(project, [landing(n) for n in range(1, 201)])
     text = resume(project)
     assert count_tokens(text) <= 1500
-    assert "Landed last: Finish task-200\nNext: 1. Go on with task-200\n" in text
+    assert "Follow-ups of `2026-01-05-task-200-k3f9`: Go on with task-200\n" in text
     assert text.count("Go on with") == 1
-    assert [n for n in range(201) if f"Loose end {n}." in text] == list(range(190, 201))
-    assert "189 older open items (see: .warmstart/run status --items)" in text
+    assert [n for n in range(201) if f"Loose end {n}." in text] == list(range(191, 201))
+    assert "190 older open items (see: .warmstart/run status --items)" in text
     assert "Choice 200" in text
     assert "Choice 7 " not in text
     assert project.warmstart("status", "--items").out.count("Loose end") == 200
@@ -133,8 +137,8 @@ def test_after_tidy_the_newest_still_come_first(project):
     import_commits(project, [landing(n) for n in range(1, 13)])
     assert project.warmstart("tidy").code == 0
     text = resume(project)
-    assert "Next: 1. Go on with task-12\n" in text
-    assert "newest first:\n- Loose end 12. (from `2026-01-05-task-12-k3f9`)\n" in text
+    assert "Follow-ups of `2026-01-05-task-12-k3f9`: Go on with task-12\n" in text
+    assert "Open items:\n- Loose end 12. (from `2026-01-05-task-12-k3f9`)\n" in text
 
 
 def test_decisions_typed_as_bullets_are_shown_once(project):

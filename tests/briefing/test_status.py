@@ -1,3 +1,5 @@
+from unittest.mock import ANY
+
 import pytest
 
 from support.briefing import clone, decision, handoff, land, path_of, start
@@ -26,7 +28,7 @@ def test_each_branch_in_flight_is_described(project):
     assert (work["objective"], work["next"]) == ("Finish pagination", ["Go on with pagination"])
     assert (work["verified"], work["tests"]) == ("none", 'claimed, not verified: "All pass".')
     assert data["overlaps"] == [{"branches": ["pagination", "search"], "files": ["app.py"]}]
-    assert data["open_items"] == [{"text": "Slow start", "source": "PROGRESS"}]
+    assert data["open_items"] == [{"text": "Slow start", "source": "PROGRESS", "time": ANY}]
     assert "Clamp the limit" in [each["subject"] for each in data["checkpoints"]]
     assert data["current"]["name"] == "main"
 

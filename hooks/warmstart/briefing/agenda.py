@@ -10,11 +10,14 @@ from typing import NamedTuple
 
 from warmstart.briefing.state import WorkState
 from warmstart.digest import hexdigest
+from warmstart.errors import WarmstartError
 from warmstart.logbook.drift import normalize_item
 from warmstart.logbook.ending import NO_OBJECTIVE, ends_on_landing, goal_of, is_seeded, outcome_of
 from warmstart.logbook.ledger import filled_items
+from warmstart.logbook.plan import PlanProgress, plan_path, plan_progress
 from warmstart.logbook.store import archive_entries, handoff_id
 from warmstart.markdown.model import Handoff, Item
+from warmstart.text.sanitize import display_line
 
 FOLDED_KEY = "folded"  # in the progress file's metadata: the digest of steps that predate a landing
 
@@ -48,6 +51,25 @@ class Agenda(NamedTuple):
     next: Sequence[Item] = ()
     waiting: Sequence[Item] = ()
     landed: LandedWork | None = None
+
+
+class PlanStatus(NamedTuple):
+    """Hold a plan's progress, and a line that gives it or says why the plan is unreadable."""
+
+    progress: PlanProgress | None = None
+    text: str = ""
+
+
+def plan_status(state: WorkState) -> PlanStatus:
+    """Read the current handoff's plan, if it names one. The result is safe to print."""
+    if not (path := plan_path(state.handoff)):
+        return PlanStatus()
+    try:
+        progress = plan_progress(state.logbook, path)
+    except WarmstartError as error:
+        return PlanStatus(text=display_line(f"unreadable: {error.cause}"))
+    progress = progress._replace(next=progress.next and display_line(progress.next))
+    return PlanStatus(progress, progress.describe())
 
 
 def agenda_of(state: WorkState) -> Agenda:

@@ -1,9 +1,10 @@
 """Build the briefing: what the next session needs to start work, within a token budget."""
 
-import re
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple, TypeVar
 
+from warmstart.briefing.agenda import LandedWork, agenda_of, plan_status
 from warmstart.briefing.budget import (
     SPARE_RANK,
     BriefingSection,
@@ -12,6 +13,7 @@ from warmstart.briefing.budget import (
     fit_to_budget,
 )
 from warmstart.briefing.decisions import describe_dead_end, describe_decision, group_by_relevance
+from warmstart.briefing.open_items import is_overtaken, is_urgent, ranked_open_items
 from warmstart.briefing.overlap import overlap_lines
 from warmstart.briefing.state import WorkState, current_state, find_state, outdated_items
 from warmstart.briefing.verification import VerificationStatus, verification_status
@@ -20,10 +22,14 @@ from warmstart.fixes import warmstart_command
 from warmstart.git.history import LogEntry
 from warmstart.logbook.branch import handoff_owner
 from warmstart.logbook.dead_ends import DeadEnd
+from warmstart.logbook.ending import outcome_of
 from warmstart.logbook.ledger import OpenItem, filled_items, prose_decisions
+from warmstart.logbook.plan import PlanProgress, plan_path
 from warmstart.logbook.store import Logbook, handoff_id
 from warmstart.markdown.model import Decision, Item
 from warmstart.rules import stale_path
+from warmstart.rules.finding import severity_of
+from warmstart.rules.hook_managers import check_installed_hooks
 from warmstart.text.sanitize import display_line, for_display
 from warmstart.text.terminal import format_age, plural
 from warmstart.tokens.count import count_tokens
@@ -33,10 +39,13 @@ _RANKS = {
     "next step": (0, 40, 42, 60),
     "test state": (1,),
     "pending item": (2, 14, 15, 28),
+    "urgent open item": (16, 29, 30, 38),
     "warning": (19,),
     "heading": (20,),
     "objective": (21, 41, 70),
+    "progress line": (22,),
     "notice": (31,),
+    "waiting item": (32, 47),
     "changed file": (33, 33, 33, 56),
     "commit": (34, 43, 44, 72),
     "dead end": (35, 46, 62),
@@ -48,7 +57,7 @@ _RANKS = {
     "overlap": (45, 58),
     "file name": (48,),
     "done item": (52, 54, 76),
-    "older goal": (53, 78),
+    "follow-up": (53, 78),
     "landed handoff": (55, 77),
     "skill": (57,),
     "general decision": (69, 69, 69, 80),
@@ -64,7 +73,7 @@ _DECISION_WIDTH = 600  # bytes; enough to reach the rejected options
 _MIN_DECISION_TOKENS = 4  # bounds how many decisions are worth formatting
 _MAX_STALE_CHECKS = 12  # files searched for stale paths: each can cost a `git blame`
 
-_BLOCKER = r"(?i)\b(?:block(?:ed|er|s|ing)|broken|fail)"
+_MAY_BE_DONE = " [may be done: work has landed since]"
 _HANDOFF_FLAGS = ' --objective "…" --exit "…" --done "…" --next "…"'
 _UNSHALLOW = "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"
 
@@ -77,6 +86,8 @@ class Briefing(NamedTuple):
     text: str
     commits_since: int
     verified: VerdictState
+    plan: PlanProgress | None = None
+    unsaved: bool = False
 
     @property
     def tokens(self) -> int:
@@ -85,7 +96,8 @@ class Briefing(NamedTuple):
 
     def as_data(self) -> dict[str, object]:
         """Return what `--format json` prints."""
-        return {"text": self.text, "tokens": self.tokens, **self._asdict()}
+        plan = self.plan._asdict() if self.plan else None
+        return {"text": self.text, "tokens": self.tokens, **self._asdict(), "plan": plan}
 
 
 def build_briefing(
@@ -102,7 +114,9 @@ def build_briefing(
     budget = logbook.config.budgets.briefing if budget is None else budget
     builder = _BriefingBuilder(state, tests, _ItemFormatter(state, outdated), budget)
     command = display_line(warmstart_command(logbook.repo, "resume", *filter(None, [target])))
-    return Briefing(builder.fit(command), len(state.drift.commits), tests.state)
+    return Briefing(
+        builder.fit(command), len(state.drift.commits), tests.state, builder.plan.progress
+    )
 
 
 class _ItemFormatter:
@@ -140,7 +154,8 @@ class _ItemFormatter:
 
     def open_item(self, item: OpenItem) -> str:
         """Format an open item of another handoff, naming that handoff."""
-        return self.pending(item._replace(item=item.item._replace(text=item.text_with_origin)))
+        text = self.pending(item._replace(item=item.item._replace(text=item.text_with_origin)))
+        return f"[its branch has landed] {text}" if is_overtaken(self._state, item) else text
 
     def decision(self, decision: Decision) -> str:
         """Format a decision with its reason, its rejected options and its checks."""
@@ -160,9 +175,9 @@ class _ItemFormatter:
 
     def landed_handoff(self, path: str) -> str:
         """Format the objective and the id of a landed handoff."""
-        handoff = self._state.logbook.handoff(path)
-        objectives = [item.text for item in filled_items(handoff, "objective")] or [handoff.title]
-        return display_line(f"{objectives[0]} (`{handoff_id(path)}`)")
+        work = LandedWork(handoff_id(path), self._state.logbook.handoff(path))
+        left = f", {plural(len(work.follow_ups), 'follow-up')}" if work.follow_ups else ""
+        return display_line(f"{work.summary} (`{work.id}`{left})")
 
     def _stale_paths(self, path: str) -> list[stale_path.StalePath]:
         state = self._state
@@ -190,6 +205,7 @@ class _BriefingBuilder:
     ) -> None:
         self._state, self._tests, self._formatter = state, tests, formatter
         self._sample_size = max(_SAMPLE_SIZE, budget // _TOKENS_PER_SAMPLE_LINE)
+        self._agenda, self.plan = agenda_of(state), plan_status(state)
         self._own_items, self._other_items = _own_and_other_items(state)
         self._budget, self._groups = budget, group_by_relevance(state)
 
@@ -209,7 +225,8 @@ class _BriefingBuilder:
         return [
             _section("", "heading", [_heading(self._state)]),
             _section("Unfinished", "warning", [_operation_in_progress(self._state) or ""]),
-            *self._plan(),
+            *self._work_at_hand(),
+            *self._landed_work(),
             *self._repository(),
             *self._advice(),
         ]
@@ -217,44 +234,56 @@ class _BriefingBuilder:
     def _sections_after_decisions(self) -> list[BriefingSection]:
         return [
             *self._other_work(),
-            _section("Handoff file", "file name", [display_line(self._state.shown_path or "")]),
+            _section("Handoff file", "file name", [display_line(self._state.path or "")]),
         ]
 
-    def _plan(self) -> Iterator[BriefingSection]:
-        """Yield the objective, the next steps and the pending items."""
-        state, formatter = self._state, self._formatter
-        label = "Landed last" if state.landed_path else "Objective"
-        yield _section(label, "objective", formatter.field(state.shown_path, "objective"))
-        steps = formatter.field(state.shown_path, "next") or formatter.field(state.path, "next")
-        if steps:
+    def _work_at_hand(self) -> Iterator[BriefingSection]:
+        """Yield the objective, the next steps, the progress, and what is pending or awaited."""
+        state, agenda, formatter = self._state, self._agenda, self._formatter
+        format_item = partial(formatter.item, state.path or "")
+        yield _section("Objective", "objective", map(format_item, agenda.objective))
+        caveat = _MAY_BE_DONE if agenda.landed else ""
+        if steps := [format_item(step) + caveat for step in agenda.next]:
             yield _section("Next", "next step", steps, "numbers")
         else:
             yield _section("Next", "next step", [self._no_next_step()])
-        pending = sorted(self._own_items, key=lambda item: not re.search(_BLOCKER, item.text))
-        yield _section("Pending", "pending item", map(formatter.pending, pending))
-        if state.is_work_tree and (
-            _is_inherited(state) or (state.landed_path and not state.branch.is_base)
-        ):
-            yield _section(
-                "To write this branch's own", "notice", [self._command("handoff") + _HANDOFF_FLAGS]
-            )
+        yield _section("Plan", "progress line", [self.plan.text])
+        yield _section("Plan file", "notice", [display_line(plan_path(state.handoff) or "")])
+        yield _section("Pending", "pending item", map(formatter.pending, self._own_items))
+        yield _section("Waiting", "waiting item", map(format_item, agenda.waiting))
+        if state.is_work_tree and _is_inherited(state):
+            write = self._command("handoff") + _HANDOFF_FLAGS
+            yield _section("To write this branch's own", "notice", [write])
 
     def _no_next_step(self) -> str:
         """Return what to do when the handoff gives no next step."""
-        state, path = self._state, self._state.shown_path
+        state, path = self._state, self._state.path
+        write = self._command("handoff") + _HANDOFF_FLAGS
+        take_task = f"take the objective from your task, and record it: {write}"
         if not path or not state.logbook.snapshot.exists(path):
-            if state.is_past:
-                return "no handoff had been written"
-            write = self._command("handoff") + _HANDOFF_FLAGS
-            return f"take the objective from your task, and record it: {write}"
-        fields = {section.field for section in state.logbook.handoff(path).sections}
+            return "no handoff had been written" if state.is_past else take_task
+        fields = {section.field for section in state.handoff.sections}
         if not fields:
             return display_line(f"read {path}, in which no handoff field was recognised")
         if "next" not in fields:
             return display_line(f"read {path}, in which no next step was recognised, or ask")
+        if outcome := outcome_of(state.handoff):
+            return f"nothing: this work is {outcome}"
+        if self.plan.progress and self.plan.progress.next:
+            return "follow the plan"
+        if not self._agenda.objective and not state.is_past:
+            return take_task
         if self._other_items:
             return "none recorded. Ask what to do, or take an open item"
         return "none recorded. Ask what to do"
+
+    def _landed_work(self) -> Iterator[BriefingSection]:
+        """Yield the work that landed after the current handoff, and the steps that it left."""
+        if work := self._agenda.landed:
+            yield _section("Landed last", "objective", [display_line(work.summary)])
+            format_item = partial(self._formatter.item, self._state.landed_path or "")
+            label = display_line(f"Follow-ups of `{work.id}`")
+            yield _section(label, "follow-up", map(format_item, work.follow_ups))
 
     def _repository(self) -> Iterator[BriefingSection]:
         """Yield the state of the tests, and what has changed since the handoff."""
@@ -263,6 +292,7 @@ class _BriefingBuilder:
         run = f" Run: {self._command('verify')}" if needs_run else ""
         yield _section("Tests", "test state", [tests.describe() + run])
         yield _section("Unknown", "notice", [unknown_history(state) or ""])
+        yield _section("Git hooks", "notice", _missing_hooks(state))
         label = "Since the handoff" if state.shown_path else "Commits on this branch"
         head = state.branch.head
         log_command = f"git log {head[:12]}" if head and state.is_past else "git log"
@@ -283,10 +313,10 @@ class _BriefingBuilder:
 
     def _advice(self) -> Iterator[BriefingSection]:
         """Yield what to avoid, what to read, the skills to use, and what is done."""
-        path, formatter = self._state.shown_path, self._formatter
+        path, current, formatter = self._state.shown_path, self._state.path, self._formatter
         yield _section("Avoid", "dead end", formatter.field(path, "avoid"))
-        yield _section("Read first", "reading tip", formatter.field(path, "read"))
-        yield _section("Skills", "skill", formatter.field(path, "skills"), "inline")
+        yield _section("Read first", "reading tip", formatter.field(current, "read"))
+        yield _section("Skills", "skill", formatter.field(current, "skills"), "inline")
         done = formatter.field(path, "done")[::-1]
         label = "Done, last first" if len(done) > 1 else "Done"
         if path and len(done) > 2 * _SAMPLE_SIZE and self._state.is_work_tree:  # as after `tidy`
@@ -345,19 +375,16 @@ class _BriefingBuilder:
     def _other_work(self) -> Iterator[BriefingSection]:
         """Yield others' open items, overlapping branches, and older handoffs."""
         state, formatter = self._state, self._formatter
-        label = "Open items, newest first" if len(self._other_items) > 1 else "Open item"
+        urgent = [item for item in self._other_items if is_urgent(item)]
+        rest = [item for item in self._other_items if not is_urgent(item)]
         list_all = self._command("status", "--items")
-        yield self._sampled_section(
-            label, "older open item", self._other_items, formatter.open_item, list_all
-        )
+        for label, noun, items in (
+            ("Open blockers and security items", "urgent open item", urgent),
+            ("Open items" if len(rest) > 1 else "Open item", "older open item", rest),
+        ):
+            yield self._sampled_section(label, noun, items, formatter.open_item, list_all)
         yield _section("Also in flight", "overlap", overlap_lines(state))
-        if state.path and state.landed_path:  # shown for its wider view, though it is older
-            name, goals = display_line(state.path), formatter.field(state.path, "objective")
-            yield _section(f"Objective in {name} (older)", "older goal", goals)
-            if formatter.field(state.landed_path, "next"):
-                label = f"Next in {name} (older, may be done)"
-                yield _section(label, "older goal", formatter.field(state.path, "next"), "numbers")
-        label = "Landed before that" if state.landed_path else "Landed last"
+        label = "Landed before that" if self._agenda.landed else "Landed last"
         yield _section(
             label, "landed handoff", map(formatter.landed_handoff, _recently_landed(state))
         )
@@ -437,6 +464,16 @@ def _operation_in_progress(state: WorkState) -> str | None:
     return f"a {names[0]} is in progress. See: git status" if names and state.is_work_tree else None
 
 
+def _missing_hooks(state: WorkState) -> list[str]:
+    """Say how to install this clone's git hooks, if they are missing and that rule is on."""
+    findings = check_installed_hooks(state.repo) if state.is_work_tree else ()
+    return [
+        display_line(f"not installed in this clone, so commits are not checked. Fix: {finding.fix}")
+        for finding in findings
+        if severity_of(state.logbook.config, finding.rule, finding.path) != "off"
+    ]
+
+
 def _has_no_merge_base(state: WorkState) -> bool:
     return bool(state.branch.head) and not state.branch.is_base and not state.branch.merge_bases
 
@@ -465,29 +502,17 @@ def _describe_age(state: WorkState) -> str:
     return f"at least {commits} old" if drift.commits else "of unknown age"
 
 
-def sorted_open_items(state: WorkState) -> list[OpenItem]:
-    """Return every open item, newest first. File names give the day, history the order in it."""
-    items = state.ledger.open_items()
-    if len({item.path for item in items}) < 2:
-        return _newest_source_first(items)
-    landed = [path for path in state.recent_handoffs if path != state.progress_path]
-    positions = {path: position for position, path in enumerate(landed)}
-    return sorted(
-        _newest_source_first(items), key=lambda item: positions.get(item.path, len(positions))
-    )
-
-
 def _own_and_other_items(state: WorkState) -> tuple[list[OpenItem], list[OpenItem]]:
     """Split the open items into this handoff's and the rest, by where each was raised.
 
     `tidy` moves other handoffs' items into the progress file, which does not make them its own.
     """
-    paths = [path for path in (state.path, state.landed_path) if path]
-    names, files = set(map(handoff_id, paths)), set(paths) - {state.progress_path}
     own: list[OpenItem] = []
     others: list[OpenItem] = []
-    for item in sorted_open_items(state):
-        (own if item.source in names or item.path in files else others).append(item)
+    for item in ranked_open_items(state):
+        is_in_own_file = item.path == state.path != state.progress_path
+        is_own = is_in_own_file or item.source == handoff_id(state.path or "")
+        (own if is_own else others).append(item)
     return own, others
 
 
@@ -501,8 +526,3 @@ def _recently_landed(state: WorkState) -> list[str]:
     newest_first = dict.fromkeys([*state.recent_handoffs, *reversed(handoffs)])
     others = handoffs.keys() - {state.progress_path, state.shown_path}
     return [path for path in newest_first if path in others][:_MAX_LANDED]
-
-
-def _newest_source_first(items: Sequence[OpenItem]) -> list[OpenItem]:
-    positions = {item.source: position for position, item in enumerate(items)}
-    return sorted(items, key=lambda item: -positions[item.source])

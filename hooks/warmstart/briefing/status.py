@@ -7,10 +7,11 @@ from functools import partial
 from itertools import combinations
 from typing import Any, NamedTuple
 
+from warmstart.briefing.agenda import agenda_of, plan_status
 from warmstart.briefing.decisions import decision_with_reason
+from warmstart.briefing.open_items import ranked_open_items, times_raised
 from warmstart.briefing.resume import (
     describe_handoff,
-    sorted_open_items,
     unknown_history,
 )
 from warmstart.briefing.state import RECENT_COMMITS, WorkState, current_state
@@ -23,6 +24,7 @@ from warmstart.git.refs import Ref
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.branch import base_commits, branch_state_at, handoff_owner
+from warmstart.logbook.ending import outcome_of
 from warmstart.logbook.in_flight import (
     DORMANT_AFTER,
     BranchTip,
@@ -33,6 +35,7 @@ from warmstart.logbook.in_flight import (
 )
 from warmstart.logbook.ledger import filled_items, prose_decisions
 from warmstart.logbook.store import Logbook, find_logbook, handoff_id
+from warmstart.markdown.model import Item
 from warmstart.text.sanitize import display_line
 
 _MAX_WIDTH = 1000  # characters of any one item: a job summary holds 1 MiB at most
@@ -59,6 +62,11 @@ class BranchStatus(NamedTuple):
     avoid: Sequence[str] = ()
     uncommitted: Sequence[str] = ()
     unknown: str | None = None
+    author: str | None = None
+    outcome: str | None = None  # "finished" or "abandoned"
+    waiting: Sequence[str] = ()
+    follow_ups: Sequence[str] = ()  # of work that landed after the handoff
+    plan: str = ""
 
 
 class _UnlandedBranch(NamedTuple):
@@ -78,10 +86,11 @@ class Overlap(NamedTuple):
 
 
 class OpenItemSummary(NamedTuple):
-    """Hold an open item's text, and the id of the handoff that raised it."""
+    """Hold an open item's text, the id of the handoff that raised it, and when."""
 
     text: str
     source: str
+    time: int | None  # seconds since the epoch; None if no commit shows it
 
 
 class CheckpointCommit(NamedTuple):
@@ -133,15 +142,15 @@ def gather_status(
     branches = branch_tips(logbook)
     checked = branches if include_dormant else _recent_branches(branches)
     unlanded = list(_unlanded_branches(current, current_status, checked, bases))
-    items = sorted_open_items(current)
+    items = ranked_open_items(current)
     heads = [head for head in (current.branch.head, *(branch.head for branch in unlanded)) if head]
     return StatusReport(
         current_status,
         [branch.status for branch in unlanded],
         _find_overlaps(logbook.repo, unlanded, bases),
         [
-            OpenItemSummary(display_line(item.text, _MAX_WIDTH), display_line(item.source))
-            for item in items
+            OpenItemSummary(display_line(item.text, _MAX_WIDTH), display_line(item.source), raised)
+            for item, raised in zip(items, times_raised(current, items), strict=True)
         ],
         _checkpoints(logbook, heads),
         len({tip.local_name for tip in branches} - {tip.local_name for tip in checked}),
@@ -151,10 +160,10 @@ def gather_status(
 def _branch_status(state: WorkState, name: str = "") -> BranchStatus:
     """Return what the state's handoff says, and how far it can be trusted."""
     path, handoff = state.shown_path, state.shown_handoff
-    tests = verification_status(state)
+    tests, agenda = verification_status(state), agenda_of(state)
 
-    def texts(field: str) -> list[str]:
-        return [display_line(item.text, _MAX_WIDTH) for item in filled_items(handoff, field)]
+    def texts(items: Sequence[Item]) -> list[str]:
+        return [display_line(item.text, _MAX_WIDTH) for item in items]
 
     return BranchStatus(
         name=display_line(name or _branch_name(state), _MAX_WIDTH),
@@ -165,15 +174,29 @@ def _branch_status(state: WorkState, name: str = "") -> BranchStatus:
         commits_since=len(state.drift.commits),
         verified=tests.state,
         tests=tests.describe(),
-        objective=" ".join(texts("objective"))[:_MAX_WIDTH],
-        next=texts("next"),
-        pending=texts("pending"),
-        done=texts("done"),
+        objective=" ".join(texts(agenda.objective))[:_MAX_WIDTH],
+        next=texts(agenda.next),
+        pending=texts(filled_items(handoff, "pending")),
+        done=texts(filled_items(handoff, "done")),
         decisions=[display_line(text, _MAX_WIDTH) for text in _live_decisions(state)],
-        avoid=texts("avoid"),
+        avoid=texts(filled_items(handoff, "avoid")),
         uncommitted=[display_line(change.path) for change in state.uncommitted_changes],
         unknown=unknown_history(state),
+        author=_author(state),
+        outcome=outcome_of(state.handoff) if state.path == state.branch.own else None,
+        waiting=texts(agenda.waiting),
+        follow_ups=texts(agenda.landed.follow_ups) if agenda.landed else [],
+        plan=plan_status(state).text[:_MAX_WIDTH],
     )
+
+
+def _author(state: WorkState) -> str | None:
+    """Return who last updated a branch's handoff, or else who made its last commit."""
+    branch = state.branch
+    if branch.is_base or not branch.head or branch.head in branch.merge_bases:
+        return None
+    commit = (branch.own and state.drift.last_update) or state.recent_commits[0]
+    return display_line(commit.author, _MAX_WIDTH)
 
 
 def _live_decisions(state: WorkState) -> list[str]:
@@ -230,7 +253,9 @@ def _unlanded_branches(
     seen = set()
     for state, status in ((current, current_status), *_other_work_trees(logbook)):
         files = _unlanded_in_work_tree(logbook, state, branches, bases)
-        if files or state.uncommitted_changes:
+        if status.outcome == "abandoned":
+            seen.add(state.branch.name)
+        elif files or state.uncommitted_changes:
             seen.add(state.branch.name)
             yield _UnlandedBranch(
                 status, state.branch.head, {*files, *state.uncommitted_code}, state.uncommitted_code
@@ -241,9 +266,9 @@ def _unlanded_branches(
         ):
             seen.add(tip.local_name)
             build_state = partial(_state_at_tip, logbook, tip.local_name, tip.ref.oid, bases, files)
-            yield _UnlandedBranch(
-                _status_or_error(tip.ref.short_name, build_state), tip.ref.oid, set(files)
-            )
+            status = _status_or_error(tip.ref.short_name, build_state)
+            if status.outcome != "abandoned":
+                yield _UnlandedBranch(status, tip.ref.oid, set(files))
 
 
 def _unlanded_at_tip(

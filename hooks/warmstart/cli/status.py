@@ -1,5 +1,5 @@
-"""Show each branch and work tree in flight, with its objective, next step, age and test state;
-the files that two of them both change; the open items; and the recent checkpoints.
+"""Show each branch and work tree in flight, with its objective, next step, author, age and test
+state; the files that two of them both change; the open items; and the recent checkpoints.
 """
 
 import argparse
@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TextIO
 
-from warmstart.briefing.status import BranchStatus, StatusReport, gather_status
+from warmstart.briefing.status import BranchStatus, OpenItemSummary, StatusReport, gather_status
 from warmstart.cli.output import add_format_option, print_json
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import open_logbook
@@ -21,7 +21,15 @@ EXAMPLES = (
     'warmstart status --current --format markdown >> "$GITHUB_STEP_SUMMARY"',
 )
 
-_LIST_FIELDS = ("next", "pending", "done", "decisions", "avoid")
+_LIST_TITLES = {
+    "next": "Next",
+    "waiting": "Waiting",
+    "pending": "Pending",
+    "follow_ups": "Follow-ups of landed work",
+    "done": "Done",
+    "decisions": "Decisions",
+    "avoid": "Avoid",
+}
 
 _MAX_MARKDOWN_ITEMS = 30  # of one list
 # What a host would turn into a link, a mention, a reference or an emoji, escaped or not.
@@ -121,11 +129,9 @@ def _escape_character(match: re.Match[str]) -> str:
 
 def _markdown_current(status: BranchStatus) -> Iterator[str]:
     yield f"## Handoff of {as_code(status.name)}"
-    yield _markdown_facts(status, with_next=False)
-    for field in _LIST_FIELDS:
-        yield from _markdown_list(
-            field.title(), getattr(status, field), "1." if field == "next" else "-"
-        )
+    yield _markdown_facts(status._replace(next=(), waiting=()))
+    for field, title in _LIST_TITLES.items():
+        yield from _markdown_list(title, getattr(status, field), "1." if field == "next" else "-")
 
 
 def _markdown_report(report: StatusReport, all_items: bool) -> Iterator[str]:
@@ -140,7 +146,10 @@ def _markdown_report(report: StatusReport, all_items: bool) -> Iterator[str]:
         f"{_markdown_names(overlap.files)}: {_markdown_names(overlap.branches)}"
         for overlap in report.overlaps
     ]
-    items = [f"{item.text} (from {as_code(item.source)})" for item in report.open_items]
+    items = [
+        f"{item.text} (from {as_code(item.source)}){_age_suffix(item)}"
+        for item in report.open_items
+    ]
     commits = [
         f"`{commit.commit[:7]}` {commit.subject} · {format_age(commit.time)} ago"
         f" · tests: {commit.verified}"
@@ -153,10 +162,25 @@ def _markdown_report(report: StatusReport, all_items: bool) -> Iterator[str]:
     yield from _markdown_list("Recent checkpoints", commits, heading="##")
 
 
-def _markdown_facts(status: BranchStatus, with_next: bool = True) -> str:
-    facts = {
+def _work_facts(status: BranchStatus) -> dict[str, str]:
+    """Return what a summary in either format says of the work, by label."""
+    ended = f"nothing: this work is {status.outcome}" if status.outcome else ""
+    return {
         "Objective": status.objective,
-        "Next": status.next[0] if status.next and with_next else "",
+        "Next": status.next[0] if status.next else ended,
+        "Waiting": "; ".join(status.waiting),
+        "Plan": status.plan,
+    }
+
+
+def _age_suffix(item: OpenItemSummary) -> str:
+    return f" · {format_age(item.time)} old" if item.time else ""
+
+
+def _markdown_facts(status: BranchStatus) -> str:
+    facts = {
+        **_work_facts(status),
+        "Author": status.author,
         "Tests": status.tests,
         "State": status.state,
         "Uncommitted": _markdown_names(status.uncommitted),
@@ -197,7 +221,7 @@ def _detect_terminal(stream: TextIO) -> _Terminal:
 def _format_text(
     report: StatusReport, terminal: _Terminal, *, current_only: bool, all_items: bool
 ) -> str:
-    """Format the report for a terminal, with only the newest open items unless `all_items`."""
+    """Format the report for a terminal, with only the first open items unless `all_items`."""
     rows = _current_rows(report.current) if current_only else _report_rows(report, all_items)
     return "\n".join(line for row in rows for line in _render_row(row, terminal))
 
@@ -219,11 +243,12 @@ def _report_rows(report: StatusReport, all_items: bool) -> Iterator[_Row]:
     ]
     yield from _list_rows("Changed by more than one", overlaps)
     items = [
-        f"{one_line(item.text, _MAX_TEXT_WIDTH)} (from {item.source})" for item in report.open_items
+        f"{one_line(item.text, _MAX_TEXT_WIDTH)} (from {item.source}){_age_suffix(item)}"
+        for item in report.open_items
     ]
     if not all_items and len(items) > _MAX_TERMINAL_ITEMS + 1:
         items[_MAX_TERMINAL_ITEMS:] = [
-            f"and {len(items) - _MAX_TERMINAL_ITEMS:,} older; --items lists them"
+            f"and {len(items) - _MAX_TERMINAL_ITEMS:,} more; --items lists them"
         ]
     yield from _list_rows("Open items", items)
     commits = [
@@ -244,8 +269,8 @@ def _summary_rows(status: BranchStatus, current: BranchStatus) -> Iterator[_Row]
         else ""
     )
     facts = {
-        "Objective": status.objective,
-        "Next": status.next[0] if status.next else "",
+        **_work_facts(status),
+        "Author": status.author or "",
         "Last commit": last_commit,
         "Work tree": (status.worktree or "") if status is not current else "",
         "Uncommitted": abbreviate_list(status.uncommitted),
@@ -259,10 +284,10 @@ def _summary_rows(status: BranchStatus, current: BranchStatus) -> Iterator[_Row]
 
 
 def _current_rows(status: BranchStatus) -> Iterator[_Row]:
-    without_next = status._replace(next=())
-    yield from _summary_rows(without_next, without_next)
-    for field in _LIST_FIELDS:
-        yield from _list_rows(field.title(), getattr(status, field))
+    without_lists = status._replace(next=(), waiting=())
+    yield from _summary_rows(without_lists, without_lists)
+    for field, title in _LIST_TITLES.items():
+        yield from _list_rows(title, getattr(status, field))
 
 
 def _list_rows(title: str, texts: Sequence[str]) -> list[_Row]:

@@ -10,7 +10,6 @@ from support.session_databases import DATABASE_FORMATS, FORMATS, save_tables
 from support.sessions import LINE_FORMATS
 from support.transcripts import save
 from warmstart.cli.cost import costs_json, costs_text, transcript_costs
-from warmstart.transcripts.discovery import UnknownFormatError
 from warmstart.transcripts.usage import latest_usage
 
 ODD = [None, True, -1, 1.5, 2**62, float("nan"), float("inf"), "", "7", "0001-01-01", "a\0b"]
@@ -40,10 +39,8 @@ def test_wrong_types_never_crash(tmp_path_factory, kind, changes):
 
     use = latest_usage(path)
     assert use is None or (type(use.tokens) is int and use.tokens > 0)
-    try:
-        costs = transcript_costs([path])
-    except UnknownFormatError:
-        assert kind == "pi"  # only its header tells it
-        return
+    if kind in LINE_FORMATS:  # the changes may have hit every key that tells the format
+        save(path, [*data, *LINE_FORMATS[kind]("/app")])
+    costs = transcript_costs([path])
     assert costs_text(costs)
     assert json.dumps(costs_json(costs), allow_nan=False)

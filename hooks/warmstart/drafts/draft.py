@@ -101,9 +101,9 @@ def clean_draft(draft: Draft, roots: RepoRoots) -> Draft:
     Secrets, hidden text and machine-specific paths are removed.
     """
 
-    def clean_line(text: str, width: int = MAX_ITEM_LENGTH) -> str:
-        text = for_storage(one_line(roots.shorten_paths(for_storage(text)), width))
-        return "" if is_filler(text) else text
+    def clean_line(original: str, width: int = MAX_ITEM_LENGTH) -> str:
+        text = for_storage(one_line(roots.shorten_paths(for_storage(original)), width))
+        return "" if is_filler(text) or not any(map(str.isprintable, original)) else text
 
     files = _clean_items(roots.relative_path, draft.files)
     decisions = (_clean_decision(decision, clean_line) for decision in draft.decisions[:MAX_ITEMS])

@@ -16,6 +16,7 @@ from warmstart.git.snapshots import Index
 from warmstart.logbook.store import Logbook
 from warmstart.rules import wiring
 from warmstart.rules.finding import Finding, Report, apply_severities
+from warmstart.rules.gitlab import check_gitlab_workflow
 
 _PACKAGE_JSON = "package.json"
 _NO_TESTS_YET = 'echo "no tests yet"; exit 5'
@@ -37,6 +38,7 @@ def check_bootstrap(logbook: Logbook) -> Report:
     """Check the contract, the wiring, and the commands in `init.sh` and the agents' file."""
     paths = logbook.config.paths
     findings = [*check_contract(logbook), *wiring.check_wiring(logbook)]
+    findings += check_gitlab_workflow(logbook.snapshot)
     for path in (paths.agents, paths.init):
         findings += check_stale_commands(logbook, path)
     return Report(apply_severities(logbook, findings))

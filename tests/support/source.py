@@ -9,7 +9,7 @@ import pytest
 from support.project import Project
 
 ROOT = Path(__file__).parents[2]
-TEMPLATE = ("copier.yml", "copier-template")
+TEMPLATE = ("copier.yml", "copier-template", ".gitattributes")
 PRODUCT = (
     *TEMPLATE, "hooks", "scripts", "pyproject.toml", "hatch_build.py",
     ".pre-commit-hooks.yaml", "README.md", "LICENSE",

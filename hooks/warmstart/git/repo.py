@@ -143,9 +143,14 @@ class Repo:
             out, err = process.communicate(input)
         return subprocess.CompletedProcess(args, process.returncode, out, err)
 
+    def close(self) -> None:
+        """End the git processes. Windows cannot remove a folder in which one is running."""
+        self._objects.close()
+        self.__del__()
+
     def __del__(self) -> None:
-        for process in self._prefetched.values():
-            process.communicate()
+        while self._prefetched:
+            self._prefetched.popitem()[1].communicate()
 
 
 # Each of these overrides a setting with which a user can change what git prints.

@@ -33,7 +33,8 @@ _LOCK_FILES = (
     "pnpm-lock.yaml", "packages.lock.json", "pylock.toml", "go.sum", "go.work.sum",
 )  # fmt: skip
 _DEPENDENCY_BOTS = (
-    "dependabot[bot]", "dependabot-preview[bot]", "renovate[bot]", "Renovate Bot",
+    "*dependabot*[bot]", "dependabot", "dependabot@*",
+    "*renovate*[bot]", "*renovate*bot", "*renovate", "renovate@*", "*@renovateapp.com",
     "pre-commit-ci[bot]", "depfu[bot]", "snyk-bot", "pyup-bot", "Scala Steward",
 )  # fmt: skip
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from warmstart.text.globs import matches
+from warmstart.text.globs import path_matches
 
 PATHS = ["a.md", "src/a.md", "src/a.py", "src/api/v1/a.py", "docs/a.py", "src/docs/a.py", "x/src"]
 
@@ -25,25 +25,25 @@ PATHS = ["a.md", "src/a.md", "src/a.py", "src/api/v1/a.py", "docs/a.py", "src/do
 def test_a_pattern_means_what_it_means_to_git(blank, pattern):
     blank.write({**dict.fromkeys(PATHS, ""), ".git/info/exclude": pattern})
     ignored = blank.git("ls-files", "--others", "--ignored", "--exclude-standard").splitlines()
-    assert sorted(path for path in PATHS if matches([pattern], path)) == ignored
+    assert sorted(path for path in PATHS if path_matches([pattern], path)) == ignored
 
 
 def test_the_last_match_wins():
-    assert not matches(["*.md", "!prompts/"], "prompts/a.md")
-    assert matches(["!prompts/", "*.md"], "prompts/a.md")
+    assert not path_matches(["*.md", "!prompts/"], "prompts/a.md")
+    assert path_matches(["!prompts/", "*.md"], "prompts/a.md")
 
 
 def test_a_name_with_brackets_matches_itself():
-    assert matches(["pages/[id].tsx"], "pages/[id].tsx")
+    assert path_matches(["pages/[id].tsx"], "pages/[id].tsx")
 
 
 def test_a_leading_dot_names_the_top_folder():
-    assert matches(["./gen.py"], "gen.py")
-    assert not matches(["./gen.py"], "src/gen.py")
+    assert path_matches(["./gen.py"], "gen.py")
+    assert not path_matches(["./gen.py"], "src/gen.py")
 
 
 def test_many_stars_end_in_an_answer():
-    assert not matches(["*a" * 40 + "b"], "a" * 200)
+    assert not path_matches(["*a" * 40 + "b"], "a" * 200)
 
 
 NAMES = ["a", "b", "ab", "a.b", "B1", "é", "-", "]", "^", "!a", "#a", "a ", "*"]
@@ -74,4 +74,4 @@ PATTERNS = st.builds(
 def test_generated_patterns_agree_with_git_check_ignore(blank, patterns):
     blank.write({".git/info/exclude": "\n".join(patterns) + "\n"})
     result = blank.run("git", "check-ignore", "--stdin", "-z", input="\0".join(TREE))
-    assert [path for path in TREE if matches(patterns, path)] == result.out.split("\0")[:-1]
+    assert [path for path in TREE if path_matches(patterns, path)] == result.out.split("\0")[:-1]

@@ -14,6 +14,7 @@ from warmstart.git.fingerprint import commit_fingerprint
 from warmstart.git.history import Change, LogEntry, iter_log, read_log
 from warmstart.logbook.branch import Branch, sort_handoffs
 from warmstart.logbook.store import Logbook
+from warmstart.logbook.waivers import waiver_reason
 from warmstart.markdown.model import Handoff
 from warmstart.markdown.vocabulary import is_filler
 from warmstart.text.lines import decode_file, split_lines
@@ -30,13 +31,16 @@ _DATE_OR_TIME = (
     rf"|{_MONTH} {_DAY},? \d{{4}}|\b{_DAY} {_MONTH},? \d{{4}}"
     r"|\d\d?:\d\d(?::\d\d)?(?: ?(?:z|utc|am|pm)\b)?"
 )
-
-_WAIVER = r"(?im)^ {0,3}handoff:[ \t]*none[ \t]*\((.*)\)\.?[ \t\r]*$"
-# Pull request templates show the waiver inside a comment or a code fence.
-_COMMENT_OR_FENCE = (
-    r"(?ms)^ {0,3}<!--.*?(?:-->|\Z)|<!--(?:(?!<!--).)*?-->|^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)"
+# A normalized line that says only when, and perhaps by whom, the file was edited.
+_DATE_STAMP = (
+    r"(?:(?:last|latest|updated?|modified|edited|revised|reviewed|refreshed|touched|changed|checked"
+    r"|written|generated|created|current|status|progress|handoff|session|date|time|timestamp|as|of"
+    r"|on|at|today|utc|gmt|[pmce][sd]t|ces?t|\d+z?|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri"
+    rf"|sat(?:ur)?|sun)(?:day)?|{_MONTH}"
+    r"|最[后後終]更新\w{0,2}|更新(?:日期?|时间|日時)?|日期)(?: |$))++"
+    r"(?:by \w+(?: \w+)?)?"
 )
-_PLACEHOLDER_REASONS = ("", "reason", "the reason", "your reason", "why", "todo", "tbd")
+_DATE_LABEL = rf"(?i)\W*+(?:\w++ ){{0,2}}\w++[* ]*+[:：](?:\W|_|{_DATE_OR_TIME})++"
 
 _EXTRA_COMMITS = 72  # read beyond `max_drift`; the limit keeps the cost from growing with history
 
@@ -88,16 +92,6 @@ def is_code_commit(logbook: Logbook, commit: LogEntry) -> bool:
     return changes_code and not commit_exemption(logbook.config, commit)
 
 
-def waiver_reason(text: str) -> str | None:
-    """Return the reason in a line `Handoff: none (reason)`, if `text` has one."""
-    if "handoff:" not in text.lower():
-        return None
-    for reason in re.findall(_WAIVER, re.sub(_COMMENT_OR_FENCE, "", text)):
-        if " ".join(re.findall(r"\w+", reason.lower())) not in _PLACEHOLDER_REASONS:
-            return str(reason).strip()
-    return None
-
-
 def is_revert(commit: LogEntry) -> bool:
     """Return whether `git revert`, or a host's revert button, wrote the commit's message."""
     if commit.message.startswith(('Revert "', 'Reapply "')):
@@ -109,12 +103,19 @@ def is_revert(commit: LogEntry) -> bool:
 
 def commit_exemption(config: Config, commit: LogEntry) -> str | None:
     """Return why a commit needs no handoff, if so, worded to follow "the code comes from"."""
-    authors = {author.casefold() for author in config.exempt.authors}
-    if authors & {commit.author.casefold(), commit.email.casefold()}:
+    if any(_is_author(pattern, commit) for pattern in config.exempt.authors):
         return f"the exempt author {commit.author}"
     if is_revert(commit):
         return "a revert"
     return "a waived commit" if waiver_reason(commit.message) else None
+
+
+def _is_author(pattern: str, commit: LogEntry) -> bool:
+    """Return whether a commit's author has this name or address. Only `*` is a wildcard."""
+    pattern, names = pattern.casefold(), (commit.author.casefold(), commit.email.casefold())
+    parts = pattern.split("*")
+    likely = (name for name in names if all(part in name for part in parts))  # spares compiling
+    return any(re.fullmatch(".*".join(map(re.escape, parts)), name) for name in likely)
 
 
 def normalize_item(text: str) -> str:
@@ -171,8 +172,19 @@ def _extract_statements(logbook: Logbook, text: str, path: str) -> list[str]:
     return [
         f"{field} {normalized}"
         for field, item in entries
-        if (normalized := normalize_item(item)) and not is_filler(item)
+        if (normalized := _without_date_stamps(item)) and not is_filler(item)
     ]
+
+
+def _without_date_stamps(text: str) -> str:
+    """Return the normalized text, without lines such as `Last updated: 2027-01-04`."""
+    return normalize_item(" ".join(line for line in text.split("\n") if not _is_date_stamp(line)))
+
+
+def _is_date_stamp(line: str) -> bool:
+    if not re.search(rf"(?i){_DATE_OR_TIME}|{_MONTH} \d", line):
+        return False
+    return bool(re.fullmatch(_DATE_STAMP, normalize_item(line)) or re.fullmatch(_DATE_LABEL, line))
 
 
 def _is_free_form(logbook: Logbook, handoff: Handoff, path: str) -> bool:
@@ -185,7 +197,7 @@ def _free_form_statements(handoff: Handoff, text: str) -> list[str]:
     generated = [section for section in handoff.sections if section.field in _GENERATED_FIELDS]
     skipped = {number for section in generated for number in range(section.line, section.end + 1)}
     lines = (line for n, line in enumerate(text.split("\n"), start=1) if n not in skipped)
-    return [key + _tick_suffix(line) for line in lines if (key := normalize_item(line))]
+    return [key + _tick_suffix(line) for line in lines if (key := _without_date_stamps(line))]
 
 
 def _tick_suffix(line: str) -> str:

@@ -6,22 +6,19 @@ import shlex
 from collections.abc import Iterator
 
 from warmstart.config import CONFIG_PATH, Rule, Severity
-from warmstart.git import refs
-from warmstart.git.history import lines_changed, read_log
+from warmstart.git.history import LogEntry
 from warmstart.git.repo import Repo
-from warmstart.git.snapshots import Commit
 from warmstart.logbook.branch import parent_branches
 from warmstart.logbook.drift import (
-    commit_exemption,
     is_code_commit,
     measure_drift,
     updated_handoff,
-    waiver_reason,
 )
 from warmstart.rules import contract
 from warmstart.rules.check import changed_logbook_files, check_behind
 from warmstart.rules.content import check_file
 from warmstart.rules.decisions import check_removed_decisions
+from warmstart.rules.exemptions import exemption_reason, refused_waiver_notes
 from warmstart.rules.finding import (
     Finding,
     Report,
@@ -32,14 +29,11 @@ from warmstart.rules.finding import (
 )
 from warmstart.rules.handoff_fix import update_handoff_command
 from warmstart.rules.pull_request import PullRequest, PullRequestChanges, read_pull_request_changes
-from warmstart.text.terminal import one_line, plural
+from warmstart.text.terminal import plural
 
 _MAX_SUMMARY_LENGTH = 100_000  # GitHub takes 1 MiB from a step
 _GATE_SEVERITIES: dict[Rule, Severity] = {"behind": "error"}
 _THEN_COMMIT = " && git commit -m 'Update the handoff'"
-_MERGE_QUEUE_NOTE = (
-    "passed: a merge queue does not judge again what each pull request's own run has judged"
-)
 _HOW_TO_WAIVE = (
     "if this change needs no handoff, put a line `Handoff: none (reason)`, with your reason, "
     "into a commit message or the pull request's body"
@@ -48,14 +42,16 @@ _HOW_TO_WAIVE = (
 
 def check_pull_request(repo: Repo, request: PullRequest) -> Report:
     """Return the findings, with a note on why the pull request passed, or how it could."""
-    if request.queued:
-        return Report([], [_MERGE_QUEUE_NOTE])
+    if request.skip_reason:
+        return Report([], [f"passed: {request.skip_reason}"])
     pull = read_pull_request_changes(repo, request)
     reason, policy_findings = _check_handoff_policy(pull)
     report = Report([*policy_findings, *apply_severities(pull.logbook, _check_changed_files(pull))])
     if not report.exit_code:
         return report._replace(notes=[f"passed: {reason}"])
-    return report._replace(notes=[_HOW_TO_WAIVE] if Report(policy_findings).exit_code else [])
+    if Report(policy_findings).exit_code:
+        return report._replace(notes=[*refused_waiver_notes(pull), _HOW_TO_WAIVE])
+    return report
 
 
 def default_gate_format() -> str:
@@ -79,71 +75,9 @@ def _format_step_summary(report: Report) -> str:
     return f"## Handoff gate: {verdict}\n\n{fence}text\n{text}\n{fence}\n\n"
 
 
-def _exemption_reason(pull: PullRequestChanges) -> str | None:
-    """Return the first reason why the pull request needs no handoff, if there is one."""
-    if not Commit(pull.logbook.repo, pull.request.base).exists(CONFIG_PATH):
-        return "this is the change that adopts warmstart"
-    if not pull.changes:
-        return "it changes nothing, beyond what a base branch already holds"
-    if not (code_paths := pull.code_paths()):
-        return "it changes no code, only logbook files or exempt paths"
-    return (
-        _waiver_reason(pull)
-        or _release_reason(pull)
-        or _exempt_commits_reason(pull, code_paths)
-        or _small_change_reason(pull, code_paths)
-    )
-
-
-def _release_reason(pull: PullRequestChanges) -> str | None:
-    """Exempt a merge of one base branch into another.
-
-    Its work cannot be judged again, since a waiver in a pull request's body leaves no trace in git.
-    """
-    request, bases = pull.request, pull.logbook.config.base_branches
-    names = {request.branch, request.target_name}
-    if (
-        request.from_fork
-        or len(names) < 2
-        or not all(refs.branch_matches(name, bases) for name in names)
-    ):
-        return None
-    return "it merges one base branch into another, and its changes have landed already"
-
-
-def _waiver_reason(pull: PullRequestChanges) -> str | None:
-    for text in (pull.request.body, *(commit.message for commit in pull.commits)):
-        if reason := waiver_reason(text):
-            return f"the handoff was waived: {one_line(reason, 200)}"
-    return None
-
-
-def _exempt_commits_reason(pull: PullRequestChanges, code_paths: list[str]) -> str | None:
-    wanted, covered, reasons = set(code_paths), set(), set()
-    for commit in pull.commits:
-        if paths := wanted.intersection(change.path for change in commit.changes):
-            if not (reason := commit_exemption(pull.logbook.config, commit)):
-                return None
-            covered |= paths
-            reasons.add(reason)
-    # What no commit accounts for was edited in a merge.
-    return f"its code comes from {' and '.join(sorted(reasons))}" if covered == wanted else None
-
-
-def _small_change_reason(pull: PullRequestChanges, code_paths: list[str]) -> str | None:
-    if not (min_lines := pull.logbook.config.min_lines):
-        return None
-    counts = lines_changed(pull.logbook.repo, pull.merge_base, pull.request.head)
-    # A file without a line count, such as a binary one, is never a small change.
-    total = sum(min_lines if (lines := counts.get(path)) is None else lines for path in code_paths)
-    if total >= min_lines:
-        return None
-    return f"it changes {plural(total, 'line')} of code, under min_lines ({min_lines})"
-
-
 def _check_handoff_policy(pull: PullRequestChanges) -> tuple[str, list[Finding]]:
     """Return the reason to give if the pull request passes, and the findings on its handoff."""
-    if reason := _exemption_reason(pull):
+    if reason := exemption_reason(pull):
         return reason, []
     logbook, branch = pull.logbook, pull.branch
     if not (updated := _updated_handoff_path(pull)):
@@ -176,17 +110,30 @@ def _updated_handoff_path(pull: PullRequestChanges) -> str | None:
 
 
 def _adds_code_to_parent(pull: PullRequestChanges) -> bool:
-    """Return whether a stacked branch has code commits that its parent branches lack."""
+    """Return whether a branch has code commits that the handoffs of its parents do not cover.
+
+    They cover the commits of those branches, and copies of them, as in a backport.
+    """
     logbook, request = pull.logbook, pull.request
     tips = [
-        f"^{ref.oid}"
+        ref.oid
         for path in pull.branch.unlanded
         for ref in parent_branches(logbook, request.head, path)
     ]
-    if not tips:
-        return False
-    own_commits = read_log(logbook.repo, [request.head, f"^{request.base}", *tips])
-    return any(is_code_commit(logbook, commit) for commit in own_commits)
+    own = {commit.oid for commit in pull.commits if not _is_backport(pull, commit)}
+    for tip in tips:
+        uncopied = ("rev-list", "--cherry-pick", "--right-only", f"{tip}...{request.head}")
+        own.intersection_update(logbook.repo.git(*uncopied).split())
+    return bool(tips) and any(
+        is_code_commit(logbook, commit) for commit in pull.commits if commit.oid in own
+    )
+
+
+def _is_backport(pull: PullRequestChanges, commit: LogEntry) -> bool:
+    """Return whether a commit brings its handoff along, or names the commit that it copies."""
+    added = (change.path for change in commit.changes if change.status == "A")
+    brings_handoff = any(path in pull.branch.unlanded for path in added)
+    return brings_handoff or "\n(cherry picked from commit " in commit.message
 
 
 def _not_updated_finding(pull: PullRequestChanges) -> Finding:

@@ -18,6 +18,8 @@ _FETCH_HISTORY_FIX = (
     "fetch all history: `fetch-depth: 0` for actions/checkout, `GIT_DEPTH: 0` on GitLab, "
     "or git fetch --unshallow"
 )
+_QUEUED = "a merge queue does not judge again what each pull request's own run has judged"
+_CLOSED = "the pull request is closed, so it is skipped"
 
 
 class PullRequest(NamedTuple):
@@ -27,7 +29,7 @@ class PullRequest(NamedTuple):
     head: str = "HEAD"
     branch: str = ""
     body: str = ""
-    queued: bool = False  # in a merge queue, where the body cannot be seen
+    skip_reason: str = ""  # why the gate does not judge it, if it does not
     target_name: str = ""  # the base's branch, if it is known
     target: str = ""  # the base as its author would name it to git
     from_fork: bool = False
@@ -65,9 +67,13 @@ class PullRequestChanges(NamedTuple):
 def find_pull_request(repo: Repo, base: str | None, head: str | None) -> PullRequest:
     """Return the pull request that CI describes, with `base` and `head` overriding it.
 
-    Both revisions of the result are resolved to commits.
+    Both revisions of the result are resolved to commits, unless the pull request is closed.
     """
     request = _from_github(repo) or _from_gitlab(repo) or PullRequest()
+    if request.skip_reason == _CLOSED:
+        if not (base or head):
+            return request  # its commits may be gone
+        request = PullRequest()
     name = (
         _branch_name_of(repo, head or "HEAD")
         if head
@@ -88,8 +94,8 @@ def _from_github(repo: Repo) -> PullRequest | None:
     try:
         event = json.loads(Path(path).read_bytes())
         if "merge_group" in event:
-            group = event["merge_group"]
-            return PullRequest(str(group["base_sha"]), str(group["head_sha"]), queued=True)
+            group = event["merge_group"]  # it does not have the body, which may hold a waiver
+            return PullRequest(str(group["base_sha"]), str(group["head_sha"]), skip_reason=_QUEUED)
         return _from_event(repo, event["pull_request"]) if "pull_request" in event else None
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise WarmstartError(
@@ -103,6 +109,8 @@ def _from_event(repo: Repo, event: Any) -> PullRequest:
 
     `base.sha` can be older than what GitHub merged with, so it is the last resort.
     """
+    if event.get("state") == "closed":
+        return PullRequest(skip_reason=_CLOSED)
     head, target = str(event["head"]["sha"]), str(event["base"].get("ref", ""))
     tracking = f"refs/remotes/origin/{target}"
     if repo.resolve("HEAD^2") == head:

@@ -1,0 +1,44 @@
+"""Read waivers: the line `Handoff: none (reason)` in a commit message or a pull request's body."""
+
+import re
+
+_WAIVER = (
+    r"(?im)^ {0,3}handoff:[ \t]*none\b"
+    r"(?:[ \t]*\((.*)\)\.?|(?:[ \t]*[:–—]|[ \t]+-+|-+[ \t])(.*)|\.?)[ \t\r]*$"
+)
+# Pull request templates show the waiver inside a comment or a code fence.
+_COMMENT_OR_FENCE = (
+    r"(?ms)^ {0,3}<!--.*?(?:-->|\Z)|<!--(?:(?!<!--).)*?-->|^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)"
+)
+_ATTEMPT = r"(?im)^.*?\bhand-?off\W{1,6}(?:none|no|n/a|skip|not needed)\b.*"
+_PLACEHOLDER_REASONS = ("", "reason", "the reason", "your reason", "why", "todo", "tbd")
+
+
+def waiver_reason(text: str) -> str | None:
+    """Return the reason of the first valid waiver in `text`, if there is one."""
+    if "handoff:" not in text.lower():
+        return None
+    reasons = ("".join(groups).strip() for groups in re.findall(_WAIVER, without_examples(text)))
+    return next((reason for reason in reasons if not _is_placeholder(reason)), None)
+
+
+def explain_refused_waiver(text: str) -> tuple[str, str] | None:
+    """Return the line of `text` that looks like a waiver but is not one, and what is wrong."""
+    if waiver_reason(text):
+        return None
+    if attempt := re.search(_WAIVER, without_examples(text)):
+        return attempt[0].strip(), "it needs a reason in your own words"
+    if attempt := re.search(_ATTEMPT, without_examples(text)):
+        return attempt[0].strip(), "it must read `Handoff: none (reason)`, on a line of its own"
+    if attempt := re.search(_ATTEMPT, text):
+        return attempt[0].strip(), "it is inside a comment or a code fence"
+    return None
+
+
+def without_examples(text: str) -> str:
+    """Return `text` without its HTML comments and code fences."""
+    return re.sub(_COMMENT_OR_FENCE, "", text)
+
+
+def _is_placeholder(reason: str) -> bool:
+    return " ".join(re.findall(r"\w+", reason.lower())) in _PLACEHOLDER_REASONS

@@ -29,7 +29,6 @@ STACKS = {
     "make": ("Makefile", "make test"),
     "other": ("notes.txt", ""),
 }
-WORKFLOW = ".github/workflows/warmstart.yml"
 yaml = YAML(typ="safe")
 
 
@@ -50,6 +49,10 @@ def empty_projects(template_folder, tmp_path_factory):
         stack: copier_copy(template_folder, folder / stack, stack=stack, ci="gitlab", agents=[])
         for stack in STACKS
     }
+
+
+def workflows(*projects):
+    return [path for each in projects for path in sorted(each.path.glob(".github/workflows/*"))]
 
 
 def lint(*argv):
@@ -86,32 +89,79 @@ def test_all_shell_passes_shellcheck(projects, empty_projects, tmp_path):
     scripts = [each.path / "init.sh" for each in (*projects.values(), *empty_projects.values())]
     steps = []
     for project in projects.values():
-        jobs = yaml.load(project.read(WORKFLOW))["jobs"].values()
+        jobs = [job for path in workflows(project) for job in yaml.load(path)["jobs"].values()]
         steps += [step["run"] for job in jobs for step in job["steps"] if "run" in step]
     for project in empty_projects.values():
         _, jobs = yaml.load_all(project.read(".warmstart/gitlab-ci.yml"))
         steps += [line for job in jobs.values() for line in job.get("script", ())]
     (tmp_path / "steps.sh").write_text("\n".join(["#!/bin/sh", *steps, ""]))
     launcher = projects["other"].path / ".warmstart/run"
+    scripts.append(projects["other"].path / ".warmstart/toolchain.sh")
     lint("shellcheck", *scripts, tmp_path / "steps.sh", launcher, ROOT / "scripts/seed")
 
 
 def test_workflows_pass_zizmor(projects):
-    workflows = [project.path / WORKFLOW for project in projects.values()]
-    lint("zizmor", "--offline", "--persona=pedantic", "--strict-collection", *workflows)
+    paths = workflows(Project(ROOT), *projects.values())
+    lint("zizmor", "--offline", "--persona=pedantic", "--strict-collection", *paths)
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
 def test_workflows_pass_actionlint(projects):
-    lint("actionlint", "-shellcheck=", *(project.path / WORKFLOW for project in projects.values()))
+    lint("actionlint", "-shellcheck=", *workflows(Project(ROOT), *projects.values()))
 
 
 def test_the_gate_sees_all_history_and_every_event_that_can_change_its_verdict(projects):
-    workflow = yaml.load(projects["node"].read(WORKFLOW))
+    workflow = yaml.load(projects["node"].read(".github/workflows/warmstart-gate.yml"))
     assert "edited" in workflow["on"]["pull_request"]["types"]
     assert "merge_group" in workflow["on"]
     assert workflow["jobs"]["gate"]["steps"][0]["with"]["fetch-depth"] == 0
-    assert [job["permissions"] for job in workflow["jobs"].values()] == [{"contents": "read"}] * 2
+    assert [job["permissions"] for job in workflow["jobs"].values()] == [{"contents": "read"}]
+    assert workflow["jobs"]["gate"]["if"] == "github.event.pull_request.state != 'closed'"
+
+
+def test_editing_a_pull_request_neither_restarts_nor_cancels_bootstrap(projects):
+    gate, bootstrap = map(yaml.load, workflows(projects["node"]))
+    assert bootstrap["on"] == {"pull_request": None, "merge_group": None}
+    assert bootstrap["concurrency"]["group"] != gate["concurrency"]["group"]
+    assert bootstrap["jobs"]["bootstrap"]["permissions"] == {"contents": "read"}
+
+
+@pytest.mark.parametrize(
+    ("stack", "pins", "on_github", "gitlab_image"),
+    [
+        ("node-pnpm", {}, "lts/*", "node:lts"),
+        ("node", {".nvmrc": "# old\r\nv20.11.1\r\n"}, "20.11.1", "node:20.11.1"),
+        ("node", {".nvmrc": "lts/iron"}, "lts/iron", "node:iron"),
+        ("node", {".nvmrc": "$(touch x)"}, "lts/*", "node:lts"),
+        ("node-yarn", {".tool-versions": "ruby 3.1.0\nnodejs 22.1.0\n"}, "22.1.0", "node:22.1.0"),
+        ("python", {".python-version": "3.10\n3.9\n"}, "3.10", "python:3.10"),
+        ("python-uv", {"mise.toml": '[tools]\npython = "3.12"\n'}, "3.12", "python:3.12"),
+        ("ruby", {".ruby-version": "ruby-3.3.1\n"}, "3.3.1", "ruby:3.3.1"),
+        ("ruby", {"Gemfile": 'ruby "3.0.6"\ngem "rake", "13"\n'}, "3.0.6", "ruby:3.0.6"),
+        ("maven", {".java-version": "openjdk64-1.8.0\n"}, "8", "maven:3-eclipse-temurin-8"),
+        ("gradle", {".sdkmanrc": "java=17.0.10-tem\n"}, "17", "gradle:jdk17"),
+        ("go", {".tool-versions": "golang 1.23.4\n"}, "1.23.4", "golang:1.23.4"),
+        ("dotnet", {"global.json": '{"sdk": {"version": "8.0.100"}}'}, "8.0.100", "sdk:8.0.100"),
+    ],
+)
+def test_bootstrap_uses_the_projects_toolchain_pin(
+    projects, empty_projects, tmp_path, stack, pins, on_github, gitlab_image
+):
+    checkout = Project(tmp_path)
+    script = ".warmstart/toolchain.sh"
+    checkout.write({script: projects[stack].read(script), **pins})
+
+    workflow = yaml.load(projects[stack].read(".github/workflows/warmstart.yml"))
+    _, read, set_up, *_ = workflow["jobs"]["bootstrap"]["steps"]
+    checkout.run("sh", "-ec", f"GITHUB_OUTPUT=output; {read['run']}")
+    assert checkout.read("output") == f"version={on_github}\n"
+    assert f"${{{{ steps.{read['id']}.outputs.version }}}}" in set_up["with"].values()
+
+    _, jobs = yaml.load_all(empty_projects[stack].read(".warmstart/gitlab-ci.yml"))
+    (needed,) = (jobs[name] for name in jobs["warmstart-bootstrap"]["needs"])
+    steps = [*needed["script"], f". ./{needed['artifacts']['reports']['dotenv']}"]
+    steps.append(f"basename {jobs['warmstart-bootstrap']['image']}")
+    assert checkout.run("sh", "-ec", "\n".join(steps)).out == f"{gitlab_image}\n"
 
 
 def test_each_ci_gets_only_its_own_files(projects, empty_projects):
@@ -121,4 +171,4 @@ def test_each_ci_gets_only_its_own_files(projects, empty_projects):
     (include,) = yaml.load(gitlab / ".gitlab-ci.yml")["include"]
     _, jobs = yaml.load_all(gitlab / include["local"])
     assert jobs[".warmstart"]["variables"]["GIT_DEPTH"] == "0"
-    assert jobs["warmstart-bootstrap"]["image"] == "golang:1"
+    assert jobs["warmstart-bootstrap"]["image"] == "golang:$WARMSTART_TOOLCHAIN_VERSION"

@@ -141,7 +141,7 @@ def test_an_item_is_closed_from_the_closers_own_file(feature):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (("--closes", "page"), "fits 2 open items"),
+        (("--closes", "pag"), "part of a word in 2 open items"),
         (("--closes", "nothing like it"), "--closes 'Empty page'"),
         (("--done", " "), "--done is empty"),
         (("--next", "TODO"), "placeholder"),

@@ -55,20 +55,29 @@ def resume(
 def handoff(
     objective: Annotated[str, Field(description="The one deliverable")] = "",
     exit: Annotated[str, Field(description="How to tell that it is delivered")] = "",
-    ref: Annotated[str, Field(description="A ticket or plan")] = "",
+    ref: Annotated[str, Field(description="A ticket or a link")] = "",
     done: Annotated[Texts, Field(description="Achievements to add")] = (),
-    pending: Annotated[Texts, Field(description="Broken, blocked or open things to add")] = (),
-    closes: Annotated[Texts, Field(description="Open items to close, by a few words each")] = (),
+    pending: Annotated[Texts, Field(description="Open problems; they outlive the merge")] = (),
+    closes: Annotated[Texts, Field(description="Words; the open items with them close")] = (),
     next: Annotated[Texts, Field(description="The next steps; they replace the old ones")] = (),
     avoid: Annotated[Texts, Field(description="Dead ends to add")] = (),
     read: Annotated[Texts, Field(description="What to read first")] = (),
     skills: Annotated[Texts, Field(description="Skills to suggest")] = (),
+    waiting: Annotated[Texts, Field(description="What ends with the merge, as a review")] = (),
+    plan: Annotated[str, Field(description="A Markdown checklist or a feature_list.json")] = "",
+    exit_test: Annotated[Texts, Field(description="Tests that verify must see pass")] = (),
+    finish: Annotated[bool, Field(description="Nothing is next")] = False,
+    abandon: Annotated[str, Field(description="Why this branch is given up")] = "",
 ) -> str:
     """Write or update this branch's handoff. Unfinished or failing work is a valid handoff.
 
-    A new one needs objective, done and next. Changed files and test results are filled in.
+    A new one needs objective, done, and next or finish. Changed files and tests are filled in.
     """
-    changes = HandoffChanges(objective, exit, ref, done, pending, closes, next, avoid, read, skills)
+    changes = HandoffChanges(
+        objective=objective, exit=exit, ref=ref, done=done, pending=pending, closes=closes,
+        next=next, avoid=avoid, read=read, skills=skills, waiting=waiting, plan=plan,
+        exit_test=exit_test, finish=finish, abandon=abandon,
+    )  # fmt: skip
     written = write_handoff(Repo.find(), changes)
     outcome = f"{'Wrote' if written.changed else 'Already up to date:'} {written.path}"
     outcome += f" (handoff://{written.id}){_missing_fields_note(written.missing)}"

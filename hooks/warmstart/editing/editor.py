@@ -5,6 +5,7 @@ import datetime
 import difflib
 import os
 import posixpath
+import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
@@ -42,6 +43,7 @@ class HandoffEditor:
     def __init__(self, logbook: Logbook, path: str, text: str) -> None:
         self.path = path
         self.text = text
+        self.closed: list[OpenItem] = []  # by `close_items`
         self._field_names = logbook.config.field_names
 
     @property
@@ -200,19 +202,26 @@ def save_logbook_file(logbook: Logbook, path: str, text: str) -> bool:
 
 
 def find_open_items(open_items: Sequence[OpenItem], query: str) -> list[OpenItem]:
-    """Return the items whose text is `query`, or else the only one that contains it."""
+    """Return the items whose text is `query`, or else all that contain it as whole words.
+
+    Part of a word is enough for one item, but is too easy a way to close several by mistake.
+    """
     wanted = _normalize_query(query)
-    found = [
+    partial = [item for item in open_items if wanted in _normalize_query(item.text)]
+    words = re.compile(rf"(?<!\w){re.escape(wanted)}(?!\w)", re.ASCII)
+    exact = [
         item
         for item in open_items
         if wanted in (_normalize_query(item.text), _normalize_query(item.text_with_origin))
     ]
-    found = found or [item for item in open_items if wanted in _normalize_query(item.text)]
-    texts = list(dict.fromkeys(item.text for item in found))
-    if len(set(map(_normalize_query, texts))) == 1:
-        return found
+    whole = [item for item in partial if words.search(_normalize_query(item.text))]
+    if wanted and (exact or whole):
+        return exact or whole
+    texts = list(dict.fromkeys(item.text for item in partial))
+    if wanted and len(set(map(_normalize_query, texts))) == 1:
+        return partial
     if texts:
-        cause = f"--closes fits {len(texts)} open items: {one_line(query, 80)}"
+        cause = f"--closes fits part of a word in {len(texts)} open items: {one_line(query, 80)}"
         raise WarmstartError(cause, _suggest_flags(texts))
     cause = f"--closes fits no open item: {one_line(query, 80)}"
     nearest = difflib.get_close_matches(query, {item.text for item in open_items}, cutoff=0)
@@ -227,9 +236,11 @@ def close_items(editor: HandoffEditor, items: Sequence[OpenItem]) -> None:
     """
     own = {item.key for item in items if item.path == editor.path}
     source = handoff_id(editor.path)
-    pending = editor.handoff.items("pending")
-    closed = [item for item in pending if as_open_item(item, source, editor.path).key in own]
-    editor.remove("pending", closed)
+    for field in ("pending", "waiting"):
+        listed = editor.handoff.items(field)
+        closed = [item for item in listed if as_open_item(item, source, editor.path).key in own]
+        editor.remove(field, closed)
+    editor.closed += items
     editor.add("closes", [item.text_with_origin for item in items if item.path != editor.path])
 
 

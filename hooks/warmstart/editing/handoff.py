@@ -42,6 +42,7 @@ from warmstart.logbook.store import Logbook, handoff_id, open_logbook
 from warmstart.markdown.inline import as_code
 from warmstart.rules.content import check_budget, is_unfilled, unfilled_fields
 from warmstart.rules.finding import Report, apply_severities, report_lines, severity_of
+from warmstart.text.sanitize import display_line
 from warmstart.text.terminal import one_line
 
 _MAX_FAILING_TESTS = 8
@@ -94,7 +95,10 @@ def write_handoff(repo: Repo, changes: HandoffChanges) -> HandoffResult:
     with locked_logbook(repo) as logbook:
         branch = current_branch_state(logbook)
         editor = edited_handoff(logbook, branch, changes)
-        notes = list(finish_notes(editor, logbook)) if changes.finish else []
+        closed = dict.fromkeys(display_line(item.text_with_origin) for item in editor.closed)
+        notes = [f"Closed: {text}" for text in closed]
+        if changes.finish:
+            notes += finish_notes(editor, logbook)
         if changes.abandon:
             notes += abandon_notes(editor, logbook, branch)
         result = save_handoff(logbook, editor)

@@ -33,7 +33,7 @@ def abandon_notes(editor: HandoffEditor, logbook: Logbook, branch: Branch) -> li
     """Return the commands that commit an abandoned handoff, and land its dead ends alone."""
     repo, paths = logbook.repo, logbook.config.paths
     file, folder = shell_path(repo, editor.path), shell_path(repo, paths.handoffs)
-    bases = refs.list_branches(repo, logbook.config.base_branches)
+    bases = refs.base_branches(repo, logbook.config.base_branches)
     base = next((ref.short_name for ref in bases), logbook.config.base_branches[0])
     flags = [
         *flag_args("--objective", f"Record a dead end: {_goal(editor)}"),

@@ -103,7 +103,8 @@ class Team:
 
     def backport(self):
         if not self.squashes:
-            return self.land()
+            self.land()
+            return
         name = self.cut("release/1")
         self.project.run("git", "cherry-pick", "-x", self.chance.choice(self.squashes))
         self.project.commit("Finish the backport")

@@ -148,15 +148,10 @@ class Logbook:
         if text and text not in self._parsed:
             with _skip_on_error(path):
                 names = self.config.field_names
-                title, sections, decisions, metadata = self.repo.cache.get_or_compute(
+                stored = self.repo.cache.get_or_compute(
                     f"handoff {names}", text, lambda: _parse_file(path, "handoff", text, names)
                 )
-                self._parsed[text] = Handoff(
-                    title,
-                    tuple(map(_section_from_json, sections)),
-                    _decisions_from_json(decisions),
-                    metadata,
-                )
+                self._parsed[text] = _handoff_from_json(Handoff(*stored))
         return self._parsed.get(text, Handoff("", (), (), {}))
 
     def decisions(self, path: str) -> tuple[Decision, ...]:
@@ -279,6 +274,17 @@ def _parse_file(path: str, file_format: str, text: str, field_names: Any = None)
         return list(filter(None, [read_adr(text, posixpath.basename(path))]))
     except WarmstartError as error:
         raise WarmstartError(f"{path}: {error.cause}", error.fix) from None
+
+
+def _handoff_from_json(stored: Any) -> Handoff:
+    return Handoff(
+        stored.title,
+        tuple(map(_section_from_json, stored.sections)),
+        _decisions_from_json(stored.decisions),
+        stored.metadata,
+        tuple(stored.past_fields),
+        tuple(Item(*item) for item in stored.excerpt),
+    )
 
 
 def _section_from_json(row: list[Any]) -> Section:

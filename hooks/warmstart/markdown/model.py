@@ -13,6 +13,7 @@ class Item(NamedTuple):
     line: int = 0
     end: int = 0
     ticked: bool = False  # its checkbox is `[x]`
+    source: str = ""  # the title above it, if it is a guess or is not from the present
 
 
 class Section(NamedTuple):
@@ -37,6 +38,9 @@ class Decision(NamedTuple):
     superseded: bool = False  # the entry itself says so; other entries may supersede it too
     line: int = 0
     end: int = 0
+    forbids: tuple[str, ...] = ()
+    keeps: tuple[str, ...] = ()
+    frozen: bool = False
 
 
 class Handoff(NamedTuple):
@@ -46,6 +50,8 @@ class Handoff(NamedTuple):
     sections: tuple[Section, ...]
     decisions: tuple[Decision, ...]
     metadata: dict[str, str]  # from the comment `<!-- warmstart: key=value … -->`
+    past_fields: tuple[str, ...] = ()  # fields that the file has, but not for the present
+    excerpt: tuple[Item, ...] = ()  # lines to quote, if no next step is named for certain
 
     def items(self, field: str) -> list[Item]:
         """Return the items of `field`, in order."""

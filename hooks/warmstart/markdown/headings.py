@@ -31,7 +31,11 @@ FieldNames = Mapping[Any, Sequence[str]]
 NO_FIELD_NAMES: FieldNames = {}
 
 # The heading that warmstart writes for each field.
-HEADINGS: dict[str, str] = {field: field.title() for field in FIELDS} | {"read": "Read first"}
+HEADINGS: dict[str, str] = {field: field.title() for field in FIELDS} | {
+    "read": "Read first",
+    "plan": "Plan file",
+    "exit_tests": "Exit tests",
+}
 FIELD_BY_HEADING = {title: field for field, title in HEADINGS.items()}
 
 # In a heading with words of several fields the first of these wins: "Decisions still pending".
@@ -155,7 +159,9 @@ def _suggested_field(normalized: str) -> str | None:
 
 @cache
 def _field_by_name() -> dict[str, str]:
-    return {name: field for field in reversed(FIELDS) for name in phrases(field)}
+    """Map names to fields. Only its exact heading is `waiting`: "Waiting / Blocked" is not."""
+    fields = [field for field in reversed(FIELDS) if field != "waiting"]
+    return {name: field for field in fields for name in phrases(field)}
 
 
 def parse_timestamp(text: str, month_first: bool = False) -> Timestamp:

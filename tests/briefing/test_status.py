@@ -1,7 +1,10 @@
+import time
 from unittest.mock import ANY
 
 import pytest
 
+from benchmarks.branches import add_branches
+from support.branches import code, hand_off, switch
 from support.briefing import clone, decision, handoff, land, path_of, start
 from support.project import Project
 
@@ -138,7 +141,7 @@ def test_a_damaged_handoff_or_an_orphan_branch_hides_nothing(project):
     project.commit("Publish", {"index.html": ""})
     project.git("switch", "-q", "main")
     assert names(project) == ["damaged", "pagination"]
-    assert "skipped docs/handoffs/2026-01-05-damaged" in project.warmstart("status").err
+    assert "damaged · handoff unreadable" in project.warmstart("status").out
 
 
 @pytest.mark.parametrize("where", ["the same handoff", "the decision log", "another handoff"])
@@ -178,3 +181,35 @@ def test_on_a_merge_commit_current_is_the_pull_requests_own(project):
         "pass",
     )
     assert data["in_flight"] == []
+
+
+def test_a_branch_seen_before_still_shows_its_true_age_and_tests(project, monkeypatch):
+    def listed():
+        (branch,) = project.warmstart("status", "--format", "json").json["in_flight"]
+        return branch["state"], branch["verified"]
+
+    switch(project, "topic")
+    hand_off(project)
+    code(project)
+    switch(project, "main")
+    assert listed() == ("handoff 1 commit and under a minute old", "none")
+    with monkeypatch.context() as patch:
+        later = time.time() + 3 * 3600
+        patch.setattr("time.time", lambda: later)
+        assert listed() == ("handoff 1 commit and 3 hours old", "none")
+    switch(project, "topic")
+    project.warmstart("verify")
+    switch(project, "main")
+    assert listed()[1] == "pass"
+
+
+def test_a_warm_status_runs_no_more_git_for_more_branches(project, tmp_path, monkeypatch):
+    def git_calls(count):
+        add_branches(project, count)
+        project.warmstart("status")
+        with monkeypatch.context() as patch:
+            patch.setenv("GIT_TRACE", str(trace := tmp_path / f"trace-{count}"))
+            assert len(project.warmstart("status", "--format", "json").json["in_flight"]) == count
+        return trace.read_text().count("built-in: git")
+
+    assert git_calls(3) == git_calls(12)

@@ -1,10 +1,10 @@
 """Gather what `status` shows: the work in flight on every branch and in every work tree."""
 
 import os
+import re
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
-from itertools import combinations
+from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from warmstart.briefing.agenda import agenda_of, plan_status
@@ -37,10 +37,12 @@ from warmstart.logbook.ledger import filled_items, prose_decisions
 from warmstart.logbook.store import Logbook, find_logbook, handoff_id
 from warmstart.markdown.model import Item
 from warmstart.text.sanitize import display_line
+from warmstart.text.terminal import format_age
 
 _MAX_WIDTH = 1000  # characters of any one item: a job summary holds 1 MiB at most
 _MAX_COMMITS = 200  # of a branch, read to tell its own changes from those of its parent
 _MIN_BRANCHES = 20  # this many of the newest branches are checked, however old they are
+_AGE = r"(?:under a minute|[\d,]+ \w+)(?= old$)"  # as it ends the description of a handoff
 
 
 class BranchStatus(NamedTuple):
@@ -251,6 +253,9 @@ def _unlanded_branches(
     """
     logbook = current.logbook
     seen = set()
+    counterparts: dict[str, list[BranchTip]] = {}
+    for tip in branches:
+        counterparts.setdefault(tip.local_name, []).append(tip)
     for state, status in ((current, current_status), *_other_work_trees(logbook)):
         files = _unlanded_in_work_tree(logbook, state, branches, bases)
         if status.outcome == "abandoned":
@@ -262,11 +267,10 @@ def _unlanded_branches(
             )
     for tip in branches:
         if tip.local_name not in seen and (
-            files := _unlanded_at_tip(logbook, tip, branches, bases)
+            files := _unlanded_at_tip(logbook, tip, counterparts[tip.local_name], bases)
         ):
             seen.add(tip.local_name)
-            build_state = partial(_state_at_tip, logbook, tip.local_name, tip.ref.oid, bases, files)
-            status = _status_or_error(tip.ref.short_name, build_state)
+            status = _status_at_tip(current, tip, bases, files)
             if status.outcome != "abandoned":
                 yield _UnlandedBranch(status, tip.ref.oid, set(files))
 
@@ -278,7 +282,7 @@ def _unlanded_at_tip(
     if not (files := unlanded_files(logbook, tip, bases)):
         return []
     for other in branches:
-        if other.local_name == tip.local_name and other != tip:
+        if other.local_name == tip.local_name and other.ref.oid != tip.ref.oid:
             is_ahead = contains_commits(logbook.repo, [other.ref.oid], [tip.ref.oid])
             if is_ahead and not unlanded_files(logbook, other, bases):
                 return []
@@ -313,12 +317,45 @@ def _state_at_tip(
     return WorkState(other_logbook, branch)
 
 
-def _status_or_error(name: str, build_state: Callable[[], WorkState]) -> BranchStatus:
-    """Return a branch's status, or why its handoff is unreadable, so the others still show."""
+def _status_at_tip(
+    current: WorkState, tip: BranchTip, bases: Sequence[str], to_land: Sequence[str]
+) -> BranchStatus:
+    """Return a branch's status, or why its handoff is unreadable, so the others still show.
+
+    It is cached while the tip stays, except for what changes with time: the handoff's age, and
+    the result of a test run in this clone.
+    """
+    logbook, repo, oid, name = current.logbook, current.repo, tip.ref.oid, tip.ref.short_name
+
+    def compute() -> tuple[BranchStatus, int | None]:
+        state = _state_at_tip(logbook, tip.local_name, oid, bases, to_land)
+        if state.branch.own:
+            state.logbook.require_readable(state.branch.own)
+        update = state.drift.last_update
+        return _branch_status(state, name), update.time if update else None
+
+    merge_bases = cached_merge_bases(repo, oid, bases)
+    key = f"{tip} {merge_bases} {to_land} {repo.is_shallow} {logbook.config}"
     try:
-        return _branch_status(build_state(), name)
+        if _was_tested_here(current, oid):
+            fields, updated = compute()
+        else:
+            fields, updated = repo.cache.get_or_compute("status", key, compute)
     except WarmstartError as error:
         return BranchStatus(display_line(name), display_line(f"handoff unreadable: {error.cause}"))
+    status = BranchStatus(*fields)
+    if not updated:
+        return status
+    return status._replace(state=re.sub(_AGE, format_age(updated), status.state))
+
+
+def _was_tested_here(current: WorkState, commit: str) -> bool:
+    """Return whether this work tree has a record of a test run on the commit's code."""
+    repo, own_paths = current.repo, current.logbook.own_paths
+    code = repo.cache.get_or_compute(
+        "code", f"{commit} {own_paths}", lambda: commit_fingerprint(repo, commit, own_paths)
+    )
+    return any(run.code == code for run in current.test_runs)
 
 
 def _other_work_trees(logbook: Logbook) -> Iterator[tuple[WorkState, BranchStatus]]:
@@ -345,36 +382,47 @@ def _find_overlaps(
 
     What a stacked branch inherits from its parent is not an overlap.
     """
-    commits = [_own_commits(repo, branch.head, bases) for branch in unlanded]
-    branches_by_path: dict[str, set[int]] = {}
-    for one, other in combinations(range(len(unlanded)), 2):
-        shared = unlanded[one].files & unlanded[other].files
-        if shared and not commits[one].keys().isdisjoint(commits[other]):
-            shared &= _unshared_paths(unlanded[one], commits[one], commits[other])
-            shared &= _unshared_paths(unlanded[other], commits[other], commits[one])
-        for path in shared:
-            branches_by_path.setdefault(path, set()).update((one, other))
+
+    @cache
+    def commits(number: int) -> dict[str, list[str]]:
+        return _paths_by_commit(repo, unlanded[number].head, bases)
+
+    def changes_apart_from(path: str, one: int, other: int) -> bool:
+        if commits(one).keys().isdisjoint(commits(other)) or path in unlanded[one].uncommitted_code:
+            return True
+        return any(path in commits(one)[oid] for oid in commits(one).keys() - commits(other))
+
+    def overlaps(path: str, one: int) -> bool:
+        return any(
+            changes_apart_from(path, one, other) and changes_apart_from(path, other, one)
+            for other in branches_by_path[path]
+            if other != one
+        )
+
+    branches_by_path: dict[str, list[int]] = {}
+    for number, branch in enumerate(unlanded):
+        for path in branch.files:
+            branches_by_path.setdefault(path, []).append(number)
     groups: dict[tuple[int, ...], list[str]] = {}
-    for path in sorted(branches_by_path):
-        groups.setdefault(tuple(sorted(branches_by_path[path])), []).append(display_line(path))
+    for path, numbers in sorted(branches_by_path.items()):
+        if group := tuple(number for number in numbers if overlaps(path, number)):
+            groups.setdefault(group, []).append(display_line(path))
     return [
         Overlap([unlanded[n].status.name for n in group], files) for group, files in groups.items()
     ]
 
 
-def _own_commits(repo: Repo, head: str | None, bases: Sequence[str]) -> dict[str, LogEntry]:
+def _paths_by_commit(repo: Repo, head: str | None, bases: Sequence[str]) -> dict[str, list[str]]:
+    """Return the paths that each commit since the merge base changes."""
     if not head or not (fork_points := cached_merge_bases(repo, head, bases)):
         return {}
-    commits = read_log(repo, [head, *(f"^{fork}" for fork in fork_points)], f"-{_MAX_COMMITS}")
-    return {commit.oid: commit for commit in commits}
+    revs = [head, *(f"^{fork}" for fork in fork_points)]
 
+    def compute() -> dict[str, list[str]]:
+        commits = read_log(repo, revs, f"-{_MAX_COMMITS}")
+        return {commit.oid: [change.path for change in commit.changes] for commit in commits}
 
-def _unshared_paths(
-    branch: _UnlandedBranch, ours: Mapping[str, LogEntry], theirs: Mapping[str, LogEntry]
-) -> set[str]:
-    """Return the paths that a branch changes outside the commits that it shares with another."""
-    changes = (change for oid in ours.keys() - theirs for change in ours[oid].changes)
-    return {*branch.uncommitted_code, *(change.path for change in changes)}
+    return dict(repo.cache.get_or_compute("paths", f"{revs} {repo.is_shallow}", compute))
 
 
 def _checkpoints(logbook: Logbook, heads: Sequence[str]) -> list[CheckpointCommit]:

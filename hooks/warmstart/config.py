@@ -108,6 +108,8 @@ class Config(NamedTuple):
     rules: Mapping[Rule, Severity] = {}
     per_file: Mapping[str, Mapping[Rule, Severity]] = {}
     commands: Commands = Commands()
+    junit_report: str = ""  # a glob for the JUnit XML that the test command writes
+    trailers: bool = True
     bootstrap: Bootstrap = Bootstrap()
     context: Context = Context()
 

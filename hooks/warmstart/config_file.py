@@ -92,6 +92,8 @@ def _read_value(node: Node, annotation: Any, name: str) -> Any:
         if not isinstance(node, SequenceNode):
             raise _error_at(node, f"{name} must be a list", "write it as [first, second]")
         return [_read_list_item(item, arguments[0], name) for item in node.value]
+    if annotation is bool:
+        return _read_choice(node, ("true", "false"), f"value for {name}") == "true"
     if annotation is int:
         return _read_number(node, name)
     if annotation is str or origin is UnionType:

@@ -3,6 +3,8 @@
 import contextlib
 import errno
 import os
+import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -52,12 +54,42 @@ def file_lock(path: Path) -> Iterator[None]:
     try:
         lock = filelock.FileLock(path).acquire(timeout=_LOCK_TIMEOUT_SECONDS, poll_interval=0.02)
     except filelock.Timeout:
-        raise WarmstartError(
-            f"another warmstart has held {path} for {_LOCK_TIMEOUT_SECONDS} seconds",
-            "let it finish or stop it, then run this again",
-        ) from None
+        raise _lock_timeout_error(path) from None
     with lock:
         yield
+
+
+@contextlib.contextmanager
+def folder_lock(folder: Path) -> Iterator[None]:
+    """Hold a lock on a folder itself, where the system has such locks.
+
+    It needs no permission to write, so writers inside and outside a sandbox can share it.
+    """
+    with contextlib.ExitStack() as stack:
+        if sys.platform != "win32":
+            import fcntl
+
+            descriptor = os.open(folder, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            deadline = time.monotonic() + _LOCK_TIMEOUT_SECONDS
+            while True:
+                try:
+                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                except BlockingIOError:
+                    if time.monotonic() > deadline:
+                        raise _lock_timeout_error(folder) from None
+                    time.sleep(0.02)
+                except OSError:  # NFS locks only files that are open for writing
+                    break
+        yield
+
+
+def _lock_timeout_error(path: Path) -> WarmstartError:
+    return WarmstartError(
+        f"another warmstart has held {path} for {_LOCK_TIMEOUT_SECONDS} seconds",
+        "let it finish or stop it, then run this again",
+    )
 
 
 def _write_and_rename(path: Path, data: bytes, mode: int | None, folder: Path, sync: bool) -> None:

@@ -18,7 +18,9 @@ def repo(project):
 def add_run(repo):
     log = records.new_log_path(repo)
     log.write_text("ten bytes\n")
-    records.save_record(repo, records.load_records(repo)[0]._replace(log=log.name))
+    records.save_record(
+        repo, records.load_records(repo)[0]._replace(log=log.name), records.TestNames()
+    )
     return log
 
 
@@ -48,7 +50,7 @@ def test_a_damaged_record_is_passed_over(project, repo):
     [file] = (repo.state_dir / "runs").glob("*.json")
     good = json.loads(file.read_text())
     damaged = [b"", b"\xff", b"[]", b"[" * 10**5, file.read_bytes()[:-9]]
-    changes = [{name: [[1.5]]} for name in good] + [{"code": "x\nSigned-off-by: y"}, {"format": 2}]
+    changes = [{name: [[1.5]]} for name in good] + [{"code": "x\nSigned-off-by: y"}, {"format": 9}]
     changes += [{"untracked": {"new.py": ["100644", "not hex"]}}, {"counts": [-1, 0, 0]}]
     for data in damaged + [json.dumps(good | change).encode() for change in changes]:
         file.write_bytes(data)

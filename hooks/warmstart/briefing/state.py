@@ -25,6 +25,7 @@ from warmstart.logbook.changed_files import changed_files
 from warmstart.logbook.drift import Drift, measure_drift
 from warmstart.logbook.ledger import Ledger
 from warmstart.logbook.lookup import LastVersion, last_versions, resolve_id
+from warmstart.logbook.plan import plan_path
 from warmstart.logbook.store import Logbook, archive_entries, archived_ids, find_logbook, handoff_id
 from warmstart.markdown.model import Handoff
 
@@ -136,7 +137,10 @@ class WorkState:
         """Return what the local test runs say about the work tree; for a commit, nothing."""
         if not self.is_work_tree or not self.test_runs:
             return Verdict("none")
-        return scanned_verdict(self.logbook, self.test_runs, self._disk, self._generated_files)
+        plan = plan_path(self.shown_handoff)
+        return scanned_verdict(
+            self.logbook, self.test_runs, self._disk, self._generated_files, plan
+        )
 
     @cached_property
     def test_runs(self) -> list[records.RunRecord]:

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from warmstart.briefing.state import WorkState
 from warmstart.evidence import records
+from warmstart.evidence.exit_tests import code_on_disk, equivalent_fingerprints
 from warmstart.evidence.records import NO_TESTS
 from warmstart.evidence.trailers import ReportedRun, parse_reported_run, reported_runs
-from warmstart.evidence.verdict import VerdictState
-from warmstart.evidence.worktree import scan_work_tree
-from warmstart.git.fingerprint import commit_fingerprint, tree_fingerprint
+from warmstart.evidence.verdict import VerdictState, deciding_record, state_of
+from warmstart.git.fingerprint import EditedTree, commit_fingerprint
 from warmstart.git.history import changes_between
 from warmstart.logbook.ledger import filled_items
+from warmstart.logbook.plan import plan_path
 from warmstart.text.sanitize import display_line
 from warmstart.text.terminal import abbreviate_list, format_age
 
@@ -25,6 +26,7 @@ class VerificationStatus(NamedTuple):
     changed: Sequence[str] = ()
     failing: Sequence[str] = ()
     claim: str = ""
+    partial: bool = False
 
     def describe(self) -> str:
         """Return the state in a sentence or two that are safe to print."""
@@ -32,12 +34,14 @@ class VerificationStatus(NamedTuple):
             return f'claimed, not verified: "{display_line(self.claim, 120)}".'
         if self.state == "none":
             return "no run recorded."
-        counts = self.counts.capitalize()
+        counts = self.counts.capitalize() + (" in a partial run" if self.partial else "")
         if self.state == "stale":
             changed = (
                 abbreviate_list([display_line(path) for path in self.changed], 2) or "the code"
             )
             return f"stale. {counts}, before {changed} changed."
+        if self.state == "partial":
+            return f"partial. {counts} on this code {self.source}. The whole suite is not verified."
         if self.counts == NO_TESTS:
             return f"none ran when this code was tried {self.source}, so there is no pass yet."
         text = f"{self.state}. {counts}, verified on this code {self.source}."
@@ -64,17 +68,27 @@ def verification_status(state: WorkState) -> VerificationStatus:
         for run in reported_runs(commit.message)
     ]
     reported += [(run, "(per the handoff)") for run in in_handoff]
-    if reported and (code := _code_fingerprint(state, may_scan_disk=local.state == "none")):
-        for run, source in reported:
-            if run.covers(code):
-                return VerificationStatus(run.state, run.counts_text, source)
-    if local.state == "stale":
+    codes = _fingerprints(state, may_scan_disk=local.state != "stale") if reported else set()
+    covering = [
+        VerificationStatus(run.state, run.counts_text, source, partial=run.partial)
+        for run, source in reported
+        if any(map(run.covers, codes))
+    ]
+    if covering:  # a whole run says more than a partial pass, even a newer one
+        return min(
+            [local, *covering] if local.state == "partial" else covering, key=_is_partial_pass
+        )
+    if local.state != "none":
         return local
     if items and not in_handoff:
         return VerificationStatus(
             "none", claim="; ".join(item.text.removesuffix(".") for item in items)
         )
     return _stale_status(state, [run for run, _ in reported]) if reported else local
+
+
+def _is_partial_pass(status: VerificationStatus) -> bool:
+    return status.state == "partial"
 
 
 def _local_status(state: WorkState) -> VerificationStatus:
@@ -84,33 +98,35 @@ def _local_status(state: WorkState) -> VerificationStatus:
         if not (record := verdict.record):
             return VerificationStatus("none")
         return _from_record(record)._replace(state=verdict.state, changed=verdict.changed)
-    code = _code_fingerprint(state, may_scan_disk=False) if state.test_runs else None
-    matching = [run for run in state.test_runs if run.code == code and not run.edited]
-    return _from_record(matching[0]) if matching else VerificationStatus("none")
+    codes = _fingerprints(state, may_scan_disk=False) if state.test_runs else set()
+    matching = [run for run in state.test_runs if run.code in codes and not run.edited]
+    return _from_record(deciding_record(matching)) if matching else VerificationStatus("none")
 
 
 def _from_record(record: records.RunRecord) -> VerificationStatus:
-    state: VerdictState = "pass" if record.result.passed else "fail"
     return VerificationStatus(
-        state, record.result.counts_text, f"{format_age(record.time)} ago", failing=record.failing
+        state_of(record),
+        record.result.counts_text,
+        f"{format_age(record.time)} ago",
+        failing=record.failing,
+        partial=record.partial,
     )
 
 
-def _code_fingerprint(state: WorkState, may_scan_disk: bool) -> str | None:
-    """Return the fingerprint of the state's code, or None if no reported run can be for it.
+def _fingerprints(state: WorkState, may_scan_disk: bool) -> set[str]:
+    """Return the fingerprints that a run on the state's code can have.
 
-    Scanning the work tree is expensive, so it is done once at most.
+    Scanning the work tree is expensive, so it is done only if a reported run can be for it.
     """
-    own_paths = state.logbook.own_paths
-    if not state.uncommitted_code:
-        head = state.branch.head
-        return commit_fingerprint(state.repo, head, own_paths) if head else None
-    if not may_scan_disk or not any(
-        change.path == state.path for change in state.uncommitted_changes
-    ):
-        return None
-    disk = scan_work_tree(state.logbook)
-    return tree_fingerprint(state.repo, disk.tracked.plus(disk.untracked), own_paths)
+    handoff, head = state.shown_handoff, state.branch.head
+    handoff_changed = any(change.path == state.path for change in state.uncommitted_changes)
+    if head and not state.uncommitted_code:
+        tree = EditedTree(head)
+    elif state.uncommitted_code == [plan_path(handoff)] or (may_scan_disk and handoff_changed):
+        tree = code_on_disk(state.logbook)
+    else:
+        return set()
+    return equivalent_fingerprints(state.logbook, tree, handoff, state.recent_commits)
 
 
 def _stale_status(state: WorkState, reported: Sequence[ReportedRun]) -> VerificationStatus:
@@ -125,5 +141,7 @@ def _stale_status(state: WorkState, reported: Sequence[ReportedRun]) -> Verifica
                     *state.uncommitted_code,
                     *(p for p in paths if not state.logbook.owns(p)),
                 }
-                return VerificationStatus("stale", run.counts_text, changed=sorted(changed))
-    return VerificationStatus("stale", reported[0].counts_text)
+                return VerificationStatus(
+                    "stale", run.counts_text, changed=sorted(changed), partial=run.partial
+                )
+    return VerificationStatus("stale", reported[0].counts_text, partial=reported[0].partial)

@@ -1,16 +1,20 @@
 """Run the project's tests, and record the result together with the code that they ran on.
 
 The next commit's `Verified:` trailer and the next `handoff` report it. The full output goes to
-a log in the git directory. Exits with 1 unless the tests passed on the code as it now stands.
+a log. Arguments after `--` go to the test command, and the run is then recorded as partial.
+Exits with 1 unless the tests passed on the code as it now stands.
 """
 
 import argparse
 import contextlib
 import os
+import re
+import shlex
 import stat
 import sys
+import tempfile
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +25,7 @@ from warmstart.config import CONFIG_PATH
 from warmstart.errors import WarmstartError
 from warmstart.evidence import records
 from warmstart.evidence.log import log_line, progress_line
+from warmstart.evidence.names import Reports
 from warmstart.evidence.records import (
     SOURCE_SUFFIXES,
     FileTimes,
@@ -29,18 +34,29 @@ from warmstart.evidence.records import (
     litter_of_run,
 )
 from warmstart.evidence.run import ProjectCommand, TestRun, project_command, run_tests
+from warmstart.evidence.ticks import unticked_digests
 from warmstart.evidence.trailers import verified_value
 from warmstart.evidence.verdict import Verdict, scanned_verdict
 from warmstart.evidence.worktree import WorkTreeScan, scan_work_tree
 from warmstart.git.fingerprint import differing_paths, tree_fingerprint
-from warmstart.git.repo import Repo
+from warmstart.git.repo import Repo, env_without_repository
 from warmstart.logbook.store import Logbook, open_logbook
 from warmstart.rules.contract import missing_verb_error, why_pass_is_meaningless
+from warmstart.shell.init_script import test_verb_takes_arguments, with_arguments
 from warmstart.text.terminal import abbreviate_list, one_line, printable
 
 FileIdentity = tuple[int, int]
 
-EXAMPLES = ("warmstart verify", "warmstart verify --timeout 600 --format json")
+_PYTEST_SETTINGS = (
+    "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "pyproject.toml", "tox.ini",
+    "setup.cfg", "Makefile",
+)  # fmt: skip
+
+EXAMPLES = (
+    "warmstart verify",
+    "warmstart verify -- tests/test_users.py",
+    "warmstart verify --timeout 600 --format json",
+)
 
 
 class _Verification(NamedTuple):
@@ -59,6 +75,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="stop the tests then, and record a fail",
     )
+    parser.add_argument(
+        "arguments", nargs="*", metavar="-- ARGS", help="run part of the suite, such as one file"
+    )
     add_format_option(parser)
 
 
@@ -66,7 +85,7 @@ def run(args: argparse.Namespace) -> int:
     """Verify the work tree."""
     logbook = open_logbook(Repo.find())
     with progress_line(sys.stderr) as show:
-        verification = _run_and_record(logbook, args.timeout, show)
+        verification = _run_and_record(logbook, args.arguments, args.timeout, show)
     uncounted = verification.run.result.passed and verification.run.result.counts is None
     if uncounted and (problem := why_pass_is_meaningless(logbook)):
         print(f"warmstart: this pass proves little: {printable(str(problem))}", file=sys.stderr)
@@ -74,7 +93,7 @@ def run(args: argparse.Namespace) -> int:
         print_json(_as_json(verification))
     else:
         print_text(_as_text(verification))
-    return 0 if verification.verdict.state == "pass" else 1
+    return 0 if verification.verdict.state in ("pass", "partial") else 1
 
 
 def _parse_seconds(text: str) -> float:
@@ -84,7 +103,10 @@ def _parse_seconds(text: str) -> float:
 
 
 def _run_and_record(
-    logbook: Logbook, limit: float | None, on_tick: Callable[[Path, float], None] | None
+    logbook: Logbook,
+    arguments: Sequence[str],
+    limit: float | None,
+    on_tick: Callable[[Path, float], None] | None,
 ) -> _Verification:
     """Run the tests and store a record. `on_tick` receives the log and the elapsed seconds.
 
@@ -92,19 +114,79 @@ def _run_and_record(
     nothing is stored.
     """
     problem = missing_verb_error(logbook, "test")
-    repo, command, log = logbook.repo, _test_command(logbook), records.new_log_path(logbook.repo)
+    repo, command = logbook.repo, _with_arguments(logbook, _test_command(logbook), arguments)
     before = scan_work_tree(logbook)
     times = file_times(repo.top, before.untracked)
-    tick = (lambda seconds: on_tick(log, seconds)) if on_tick else None
-    run = run_tests(command, repo.top, log, limit, on_tick=tick, spare_daemons=True)
+    unticked = unticked_digests(repo, {**before.tracked.edits, **before.untracked})
+    run = _run_with_reports(logbook, command, limit, on_tick)
     if problem and run.result.passed and run.result.counts is None:
         raise WarmstartError(f"nothing shows that a test ran. {problem.cause}", problem.fix)
     after = scan_work_tree(logbook, only=before.untracked)
     written = {*after.unread, *_own_output_files(repo.top, before.untracked)}
     litter = litter_of_run(repo.top, records.load_records(repo), times, written)
     record = _build_record(logbook, command, run, before, after, litter)
-    records.save_record(repo, record)
+    record = record._replace(partial=bool(arguments), unticked=unticked)
+    records.save_record(repo, record, run.names)
     return _Verification(run, record, scanned_verdict(logbook, [record], after, litter))
+
+
+def _run_with_reports(
+    logbook: Logbook,
+    command: ProjectCommand,
+    limit: float | None,
+    on_tick: Callable[[Path, float], None] | None,
+) -> TestRun:
+    """Run the tests, and read the JUnit XML that they write as well as their output."""
+    top, log, env = logbook.repo.top, records.new_log_path(logbook.repo), env_without_repository()
+    with tempfile.TemporaryDirectory(prefix="warmstart-") as scratch:
+        reports = Reports(top, logbook.config.junit_report, Path(scratch))
+
+        def tick(seconds: float) -> None:
+            reports.keep_pytest_report()
+            if on_tick:
+                on_tick(log, seconds)
+
+        if not _sets_pytest_report(logbook):
+            env = reports.env_for_pytest(env)
+        return run_tests(
+            command, top, log, limit, on_tick=tick, env=env, spare_daemons=True, reports=reports
+        )
+
+
+def _sets_pytest_report(logbook: Logbook) -> bool:
+    """Return whether the project asks pytest for a report, or turns that plugin off.
+
+    Our option would then take the place of the project's, or be an error.
+    """
+    repo = logbook.repo
+    paths = repo.git_z("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    settings = [path for path in paths if os.path.basename(path) in _PYTEST_SETTINGS]
+    files = (repo.top / path for path in (*settings, CONFIG_PATH, logbook.config.paths.init))
+    return any(re.search(rb"junit-?xml", file.read_bytes()) for file in files if file.is_file())
+
+
+def _with_arguments(
+    logbook: Logbook, command: ProjectCommand, arguments: Sequence[str]
+) -> ProjectCommand:
+    """Return the command with `arguments`, or warn and return it as it is if it would drop them."""
+    if not arguments:
+        return command
+    script, path = command.label, CONFIG_PATH
+    if logbook.config.commands.test is None:
+        path = logbook.config.paths.init
+        is_used = test_verb_takes_arguments((logbook.repo.top / path).read_text(errors="replace"))
+        script = with_arguments(script) if is_used else ""
+    else:
+        script = with_arguments(script)
+    if script:
+        label = command.label.replace(' "$@"', "") + " " + shlex.join(arguments)
+        return ProjectCommand(("sh", "-c", script, "sh", *arguments), label)
+    print(
+        f"warmstart: the test command in {path} takes no arguments, so it runs without them\n"
+        '  fix: put "$@" where they belong; init.sh also needs `test) shift; run_test "$@" ;;`',
+        file=sys.stderr,
+    )
+    return command
 
 
 def _test_command(logbook: Logbook) -> ProjectCommand:
@@ -140,6 +222,7 @@ def _build_record(
         exit_code=run.result.exit_code,
         counts=run.result.counts,
         failing=run.result.failing,
+        error=run.result.error,
         log=run.log.name,
         code=tree_fingerprint(repo, tested, logbook.own_paths),
         tracked=before.tracked,
@@ -222,10 +305,14 @@ def _notes(verification: _Verification) -> Iterator[str]:
         yield f"Failing: {_list_names(run.result.failing, 10)}"
     if run.timed_out:
         yield "Stopped at the time limit."
+    elif run.result.error and not run.result.exit_code:
+        yield f"The command exited with 0, but its output shows an error: {run.result.error}"
     elif run.result.no_tests:
         yield "No test ran, and that is never a pass."
     elif not run.result.passed and not run.result.exit_code:
         yield "The command exited with 0, but its output reports failures."
+    if record.partial:
+        yield "A partial run: it is never reported as a pass of the whole suite."
     if untracked := _tested_untracked(verification):
         yield f"Tested, but not in git yet: {_list_names(untracked)}"
     if record.litter:

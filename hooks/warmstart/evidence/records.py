@@ -1,4 +1,4 @@
-"""Store the last few test runs of a work tree in its git directory.
+"""Store the last few test runs of a work tree, with their logs and the names of their tests.
 
 A record also lists the run's litter: the untracked files that the tests wrote, as opposed to those
 that people wrote.
@@ -9,8 +9,9 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from warmstart.files import write_atomically
@@ -19,11 +20,14 @@ from warmstart.git.repo import Repo, TreeEntry
 
 NO_TESTS = "no tests ran"
 COUNT_UNKNOWN = "count unknown"
+ERROR_SHOWN = "error in output"
 
 FORMAT = 1
+PARTIAL_FORMAT = 2  # a release that knows only format 1 would take a partial run for a whole one
 MAX_RECORDS = 5
 OLD_LOG_BYTES = 100 << 20  # for all logs but the newest
 ORPHAN_SECONDS = 24 * 3600  # until then, a log with no record may belong to a run under way
+_RECORD_NAME = r"[0-9]{9}-\w+\.json"
 OID = "[0-9a-f]{40}|[0-9a-f]{64}"
 
 # Nothing shows who wrote a file, so a source file needs stronger evidence to count as litter.
@@ -55,16 +59,19 @@ class RunResult(NamedTuple):
     exit_code: int
     counts: Counts | None  # None when the output does not say
     failing: tuple[str, ...]
+    error: str = ""  # what else in the output shows that the run failed or broke off
 
     @property
     def passed(self) -> bool:
-        """Return whether the command exited with 0, and reported neither a failure nor zero tests.
+        """Return whether the command exited with 0, and showed no failure, error or empty run.
 
         Exit 0 is not enough: `| tee` hides a failure, and zero tests prove nothing.
         """
+        if self.exit_code or self.error:
+            return False
         if self.counts is None:
-            return self.exit_code == 0 and not self.failing
-        return self.exit_code == 0 and self.counts.passed > 0 and not self.counts.failed
+            return not self.failing
+        return self.counts.passed > 0 and not self.counts.failed
 
     @property
     def no_tests(self) -> bool:
@@ -75,7 +82,7 @@ class RunResult(NamedTuple):
     def counts_text(self) -> str:
         """Return text such as "41 passed, 1 failed", "no tests ran" or "count unknown".
 
-        The exit code is added where the counts do not explain it.
+        The exit code or the error is added where the counts do not explain a failure.
         """
         counts = self.counts
         if counts is None:
@@ -86,8 +93,8 @@ class RunResult(NamedTuple):
             parts = [NO_TESTS]
         if counts and counts.skipped:
             parts.append(f"{counts.skipped} skipped")
-        if self.exit_code and (counts is None or (counts.passed and not counts.failed)):
-            parts.append(f"exit {self.exit_code}")
+        if (self.exit_code or self.error) and (not counts or (counts.passed and not counts.failed)):
+            parts.append(f"exit {self.exit_code}" if self.exit_code else ERROR_SHOWN)
         return ", ".join(parts)
 
 
@@ -105,11 +112,21 @@ class RunRecord(NamedTuple):
     untracked: dict[str, TreeEntry]  # those that were the same before and after
     litter: dict[str, int]  # untracked files that this run or an earlier one wrote, and when
     edited: tuple[str, ...]  # code that changed during the run, which then proves nothing
+    error: str = ""
+    partial: bool = False  # the command was given arguments, so it may have run only some tests
+    unticked: Mapping[str, str] = MappingProxyType({})  # see `ticks.unticked_digests`
 
     @property
     def result(self) -> RunResult:
         """Return what the test command reported, whatever has changed since."""
-        return RunResult(self.exit_code, self.counts, self.failing)
+        return RunResult(self.exit_code, self.counts, self.failing, self.error)
+
+
+class TestNames(NamedTuple):
+    """Hold the names of the tests that a run was seen to pass and to fail."""
+
+    passed: tuple[str, ...] = ()
+    failed: tuple[str, ...] = ()
 
 
 def load_records(repo: Repo) -> list[RunRecord]:
@@ -117,58 +134,86 @@ def load_records(repo: Repo) -> list[RunRecord]:
     return [record for file in _record_files(repo) if (record := _read_record(file))]
 
 
+def load_test_names(repo: Repo, record: RunRecord) -> TestNames:
+    """Return the names of a run's tests. They are stored apart, because few readers need them."""
+    for folder in _runs_folders(repo):
+        with contextlib.suppress(OSError, ValueError, TypeError, RecursionError):
+            passed, failed = json.loads((folder / f"{record.log}.names").read_bytes())
+            return TestNames(tuple(map(_require_text, passed)), tuple(map(_require_text, failed)))
+    return TestNames()
+
+
 def new_log_path(repo: Repo) -> Path:
     """Return a path for the next run's output."""
-    return _runs_folder(repo) / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}.log"
+    return repo.state_dir / "runs" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}.log"
 
 
-def save_record(repo: Repo, record: RunRecord) -> None:
+def save_record(repo: Repo, record: RunRecord, names: TestNames) -> None:
     """Store a record, and delete the oldest records and their logs."""
+    folder = repo.state_dir / "runs"
+    write_atomically(folder / f"{record.log}.names", json.dumps(names).encode(), sync=False)
     # The name has a number because clocks get set back, and a random end because runs can overlap.
     number = max((int(file.name[:9]) for file in _record_files(repo)), default=0) + 1
-    fields = record._asdict() | {"format": FORMAT}
-    file = _runs_folder(repo) / f"{number:09}-{os.urandom(3).hex()}.json"
-    write_atomically(file, json.dumps(fields).encode())
+    fields = record._asdict() | {
+        "unticked": dict(record.unticked),
+        "format": PARTIAL_FORMAT if record.partial else FORMAT,
+    }
+    del fields["partial"]  # the format says it
+    write_atomically(
+        folder / f"{number:09}-{os.urandom(3).hex()}.json", json.dumps(fields).encode()
+    )
     with contextlib.suppress(OSError):  # another run may be pruning too
-        _prune(repo)
+        _prune(repo, folder)
 
 
-def _runs_folder(repo: Repo) -> Path:
-    return repo.state_dir / "runs"
+def _runs_folders(repo: Repo) -> list[Path]:
+    return [folder / "runs" for folder in repo.state_dirs]
 
 
 def _record_files(repo: Repo) -> list[Path]:
     """Return the record files, newest first."""
-    try:
-        names = sorted(os.listdir(_runs_folder(repo)), reverse=True)
-    except OSError:
-        return []
-    return [
-        _runs_folder(repo) / name for name in names if re.fullmatch(r"[0-9]{9}-\w+\.json", name)
-    ]
+    files: list[Path] = []
+    for folder in _runs_folders(repo):
+        with contextlib.suppress(OSError):
+            names = (name for name in os.listdir(folder) if re.fullmatch(_RECORD_NAME, name))
+            files += (folder / name for name in names)
+    return sorted(files, key=lambda file: file.name, reverse=True)
 
 
-def _prune(repo: Repo) -> None:
-    """Delete old records, and the logs that are too old or too large to keep."""
-    ranks = {record.log: rank for rank, record in enumerate(load_records(repo))}
-    for file in _record_files(repo)[MAX_RECORDS:]:
-        file.unlink()
+def _prune(repo: Repo, folder: Path) -> None:
+    """Delete the old records in `folder`, and the logs that are too old or too large to keep.
+
+    The newest whole run is kept, however many partial runs follow it.
+    """
+    records = {file: _read_record(file) for file in _record_files(repo)}
+    whole = [file for file, record in records.items() if record and not record.partial]
+    kept = {*list(records)[:MAX_RECORDS], *whole[:1]}
+    logs_by_run: dict[str, list[Path]] = {}
+    for log in folder.glob("*.log*"):
+        logs_by_run.setdefault(log.name.removesuffix(".names"), []).append(log)
     size = 0  # of the logs before the newest
-    for log in sorted(_runs_folder(repo).glob("*.log"), key=lambda log: ranks.get(log.name, 0)):
-        rank, stat = ranks.get(log.name), log.stat()
-        if rank:
-            size += stat.st_size
-        if rank is None:
-            if time.time() - stat.st_mtime > ORPHAN_SECONDS:
-                log.unlink()
-        elif rank >= MAX_RECORDS or size > OLD_LOG_BYTES:
-            log.unlink()
+    for rank, (file, record) in enumerate(records.items()):
+        if file.parent != folder:
+            continue
+        logs = logs_by_run.pop(record.log, []) if record else []
+        size += sum(log.stat().st_size for log in logs) if rank else 0
+        if file not in kept:
+            _delete([file, *logs])
+        elif size > OLD_LOG_BYTES:
+            _delete(log for log in logs if log.suffix == ".log")
+    orphans = (log for logs in logs_by_run.values() for log in logs)
+    _delete(log for log in orphans if time.time() - log.stat().st_mtime > ORPHAN_SECONDS)
+
+
+def _delete(files: Iterable[Path]) -> None:
+    for file in files:
+        file.unlink()
 
 
 def _read_record(file: Path) -> RunRecord | None:
     try:
         fields = json.loads(file.read_bytes())
-        return _parse_record(fields) if fields["format"] == FORMAT else None
+        return _parse_record(fields) if fields["format"] in (FORMAT, PARTIAL_FORMAT) else None
     except (OSError, ValueError, TypeError, LookupError, AttributeError, RecursionError):
         return None
 
@@ -193,6 +238,9 @@ def _parse_record(fields: Any) -> RunRecord:
         untracked={path: _parse_entry(entry) for path, entry in fields["untracked"].items()},
         litter={path: _require_number(mtime) for path, mtime in fields["litter"].items()},
         edited=tuple(map(_require_text, fields["edited"])),
+        error=_require_text(fields.get("error", "")),
+        partial=fields["format"] == PARTIAL_FORMAT,
+        unticked={oid: _require_text(text) for oid, text in fields.get("unticked", {}).items()},
     )
 
 

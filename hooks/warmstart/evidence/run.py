@@ -1,15 +1,18 @@
 """Choose the project's setup, start or test command, and run its tests."""
 
 import shlex
+from collections import Counter
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from warmstart.config import Config
 from warmstart.evidence.log import log_excerpt, log_line, read_blocks
+from warmstart.evidence.names import Reports, TestResult, results_in_output, results_in_reports
 from warmstart.evidence.process import run_command
-from warmstart.evidence.records import RunResult
-from warmstart.evidence.runners.parse import parse_test_output
+from warmstart.evidence.records import Counts, RunResult, TestNames
+from warmstart.evidence.runners.base import MAX_FAILING_NAMES
+from warmstart.evidence.runners.parse import ParsedOutput, parse_test_output
 
 Verb = Literal["setup", "start", "test"]
 
@@ -30,6 +33,7 @@ class TestRun(NamedTuple):
     log: Path
     seconds: float
     timed_out: bool
+    names: TestNames
 
 
 def project_command(config: Config, verb: Verb) -> ProjectCommand | None:
@@ -51,13 +55,23 @@ def run_tests(
     on_tick: Callable[[float], None] | None = None,
     env: Mapping[str, str] | None = None,
     spare_daemons: bool = False,
+    reports: Reports | None = None,
 ) -> TestRun:
-    """Run `command` for at most `limit` seconds, with all of its output in `log`."""
+    """Run `command` for at most `limit` seconds, with all of its output in `log`.
+
+    The names of the tests are read only if `reports` is given.
+    """
     process = run_command(
         command.argv, cwd, log, limit, on_tick=on_tick, env=env, spare_daemons=spare_daemons
     )
-    output = parse_test_output(read_blocks(log))
-    result = RunResult(process.exit_code, output.counts, tuple(map(log_line, output.failing)))
+    output, names = parse_test_output(read_blocks(log)), TestNames()
+    if reports:
+        reported = results_in_reports(reports.written(read_blocks(log)))
+        if reported is not None and output.counts is None:
+            output = _completed_by_reports(output, reported)
+        names = _test_names([*results_in_output(read_blocks(log)), *(reported or ())], output)
+    failing = tuple(map(log_line, output.failing))
+    result = RunResult(process.exit_code, output.counts, failing, log_line(output.error))
     return TestRun(
         result=result._replace(failing=()) if result.passed else result,
         runners=output.runners,
@@ -65,4 +79,22 @@ def run_tests(
         log=log,
         seconds=process.seconds,
         timed_out=process.timed_out,
+        names=names,
     )
+
+
+def _completed_by_reports(output: ParsedOutput, results: list[TestResult]) -> ParsedOutput:
+    """Fill in from JUnit XML what the output lacks. Another runner's tests may not be in it."""
+    failing = [name for name, outcome in results if outcome == "failed"]
+    output = output._replace(failing=output.failing or tuple(failing[:MAX_FAILING_NAMES]))
+    if set(output.runners) - {"pytest"}:
+        return output
+    totals = Counter(outcome for _, outcome in results)
+    counts = Counts(totals["passed"], totals["failed"], totals["skipped"])
+    return output if output.failing and not failing else output._replace(counts=counts)
+
+
+def _test_names(results: list[TestResult], output: ParsedOutput) -> TestNames:
+    passed = {name for name, outcome in results if outcome == "passed"}
+    failed = {name for name, outcome in results if outcome == "failed"}
+    return TestNames(tuple(sorted(passed)), tuple(sorted({*failed, *output.failing})))

@@ -1,10 +1,13 @@
-"""Write and parse the `Checkpoint:` and `Verified:` trailers and the `verification` field."""
+"""Write and parse the trailers of a checkpoint, and the handoff's `verification` field."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
-from warmstart.evidence.records import COUNT_UNKNOWN, NO_TESTS
+from warmstart.digest import hexdigest
+from warmstart.evidence.outcomes import recorded_outcomes
+from warmstart.evidence.records import COUNT_UNKNOWN, ERROR_SHOWN, NO_TESTS, Counts
 from warmstart.evidence.verdict import Verdict, VerdictState, staged_verdict
 from warmstart.files import write_atomically
 from warmstart.git.message import (
@@ -20,21 +23,27 @@ from warmstart.text.terminal import one_line, plural
 
 NOT_RUN = "Not run"
 
-_CHECKPOINT = r"Checkpoint: (.+) \(\d+ done, \d+ pending, \d+ next\)"
+_MAX_COLUMNS = 80  # gitlint's default
+_EXIT_TESTS_MET = "Exit-tests-met:"
+
+_CHECKPOINT = r"Checkpoint:\s+(.+?)\s+\(\d+ done, \d+ pending, \d+ next\)"
 _NUMBER = "[0-9]{1,20}"
 _REPORTED_RUN = (
-    rf"(?:^|: )(?P<state>pass|fail|stale), "
+    rf"(?:^|: )(?P<state>pass|fail|partial|stale), "
     rf"(?P<counts>(?:{_NUMBER} passed, {_NUMBER} failed|{NO_TESTS}|{COUNT_UNKNOWN})"
-    rf"(?:, {_NUMBER} skipped)?(?:, exit {_NUMBER})?)"
+    rf"(?:, {_NUMBER} skipped)?(?:, exit {_NUMBER}|, {ERROR_SHOWN})?)"
+    r"(?P<partial>, partial)?"
     r"(?:, [0-9][0-9,]{0,19} untracked files? left out)?"
     r", code (?P<code>[0-9a-f]{12})"
-    r"(?: \((?P<tracked_code>[0-9a-f]{12}) without untracked files\))?\.?$"
+    r"(?: \((?P<tracked_code>[0-9a-f]{12}) without untracked files\))?\.?"
+    rf"(?: {_EXIT_TESTS_MET}(?P<met>(?: [0-9a-f]{{8}})+))?$"
 )
 
 # Narrow enough to leave alone a team's own trailers of the same names.
 _OUR_TRAILERS = (
     rf"{_CHECKPOINT}\s*$"
-    r"|Verified: (none\s*$|(pass|fail|stale)\b.*\bcode [0-9a-f]{12}\b)"
+    r"|Verified: (none\s*$|(pass|fail|partial|stale)\b.*\bcode [0-9a-f]{12}\s*$)"
+    rf"|{_EXIT_TESTS_MET}(\s+[0-9a-f]{{8}})+\s*$"
 )
 
 
@@ -45,42 +54,74 @@ class ReportedRun(NamedTuple):
     counts_text: str = ""
     code: str = ""
     tracked_code: str = ""
+    partial: bool = False
+    met: tuple[str, ...] = ()  # the ids of the exit tests that passed
 
     def covers(self, fingerprint: str) -> bool:
-        """Return whether this is a pass or a fail of the code with that fingerprint."""
+        """Return whether this is a result for the code with that fingerprint."""
         codes = filter(None, (self.code, self.tracked_code))
-        return self.state in ("pass", "fail") and fingerprint in codes
+        return self.state != "stale" and fingerprint in codes
 
 
 def add_trailers(logbook: Logbook, file: Path) -> None:
     """Add the trailers to the commit message in `file`, replacing those of an amended commit."""
+    if not logbook.config.trailers:
+        return
     logbook.repo.prefetch(*MESSAGE_CONFIG_ARGS)
     message = decode_message(file.read_bytes())
-    verdict = staged_verdict(logbook)
-    trailers = [f"Checkpoint: {_checkpoint_value(logbook)}", f"Verified: {verified_value(verdict)}"]
     conventions = read_message_conventions(logbook.repo, message)
-    updated = with_trailers(
-        message, [one_line(line) for line in trailers], _OUR_TRAILERS, conventions
-    )
+    updated = with_trailers(message, _trailers(logbook), _OUR_TRAILERS, conventions)
     if updated != message:
         write_atomically(file, updated.encode(errors="surrogateescape"), sync=False)
 
 
-def _checkpoint_value(logbook: Logbook) -> str:
-    """Return the value of the `Checkpoint:` trailer: the current handoff and its item counts."""
-    path = current_branch_state(logbook).current
-    name, text = f"counts {logbook.config.field_names}", logbook.snapshot.read(path) or b""
-    counts = logbook.repo.cache.get_or_compute(name, text, lambda: _item_counts(logbook, path))
-    return f"{handoff_id(path)} ({counts})"
+def _trailers(logbook: Logbook) -> list[str]:
+    """Return the trailers for the staged code. A branch with no handoff gets no `Checkpoint:`."""
+    repo, branch = logbook.repo, current_branch_state(logbook)
+    path = branch.current
+    name, text = f"trailers {logbook.config.field_names}", logbook.snapshot.read(path) or b""
+    handoff = repo.cache.get_or_compute(name, text, lambda: _describe_handoff(logbook, path))
+    verdict = staged_verdict(logbook, handoff["plan"])
+    trailers = []
+    if branch.own:
+        trailers.append(["Checkpoint:", one_line(handoff_id(path)), f"({handoff['counts']})"])
+    has_tests = verdict.record and verdict.record.counts != Counts()
+    value = verified_value(verdict) if has_tests else "none"
+    trailers.append(["Verified:", *re.split("(?<=,) ", value)])
+    outcomes = recorded_outcomes(repo, verdict.records, handoff["exit_tests"])
+    if met := [exit_test_id(name) for name in handoff["exit_tests"] if outcomes.get(name)]:
+        trailers.append([_EXIT_TESTS_MET, *met])
+    return [line for parts in trailers for line in _fold(parts)]
 
 
-def _item_counts(logbook: Logbook, path: str) -> str:
-    # Imported here to keep it off the commit path when the counts are cached.
+def _describe_handoff(logbook: Logbook, path: str) -> dict[str, Any]:
+    # Imported here to keep them off the commit path when the result is cached.
     from warmstart.logbook.ledger import filled_items
+    from warmstart.logbook.plan import named_in, plan_path
 
     handoff = logbook.handoff(path)
     fields = ("done", "pending", "next")
-    return ", ".join(f"{len(filled_items(handoff, field))} {field}" for field in fields)
+    return {
+        "counts": ", ".join(f"{len(filled_items(handoff, field))} {field}" for field in fields),
+        "plan": plan_path(handoff),
+        "exit_tests": named_in(handoff, "exit_tests"),
+    }
+
+
+def _fold(parts: Iterable[str]) -> list[str]:
+    """Join the parts of a trailer, going on in an indented line where it would grow too wide."""
+    lines: list[str] = []
+    for part in parts:
+        if lines and len(f"{lines[-1]} {part}") <= _MAX_COLUMNS:
+            lines[-1] += f" {part}"
+        else:
+            lines.append(f"  {part}" if lines else part)
+    return lines
+
+
+def exit_test_id(name: str) -> str:
+    """Return the short hash that stands for an exit test, whose name may be any text."""
+    return hexdigest(name.encode(errors="replace"))[:8]
 
 
 def verified_value(verdict: Verdict) -> str:
@@ -88,13 +129,15 @@ def verified_value(verdict: Verdict) -> str:
     if not verdict.record:
         return verdict.state
     parts = [verdict.state, verdict.record.result.counts_text]
+    if verdict.record.partial and verdict.state != "partial":
+        parts.append("partial")
     if verdict.left_out:
         parts.append(f"{plural(verdict.left_out, 'untracked file')} left out")
     return ", ".join([*parts, f"code {verdict.code}"])
 
 
-def verification_field(verdict: Verdict) -> str:
-    """Return the handoff's `verification` field, as Markdown.
+def verification_field(verdict: Verdict, met: Iterable[str] = ()) -> str:
+    """Return the handoff's `verification` field, as Markdown. `met` names its met exit tests.
 
     It is not yet known whether the untracked files will be committed, so the field gives the
     fingerprint both with and without them.
@@ -104,6 +147,8 @@ def verification_field(verdict: Verdict) -> str:
     line = f"{as_code(verdict.record.command)}: {verified_value(verdict)}"
     if verdict.tracked_code not in ("", verdict.code):
         line += f" ({verdict.tracked_code} without untracked files)"
+    if ids := " ".join(map(exit_test_id, met)):
+        line += f". {_EXIT_TESTS_MET} {ids}"
     return line
 
 
@@ -117,8 +162,11 @@ def parse_reported_run(text: str) -> ReportedRun | None:
         return ReportedRun("none")
     if not (match := re.search(_REPORTED_RUN, text)):
         return None
-    state, counts, code, tracked_code = match.groups("")
-    return ReportedRun(cast(VerdictState, state), counts, code, tracked_code)
+    state, counts, partial, code, tracked_code, met = match.groups("")
+    is_partial = bool(partial) or state == "partial"
+    return ReportedRun(
+        cast(VerdictState, state), counts, code, tracked_code, is_partial, tuple(met.split())
+    )
 
 
 def checkpoint_ids(message: str) -> list[str]:
@@ -131,5 +179,6 @@ def checkpoint_ids(message: str) -> list[str]:
 
 def reported_runs(message: str) -> list[ReportedRun]:
     """Return the test runs in the `Verified:` trailers of a commit message."""
-    lines = re.findall(r"(?m)^[ \t]*(Verified: .*)", message)
-    return [run for line in lines if (run := parse_reported_run(line)) and run.code]
+    continuation = rf"(?:(?<=,)\r?\n[ \t]+.*)*(?:\s+{_EXIT_TESTS_MET}(?:\s+[0-9a-f]{{8}}\b)+)?"
+    trailers = re.findall(rf"(?m)^[ \t]*(Verified: [^\r\n]*{continuation})", message)
+    return [run for text in trailers if (run := parse_reported_run(text)) and run.code]

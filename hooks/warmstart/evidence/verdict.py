@@ -1,9 +1,10 @@
 """Decide whether the code that is staged, or on disk, is the code that was tested."""
 
-from collections.abc import Collection, Container
+from collections.abc import Collection, Container, Sequence
 from typing import Literal, NamedTuple
 
 from warmstart.evidence.records import RunRecord, known_litter, load_records
+from warmstart.evidence.ticks import with_earlier_ticks
 from warmstart.evidence.worktree import WorkTreeScan, scan_work_tree
 from warmstart.git.fingerprint import (
     EditedTree,
@@ -15,11 +16,11 @@ from warmstart.git.repo import TreeEntry
 from warmstart.git.snapshots import Index
 from warmstart.logbook.store import Logbook
 
-VerdictState = Literal["pass", "fail", "stale", "none"]
+VerdictState = Literal["pass", "fail", "partial", "stale", "none"]
 
 
 class Verdict(NamedTuple):
-    """Hold the result of the newest run on this exact code, or else the newest run as `stale`."""
+    """Hold the result of the run that decides for this code, or else the newest run as `stale`."""
 
     state: VerdictState
     record: RunRecord | None = None
@@ -27,9 +28,11 @@ class Verdict(NamedTuple):
     left_out: int = 0  # how many tested untracked files the commit lacks
     code: str = ""  # the fingerprint of the code; when stale, of what was tested
     tracked_code: str = ""  # of a work tree without its untracked files
+    records: tuple[RunRecord, ...] = ()  # every run on this code, newest first
+    plan: str = ""  # the blob id of the plan file, as `code` covers it
 
 
-def staged_verdict(logbook: Logbook) -> Verdict:
+def staged_verdict(logbook: Logbook, plan: str | None = None) -> Verdict:
     """Return the verdict for the commit that is being made. It does not list what `changed`."""
     if not (records := load_records(logbook.repo)):
         return Verdict("none")
@@ -37,25 +40,40 @@ def staged_verdict(logbook: Logbook) -> Verdict:
     index = logbook.snapshot if isinstance(logbook.snapshot, Index) else Index(repo)
     staged = EditedTree(repo.head, changes_to_edits(index.changes))
     code = tree_fingerprint(repo, staged, logbook.own_paths)
-    for record in records:
-        added = _added_since(logbook, record, staged)
-        if _was_tested(logbook, record, added, code):
-            left_out = record.untracked.keys() - added.keys() - record.litter.keys()
-            return Verdict(_state_of(record), record, left_out=len(left_out), code=code)
+    matching = tuple(
+        record
+        for record in records
+        if _was_tested(logbook, record, _added_since(logbook, record, staged), staged, code, plan)
+    )
+    if matching:
+        record = deciding_record(matching)
+        left_out = (
+            record.untracked.keys() - _added_since(logbook, record, staged) - record.litter.keys()
+        )
+        return Verdict(
+            state_of(record), record, left_out=len(left_out), code=code, records=matching
+        )
     return Verdict("stale", records[0], code=records[0].code)
 
 
-def work_tree_verdict(logbook: Logbook) -> Verdict:
-    """Return the verdict for the files on disk, including untracked ones."""
+def work_tree_verdict(logbook: Logbook, plan: str | None = None) -> Verdict:
+    """Return the verdict for the files on disk, including untracked ones.
+
+    Ticks in the file `plan` do not count as changes.
+    """
     if not (records := load_records(logbook.repo)):
         return Verdict("none")
     litter = known_litter(logbook.repo.top, records)
     tested = {path for record in records for path in record.untracked} - litter
-    return scanned_verdict(logbook, records, scan_work_tree(logbook, only=tested), litter)
+    return scanned_verdict(logbook, records, scan_work_tree(logbook, only=tested), litter, plan)
 
 
 def scanned_verdict(
-    logbook: Logbook, records: list[RunRecord], disk: WorkTreeScan, litter: Collection[str]
+    logbook: Logbook,
+    records: list[RunRecord],
+    disk: WorkTreeScan,
+    litter: Collection[str],
+    plan: str | None = None,
 ) -> Verdict:
     """Return the verdict for a work tree that has already been read."""
     repo = logbook.repo
@@ -64,12 +82,27 @@ def scanned_verdict(
     # What is litter to one run may have been staged since, and is then code like any other.
     untracked_litter = {path for path in litter if not disk.tracked.entry(repo, path)}
     code = tree_fingerprint(repo, current, logbook.own_paths)
-    for record in () if untested else records:
-        if _was_tested(logbook, record, _without(record.untracked, untracked_litter), code):
-            tracked_code = tree_fingerprint(repo, disk.tracked, logbook.own_paths)
-            return Verdict(_state_of(record), record, code=code, tracked_code=tracked_code)
+    matching = tuple(
+        record
+        for record in (() if untested else records)
+        if _was_tested(
+            logbook, record, _without(record.untracked, untracked_litter), current, code, plan
+        )
+    )
+    if matching:
+        record = deciding_record(matching)
+        plan_entry = current.entry(repo, plan) if plan else None
+        return Verdict(
+            state_of(record),
+            record,
+            code=code,
+            tracked_code=tree_fingerprint(repo, disk.tracked, logbook.own_paths),
+            records=matching,
+            plan=plan_entry.oid if plan_entry else "",
+        )
     newest = records[0]
     tested = newest.tracked.plus(_without(newest.untracked, untracked_litter))
+    current = _with_tested_ticks(logbook, newest, current, plan)
     paths = {*differing_paths(repo, tested, current), *untested, *newest.edited}
     changed = tuple(sorted(path for path in paths if not logbook.owns(path)))
     return Verdict("stale", newest, changed, code=newest.code)
@@ -90,19 +123,52 @@ def _added_since(logbook: Logbook, record: RunRecord, staged: EditedTree) -> dic
 
 
 def _was_tested(
-    logbook: Logbook, record: RunRecord, untracked: dict[str, TreeEntry], code: str
+    logbook: Logbook,
+    record: RunRecord,
+    untracked: dict[str, TreeEntry],
+    tree: EditedTree,
+    code: str,
+    plan: str | None,
 ) -> bool:
-    """Return whether `code` is the record's tracked files plus these of its `untracked` files."""
+    """Return whether `tree` is the record's tracked files plus these of its `untracked` files.
+
+    `code` is the tree's fingerprint, which is the same for every record.
+    """
+    repo, own_paths = logbook.repo, logbook.own_paths
     if record.edited:
         return False
+    if (unticked := _with_tested_ticks(logbook, record, tree, plan)) is not tree:
+        code = tree_fingerprint(repo, unticked, own_paths)
     if untracked.keys() == record.untracked.keys() - record.litter:
         return code == record.code
-    return code == tree_fingerprint(logbook.repo, record.tracked.plus(untracked), logbook.own_paths)
+    return code == tree_fingerprint(repo, record.tracked.plus(untracked), own_paths)
+
+
+def _with_tested_ticks(
+    logbook: Logbook, record: RunRecord, tree: EditedTree, plan: str | None
+) -> EditedTree:
+    """Return `tree` with its plan as the record tested it, if only the ticks differ."""
+    if plan and (tested := record.tracked.plus(record.untracked).entry(logbook.repo, plan)):
+        versions = with_earlier_ticks(logbook, tree, plan, [tested.oid], record.unticked)
+        return next(iter(versions), tree)
+    return tree
 
 
 def _without(files: dict[str, TreeEntry], names: Container[str]) -> dict[str, TreeEntry]:
     return {path: entry for path, entry in files.items() if path not in names}
 
 
-def _state_of(record: RunRecord) -> VerdictState:
-    return "pass" if record.result.passed else "fail"
+def deciding_record(records: Sequence[RunRecord]) -> RunRecord:
+    """Return the newest of the runs on one piece of code that says something about all of it.
+
+    That is a whole run, or a partial one in which a test failed. Failing those, it is the newest.
+    """
+    decisive = (record for record in records if not record.partial or record.failing)
+    return next(decisive, records[0])
+
+
+def state_of(record: RunRecord) -> VerdictState:
+    """Return what a run says about the code that it ran on."""
+    if not record.result.passed:
+        return "fail"
+    return "partial" if record.partial else "pass"

@@ -1,8 +1,9 @@
 """Read the code on disk as git would commit it, without writing the index or any object."""
 
+import json
 import os
 import time
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from warmstart.digest import hexdigest
@@ -30,6 +31,7 @@ class _Status(NamedTuple):
     deleted: list[str]
     untracked: list[str]
     dirty_submodules: list[str]
+    in_submodules: list[str]  # untracked files there, which git does not list here
 
 
 def scan_work_tree(logbook: Logbook, only: Container[str] | None = None) -> WorkTreeScan:
@@ -56,15 +58,23 @@ def scan_work_tree(logbook: Logbook, only: Container[str] | None = None) -> Work
         path: None for path in untracked if EditedTree(base).entry(repo, path)
     }  # `rm --cached`
     edits |= {path: _dirty_submodule_entry(repo, path) for path in status.dirty_submodules}
-    return WorkTreeScan(
-        EditedTree(base, edits), untracked, tuple(sorted({*status.untracked} - {*wanted}))
-    )
+    inside = [path for path in status.in_submodules if only is None or path in only]
+    untracked |= _hash_files(repo, inside)
+    unread = {*status.untracked, *status.in_submodules} - {*wanted, *inside}
+    return WorkTreeScan(EditedTree(base, edits), untracked, tuple(sorted(unread)))
+
+
+def _hash_files(repo: Repo, paths: list[str]) -> dict[str, TreeEntry]:
+    """Hash files that cannot be staged in this repository, because they lie in a submodule."""
+    names = "".join(json.dumps(path, ensure_ascii=False) + "\n" for path in paths)  # C quoting
+    oids = repo.git("hash-object", "--stdin-paths", input=os.fsencode(names)) if paths else ""
+    return {path: TreeEntry("100644", oid) for path, oid in zip(paths, oids.split(), strict=True)}
 
 
 def _read_status(logbook: Logbook) -> _Status:
     """Sort the paths that `git status` reports by their kind of change."""
-    status = _Status([], [], [], [])
-    for row in logbook.repo.git_z(*STATUS_ARGS, "--ignore-submodules=untracked"):
+    status = _Status([], [], [], [], [])
+    for row in logbook.repo.git_z(*STATUS_ARGS, "--ignore-submodules=none"):
         kind = row[0]
         if kind not in FIELDS_BEFORE_PATH:
             continue
@@ -76,6 +86,8 @@ def _read_status(logbook: Logbook) -> _Status:
                 status.untracked.append(path.removesuffix("/"))
             continue
         _, states, submodule_flags, *_ = fields  # `states` is the index's, then the work tree's
+        if "U" in submodule_flags:
+            status.in_submodules.extend(_untracked_in_submodule(logbook.repo, path))
         if "M" in submodule_flags:
             status.dirty_submodules.append(path)
         elif kind == "1" and states.endswith("D"):
@@ -83,6 +95,17 @@ def _read_status(logbook: Logbook) -> _Status:
         elif not states.endswith("."):
             status.modified.append(path)
     return status
+
+
+def _untracked_in_submodule(repo: Repo, path: str) -> Iterator[str]:
+    """Yield the untracked files of a submodule and of the submodules in it."""
+    submodule = Repo.find(repo.top / path)
+    for row in submodule.git_z(*STATUS_ARGS, "--ignore-submodules=none"):
+        *fields, name = row.split(" ", FIELDS_BEFORE_PATH.get(row[0], 0))
+        if fields == ["?"] and os.path.isfile(submodule.top / name):
+            yield f"{path}/{name}"
+        elif "U" in "".join(fields[2:3]):
+            yield from (f"{path}/{inner}" for inner in _untracked_in_submodule(submodule, name))
 
 
 def _can_be_added(repo: Repo, path: str) -> bool:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from warmstart.digest import hexdigest
 from warmstart.git.history import Change
-from warmstart.git.repo import TREE_MODE, Repo, TreeEntry
+from warmstart.git.repo import SUBMODULE_MODE, TREE_MODE, Repo, TreeEntry
 from warmstart.git.snapshots import Commit
 
 _LENGTH = 12
@@ -83,6 +83,8 @@ def _tree_id(repo: Repo, base: str | None, edits: Edits) -> str | None:
     for name, folder_edits in edits_by_folder.items():
         old = entries.get(name)
         folder = old.oid if old and old.mode == TREE_MODE else None
+        if old and old.mode == SUBMODULE_MODE and any(folder_edits.values()):
+            folder_edits[".git"] = old  # untracked files add to a submodule's commit
         if oid := _tree_id(repo, folder, folder_edits):
             entries[name] = TreeEntry(TREE_MODE, oid)
         elif folder:

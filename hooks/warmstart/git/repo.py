@@ -70,7 +70,8 @@ class Repo:
         self.hooks_dir = Path(os.path.normpath(start / hooks))
         self.head_ref = head  # "HEAD" if it is detached, and empty before the first commit
         self.is_shallow = shallow == "true"
-        self.state_dir = self.git_dir / "warmstart"
+        # Some agents' sandboxes make the git directory read-only, so state may be in either.
+        self.state_dirs = (self.git_dir / "warmstart", self.top / ".warmstart" / "local")
         self.cache = Cache(self.common_dir / "warmstart" / "cache")
 
     @classmethod
@@ -127,6 +128,25 @@ class Repo:
         """Return the top folder of each work tree, this one included. Some may be deleted."""
         rows = self.git("worktree", "list", "--porcelain").split("\n")
         return [row.removeprefix("worktree ") for row in rows if row.startswith("worktree ")]
+
+    @cached_property
+    def state_dir(self) -> Path:
+        """Create and return the folder for local state: in the git directory, if that is writable.
+
+        Readers look in all of `state_dirs`.
+        """
+        in_git_dir, in_work_tree = self.state_dirs
+        try:
+            in_git_dir.mkdir(exist_ok=True)
+            (in_git_dir / "writable").write_bytes(
+                b""
+            )  # `os.access` knows nothing of some sandboxes
+        except OSError:
+            if not (in_work_tree / ".gitignore").exists():
+                in_work_tree.mkdir(parents=True, exist_ok=True)
+                (in_work_tree / ".gitignore").write_bytes(b"*\n")
+            return in_work_tree
+        return in_git_dir
 
     @cached_property
     def head(self) -> str | None:

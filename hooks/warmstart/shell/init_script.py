@@ -21,6 +21,8 @@ _COMPARISON = r"\bcase\s+\S+\s+in\b|\[ [^]\n]* \]"
 _COMMENT_OR_ECHO = r"(?m)^[ \t]*#.*|\b(echo|printf)\b[^;&|\n]*"
 # Ways to handle the arguments without naming `$1`.
 _INDIRECT_ARGUMENTS = r"(?m)\$\{?[@*]|\b(getopts|shift)\b|\bfor \w+\s*(;|do\b)|^\s*(\.|source) "
+_ANY_ARGUMENT = r"\$\{?[@*1-9]"
+_MORE_ARGUMENTS = r"\$\{?[@*2-9]"
 
 Flaw = Literal["does nothing", "cannot fail", "no tests"]
 
@@ -42,7 +44,7 @@ _TEST_CASE_ARM = (
 _TEST_IF_BRANCH = (
     r"""(?m)^[ \t]*(?:el)?if +\[\[? +(\S+) +==? +["']?test["']? +\]\]?[; \t\n]+then\b"""
 )
-_PACKAGE_SCRIPT = r"\s*(npm|pnpm|yarn)( run)? test\s*(\}|;;|$)"
+_PACKAGE_SCRIPT = r"\s*(npm|pnpm|yarn)( run)? test( --)?( \"\$@\")?\s*(\}|;;|$)"
 # The template opens with this line when a stack is chosen before there is any code.
 _SEEDED_GUARD = r"\s*(test -e [\w.]+ \|\| )+(\{ echo [^;\n]*; )?exit 5(; \})?\n"
 
@@ -134,6 +136,35 @@ def analyse_init_script(script: str) -> CommandAnalysis:
         runs_package=bool(re.match(_PACKAGE_SCRIPT, code)),
         guard_files=tuple(re.findall(r"-e (\S+)", guard)),
     )
+
+
+def test_verb_takes_arguments(script: str) -> bool:
+    """Return whether the `test` verb of an `init.sh` uses the arguments that follow it."""
+    if script_shell(script) is None:
+        return True
+    code = re.sub(r"(?m)^[ \t]*#.*", "", script)
+    if (offset := _test_verb_offset(code)) is None:
+        return bool(re.search(_MORE_ARGUMENTS, code))
+    body = re.split(r"(?m)^\}|;;", code[offset:], maxsplit=1)[0]
+    call_drops_them = re.search(r"\brun_test\s*;;", code)
+    return bool(re.search(_ANY_ARGUMENT, body)) and not call_drops_them
+
+
+def with_arguments(command: str) -> str:
+    """Return a command line that uses its arguments, or "" if it is not clear where they belong.
+
+    They are never added to a list or a pipeline: its last command may be `rm` or `tee`.
+    """
+    if re.search(_ANY_ARGUMENT, re.sub("'[^']*'", "", command)):
+        return command
+    if "#" in command or not (commands := parse_command_list(command)):
+        return ""
+    *before, last = commands
+    only_prepares = all(_is_no_op(step.words[0], step.words) for step in before)
+    if not only_prepares or not command.endswith(last.words[-1]):
+        return ""
+    separator = " --" if "npm" in last.words and "--" not in last.words else ""
+    return f'{command}{separator} "$@"'
 
 
 def analyse_config_command(config: str, command: str) -> CommandAnalysis:

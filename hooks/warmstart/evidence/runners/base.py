@@ -32,15 +32,25 @@ class OutputParser:
     """Add up what one runner reports, over any number of summaries."""
 
     name: ClassVar[str]
+    has_distinct_failures: ClassVar[bool] = True  # no other program prints lines like them
 
     def __init__(self) -> None:
         self.counts: Counts | None = None  # None until the runner has been recognised
         self.uncounted = False  # tests ran, and the runner did not say how many
         self.failing: list[str] = []
+        self.error = ""  # a line that shows a failure which the counts may leave out
+        self.unfinished_runs = 0  # those that have printed a header and no summary yet
         self.indent = 0  # of the line being read
+        self.position = 0  # of this parser's latest line, among the lines that any parser read
+
+    @property
+    def is_failing(self) -> bool:
+        """Return whether the runner has surely named a failing test, even if it gave no counts."""
+        return self.has_distinct_failures and bool(self.failing)
 
     def add_counts(self, passed: int = 0, failed: int = 0, skipped: int = 0) -> None:
         """Add the counts of one summary, and mark the runner as recognised."""
+        self.unfinished_runs = max(self.unfinished_runs - 1, 0)
         old = self.counts or Counts()
         self.counts = Counts(
             old.passed + max(passed, 0), old.failed + failed, old.skipped + skipped

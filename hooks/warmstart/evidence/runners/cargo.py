@@ -8,6 +8,15 @@ class CargoTest(OutputParser):
 
     name = "cargo test"
 
+    @on_line(r"Running (?:unittests )?\S+ \(\S*deps.\S+\)$")
+    def header(self) -> None:
+        self.unfinished_runs += 1
+
+    @on_line(rf"{NUMBER} tests?, {NUMBER} benchmarks?$")  # --list
+    @on_line(r"Executable unittests ")  # --no-run
+    def no_tests(self) -> None:
+        self.add_counts()
+
     @on_line(rf"test result: \w+\. ({NUMBER}) passed; ({NUMBER}) failed; ({NUMBER}) ignored;")
     def totals(self, passed: str, failed: str, ignored: str) -> None:
         if not self.indent:  # indented, it is some other tool quoting a single test

@@ -40,6 +40,9 @@ class GoTest(OutputParser):
     def no_test_files(self) -> None:
         self.add_counts()
 
+    def finish(self) -> None:
+        self.unfinished_runs = int(self._verbose and not self._reported)
+
     def _end_package(self, *, ran: bool) -> None:
         self.add_counts()
         self.uncounted |= ran and not (self._verbose and self._reported)

@@ -13,13 +13,17 @@ class Vitest(OutputParser):
 
     name = "Vitest"
 
+    @on_line(r"RUN  v[0-9]")
+    def header(self) -> None:
+        self.unfinished_runs += 1
+
     @on_line(rf"Tests  ((?:{NUMBER} [a-z ]+\| )*+{NUMBER} [a-z ]+\({NUMBER}\)|no tests)$")
     @on_line(r"No test files found, exiting(.*)")
     def totals(self, text: str) -> None:
         skipped = sum_before(text, "skipped", "todo", "expected")
         self.add_counts(sum_before(text, "passed"), sum_before(text, "failed"), skipped)
 
-    @on_line(r"FAIL  (\S.{0,500}?) \[ \S{1,500} \]$")
+    @on_line(r"FAIL   ?(\S.{0,500}?) \[ .{1,500} \]$")  # a project's name adds a space
     def broken_file(self, file: str) -> None:
         self.add_counts(failed=1)
         self.add_failure(file)
@@ -44,10 +48,11 @@ class Jest(OutputParser):
             sum_before(text, "failed"),
             sum_before(text, "skipped", "todo"),
         )
-        self._file, self._in_recap = "", False
+        self._file, self._in_recap, self.error = "", False, ""
 
-    @on_line(r"FAIL +(.*)")
+    @on_line(r"FAIL +(.*\.(?:[cm]?[jt]sx?|coffee)\b.*)")
     def failed_file(self, file: str) -> None:
+        self.error = self.error or f"FAIL {file}"
         self._file = (file.rpartition(" (")[0] if file.endswith(")") else file).removeprefix("./")
 
     @on_line(r"PASS +\S")

@@ -36,6 +36,7 @@ class Gradle(OutputParser):
     """Count `testLogging` events where there are any, since Gradle totals only failed tasks."""
 
     name = "Gradle"
+    has_distinct_failures = False
 
     def __init__(self) -> None:
         super().__init__()

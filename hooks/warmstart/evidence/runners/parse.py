@@ -8,21 +8,26 @@ from warmstart.evidence.records import Counts
 from warmstart.evidence.runners.base import MAX_FAILING_NAMES, LineHandler, OutputParser, on_line
 from warmstart.evidence.runners.cargo import CargoTest
 from warmstart.evidence.runners.dotnet import DotnetTest
+from warmstart.evidence.runners.errors import Errors
 from warmstart.evidence.runners.go import GoTest
 from warmstart.evidence.runners.javascript import Jest, Mocha, NodeTest, Vitest
 from warmstart.evidence.runners.jvm import Gradle, Maven
 from warmstart.evidence.runners.phpunit import PhpUnit
 from warmstart.evidence.runners.python import Pytest, Unittest
-from warmstart.evidence.runners.rspec import RSpec
+from warmstart.evidence.runners.ruby import Minitest, RSpec
 from warmstart.evidence.runners.tap import Tap
 
 
 class NoTestsYet(OutputParser):
-    """Read "no tests yet", which a seeded `init.sh` prints, as zero tests."""
+    """Read "no tests yet", which a seeded `init.sh` prints, and its like as zero tests."""
 
     name = "init.sh"
 
     @on_line(r"(?:init\.sh: )?no tests yet\b")
+    @on_line(
+        r"g?make: (?:Nothing to be done for .(?:tests?|check).|.(?:tests?|check). is up to date)"
+    )
+    @on_line(r"No tests were found!!!$")  # CTest
     def no_tests(self) -> None:
         self.add_counts()
 
@@ -30,7 +35,7 @@ class NoTestsYet(OutputParser):
 # A line goes to the first pattern that fits, so the loosest come last.
 PARSERS: tuple[type[OutputParser], ...] = (
     Pytest, Unittest, Vitest, Jest, NodeTest, GoTest, CargoTest, Maven, PhpUnit, RSpec, DotnetTest,
-    Mocha, NoTestsYet, Tap, Gradle,
+    Minitest, Mocha, NoTestsYet, Tap, Gradle,
 )  # fmt: skip
 PACKAGE_PREFIX = re.compile(r"\n[\w@/.-]++[ :]test: ")
 
@@ -41,6 +46,7 @@ class ParsedOutput(NamedTuple):
     runners: tuple[str, ...]
     counts: Counts | None
     failing: tuple[str, ...]
+    error: str  # what shows that the run failed or broke off, apart from the counts
 
 
 class _Route(NamedTuple):
@@ -51,18 +57,33 @@ class _Route(NamedTuple):
 
 def parse_test_output(blocks: Iterable[str]) -> ParsedOutput:
     """Parse plain text, given in blocks of whole lines. Several runs in it are added up."""
-    parsers = [parser() for parser in PARSERS]
-    pattern, routes = _combine_patterns(parsers)
+    parsers, errors = [parser() for parser in PARSERS], Errors()
+    pattern, routes = _combine_patterns([*parsers, errors])
     # Most lines fit no pattern, and rejecting them is much quicker with no groups to keep.
     search = re.compile(re.sub(r"(?<!\\)\((?!\?)", "(?:", pattern.pattern), re.MULTILINE)
-    for text in map(searchable_text, blocks):
-        for line in filter(None, (pattern.match(text, m.start()) for m in search.finditer(text))):
-            parser, handler, groups = routes[line.lastindex]
-            parser.indent = len(line[1])
-            handler(parser, *line.groups("")[groups])
+    lines = (
+        pattern.match(text, found.start())
+        for text in map(searchable_text, blocks)
+        for found in search.finditer(text)
+    )
+    for position, line in enumerate(filter(None, lines), 1):
+        parser, handler, groups = routes[line.lastindex]
+        parser.indent, parser.position = len(line[1]), position
+        handler(parser, *line.groups("")[groups])
     for parser in parsers:
         parser.finish()
-    return _add_up([parser for parser in parsers if parser.counts is not None])
+    return _add_up(parsers, _find_error(parsers, errors))
+
+
+def _find_error(parsers: list[OutputParser], errors: Errors) -> str:
+    """Return what shows that the run failed or broke off, or "" if nothing does."""
+    for parser in (errors, *parsers):
+        if parser.error:
+            return parser.error
+        if parser.unfinished_runs:
+            return f"{parser.name} started, and printed no summary"
+    last_report = max((p.position for p in parsers if p.counts is not None), default=0)
+    return errors.program_error if errors.program_error_position > last_report else ""
 
 
 def searchable_text(block: str) -> str:
@@ -89,11 +110,13 @@ def _combine_patterns(
     return re.compile(rf"\n([ \t]*+)(?=.)(?:{'|'.join(branches)})", re.MULTILINE), routes
 
 
-def _add_up(parsers: list[OutputParser]) -> ParsedOutput:
-    counts = [parser.counts for parser in parsers if parser.counts is not None]
-    known = parsers and not any(parser.uncounted for parser in parsers)
+def _add_up(parsers: list[OutputParser], error: str) -> ParsedOutput:
+    runners = [parser for parser in parsers if parser.counts is not None or parser.is_failing]
+    counts = [parser.counts for parser in runners if parser.counts and not parser.uncounted]
+    known = runners and len(counts) == len(runners)
     return ParsedOutput(
-        tuple(parser.name for parser in parsers),
+        tuple(parser.name for parser in runners),
         Counts(*map(sum, zip(*counts, strict=True))) if known else None,
-        tuple(name for parser in parsers for name in parser.failing)[:MAX_FAILING_NAMES],
+        tuple(name for parser in runners for name in parser.failing)[:MAX_FAILING_NAMES],
+        error,
     )

@@ -9,6 +9,10 @@ class PhpUnit(OutputParser):
     name = "PHPUnit"
     _in_failure_list = False
 
+    @on_line(r"PHPUnit [0-9.]+ by Sebastian Bergmann")
+    def header(self) -> None:
+        self.unfinished_runs = 1  # `--version` prints it too
+
     @on_line(rf"OK \(({NUMBER}) tests?, ({NUMBER} assertions?)\)")
     @on_line(rf"Tests: ({NUMBER}), (Assertions: .*)")
     def totals(self, tests: str, rest: str) -> None:

@@ -15,6 +15,11 @@ class Pytest(OutputParser):
 
     name = "pytest"
 
+    @on_line(r"==* test session starts =")
+    def header(self) -> None:
+        self.unfinished_runs += 1
+
+    @on_line(r"=* ?(?:no|[0-9/]+) tests? collected(?: \(.*\))?(, .*)? in [0-9.]+s")
     @on_line(rf"==* {TOTALS}")
     @on_line(TOTALS + r"(?: \([0-9:]+\))?$")
     def totals(self, text: str) -> None:

@@ -12,6 +12,7 @@ class Tap(OutputParser):
     """Count the top-level test points. A planned point that never arrives counts as failed."""
 
     name = "TAP"
+    has_distinct_failures = False
 
     def __init__(self) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""Parse the output of RSpec."""
+"""Parse the output of RSpec and minitest."""
 
 from warmstart.evidence.runners.base import NUMBER, OutputParser, on_line, sum_before
 
@@ -23,5 +23,25 @@ class RSpec(OutputParser):
 
     @on_line(r"rspec ('?\./\S+ # .*)")
     @on_line(r"An error occurred while loading (\S+)\.$")
+    def failure(self, name: str) -> None:
+        self.add_failure(name)
+
+
+class Minitest(OutputParser):
+    """Read the last line, and the name below each numbered failure. Rails prints the same."""
+
+    name = "minitest"
+
+    @on_line(r"# Running(?: tests)?:$")
+    def header(self) -> None:
+        self.unfinished_runs += 1
+
+    @on_line(rf"({NUMBER}) (?:runs|tests), {NUMBER} assertions, ({NUMBER} failures, .*)")
+    def totals(self, runs: str, rest: str) -> None:
+        failed = sum_before(rest, "failures", "errors")
+        skipped = sum_before(rest, "skips", "pendings", "omissions")
+        self.add_counts(int(runs) - failed - skipped, failed, skipped)
+
+    @on_line(r"(?:[0-9]+\) )?(?:Failure|Error):\n(.+?#test_.*?)(?: \[.*\])?:$")
     def failure(self, name: str) -> None:
         self.add_failure(name)

@@ -1,0 +1,71 @@
+"""Decide which exit tests were seen to pass: in a local test record, a trailer or the handoff."""
+
+import re
+from collections.abc import Iterable
+
+from warmstart.evidence.outcomes import recorded_outcomes
+from warmstart.evidence.records import OID, known_litter, load_records
+from warmstart.evidence.ticks import with_earlier_ticks
+from warmstart.evidence.trailers import exit_test_id, parse_reported_run, reported_runs
+from warmstart.evidence.verdict import Verdict, work_tree_verdict
+from warmstart.evidence.worktree import scan_work_tree
+from warmstart.git.fingerprint import EditedTree, tree_fingerprint
+from warmstart.git.history import LogEntry, read_log
+from warmstart.git.snapshots import Commit
+from warmstart.logbook.plan import named_in, plan_path
+from warmstart.logbook.store import Logbook
+from warmstart.markdown.model import Handoff
+
+TESTED_PLAN_KEY = "tested-plan"  # in a handoff's metadata: `BLOB.DIGEST`
+_RECENT_COMMITS = 20
+
+
+def met_exit_tests(
+    logbook: Logbook, handoff: Handoff, head: str | None, verdict: Verdict | None = None
+) -> list[str]:
+    """Return the handoff's exit tests that were seen to pass on the code of the logbook's snapshot.
+
+    `head` is the commit of that snapshot. Passing the work tree's `verdict` saves a scan.
+    """
+    if not (names := named_in(handoff, "exit_tests")):
+        return []
+    if not verdict and not isinstance(logbook.snapshot, Commit):
+        verdict = work_tree_verdict(logbook, plan_path(handoff))
+    outcomes = recorded_outcomes(logbook.repo, verdict.records if verdict else (), names)
+    reported = _reported_ids(logbook, handoff, head) if len(outcomes) < len(names) else set()
+    return [name for name in names if outcomes.get(name, exit_test_id(name) in reported)]
+
+
+def _reported_ids(logbook: Logbook, handoff: Handoff, head: str | None) -> set[str]:
+    """Return the ids of the exit tests that the handoff or a trailer reports met on this code."""
+    commits = read_log(logbook.repo, [head], f"-{_RECENT_COMMITS}", "--no-patch") if head else []
+    runs = [run for commit in commits for run in reported_runs(commit.message)]
+    runs += filter(None, map(parse_reported_run, handoff.texts("verification")))
+    if not any(run.met for run in runs):
+        return set()
+    tree = EditedTree(head) if isinstance(logbook.snapshot, Commit) else code_on_disk(logbook)
+    codes = equivalent_fingerprints(logbook, tree, handoff, commits)
+    return {test_id for run in runs if any(map(run.covers, codes)) for test_id in run.met}
+
+
+def code_on_disk(logbook: Logbook) -> EditedTree:
+    """Return the files of the work tree, without those that the tests wrote."""
+    repo, disk = logbook.repo, scan_work_tree(logbook)
+    litter = known_litter(repo.top, load_records(repo))
+    return disk.tracked.plus(
+        {path: disk.untracked[path] for path in disk.untracked.keys() - litter}
+    )
+
+
+def equivalent_fingerprints(
+    logbook: Logbook, tree: EditedTree, handoff: Handoff, commits: Iterable[LogEntry]
+) -> set[str]:
+    """Return the fingerprint of `tree`, and those that it had before its plan was ticked."""
+    repo, trees = logbook.repo, [tree]
+    if plan := plan_path(handoff):
+        entries = (Commit(repo, commit.oid).entry(plan) for commit in commits)
+        stored = handoff.metadata.get(TESTED_PLAN_KEY, "")
+        digests = dict(re.findall(rf"^({OID})\.(\w+)$", stored))
+        oids = [*digests, *(entry.oid for entry in entries if entry)]
+        trees += with_earlier_ticks(logbook, tree, plan, oids, digests)
+    return {tree_fingerprint(repo, version, logbook.own_paths) for version in trees}

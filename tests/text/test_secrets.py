@@ -32,6 +32,7 @@ TOKENS = {
     "a Shopify token": "shpat_" + noise(32, HEX),
     "a Vault token": "hvs." + noise(24),
     "a Telegram bot token": "274519338:AA" + noise(33),
+    "a service's API key": "sb_" + "secret_" + noise(31),
     "a JSON Web Token": f"eyJ{noise(17)}.eyJ{noise(40)}.{noise(43)}",
 }
 WEBHOOKS = {
@@ -84,6 +85,23 @@ def test_a_private_key_that_is_cut_short_takes_no_prose_with_it():
         ("API_KEY={}", noise(40, HEX)),
         ("api_key: {}", noise(32, HEX)),
         ("https://api.internal/?token={}&page=2", noise(24)),
+        ("OPENAI_KEY={}", noise(30)),
+        ("SECRET_KEY_BASE={}", noise(64, HEX)),
+        ("rails_master_key: {}", noise(32, HEX)),
+        ("DEPLOY_TOKEN_PROD={}", noise(30)),
+        ("DB_PASS={}", "walrus" + "piano"),
+        ("SHOP_PASS={}", PASSWORD),
+        ("Server=db;Uid=app;Pwd={};", "walrus" + "piano"),
+        ("shop login --password {} first", PASSWORD),
+        ("shop login --password '{}'", "walrus" + "piano"),
+        ("docker login -u ci -p {} registry.internal", PASSWORD),
+        ("sshpass -p {} ssh db", PASSWORD),
+        ("mysql -u app -p{} shop", "walrus" + "piano"),
+        ("curl -s -u app:{} https://shop.internal", PASSWORD),
+        ("The password is {} on staging", "Walrus" + "2031"),
+        ("shop deploy --token {}", noise(30)),
+        ("gh secret set SHOP --body '{}'", noise(30)),
+        ("echo -n {} | shop secret put SHOP", noise(30)),
         ("curl -H 'Authorization: Bearer {}'", noise(30)),
     ],
 )
@@ -118,6 +136,17 @@ def test_a_value_is_told_by_its_place(text, value):
         f"{armour('BEGIN')}\n{noise(64)}\n...\n{armour('END')}",
         "postgres://shop:shop_password@db/shop",
         "Bearer authentication/authorization",
+        "test_reset_password: sqlite3.OperationalError on CI",
+        "test_password: psycopg2.errors.UniqueViolation, test_pwd: Http404Error",
+        "Forgot password: OAuth2-only accounts get no mail",
+        "Reset password: Keycloak2 ignores it. Change password: utf8mb4-encoded",
+        "RENDER_PASS=forward LLVM_PASS=mem2reg SECOND_PASS=optimize",
+        "REQUIRE_PASSWORD=required SHOW_PASSWORD=onhover DB_PASSWORD=optional",
+        "The --password option is gone, and the password is case-sensitive",
+        "curl -u user:password, curl -u $USER:$TOKEN, mysql -u app -p shop, mysql --port=3306",
+        f"CACHE_KEY={noise(32, HEX)} PUBLIC_KEY={noise(40)} SIGNING_KEY_ID={noise(16, HEX)}",
+        "sort_key=created_at_descending, glc_render_pipeline_state_for_the_compositor",
+        "echo $SHOP_API_KEY | shop secret put SHOP_API_KEY",
     ],
 )
 def test_these_are_no_secrets(text):
@@ -133,8 +162,12 @@ def test_redacted_text_raises_no_finding(text):
 
 
 @pytest.mark.parametrize(
-    "piece", ["eyJ", ".eyJ-", "sk-", "://a:", "://a:@", "token=", "password:a.", armour("BEGIN")]
-)
+    "piece",
+    [
+        "eyJ", ".eyJ-", "sk-", "://a:", "://a:@", "token=", "password:a.", armour("BEGIN"),
+        "curl ", "echo a|", "_key", "dapi-",
+    ],
+)  # fmt: skip
 def test_hostile_repetition_ends_with_the_secret_after_it_found(piece):
     text = piece * (200_000 // len(piece)) + f"\n- {GITHUB_TOKEN} @"
     assert redact(text).endswith("\n- [redacted] @")

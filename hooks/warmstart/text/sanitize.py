@@ -3,8 +3,10 @@
 Sanitise text before cutting it: half a credential would not be recognised.
 """
 
+from collections.abc import Mapping
+
 from warmstart.text.hidden import strip_hidden
-from warmstart.text.secrets import redact
+from warmstart.text.secrets import REDACTED, find_secrets, redact
 from warmstart.text.terminal import one_line, printable
 
 
@@ -30,3 +32,17 @@ def display_line(text: str, width: int | None = None) -> str:
 def _strip_and_redact(text: str) -> str:
     """Strip hidden text, then redact. The order matters: hidden text can split a credential."""
     return redact(strip_hidden(text))
+
+
+def redaction_notes(values: Mapping[str, object]) -> tuple[str, ...]:
+    """Return a note for each credential that `for_storage` takes out of the named values.
+
+    A value is a text or a sequence of texts. Any other is ignored.
+    """
+    return tuple(
+        f"Redacted {secret.kind} from `{name}`, and wrote {REDACTED} in its place."
+        for name, value in values.items()
+        for text in (value if isinstance(value, list | tuple) else [value])
+        if isinstance(text, str)
+        for secret in find_secrets(strip_hidden(text))
+    )

@@ -1,7 +1,7 @@
 """Find and redact credentials."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 REDACTED = "[redacted]"
@@ -30,6 +30,13 @@ _PRIVATE_KEY = (
     rf"(?:{_GAP}{_BASE64}{{20,}}+)++"
     rf"(?:(?:{_GAP}{_BASE64}++){{0,2}}+{_GAP}-----END {_PEM_LABEL})?"
 )
+
+_SERVICE_PREFIXES = (
+    "sb_secret_", "sbp_", "lin_api_", "ntn_", "sntrys_", "sntryu_", "dapi", "dp.st.", "dp.pt.",
+    "PMAK-", "glsa_", "glc_", "r8_", "pplx-", "nvapi-", "tvly-", "ATATT3", "tskey-", "rubygems_",
+    "figd_", "pscale_tkn_", "pscale_pw_", "nfp_", "xkeysib-", "sq0atp-", "sq0csp-", "NRAK-",
+    "lsv2_pt_", "lsv2_sk_", "pcsk_",
+)  # fmt: skip
 
 TOKEN_FORMATS = (
     _Format("a private key", ("PRIVATE KEY",), _PRIVATE_KEY),
@@ -76,6 +83,11 @@ TOKEN_FORMATS = (
     _Format("a Shopify token", ("shpat_", "shpss_"), _START + r"shp(?:at|ss)_[0-9a-f]{32,}+"),
     _Format("a Vault token", ("hvs.",), _START + r"hvs\.[\w-]{24,}+"),
     _Format(
+        "a service's API key",
+        _SERVICE_PREFIXES,
+        rf"{_HYPHENATED_WORD_START}(?:{'|'.join(_SERVICE_PREFIXES)})(?=[\w-]{{0,40}}\d)[\w-]{{26,}}+",
+    ),
+    _Format(
         "a JSON Web Token",
         (".eyJ",),
         _HYPHENATED_WORD_START + r"eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{16,}+",
@@ -92,27 +104,69 @@ _VALUE_PLACEHOLDERS = (
 _GENERIC_WORDS = (
     "password|passwd|pass|pwd|pw|secret|token|key|api|jwt|my|the|some|super|top|not|a|real|test|"
     "testing|dev|local|demo|default|admin|root|user|username|guest|app|db|foo|bar|baz|abc|here|"
-    "postgres|postgresql|mysql|mongo|redis|rabbitmq|minio|minioadmin|x|oauth|basic|none|null"
+    "postgres|postgresql|mysql|mongo|redis|rabbitmq|minio|minioadmin|x|oauth|basic|none|null|"
+    "required|optional|enabled|disabled|always|prompt|hidden|masked|unset|empty|undefined|string"
 )
 _REFERENCE = (
     r"[$%<{\[(@~/\\]|\.\.?/|\w+://"  # a variable, a template field, a path, a URL
     r"|[A-Za-z_][\w.:]*+[(\[<]"  # a call, a look-up, a type
-    r"|[A-Za-z_]++(?:[.:]++[A-Za-z_][\w-]*+)++$"  # an attribute
+    r"|[A-Za-z_]++\d?(?:[.:]++[A-Za-z_][\w-]*+)++$"  # an attribute
     r"|[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++$"  # the name of a variable
     r"|[\w./-]+\.[a-z]{2,4}(?::\d+)?$"  # a file
+    r"|\w*(?:Error|Exception|Warning)$"
     r"|(?i:argon2|bcrypt|scrypt|pbkdf2|sha-?\d|aes-?\d|base64|vault:|arn:)"
     r"|[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$"
 )
+# Words that have a digit in them, and are still only words.
+_TECHNICAL_TERM = (
+    r"(?i:oauth|auth|saml|fido|sqlite|psycopg|python|utf|base|ipv|https?|tls|rfc|iso|win|log)\d"
+)
+_PLAIN_WORDS = r"(?:(?:[A-Z]++\d++|(?:[A-Z]*+[a-z]++|[A-Z]++)++\d?|\d++[a-z]*+)(?:[-_/.]|$))++"
 
 
 # Contexts that mark a value of any format as a credential.
-_PASSWORD_NAMES = ("password", "passwd", "passphrase", "_pass", "_pwd")
+_PASSWORD_NAMES = ("password", "passwd", "passphrase", "_pass", "pwd")
 _KEY_NAMES = ("secret", "token", "key")
-_KEY_NAME = r"secret|token|(?:api|access|account|auth|secret|private|signing|encryption)[ _-]?key"
+_KEY_NAME = (
+    r"(?:secret|token|[_.-]key"
+    r"|(?:api|access|account|auth|secret|private|signing|encryption|master|license) ?key)"
+    r"(?:_[a-z0-9]{1,12}+){0,2}"
+)
+# Names whose value is random, but public or only an identifier.
+_PUBLIC_KEY_NAME = (
+    r"(?i)(?:pub|public|publishable|anon|site|host|gpg|cache|idempotency|primary|foreign|sort|row"
+    r"|partition|object|s3|dedup|lock|routing|project)[_.-]key$"
+    r"|_(?:id|name|hash|sha\d*|digest|fingerprint|version|address|commit)$"
+)
+# Names that set a switch, and names in which `pass` is known to mean a password.
+_SWITCH_NAME = r"(?i)(?:^|_)(?:requires?|use|allow|show|hide|enable|ask|skip|check|has|needs?)_"
+_ACCOUNT_PASS_NAME = (
+    r"(?i)(?:db|database|sql|pg|postgres|mongo|redis|mq|smtp|mail|ftp|ssh|ldap|proxy|vpn|wifi|auth"
+    r"|login|admin|root|user|default|key|store|cert|api|app|registry|docker)_pass$"
+)
 _ASSIGNMENT = (
     r"""(?P<sign>["'`*]{0,3}[ \t]{0,8}(?::=|=>|[:=：])(?:\*\*)?[ \t]{0,8})"""
     r"""(?P<quote>\\?["'`])?(?P<value>(?(quote)[^\s"'`\\]|[^\s"'`\\&,;|])++)"""
 )
+# Each has the markers that a text must hold, and a pattern that ends where the value starts.
+_PASSWORD_ARGUMENTS = (
+    ("-pass", r"(?<![\w-])--(?:[a-z]++-){0,2}pass(?:word|wd|phrase)? "),
+    ("curl ", r"\bcurl [^\n|]{0,200}?(?<= )(?:-u ?|--user[ =])[\"']?[^\s:]{1,80}+:"),
+    ("mysql", r"\bmysql(?:dump|admin)? [^\n|]{0,200}?(?<= )-p"),
+    (" -p ", r"\b(?:sshpass|login) [^\n|]{0,200}?(?<= )-p "),
+    ("redis-cli ", r"\bredis-cli [^\n|]{0,200}?(?<= )-a "),
+    ("password is ", r"\b[Pp]assword is "),
+)
+_KEY_ARGUMENTS = (
+    ("--", r"(?<![\w-])--(?:[a-z]++-){0,2}(?:token|secret|(?:api|access|secret|auth)-?key) "),
+    ("secret ", r"\bsecret (?:set|put|add|create) \S{1,80}+ (?:(?:--body|-b|--value)[ =])?"),
+    (
+        "|",  # a value that is piped to a command that stores a secret or logs in
+        r"\b(?:echo|printf)(?: -n| [\"']?%s[\"']?)? (?=\S{1,300}+ ?\|[^\n|]{0,200}?"
+        r"(?i:secret|token|password|_key\b))",
+    ),
+)
+_ARGUMENT = r"""(?P<quote>["'`])?(?P<value>(?!-)[^\s"'`|;,]++)"""
 _URL = r"://[^\s:/@]*+:(?P<value>[^\s/\"`]+)@(?P<host>[\w.\[-]++)"
 _HEADER = r"(?:\bBearer|Authorization: (?:Basic|[Tt]oken)) (?P<value>[\w.~+/=-]{16,}+)"
 
@@ -132,6 +186,7 @@ def find_secrets(text: str) -> list[Secret]:
         *_find_in_urls(text),
         *_find_in_headers(text),
         *_find_in_assignments(text),
+        *_find_in_arguments(text),
     ]
     secrets: list[Secret] = []
     for secret in sorted(candidates, key=lambda secret: secret.start):
@@ -176,27 +231,79 @@ def _find_in_headers(text: str) -> Iterator[Secret]:
 def _find_in_assignments(text: str) -> Iterator[Secret]:
     lowered = text.lower()
     if any(name in lowered for name in _PASSWORD_NAMES):
-        for match, value in _assignments("|".join(_PASSWORD_NAMES), text):
-            if _is_real_password(value, is_literal=_assigns_literal(match)):
-                yield Secret("a password", match.start("value"), match.start("value") + len(value))
+        for match in _assignments("|".join(_PASSWORD_NAMES), text):
+            if _gives_password(match, is_literal=_assigns_password_literally(match)):
+                yield _value_as_secret("a password", match)
     if any(name in lowered for name in _KEY_NAMES):
-        for match, value in _assignments(_KEY_NAME, text):
-            if _is_real_key(value, is_literal=_assigns_literal(match) or "key" in match[1].lower()):
-                yield Secret("a key", match.start("value"), match.start("value") + len(value))
+        for match in _assignments(_KEY_NAME, text):
+            is_literal = _assigns_literal(match) or "key" in match[1].lower()
+            if _is_real_key(_value(match), is_literal=is_literal) and not re.search(
+                _PUBLIC_KEY_NAME, _whole_name(match)
+            ):
+                yield _value_as_secret("a key", match)
 
 
-def _assignments(names: str, text: str) -> Iterator[tuple[re.Match[str], str]]:
-    """Yield each assignment to one of `names`, and its value without closing punctuation."""
-    for match in re.finditer(f"((?i:{names})){_ASSIGNMENT}", text, re.ASCII):
-        value = match["value"]
-        yield match, value if value.endswith("...") else value.rstrip(".):")
+def _find_in_arguments(text: str) -> Iterator[Secret]:
+    for match in _arguments(_PASSWORD_ARGUMENTS, text):
+        # After a space, an unquoted word may be prose: "the --password option".
+        is_attached = not match.string[match.start("value") - 1].isspace()
+        if _gives_password(match, is_literal=is_attached and match["quote"] != "`"):
+            yield _value_as_secret("a password", match)
+    for match in _arguments(_KEY_ARGUMENTS, text):
+        if _is_real_key(_value(match), is_literal=True):
+            yield _value_as_secret("a key", match)
+
+
+def _assignments(names: str, text: str) -> Iterator[re.Match[str]]:
+    return re.finditer(f"((?i:{names})){_ASSIGNMENT}", text, re.ASCII)
+
+
+def _arguments(contexts: Iterable[tuple[str, str]], text: str) -> Iterator[re.Match[str]]:
+    for marker, pattern in contexts:
+        if marker in text:
+            yield from re.finditer(pattern + _ARGUMENT, text, re.ASCII)
+
+
+def _value(match: re.Match[str]) -> str:
+    """Return the matched value without closing punctuation."""
+    value = match["value"]
+    return value if value.endswith("...") else value.rstrip(".):")
+
+
+def _value_as_secret(kind: str, match: re.Match[str]) -> Secret:
+    return Secret(kind, match.start("value"), match.start("value") + len(_value(match)))
+
+
+def _whole_name(match: re.Match[str]) -> str:
+    """Return the name that is assigned to, of which the match has only the end."""
+    return re.split(r"[^\w.-]", match.string[max(match.start() - 60, 0) : match.end(1)])[-1]
 
 
 def _assigns_literal(match: re.Match[str]) -> bool:
     """Return True for `NAME=value` and `name = "value"`, not `name = variable` or `Label: text`."""
     if match["quote"] in (None, "`"):
-        return match["sign"] == "=" and match[1].isupper()
+        in_connection_string = match.string[match.start() - 1 : match.start()] == ";"
+        return match["sign"] == "=" and (match[1].isupper() or in_connection_string)
     return "=" in match["sign"]
+
+
+def _assigns_password_literally(match: re.Match[str]) -> bool:
+    """Return whether even a plain word is a password here. In `RENDER_PASS=forward` it is not."""
+    name = _whole_name(match)
+    is_ambiguous = name.lower().endswith("_pass") and not re.search(_ACCOUNT_PASS_NAME, name)
+    return _assigns_literal(match) and not is_ambiguous and not re.search(_SWITCH_NAME, name)
+
+
+def _gives_password(match: re.Match[str], *, is_literal: bool) -> bool:
+    """Return whether the matched value is a password, and not the first word of a sentence."""
+    value = _value(match)
+    if not _is_real_password(value, is_literal=is_literal):
+        return False
+    if is_literal or re.search("[!@#$%^&*+?]", value[:-1]):
+        return True
+    is_followed_by_words = re.match(" [a-z]", match.string[match.end() : match.end() + 2])
+    starts_sentence = is_followed_by_words and re.fullmatch(_PLAIN_WORDS, value[:200])
+    return not starts_sentence and not re.match(_TECHNICAL_TERM, value)
 
 
 def _is_real_token(token: str) -> bool:

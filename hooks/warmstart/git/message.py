@@ -64,21 +64,35 @@ def read_message_conventions(repo: Repo, message: str) -> MessageConventions:
 def with_trailers(
     message: str, trailers: Sequence[str], old_pattern: str, conventions: MessageConventions
 ) -> str:
-    """Return `message` with `trailers` added, and any lines that match `old_pattern` removed.
+    """Return `message` with `trailers` in place of its trailers that match `old_pattern`.
 
-    A message that git would reject as empty or unedited is left alone, so that it still is.
+    Only the trailer block changes. A message that git would reject as empty or unedited is left
+    alone, so that it still is.
     """
     lines = message.split("\n")
     scissors = f"{conventions.comment_prefix} {_SCISSORS}"
     end = next((n for n, line in enumerate(lines) if line.rstrip("\r") == scissors), len(lines))
-    body, tail = [line for line in lines[:end] if not re.match(old_pattern, line)], lines[end:]
-    content = conventions.content_lines(body)
+    body, tail = lines[:end], lines[end:]
+    content = conventions.content_lines([line for line in body if not re.match(old_pattern, line)])
     if not content or content == conventions.content_lines(conventions.template.split("\n")):
         return message
     while not body[-1].strip(_WHITESPACE) or conventions.is_comment(body[-1]):
         tail.insert(0, body.pop())
-    gap = [] if _ends_in_trailers(body, conventions) else [""]
-    return "\n".join([*body, *gap, *trailers, *(tail or [""])])
+    if _ends_in_trailers(body, conventions):
+        start = max(number for number, line in enumerate(body) if not line.strip(_WHITESPACE))
+        body[start:] = _without_trailers(body[start:], old_pattern)
+    else:
+        body.append("")
+    return "\n".join([*body, *trailers, *(tail or [""])])
+
+
+def _without_trailers(block: Sequence[str], pattern: str) -> list[str]:
+    """Return a block without the trailers that match, except any that someone has continued."""
+    return [
+        line
+        for line, following in zip(block, [*block[1:], ""], strict=True)
+        if not re.match(pattern, line) or following.startswith((" ", "\t"))
+    ]
 
 
 def decode_message(data: bytes) -> str:

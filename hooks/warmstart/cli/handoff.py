@@ -29,6 +29,7 @@ from warmstart.logbook.store import Logbook, handoff_id, open_logbook
 from warmstart.markdown.inline import as_code
 from warmstart.markdown.write_handoff import set_metadata
 from warmstart.text.globs import path_matches
+from warmstart.text.sanitize import redaction_notes
 from warmstart.text.terminal import plural
 
 _SIGNATURE = "Exported by warmstart"
@@ -74,7 +75,9 @@ def _export_handoff(repo: Repo, update: HandoffChanges, out: Path) -> HandoffRes
     origin = _origin_text(logbook, branch, changes)
     text = f"{set_metadata(editor.text, {}).rstrip()}\n\n## Origin\n{origin}"
     write_atomically(out, f"{clean_text(text)}\n".encode())
-    return HandoffResult(str(out), handoff_id(editor.path), True, missing_fields(logbook, editor))
+    notes = (*update.redaction_notes(), *redaction_notes({out.name: text}))
+    missing = missing_fields(logbook, editor)
+    return HandoffResult(str(out), handoff_id(editor.path), True, missing, notes)
 
 
 def _check_target(repo: Repo, out: Path) -> None:

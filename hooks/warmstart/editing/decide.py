@@ -35,6 +35,7 @@ from warmstart.markdown.write_decisions import (
     replace_decision,
 )
 from warmstart.rules.decisions import has_reason
+from warmstart.text.sanitize import redaction_notes
 from warmstart.text.terminal import one_line
 
 _NUMBERED_FILE = r"(?P<prefix>[A-Za-z]*-?)(?P<number>\d{1,5})[-_](?!\d\d-)"
@@ -56,20 +57,24 @@ def record_decision(repo: Repo, decision: Decision, file: str = "") -> DecideRes
     Its id may be empty. An entry of the same title that gives no reason is completed.
     """
     with locked_logbook(repo) as logbook:
-        decision = _validated(logbook, decision)
-        branch, log = current_branch_state(logbook), logbook.config.paths.decisions
-        path = resolve_logbook_file(logbook, file, "handoff", "decisions") if file else None
-        path = path or (log if branch.is_base else branch.own)
-        if path and (result := _update_existing(logbook, path, decision)):
-            return result
-        has_generated_id, decision = not decision.id, decision._replace(id=decision.id or new_id())
-        if path and (path == log or logbook.kind(path) == "decisions"):
-            return _add_to_log(logbook, decision, has_generated_id)
-        editor = open_editor(logbook, branch, path)
-        editor.add_decision(decision)
-        fill_empty_fields(editor, logbook)
-        saved = save_handoff(logbook, editor)
-        return DecideResult(saved.path, decision.id, True, saved.missing, saved.notes)
+        result = _record(logbook, _validated(logbook, decision), file)
+    return result._replace(notes=(*redaction_notes(decision._asdict()), *result.notes))
+
+
+def _record(logbook: Logbook, decision: Decision, file: str) -> DecideResult:
+    branch, log = current_branch_state(logbook), logbook.config.paths.decisions
+    path = resolve_logbook_file(logbook, file, "handoff", "decisions") if file else None
+    path = path or (log if branch.is_base else branch.own)
+    if path and (result := _update_existing(logbook, path, decision)):
+        return result
+    has_generated_id, decision = not decision.id, decision._replace(id=decision.id or new_id())
+    if path and (path == log or logbook.kind(path) == "decisions"):
+        return _add_to_log(logbook, decision, has_generated_id)
+    editor = open_editor(logbook, branch, path)
+    editor.add_decision(decision)
+    fill_empty_fields(editor, logbook)
+    saved = save_handoff(logbook, editor)
+    return DecideResult(saved.path, decision.id, True, saved.missing, saved.notes)
 
 
 def _validated(logbook: Logbook, given: Decision) -> Decision:

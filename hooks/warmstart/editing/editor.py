@@ -66,8 +66,8 @@ class HandoffEditor:
 
     def add(self, field: str, texts: Iterable[str]) -> None:
         """Append those of `texts` that the field does not hold yet."""
-        known = set(self.handoff.texts(field))
-        new = [text for text in dict.fromkeys(texts) if text not in known]
+        known = set(map(item_key, self.handoff.texts(field)))
+        new = [text for text in dict.fromkeys(texts) if item_key(text) not in known]
         if real := [text for text in new if not is_nothing(text)]:
             self.text = append_items(self.text, field, real, self._field_names)
         elif new and not self.is_filled(field):
@@ -206,19 +206,19 @@ def find_open_items(open_items: Sequence[OpenItem], query: str) -> list[OpenItem
 
     Part of a word is enough for one item, but is too easy a way to close several by mistake.
     """
-    wanted = _normalize_query(query)
-    partial = [item for item in open_items if wanted in _normalize_query(item.text)]
+    wanted = item_key(query)
+    partial = [item for item in open_items if wanted and wanted in item_key(item.text)]
     words = re.compile(rf"(?<!\w){re.escape(wanted)}(?!\w)", re.ASCII)
     exact = [
         item
         for item in open_items
-        if wanted in (_normalize_query(item.text), _normalize_query(item.text_with_origin))
+        if wanted in (item_key(item.text), item_key(item.text_with_origin))
     ]
-    whole = [item for item in partial if words.search(_normalize_query(item.text))]
+    whole = [item for item in partial if words.search(item_key(item.text))]
     if wanted and (exact or whole):
         return exact or whole
     texts = list(dict.fromkeys(item.text for item in partial))
-    if wanted and len(set(map(_normalize_query, texts))) == 1:
+    if wanted and len(set(map(item_key, texts))) == 1:
         return partial
     if texts:
         cause = f"--closes fits part of a word in {len(texts)} open items: {one_line(query, 80)}"
@@ -261,8 +261,3 @@ def reopen_texts(logbook: Logbook, editor: HandoffEditor, texts: Sequence[str]) 
 def _suggest_flags(texts: Sequence[str]) -> str:
     flags = (shlex.join(flag_args("--closes", one_line(text))) for text in texts[:_MAX_SUGGESTIONS])
     return "\n       ".join(("name one of these:", *flags))
-
-
-def _normalize_query(text: str) -> str:
-    """Return the key of an item's text, ignoring backticks, which are awkward in a shell."""
-    return item_key(text.replace("`", ""))

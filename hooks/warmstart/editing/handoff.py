@@ -42,7 +42,8 @@ from warmstart.logbook.store import Logbook, handoff_id, open_logbook
 from warmstart.markdown.inline import as_code
 from warmstart.rules.content import check_budget, is_unfilled, unfilled_fields
 from warmstart.rules.finding import Report, apply_severities, report_lines, severity_of
-from warmstart.text.sanitize import display_line
+from warmstart.text.sanitize import display_line, redaction_notes
+from warmstart.text.secrets import REDACTED
 from warmstart.text.terminal import one_line
 
 _MAX_FAILING_TESTS = 8
@@ -79,6 +80,13 @@ class HandoffChanges(NamedTuple):
     file: str = ""  # a handoff other than the current one
     if_missing: bool = False  # leave alone any field that has content
 
+    def redaction_notes(self) -> tuple[str, ...]:
+        """Return a note for each credential that is kept out of the handoff."""
+        notes = redaction_notes(self._asdict())
+        if REDACTED in str(self.draft):  # it was redacted when it was read
+            notes += (f"Redacted a credential from the draft, and wrote {REDACTED} in its place.",)
+        return notes
+
 
 class HandoffResult(NamedTuple):
     """Hold the result of a write: the fields still missing, and notes on other problems."""
@@ -102,7 +110,7 @@ def write_handoff(repo: Repo, changes: HandoffChanges) -> HandoffResult:
         if changes.abandon:
             notes += abandon_notes(editor, logbook, branch)
         result = save_handoff(logbook, editor)
-        return result._replace(notes=(*notes, *result.notes))
+        return result._replace(notes=(*changes.redaction_notes(), *notes, *result.notes))
 
 
 def edited_handoff(logbook: Logbook, branch: Branch, changes: HandoffChanges) -> HandoffEditor:

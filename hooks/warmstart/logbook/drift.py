@@ -126,6 +126,7 @@ def normalize_item(text: str) -> str:
 
 def is_generated_failure(text: str) -> bool:
     """Return whether `handoff` generated this item. Once edited, it counts as the author's."""
+    text = " ".join(text.split())  # a formatter may have wrapped it
     if not text.startswith(FAILING_TEST_PREFIX):
         return False
     text = text.replace(AGAIN_SUFFIX, "")

@@ -14,7 +14,25 @@ from warmstart.logbook.store import ArchiveEntry, Logbook, archive_entries, hand
 from warmstart.markdown.model import Decision, Handoff, Item
 from warmstart.markdown.vocabulary import is_filler
 
-ORIGIN_SUFFIX = r" \(from `([^`\n]+)`\)\Z"  # names the handoff that raised an item
+ORIGIN_SUFFIX = r"\s\(from\s+`([^`\n]+)`\)\.?\Z"  # names the handoff that raised an item
+
+# What a formatter may rewrite, and one spelling for it. Markdown reads both the same.
+_RESPELLINGS = (
+    (r"\\|`", ""),
+    (r"\A\[ \] ", ""),
+    (r"\n[ \t]*[*+] ", "\n- "),
+    (r"\n[ \t]*\d+[.)] ", "\n1. "),
+    (r"<(\w+:[^\s<>]+)>", r"\1"),
+    (r"(?<=[^\W_])[*_]+(?=[^\W_])|(?<=\s)[*_]+(?=\s)", "\0"),  # no emphasis, so it is text
+    (r"[*_]", ""),
+    (r"~+", "~"),
+)
+_SPACE_BESIDE_CJK = r"\s*([\u2e80-\ua4cf\uff00-\uffef])\s*"  # these scripts wrap anywhere
+_TICKED_OR_STRUCK_OUT = (
+    r"(?is)[*_]*+(?:\\?\[x\\?\]\s|[✅✔✓☑]|:white_check_mark:|:heavy_check_mark:"
+    r"|(?:(~~?)(?=\S)(?:(?!\1).)++(?<=\S)\1|<(s|del|strike)>.*?</\2>)[*_]*+\s*+"
+    r"(?:\Z|[(.:✅✔✓—–]|-+\s|[*_]*+(?:done|fixed|resolved|closed)\b))"
+)
 
 
 class OpenItem(NamedTuple):
@@ -69,6 +87,10 @@ class Ledger:
         """
         return item.key in self._closed_keys or (item_key(item.text), "") in self._closed_keys
 
+    def was_raised(self, entry: OpenItem) -> bool:
+        """Return whether any handoff has the pending item that a `closes` entry names."""
+        return entry.key in self._raised_keys
+
     def decisions(self) -> list[LocatedDecision]:
         """Return every decision, oldest first, with `superseded` set if it no longer holds."""
         return [
@@ -100,6 +122,16 @@ class Ledger:
         }
 
     @cached_property
+    def _raised_keys(self) -> set[tuple[str, str]]:
+        """Return each key by which a `closes` entry may name an item, open or not."""
+        keys = {
+            as_open_item(item, source, path).key
+            for source, path, handoff in self._item_sources
+            for item in handoff.items("pending")
+        }
+        return keys | {(text, "") for text, _ in keys}
+
+    @cached_property
     def _closed_keys(self) -> set[tuple[str, str]]:
         items = (item for _, _, handoff in self._item_sources for item in handoff.items("closes"))
         return {as_open_item(item, "", "").key for item in items}
@@ -129,14 +161,32 @@ class Ledger:
 
 
 def item_key(text: str) -> str:
-    """Return an item's text without the case, spacing and full stop in which copies may differ."""
-    return " ".join(text.casefold().split()).rstrip(".")
+    """Return an item's text without what copies may differ in.
+
+    That is wrapping, escaping, emphasis, case and a final full stop. The text is not given to the
+    Markdown parser, which is slow to import, and which would miss that formatters swap `*` and `_`.
+    """
+    if "&" in text:
+        from html import unescape
+
+        text = unescape(text)
+    for pattern, spelling in _RESPELLINGS:
+        text = re.sub(pattern, spelling, text)
+    text = " ".join(text.casefold().split()).rstrip(".")
+    return text if text.isascii() else re.sub(_SPACE_BESIDE_CJK, r"\1", text)
 
 
 def filled_items(handoff: Handoff, field: str) -> list[Item]:
-    """Return a field's items, without "None", placeholders, and to-dos that are ticked off."""
+    """Return a field's items, without "None", placeholders, and to-dos that are crossed off."""
     items = (item for item in handoff.items(field) if not is_filler(item.text))
-    return [item for item in items if not (item.ticked and field in ("pending", "next"))]
+    return [item for item in items if not (field in ("pending", "next") and _is_crossed_off(item))]
+
+
+def _is_crossed_off(item: Item) -> bool:
+    """Return whether an item is ticked, or struck out with at most a remark after it."""
+    if item.ticked or re.fullmatch(r"[^✅❌]+✅(?:\s+\(?(?i:done|fixed)\b.*)?", item.text):
+        return True
+    return bool(re.match(_TICKED_OR_STRUCK_OUT, item.text))
 
 
 def as_open_item(item: Item, source: str, path: str) -> OpenItem:

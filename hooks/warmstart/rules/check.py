@@ -87,12 +87,14 @@ def _check_commit(logbook: Logbook, branch: Branch, index: Index) -> Iterator[Fi
 
 def _check_files(logbook: Logbook, branch: Branch, files: Sequence[str]) -> Iterator[Finding]:
     from warmstart.rules import stale_path
+    from warmstart.rules.closes import check_closes
     from warmstart.rules.content import check_file
 
     for path in files:
         yield from check_file(logbook, branch, path)
-    if not logbook.repo.is_shallow:
-        for path in set(files) & set(_live_paths(logbook, branch)):
+    for path in set(files) & set(_live_paths(logbook, branch)):
+        yield from check_closes(logbook, path)
+        if not logbook.repo.is_shallow:
             yield from stale_path.check_stale_paths(logbook, path, branch.head)
     yield from _check_decisions_kept(logbook, branch, files)
 

@@ -17,6 +17,7 @@ _WARNING_RULES: tuple[Rule, ...] = (
     "behind",
     "stale-path",
     "stale-command",
+    "closes-nothing",
     "no-tests",
     "not-wired",
 )

@@ -19,7 +19,7 @@ Field = Literal[
 Rule = Literal[
     "missing-field", "placeholder", "conflict-marker", "secret", "hidden-text", "over-budget",
     "decision-incomplete", "decision-removed", "bootstrap-broken", "not-updated",
-    "behind", "stale-path", "stale-command", "no-tests", "not-wired",
+    "behind", "stale-path", "stale-command", "closes-nothing", "no-tests", "not-wired",
 ]  # fmt: skip
 
 FIELDS: tuple[Field, ...] = get_args(Field)

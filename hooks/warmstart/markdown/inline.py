@@ -81,7 +81,8 @@ def code_spans(text: str) -> list[str]:
 def as_code(text: str) -> str:
     """Wrap `text` in enough backticks to make it a code span."""
     ticks = "`" * (max(map(len, _BACKTICKS.findall(text)), default=0) + 1)
-    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
+    needs_padding = "`" in text or text[:1] == text[-1:] == " "
+    return f"{ticks} {text} {ticks}" if needs_padding else f"`{text}`"
 
 
 class Label(NamedTuple):

@@ -41,6 +41,17 @@ class Decision(NamedTuple):
     forbids: tuple[str, ...] = ()
     keeps: tuple[str, ...] = ()
     frozen: bool = False
+    amendment: int = 0  # of the entries that share a `name`, the highest counts
+
+    @property
+    def name(self) -> tuple[str, str]:
+        """Return the id and the title, which an entry shares with its copies and amendments."""
+        return self.id, self.title
+
+    @property
+    def has_checks(self) -> bool:
+        """Return whether a change to the files that it applies to can break the decision."""
+        return bool(self.forbids or self.keeps or self.frozen)
 
 
 class Handoff(NamedTuple):

@@ -37,7 +37,8 @@ from warmstart.markdown.vocabulary import (
 # The label that warmstart writes for each key.
 LABELS = {
     "id": "Id", "why": "Why", "rejected": "Rejected", "applies_to": "Applies to",
-    "supersedes": "Supersedes", "status": "Status",
+    "forbids": "Forbids", "keeps": "Keeps", "frozen": "Frozen", "supersedes": "Supersedes",
+    "status": "Status", "amendment": "Amendment",
 }  # fmt: skip
 # Only a decision has labels with these keys.
 _DECISION_ONLY_KEYS = {"id", "why", "decision", "context", "rejected", "status"}
@@ -196,6 +197,7 @@ def _build_decision(title: Title, labelled: LabelledText, line: int, end: int) -
     }
     in_status = re.findall(r"(?i)\bsupersedes (.+)", "\n".join(labelled.get("status", ())))
     supersedes = labelled.get("supersedes", []) + in_status
+    amendment = _first_text(labelled, "amendment")
     written_id = _first_text(labelled, "id").strip("`*") or title.id
     return Decision(
         id=written_id or title_slug(f"{title.date} {text}"),
@@ -209,6 +211,10 @@ def _build_decision(title: Title, labelled: LabelledText, line: int, end: int) -
         superseded=_is_superseded(text, labelled),
         line=line,
         end=end,
+        forbids=_parse_literals(labelled.get("forbids", ())),
+        keeps=_parse_literals(labelled.get("keeps", ())),
+        frozen=bool(re.match(r"(?i)\W*(?:yes|true)\b", _first_text(labelled, "frozen"))),
+        amendment=int(amendment) if re.fullmatch("[0-9]{1,6}", amendment) else 0,
     )
 
 
@@ -239,6 +245,15 @@ def _parse_globs(text: str) -> list[str]:
     words = (word.strip() for word in text.split(","))
     paths = (word for word in words if " " not in word and set(word.rstrip(".")) & set("/*."))
     return code_spans(text) or [path for path in paths if not is_nothing(path)]
+
+
+def _parse_literals(texts: Iterable[str]) -> tuple[str, ...]:
+    """Return the code spans of each text, or else the text itself without quotes around it."""
+    literals = []
+    for text in texts:
+        plain = [] if is_filler(text) else [re.sub(r"""^(["'])(.+)\1$""", r"\2", text)]
+        literals += code_spans(text) or plain
+    return tuple(filter(str.strip, literals))
 
 
 def _parse_ids(text: str) -> list[str]:

@@ -54,7 +54,7 @@ from warmstart.markdown.write_handoff import (
 )
 
 _NAME = "\0"  # the placeholder for the name in a label's template
-_CONTENT_FIELDS = ("title", "why", "rejected", "applies_to", "supersedes", "superseded")
+_CONTENT_FIELDS = tuple(field for field in Decision._fields if field not in ("id", "line", "end"))
 
 _Keys = Collection[str] | None  # the keys to write; None for all
 _Reader = Callable[[str], Sequence[Decision]]
@@ -351,6 +351,10 @@ def _texts_to_write(decision: Decision, style: _EntryStyle, keys: _Keys) -> list
         ("decision", decision.title if has_sections and "decision" in style.names else ""),
         *(("rejected", option) for option in decision.rejected),
         ("applies_to", ", ".join(map(as_code, decision.applies_to))),
+        *(("forbids", as_code(text)) for text in decision.forbids),
+        *(("keeps", as_code(text)) for text in decision.keeps),
+        ("frozen", "yes" if decision.frozen else ""),
+        ("amendment", str(decision.amendment or "")),
         *(("supersedes", old_id) for old_id in decision.supersedes),
     ]
     return [(key, text) for key, text in facts if text and (keys is None or key in keys)]

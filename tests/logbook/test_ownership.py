@@ -100,6 +100,13 @@ def test_only_a_remote_that_is_pulled_from_has_a_base(login, tmp_path, remote, t
     assert where(login).own == (None if landed else login.handoff)
 
 
+def test_the_gate_does_not_take_a_deploy_remote_for_the_base(project):
+    switch(project, "login")
+    code(project)
+    project.git("update-ref", "refs/remotes/heroku/main", "HEAD")
+    assert "not-updated" in project.warmstart("gate").out
+
+
 def test_a_clone_with_no_local_base_uses_its_remote_whatever_the_name(login):
     assert where(clone(login, "-o", "company")).merge_bases == (login.git("rev-parse", "main"),)
 

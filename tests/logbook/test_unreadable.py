@@ -34,6 +34,7 @@ COMMANDS = (
 @pytest.mark.parametrize(("path", "kind"), CASES)
 def test_a_bad_file_that_has_landed_stops_nothing_and_is_named(project, path, kind):
     if kind == "link":
+        (project.path / path).unlink(missing_ok=True)
         (project.path / path).symlink_to("/nowhere")
     project.commit("Land it", {path: CONTENTS[kind]} if kind in CONTENTS else {})
     switch(project, "topic")

@@ -126,8 +126,11 @@ def _says_none(logbook: Logbook, path: str, field: str) -> bool:
 
 
 def _check_readable(logbook: Logbook, path: str) -> Condition | None:
-    """Return a failed condition if the handoff is missing or has conflict markers."""
-    logbook.require_readable(path)
+    """Return a failed condition if the handoff is missing, unreadable or has conflict markers."""
+    try:
+        logbook.require_readable(path)
+    except WarmstartError as error:
+        return Condition(False, error.cause, error.fix)
     text = logbook.text(path)
     if text is None:
         return Condition(False, *missing_file_advice(logbook.snapshot, path))

@@ -48,6 +48,7 @@ def run(args: argparse.Namespace) -> int:
 def _repair_file(repo: Repo, rule: Rule, path: str) -> int:
     """Edit one logbook file, except on lines that silence `rule`. Return the number of edits."""
     with locked_logbook(repo) as logbook:
+        logbook.require_readable(path)
         if not logbook.owns(posixpath.normpath(path)) or (text := logbook.text(path)) is None:
             cause = f"{path} is not a file of this logbook"
             raise WarmstartError(cause, "give the path as the finding does")

@@ -182,9 +182,16 @@ def find_logbook(repo: Repo, snapshot: Snapshot | None = None) -> Logbook | None
         return None
     config = build_config(repo.cache.get_or_compute("config", data, lambda: _read_settings(data)))
     # `AGENTS.md` is often a link to `CLAUDE.md`, and git reports changes under the real name.
-    configured = {name: path for name, path in config.paths._asdict().items() if path}
-    real = {name: snapshot.resolve(path) for name, path in configured.items() if name != "init"}
-    return Logbook(repo, snapshot, config._replace(paths=config.paths._replace(**real)))
+    paths = config.paths
+    real = {
+        "progress": snapshot.resolve(paths.progress),
+        "handoffs": snapshot.resolve(paths.handoffs),
+    }
+    for name in ("agents", "decisions", "memory"):  # work can go on without these
+        if path := getattr(paths, name):
+            with _skip_on_error(path):
+                real[name] = snapshot.resolve(path)
+    return Logbook(repo, snapshot, config._replace(paths=paths._replace(**real)))
 
 
 def open_logbook(repo: Repo, snapshot: Snapshot | None = None) -> Logbook:

@@ -182,7 +182,7 @@ def _nearest_base(repo: Repo, head: str, name: str) -> str:
 
     names = open_logbook(repo).config.base_branches
     others = [
-        ref for ref in refs.list_branches(repo, names) if ref.full_name != refs.LOCAL_PREFIX + name
+        ref for ref in refs.base_branches(repo, names) if ref.full_name != refs.LOCAL_PREFIX + name
     ]
     if not others:
         raise WarmstartError(
@@ -223,7 +223,7 @@ def _merge_bases_with_all_bases(logbook: Logbook, request: PullRequest) -> tuple
     if request.from_fork or not refs.branch_matches(request.target_name, names):
         return ()
     own_names = (request.branch, request.target_name)
-    tips = [ref.oid for ref in refs.list_branches(logbook.repo, names) if ref.name not in own_names]
+    tips = [ref.oid for ref in refs.base_branches(logbook.repo, names) if ref.name not in own_names]
     return merge_bases(logbook.repo, [request.head], [request.base, *tips]) if tips else ()
 
 

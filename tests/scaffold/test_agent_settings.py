@@ -83,7 +83,13 @@ def test_an_older_entry_is_replaced_where_it_stands():
     after = json.loads(merged(CLAUDE, json.dumps({"hooks": hooks}, indent=2)))["hooks"]
     command = json.loads(rendered()[CLAUDE])["hooks"]["Stop"][0]["hooks"][0]["command"]
     assert after["Stop"] == [{"hooks": [{**OLD, "command": command}, LINT]}]
-    assert list(after) == ["Stop", "Notification", "SessionStart", "PostToolUse"]
+    assert list(after) == [
+        "Stop",
+        "Notification",
+        "SessionStart",
+        "PostToolUse",
+        "PostToolUseFailure",
+    ]
 
 
 def test_cursor_gets_its_version_and_keeps_other_hooks():

@@ -28,6 +28,23 @@ class Claude:
         call = {"tool_name": "Bash", "tool_input": {"command": "ls"}, "tool_response": "app.py"}
         return self.injected(self.tool_event, **call)
 
+    def use(self, name, arguments, **more):
+        return self.injected(self.tool_event, tool_name=name, tool_input=arguments, **more)
+
+    def read(self, path):
+        return self.use("Read", {"file_path": str(self.project.path / path)})
+
+    def edit(self, path, text):
+        self.project.write({path: text})
+        return self.use("Write", {"file_path": str(self.project.path / path), "content": text})
+
+    def shell(self, command):
+        """Report a command that ran in `self.cwd`."""
+        return self.use("Bash", {"command": command})
+
+    def subagent_shell(self, command):
+        return self.use("Bash", {"command": command}, agent_id="a1")
+
     def compact(self):
         """Compact, and go on to the first tool call after it."""
         self.record(self.boundary())
@@ -78,6 +95,15 @@ class Claude:
 class Codex(Claude):
     name, settings, window = "codex", ".codex/hooks.json", 258_400
 
+    def read(self, path):
+        return self.shell(f"sed -n '1,200p' {os.path.relpath(self.project.path / path, self.cwd)}")
+
+    def edit(self, path, text):
+        self.project.write({path: text})
+        name = os.path.relpath(self.project.path / path, self.cwd)
+        patch = f"*** Begin Patch\n*** Update File: {name}\n@@\n+{text}*** End Patch\n"
+        return self.use("apply_patch", {"command": patch})
+
     def usage(self, tokens):
         return codex_count(tokens)
 
@@ -91,6 +117,22 @@ class Codex(Claude):
 class Gemini(Claude):
     name, settings = "gemini", ".gemini/settings.json"
     tool_event, stop_event, cap = "AfterTool", "AfterAgent", float("inf")
+
+    def read(self, path):
+        return self.use("read_many_files", {"include": [str(self.project.path / path)]})
+
+    def shell(self, command):
+        return self.use("run_shell_command", {"command": command})
+
+    def subagent_shell(self, command):
+        """Report a subagent's command, which only the transcripts tell from the parent's."""
+        self.record(self.usage(9000))
+        os.utime(self.transcript, (1, 1))
+        (own := self.transcript.parent / "s1/a1.jsonl").parent.mkdir(exist_ok=True)
+        own.write_text("{}\n")
+        said = self.shell(command)
+        os.utime(own, (0, 0))
+        return said
 
     def usage(self, tokens):
         return gemini_reply(tokens)
@@ -117,6 +159,10 @@ class Cursor(Claude):
             call = {"tool_name": "Shell", "tool_input": {}, "tool_output": "word" * size}
             said += self.said("postToolUse", "additional_context", cwd=str(self.cwd), **call)
         return said
+
+    def use(self, name, arguments, **more):
+        call = {"tool_name": name, "tool_input": arguments, "cwd": str(self.cwd), **more}
+        return self.said("postToolUse", "additional_context", **call)
 
     def compact(self):
         sizes = {"context_tokens": 170_000, "context_window_size": 200_000}

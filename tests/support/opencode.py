@@ -25,7 +25,7 @@ class OpenCode:
     def __init__(self, project):
         plugin = project.path.parent / "plugin.mjs"
         shutil.copy(project.path / ".opencode/plugins/warmstart.js", plugin)
-        self.id = "ses_1"
+        self.id, self.project, self.cwd = "ses_1", project, project.path / "docs"
         self.host = subprocess.Popen(
             ["node", "--input-type=module", "-e", HOST, plugin.as_uri(), project.path],
             cwd=project.path / "docs", stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True,
@@ -52,6 +52,24 @@ class OpenCode:
         asked = {"tool": "bash", "sessionID": self.id, "callID": "c1", "args": {}}
         output, _ = self.call("tool.execute.after", asked, {"title": "ls", "output": "app.py"})
         return output["output"].removeprefix("app.py")
+
+    def use(self, name, arguments, session=None):
+        asked = {"tool": name, "sessionID": session or self.id, "callID": "c1", "args": arguments}
+        return self.call("tool.execute.after", asked, {"output": ""})[0]["output"].lstrip()
+
+    def read(self, path):
+        return self.use("read", {"filePath": str(self.project.path / path)})
+
+    def edit(self, path, text):
+        self.project.write({path: text})
+        return self.use("write", {"filePath": str(self.project.path / path), "content": text})
+
+    def shell(self, command):
+        return self.use("bash", {"command": command})
+
+    def subagent_shell(self, command):
+        self.event("session.created", info={"id": "ses_2", "parentID": self.id})
+        return self.use("bash", {"command": command}, "ses_2")
 
     def compact(self):
         self.reply(self.window, summary=True)

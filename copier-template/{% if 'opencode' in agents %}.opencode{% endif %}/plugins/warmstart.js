@@ -76,11 +76,19 @@ export const Warmstart = async ({ client, directory, worktree }) => {
       output.system.push([output.system.pop(), briefing].filter(Boolean).join("\n\n"));
     },
 
-    "tool.execute.after": async ({ sessionID }, output) => {
+    "tool.execute.after": async ({ sessionID, tool, args }, output) => {
       const { isSubagent, tokens, window } = session(sessionID);
       // The result of an MCP tool has no text to add to; the next tool's will.
-      if (isSubagent || typeof output?.output !== "string") return;
-      const text = await note("tool", sessionID, { context_tokens: tokens, context_window: window });
+      if (typeof output?.output !== "string") return;
+      const text = await note("tool", sessionID, {
+        agent_id: isSubagent ? sessionID : undefined,
+        cwd: directory,
+        tool_name: tool,
+        tool_input: args,
+        tool_response: output.output.slice(0, 50000),
+        context_tokens: tokens,
+        context_window: window,
+      });
       if (text) output.output += `\n\n${text}`;
     },
   };

@@ -10,12 +10,16 @@ import os
 import sys
 import zlib
 
+from warmstart.agents.delivery import deliver, forget_deliveries, prepare_deliveries
 from warmstart.agents.session_state import CONFIG, SessionState, find_session
+from warmstart.agents.subagents import subagent_id
 from warmstart.errors import SkippedFiles, WarmstartError
 from warmstart.transcripts.json_values import JsonObject, count_at, parse_object, string_at
 from warmstart.transcripts.usage import latest_usage
 
 AGENTS = ("claude", "codex", "gemini", "cursor", "opencode")
+AFTER_TOOL_EVENTS = {"gemini": "AfterTool"}  # where it is not `PostToolUse`
+FAILED_TOOL_EVENT = "PostToolUseFailure"  # Claude Code's; the others send the same event as ever
 
 CONTEXT_WARNING = (
     "warmstart: {usage}, {percent}% of {window}. Detail is lost when the context is compacted, so "
@@ -58,20 +62,26 @@ def _handle_event(argv: list[str], payload: JsonObject) -> JsonObject:
     configured_agent, event = argv
     # Cursor runs Claude Code's hooks as well as its own.
     agent = "cursor" if "cursor_version" in payload else configured_agent
-    if payload.get("agent_id") or not (session := find_session(agent, payload)):
-        return {}  # a subagent's parent writes the handoff
+    if not (session := find_session(agent, payload)):
+        return {}
+    failed = string_at(payload, "hook_event_name").lower() == FAILED_TOOL_EVENT.lower()
+    if failed and agent == "cursor":
+        return {}  # it would not show the reply
     if agent != configured_agent and _cursor_has_own_hook(session.top):
         return {}
     if event != "start" and not session.id:
         return {}
+    if subagent := subagent_id(agent, payload):
+        text = _on_subagent_event(session.of_subagent(subagent), event, payload)
+        return _format_reply(agent, event, text, failed) if text else {}
     with SkippedFiles() as skipped:
         text = HANDLERS[event](session, payload)
     if text and skipped.errors:  # agents cut long text off, so name only the first few
         text = "\n".join((text, *skipped.lines()[:3]))
-    return _format_reply(agent, event, text) if text else {}
+    return _format_reply(agent, event, text, failed) if text else {}
 
 
-def _format_reply(agent: str, event: str, text: str) -> JsonObject:
+def _format_reply(agent: str, event: str, text: str, failed: bool) -> JsonObject:
     """Return the output that shows `text` to the model. OpenCode's plugin takes Claude Code's."""
     if event == "stop":
         if agent == "cursor":
@@ -79,7 +89,7 @@ def _format_reply(agent: str, event: str, text: str) -> JsonObject:
         return {"decision": "block", "reason": text}
     if agent == "cursor":
         return {"additional_context": text}
-    after_tool = "AfterTool" if agent == "gemini" else "PostToolUse"
+    after_tool = FAILED_TOOL_EVENT if failed else AFTER_TOOL_EVENTS.get(agent, "PostToolUse")
     name = "SessionStart" if event == "start" else after_tool
     return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}}
 
@@ -117,6 +127,7 @@ def _on_start(session: SessionState, payload: JsonObject) -> str:
         return ""
     # Do now what would otherwise slow down the first tool call.
     _context_limits(session)
+    prepare_deliveries(session)
     if session.agent == "gemini":
         session.save("transcript", {"size": _file_size(_transcript_path(payload))})
     from warmstart.agents.messages import start_briefing
@@ -125,20 +136,21 @@ def _on_start(session: SessionState, payload: JsonObject) -> str:
 
 
 def _on_tool(session: SessionState, payload: JsonObject) -> str:
-    """Return the briefing if the agent has not had it, and the context warning if it is due."""
+    """Return what is due: the briefing, the decisions on the call's files, the context warning."""
     if session.agent == "gemini" and _gemini_compacted(session, payload):
         _on_compact(session, payload)
-    briefing = ""
+    briefing, decisions = "", deliver(session, payload)
     if session.claim("briefed"):  # no start event came, or none follows this agent's compactions
         from warmstart.agents.messages import start_briefing
 
-        briefing = start_briefing(session, reset_baseline=False)
-    return "\n\n".join(filter(None, (briefing, _context_warning(session, payload))))
+        briefing = start_briefing(session, reset_baseline=False, reserved=len(decisions.encode()))
+    return "\n\n".join(filter(None, (briefing, decisions, _context_warning(session, payload))))
 
 
 def _on_compact(session: SessionState, payload: JsonObject) -> str:
-    """Reset the session's state, so that the briefing and the warning come again."""
+    """Reset the session's state, so that all that it was told comes again."""
     session.forget("briefed", "warned", "traffic")
+    forget_deliveries(session)
     return ""
 
 
@@ -151,6 +163,13 @@ def _on_stop(session: SessionState, payload: JsonObject) -> str:
 
     text = stop_reminder(session)
     return text if text and session.claim("reminded") else ""
+
+
+def _on_subagent_event(session: SessionState, event: str, payload: JsonObject) -> str:
+    """Return the decisions on a call's files, and no more: the parent writes the handoff."""
+    if event == "compact" or string_at(payload, "source") == "compact":
+        forget_deliveries(session)
+    return deliver(session, payload) if event == "tool" else ""
 
 
 HANDLERS = {"start": _on_start, "tool": _on_tool, "compact": _on_compact, "stop": _on_stop}

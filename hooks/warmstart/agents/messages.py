@@ -44,17 +44,19 @@ BRIEFING_BYTES = {"claude": 9200, "codex": 9200, "cursor": 9200}
 SESSION_LIFETIME_SECONDS = 14 * 24 * 60 * 60
 
 
-def start_briefing(session: SessionState, reset_baseline: bool) -> str:
+def start_briefing(session: SessionState, reset_baseline: bool, reserved: int = 0) -> str:
     """Return the briefing, or why there is none, and save a baseline if the session has none.
 
-    With `reset_baseline`, changes made so far no longer count as this session's.
+    With `reset_baseline`, changes made so far no longer count as this session's. `reserved` is
+    the number of bytes that the same reply needs for other text.
     """
     _prune_old_sessions(session)
     try:
         logbook = open_logbook(Repo.find(session.top))
         if reset_baseline or not session.has("baseline"):
             _save_baseline(session, logbook)
-        return _briefing_within(logbook, BRIEFING_BYTES.get(session.agent))
+        max_bytes = BRIEFING_BYTES.get(session.agent)
+        return _briefing_within(logbook, max_bytes and max_bytes - reserved)
     except WarmstartError as error:
         cause, fix = one_line(error.cause, 500), one_line(error.fix, 500)
         return f"warmstart could not prepare the briefing: {cause}\nfix: {fix}"

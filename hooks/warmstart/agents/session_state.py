@@ -16,10 +16,22 @@ class SessionState:
     """Store the state of one conversation with an agent, in one work tree."""
 
     def __init__(self, agent: str, id: str, top: str, git_dir: str) -> None:
-        self.agent, self.id, self.top = agent, id, top
+        self.agent, self.id, self.top, self.git_dir = agent, id, top, git_dir
+        self.common_git_dir = _common_git_dir(git_dir)
         readable_id = "".join(c for c in id[:40] if c.isascii() and c.isalnum())
         name = f"{agent}-{readable_id}-{zlib.crc32(ascii(id).encode()):08x}"
         self.folder = os.path.join(git_dir, "warmstart", "sessions", name)
+
+    def of_subagent(self, id: str) -> "SessionState":
+        """Return the state of a subagent, which has a context of its own."""
+        return SessionState(self.agent, f"{self.id}/{id}", self.top, self.git_dir)
+
+    def git(self, *args: str, input: bytes = b"") -> bytes:
+        """Return git's output, whether it fails or not. `Repo` is too slow to import."""
+        import subprocess
+
+        argv = ("git", "--no-optional-locks", *args)
+        return subprocess.run(argv, cwd=self.top, input=input, capture_output=True).stdout
 
     def claim(self, name: str) -> bool:
         """Set the flag `name`. Return False if it was already set or cannot be written."""
@@ -28,6 +40,11 @@ class SessionState:
     def has(self, name: str) -> bool:
         """Return whether `name` has been claimed or saved."""
         return os.path.exists(os.path.join(self.folder, name))
+
+    def flags(self, prefix: str) -> set[str]:
+        """Return the rest of the name of each flag that starts with `prefix`."""
+        names = os.listdir(self.folder) if os.path.isdir(self.folder) else []
+        return {name.removeprefix(prefix) for name in names if name.startswith(prefix)}
 
     def forget(self, *names: str) -> None:
         """Delete these flags and records."""

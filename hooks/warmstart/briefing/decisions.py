@@ -87,6 +87,9 @@ def constraints(decision: Decision) -> list[str]:
     """Return a decision's rejected options and its checks, each kind after its label."""
     details = {
         "Rejected": "; ".join(decision.rejected),
+        "Forbids": ", ".join(map(as_code, decision.forbids)),
+        "Keeps": ", ".join(map(as_code, decision.keeps)),
+        "Frozen": "ask before any change" if decision.frozen else "",
     }
     return [f"{label}: {text}" for label, text in details.items() if text]
 

@@ -24,22 +24,40 @@ def overlap_lines(state: WorkState) -> list[str]:
     our_files = set(state.uncommitted_code if branch.is_base else state.files)
     if not state.is_work_tree or not branch.head or not our_files:
         return []
-    newest: dict[str, BranchTip] = {}
-    for tip in branch_tips(state.logbook):
-        if len(newest) == _MAX_BRANCHES or tip.time < state.recent_commits[0].time - DORMANT_AFTER:
-            break
-        if tip.local_name != branch.name and tip.ref.oid != branch.head:
-            newest.setdefault(tip.local_name, tip)
-    bases = branch.bases or (base_commits(state.logbook) if newest else ())
-    candidates = [
-        tip for tip in newest.values() if bases and our_files & _possible_files(state, tip, bases)
-    ]
+    tips = _newest_tips(state)
+    bases = branch.bases or (base_commits(state.logbook) if tips else ())
+    candidates = [tip for tip in tips if bases and our_files & _possible_files(state, tip, bases)]
     return [
         f"branch {display_line(tip.ref.short_name)}, "
         f"which changes {abbreviate_list([*map(display_line, shared)])} too"
         for tip in candidates[:_MAX_CANDIDATES]
         if (shared := sorted(our_files & _unshared_files(state, tip, bases, branch.head)))
     ]
+
+
+def files_in_flight(state: WorkState) -> dict[str, list[str]]:
+    """Return, by name, the files that each of the newest other branches has yet to land."""
+    head, logbook = state.branch.head, state.logbook
+    if not head or not (tips := _newest_tips(state)):
+        return {}
+    bases = state.branch.bases or base_commits(logbook)
+    return {
+        tip.ref.short_name: sorted(
+            path for path in _unshared_files(state, tip, bases, head) if not logbook.owns(path)
+        )
+        for tip in (tips if bases else [])
+    }
+
+
+def _newest_tips(state: WorkState) -> list[BranchTip]:
+    """Return the other branches that are not dormant, each by its newest ref."""
+    newest: dict[str, BranchTip] = {}
+    for tip in branch_tips(state.logbook):
+        if len(newest) == _MAX_BRANCHES or tip.time < state.recent_commits[0].time - DORMANT_AFTER:
+            break
+        if tip.local_name != state.branch.name and tip.ref.oid != state.branch.head:
+            newest.setdefault(tip.local_name, tip)
+    return list(newest.values())
 
 
 def _possible_files(state: WorkState, tip: BranchTip, bases: tuple[str, ...]) -> set[str]:

@@ -2,12 +2,14 @@
 
 Two readers share one tokenizer. `parse_command_list` is strict, and gives up on anything but a
 plain list of commands. `scan_commands` is lenient, and finds what commands it can in any text.
+
+The after-tool hook uses the tokenizer, so this module imports little: not even `typing`.
 """
 
 import posixpath
 import re
+from collections import namedtuple
 from collections.abc import Iterator
-from typing import NamedTuple
 
 # shlex is no use here: it drops the quotes, after which `echo "|"` cannot be told from a pipe.
 # An unclosed quote runs to the end of the text, so that nothing is scanned twice.
@@ -35,14 +37,19 @@ _LITERAL_PATH = rf"[\w.][\w./@+ -]{{0,{_MAX_PATH_LENGTH}}}"
 _SCRIPT_FOLDER = r"\$\(dirname (?:-- )?\$(?:0|\{BASH_SOURCE\[0\]\})\)"
 
 
-class ShellCommand(NamedTuple):
+class ShellCommand(
+    namedtuple(
+        "ShellCommand", "words operator line folder explicit_folder", defaults=(";", 1, None, False)
+    )
+):
     """Hold a simple command. Only `scan_commands` fills in its line and its folder."""
 
+    __slots__ = ()
     words: tuple[str, ...]  # as written, with their quotes
-    operator: str = ";"  # what follows it
-    line: int = 1
-    folder: str | None = None  # where it runs; None if that is unknown
-    explicit_folder: bool = False  # whether its own line chooses that folder
+    operator: str  # what follows it
+    line: int
+    folder: str | None  # where it runs; None if that is unknown
+    explicit_folder: bool  # whether its own line chooses that folder
 
     @property
     def argv(self) -> list[str]:
@@ -50,7 +57,10 @@ class ShellCommand(NamedTuple):
         return [re.sub("['\"]", "", word) for word in self.words]
 
 
-class _Token(NamedTuple):
+class Token(namedtuple("Token", ("kind", "text", "line"))):
+    """Hold a word, an operator or a redirection, as written."""
+
+    __slots__ = ()
     kind: str  # the name of a group in `_TOKEN`
     text: str
     line: int
@@ -63,7 +73,7 @@ def parse_command_list(text: str) -> list[ShellCommand] | None:
     """
     commands: list[ShellCommand] = []
     words: list[str] = []
-    for token in _tokenize(text):
+    for token in tokenize(text):
         if token.text == ";;" or (token.text in _BLOCK_ENDS and not words):
             break
         if token.text in _BRANCH_ENDS and not words:
@@ -123,7 +133,7 @@ def _split_statements(text: str) -> Iterator[ShellCommand]:
     """Yield what stands before each operator, without prefixes, redirections or case patterns."""
     words: list[str] = []
     line, after_redirect = 1, False
-    for token in _tokenize(text + "\n"):
+    for token in tokenize(text + "\n"):
         if token.kind == "operator":
             is_case_pattern = token.text == ")" and len(words) == 1 and "/" not in words[0]
             yield ShellCommand(() if is_case_pattern else tuple(words), token.text, line)
@@ -136,11 +146,11 @@ def _split_statements(text: str) -> Iterator[ShellCommand]:
         after_redirect = token.kind == "redirect"
 
 
-def _tokenize(text: str) -> Iterator[_Token]:
+def tokenize(text: str) -> Iterator[Token]:
     """Yield the tokens of `text`, skipping the body of each here-document."""
     pattern, position, line, delimiter = re.compile(_TOKEN), 0, 1, ""
     while match := pattern.search(text, position):
-        yield _Token("unclosed" if match["unclosed"] else match.lastgroup or "", match[0], line)
+        yield Token("unclosed" if match["unclosed"] else match.lastgroup or "", match[0], line)
         delimiter, position = match["heredoc"] or delimiter, match.end()
         if delimiter and match[0] == "\n":
             body_end = re.compile(rf"(?m)^[ \t]*+{delimiter}$").search(text, position)

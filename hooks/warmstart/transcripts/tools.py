@@ -2,12 +2,18 @@
 
 import posixpath
 import re
-import shlex
 from typing import NamedTuple
 
 from warmstart.text.terminal import strip_ansi
-from warmstart.transcripts.json_values import first_string, list_at, string_at, strings_at
+from warmstart.transcripts.json_values import first_string, list_at, string_at
 from warmstart.transcripts.session import Task
+from warmstart.transcripts.tool_input import (
+    FOLDER_KEYS,
+    PATCH_KEYS,
+    command_argument,
+    patched_files,
+    path_arguments,
+)
 
 # Tool names, in lower case and without underscores. No name means two things in two agents.
 READ_TOOLS = {"read", "readfile", "readmanyfiles"}
@@ -21,8 +27,6 @@ SHELL_TOOLS = {
 TODO_TOOLS = {"todowrite", "writetodos", "updateplan", "todolist", "settodolist"}
 PRINT_COMMANDS = {"cat", "head", "tail", "nl", "sed"}
 
-PATH_KEYS = ("file_path", "filePath", "absolute_path", "notebook_path", "path")
-PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.MULTILINE)
 PLAIN_PATH = re.compile(r"(?=.*[./])[\w@+./][\w@+./-]*")
 MAX_COMMAND_LENGTH = 2000
 
@@ -60,7 +64,7 @@ def tool_action(tool: str, arguments: object) -> Action:
     if name in EDIT_TOOLS:
         return Action(changed=_path_arguments(arguments))
     if name in PATCH_TOOLS:
-        return patch_action(first_string(arguments, "patchText", "input", "patch"))
+        return patch_action(first_string(arguments, *PATCH_KEYS))
     if name in SHELL_TOOLS:
         return shell_action(arguments)
     return Action(tasks=_todo_list(arguments)) if name in TODO_TOOLS else Action()
@@ -68,15 +72,12 @@ def tool_action(tool: str, arguments: object) -> Action:
 
 def patch_action(patch: str) -> Action:
     """Return the action of a patch in Codex's syntax: the files that it changes."""
-    return Action(changed=tuple(path.strip() for path in PATCHED_FILE.findall(patch)))
+    return Action(changed=tuple(patched_files(patch)))
 
 
 def shell_action(arguments: object) -> Action:
     """Return the action of a shell command, with the files that it clearly prints or patches."""
-    command = first_string(arguments, "command", "cmd") or _command_line(
-        strings_at(arguments, "command")
-    )
-    folder = first_string(arguments, "workdir", "cwd", "dir_path", "directory")
+    command, folder = command_argument(arguments), first_string(arguments, *FOLDER_KEYS)
     if "apply_patch" in command and (patch := patch_action(command)).changed:
         return patch._replace(folder=folder)
     if len(command) > MAX_COMMAND_LENGTH:  # a whole file in a here-document, not a command to retry
@@ -84,16 +85,8 @@ def shell_action(arguments: object) -> Action:
     return Action(read=_printed_files(command), command=command.strip(), folder=folder)
 
 
-def _command_line(argv: list[str]) -> str:
-    """Return the script that `argv` passes to a shell, or else `argv` as one line."""
-    is_wrapped = len(argv) == 3 and argv[1] in ("-c", "-lc", "-Command")
-    return argv[2] if is_wrapped else shlex.join(argv)
-
-
 def _path_arguments(arguments: object) -> tuple[str, ...]:
-    paths = [first_string(arguments, *PATH_KEYS), *strings_at(arguments, "paths")]
-    paths += strings_at(arguments, "include")
-    return tuple(path for path in paths if path and "*" not in path)
+    return tuple(path for path in path_arguments(arguments) if "*" not in path)
 
 
 def _printed_files(command: str) -> tuple[str, ...]:

@@ -22,6 +22,8 @@ _exclude:
     ] if _copier_operation == 'update' or (_copier_conf.overwrite and (top ~ '/' ~ path) | fileglob) %}
     /{{ path }}
     {% endfor %}
+  # prek would ignore a second config. `warmstart init` adds the hooks to its own.
+  - "{% if 'prek.toml' in found and probe is undefined %}/.pre-commit-config.yaml{% endif %}"
   # A file where the template has a folder would stop a copy half-way. `warmstart init` reports it.
   - |
     {% for name in ['docs', '.agents', '.claude', '.codex', '.cursor', '.gemini', '.opencode']
@@ -60,6 +62,7 @@ found:
 
 # In order of detection: the default is the first stack whose `signs` match a file of the project.
 # `warmstart init` reads the manifests, and passes `pip_target`, `start_port` and the like.
+# No `setup` changes a lock file that the project has.
 # `ready` tests for the manifest, so that a project can choose its stack before it has any code.
 stacks:
   type: yaml
@@ -74,7 +77,7 @@ stacks:
       name: Python with uv
       signs: uv[.]lock
       ready: test -e pyproject.toml
-      setup: uv sync --all-extras
+      setup: uv sync --all-extras{{ ' --frozen' if 'uv.lock' in found }}
       test: uv run pytest
     python-poetry:
       name: Python with Poetry
@@ -86,7 +89,7 @@ stacks:
       name: Rust
       signs: Cargo[.]toml
       ready: test -e Cargo.toml
-      setup: cargo fetch
+      setup: cargo fetch{{ ' --locked' if 'Cargo.lock' in found }}
       test: cargo test
     go:
       name: Go
@@ -127,33 +130,33 @@ stacks:
       name: Ruby with Bundler
       signs: Gemfile
       ready: test -e Gemfile
-      setup: bundle install
+      setup: {{ 'BUNDLE_FROZEN=true ' if 'Gemfile.lock' in found }}bundle install
       test: bundle exec {{ 'rspec' if '.rspec' in found else 'rake test' }}
     dotnet:
       name: .NET
       signs: .*[.](slnx?|csproj|fsproj|vbproj)
       ready: find . -name '*.*proj' | grep -q .
-      setup: dotnet restore
+      setup: dotnet restore --locked-mode
       test: dotnet test
     node-pnpm:
       name: Node with pnpm
       signs: pnpm-lock[.]yaml
       ready: test -e package.json
-      setup: pnpm install
+      setup: pnpm install{{ ' --frozen-lockfile' if 'pnpm-lock.yaml' in found }}
       start: pnpm start
       test: pnpm test
     node-yarn:
       name: Node with Yarn
       signs: yarn[.]lock
       ready: test -e package.json
-      setup: yarn install
+      setup: yarn install{{ (' --immutable' if '.yarnrc.yml' in found else ' --frozen-lockfile') if 'yarn.lock' in found }}
       start: yarn start
       test: yarn test
     node:
       name: Node with npm
       signs: package[.]json
       ready: test -e package.json
-      setup: npm {{ 'ci' if 'package-lock.json' in found else 'install' }}
+      setup: npm {{ 'ci' if 'package-lock.json' in found or 'npm-shrinkwrap.json' in found else 'install --no-package-lock' }}
       start: npm start
       test: npm test
     make:

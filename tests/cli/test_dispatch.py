@@ -44,7 +44,9 @@ def test_the_manifest_is_valid_and_names_real_scripts(tmp_path):
     assert Project(tmp_path).run("pre-commit", "validate-manifest", MANIFEST).code == 0
     scripts = entry_points(group="console_scripts")
     for hook in YAML(typ="safe").load(MANIFEST):
-        assert scripts[hook["entry"]].module == f"warmstart.githooks.{hook['id'].replace('-', '_')}"
+        module = scripts[f"warmstart-{hook['id']}"].module
+        assert module == f"warmstart.githooks.{hook['id'].replace('-', '_')}"
+        assert hook["id"] in hook["entry"]
         assert len(hook["stages"]) == 1
 
 

@@ -54,6 +54,17 @@ def test_husky(project):
     assert [f.fix for f in found(project, local=True)] == ["npx husky"]
 
 
+def test_a_husky_line_whose_failure_a_later_line_hides(project):
+    line = ".warmstart/run check-handoff && .warmstart/run check-bootstrap"
+    project.write({f".husky/_/{stage}": "#!/bin/sh\n" for stage in STAGES})
+    project.write({".husky/pre-commit": f"{line}\n", ".husky/commit-msg": "warmstart checkpoint"})
+    project.git("config", "core.hooksPath", ".husky/_")
+    assert found(project, local=True) == []
+    project.write({".husky/pre-commit": f"{line}\n\nnpm test\n"})
+    mended(project, local=True)
+    assert project.read(".husky/pre-commit") == f"{line} || exit 1\n\nnpm test\n"
+
+
 def test_a_shared_hook_folder(project, home):
     project.git("config", "--global", "core.hooksPath", str(home / "my hooks"))
     assert len(mended(project, local=True)) == 2

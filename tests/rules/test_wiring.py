@@ -39,6 +39,13 @@ def test_a_hook_config_that_is_not_one(project, text):
     assert [f.message for f in found(project)] == ["the hook runner cannot read this file"]
 
 
+def test_a_prek_toml_that_hides_the_other_config(project):
+    project.write({"prek.toml": 'repos = [{repo = "builtin", hooks = [{id = "check-yaml"}]}]'})
+    assert [(f.path, f.message) for f in found(project)] == [
+        ("prek.toml", "these hooks are not listed: check-logbook")
+    ]
+
+
 def test_instructions_that_never_mention_the_logbook(project):
     project.write({"AGENTS.md": "# Agents\n\nUse tabs."})
     assert [(f.rule, f.path) for f in mended(project)] == [("not-wired", "AGENTS.md")]

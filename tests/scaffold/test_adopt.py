@@ -48,7 +48,7 @@ def assert_adopted(old):
     assert config.per_file["/docs/handoffs/latest.md"] == {"missing-field": "warning"}
     assert "`docs/handoffs/latest.md` on `trunk`" in old.read("AGENTS.md")
     assert "\n" not in old.read("AGENTS.md").replace("\r\n", "")
-    assert "check-handoff" in old.read(".pre-commit-config.yaml")
+    assert "check-logbook" in old.read(".pre-commit-config.yaml")
     assert ".warmstart/gitlab-ci.yml" in old.read(".gitlab-ci.yml")
     assert "@AGENTS.md" in old.read("CLAUDE.md")
     assert old.git("check-attr", "eol", ".warmstart/run").endswith(": lf")

@@ -119,7 +119,8 @@ def test_in_a_later_clone_it_installs_hooks_and_changes_files_only_to_repair(bla
     init(blank)
     blank.git("config", "core.hooksPath", os.devnull)
     config = blank.read(".pre-commit-config.yaml")
-    trimmed = config.replace("      - id: checkpoint\n", "")
+    trimmed = config.replace("id: check-logbook", "id: gate")
+    trimmed = trimmed.replace(" # check-handoff and check-bootstrap", "\n      - id: checkpoint")
     blank.commit(
         "Seed", {"DECISIONS.md": None, ".pre-commit-config.yaml": trimmed, "AGENTS.md": "Ours\n"}
     )
@@ -130,7 +131,7 @@ def test_in_a_later_clone_it_installs_hooks_and_changes_files_only_to_repair(bla
     assert ".warmstart/run update -d mcp=true" in clone.warmstart("init", "-d", "mcp=true").err
     init(clone, "--repair")
     assert clone.git("status", "-s") == "M .pre-commit-config.yaml\n?? DECISIONS.md"
-    assert clone.read(".pre-commit-config.yaml") == config
+    assert "- id: check-logbook\n" in clone.read(".pre-commit-config.yaml")
 
 
 def test_a_hook_of_the_users_own_still_runs_and_old_branches_can_commit(blank, init):

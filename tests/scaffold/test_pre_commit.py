@@ -1,3 +1,5 @@
+import tomllib
+
 import pytest
 from ruamel.yaml import YAML
 
@@ -5,7 +7,7 @@ from support.source import only_adds
 from warmstart.errors import WarmstartError
 from warmstart.rules.wiring import HOOK_STAGES
 from warmstart.scaffold.merge import merge_gitlab_ci
-from warmstart.scaffold.pre_commit import merge_hook_config, move_pin, read_pin
+from warmstart.scaffold.pre_commit import PreCommitConfig, PrekConfig
 from warmstart.scaffold.template import TemplateSource
 
 SOURCE = TemplateSource("https://example.com/ws.git", "1234567")
@@ -22,7 +24,8 @@ repos:
             # not a comment
 
 # pre-commit.ci
-ci: {autofix_prs: false}
+ci:
+    autofix_prs: false
 """
 LAYOUTS = {
     "wide dashes": THEIRS,
@@ -43,6 +46,18 @@ EDITED_LINES = {
 }
 
 
+def merge_hook_config(content, source, ids=("check-logbook",), kind=PreCommitConfig):
+    config = kind(content)
+    config.merge(source, ids)
+    return config.content
+
+
+def move_pin(content, source, kind=PreCommitConfig):
+    config = kind(content)
+    config.move_pin(source)
+    return config.content
+
+
 def load(content):
     return YAML(typ="safe").load(content) or {}
 
@@ -51,13 +66,14 @@ def load(content):
 def test_merging_adds_our_block_and_keeps_the_rest(name):
     before = (LAYOUTS | EDITED_LINES)[name].encode()
     after = merge_hook_config(before, SOURCE)
-    ours = {"repo": SOURCE.url, "rev": "1234567", "hooks": [{"id": hook} for hook in HOOK_STAGES]}
+    ours = {"repo": SOURCE.url, "rev": "1234567", "hooks": [{"id": "check-logbook"}]}
     assert load(after)["repos"] == [*(load(before).get("repos") or ()), ours]
-    assert {"pre-commit", "commit-msg"} <= set(load(after)["default_install_hook_types"])
+    assert load(after).keys() - load(before).keys() <= {"repos", "ci"}
+    assert load(after)["ci"] == {**load(before).get("ci", {}), "skip": ["check-logbook"]}
     assert only_adds(before, after) or name in EDITED_LINES
     assert after.count(b"\r\n") in (0, after.count(b"\n"))
     assert merge_hook_config(after, TemplateSource("/elsewhere", "v2")) == after
-    assert read_pin(after) == SOURCE
+    assert PreCommitConfig(after).pin == SOURCE
 
 
 @pytest.mark.parametrize(
@@ -66,7 +82,9 @@ def test_merging_adds_our_block_and_keeps_the_rest(name):
 )
 def test_our_hooks_do_not_inherit_a_python_that_is_too_old(python, ours):
     (block,) = load(
-        merge_hook_config(f"default_language_version: {{python: {python}}}\n".encode(), SOURCE)
+        merge_hook_config(
+            f"default_language_version: {{python: {python}}}\n".encode(), SOURCE, HOOK_STAGES
+        )
     )["repos"]
     assert [hook.get("language_version") for hook in block["hooks"]] == [ours] * 3
 
@@ -74,31 +92,35 @@ def test_our_hooks_do_not_inherit_a_python_that_is_too_old(python, ours):
 def test_the_block_takes_the_files_indentation_and_stays_above_the_next_comment():
     assert (
         '-   repo: https://example.com/ws.git\n    rev: "1234567"\n    hooks:\n'
-        "    -   id: check-handoff\n    -   id: check-bootstrap\n    -   id: checkpoint\n"
+        "    -   id: check-logbook\n"
         "\n# pre-commit.ci\n"
     ) in merge_hook_config(THEIRS.encode(), SOURCE).decode()
 
 
+@pytest.mark.parametrize("skip", [" [lint]", "\n  - lint"])
+def test_pre_commit_ci_goes_on_skipping_what_it_skipped(skip):
+    merged = merge_hook_config(f"ci:\n  skip:{skip}\nrepos: []\n".encode(), SOURCE)
+    assert load(merged)["ci"] == {"skip": ["lint", "check-logbook"]}
+
+
 @pytest.mark.parametrize(
-    ("config", "installed", "stages"),
+    "before",
     [
-        ("", [], ["pre-commit", "manual"]),
-        ("", ["pre-push", "commit-msg"], ["pre-commit", "pre-push", "manual"]),
-        (
-            "repos:\n- hooks: [{stages: [push, commit-msg]}]\n",
-            [],
-            ["pre-commit", "pre-push", "manual"],
-        ),
-        ("default_install_hook_types: [post-merge]\n", [], ["pre-commit", "post-merge", "manual"]),
-        ("default_install_hook_types: [commit-msg]\n", [], None),
-        ("repos:\n- hooks: [{stages: oops}]\n", [], ["pre-commit", "manual"]),
-        ("default_stages: [push]\n", [], ["push"]),
+        "",
+        "repos = []",
+        '# Ours\r\n[[repos]]\r\nrepo = "builtin"\r\n[[repos.hooks]]\r\nid = "a"\r\n',
     ],
 )
-def test_other_hooks_run_at_the_stages_at_which_they_ran(config, installed, stages):
-    assert (
-        load(merge_hook_config(config.encode(), SOURCE, installed)).get("default_stages") == stages
-    )
+def test_prek_toml_gets_the_block_and_its_pin_moves(before):
+    source = SOURCE._replace(url='/a "b"\\c')
+    merged = merge_hook_config(before.encode(), source, kind=PrekConfig)
+    assert merge_hook_config(merged, SOURCE, kind=PrekConfig) == merged
+    assert merged.startswith(before.removesuffix("]").encode())
+    assert merged.count(b"\r\n") in (0, merged.count(b"\n"))
+    moved = move_pin(merged, source._replace(rev="v2"), PrekConfig)
+    ours = {"repo": source.url, "rev": "v2", "hooks": [{"id": "check-logbook"}]}
+    assert tomllib.loads(moved.decode())["repos"][-1] == ours
+    assert moved == merged.replace(b"1234567", b"v2")
 
 
 @pytest.mark.parametrize(

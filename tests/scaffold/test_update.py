@@ -7,7 +7,7 @@ import pytest
 from support.config import parse_config
 from support.source import contents, release
 
-WORKFLOW = ".github/workflows/warmstart.yml"
+WORKFLOW = ".github/workflows/warmstart-gate.yml"
 ANSWERS = ".warmstart/answers.yml"
 HOOK_CONFIG = ".pre-commit-config.yaml"
 
@@ -29,7 +29,7 @@ def app(blank, init):
 def revise(source, tag=None):
     """Change a line of the workflow, and the end of every other file but the answers."""
     for path in (source.path / "copier-template").rglob("*"):
-        if path.name == "warmstart.yml.jinja":
+        if path.name == "warmstart-gate.yml.jinja":
             path.write_text(path.read_text().replace("minutes: 10", "minutes: 15"))
         elif path.name == "run" or path.name.endswith((".md.jinja", ".sh.jinja", ".yaml.jinja")):
             path.write_text(path.read_text() + "# revised\n")
@@ -44,8 +44,10 @@ def edit(project, path, old, new):
 
 def test_the_pin_moves_the_templates_files_update_and_the_users_stay(app, source):
     theirs = {"Agents.md": "# Ours\n", "DECISIONS.md": None}
-    theirs |= edit(app, HOOK_CONFIG, "      - id: checkpoint\n", "# no trailers\n")
-    app.commit("Make it ours", theirs | edit(app, WORKFLOW, "minutes: 60", "minutes: 90"))
+    theirs |= edit(
+        app, HOOK_CONFIG, "      - id: check-logbook", "      - id: check-handoff  # no trailers\n#"
+    )
+    app.commit("Make it ours", theirs | edit(app, WORKFLOW, "name: ", "name: our "))
     revise(source, "v0.2.0")
     source.commit("Not released", {"copier-template/unreleased": ""})
     result = app.warmstart("update", cwd="docs")
@@ -56,7 +58,7 @@ def test_the_pin_moves_the_templates_files_update_and_the_users_stay(app, source
     assert all(f"changed    {path}" in result.out for path in changed)
     assert app.read(HOOK_CONFIG) == theirs[HOOK_CONFIG].replace("v0.1.0", "v0.2.0")
     assert "minutes: 15" in app.read(WORKFLOW)
-    assert "minutes: 90" in app.read(WORKFLOW)
+    assert "name: our " in app.read(WORKFLOW)
     assert app.read(".warmstart/run").endswith("# revised\n")
     assert os.access(app.path / ".warmstart/run", os.X_OK)
 

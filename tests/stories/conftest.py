@@ -15,8 +15,8 @@ from support.source import PRODUCT, release
 PYTHON = Path(sys.executable).resolve()
 LENDING_PYTHON = """\
 #!/bin/sh
-[ "$*" = "-I -m venv venv" ] || exec {python} "$@"
-{python} "$@" --without-pip
+[ "$*" = "-I -m venv --without-pip venv" ] || exec {python} "$@"
+{python} "$@"
 for site in venv/lib/*/site-packages; do echo {lent} >"$site/lent.pth"; done
 """
 

@@ -10,7 +10,7 @@ import time
 import zipfile
 
 from support.project import Project
-from warmstart.scaffold.pre_commit import read_pin
+from warmstart.scaffold.pre_commit import PreCommitConfig
 
 DEV_PYTHON = (sys.executable, "-P")
 SUFFIXES = {"sdist": "tar.gz", "wheel": "whl"}
@@ -18,7 +18,7 @@ PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
 
 
 def pin_of(folder):
-    return read_pin((folder / ".pre-commit-config.yaml").read_bytes())
+    return PreCommitConfig((folder / ".pre-commit-config.yaml").read_bytes()).pin
 
 
 def init_from(site, folder):

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import sys
 
 from ruamel.yaml import YAML
@@ -34,6 +35,9 @@ def test_a_team_seeds_commits_hands_off_and_is_gated(product, tmp_path, lend):
     assert "Greet the user" in summary
 
     lend()
+    shutil.rmtree(os.environ["XDG_CACHE_HOME"])
+    mate.commit("Commit after the cache is deleted", {"greet.py": "print('hi')\n"})
+    assert "\nCheckpoint: " in mate.git("log", "-1", "--format=%B")
     follow_an_autoupdate(app, product)
 
 
@@ -52,13 +56,16 @@ def seed(product, tmp_path):
     assert "installing v0.1.0" in result.err
     assert "Objective: Initialise the project" in result.out
     assert "\nTests: none ran " in result.out
+    assert "Running the tests" in result.err
     assert "fail" not in result.text
     return app
 
 
 def commit_the_seed(app):
     app.git("add", "-A")
-    assert "no-tests" in succeed(app, "git", "commit", "-m", "Start").text
+    printed = succeed(app, "git", "commit", "-m", "Start").text
+    assert "no-tests" in printed
+    assert not re.search("(?i)installing|initializing", printed)
     assert "\nCheckpoint: " in app.git("log", "-1", "--format=%B")
     assert app.git("branch", "--show-current") == "main"
 
@@ -107,7 +114,7 @@ def pull_request(author, folder):
         "GITHUB_EVENT_PATH": f"{folder}/.git/event.json",
         "GITHUB_STEP_SUMMARY": f"{folder}/.git/summary.md",
     }  # fmt: skip
-    workflow = YAML(typ="safe").load(ci.read(".github/workflows/warmstart.yml"))
+    workflow = YAML(typ="safe").load(ci.read(".github/workflows/warmstart-gate.yml"))
     gate, show = (step["run"] for step in workflow["jobs"]["gate"]["steps"] if "run" in step)
     verdict = ci.run("sh", "-ec", gate, env=env)
     succeed(ci, "sh", "-ec", show, env=env)

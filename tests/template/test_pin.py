@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 from support.source import ROOT
-from warmstart.scaffold.pre_commit import read_pin
+from warmstart.scaffold.pre_commit import PreCommitConfig, PrekConfig
 
 OTHER = "- repo: /none/other\n  rev: v9\n  hooks:\n  - id: checkpoint\n  - id: check-handoffs\n"
 LOCAL = "- repo: local\n  hooks:\n  - id: lint\n    entry: make rev\n"
@@ -52,7 +52,30 @@ def attempted(result):
 @pytest.mark.parametrize("config", CONFIGS.values(), ids=CONFIGS)
 def test_the_pin_is_read_from_any_layout(app, config):
     app.write({".pre-commit-config.yaml": config})
-    assert attempted(app.run(".warmstart/run", "resume")) == read_pin(config.encode())
+    assert attempted(app.run(".warmstart/run", "resume")) == PreCommitConfig(config.encode()).pin
+
+
+TOML_OTHER = '[[repos]]\nrepo = "/none/other"\nrev = "v9"\nhooks = [{ id = "a" }, { id = "b" }]\n'
+TOML_LOCAL = '[[repos]]\nrepo = "builtin"\n[[repos.hooks]]\nid = "a"\n[[repos.hooks]]\nid = "b"\n'
+TOML_OURS = '[[repos]]\nrepo = "/none/ws"\nrev = \'v1\' # pin\nhooks = [{id = "check-logbook"}]\n'
+TOML_TABLES = '[[repos]]\nrev="v1"\nrepo="/none/ws"\n' + "".join(
+    f'[[repos.hooks]]\nid="{name}"\n' for name in ("gate", "check-logbook")
+)
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        TOML_OTHER + TOML_LOCAL + TOML_OURS,
+        TOML_OURS + TOML_OTHER,
+        TOML_LOCAL + TOML_TABLES + TOML_OTHER,
+        'repos = [{repo = "/none/ws", rev = "v1", hooks = [{id = "check-logbook"}]}]',
+    ],
+)
+def test_the_pin_in_prek_toml_comes_first(app, config):
+    app.write({"prek.toml": config, ".pre-commit-config.yaml": f"repos:\n{OURS}"})
+    pin = attempted(app.run(".warmstart/run", "resume"))
+    assert pin == PrekConfig(config.encode()).pin == ("/none/ws", "v1")
 
 
 def test_the_answers_stand_in_only_while_the_block_is_absent(app):

@@ -72,6 +72,20 @@ def test_a_stack_chosen_before_its_manifest_exists_has_no_tests_yet(empty_projec
         assert project.run("./init.sh", "test") == (5, "no tests yet\n", "")
 
 
+@pytest.mark.parametrize(
+    ("stack", "command"),
+    [
+        ("python-uv", "uv sync --all-extras --frozen"),
+        ("python-uv", "export UV_FROZEN=1"),
+        ("node", "npm ci"),
+        ("node-pnpm", "pnpm install --frozen-lockfile"),
+        ("node-yarn", "yarn install --frozen-lockfile"),
+    ],
+)
+def test_a_lock_file_is_only_read(projects, stack, command):
+    assert command in projects[stack].read("init.sh")
+
+
 def test_agents_md_is_short(projects):
     assert max(count_tokens(project.read("AGENTS.md")) for project in projects.values()) < 700
 

@@ -29,9 +29,10 @@ from warmstart.scaffold.adopt import (
     plan_adoption,
 )
 from warmstart.scaffold.git_commands import init_repository
+from warmstart.scaffold.git_hooks import install_git_hooks
+from warmstart.scaffold.hook_runner import fetch_manifest
 from warmstart.scaffold.merge import UNMERGED_COMMENT
 from warmstart.scaffold.plan import Plan, all_or_nothing
-from warmstart.scaffold.pre_commit import install_git_hooks
 from warmstart.scaffold.template import parse_answers
 
 EXAMPLES = (
@@ -89,6 +90,7 @@ def _initialise(request: InitRequest, *, repair: bool = False, dry_run: bool = F
         plan.apply(journal, request.folder)
         repo = Repo.find(request.folder)
         lines += [f"installed  the {name} hook" for name in install_git_hooks(repo, journal)]
+    fetch_manifest(repo)
     notes = [*plan.notes, *hook_manager_notes(repo)]
     if rendering and lines and not adopted:
         notes += adoption_notes(repo, rendering, changed)

@@ -7,14 +7,22 @@ import argparse
 from typing import NamedTuple
 
 from warmstart.cli.output import print_text
-from warmstart.config import ANSWERS_PATH, HOOK_CONFIG_PATH
+from warmstart.config import ANSWERS_PATH
 from warmstart.errors import WarmstartError
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import open_logbook
+from warmstart.rules.hook_managers import COMBINED_HOOK, hook_manager_notes
 from warmstart.scaffold.adopt import action_lines, format_report
-from warmstart.scaffold.merge import add_config_entries, merge_hooks, merge_settings
+from warmstart.scaffold.git_hooks import install_git_hooks
+from warmstart.scaffold.merge import (
+    add_config_entries,
+    merge_hooks,
+    merge_settings,
+    seeded_hook_ids,
+)
 from warmstart.scaffold.plan import Plan, all_or_nothing
-from warmstart.scaffold.pre_commit import move_pin, read_pin
+from warmstart.scaffold.pre_commit import PreCommitConfig, find_pin, hook_configs
+from warmstart.scaffold.rewire import can_rewire, rewire
 from warmstart.scaffold.template import (
     Answers,
     Rendering,
@@ -57,7 +65,7 @@ def _update(repo: Repo, rev: str | None, answers: Answers) -> UpdateResult:
     """
     plan = Plan(repo)
     seeded, stored = _recorded_answers(plan)
-    pin = read_pin(plan.read(HOOK_CONFIG_PATH)) or seeded
+    pin = find_pin(plan) or seeded
     if pin.url.removesuffix(".git") != seeded.url.removesuffix(".git"):
         raise WarmstartError(
             f"the hooks come from {pin.url}, but {ANSWERS_PATH} names {seeded.url}",
@@ -73,6 +81,8 @@ def _update(repo: Repo, rev: str | None, answers: Answers) -> UpdateResult:
             journal.watch(repo.top / path)
         update_from_template(repo.top, rendering.source, answers)
         plan.apply(journal, repo.top)
+        install_git_hooks(repo, journal)
+    plan.notes += hook_manager_notes(repo)
     plan.notes += [
         f"`{key}` is recorded, but the files that it went into are yours now: edit them."
         for key in _SEED_ONLY_ANSWERS
@@ -98,14 +108,31 @@ def _recorded_answers(plan: Plan) -> tuple[TemplateSource, Answers]:
 
 def _plan_shared_files(plan: Plan, rendering: Rendering, agents_path: str) -> None:
     """Plan the new pin, and the changes to the files that the project and template share."""
-    content = plan.read(HOOK_CONFIG_PATH)
-    if content and read_pin(content):  # a hook that the team took out stays out
-        plan.write(HOOK_CONFIG_PATH, move_pin(content, rendering.source))
-    else:
-        merge_hooks(plan, rendering)
+    _plan_hook_configs(plan, rendering)
     merge_settings(plan, rendering, agents_path)
     if rendering.answers.get("memory") == "true":
         add_config_entries(plan, "paths", {"memory": "docs/memory.jsonl"})
+
+
+def _plan_hook_configs(plan: Plan, rendering: Rendering) -> None:
+    """Plan the new pin, and the hook id that goes with it. A hook that was taken out stays out."""
+    configs = hook_configs(plan)
+    if not (configs and all(config.pin for config in configs)):
+        merge_hooks(plan, rendering)
+    has_combined_hook = COMBINED_HOOK in seeded_hook_ids(rendering)
+    for config in (config for config in hook_configs(plan) if config.pin):
+        config.move_pin(rendering.source)
+        if (
+            has_combined_hook
+            and isinstance(config, PreCommitConfig)
+            and can_rewire(plan.repo, config)
+        ):
+            rewire(plan.repo, config)
+            plan.notes.append(
+                f"{COMBINED_HOOK} now runs check-handoff and check-bootstrap, and a git hook adds"
+                " the checkpoint. Each teammate's git hooks follow at their next commit."
+            )
+        plan.write(config.path, config.content)
 
 
 def _result(repo: Repo, source: TemplateSource, notes: list[str]) -> UpdateResult:

@@ -10,18 +10,27 @@ from pathlib import Path
 from typing import NamedTuple
 
 from warmstart.config import HOOK_CONFIG_PATH, LAUNCHER_PATH
-from warmstart.fixes import append_command, shell_path, warmstart_command
+from warmstart.fixes import append_command, filter_command, shell_path, warmstart_command
 from warmstart.git.repo import Repo
+from warmstart.git.snapshots import WorkTree
 from warmstart.rules.finding import Finding
+
+PREK_CONFIG_PATH = "prek.toml"
+HOOK_CONFIG_PATHS = (PREK_CONFIG_PATH, HOOK_CONFIG_PATH)  # prek prefers the first
+COMBINED_HOOK = "check-logbook"
+INSTALLED_MARK = "# Installed by warmstart"
+# These tools write their own git hooks again at each install, so ours would not last.
+SELF_INSTALLING_MANAGERS = r"husky|overcommit|lefthook"
 
 # The command that each git hook must run.
 HOOK_COMMANDS = {
     "pre-commit": f"{LAUNCHER_PATH} check-handoff && {LAUNCHER_PATH} check-bootstrap",
     "commit-msg": f'{LAUNCHER_PATH} checkpoint "$1"',
 }
-# pre-commit renames a script that it finds. The scripts of these tools stop working if renamed.
-NAME_DEPENDENT_MANAGERS = r"husky|overcommit"
-_RUNS_WARMSTART = r"(?m)^[^#\n]*(warmstart|hook-impl|\bprek\b|pre[-_]commit[\"']? +run\b)"
+_CALLS_OR_DELEGATES = r"(?m)^[^#\n]*(warmstart|hook-impl|\bprek\b|pre[-_]commit[\"']? +run\b)"
+_CALLS_CHECKPOINT = r"(?m)^[^#\n]*warmstart.*checkpoint"
+# Under `sh -e`, a failure on the left of `&&` does not keep a later line from running.
+_IGNORED_FAILURE = r"(?m)^\S+ check-handoff && \S+ check-bootstrap$(\n(#.*)?)*\n[^#\n]"
 _LEFTHOOK_CONFIGS = r"\.?lefthook(-local)?\.(ya?ml|toml|jsonc?)"
 
 
@@ -36,7 +45,8 @@ def check_installed_hooks(repo: Repo) -> Iterator[Finding]:
     """Report the git hooks that do not run warmstart, with one finding for each distinct fix."""
     for fix, stages in _stages_by_fix(repo).items():
         message = f"in this clone, git does not run warmstart at {' or '.join(stages)}"
-        yield Finding("not-wired", HOOK_CONFIG_PATH, 1, message, fix.text)
+        path = PREK_CONFIG_PATH if (repo.top / PREK_CONFIG_PATH).exists() else HOOK_CONFIG_PATH
+        yield Finding("not-wired", path, 1, message, fix.text)
 
 
 def hook_manager_notes(repo: Repo) -> Iterator[str]:
@@ -45,7 +55,7 @@ def hook_manager_notes(repo: Repo) -> Iterator[str]:
     Also yield the lines to add for a husky that is not installed yet.
     """
     reason = "Another tool manages the git hooks"
-    if _has_hooks_path(repo):
+    if has_hooks_path(repo):
         reason = "core.hooksPath is set, so another tool manages the git hooks"
     elif (repo.top / ".husky").is_dir():
         husky_fixes = [_husky_fix(repo, repo.top / ".husky" / stage) for stage in HOOK_COMMANDS]
@@ -75,18 +85,18 @@ def _hook_fix(repo: Repo, hook: Path) -> _HookFix | None:
     """Return what would make git call warmstart through `hook`, or None if it already does."""
     script, stage = read_script(hook), hook.name
     if hook.parent.name == "_" and script:  # husky's stub, which calls the script one folder up
-        return None if _runs_warmstart(script) else _husky_fix(repo, hook.parent.parent / stage)
-    if _runs_warmstart(script):
+        return None if runs_warmstart(repo, hook) else _husky_fix(repo, hook.parent.parent / stage)
+    if runs_warmstart(repo, hook):
         if os.access(hook, os.X_OK):
             return None
         return _HookFix(f"chmod +x {shell_path(repo, str(hook))}")
     if "lefthook" in script:
         return _lefthook_fix(repo, stage)
-    if _has_hooks_path(repo):  # pre-commit refuses to install there
+    if has_hooks_path(repo):  # pre-commit refuses to install there
         return _HookFix(_hooks_path_command(repo, hook, script))
-    if _runs_warmstart(read_script(repo.top / ".husky" / stage)):
+    if runs_warmstart(repo, repo.top / ".husky" / stage):
         return _HookFix(_at_top(repo, "npx husky"))
-    if re.search(NAME_DEPENDENT_MANAGERS, script):
+    if re.search(SELF_INSTALLING_MANAGERS, script):
         return _HookFix(
             f"have the tool that manages {stage} run: {HOOK_COMMANDS[stage]}", is_command=False
         )
@@ -95,9 +105,14 @@ def _hook_fix(repo: Repo, hook: Path) -> _HookFix | None:
 
 def _husky_fix(repo: Repo, hook: Path) -> _HookFix | None:
     """Return the command that adds warmstart to a script in `.husky`, unless it is there."""
-    if _runs_warmstart(read_script(hook)):
+    command, path = HOOK_COMMANDS[hook.name], shell_path(repo, str(hook))
+    if re.search(_IGNORED_FAILURE, read_script(hook)):
+        edit = "sed 's/run check-bootstrap$/& || exit 1/'"
+        return _HookFix(filter_command(WorkTree(repo), str(hook.relative_to(repo.top)), edit))
+    if runs_warmstart(repo, hook):
         return None
-    return _HookFix(append_command(repo, str(hook), HOOK_COMMANDS[hook.name]))
+    line = f"{command} || exit 1" if hook.name == "pre-commit" else command
+    return _HookFix(f"{append_command(repo, str(hook), line)} && chmod +x {path}")
 
 
 def _hooks_path_command(repo: Repo, hook: Path, script: str) -> str:
@@ -124,7 +139,7 @@ def _lefthook_fix(repo: Repo, stage: str) -> _HookFix | None:
         name: _yaml_block(text, stage) if name in yaml_names else text
         for name, text in texts.items()
     }
-    if any(map(_runs_warmstart, blocks.values())):
+    if any(_calls_warmstart(repo, stage, block) for block in blocks.values()):
         return None
     if any(re.search(r"(?m)^(extends|remotes):", text) for text in texts.values()):
         return None  # the hook may be set in a file that we do not read
@@ -142,7 +157,8 @@ def _yaml_block(yaml: str, key: str) -> str:
     return found[0] if found else ""
 
 
-def _has_hooks_path(repo: Repo) -> bool:
+def has_hooks_path(repo: Repo) -> bool:
+    """Return whether git's config names another folder of hooks."""
     return repo.try_git("config", "core.hooksPath") is not None
 
 
@@ -152,8 +168,44 @@ def _at_top(repo: Repo, command: str) -> str:
     return command if top == "." else f"(cd {top} && {command})"
 
 
-def _runs_warmstart(script: str) -> bool:
-    return bool(re.search(_RUNS_WARMSTART, script))
+def runs_warmstart(repo: Repo, hook: Path) -> bool:
+    """Return whether a git hook runs warmstart, by itself or through a hook runner."""
+    script = read_script(hook)
+    if is_runner_script(script):
+        if has_lost_python(script):
+            return False
+        script += read_script(hook.with_suffix(".legacy"))
+    return _calls_warmstart(repo, hook.name, script)
+
+
+def _calls_warmstart(repo: Repo, stage: str, script: str) -> bool:
+    """Return whether `script` does warmstart's work at `stage`.
+
+    A runner adds the checkpoint only where its config lists the separate hook ids.
+    """
+    needs_own_call = stage == "commit-msg" and lists_combined_hook(repo)
+    return bool(re.search(_CALLS_CHECKPOINT if needs_own_call else _CALLS_OR_DELEGATES, script))
+
+
+def lists_combined_hook(repo: Repo) -> bool:
+    """Return whether the config that the runner reads has `check-logbook`, without parsing it."""
+    config = next(filter(None, (read_script(repo.top / path) for path in HOOK_CONFIG_PATHS)), "")
+    return COMBINED_HOOK in config and bool(re.search(rf"(?m)^[^#\n]*id\W+{COMBINED_HOOK}", config))
+
+
+def is_runner_script(script: str) -> bool:
+    """Return whether pre-commit or prek wrote `script`, to run the usual config."""
+    if "# File generated by pre" not in script:
+        return False
+    return not re.search(r"--config=\W?(?!\W?(pre-commit-config\.yaml|prek\.toml))", script)
+
+
+def has_lost_python(script: str) -> bool:
+    """Return whether a script of pre-commit's can find neither its Python nor pre-commit."""
+    _, found, rest = script.partition("\nINSTALL_PYTHON=")
+    if not found or os.path.exists(rest.partition("\n")[0].strip("'")):
+        return False
+    return not any(os.path.exists(f"{folder}/pre-commit") for folder in os.get_exec_path())
 
 
 def read_script(file: Path) -> str:

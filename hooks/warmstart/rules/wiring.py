@@ -11,14 +11,19 @@ from warmstart.fixes import append_command, chmod_command, init_repair_command, 
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import Logbook
 from warmstart.rules.finding import Finding
-from warmstart.rules.hook_managers import check_installed_hooks
+from warmstart.rules.hook_managers import (
+    COMBINED_HOOK,
+    HOOK_CONFIG_PATHS,
+    PREK_CONFIG_PATH,
+    check_installed_hooks,
+)
 
+# The separate hook ids. `check-logbook` and warmstart's own commit-msg hook stand in for them.
 HOOK_STAGES = {
     "check-handoff": "pre-commit",
     "check-bootstrap": "pre-commit",
     "checkpoint": "commit-msg",
 }
-_VALIDATE_COMMAND = f"{LAUNCHER_PATH} pre-commit validate-config {HOOK_CONFIG_PATH}"
 
 # A line, a message and a fix. An empty fix stands for `init --repair`.
 _ConfigProblem = tuple[int, str, str]
@@ -34,7 +39,9 @@ def check_wiring(logbook: Logbook) -> Iterator[Finding]:
 
     This clone's git hooks are checked too, except in CI, where nobody commits.
     """
-    yield from _check_hook_config(logbook)
+    configs = [path for path in HOOK_CONFIG_PATHS if logbook.snapshot.exists(path)]
+    for path in configs or [HOOK_CONFIG_PATH]:
+        yield from _check_hook_config(logbook, path)
     yield from _check_launcher(logbook)
     yield from _check_instructions(logbook)
     yield from _check_ignored_files(logbook)
@@ -42,55 +49,63 @@ def check_wiring(logbook: Logbook) -> Iterator[Finding]:
         yield from check_installed_hooks(logbook.repo)
 
 
-def _check_hook_config(logbook: Logbook) -> Iterator[Finding]:
-    """Check that `.pre-commit-config.yaml` runs each of warmstart's hooks at its stage.
+def _check_hook_config(logbook: Logbook, path: str) -> Iterator[Finding]:
+    """Check that a hook config runs each of warmstart's hooks at its stage.
 
-    The result is cached by content, so that a commit seldom has to import a YAML parser.
+    The result is cached by content, so that a commit seldom has to import a parser.
     """
     repo = logbook.repo
-    data = logbook.snapshot.read(HOOK_CONFIG_PATH)
+    data = logbook.snapshot.read(path)
     if data is None:
-        message, fix = missing_file_advice(logbook.snapshot, HOOK_CONFIG_PATH)
-        yield Finding("not-wired", HOOK_CONFIG_PATH, 1, message, fix)
+        yield Finding("not-wired", path, 1, *missing_file_advice(logbook.snapshot, path))
         return
     for line, message, fix in repo.cache.get_or_compute(
-        "hooks", data, lambda: _config_problems(data)
+        path, data, lambda: _config_problems(path, data)
     ):
-        yield Finding(
-            "not-wired", HOOK_CONFIG_PATH, line, message, fix or init_repair_command(repo)
-        )
+        yield Finding("not-wired", path, line, message, fix or init_repair_command(repo))
 
 
-def _config_problems(data: bytes) -> list[_ConfigProblem]:
+def _config_problems(path: str, data: bytes) -> list[_ConfigProblem]:
+    """Parse a hook config and return its problems."""
     # Slow to import, and needed only when the cache misses.
-    """Parse the hook config and return its problems."""
+    import tomllib
+
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
     yaml = YAML()
     yaml.allow_duplicate_keys = True  # as pre-commit does
+    is_toml = path == PREK_CONFIG_PATH
     try:
-        return list(_hook_problems(yaml.load(data)))
+        return list(_hook_problems(tomllib.loads(data.decode()) if is_toml else yaml.load(data)))
     except (YAMLError, ValueError, RecursionError, TypeError, LookupError) as error:
         mark = getattr(error, "problem_mark", None)
-        fix = f"correct what this reports: {_VALIDATE_COMMAND}"
+        runner = "prek" if is_toml else f"{LAUNCHER_PATH} pre-commit"
+        fix = f"correct what this reports: {runner} validate-config {path}"
         return [(mark.line + 1 if mark else 1, "the hook runner cannot read this file", fix)]
 
 
 def _hook_problems(config: Any) -> Iterator[_ConfigProblem]:
     hooks = [hook for repo in config["repos"] or () for hook in repo["hooks"]]
     hooks_by_id = {hook["id"]: hook for hook in hooks}
-    if missing := [name for name in HOOK_STAGES if name not in hooks_by_id]:
+    is_separate = COMBINED_HOOK not in hooks_by_id and hooks_by_id.keys() & {
+        "check-handoff",
+        "check-bootstrap",
+    }
+    expected = HOOK_STAGES if is_separate else {COMBINED_HOOK: "pre-commit"}
+    if missing := [name for name in expected if name not in hooks_by_id]:
         yield _key_line(config, "repos"), f"these hooks are not listed: {', '.join(missing)}", ""
-    for name, stage in HOOK_STAGES.items():
+    for name, stage in expected.items():
         stages = dict(hooks_by_id.get(name, {})).get("stages")
         if stages and not {stage, stage.removeprefix("pre-")} & set(stages):
-            fix = f"replace that setting with: stages: [{stage}]"
+            fix = f"remove its `stages`, or add {stage} to them"
             yield _key_line(hooks_by_id[name], "stages"), f"{name} does not run at {stage}", fix
 
 
 def _key_line(mapping: Any, key: str) -> int:
     """Return the line of `key`, or of the mapping if the key was merged in from an anchor."""
+    if not hasattr(mapping, "lc"):  # tomllib keeps no positions
+        return 1
     line, *_ = (mapping.lc.data or {}).get(key, [mapping.lc.line])
     return int(line) + 1
 

@@ -13,6 +13,7 @@ from warmstart.config import ANSWERS_PATH, CONFIG_PATH, HOOK_CONFIG_PATH, LAUNCH
 from warmstart.errors import WarmstartError
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import open_logbook
+from warmstart.rules.hook_managers import HOOK_CONFIG_PATHS
 from warmstart.scaffold import agent_settings
 from warmstart.scaffold.detect import (
     default_branch,
@@ -34,7 +35,7 @@ from warmstart.scaffold.merge import (
     merge_settings,
 )
 from warmstart.scaffold.plan import Plan
-from warmstart.scaffold.pre_commit import read_pin
+from warmstart.scaffold.pre_commit import find_pin
 from warmstart.scaffold.template import (
     Answers,
     Rendering,
@@ -131,7 +132,7 @@ def _earlier_rendering(plan: Plan, variables: Answers) -> Rendering | None:
     if not stored:
         return None
     source, answers = read_answers(stored)
-    pin = read_pin(plan.read(HOOK_CONFIG_PATH)) or source
+    pin = find_pin(plan) or source
     return render_template(source._replace(url=pin.url), answers, variables)
 
 
@@ -190,7 +191,7 @@ def _corrected_branch(plan: Plan, earlier: Rendering) -> Answers:
 
 def _pinned_source(plan: Plan, request: InitRequest, earlier: Rendering | None) -> TemplateSource:
     """Return the source to render. A project that has a pin keeps it: only `update` moves that."""
-    pin = earlier.source if earlier else read_pin(plan.read(HOOK_CONFIG_PATH))
+    pin = earlier.source if earlier else find_pin(plan)
     if pin is None:
         return choose_source(request.url, request.rev)
     if request.rev not in (None, pin.rev) or git_url(request.url or pin.url) != pin.url:
@@ -255,15 +256,15 @@ def adoption_notes(repo: Repo, rendering: Rendering, changed: dict[str, str]) ->
     if rendering.source.is_local:
         yield (
             f"The pin is {rendering.source.url}, which only this machine can fetch. For teammates"
-            f" and CI, replace it with a URL in {HOOK_CONFIG_PATH} and {ANSWERS_PATH}."
+            f" and CI, replace it with a URL in the hook config and {ANSWERS_PATH}."
         )
     yield from _missing_base_note(repo, rendering.answers["default_branch"])
     if "codex" in rendering.answers["agents"]:
         yield "Codex runs a project's hooks only after you approve them with /hooks."
     # The steps hold no comments: pasted into zsh, those would be arguments.
     steps = [] if os.path.samefile(repo.top, ".") else [f"cd {shlex.quote(str(repo.top))}"]
-    if changed.get(Paths().init) == "created":
-        steps.append("./init.sh")
+    # Either command installs the pin, so that the commit need not.
+    steps.append("./init.sh" if changed.get(Paths().init) == "created" else f"{LAUNCHER_PATH} init")
     steps.append(f"git add {_git_add_arguments(repo, rendering, changed)}")
     if ignored := _ignored_files(repo):
         yield "Git ignores some files that the hooks need, so add those with -f."
@@ -285,7 +286,7 @@ def _ignored_files(repo: Repo) -> list[str]:
     paths = open_logbook(repo).config.paths
     needed = (paths.agents, paths.progress, paths.decisions, paths.init, CONFIG_PATH, LAUNCHER_PATH)
     options = ("--others", "--ignored", "--exclude-standard")
-    return repo.git_z("ls-files", "-z", *options, "--", *needed, ANSWERS_PATH, HOOK_CONFIG_PATH)
+    return repo.git_z("ls-files", "-z", *options, "--", *needed, ANSWERS_PATH, *HOOK_CONFIG_PATHS)
 
 
 def _git_add_arguments(repo: Repo, rendering: Rendering, changed: dict[str, str]) -> str:

@@ -13,7 +13,7 @@ from warmstart.rules.check import check_logbook
 from warmstart.rules.finding import Finding
 from warmstart.scaffold import agent_settings
 from warmstart.scaffold.plan import Plan
-from warmstart.scaffold.pre_commit import installed_hook_types, merge_hook_config
+from warmstart.scaffold.pre_commit import PreCommitConfig, hook_configs
 from warmstart.scaffold.template import Rendering
 from warmstart.scaffold.yaml_edit import YamlText
 from warmstart.text.lines import decode_file, encode_like
@@ -45,12 +45,19 @@ def merge_gitlab_ci(content: bytes) -> bytes:
 
 
 def merge_hooks(plan: Plan, rendering: Rendering) -> None:
-    """Add warmstart's hooks to the project's hook config."""
-    content = plan.read(HOOK_CONFIG_PATH)
-    if content is None:
-        return plan.write(HOOK_CONFIG_PATH, rendering.files[HOOK_CONFIG_PATH])
-    installed = installed_hook_types(plan.repo)
-    return plan.write(HOOK_CONFIG_PATH, merge_hook_config(content, rendering.source, installed))
+    """Add the hooks of the pinned revision to each hook config, or else seed the config."""
+    seeded = rendering.files[HOOK_CONFIG_PATH]
+    configs = hook_configs(plan)
+    if not configs:
+        plan.write(HOOK_CONFIG_PATH, seeded)
+    for config in configs:
+        config.merge(rendering.source, seeded_hook_ids(rendering))
+        plan.write(config.path, config.content)
+
+
+def seeded_hook_ids(rendering: Rendering) -> list[str]:
+    """Return the hook ids that the rendered revision uses, which may be older than this code."""
+    return [hook["id"] for hook in PreCommitConfig(rendering.files[HOOK_CONFIG_PATH]).our_hooks]
 
 
 def merge_settings(plan: Plan, rendering: Rendering, agents_path: str) -> None:

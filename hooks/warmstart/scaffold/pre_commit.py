@@ -1,92 +1,225 @@
-"""Add warmstart's block to `.pre-commit-config.yaml`, move its pin, and install the git hooks."""
+"""Read and edit warmstart's block in `.pre-commit-config.yaml` and in `prek.toml`."""
 
 import re
-import shutil
-import subprocess
-import sys
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
-from ruamel.yaml.nodes import Node, SequenceNode
+import tomlkit
+from ruamel.yaml.nodes import Node
+from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import Array
 
 from warmstart.config import HOOK_CONFIG_PATH
 from warmstart.errors import WarmstartError
-from warmstart.git.repo import Repo, env_without_repository
-from warmstart.git.snapshots import WorkTree
-from warmstart.rules.hook_managers import HOOK_COMMANDS, NAME_DEPENDENT_MANAGERS, read_script
+from warmstart.git.snapshots import Snapshot
+from warmstart.rules.hook_managers import COMBINED_HOOK, HOOK_CONFIG_PATHS, PREK_CONFIG_PATH
 from warmstart.rules.wiring import HOOK_STAGES
-from warmstart.scaffold.plan import Journal
 from warmstart.scaffold.template import TemplateSource, commit_of
 from warmstart.scaffold.yaml_edit import YamlText
+from warmstart.text.lines import decode_file, encode_like
 from warmstart.text.terminal import one_line
 
-_OLD_STAGE_NAMES = {"commit": "pre-commit", "push": "pre-push", "merge-commit": "pre-merge-commit"}
 _OLD_PYTHON = r"(?<![\d.])(2|3\.(\d|10))(?!\d)"
 _PIN_COMMENT = "This rev is warmstart's one pin: .warmstart/run and CI follow it."
-
-# Hook scripts that pre-commit must not rename or replace.
-_FOREIGN_SCRIPT = (
-    rf"{NAME_DEPENDENT_MANAGERS}|lefthook|\bprek\b|--config=(?!\.pre-commit-config\.yaml)"
-)
+_CI_COMMENT = "pre-commit.ci gives hooks no network, and this one needs it to install warmstart."
+_FROZEN_COMMENT = r"[ \t]*# frozen: (\S+)"
 
 
-class _RepoBlock(NamedTuple):
-    """Hold one entry of `repos`, as a YAML node and as data."""
+class HookConfig:
+    """Read a hook runner's config. A subclass edits it, and keeps every other byte."""
 
-    node: Node
-    data: dict[str, Any]
+    path: str
+
+    @property
+    def data(self) -> dict[str, Any]:
+        """Return the config as dicts, lists and strings."""
+        raise NotImplementedError
+
+    @property
+    def content(self) -> bytes:
+        """Return the edited file."""
+        raise NotImplementedError
+
+    def add_block(self, source: TemplateSource, ids: Sequence[str]) -> None:
+        """Add warmstart's block, with these hooks."""
+        raise NotImplementedError
+
+    def add_to_block(self, ids: Sequence[str]) -> None:
+        """Add hooks to warmstart's block."""
+        raise NotImplementedError
+
+    def move_pin(self, source: TemplateSource) -> None:
+        """Pin `source`. A pin that `autoupdate --freeze` made stays a commit id."""
+        raise NotImplementedError
+
+    @property
+    def pin(self) -> TemplateSource | None:
+        """Return the repository and revision of warmstart's block, if there is one."""
+        block = self._our_block
+        return TemplateSource(str(block["repo"]), str(block["rev"])) if block else None
+
+    @property
+    def our_hooks(self) -> list[dict[str, Any]]:
+        """Return the entries of warmstart's block."""
+        return _hooks(self._our_block)
+
+    @property
+    def hook_types(self) -> list[str]:
+        """Return the git hooks that the config asks the runner to install."""
+        return _list_at(self.data, "default_install_hook_types")
+
+    def merge(self, source: TemplateSource, ids: Sequence[str]) -> None:
+        """Add the hooks in `ids`. A config that has begun with the separate ids goes on so."""
+        blocks = _list_at(self.data, "repos")
+        listed = [hook.get("id") for block in blocks for hook in _hooks(block)]
+        if COMBINED_HOOK in listed:
+            return
+        if "check-handoff" in listed or "check-bootstrap" in listed:
+            ids = list(HOOK_STAGES)
+        missing = [name for name in ids if name not in listed]
+        if self.pin and missing:
+            self.add_to_block(missing)
+        elif not self.pin and "check-handoff" not in listed:  # or they are run as local hooks
+            self.add_block(source, ids)
+
+    @property
+    def _our_block(self) -> Any:
+        return next(filter(is_warmstart_block, _list_at(self.data, "repos")), None)
 
 
-def read_pin(content: bytes | None) -> TemplateSource | None:
-    """Return the repository and revision of warmstart's block, if the config has one."""
-    config = YamlText(content or b"", HOOK_CONFIG_PATH)
-    ours = _warmstart_block(config)
-    return TemplateSource(ours.data["repo"], ours.data["rev"]) if ours else None
+class PreCommitConfig(HookConfig):
+    """Edit `.pre-commit-config.yaml`."""
+
+    path = HOOK_CONFIG_PATH
+
+    def __init__(self, content: bytes) -> None:
+        self.yaml = YamlText(content, self.path)
+
+    @property
+    def data(self) -> dict[str, Any]:
+        return self.yaml.data
+
+    @property
+    def content(self) -> bytes:
+        return self.yaml.content
+
+    @property
+    def our_hooks_node(self) -> Node:
+        """Return the list of hooks in warmstart's block."""
+        return self._our_node("hooks")
+
+    def add_block(self, source: TemplateSource, ids: Sequence[str]) -> None:
+        block = {"repo": source.url, "rev": source.rev, "hooks": self._entries(ids)}
+        self.yaml.add("repos", [block], comment=_PIN_COMMENT)
+        self._skip_in_ci(ids)
+
+    def add_to_block(self, ids: Sequence[str]) -> None:
+        self.yaml.extend_node(self.our_hooks_node, self._entries(ids))
+        self._skip_in_ci(ids)
+
+    def move_pin(self, source: TemplateSource) -> None:
+        node = self._our_node("rev")
+        frozen = re.compile(_FROZEN_COMMENT).match(self.yaml.text, node.end_mark.index)
+        if frozen:
+            self.yaml.splice(*frozen.span(1), source.rev)
+        if not _is_same_revision(node.value, wanted := commit_of(source) if frozen else source.rev):
+            self.yaml.replace(node, wanted)
+
+    def _entries(self, ids: Sequence[str]) -> list[dict[str, str]]:
+        """Return an entry for each id. Those that the runner installs need a new enough Python."""
+        versions = self.data.get("default_language_version")
+        python = str(versions.get("python")) if isinstance(versions, dict) else ""
+        override = {"language_version": "python3"} if re.search(_OLD_PYTHON, python) else {}
+        return [{"id": name} | (override if name in HOOK_STAGES else {}) for name in ids]
+
+    def _our_node(self, key: str) -> Node:
+        repos = self.yaml.node("repos")
+        node = repos and self.yaml.node(key, repos.value[self.data["repos"].index(self._our_block)])
+        if not node:
+            cause = f"warmstart's block in {self.path} has no `{key}`"
+            raise WarmstartError(cause, "add it, then run this again")
+        return node
+
+    def _skip_in_ci(self, ids: Sequence[str]) -> None:
+        """Keep pre-commit.ci from running the hook that goes through the launcher."""
+        if COMBINED_HOOK not in ids or COMBINED_HOOK in _list_at(self.data.get("ci"), "skip"):
+            return
+        if (ci := self.yaml.node("ci")) and (skip := self.yaml.node("skip", ci)):
+            self.yaml.extend_node(skip, [COMBINED_HOOK])
+        else:
+            self.yaml.add("ci", {"skip": [COMBINED_HOOK]}, comment=_CI_COMMENT)
 
 
-def _hook_types(content: bytes | None) -> list[str]:
-    """Return the git hooks to install: warmstart's, and any others that the config asks for."""
-    wanted = YamlText(content or b"", HOOK_CONFIG_PATH).data.get("default_install_hook_types")
-    return list(dict.fromkeys((*HOOK_COMMANDS, *(wanted if isinstance(wanted, list) else ()))))
+class PrekConfig(HookConfig):
+    """Edit `prek.toml`."""
+
+    path = PREK_CONFIG_PATH
+
+    def __init__(self, content: bytes) -> None:
+        self._original = content
+        self._load(decode_file(content, self.path))
+
+    @property
+    def data(self) -> dict[str, Any]:
+        return self._document
+
+    @property
+    def content(self) -> bytes:
+        return encode_like(self._document.as_string(), self._original)
+
+    def add_block(self, source: TemplateSource, ids: Sequence[str]) -> None:
+        hooks = ", ".join(f'{{ id = "{name}" }}' for name in ids)
+        url, rev = (tomlkit.string(text).as_string() for text in source)
+        keys = (f"repo = {url}", f"rev = {rev}", f"hooks = [{hooks}]")
+        if isinstance(repos := self.data.get("repos"), Array):
+            repos.append(tomlkit.value(f"{{ {', '.join(keys)} }}"))
+            return
+        text = self._document.as_string()
+        newline = "\r\n" if "\r\n" in text else "\n"
+        self._load(newline.join((text, f"# {_PIN_COMMENT}", "[[repos]]", *keys, "")))
+
+    def add_to_block(self, ids: Sequence[str]) -> None:
+        hooks = self._our_block.setdefault("hooks", [])
+        for name in ids:
+            is_inline = isinstance(hooks, Array)
+            hooks.append(tomlkit.value(f'{{ id = "{name}" }}') if is_inline else {"id": name})
+
+    def move_pin(self, source: TemplateSource) -> None:
+        rev = self._our_block["rev"]
+        if frozen := re.match(_FROZEN_COMMENT, rev.trivia.comment):
+            rev.trivia.comment = rev.trivia.comment.replace(frozen[1], source.rev, 1)
+        if not _is_same_revision(rev, wanted := commit_of(source) if frozen else source.rev):
+            self._our_block["rev"] = wanted
+
+    def _load(self, text: str) -> None:
+        try:
+            self._document = tomlkit.parse(text)
+        except TOMLKitError as error:
+            cause = f"{self.path}: not valid TOML: {one_line(str(error), 200)}"
+            raise WarmstartError(cause, "correct it, then run this again") from None
 
 
-def merge_hook_config(
-    content: bytes, source: TemplateSource, installed: Iterable[str] = ()
-) -> bytes:
-    """Return the config with warmstart's hooks.
-
-    `installed` names the git hooks that already run the config.
-    """
-    config = YamlText(content, HOOK_CONFIG_PATH)
-    _add_commit_msg_stage(config, list(installed))
-    listed = {hook.get("id") for block in _blocks(config) for hook in _hooks(block)}
-    if ours := _warmstart_block(config):
-        hooks = config.node("hooks", ours.node)
-        missing = [hook for hook in _hook_entries(config) if hook["id"] not in listed]
-        if hooks and missing:
-            config.extend_node(hooks, missing)
-    elif "check-handoff" not in listed:  # or the project runs them as local hooks
-        block = {"repo": source.url, "rev": source.rev, "hooks": _hook_entries(config)}
-        config.add("repos", [block], comment=_PIN_COMMENT)
-    return config.content
+def hook_configs(snapshot: Snapshot) -> list[HookConfig]:
+    """Return the project's hook configs, in the order in which the launcher reads them."""
+    return [
+        PrekConfig(content) if path == PREK_CONFIG_PATH else PreCommitConfig(content)
+        for path in HOOK_CONFIG_PATHS
+        if (content := snapshot.read(path)) is not None
+    ]
 
 
-def move_pin(content: bytes, source: TemplateSource) -> bytes:
-    """Return the config pinned to `source`.
+def find_pin(snapshot: Snapshot) -> TemplateSource | None:
+    """Return the pin that the launcher follows, if a hook config has one."""
+    return next((config.pin for config in hook_configs(snapshot) if config.pin), None)
 
-    A pin that `autoupdate --freeze` made stays a commit id.
-    """
-    config = YamlText(content, HOOK_CONFIG_PATH)
-    ours = _warmstart_block(config)
-    node = ours and config.node("rev", ours.node)
-    if not node:
-        return content
-    frozen = re.compile(r"[ \t]*# frozen: (\S+)").match(config.text, node.end_mark.index)
-    if frozen:
-        config.splice(*frozen.span(1), source.rev)
-    if not _is_same_revision(node.value, wanted := commit_of(source) if frozen else source.rev):
-        config.replace(node, wanted)
-    return config.content
+
+def is_warmstart_block(block: Any) -> bool:
+    """Return whether an entry of `repos` is warmstart's, by the same test as `.warmstart/run`."""
+    if not (isinstance(block, dict) and block.get("repo") and block.get("rev")):
+        return False
+    checks = (COMBINED_HOOK, "check-handoff", "check-bootstrap")  # others may have a `checkpoint`
+    is_named = re.search(r"/warmstart(\.git)?$", str(block["repo"]))
+    return bool(is_named) or any(hook.get("id") in checks for hook in _hooks(block))
 
 
 def _is_same_revision(pinned: str, rev: str) -> bool:
@@ -98,96 +231,11 @@ def _is_same_revision(pinned: str, rev: str) -> bool:
     return pinned == rev or bool(short and len(pinned) == 40 and pinned.startswith(short[1]))
 
 
-def _hook_entries(config: YamlText) -> list[dict[str, str]]:
-    """Return the config entries of warmstart's hooks.
-
-    They override a default Python that is too old to install them on.
-    """
-    versions = config.data.get("default_language_version")
-    python = str(versions.get("python")) if isinstance(versions, dict) else ""
-    override = {"language_version": "python3"} if re.search(_OLD_PYTHON, python) else {}
-    return [{"id": name, **override} for name in HOOK_STAGES]
+def _hooks(block: Any) -> list[dict[str, Any]]:
+    return [hook for hook in _list_at(block, "hooks") if isinstance(hook, dict)]
 
 
-def _add_commit_msg_stage(config: YamlText, installed: list[str]) -> None:
-    """Add the commit-msg hook type, and keep the project's other hooks out of that stage.
-
-    A hook with no `stages` would otherwise run at every stage that is installed.
-    """
-    types = config.data.get("default_install_hook_types") or []
-    if "default_stages" not in config.data and "commit-msg" not in types:
-        stages = ["pre-commit", *types, *installed, *_explicit_stages(config), "manual"]
-        kept = dict.fromkeys(_OLD_STAGE_NAMES.get(stage, stage) for stage in stages)
-        kept.pop("commit-msg", None)
-        config.add("default_stages", list(kept), before="repos")
-    if missing := [name for name in HOOK_COMMANDS if name not in types]:
-        config.add("default_install_hook_types", missing, before="repos")
-
-
-def _explicit_stages(config: YamlText) -> Iterator[str]:
-    for block in _blocks(config):
-        for hook in _hooks(block):
-            if isinstance(hook.get("stages"), list):
-                yield from hook["stages"]
-
-
-def _warmstart_block(config: YamlText) -> _RepoBlock | None:
-    """Return warmstart's block, recognised in the same way as in `.warmstart/run`."""
-    nodes = config.node("repos")
-    if not isinstance(nodes, SequenceNode):
-        return None
-    for node, block in zip(nodes.value, config.data["repos"], strict=True):
-        if isinstance(block, dict) and block.get("repo") and block.get("rev"):
-            named = re.search(r"/warmstart(\.git)?$", str(block["repo"]))
-            # Not `checkpoint`, an id that another repository may well use.
-            stages = (HOOK_STAGES.get(str(hook.get("id"))) for hook in _hooks(block))
-            if named or "pre-commit" in stages:
-                return _RepoBlock(node, block)
-    return None
-
-
-def _blocks(config: YamlText) -> Iterator[dict[str, Any]]:
-    return (block for block in config.data.get("repos", ()) if isinstance(block, dict))
-
-
-def _hooks(block: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    return (hook for hook in block.get("hooks", ()) if isinstance(hook, dict))
-
-
-def installed_hook_types(repo: Repo) -> list[str]:
-    """Return the git hooks through which a hook runner already runs the config in this clone."""
-    hooks = sorted((repo.common_dir / "hooks").glob("*"))
-    return [hook.name for hook in hooks if not hook.suffix and "hook-impl" in read_script(hook)]
-
-
-def install_git_hooks(repo: Repo, journal: Journal) -> list[str]:
-    """Install the git hooks that no other tool manages. Return the names of those that changed."""
-    content = WorkTree(repo).read(HOOK_CONFIG_PATH)
-    if content is None or repo.try_git("config", "core.hooksPath") is not None:
-        return []
-    folder = repo.common_dir / "hooks"
-    before = {name: read_script(folder / name) for name in _hook_types(content)}
-    names = [name for name, script in before.items() if not re.search(_FOREIGN_SCRIPT, script)]
-    for name in names:
-        journal.watch(folder / name)
-        journal.watch(folder / f"{name}.legacy")
-    if names:
-        _run_installer(repo, names, prefer_prek="prek" in before["pre-commit"])
-    return [name for name in names if read_script(folder / name) != before[name]]
-
-
-def _run_installer(repo: Repo, names: list[str], *, prefer_prek: bool) -> None:
-    prek = shutil.which("prek") if prefer_prek else None
-    runner = (prek,) if prek else (sys.executable, "-P", "-m", "pre_commit")
-    # Without --allow-missing-config, no commit would pass on a branch from before the config.
-    options = ("--allow-missing-config", *(f"--hook-type={name}" for name in names))
-    process = subprocess.run(
-        (*runner, "install", *options), cwd=repo.top, env=env_without_repository(),
-        stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-    )  # fmt: skip
-    if process.returncode:
-        output = one_line(process.stdout.decode(errors="replace"), 400)
-        raise WarmstartError(
-            f"cannot install the git hooks, so nothing was changed: {output}",
-            "fix what it reports, then run this again",
-        )
+def _list_at(mapping: Any, key: str) -> list[Any]:
+    """Return the list under `key`, or an empty one if the config has anything else there."""
+    value = mapping.get(key) if isinstance(mapping, dict) else None
+    return value if isinstance(value, list) else []

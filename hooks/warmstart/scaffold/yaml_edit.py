@@ -99,8 +99,8 @@ class YamlText:
         pairs = _pairs(parent or self._root)
         return next((value for name, value in reversed(pairs) if name.value == key), None)
 
-    def add(self, key: str, value: Any, *, comment: str = "", before: str = "") -> None:
-        """Add items or entries to a top-level key. A new key goes `before` another, or last."""
+    def add(self, key: str, value: Any, *, comment: str = "") -> None:
+        """Add items or entries to a top-level key. A new key goes last."""
         old = self.data.get(key) or type(value)()
         if type(old) is type(value):
             expected = {**self.data, key: old + value if isinstance(old, list) else old | value}
@@ -109,7 +109,7 @@ class YamlText:
                 if node := self.node(key):
                     self._extend(key, node, value, comment_lines)
                 else:
-                    self._add_key(key, value, comment_lines, before)
+                    self._add_key(key, value, comment_lines)
             if self.data == expected:  # an alias, for one, can misplace the inserted text
                 return
         raise WarmstartError(
@@ -129,13 +129,31 @@ class YamlText:
         self._load(self.text[:start] + text + self.text[end:])
 
     def extend_node(self, node: Node, value: Any) -> None:
-        """Add to a nested list, after its last item that is written on one line."""
+        """Add to a nested list, after its last item."""
         if _is_flow(node):
             return self._extend_flow(node, value)
-        last = node.value[-1]
-        line = re.compile(r".*\n?").match(self.text, last.end_mark.index - last.end_mark.column)
-        offset = line.end() if line and last.end_mark.column else last.end_mark.index
-        return self._insert(offset, self._style.lines(value), self._margin(node))
+        return self._insert(
+            self._line_end(_end(node)), self._style.lines(value), self._margin(node)
+        )
+
+    def remove(self, node: Node, index: int) -> None:
+        """Remove one item of a list, or one entry of a mapping, and keep the lines around it."""
+        spans = [(first.start_mark.index, _end(last)) for first, last in _pairs(node)] or [
+            (item.start_mark.index, _end(item)) for item in node.value
+        ]
+        start, end = spans[index]
+        if not _is_flow(node):
+            start = self.text.rfind("\n", 0, start) + 1
+            end = self._line_end(end)
+        elif index:
+            _, start = spans[index - 1]
+        elif spans[1:]:
+            end, _ = spans[1]
+        self.splice(start, end, "")
+
+    def remove_key(self, key: str) -> None:
+        """Remove a top-level key and its value."""
+        self.remove(self._root, [name.value for name, _ in _pairs(self._root)].index(key))
 
     def _load(self, text: str) -> None:
         try:
@@ -151,14 +169,10 @@ class YamlText:
         self.text, self._root = text, root
         self.data: dict[str, Any] = data or {}
 
-    def _add_key(self, key: str, value: Any, comment_lines: list[str], before: str) -> None:
+    def _add_key(self, key: str, value: Any, comment_lines: list[str]) -> None:
         if _is_flow(self._root):
             return self._extend_flow(self._root, {key: value})
         lines = [*comment_lines, *self._style.lines({key: value})]
-        for name, _ in _pairs(self._root):
-            if name.value == before:
-                offset = name.start_mark.index - name.start_mark.column
-                return self._insert(offset, lines, name.start_mark.column)
         if self.data:
             lines.insert(0, "")
         return self._insert(self._document_end(), lines, 0)
@@ -196,6 +210,10 @@ class YamlText:
         dashes = re.findall(r"^( *)-\s", self.text[: node.value[0].start_mark.index], re.MULTILINE)
         return len(dashes[-1]) if dashes else 0
 
+    def _line_end(self, end: int) -> int:
+        """Return the offset after the line on which the text up to `end` stops."""
+        return self.text.find("\n", end - 1) + 1 or len(self.text)
+
     def _document_end(self) -> int:
         """Return the offset at which the document ends."""
         marker = re.search(r"^\.\.\.\s*$", self.text, re.MULTILINE)
@@ -218,6 +236,13 @@ class YamlText:
 
 def _pairs(node: Node | None) -> list[tuple[Node, Node]]:
     return node.value if isinstance(node, MappingNode) else []
+
+
+def _end(node: Node) -> int:
+    """Return the offset at which a node's text ends. A block's own mark is at what follows."""
+    if _is_flow(node) or not isinstance(node.value, list):
+        return int(node.end_mark.index)
+    return _end(([child for _, child in _pairs(node)] or node.value)[-1])
 
 
 def _is_flow(node: Node | None) -> bool:

@@ -1,0 +1,50 @@
+"""Run the `check-logbook` hook, which is `check-handoff` and `check-bootstrap` in one process."""
+
+import contextlib
+import os
+from collections.abc import Sequence
+
+from warmstart.error_handler import entry_point
+from warmstart.errors import WarmstartError
+from warmstart.git.repo import Repo
+from warmstart.git.snapshots import Index
+from warmstart.githooks.common import open_hook_logbook, prefetch_base_branches
+
+
+@entry_point
+def main(argv: Sequence[str]) -> int:
+    """Check what is staged during a commit, and what is on disk at any other time."""
+    if not (logbook := open_hook_logbook()):
+        return 0
+    prefetch_base_branches(logbook)
+    # Imported here, so that git works while Python loads the rules.
+    from warmstart.rules.check import check_logbook
+    from warmstart.rules.contract import check_bootstrap
+    from warmstart.rules.finding import Report, print_report
+
+    if isinstance(logbook.snapshot, Index) and "PRE_COMMIT" in os.environ:
+        _install_missing_checkpoint(logbook.repo)
+    checks = {"check-handoff": check_logbook, "check-bootstrap": check_bootstrap}
+    skipped = os.environ.get("SKIP", "").replace(",", " ").split()
+    reports = [check(logbook) for name, check in checks.items() if name not in skipped]
+    findings = [finding for report in reports for finding in report.findings]
+    return print_report(Report(findings, [note for report in reports for note in report.notes]))
+
+
+def _install_missing_checkpoint(repo: Repo) -> None:
+    """Install the commit-msg hook if only the runner's hooks are there, in time for this commit.
+
+    That is so after a plain `pre-commit install`, or a pull that took `checkpoint` from the config.
+    """
+    from warmstart.rules.hook_managers import runs_warmstart
+
+    hook = repo.hooks_dir / "commit-msg"
+    if repo.hooks_dir.resolve() != repo.common_dir / "hooks" or runs_warmstart(repo, hook):
+        return
+    from warmstart.scaffold.git_hooks import install_git_hooks
+    from warmstart.scaffold.plan import all_or_nothing
+
+    # If this fails, `not-wired` says so and the commit goes ahead.
+    with contextlib.suppress(WarmstartError, OSError), all_or_nothing() as journal:
+        for name in install_git_hooks(repo, journal):
+            print(f"warmstart: installed the {name} hook")

@@ -1,0 +1,168 @@
+"""Install warmstart's git hooks: small scripts that reach everything through the launcher.
+
+They hold no path into a cache, so they outlive it. Each has `INSTALLED_MARK` in it. A hook of the
+team's that was in its place is renamed with `OWN_HOOK_SUFFIX`, and runs first.
+"""
+
+import os
+import re
+from pathlib import Path
+
+from warmstart.config import HOOK_CONFIG_PATH
+from warmstart.errors import WarmstartError
+from warmstart.git.repo import Repo
+from warmstart.git.snapshots import WorkTree
+from warmstart.rules.hook_managers import (
+    INSTALLED_MARK,
+    SELF_INSTALLING_MANAGERS,
+    has_hooks_path,
+    has_lost_python,
+    is_runner_script,
+    lists_combined_hook,
+    read_script,
+    runs_warmstart,
+)
+from warmstart.scaffold.hook_runner import LAUNCHER_ENVIRONMENT, has_commit_msg_hooks
+from warmstart.scaffold.plan import Journal
+from warmstart.scaffold.pre_commit import hook_configs
+from warmstart.text.terminal import one_line
+
+OWN_HOOK_SUFFIX = ".before-warmstart"
+
+_HOOK_TYPES = (
+    "pre-commit", "commit-msg", "prepare-commit-msg", "pre-merge-commit", "pre-push", "pre-rebase",
+    "post-checkout", "post-commit", "post-merge", "post-rewrite",
+)  # fmt: skip
+
+_HEADER = f"""\
+#!/bin/sh
+{INSTALLED_MARK}, which may replace this file.
+# Your own hook goes beside it, with {OWN_HOOK_SUFFIX} after its name.
+"""
+
+_RUN_OWN_HOOK = f"""
+# A hook may depend on its name and its neighbours, so it runs in a folder that mirrors this one.
+own=$name{OWN_HOOK_SUFFIX}
+[ ! -x "${{0%/*}}/$own" ] || (
+  hooks=$(CDPATH='' cd -- "${{0%/*}}" && pwd) && mirror=$(mktemp -d "$hooks.XXXXXX") || exit
+  trap 'rm -rf "$mirror"' EXIT
+  trap 'exit 130' HUP INT TERM
+  for file in "$hooks"/* "$hooks"/.[!.]*; do
+    case ${{file##*/}} in
+      "$name" | *.sample) ;;
+      "$own") cp -pRP "$file" "$mirror/$name" ;;
+      "$name.d") cp -pRP "$file" "$mirror" ;; # find would not follow a link to it
+      *) [ ! -e "$file" ] || ln -s "$file" "$mirror" ;;
+    esac || exit
+  done
+  "$mirror/$name" "$@"
+  status=$?
+  find "$mirror" -maxdepth 1 -type f ! -name "$name" -exec mv {{}} "$hooks" ';' # what it wrote
+  exit "$status"
+) || exit
+"""
+
+_RUN_RUNNER = """
+if [ "${0##*/}" = "$name.legacy" ]; then
+  : # the hook runner has called this script
+elif [ -f prek.toml ] && command -v prek >/dev/null; then
+  prek hook-impl --hook-type="$name" -- "$@"
+elif [ -f .pre-commit-config.yaml ]; then
+  (
+    set -- --config=.pre-commit-config.yaml --hook-type="$name" --hook-dir="${0%/*}" -- "$@"
+    [ ! -f .warmstart/run ] || exec sh .warmstart/run pre-commit hook-impl "$@"
+    ! command -v pre-commit >/dev/null || exec pre-commit hook-impl "$@"
+    echo "warmstart: this branch has no launcher and pre-commit is not on PATH, so no hook ran" >&2
+  )
+elif [ -f prek.toml ] && [ -f .warmstart/run ] && [ "$name" = pre-commit ]; then
+  echo "warmstart: prek is not on PATH, so the other hooks in prek.toml do not run" >&2
+  sh .warmstart/run check-logbook
+fi || exit
+"""
+
+_RUN_CHECKPOINT = """
+case ,${SKIP:-}, in
+  *[,\\ ]checkpoint[,\\ ]*) ;;
+  *) [ ! -f .warmstart/run ] || sh .warmstart/run checkpoint "$1" || : ;;
+esac
+"""
+
+
+def install_git_hooks(repo: Repo, journal: Journal) -> list[str]:
+    """Install the git hooks that no other tool manages. Return the names of those that changed."""
+    configs = hook_configs(WorkTree(repo))
+    if not configs or has_hooks_path(repo):
+        return []
+    stages = ["pre-commit", *configs[0].hook_types]
+    if not lists_combined_hook(repo):
+        stages.append("commit-msg")  # for the `checkpoint` id
+    if unknown := [stage for stage in stages if stage not in _HOOK_TYPES]:
+        raise WarmstartError(
+            f"git has no hook `{one_line(str(unknown[0]), 80)}`, so nothing was changed",
+            f"correct default_install_hook_types in {configs[0].path}, then run this again",
+        )
+    hooks = (repo.common_dir / "hooks" / name for name in _HOOK_TYPES)
+    return [hook.name for hook in hooks if _install_hook(repo, journal, hook, stages)]
+
+
+def _install_hook(repo: Repo, journal: Journal, hook: Path, stages: list[str]) -> bool:
+    """Install one hook if it is needed, and return whether it changed.
+
+    `stages` are those at which the config asks for the hook runner.
+    """
+    script, name = read_script(hook), hook.name
+    legacy = hook.with_suffix(".legacy")  # which a runner's script calls first
+    checkpoint = name == "commit-msg" and lists_combined_hook(repo)
+    runner = name in stages
+    if is_runner_script(script):
+        runner = runner or not (checkpoint and _only_ran_checkpoint(repo, script))
+        if runner and not _is_replaceable(script):
+            return checkpoint and _write(journal, legacy, _script(name, checkpoint=True))
+        journal.write(hook, None)
+        if os.path.lexists(legacy):
+            _rename(journal, legacy, hook)
+    elif INSTALLED_MARK in script:
+        runner = runner or (_RUN_RUNNER in script and not _only_ran_checkpoint(repo, script))
+    elif re.search(SELF_INSTALLING_MANAGERS, script) or runs_warmstart(repo, hook):
+        return False
+    if not (runner or checkpoint):
+        return False
+    _write(journal, hook, _script(name, runner=runner, checkpoint=checkpoint))
+    return script != read_script(hook)
+
+
+def _is_replaceable(script: str) -> bool:
+    """Return whether pre-commit wrote this script for warmstart, or it can no longer run."""
+    is_ours = re.search(f"{LAUNCHER_ENVIRONMENT}|--skip-on-missing-config", script)
+    return "INSTALL_PYTHON=" in script and bool(is_ours or has_lost_python(script))
+
+
+def _only_ran_checkpoint(repo: Repo, script: str) -> bool:
+    """Return whether a script runs the runner at commit-msg only for the `checkpoint` id."""
+    if not re.search(r"(name|hook-type)=commit-msg\b", script):
+        return False
+    history = ("log", "-1", "--format=%H", "-Sid: checkpoint", "--", HOOK_CONFIG_PATH)
+    return bool(repo.is_shallow or repo.try_git(*history)) and not has_commit_msg_hooks(repo)
+
+
+def _script(name: str, *, runner: bool = False, checkpoint: bool = False) -> str:
+    parts = (_RUN_OWN_HOOK, _RUN_RUNNER if runner else "", _RUN_CHECKPOINT if checkpoint else "")
+    return "".join((_HEADER, f"name={name}\n", *parts))
+
+
+def _write(journal: Journal, hook: Path, script: str) -> bool:
+    """Write `script`, after moving a team's own hook aside. Return whether the file changed."""
+    present = read_script(hook)
+    if os.path.lexists(hook) and INSTALLED_MARK not in present:
+        own = hook.with_suffix(OWN_HOOK_SUFFIX)
+        if os.path.lexists(own):  # the team has since installed a new version over ours
+            _rename(journal, own, own.with_name(f"{own.name}.old"))
+        _rename(journal, hook, own)
+    journal.write(hook, script.encode(), mode=0o755)
+    return present != script
+
+
+def _rename(journal: Journal, old: Path, new: Path) -> None:
+    journal.watch(old)
+    journal.watch(new)
+    old.replace(new)

@@ -183,7 +183,7 @@ def _check_launcher(logbook: Logbook) -> Iterator[Finding]:
 def _check_instructions(logbook: Logbook) -> Iterator[Finding]:
     """Report an instructions file that never mentions the logbook."""
     paths = logbook.config.paths
-    data = logbook.snapshot.read(paths.agents)
+    data = logbook.read(paths.agents)
     if data is None:
         return
     text = data.replace(b"\0", b"").decode(errors="replace").lower()  # UTF-16 too

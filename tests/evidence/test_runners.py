@@ -52,6 +52,9 @@ REAL = {
     "maven-fail": [(2, 2, 1), *MAVEN],
     "maven-none": [NONE],
     "maven-skipped": [NONE],
+    "minitest-fail": [(2, 2, 1), "CartTest#test_saves", "CartTest#test_rounds"],
+    "minitest-none": [NONE],
+    "minitest-pass": [ONE],
     "mocha-colour": [(3, 3, 1), *MOCHA],
     "mocha-fail": [(3, 3, 1), *MOCHA],
     "mocha-none": [NONE],
@@ -95,6 +98,8 @@ REAL = {
     "vitest-fail": [(3, 1, 2), VITEST],
     "vitest-none": [NONE],
     "vitest-pass": [ONE],
+    "vitest-projects": [(1, 1, 1), "unit  unit/a.test.ts"],
+    "vitest-projects-verbose": [(1, 1, 1), "unit  unit/a.test.ts"],
     "workspace-npm": [(3, 1, 2), VITEST],
     "workspace-pnpm": [(3, 1, 2), VITEST],
     "workspace-turbo": [(3, 1, 2), VITEST],
@@ -128,7 +133,7 @@ def output(name):
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in OUTPUTS.glob("*.txt")))
 def test_real_output(name, monkeypatch):
-    if not name.startswith("mocha"):  # whose names span lines
+    if not name.startswith(("mocha", "minitest")):  # whose names span lines
         monkeypatch.setattr(
             log, "BLOCK_BYTES", 97
         )  # so that lines, colours and characters are split

@@ -139,3 +139,19 @@ def test_going_back_to_tested_code_brings_its_result_back(project):
     assert on_disk(project).state == "fail"
     project.git("restore", "tests.sh")
     assert on_disk(project).state == "pass"
+
+
+def test_an_untracked_file_in_a_submodule_is_left_out(project, tmp_path):
+    inner = type(project).create(tmp_path / "inner")
+    inner.commit("Start", {"v.py": ""})
+    project.git("-c", "protocol.file.allow=always", "submodule", "add", str(inner.path), "sub")
+    project.commit("Add it", {"tests.sh": "echo $$ > sub/litter.txt"})
+    project.write({"sub/née w.py": "1"})
+    result = verify(project)
+    assert (result["untracked"], result["litter"]) == (["sub/née w.py"], ["sub/litter.txt"])
+    assert (on_disk(project).state, staged(project).left_out) == ("pass", 1)
+    project.write({"sub/née w.py": "2"})
+    assert on_disk(project).changed == ("sub/née w.py",)
+    project.write({"sub/née w.py": "1"})
+    project.git("-C", "sub", "commit", "--allow-empty", "-m", "Move on")
+    assert on_disk(project).changed == ("sub",)

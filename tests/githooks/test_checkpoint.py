@@ -103,3 +103,39 @@ def test_no_failure_blocks_the_commit(hooked):
     hooked.write({".git/hooks/pre-commit": None, CONFIG: "max_drift: many\n"})
     result = hooked.run("git", "commit", "-am", "Add users")
     assert (result.code, "no checkpoint" in result.err) == (0, True)
+
+
+def test_long_trailers_are_folded_read_back_and_replaced(hooked):
+    switch(hooked, "feature/PROJ-1234-add-cursor-pagination-to-users")
+    path = hand_off(hooked, "Cursors", "--exit-test", "pages", commit=False)
+    hooked.git("add", "-A")
+    hooked.write({"a.py": "", "b.py": ""})
+    hooked.warmstart("verify")
+    hooked.git("commit", "-m", "Add users")
+    first = message(hooked)
+    hooked.git("commit", "--amend", "--no-edit")
+    assert (message(hooked), max(map(len, first.splitlines())) <= 80) == (first, True)
+    unfolded = hooked.git("log", "-1", "--format=%(trailers:unfold,keyonly)")
+    assert unfolded.split() == ["Checkpoint", "Verified", "Exit-tests-met"]
+    newest = hooked.warmstart("status", "--format", "json").json["checkpoints"][0]
+    assert (newest["handoff"], newest["verified"]) == (path[14:-3], "pass")
+
+
+def test_a_branch_with_no_handoff_names_no_other_work(hooked):
+    switch(hooked, "parent")
+    hand_off(hooked, "Cursors")
+    switch(hooked, "child")
+    hooked.commit("Add users", {"app.py": ""})
+    assert message(hooked) == "Add users\n\nVerified: none"
+
+
+def test_a_project_with_no_tests_has_not_failed_them(hooked):
+    hooked.write({"tests.sh": "echo no tests yet; exit 5"})
+    hooked.warmstart("verify")
+    hooked.commit("Add users")
+    assert message(hooked).endswith("Verified: none")
+
+
+def test_the_config_can_turn_the_trailers_off(hooked):
+    hooked.commit("Add users", {CONFIG: "trailers: false\n"})
+    assert message(hooked) == "Add users"

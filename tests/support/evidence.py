@@ -22,8 +22,8 @@ def during_tests(project, script):
     project.commit("Change the tests", {"tests.sh": f"{script}\n{PASSING}"})
 
 
-def staged(project):
-    return staged_verdict(logbook(project))
+def staged(project, plan=None):
+    return staged_verdict(logbook(project), plan)
 
 
 def on_disk(project):

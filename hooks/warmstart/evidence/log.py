@@ -80,6 +80,13 @@ def log_excerpt(log: Path, *, failed: bool) -> str:
     ).strip("\n")
 
 
+def ends_in_progress(log: Path) -> bool:
+    """Return whether the output stops in the middle of a row of dots, as when a test exits."""
+    with log.open("rb") as file:
+        file.seek(max(0, log.stat().st_size - LONGEST_LINE))
+        return bool(re.fullmatch(r"[.EFsx]+", decode_output(file.read()).rpartition("\n")[2]))
+
+
 def log_line(line: str) -> str:
     """Return one line of output, redacted and shortened so that it can be shown or stored."""
     return _shorten(" ".join(_safe_lines(line[:LONGEST_LINE])))

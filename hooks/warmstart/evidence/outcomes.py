@@ -6,6 +6,9 @@ from collections.abc import Iterable, Sequence
 from warmstart.evidence.records import RunRecord, load_test_names
 from warmstart.git.repo import Repo
 
+_SEPARATOR = r"(?:\.py)?::| [>›] |#test_[0-9]{4}_|[./\\#]|  "
+_PARAMETERS = r"(?<=\w)(\[.*\]|\(.*\))$"
+
 
 def recorded_outcomes(
     repo: Repo, records: Iterable[RunRecord], names: Sequence[str]
@@ -27,16 +30,17 @@ def recorded_outcomes(
 
 def _names_any(name: str, tests: Iterable[str]) -> bool:
     """Return whether `name` is the end of a test's full name, with or without its parameters."""
-    wanted = _comparable(name.removeprefix("./"))
-    last_word = re.findall(r"\w*", wanted.rstrip("]) "))[-2:][0]
-    candidates = (_comparable(test) for test in tests if last_word in test)
+    wanted = " ".join(_parts(name.removeprefix("./")))
+    last_word = "".join(re.findall(r"\w+", wanted)[-1:])  # rules out most tests quickly
     return any(
-        full.endswith(wanted) or re.sub(r"(?<=\w)(\[.*\]|\(.*\))$", "", full).endswith(wanted)
-        for full in candidates
+        " ".join(parts[start:]) == wanted
+        for test in tests
+        if last_word in test
+        for parts in (_parts(test), _parts(re.sub(_PARAMETERS, "", test)))
+        for start in range(len(parts))
     )
 
 
-def _comparable(name: str) -> str:
-    """Put a tab before each part of a name, since each runner joins them in its own way."""
-    separator = r"(?:\.py)?::| [>›] |[./\\#]|  "
-    return "\t" + re.sub(separator, "\t", re.sub(r"#test_[0-9]{4}_", "#", name.strip()))
+def _parts(name: str) -> list[str]:
+    """Split a test's name into folders, file, suites and title, however its runner joins them."""
+    return re.split(_SEPARATOR, name.strip())

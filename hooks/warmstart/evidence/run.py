@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from warmstart.config import Config
-from warmstart.evidence.log import log_excerpt, log_line, read_blocks
+from warmstart.evidence.log import ends_in_progress, log_excerpt, log_line, read_blocks
 from warmstart.evidence.names import Reports, TestResult, results_in_output, results_in_reports
 from warmstart.evidence.process import run_command
 from warmstart.evidence.records import Counts, RunResult, TestNames
@@ -71,7 +71,8 @@ def run_tests(
             output = _completed_by_reports(output, reported)
         names = _test_names([*results_in_output(read_blocks(log)), *(reported or ())], output)
     failing = tuple(map(log_line, output.failing))
-    result = RunResult(process.exit_code, output.counts, failing, log_line(output.error))
+    error = output.error or ("it stops among the tests" if ends_in_progress(log) else "")
+    result = RunResult(process.exit_code, output.counts, failing, log_line(error))
     return TestRun(
         result=result._replace(failing=()) if result.passed else result,
         runners=output.runners,

@@ -73,7 +73,7 @@ def with_trailers(
     scissors = f"{conventions.comment_prefix} {_SCISSORS}"
     end = next((n for n, line in enumerate(lines) if line.rstrip("\r") == scissors), len(lines))
     body, tail = lines[:end], lines[end:]
-    content = conventions.content_lines([line for line in body if not re.match(old_pattern, line)])
+    content = conventions.content_lines(_without_trailers(body, old_pattern))
     if not content or content == conventions.content_lines(conventions.template.split("\n")):
         return message
     while not body[-1].strip(_WHITESPACE) or conventions.is_comment(body[-1]):
@@ -86,13 +86,11 @@ def with_trailers(
     return "\n".join([*body, *trailers, *(tail or [""])])
 
 
-def _without_trailers(block: Sequence[str], pattern: str) -> list[str]:
-    """Return a block without the trailers that match, except any that someone has continued."""
-    return [
-        line
-        for line, following in zip(block, [*block[1:], ""], strict=True)
-        if not re.match(pattern, line) or following.startswith((" ", "\t"))
-    ]
+def _without_trailers(lines: Sequence[str], pattern: str) -> list[str]:
+    """Return `lines` without the trailers that match, each read with the lines that continue it."""
+    trailers = re.split(r"\n(?![ \t]+\S)", "\n".join(lines))
+    kept = (text for text in trailers if not re.match(pattern, re.sub(r"\s*\n\s*", " ", text)))
+    return [line for text in kept for line in text.split("\n")]
 
 
 def decode_message(data: bytes) -> str:

@@ -27,6 +27,7 @@ class Errors(OutputParser):
     @on_line(r"(Errors  [0-9]+ errors?)$")  # Vitest's unhandled errors
     @on_line(r"(error: (?:could not compile|test failed, to rerun) .*)")
     @on_line(r"(?:\[INFO\] )?(BUILD FAIL(?:URE|ED in .*)|Build FAILED\.|Test Run Aborted\.)$")
+    @on_line(r"(\[ERROR\] Failed to execute goal .*)")  # Maven
     @on_line(r'(\{"Time":"[^"\n]*","Action":"fail",.*)')  # go test -json
     @on_line(rf"({SHELL}(?:\S*/)?{RUNNERS}{NOT_FOUND})")
     @on_line(r"(\S*python[0-9.]*(?:\.exe)?: No module named \S+)$")
@@ -38,7 +39,7 @@ class Errors(OutputParser):
         r"((?:Syntax|Indentation)Error: .*|ERROR: (?:usage|(?:file or directory )?not found):.*)"
     )
     @on_line(r"(Node\.js v[0-9.]+|rake aborted!)$")  # the last line of an uncaught error; the first
-    @on_line(r"(\S++ ?(?:\S++: )?cannot load such file -- .*|\S+\.rb:[0-9]+:in .*Error\))$")
+    @on_line(r"(\S{1,500}+(?<=:in) .*Error\))$")  # Ruby
     @on_line(r"((?:panic: |PHP (?:Fatal|Parse) error: |Exception in thread \"main\" ).*)")
     @on_line(r"((?:npm (?:error|ERR!)|\W?ELIFECYCLE\W?) .*)")
     @on_line(r"(g?make(?:\[[0-9]+\])?: \*\*\* .*)")

@@ -11,7 +11,11 @@ class GoTest(OutputParser):
 
     @on_line(r"=== RUN   ")
     def running(self) -> None:
-        self._verbose = True
+        self._verbose, self.unfinished_runs = True, 1
+
+    @on_line(r"PASS$")
+    def binary_passed(self) -> None:
+        self.unfinished_runs = 0
 
     @on_line(r"--- (PASS|FAIL|SKIP): (\S+) \([0-9.]+s\)$")
     def result(self, outcome: str, name: str) -> None:
@@ -39,9 +43,6 @@ class GoTest(OutputParser):
     @on_line(r"(?<=\t)\S++\t\tcoverage: ")
     def no_test_files(self) -> None:
         self.add_counts()
-
-    def finish(self) -> None:
-        self.unfinished_runs = int(self._verbose and not self._reported)
 
     def _end_package(self, *, ran: bool) -> None:
         self.add_counts()

@@ -1,0 +1,114 @@
+"""An exit code of 0 cannot make a pass of output that shows a failure, a crash or an empty run."""
+
+from pathlib import Path
+
+import pytest
+
+from support.evidence import verify
+from warmstart.evidence.log import decode_output
+from warmstart.evidence.records import RunResult
+from warmstart.evidence.runners.parse import parse_test_output
+
+OUTPUTS = Path(__file__).parent / "outputs"
+TRACEBACK = 'Traceback (most recent call last):\n  File "t.py", line 1\nKeyError: 1\n'
+UNITTEST = "Ran 1 test in 0.001s\n\nOK\n"
+
+
+def passes(text):
+    output = parse_test_output([text])
+    return RunResult(0, output.counts, output.failing, output.error).passed
+
+
+@pytest.mark.parametrize("file", sorted(OUTPUTS.glob("*.txt")), ids=lambda file: file.stem)
+def test_real_output_behind_a_pipe(file):
+    expected = file.stem.endswith("-pass") or file.stem == "phpunit-skipped"
+    assert passes(decode_output(file.read_bytes())) == expected
+
+
+@pytest.mark.parametrize("runner", ["cargo", "minitest", "phpunit", "vitest"])
+def test_a_run_that_stops_before_its_summary(runner):
+    text = decode_output((OUTPUTS / f"{runner}-pass.txt").read_bytes())
+    end = {"cargo": "test result", "minitest": "Finished", "phpunit": "OK", "vitest": "Test Files"}
+    assert not passes(text[: text.index(end[runner])])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "FAILED test_app.py::test_one - assert 2 == 1\n",
+        "FAILED test_app.py::test_one\n" + UNITTEST,
+        "sh: 1: pytest: not found\n" + UNITTEST,
+        UNITTEST + TRACEBACK,
+        TRACEBACK,
+        "./run.sh: line 3: ./check: No such file or directory\n",
+        "/usr/bin/python3: No module named pytest\n",
+        "python3: can't open file '/app/t.py': [Errno 2] No such file or directory\n",
+        "make: check-all: No such file or directory\n",
+        "make[1]: *** [Makefile:2: test] Error 1\n",
+        "make: Nothing to be done for 'test'.\n",
+        "Segmentation fault (core dumped)\n",
+        "run.sh: line 2:  4242 Killed                  ./check\n",
+        "Error: Cannot find module './nope'\n\nNode.js v20.1.0\n",
+        "-e:1:in `require': cannot load such file -- nope (LoadError)\n",
+        'npm error Missing script: "test"\n',
+        "FAIL: totals\n",
+        "FAIL ./cart.test.js\n",
+        "=== RUN   TestTotal\n",
+        "=== RUN   TestAdd\n--- PASS: TestAdd (0.00s)\n=== RUN   TestTotal\n",
+        "      Tests  1 passed (1)\n     Errors  1 error\n",
+        "2 tests, 0 benchmarks\n",
+    ],
+)
+def test_what_is_no_pass(text):
+    assert not passes(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "all 5 checks are fine\n",
+        "PASS: 5\nFAIL: 0\n",
+        "Killed the server\n",
+        "Aborted transactions: none\n",
+        "config: app.ini: not found, using the defaults\n",
+        "make: [Makefile:2: clean] Error 1 (ignored)\n",
+        TRACEBACK + UNITTEST,
+        "sh: 1: convert: not found\n" + UNITTEST,
+        UNITTEST + "Exception ignored in atexit callback: <function close>\n" + TRACEBACK,
+        f"1..2\nok 1\n{TRACEBACK}ok 2\n",
+    ],
+)
+def test_what_still_passes(text):
+    assert passes(text)
+
+
+@pytest.mark.parametrize(
+    ("options", "files"),
+    [
+        ("-qq", {"test_a.py": "def test_a(): assert 0"}),
+        ("-qq --tb=no -rN", {"test_a.py": "def test_a(): assert 0"}),
+        ("-qq --collect-only", {}),
+        ("--collect-only", {}),
+        ("--no-such-option", {}),
+        ("", {"conftest.py": "import no_such_module"}),
+        ("", {"test_b.py": "import os\ndef test_b(): os._exit(0)"}),
+        ("-q", {"test_b.py": "import os\ndef test_b(): os._exit(0)"}),
+        ("-q", {"test_b.py": "def test_b(): raise KeyboardInterrupt"}),
+    ],
+)
+def test_real_pytest_behind_a_pipe(project, monkeypatch, options, files):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    script = f"pytest {options} 2>&1 | cat"
+    project.write({"tests.sh": script, "test_a.py": "def test_a(): pass"} | files)
+    result = verify(project)
+    assert (result["exit_code"], result["verified"]) == (0, "fail")
+
+
+def test_the_error_is_named_and_stored(project):
+    project.commit("Break it", {"tests.sh": "no-such-runner | cat"})
+    result = project.warmstart("verify")
+    assert "exited with 0, but its output shows an error: tests.sh: " in result.out
+    project.warmstart("handoff", "--done", "Tried")
+    assert "fail, count unknown, error in output, code" in project.read("PROGRESS.md")
+    assert project.warmstart("resume", "--format", "json").json["verified"] == "fail"

@@ -17,7 +17,7 @@ from warmstart.logbook.store import Logbook
 from warmstart.logbook.waivers import waiver_reason
 from warmstart.markdown.model import Handoff
 from warmstart.markdown.vocabulary import is_filler
-from warmstart.text.lines import decode_file, split_lines
+from warmstart.text.lines import decode_file
 
 _GENERATED_FIELDS = ("files", "verification")
 FAILING_TEST_PREFIX = "Failing test: "  # starts the pending items that `handoff` generates
@@ -161,9 +161,8 @@ def _extract_statements(logbook: Logbook, text: str, path: str) -> list[str]:
     handoff = logbook.parse(text, path)
     if _is_free_form(logbook, handoff, path):
         return _free_form_statements(handoff, text)
-    lines = split_lines(text)
     entries = [
-        (section.field + _tick_suffix(lines[item.line - 1]), item.text)
+        (section.field + _tick_suffix("[x]" if item.ticked else item.text), item.text)
         for section in handoff.sections
         if section.field not in _GENERATED_FIELDS
         for item in section.items
@@ -179,7 +178,10 @@ def _extract_statements(logbook: Logbook, text: str, path: str) -> list[str]:
 
 def _without_date_stamps(text: str) -> str:
     """Return the normalized text, without lines such as `Last updated: 2027-01-04`."""
-    return normalize_item(" ".join(line for line in text.split("\n") if not _is_date_stamp(line)))
+    from warmstart.logbook.ledger import item_key  # needed only on a cache miss
+
+    lines = (line for line in text.split("\n") if not _is_date_stamp(line))
+    return normalize_item(item_key("\n".join(lines)))
 
 
 def _is_date_stamp(line: str) -> bool:

@@ -105,8 +105,10 @@ _GENERIC_WORDS = (
     "password|passwd|pass|pwd|pw|secret|token|key|api|jwt|my|the|some|super|top|not|a|real|test|"
     "testing|dev|local|demo|default|admin|root|user|username|guest|app|db|foo|bar|baz|abc|here|"
     "postgres|postgresql|mysql|mongo|redis|rabbitmq|minio|minioadmin|x|oauth|basic|none|null|"
-    "required|optional|enabled|disabled|always|prompt|hidden|masked|unset|empty|undefined|string"
+    "required|optional|enabled|disabled|always|prompt|hidden|masked|unset|empty|undefined|string|"
+    "configured|missing|present|invalid|correct|wrong|unknown"
 )
+_UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 _REFERENCE = (
     r"[$%<{\[(@~/\\]|\.\.?/|\w+://"  # a variable, a template field, a path, a URL
     r"|[A-Za-z_][\w.:]*+[(\[<]"  # a call, a look-up, a type
@@ -115,7 +117,7 @@ _REFERENCE = (
     r"|[\w./-]+\.[a-z]{2,4}(?::\d+)?$"  # a file
     r"|\w*(?:Error|Exception|Warning)$"
     r"|(?i:argon2|bcrypt|scrypt|pbkdf2|sha-?\d|aes-?\d|base64|vault:|arn:)"
-    r"|[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$"
+    rf"|{_UUID}$"
 )
 # Words that have a digit in them, and are still only words.
 _TECHNICAL_TERM = (
@@ -125,21 +127,26 @@ _PLAIN_WORDS = r"(?:(?:[A-Z]++\d++|(?:[A-Z]*+[a-z]++|[A-Z]++)++\d?|\d++[a-z]*+)(
 
 
 # Contexts that mark a value of any format as a credential.
-_PASSWORD_NAMES = ("password", "passwd", "passphrase", "_pass", "pwd")
-_KEY_NAMES = ("secret", "token", "key")
+_PASSWORD_NAMES = ("pass", "pwd")
+_PASSWORD_NAME = (
+    r"(?:pass(?:word|wd|phrase)|(?<![a-z])(?:pwd|pass(?!:))|_pass)(?:_(?:prod|stag|live)[a-z]*)?"
+)
+_KEY_NAMES = ("secret", "token", "key", "_pat", "sig=")
 _KEY_NAME = (
-    r"(?:secret|token|[_.-]key"
+    r"(?:secret|token|[_.-]key|_pat|\b(?:key|sig)(?==)|(?-i:(?<=[a-z])Key)"
     r"|(?:api|access|account|auth|secret|private|signing|encryption|master|license) ?key)"
     r"(?:_[a-z0-9]{1,12}+){0,2}"
 )
 # Names whose value is random, but public or only an identifier.
 _PUBLIC_KEY_NAME = (
     r"(?i)(?:pub|public|publishable|anon|site|host|gpg|cache|idempotency|primary|foreign|sort|row"
-    r"|partition|object|s3|dedup|lock|routing|project)[_.-]key$"
+    r"|partition|object|s3|dedup|lock|routing|project)[_.-]?key$"
     r"|_(?:id|name|hash|sha\d*|digest|fingerprint|version|address|commit)$"
 )
 # Names that set a switch, and names in which `pass` is known to mean a password.
-_SWITCH_NAME = r"(?i)(?:^|_)(?:requires?|use|allow|show|hide|enable|ask|skip|check|has|needs?)_"
+_SWITCH_NAME = r"(?i)(?:^|_)(?:requires?|use|allow|show|hide|enable|ask|skip|check|has|needs?|no)_"
+# Labels that name a feature or its test, as in "Forgot password: …".
+_FEATURE_NAME = r"(?i)(?:forgot(?:ten)?|reset|change|::test|\btest_\w+)[ _-]password\Z"
 _ACCOUNT_PASS_NAME = (
     r"(?i)(?:db|database|sql|pg|postgres|mongo|redis|mq|smtp|mail|ftp|ssh|ldap|proxy|vpn|wifi|auth"
     r"|login|admin|root|user|default|key|store|cert|api|app|registry|docker)_pass$"
@@ -150,15 +157,17 @@ _ASSIGNMENT = (
 )
 # Each has the markers that a text must hold, and a pattern that ends where the value starts.
 _PASSWORD_ARGUMENTS = (
-    ("-pass", r"(?<![\w-])--(?:[a-z]++-){0,2}pass(?:word|wd|phrase)? "),
+    ("-pass", r"(?<![\w-])--(?:[a-z]++-){0,2}pass(?:word|wd|phrase)?[ =]"),
     ("curl ", r"\bcurl [^\n|]{0,200}?(?<= )(?:-u ?|--user[ =])[\"']?[^\s:]{1,80}+:"),
-    ("mysql", r"\bmysql(?:dump|admin)? [^\n|]{0,200}?(?<= )-p"),
+    ("mysql", r"\bmysql(?:dump|admin)? (?=-|\w+ -u)[^\n|]{0,200}?(?<= )-p"),
     (" -p ", r"\b(?:sshpass|login) [^\n|]{0,200}?(?<= )-p "),
     ("redis-cli ", r"\bredis-cli [^\n|]{0,200}?(?<= )-a "),
     ("password is ", r"\b[Pp]assword is "),
 )
 _KEY_ARGUMENTS = (
     ("--", r"(?<![\w-])--(?:[a-z]++-){0,2}(?:token|secret|(?:api|access|secret|auth)-?key) "),
+    (" is ", r"\b(?:[Kk]ey|[Tt]oken|[Ss]ecret) is (?![\"'`]?[0-9a-f]{40}\b)"),
+    ("curl ", r"\bcurl [^\n|]{0,200}?(?<= )(?:-u ?|--user[ =])(?=\S{16,200}+(?<=:))"),
     ("secret ", r"\bsecret (?:set|put|add|create) \S{1,80}+ (?:(?:--body|-b|--value)[ =])?"),
     (
         "|",  # a value that is piped to a command that stores a secret or logs in
@@ -231,15 +240,14 @@ def _find_in_headers(text: str) -> Iterator[Secret]:
 def _find_in_assignments(text: str) -> Iterator[Secret]:
     lowered = text.lower()
     if any(name in lowered for name in _PASSWORD_NAMES):
-        for match in _assignments("|".join(_PASSWORD_NAMES), text):
+        for match in _assignments(_PASSWORD_NAME, text):
             if _gives_password(match, is_literal=_assigns_password_literally(match)):
                 yield _value_as_secret("a password", match)
     if any(name in lowered for name in _KEY_NAMES):
         for match in _assignments(_KEY_NAME, text):
             is_literal = _assigns_literal(match) or "key" in match[1].lower()
-            if _is_real_key(_value(match), is_literal=is_literal) and not re.search(
-                _PUBLIC_KEY_NAME, _whole_name(match)
-            ):
+            is_key = _is_real_key(_value(match), is_literal=is_literal) or _assigns_uuid_key(match)
+            if is_key and not re.search(_PUBLIC_KEY_NAME, _whole_name(match)):
                 yield _value_as_secret("a key", match)
 
 
@@ -282,16 +290,26 @@ def _whole_name(match: re.Match[str]) -> str:
 def _assigns_literal(match: re.Match[str]) -> bool:
     """Return True for `NAME=value` and `name = "value"`, not `name = variable` or `Label: text`."""
     if match["quote"] in (None, "`"):
-        in_connection_string = match.string[match.start() - 1 : match.start()] == ";"
-        return match["sign"] == "=" and (match[1].isupper() or in_connection_string)
+        before = match.string[max(match.start() - 2, 0) : match.start()]
+        in_connection_string = ";" in before or re.match(
+            r";\w", match.string[match.end() : match.end() + 2]
+        )
+        return match["sign"] == "=" and bool(match[1].isupper() or in_connection_string)
     return "=" in match["sign"]
 
 
 def _assigns_password_literally(match: re.Match[str]) -> bool:
     """Return whether even a plain word is a password here. In `RENDER_PASS=forward` it is not."""
     name = _whole_name(match)
-    is_ambiguous = name.lower().endswith("_pass") and not re.search(_ACCOUNT_PASS_NAME, name)
+    is_ambiguous = name.lower().endswith("pass") and not re.search(_ACCOUNT_PASS_NAME, name)
     return _assigns_literal(match) and not is_ambiguous and not re.search(_SWITCH_NAME, name)
+
+
+def _assigns_uuid_key(match: re.Match[str]) -> bool:
+    """Return whether a UUID, which is usually an identifier, is given as `API_KEY=` or the like."""
+    is_uuid = re.fullmatch(_UUID, _value(match)) and _is_real_token(_value(match))
+    is_named = _whole_name(match).endswith(("API_KEY", "API_TOKEN", "SECRET"))
+    return bool(is_uuid) and is_named and _assigns_literal(match)
 
 
 def _gives_password(match: re.Match[str], *, is_literal: bool) -> bool:
@@ -301,6 +319,9 @@ def _gives_password(match: re.Match[str], *, is_literal: bool) -> bool:
         return False
     if is_literal or re.search("[!@#$%^&*+?]", value[:-1]):
         return True
+    label = match.string[max(match.start() - 60, 0) : match.start("value")].rstrip(":* ")
+    if re.search(_FEATURE_NAME, label):
+        return False
     is_followed_by_words = re.match(" [a-z]", match.string[match.end() : match.end() + 2])
     starts_sentence = is_followed_by_words and re.fullmatch(_PLAIN_WORDS, value[:200])
     return not starts_sentence and not re.match(_TECHNICAL_TERM, value)
@@ -327,6 +348,7 @@ def _is_real_password(value: str, *, is_literal: bool) -> bool:
 
 def _is_real_key(value: str, *, is_literal: bool) -> bool:
     """Return whether `value`, given as a token or key, is random enough to be one."""
+    value = value.removeprefix("base64:")
     if len(value) < 16 or _is_placeholder_or_reference(value):
         return False
     if not is_literal and re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", value):

@@ -11,6 +11,7 @@ import pytest
 from support.agents import Claude
 from support.briefing import decision, handoff, land, path_of, start
 from support.secrets import GITHUB_TOKEN
+from support.transcripts import codex, save
 from warmstart.agents import delivery
 from warmstart.tokens.count import count_tokens
 
@@ -144,6 +145,16 @@ def test_every_way_of_naming_a_file_brings_its_decisions(call):
 def test_a_shell_that_stays_open_reports_the_folder_that_it_ended_in(project, call):
     assert call("cd web", cwd=str(project.path / "web")) == ""
     assert CURSORS in call("cat ../src/api/users.py; cd ..")
+
+
+def test_the_folder_of_a_codex_command_is_taken_from_its_transcript(call, hook, tmp_path):
+    script = 'await tools.exec_command({cmd: "cat users.py", workdir: "src/api"})'
+    rollout = save(
+        tmp_path / "r.jsonl", [codex("response_item", type="custom_tool_call", input=script)]
+    )
+    hook("start", "codex")
+    assert call("cat users.py", agent="codex") == ""
+    assert CURSORS in call("cat users.py", agent="codex", transcript_path=str(rollout))
 
 
 def test_an_ignored_file_brings_nothing(project, call):

@@ -6,7 +6,6 @@ and time of each file that it came from, and is built again only when one of tho
 
 import json
 import os
-import zlib
 from collections import namedtuple
 from collections.abc import Iterator
 
@@ -42,12 +41,11 @@ def entries_near(session: SessionState, paths: list[str]) -> list[Entry]:
 
         index = _save(session, "entries", build_entries(session, index))
     joined, folders = "\0".join(paths), tuple(f"{path}/" for path in paths)
-    entries = (Entry(*row) for row in list_at(index, "entries") if isinstance(row, list))
-    return [
-        entry
-        for entry in entries
-        if any(text in joined or text.startswith(folders) for text in entry.literals)
-    ]
+    by_literal = parse_object(index.get("by_literal"))
+    near = [text for text in by_literal if text in joined or text.startswith(folders)]
+    numbers = {n for text in near for n in list_at(by_literal, text) if isinstance(n, int)}
+    rows = list_at(index, "entries")
+    return [Entry(*row) for n in sorted(numbers) if isinstance(row := rows[n], list)]
 
 
 def branches_changing(session: SessionState, paths: list[str]) -> dict[str, list[str]]:
@@ -68,26 +66,22 @@ def branches_changing(session: SessionState, paths: list[str]) -> dict[str, list
 
 def stamp(paths: list[str], without: str = "") -> int:
     """Return a number that changes when a file at or under `paths` does."""
-    statuses = [status for path in paths for status in _statuses(os.path.normpath(path), without)]
-    return zlib.crc32(ascii(statuses).encode())
+    statuses = (each for path in paths for each in _statuses(os.path.normpath(path), without))
+    return hash(tuple((each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in statuses))
 
 
-def _statuses(path: str, without: str) -> Iterator[tuple[str, int, int, int]]:
+def _statuses(path: str, without: str) -> Iterator[os.stat_result]:
     try:
-        files = list(os.scandir(path)) if os.path.isdir(path) else []
-        for file in files:
+        if not os.path.isdir(path):
+            yield os.stat(path)
+            return
+        for file in list(os.scandir(path)):
             if file.is_dir(follow_symlinks=False):
                 yield from _statuses(file.path, without)
             elif file.path != without:
-                yield _status(file.name, file.stat(follow_symlinks=False))
-        if os.path.isfile(path):
-            yield _status(path, os.stat(path))
-    except OSError:  # it is being changed, so the next call will see a difference
+                yield file.stat(follow_symlinks=False)
+    except OSError:  # it is missing, or being changed
         return
-
-
-def _status(name: str, status: os.stat_result) -> tuple[str, int, int, int]:
-    return name, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _load(session: SessionState, name: str) -> JsonObject:

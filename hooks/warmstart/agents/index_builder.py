@@ -52,7 +52,7 @@ class _Source(NamedTuple):
 
 def build_entries(session: SessionState, previous: JsonObject) -> JsonObject:
     """Return the index of decisions and dead ends. While the config is broken, the last holds."""
-    rows = list_at(previous, "entries")
+    entries = [Entry(*row) for row in list_at(previous, "entries") if isinstance(row, list)]
     watched = strings_at(previous, "watched") or [os.path.join(session.top, CONFIG)]
     current = stamp(watched)
     try:
@@ -61,13 +61,16 @@ def build_entries(session: SessionState, previous: JsonObject) -> JsonObject:
         names = (CONFIG, paths.decisions, paths.progress, paths.handoffs)
         watched = [os.path.join(session.top, name) for name in names]
         current = stamp(watched)  # before reading, so that an edit meanwhile is not missed
-        known = [Entry(*row) for row in rows if isinstance(row, list)]
         with SkippedFiles():
             sources = list(_sources(logbook))
-        rows = [*_entries(sources, {entry.key: entry for entry in known})]
+        entries = _entries(sources, {entry.key: entry for entry in entries})
     except WarmstartError:  # the briefing and the commit hook report it
         pass
-    return {"watched": watched, "stamp": current, "entries": rows}
+    by_literal: dict[str, list[int]] = {}
+    for number, entry in enumerate(entries):
+        for literal in entry.literals:
+            by_literal.setdefault(literal, []).append(number)
+    return {"watched": watched, "stamp": current, "entries": entries, "by_literal": by_literal}
 
 
 def build_branches(session: SessionState) -> dict[str, list[str]]:

@@ -10,20 +10,22 @@ from warmstart.agents.session_state import SessionState
 from warmstart.transcripts.json_values import (
     JsonObject,
     first_string,
-    load_json,
     string_at,
 )
 from warmstart.transcripts.tool_input import (
     FOLDER_KEYS,
     PATCH_KEYS,
+    argument_sets,
+    codex_folder,
     command_argument,
     patched_files,
     path_arguments,
-    scripted_calls,
 )
 
 _MAX_FILES = 200
 _REMOVING_WORDS = {"rm", "mv", "unlink"}
+# For an agent whose payload omits a command's folder, what finds that in its transcript.
+_FOLDER_READERS = {"codex": codex_folder}
 
 
 class ToolCall:
@@ -35,16 +37,19 @@ class ToolCall:
     def __init__(self, session: SessionState, payload: JsonObject) -> None:
         self._session = session
         self._cwd = os.path.join(session.top, string_at(payload, "cwd"))
+        self._transcript = os.path.expanduser(string_at(payload, "transcript_path"))
         self._files: list[str] = []
         self._removed: list[str] = []
-        for arguments in _argument_sets(payload.get("tool_input")):
+        for arguments in argument_sets(payload.get("tool_input")):
             self._add(arguments)
         self.files = self._in_work_tree(self._files)
         self.removed = self._in_work_tree(self._removed)
 
     def _add(self, arguments: object) -> None:
-        folder = os.path.join(self._cwd, first_string(arguments, *FOLDER_KEYS))
-        command = command_argument(arguments)
+        command, chosen = command_argument(arguments), first_string(arguments, *FOLDER_KEYS)
+        if command and not chosen and self._session.agent in _FOLDER_READERS:
+            chosen = _FOLDER_READERS[self._session.agent](self._transcript, command)
+        folder = os.path.join(self._cwd, chosen)
         patch = first_string(arguments, *PATCH_KEYS) or command
         paths = path_arguments(arguments)
         if command and not command.lstrip().startswith("*** "):
@@ -65,8 +70,8 @@ class ToolCall:
         # An agent whose shell stays open reports the folder in which the command ended.
         earlier = string_at(self._session.load("shell"), "folder") or self._session.top
         scanner = PathScanner(command, earlier)
-        if os.path.realpath(scanner.folder) != os.path.realpath(folder):
-            scanner = scanner if _same(earlier, folder) else PathScanner(command, folder)
+        if not _same(earlier, folder) and not _same(scanner.folder, folder):
+            scanner = PathScanner(command, folder)
         if not _same(earlier, self._cwd):
             self._session.save("shell", {"folder": self._cwd})
         paths = dict.fromkeys(scanner.paths)
@@ -83,13 +88,5 @@ class ToolCall:
         return [name for name in names if ".git" not in name.split("/")]
 
 
-def _argument_sets(tool_input: object) -> list[object]:
-    """Return the arguments of the call, and of the calls in it if it runs a script."""
-    arguments = load_json(tool_input)
-    if not isinstance(arguments, dict):
-        arguments = {"input": tool_input}
-    return [arguments, *scripted_calls(first_string(arguments, "input", "code"))]
-
-
 def _same(folder: str, other: str) -> bool:
-    return os.path.normpath(folder) == os.path.normpath(other)
+    return os.path.realpath(folder) == os.path.realpath(other)

@@ -3,9 +3,16 @@
 The after-tool hook runs this on every tool call, so it imports little: not even `typing`.
 """
 
+import os
 import re
 
-from warmstart.transcripts.json_values import first_string, strings_at
+from warmstart.transcripts.json_values import (
+    first_string,
+    load_json,
+    parse_object,
+    strings_at,
+    value_at,
+)
 
 PATH_KEYS = ("file_path", "filePath", "absolute_path", "notebook_path", "target_file", "path")
 PATH_LIST_KEYS = ("paths", "include")
@@ -17,6 +24,7 @@ _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)"
 _STRING_LITERAL = r""""(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'|`(?:\\.|[^`\\])*+`"""
 _SCRIPT_TOKEN = rf"""(?s)(?:["']?\b(\w++)["']?:\s*+)?({_STRING_LITERAL})|(\}})"""
 _ESCAPES = {"n": "\n", "t": "\t"}
+_TAIL_BYTES = 1 << 17
 
 
 def path_arguments(arguments: object) -> list[str]:
@@ -40,7 +48,30 @@ def command_argument(arguments: object) -> str:
     return argv[2] if is_wrapped else shlex.join(argv)
 
 
-def scripted_calls(script: str) -> list[dict[str, str]]:
+def argument_sets(tool_input: object) -> list[object]:
+    """Return the arguments of a call, and of the calls in it if it runs a script."""
+    arguments = load_json(tool_input)
+    if not isinstance(arguments, dict):
+        arguments = {"input": tool_input}
+    return [arguments, *_scripted_calls(first_string(arguments, "input", "code"))]
+
+
+def codex_folder(transcript: str, command: str) -> str:
+    """Return the folder that Codex chose for a recent command. Its hooks are not told."""
+    if not os.path.isfile(transcript):
+        return ""
+    with open(transcript, "rb") as file:
+        file.seek(max(0, os.path.getsize(transcript) - _TAIL_BYTES))
+        lines = [line for line in file.read().split(b"\n") if b'_call"' in line]
+    for line in reversed(lines):
+        call = value_at(parse_object(line), "payload")
+        for arguments in argument_sets(first_string(call, "arguments", "input")):
+            if command_argument(arguments) == command:
+                return first_string(arguments, *FOLDER_KEYS)
+    return ""
+
+
+def _scripted_calls(script: str) -> list[dict[str, str]]:
     """Return the arguments of the commands and patches in the JavaScript of Codex's code mode."""
     if "tools." not in script:
         return []

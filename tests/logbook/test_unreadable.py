@@ -24,6 +24,7 @@ CASES = [
         for kind in ("cp1252", "deep")
     ),
     (ARCHIVE, "cp1252"),
+    ("AGENTS.md", "link"),
 ]
 COMMANDS = (
     "resume", "status", "recall users", "check", "check --staged", "tokens",

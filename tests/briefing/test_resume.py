@@ -47,7 +47,7 @@ def test_a_branch_is_briefed_from_its_handoff_and_from_git(project):
     text = resume(project)
     assert project.warmstart("resume", "--format", "json").json == {
         "text": text, "tokens": count_tokens(text), "commits_since": 1, "verified": "none",
-        "plan": None, "unsaved": False,
+        "plan": None, "exit": None, "unsaved": False,
     }  # fmt: skip
 
 

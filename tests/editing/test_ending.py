@@ -159,8 +159,9 @@ def test_exit_tests_are_met_only_by_a_run_on_this_code(feature):
     assert "pages" not in out
     feature.commit("Finish")
     summary = clone(feature).warmstart("status", "--current", "--format", "markdown").out
-    assert "- **Exit tests:** 1 of 2 met; unmet: sorts" in summary
-    assert feature.warmstart("gate").code == 0
+    assert "- **Exit:** 1 of 2 met; unmet: sorts" in summary
+    gate = feature.warmstart("gate")
+    assert (gate.code, "1 of 2 met; unmet: sorts" in gate.text) == (0, True)
     code(feature)
     assert progress(feature) == {"met": 0, "total": 2}
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from warmstart.briefing.state import WorkState
 from warmstart.digest import hexdigest
 from warmstart.errors import WarmstartError
+from warmstart.evidence.exit_tests import ExitProgress, exit_progress
 from warmstart.logbook.drift import normalize_item
 from warmstart.logbook.ending import NO_OBJECTIVE, ends_on_landing, goal_of, is_seeded, outcome_of
 from warmstart.logbook.ledger import filled_items
@@ -70,6 +71,12 @@ def plan_status(state: WorkState) -> PlanStatus:
         return PlanStatus(text=display_line(f"unreadable: {error.cause}"))
     progress = progress._replace(next=progress.next and display_line(progress.next))
     return PlanStatus(progress, progress.describe())
+
+
+def exit_status(state: WorkState) -> ExitProgress:
+    """Judge the current handoff's exit tests."""
+    verdict = state.verdict if state.is_work_tree else None
+    return exit_progress(state.logbook, state.handoff, state.branch.head, verdict)
 
 
 def agenda_of(state: WorkState) -> Agenda:

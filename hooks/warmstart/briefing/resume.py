@@ -4,7 +4,7 @@ from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from warmstart.briefing.agenda import LandedWork, agenda_of, plan_status
+from warmstart.briefing.agenda import LandedWork, agenda_of, exit_status, plan_status
 from warmstart.briefing.budget import (
     SPARE_RANK,
     BriefingSection,
@@ -17,6 +17,7 @@ from warmstart.briefing.open_items import is_overtaken, is_urgent, ranked_open_i
 from warmstart.briefing.overlap import overlap_lines
 from warmstart.briefing.state import WorkState, current_state, find_state, outdated_items
 from warmstart.briefing.verification import VerificationStatus, verification_status
+from warmstart.evidence.exit_tests import ExitProgress
 from warmstart.evidence.verdict import VerdictState
 from warmstart.fixes import warmstart_command
 from warmstart.git.history import LogEntry
@@ -86,7 +87,8 @@ class Briefing(NamedTuple):
     text: str
     commits_since: int
     verified: VerdictState
-    plan: PlanProgress | None = None
+    plan: PlanProgress | None
+    exit: ExitProgress
     unsaved: bool = False
 
     @property
@@ -97,7 +99,9 @@ class Briefing(NamedTuple):
     def as_data(self) -> dict[str, object]:
         """Return what `--format json` prints."""
         plan = self.plan._asdict() if self.plan else None
-        return {"text": self.text, "tokens": self.tokens, **self._asdict(), "plan": plan}
+        exit = {"met": self.exit.met, "total": self.exit.total} if self.exit.total else None
+        data = {"text": self.text, "tokens": self.tokens, **self._asdict()}
+        return data | {"plan": plan, "exit": exit}
 
 
 def build_briefing(
@@ -115,7 +119,11 @@ def build_briefing(
     builder = _BriefingBuilder(state, tests, _ItemFormatter(state, outdated), budget)
     command = display_line(warmstart_command(logbook.repo, "resume", *filter(None, [target])))
     return Briefing(
-        builder.fit(command), len(state.drift.commits), tests.state, builder.plan.progress
+        builder.fit(command),
+        len(state.drift.commits),
+        tests.state,
+        builder.plan.progress,
+        builder.exit,
     )
 
 
@@ -205,7 +213,11 @@ class _BriefingBuilder:
     ) -> None:
         self._state, self._tests, self._formatter = state, tests, formatter
         self._sample_size = max(_SAMPLE_SIZE, budget // _TOKENS_PER_SAMPLE_LINE)
-        self._agenda, self.plan = agenda_of(state), plan_status(state)
+        self._agenda, self.plan, self.exit = (
+            agenda_of(state),
+            plan_status(state),
+            exit_status(state),
+        )
         self._own_items, self._other_items = _own_and_other_items(state)
         self._budget, self._groups = budget, group_by_relevance(state)
 
@@ -249,6 +261,7 @@ class _BriefingBuilder:
             yield _section("Next", "next step", [self._no_next_step()])
         yield _section("Plan", "progress line", [self.plan.text])
         yield _section("Plan file", "notice", [display_line(plan_path(state.handoff) or "")])
+        yield _section("Exit", "progress line", [self.exit.describe()])
         yield _section("Pending", "pending item", map(formatter.pending, self._own_items))
         yield _section("Waiting", "waiting item", map(format_item, agenda.waiting))
         if state.is_work_tree and _is_inherited(state):

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from warmstart.briefing.agenda import agenda_of, plan_status
+from warmstart.briefing.agenda import agenda_of, exit_status, plan_status
 from warmstart.briefing.decisions import decision_with_reason
 from warmstart.briefing.open_items import ranked_open_items, times_raised
 from warmstart.briefing.resume import (
@@ -69,6 +69,7 @@ class BranchStatus(NamedTuple):
     waiting: Sequence[str] = ()
     follow_ups: Sequence[str] = ()  # of work that landed after the handoff
     plan: str = ""
+    exit: str = ""
 
 
 class _UnlandedBranch(NamedTuple):
@@ -189,6 +190,7 @@ def _branch_status(state: WorkState, name: str = "") -> BranchStatus:
         waiting=texts(agenda.waiting),
         follow_ups=texts(agenda.landed.follow_ups) if agenda.landed else [],
         plan=plan_status(state).text[:_MAX_WIDTH],
+        exit=exit_status(state).describe()[:_MAX_WIDTH],
     )
 
 
@@ -271,8 +273,7 @@ def _unlanded_branches(
         ):
             seen.add(tip.local_name)
             status = _status_at_tip(current, tip, bases, files)
-            if status.outcome != "abandoned":
-                yield _UnlandedBranch(status, tip.ref.oid, set(files))
+            yield _UnlandedBranch(status, tip.ref.oid, set(files))
 
 
 def _unlanded_at_tip(

@@ -170,6 +170,7 @@ def _work_facts(status: BranchStatus) -> dict[str, str]:
         "Next": status.next[0] if status.next else ended,
         "Waiting": "; ".join(status.waiting),
         "Plan": status.plan,
+        "Exit": status.exit,
     }
 
 

@@ -1,10 +1,12 @@
 """Write how a handoff's work ends, and say what that leaves open."""
 
+import contextlib
 import shlex
 from collections.abc import Iterator
 
 from warmstart.editing.editor import HandoffEditor
 from warmstart.errors import WarmstartError
+from warmstart.evidence.exit_tests import exit_progress
 from warmstart.fixes import command_then_add, flag_args, shell_path
 from warmstart.git import refs
 from warmstart.logbook.branch import Branch, branch_slug
@@ -56,15 +58,17 @@ def abandon_notes(editor: HandoffEditor, logbook: Logbook, branch: Branch) -> li
 
 
 def finish_notes(editor: HandoffEditor, logbook: Logbook) -> Iterator[str]:
-    """Yield what finished work leaves: open items, and steps of its plan."""
+    """Yield what finished work leaves: open items, unmet exit tests, and steps of its plan."""
     pending = [item.text for item in filled_items(editor.handoff, "pending")]
     yield from (f"Stays open: {display_line(text)}" for text in pending)
     if not pending:
         yield "Finished, and none of its items stays open."
-    if (path := plan_path(editor.handoff)) and logbook.snapshot.exists(path):
-        plan = plan_progress(logbook, path)
-        if plan.next:
-            yield f"The plan is unfinished: {display_line(plan.describe())}"
+    unmet = exit_progress(logbook, editor.handoff, logbook.repo.head).unmet
+    yield from (f"Exit test not seen to pass on this code: {display_line(name)}" for name in unmet)
+    if path := plan_path(editor.handoff):
+        with contextlib.suppress(WarmstartError):  # the briefing reports an unreadable plan
+            if (plan := plan_progress(logbook, path)).next:
+                yield f"The plan is unfinished: {display_line(plan.describe())}"
 
 
 def _goal(editor: HandoffEditor) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from warmstart.evidence.outcomes import recorded_outcomes
 from warmstart.evidence.records import OID, known_litter, load_records
@@ -15,9 +16,35 @@ from warmstart.git.snapshots import Commit
 from warmstart.logbook.plan import named_in, plan_path
 from warmstart.logbook.store import Logbook
 from warmstart.markdown.model import Handoff
+from warmstart.text.sanitize import display_line
 
 TESTED_PLAN_KEY = "tested-plan"  # in a handoff's metadata: `BLOB.DIGEST`
 _RECENT_COMMITS = 20
+
+
+class ExitProgress(NamedTuple):
+    """Hold how many exit tests a handoff has, and the names of those that are unmet."""
+
+    total: int
+    unmet: list[str]
+
+    @property
+    def met(self) -> int:
+        """Count the exit tests that are met."""
+        return self.total - len(self.unmet)
+
+    def describe(self) -> str:
+        """Return a line such as "1 of 2 met; unmet: test_sort", or "" if there is no exit test."""
+        unmet = f"; unmet: {', '.join(self.unmet)}" if self.unmet else ""
+        return display_line(f"{self.met} of {self.total} met{unmet}") if self.total else ""
+
+
+def exit_progress(
+    logbook: Logbook, handoff: Handoff, head: str | None, verdict: Verdict | None = None
+) -> ExitProgress:
+    """Judge a handoff's exit tests. The arguments are those of `met_exit_tests`."""
+    names, met = named_in(handoff, "exit_tests"), met_exit_tests(logbook, handoff, head, verdict)
+    return ExitProgress(len(names), [name for name in names if name not in met])
 
 
 def met_exit_tests(

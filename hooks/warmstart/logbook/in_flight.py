@@ -11,6 +11,8 @@ from warmstart.git import refs
 from warmstart.git.history import RAW_DIFF_ARGS, Change, merge_bases, parse_raw_change, read_log
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
+from warmstart.logbook.branch import branch_state_at
+from warmstart.logbook.ending import outcome_of
 from warmstart.logbook.store import Logbook
 
 DORMANT_AFTER = 30 * 86400  # seconds with no commit
@@ -52,7 +54,7 @@ def branch_tips(logbook: Logbook) -> list[BranchTip]:
 
 
 def unlanded_files(logbook: Logbook, tip: BranchTip, bases: Sequence[str]) -> list[str]:
-    """Return the paths whose changes on the branch no base has; none once it has landed."""
+    """Return the paths whose changes on the branch no base has; none if landed or abandoned."""
     repo = logbook.repo
     key = f"{tip.ref.oid} {repo.is_shallow}"
     # What has landed stays landed as the bases move on, unless they are reset.
@@ -64,7 +66,19 @@ def unlanded_files(logbook: Logbook, tip: BranchTip, bases: Sequence[str]) -> li
     )
     if not paths:
         repo.cache.get_or_compute("landed in", key, lambda: bases)
-    return paths
+    return [] if _is_abandoned(logbook, tip, bases, paths) else paths
+
+
+def _is_abandoned(
+    logbook: Logbook, tip: BranchTip, bases: Sequence[str], paths: Sequence[str]
+) -> bool:
+    """Return whether a branch's own handoff, which is among its `paths`, gives the work up."""
+    at_tip = logbook.at(Commit(logbook.repo, tip.ref.oid))
+    handoffs = (path for path in paths if logbook.kind(path) == "handoff")
+    abandoned = [path for path in handoffs if outcome_of(at_tip.handoff(path)) == "abandoned"]
+    if not abandoned:
+        return False
+    return branch_state_at(at_tip, tip.local_name, tip.ref.oid, bases).own in abandoned
 
 
 def cached_merge_bases(repo: Repo, commit: str, bases: Sequence[str]) -> list[str]:

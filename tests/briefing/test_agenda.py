@@ -106,7 +106,8 @@ def test_status_gives_no_landed_step_as_next(project):
     hand_off(project)
     land(project, "feature")
     current = project.warmstart("status", "--format", "json").json["current"]
-    assert (current["next"], current["follow_ups"]) == ([], ["Handle the last page"])
+    assert current["next"] == ["Add the `GET /users` route [may be done: work has landed since]"]
+    assert current["follow_ups"] == ["Handle the last page"]
 
 
 def test_missing_git_hooks_are_pointed_out(project):

@@ -53,6 +53,11 @@ class Agenda(NamedTuple):
     waiting: Sequence[Item] = ()
     landed: LandedWork | None = None
 
+    @property
+    def caveat(self) -> str:
+        """Return what to print after each step, since landed work may have taken it."""
+        return " [may be done: work has landed since]" if self.landed else ""
+
 
 class PlanStatus(NamedTuple):
     """Hold a plan's progress, and a line that gives it or says why the plan is unreadable."""

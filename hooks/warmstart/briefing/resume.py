@@ -74,7 +74,6 @@ _DECISION_WIDTH = 600  # bytes; enough to reach the rejected options
 _MIN_DECISION_TOKENS = 4  # bounds how many decisions are worth formatting
 _MAX_STALE_CHECKS = 12  # files searched for stale paths: each can cost a `git blame`
 
-_MAY_BE_DONE = " [may be done: work has landed since]"
 _HANDOFF_FLAGS = ' --objective "…" --exit "…" --done "…" --next "…"'
 _UNSHALLOW = "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"
 
@@ -254,8 +253,7 @@ class _BriefingBuilder:
         state, agenda, formatter = self._state, self._agenda, self._formatter
         format_item = partial(formatter.item, state.path or "")
         yield _section("Objective", "objective", map(format_item, agenda.objective))
-        caveat = _MAY_BE_DONE if agenda.landed else ""
-        if steps := [format_item(step) + caveat for step in agenda.next]:
+        if steps := [format_item(step) + agenda.caveat for step in agenda.next]:
             yield _section("Next", "next step", steps, "numbers")
         else:
             yield _section("Next", "next step", [self._no_next_step()])

@@ -17,7 +17,23 @@ SIZES = {  # files, commits, landed handoffs
     "long": (100, 20_000, 4),
     "big": (100_000, 20_000, 500),
 }
-RUNNERS = ("pre-commit", "prek", "none")
+SEED_ANSWERS = ("--defaults", "-d", "test_command=sh tests.sh", "-d", "default_branch=main")
+
+
+class Repositories(dict):
+    """Build each repository when a table first asks for it. Any name outside `SIZES` is small."""
+
+    def __init__(self, folder, seed):
+        self.folder, self.seed = folder, seed
+
+    def __missing__(self, name):
+        repository = self[name] = Repository(self.folder / name)
+        if not repository.path.exists():
+            repository.grow(self.seed, *SIZES.get(name, SIZES["small"]))
+            # Hooks that do nothing, so that `not-wired` has nothing to say.
+            stub = "#!/bin/sh\n: .warmstart/run check-logbook checkpoint\n"
+            repository.write({".git/hooks/pre-commit": stub, ".git/hooks/commit-msg": stub})
+        return repository
 
 
 class Bench:
@@ -25,7 +41,7 @@ class Bench:
         self.folder = folder
         self.peers = folder / "peers/bin"
         self.seed = Project(folder / "seed")
-        self.repositories = {name: Repository(folder / name) for name in (*SIZES, *RUNNERS)}
+        self.repositories = Repositories(folder, self.seed)
         os.environ.update(
             XDG_CACHE_HOME=str(folder / "cache"), GIT_CONFIG_GLOBAL=str(folder / "gitconfig"),
             GIT_CONFIG_NOSYSTEM="1", DO_NOT_TRACK="1", AGNIX_TELEMETRY="0",
@@ -40,23 +56,13 @@ class Bench:
     def build(self):
         identity = "[user]\nname = test\nemail = test@example.com\n[gc]\nauto = 0\n"
         Project(self.folder).write({"gitconfig": identity})
-        _run(sys.executable, "-m", "venv", self.peers.parent)
-        _run(self.peers / "pip", "install", *PEERS)
-        options = ("--defaults", "-d", "test_command=sh tests.sh", "-d", "default_branch=main")
-        _run(CHECKOUT / "scripts/seed", self.seed.path, *options)
+        run(sys.executable, "-m", "venv", self.peers.parent)
+        run(self.peers / "pip", "install", *PEERS)
+        run(CHECKOUT / "scripts/seed", self.seed.path, *SEED_ANSWERS)
         for hook in (self.seed.path / ".git/hooks").iterdir():
             hook.unlink()
         self.seed.commit("Seed", {"tests.sh": LOGBOOK["tests.sh"]})
-        for name, repository in self.repositories.items():
-            repository.grow(self.seed, *SIZES.get(name, SIZES["small"]))
-        for name, repository in self.repositories.items():
-            runner = "prek" if name == "prek" else self.ours / "pre-commit"
-            if name in ("pre-commit", "prek"):
-                _run(runner, "install", "--install-hooks", cwd=repository.path)
-            elif name != "none":  # hooks that do nothing, so that `not-wired` has nothing to say
-                stub = "#!/bin/sh\n: .warmstart/run check-handoff check-bootstrap checkpoint\n"
-                repository.write({".git/hooks/pre-commit": stub, ".git/hooks/commit-msg": stub})
-        _run(self.peers / "waybill", "new", cwd=self.seed.path)
+        run(self.peers / "waybill", "new", cwd=self.seed.path)
         for megabytes in (1, 200):
             self._write_transcript(megabytes)
 
@@ -66,7 +72,7 @@ class Bench:
             file.writelines(line for _ in range(megabytes * 10**6 // len(line)))
 
 
-def _run(*argv, cwd=None):
+def run(*argv, cwd=None):
     done = subprocess.run(argv, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     if done.returncode:
         raise SystemExit(f"{argv} failed:\n{done.stdout}{done.stderr}")

@@ -5,13 +5,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import tables
+from benchmarks import branches, commits, tables
 from benchmarks.bench import Bench
 
 TABLES = {
+    "commit": commits.whole_commits,
+    "hooks": tables.commit_hooks,
+    "install": commits.first_commits,
     "peers": tables.against_peers,
     "scale": tables.at_scale,
-    "commit": tables.whole_commits,
+    "branches": branches.by_branches,
     "size": tables.by_size,
 }
 
@@ -25,7 +28,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench((args.keep or Path(scratch)).resolve())
         if not bench.seed.path.exists():
-            print("Installing, and building the repositories: a few minutes", file=sys.stderr)
+            print("Installing warmstart and its peers", file=sys.stderr)
             bench.build()
         for name in args.only or TABLES:
             print_table(*TABLES[name](bench, args.rounds))

@@ -3,12 +3,14 @@
 import json
 from functools import partial
 
-from benchmarks.bench import RUNNERS, SIZES
+from benchmarks.bench import SIZES
 from benchmarks.timing import Case, measure
 
 IN_A_COMMIT = {"GIT_INDEX_FILE": ".git/index"}
 CHANGED = "check-handoff, handoff edited by hand"
 WRITTEN = "check-handoff, handoff written by `handoff`"
+COMMIT_HOOKS = ("check-logbook", "check-handoff", "check-bootstrap", "checkpoint")
+CONFIG = ".pre-commit-config.yaml"
 MOST_MB = 100
 SHAPES = {
     "many items": lambda size: "".join(f"- Finished step {n:06}\n" for n in range(size // 23)),
@@ -23,12 +25,11 @@ def against_peers(bench, rounds):
     after_tool = ["agent-hook", "claude", "tool"]
     cases = {
         "bare Python": Case([bench.ours / "python", "-c", "pass"], seed),
-        "check-yaml": Case([peers / "check-yaml", ".pre-commit-config.yaml"], seed),
         "waybill validate": Case([peers / "waybill", "validate", ".waybill"], seed),
         "waybill render": Case([peers / "waybill", "render", ".waybill"], seed),
         "agents-md-lint check": Case([peers / "agents-md-lint", "check"], seed, exit_codes=(0, 1)),
         "agnix": Case([peers / "agnix", "."], seed, exit_codes=(0, 1)),
-        **_ours(bench, small),
+        **{name: case for name, case in _ours(bench, small).items() if name not in COMMIT_HOOKS},
     }
     cases["resume, empty cache"] = cases["resume"]._replace(prepare=small.drop_cache)
     cases[WRITTEN] = cases[CHANGED]._replace(prepare=small.hand_off)
@@ -42,11 +43,10 @@ def against_peers(bench, rounds):
             "transcript_path": str(bench.folder / f"{size}.jsonl"),
         }  # fmt: skip
         cases[name] = Case([program, *after_tool], small.path, stdin=json.dumps(payload).encode())
-    figures = measure(cases, 4 * rounds)  # these runs are short, and their margins narrow
+    figures = measure(cases, 2 * rounds)  # these runs are short, and their margins narrow
     ms = {name: figure.ms for name, figure in figures.items()}
     ms["added by .warmstart/run"] = ms.pop("launcher") - ms["agent-hook, 1 MB"]
     targets = {
-        **dict.fromkeys(("check-handoff", "check-bootstrap", "checkpoint"), ("check-yaml", 1)),
         **dict.fromkeys((CHANGED, WRITTEN), ("waybill validate", 1)),
         **dict.fromkeys(("resume", "resume, empty cache"), ("waybill render", 1)),
         **dict.fromkeys(("agent-hook, 1 MB", "agent-hook, 200 MB"), ("bare Python", 3)),
@@ -56,7 +56,7 @@ def against_peers(bench, rounds):
     for name, time in ms.items():
         peer, most = targets.get(name, ("bare Python", None))
         ratio = time / ms[peer]
-        yield name, f"{time:.0f}", f"{ratio:.2f} × {peer}", most or "", _verdict(ratio, most)
+        yield name, f"{time:.0f}", f"{ratio:.2f} × {peer}", most or "", verdict(ratio, most)
 
 
 def at_scale(bench, rounds):
@@ -70,21 +70,21 @@ def at_scale(bench, rounds):
     for name in _ours(bench, bench.repositories["small"]):
         small, long, big = (figures[name, size] for size in SIZES)
         calls = (big.ms - small.ms) / status
-        verdict = _verdict(max(calls / 2, big.mb / MOST_MB), 1)
+        result = verdict(max(calls / 2, big.mb / MOST_MB), 1)
         times = f"{small.ms:.0f}", f"{long.ms / small.ms:.2f}", f"{big.ms:.0f}"
-        yield name, *times, f"{calls:.2f}", f"{big.mb:.0f}", verdict
+        yield name, *times, f"{calls:.2f}", f"{big.mb:.0f}", result
 
 
-def whole_commits(bench, rounds):
-    cases = {}
-    for runner in RUNNERS:
-        repository = bench.repositories[runner]
-        commit = ["git", "commit", "-m", "Take a step"]
-        cases[runner] = Case(commit, repository.path, prepare=repository.undo_commit)
-    figures = measure(cases, rounds)
-    yield "Hook runner", "Whole `git commit`, ms", "Ratio to pre-commit"
-    for runner, figure in figures.items():
-        yield runner, f"{figure.ms:.0f}", f"{figure.ms / figures['pre-commit'].ms:.2f}"
+def commit_hooks(bench, rounds):
+    cases = {"check-yaml": Case([bench.peers / "check-yaml", CONFIG], bench.seed.path)}
+    ours = _ours(bench, bench.repositories["small"])
+    cases |= {name: ours[name] for name in COMMIT_HOOKS}
+    figures = measure(cases, 2 * rounds)
+    yield "Process", "ms", "CPU ms", "Ratio", "Target", "Verdict"
+    for name, figure in figures.items():
+        ratio, most = figure.ms / figures["check-yaml"].ms, 1 if name in COMMIT_HOOKS else None
+        times = f"{figure.ms:.0f}", f"{figure.cpu_ms:.0f}"
+        yield name, *times, f"{ratio:.2f}", most or "", verdict(ratio, most)
 
 
 def by_size(bench, rounds):
@@ -107,6 +107,7 @@ def _ours(bench, repository):
         return Case([bench.ours / argv[0], *argv[1:]], repository.path, env, prepare)
 
     return {
+        "check-logbook": case("warmstart-check-logbook"),
         "check-handoff": case("warmstart-check-handoff"),
         "check-bootstrap": case("warmstart-check-bootstrap"),
         "checkpoint": case("warmstart-checkpoint", ".git/message"),
@@ -116,7 +117,7 @@ def _ours(bench, repository):
     }
 
 
-def _verdict(value, most):
+def verdict(value, most):
     if most is None:
         return ""
     return "met" if value <= most else f"missed by {value / most - 1:.0%}"

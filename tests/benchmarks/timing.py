@@ -27,17 +27,22 @@ class Case(NamedTuple):
 class Figure(NamedTuple):
     ms: float
     mb: float
+    cpu_ms: float  # which other load disturbs less
 
 
 def measure(cases, rounds):
-    """Return the median time and the peak memory of each case."""
+    """Return the median times and the peak memory of each case."""
     samples, order, chance = {name: [] for name in cases}, list(cases), random.Random(0)
     for _ in range(WARM_UP + rounds):
         chance.shuffle(order)
         for name in order:
             samples[name].append(run_once(cases[name]))
     return {
-        name: Figure(statistics.median(f.ms for f in runs[WARM_UP:]), max(f.mb for f in runs))
+        name: Figure(
+            statistics.median(f.ms for f in runs[WARM_UP:]),
+            max(f.mb for f in runs),
+            statistics.median(f.cpu_ms for f in runs[WARM_UP:]),
+        )
         for name, runs in samples.items()
     }
 
@@ -58,4 +63,5 @@ def run_once(case):
         if process.returncode not in case.exit_codes:  # a failed run must not count as a fast one
             printed.seek(0)
             raise SystemExit(f"{case.argv} exited {process.returncode}:\n{printed.read().decode()}")
-    return Figure(seconds * 1000, usage.ru_maxrss * RSS_UNIT / 1e6)
+    cpu_seconds = usage.ru_utime + usage.ru_stime
+    return Figure(seconds * 1000, usage.ru_maxrss * RSS_UNIT / 1e6, cpu_seconds * 1000)

@@ -1,0 +1,87 @@
+"""Time a whole `git commit`, and a teammate's way from a clone to a first commit."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from benchmarks.bench import CHECKOUT, SEED_ANSWERS, run
+from benchmarks.tables import verdict
+from benchmarks.timing import Case, measure, run_once
+from support.project import LOGBOOK, Project
+
+RELEASE = "3397eb7"
+COMMIT = ["git", "commit", "-qm", "Take a step"]
+MOST = {"pre-commit": 1.5, "prek": 2}
+CHECK_YAML = """\
+repos:
+  - repo: local
+    hooks:
+      - id: check-yaml
+        name: check yaml
+        entry: {peers}/check-yaml .pre-commit-config.yaml
+        language: system
+        pass_filenames: false
+"""
+JOIN = 'git clone -q "$0" app && cd app && ./init.sh && echo >new.py && git add -A && "$@"'
+
+
+def whole_commits(bench, rounds):
+    cases, lines = {}, {}
+    for runner in MOST:
+        for hooks in ("warmstart", "check-yaml"):
+            repository = bench.repositories[f"{runner}-{hooks}"]
+            _install(bench, repository, runner, hooks)
+            cases[runner, hooks] = Case(COMMIT, repository.path, prepare=repository.undo_commit)
+    figures = measure(cases, rounds)
+    for key, case in cases.items():
+        case.prepare()
+        lines[key] = len(Project(case.cwd).run(*COMMIT).text.splitlines())
+    yield "Runner", "Hooks", "ms", "CPU ms", "Lines", "Ratio", "Target", "Verdict"
+    for (runner, hooks), figure in figures.items():
+        ratio = figure.ms / figures[runner, "check-yaml"].ms
+        most = MOST[runner] if hooks == "warmstart" else None
+        times = f"{figure.ms:.0f}", f"{figure.cpu_ms:.0f}"
+        result = f"{ratio:.2f}", most or "", verdict(ratio, most)
+        yield runner, hooks, *times, lines[runner, hooks], *result
+
+
+def _install(bench, repository, runner, hooks):
+    """Install the git hooks as a user of `runner` would."""
+    shutil.rmtree(repository.path / ".git/hooks")
+    if hooks == "check-yaml":
+        repository.write({".pre-commit-config.yaml": CHECK_YAML.format(peers=bench.peers)})
+        repository.commit("Check YAML only")
+        repository.commit("Take a step")
+    if (runner, hooks) != ("pre-commit", "warmstart"):
+        run("prek" if runner == "prek" else bench.ours / runner, "install", cwd=repository.path)
+    if hooks == "warmstart":
+        run(repository.path / ".warmstart/run", "init", cwd=repository.path)
+
+
+def first_commits(bench, rounds):
+    """Run each case once, with empty caches: an install takes seconds, and downloads."""
+    folders = os.get_exec_path()
+    without_uv = os.pathsep.join(path for path in folders if not Path(path, "uv").exists())
+    cases = {"The first release": (RELEASE, without_uv), "With pip": ("HEAD", without_uv)}
+    if shutil.which("uv"):
+        cases["With uv"] = ("HEAD", os.environ["PATH"])
+    results = {name: _join(bench, *case) for name, case in cases.items()}
+    release, _ = results["The first release"]
+    yield "Clone to first commit", "s", "CPU s", "MB on disk", "Ratio", "Target", "Verdict"
+    for name, (figure, megabytes) in results.items():
+        ratio, most = figure.ms / release.ms, None if figure is release else 0.5
+        times = f"{figure.ms / 1000:.1f}", f"{figure.cpu_ms / 1000:.1f}"
+        yield name, *times, megabytes, f"{ratio:.2f}", most or "", verdict(ratio, most)
+
+
+def _join(bench, rev, path):
+    """Return the time of a clone, `./init.sh` and a commit, and the size of the caches then."""
+    with tempfile.TemporaryDirectory(dir=bench.folder) as name:
+        origin, cache = Project.create(Path(name, "origin")), Path(name, "cache")
+        commit = Project(CHECKOUT).git("rev-parse", rev)
+        run("copier", "copy", *SEED_ANSWERS, "--vcs-ref", commit, CHECKOUT, origin.path)
+        origin.commit("Seed", {"tests.sh": LOGBOOK["tests.sh"]})
+        env = {"XDG_CACHE_HOME": str(cache), "PATH": path}
+        figure = run_once(Case(["sh", "-c", JOIN, origin.path, *COMMIT], Path(name), env))
+        return figure, Project(name).run("du", "-sm", cache).out.split()[0]

@@ -10,6 +10,7 @@ from ruamel.yaml import YAML
 from support.config import parse_config
 from support.project import Project
 from support.source import ROOT, copier_copy
+from warmstart.shell import init_script
 from warmstart.tokens.count import count_tokens
 
 STACKS = {
@@ -84,6 +85,21 @@ def test_a_stack_chosen_before_its_manifest_exists_has_no_tests_yet(empty_projec
 )
 def test_a_lock_file_is_only_read(projects, stack, command):
     assert command in projects[stack].read("init.sh")
+
+
+@pytest.mark.parametrize(
+    ("command", "output"), [("printf [%s]", "[-k][a b]"), ("printf piped | cat", "piped")]
+)
+def test_arguments_reach_only_a_single_test_command(template_folder, tmp_path, command, output):
+    project = copier_copy(template_folder, tmp_path / "new", test_command=command)
+    assert project.run("./init.sh", "test", "-k", "a b") == (0, output, "")
+    assert init_script.passes_on_test_arguments(project.read("init.sh")) == ("|" not in command)
+
+
+def test_the_seeded_npm_command_is_still_understood(projects):
+    script = projects["node"].read("init.sh")
+    assert 'npm test -- "$@"' in script
+    assert init_script.analyse_init_script(script).runs_package
 
 
 def test_agents_md_is_short(projects):

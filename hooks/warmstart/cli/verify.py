@@ -42,7 +42,7 @@ from warmstart.git.fingerprint import differing_paths, tree_fingerprint
 from warmstart.git.repo import Repo, env_without_repository
 from warmstart.logbook.store import Logbook, open_logbook
 from warmstart.rules.contract import missing_verb_error, why_pass_is_meaningless
-from warmstart.shell.init_script import test_verb_takes_arguments, with_arguments
+from warmstart.shell.init_script import passes_on_test_arguments, with_arguments
 from warmstart.text.terminal import abbreviate_list, one_line, printable
 
 FileIdentity = tuple[int, int]
@@ -174,7 +174,7 @@ def _with_arguments(
     script, path = command.label, CONFIG_PATH
     if logbook.config.commands.test is None:
         path = logbook.config.paths.init
-        is_used = test_verb_takes_arguments((logbook.repo.top / path).read_text(errors="replace"))
+        is_used = passes_on_test_arguments((logbook.repo.top / path).read_text(errors="replace"))
         script = with_arguments(script) if is_used else ""
     else:
         script = with_arguments(script)

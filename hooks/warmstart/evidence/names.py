@@ -14,21 +14,25 @@ from warmstart.evidence.runners.parse import searchable_text
 
 Outcome = Literal["passed", "failed", "skipped"]
 
+# Each pattern is tried only on text that holds its key, which saves most of the time.
 _RESULT_LINES = (
-    r"(?P<name>[^\s:]++::.+?) (?P<outcome>PASSED|FAILED|ERROR)(?: +\[.*\])?$",  # pytest -v
-    r"(?:\[gw.*?\] )?(?P<outcome>PASSED|FAILED) (?P<name>[^\s:]++::[^\s\[]+(?:\[.*?\])?)",  # -rA
+    # pytest -v, and with -rA or xdist
+    ("::", r"(?P<name>[^\s:]++::.+?) (?P<outcome>PASSED|FAILED|ERROR)(?: +\[.*\])?$"),
+    ("::", r"(?:\[gw.*?\] )?(?P<outcome>PASSED|FAILED) (?P<name>[^\s:]++::[^\s\[]+(?:\[.*?\])?)"),
     # unittest -v, with a test's docstring on a second line
-    r"(?P<method>\w++) \((?P<name>[\w.]+)\)(?:\n.*)? \.\.\. (?P<outcome>ok|FAIL|ERROR)$",
-    r"test (?P<name>\S++)(?: - should panic)? \.\.\. (?P<outcome>ok|FAILED)$",  # cargo test
-    r"--- (?P<outcome>PASS|FAIL): (?P<name>\S+) \(",  # go test
-    r"(?P<outcome>ok|not ok) [0-9]+ (?:- )?(?!.*# ?(?i:skip|todo))(?P<name>.+)",  # TAP
-    r"(?P<name>[\w.$]++ > .*) (?P<outcome>PASSED|FAILED)$",  # Gradle
-    r"(?P<outcome>Passed|Failed) (?P<name>.*) \[[<0-9][0-9 a-z]*\]$",  # dotnet test
-    r"(?P<name>[^#\n]++#test_.*) = [0-9.]+ s = (?P<outcome>[.FE])$",  # minitest -v
-)  # fmt: skip
+    ("...", r"(?P<method>\w++) \((?P<name>[\w.]+)\)(?:\n.*)? \.\.\. (?P<outcome>ok|FAIL|ERROR)$"),
+    # cargo test, go test -v, TAP
+    ("...", r"test (?P<name>\S++)(?: - should panic)? \.\.\. (?P<outcome>ok|FAILED)$"),
+    ("--- ", r"--- (?P<outcome>PASS|FAIL): (?P<name>\S+) \("),
+    ("ok ", r"(?P<outcome>ok|not ok) [0-9]+ (?:- )?(?!.*# ?(?i:skip|todo))(?P<name>.+)"),
+    # Gradle, dotnet test, minitest -v
+    (" > ", r"(?P<name>[\w.$]++ > .*) (?P<outcome>PASSED|FAILED)$"),
+    ("s]", r"(?P<outcome>Passed|Failed) (?P<name>.*) \[[<0-9][0-9 a-z]*\]$"),
+    ("#test_", r"(?P<name>[^#\n]++#test_.*) = [0-9.]+ s = (?P<outcome>[.FE])$"),
+)
 _PASS_WORDS = ("PASSED", "PASS", "Passed", "ok", ".")
 _MARKED_LINE = r"([✓✔√✕✖×]) +(?!.*# (?:SKIP|TODO))(.+?)(?: \(?[0-9.]+ ?m?s\)?)?"
-_PYTEST_REPORT = r"(?m)^-+ generated xml file: (.+?) -+$"
+_PYTEST_REPORT = r"- generated xml file: (.+?) -+\n"
 
 
 class TestResult(NamedTuple):
@@ -40,9 +44,9 @@ class TestResult(NamedTuple):
 
 def results_in_output(blocks: Iterable[str]) -> Iterator[TestResult]:
     """Yield the tests that the output names, which most runners do only when verbose."""
-    patterns = [re.compile(rf"\n[ \t]*+{line}", re.MULTILINE) for line in _RESULT_LINES]
     for text in map(searchable_text, blocks):
-        for match in (match for pattern in patterns for match in pattern.finditer(text)):
+        patterns = (rf"(?m)\n[ \t]*+{line}" for key, line in _RESULT_LINES if key in text)
+        for match in (match for pattern in patterns for match in re.finditer(pattern, text)):
             name, method = match["name"], match.groupdict().get("method")
             if method and not name.endswith(f".{method}"):  # before Python 3.11
                 name += f".{method}"

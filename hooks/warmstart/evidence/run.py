@@ -3,6 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Callable, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -13,6 +14,8 @@ from warmstart.evidence.process import run_command
 from warmstart.evidence.records import Counts, RunResult, TestNames
 from warmstart.evidence.runners.base import MAX_FAILING_NAMES
 from warmstart.evidence.runners.parse import ParsedOutput, parse_test_output
+
+_MAX_NAMES = 500_000  # bounds the memory that endless output can take
 
 Verb = Literal["setup", "start", "test"]
 
@@ -69,7 +72,8 @@ def run_tests(
         reported = results_in_reports(reports.written(read_blocks(log)))
         if reported is not None and output.counts is None:
             output = _completed_by_reports(output, reported)
-        names = _test_names([*results_in_output(read_blocks(log)), *(reported or ())], output)
+        named = islice(results_in_output(read_blocks(log)), _MAX_NAMES)
+        names = _test_names([*named, *(reported or ())], output)
     failing = tuple(map(log_line, output.failing))
     error = output.error or ("it stops among the tests" if ends_in_progress(log) else "")
     result = RunResult(process.exit_code, output.counts, failing, log_line(error))

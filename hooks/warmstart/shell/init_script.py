@@ -138,7 +138,7 @@ def analyse_init_script(script: str) -> CommandAnalysis:
     )
 
 
-def test_verb_takes_arguments(script: str) -> bool:
+def passes_on_test_arguments(script: str) -> bool:
     """Return whether the `test` verb of an `init.sh` uses the arguments that follow it."""
     if script_shell(script) is None:
         return True
@@ -146,7 +146,7 @@ def test_verb_takes_arguments(script: str) -> bool:
     if (offset := _test_verb_offset(code)) is None:
         return bool(re.search(_MORE_ARGUMENTS, code))
     body = re.split(r"(?m)^\}|;;", code[offset:], maxsplit=1)[0]
-    call_drops_them = re.search(r"\brun_test\s*;;", code)
+    call_drops_them = re.search(r"\brun_test\s*(;|$)", code, re.MULTILINE)
     return bool(re.search(_ANY_ARGUMENT, body)) and not call_drops_them
 
 

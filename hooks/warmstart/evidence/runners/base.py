@@ -40,7 +40,8 @@ class OutputParser:
         self.failing: list[str] = []
         self.error = ""  # a line that shows a failure which the counts may leave out
         self.unfinished_runs = 0  # those that have printed a header and no summary yet
-        self.indent = 0  # of the line being read
+        self.line = ""  # as much of the line being read as its pattern matched
+        self.indent = 0  # of that line
         self.position = 0  # of this parser's latest line, among the lines that any parser read
 
     @property

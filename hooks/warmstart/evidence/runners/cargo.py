@@ -12,7 +12,7 @@ class CargoTest(OutputParser):
     def header(self) -> None:
         self.unfinished_runs += 1
 
-    @on_line(rf"{NUMBER} tests?, {NUMBER} benchmarks?$")  # --list
+    @on_line(rf"{NUMBER}+ tests?, {NUMBER} benchmarks?$")  # --list
     @on_line(r"Executable unittests ")  # --no-run
     def no_tests(self) -> None:
         self.add_counts()

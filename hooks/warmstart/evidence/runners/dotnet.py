@@ -23,6 +23,8 @@ class DotnetTest(OutputParser):
     @on_line(r"Test run summary: ")
     def list_begins(self) -> None:
         self._in_list = True
+        if "Aborted" in self.line:
+            self.error = self.line
 
     @on_line(rf"(Passed|succeeded|[Ff]ailed|[Ss]kipped): ({NUMBER})$")
     def count(self, label: str, number: str) -> None:

@@ -25,7 +25,7 @@ class NoTestsYet(OutputParser):
 
     @on_line(r"(?:init\.sh: )?no tests yet\b")
     @on_line(
-        r"g?make: (?:Nothing to be done for .(?:tests?|check).|.(?:tests?|check). is up to date)"
+        r"make: (?:Nothing to be done for .(?:tests?|check).|.(?:tests?|check). is up to date)"
     )
     @on_line(r"No tests were found!!!$")  # CTest
     def no_tests(self) -> None:
@@ -68,7 +68,7 @@ def parse_test_output(blocks: Iterable[str]) -> ParsedOutput:
     )
     for position, line in enumerate(filter(None, lines), 1):
         parser, handler, groups = routes[line.lastindex]
-        parser.indent, parser.position = len(line[1]), position
+        parser.line, parser.indent, parser.position = line[0].strip(), len(line[1]), position
         handler(parser, *line.groups("")[groups])
     for parser in parsers:
         parser.finish()

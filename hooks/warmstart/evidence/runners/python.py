@@ -19,7 +19,7 @@ class Pytest(OutputParser):
     def header(self) -> None:
         self.unfinished_runs += 1
 
-    @on_line(r"=* ?(?:no|[0-9/]+) tests? collected(?: \(.*\))?(, .*)? in [0-9.]+s")
+    @on_line(r"=*+ ?(?:no|[0-9/]{1,25}+) tests? collected(?: \(.*\))?(, .*)? in [0-9.]+s")
     @on_line(rf"==* {TOTALS}")
     @on_line(TOTALS + r"(?: \([0-9:]+\))?$")
     def totals(self, text: str) -> None:

@@ -36,12 +36,12 @@ class Minitest(OutputParser):
     def header(self) -> None:
         self.unfinished_runs += 1
 
-    @on_line(rf"({NUMBER}) (?:runs|tests), {NUMBER} assertions, ({NUMBER} failures, .*)")
+    @on_line(rf"({NUMBER}+) (?:runs|tests), {NUMBER} assertions, ({NUMBER} failures, .*)")
     def totals(self, runs: str, rest: str) -> None:
         failed = sum_before(rest, "failures", "errors")
         skipped = sum_before(rest, "skips", "pendings", "omissions")
         self.add_counts(int(runs) - failed - skipped, failed, skipped)
 
-    @on_line(r"(?:[0-9]+\) )?(?:Failure|Error):\n(.+?#test_.*?)(?: \[.*\])?:$")
+    @on_line(r"(?:[0-9]{1,6}+\) )?(?:Failure|Error):\n(.+?#test_.*?)(?: \[.*\])?:$")
     def failure(self, name: str) -> None:
         self.add_failure(name)

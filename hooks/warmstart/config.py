@@ -18,8 +18,9 @@ Field = Literal[
 ]  # fmt: skip
 Rule = Literal[
     "missing-field", "placeholder", "conflict-marker", "secret", "hidden-text", "over-budget",
-    "decision-incomplete", "decision-removed", "bootstrap-broken", "not-updated",
-    "behind", "stale-path", "stale-command", "closes-nothing", "no-tests", "not-wired",
+    "decision-incomplete", "decision-removed", "decision-broken", "decision-duplicate",
+    "bootstrap-broken", "not-updated", "behind", "stale-path", "stale-command", "closes-nothing",
+    "no-tests", "not-wired",
 ]  # fmt: skip
 
 FIELDS: tuple[Field, ...] = get_args(Field)

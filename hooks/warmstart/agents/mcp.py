@@ -90,11 +90,16 @@ def decide(
     rejected: Annotated[Texts, Field(description="Alternatives that were turned down")] = (),
     applies_to: Annotated[Texts, Field(description="Globs of the paths that it governs")] = (),
     supersedes: Annotated[Texts, Field(description="Decisions replaced, by id or title")] = (),
+    forbids: Annotated[Texts, Field(description="Literal text never to add to those files")] = (),
+    keeps: Annotated[Texts, Field(description="Literal text never to remove from them")] = (),
+    frozen: Annotated[bool, Field(description="Allow no change to them")] = False,
 ) -> str:
-    """Record a decision that a later session might undo for want of the reason."""
+    """Record a decision that a later session might undo for want of the reason, or amend one."""
     decision = Decision("", title, why, tuple(rejected), tuple(applies_to), tuple(supersedes))
-    decided = record_decision(Repo.find(), decision)
-    outcome = f"{'Recorded' if decided.changed else 'Already recorded'} in {decided.path}"
+    checked = decision._replace(forbids=tuple(forbids), keeps=tuple(keeps), frozen=frozen)
+    decided = record_decision(Repo.find(), checked)
+    verb = "Amended" if decided.amended else "Recorded"
+    outcome = f"{verb if decided.changed else 'Already recorded'} in {decided.path}"
     outcome += f" (decision://{decided.id}){_missing_fields_note(decided.missing)}"
     return "\n".join((outcome, *decided.notes))
 

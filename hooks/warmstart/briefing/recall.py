@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -213,17 +214,20 @@ def _decision_documents(
     """Return the ledger's decisions, and then those that only history has."""
     located = ledger.decisions()[::-1]
     seen = {(decision.id, decision.title) for decision, _ in located}
-    documents = [_decision_document(decision, path) for decision, path in located]
+    files = {path for _, path in located}
+    lines = {path: split_lines(ledger.logbook.text(path) or "") for path in files}
+    documents = [_decision_document(decision, path, lines[path]) for decision, path in located]
     for stored, handoff in parsed:
         for decision in handoff.decisions:
             if (decision.id, decision.title) not in seen:
                 marked = decision._replace(superseded=ledger.is_superseded(decision))
-                document = _decision_document(marked, _source(stored))
+                document = _decision_document(marked, _source(stored), split_lines(stored.text))
                 documents.append(document._replace(standing=standings.get(stored.id, "present")))
     return documents
 
 
-def _decision_document(decision: Decision, path: str) -> SearchDocument:
+def _decision_document(decision: Decision, path: str, lines: Sequence[str]) -> SearchDocument:
+    """Return a decision's fields, then the lines of its entry that say something else."""
     details = [
         ("Why", decision.why),
         *(("Rejected", option) for option in decision.rejected),
@@ -232,8 +236,15 @@ def _decision_document(decision: Decision, path: str) -> SearchDocument:
     ]
     passages = [decision.title, *(f"{label}: {text}" for label, text in details if text)]
     passages += constraints(decision._replace(rejected=()))
+    known = _words(" ".join(("Id Amendment yes", decision.id, *passages)))
+    entry = (line.strip("#-* ") for line in lines[decision.line - 1 : decision.end])
+    passages += [line for line in entry if not _words(line) <= known]
     name, source = display_line(decision.id), display_line(path)
     return SearchDocument("decision", name, source, [*map(display_line, passages)], decision)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W\d]+", text.casefold()))
 
 
 def _handoff_document(stored: StoredHandoff, handoff: Handoff) -> SearchDocument:

@@ -175,7 +175,9 @@ def _decision_lines(entries: list[dict[str, Any]]) -> Iterator[str]:
         notes = f"line {entry['line']}"
         if entry["superseded"]:
             notes += ", superseded"
+        if entry["frozen"]:
+            notes += ", frozen"
         yield f"{entry['id']}: {one_line(entry['title'])} ({notes})"
         yield f"  why: {one_line(entry['why'], 200) or 'not given'}"
-        for key in ("rejected", "applies_to", "supersedes"):
+        for key in ("rejected", "applies_to", "forbids", "keeps", "supersedes"):
             yield from (f"  {key.replace('_', ' ')}: {one_line(text, 200)}" for text in entry[key])

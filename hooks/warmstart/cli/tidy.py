@@ -13,7 +13,7 @@ from typing import NamedTuple
 from warmstart.briefing.agenda import FOLDED_KEY, Agenda, agenda_of, steps_digest
 from warmstart.briefing.state import WorkState
 from warmstart.cli.output import add_format_option, print_json, print_text
-from warmstart.editing.decide import log_files_with_decisions
+from warmstart.editing.decision_files import DecisionFiles
 from warmstart.editing.editor import (
     HandoffEditor,
     locked_logbook,
@@ -28,7 +28,7 @@ from warmstart.git.history import read_log, uncommitted_changes
 from warmstart.git.repo import Repo
 from warmstart.logbook.branch import Branch, base_branch_state, current_branch_state, sort_handoffs
 from warmstart.logbook.ending import NO_OBJECTIVE
-from warmstart.logbook.ledger import Ledger, as_open_item, filled_items
+from warmstart.logbook.ledger import Ledger, LocatedDecision, as_open_item, filled_items
 from warmstart.logbook.store import (
     ARCHIVE_PREAMBLE,
     Logbook,
@@ -37,7 +37,7 @@ from warmstart.logbook.store import (
     handoff_id,
     writable_archive_path,
 )
-from warmstart.markdown.model import Decision, Item
+from warmstart.markdown.model import Item
 from warmstart.text.terminal import plural
 from warmstart.tokens.count import TokenCounter, exceeds_tokens
 
@@ -59,7 +59,7 @@ class TidyPlan:
         # A handoff that is not being folded must not close an item permanently.
         self._ledger = Ledger(logbook, without=unfolded)
         paths = logbook.config.paths
-        self._files = log_files_with_decisions(logbook, self._new_decisions())
+        self._files = self._folded_log()
         text = self._files.get(paths.progress) or read_for_edit(logbook, paths.progress)
         self._progress = HandoffEditor(logbook, paths.progress, text)
         self._moved = HandoffEditor(logbook, paths.progress, f"# Moved out of {paths.progress}\n")
@@ -92,20 +92,14 @@ class TidyPlan:
         }
         return {**changed, **dict.fromkeys(self._landed)}
 
-    def _new_decisions(self) -> list[Decision]:
-        """Return the decisions of the landed handoffs that the decision log lacks."""
-        logbook = self._logbook
-        logged = {
-            _identity(decision)
-            for path in logbook.decision_paths()
-            for decision in logbook.decisions(path)
-        }
-        found = {
-            _identity(decision): decision
-            for path in self._landed
-            for decision in logbook.decisions(path)
-        }
-        return [decision for key, decision in found.items() if key not in logged]
+    def _folded_log(self) -> dict[str, str]:
+        """Return the log's changed files, with the landed decisions and what they supersede."""
+        logbook, log = self._logbook, DecisionFiles(self._logbook)
+        log.fold(
+            [LocatedDecision(d, path) for path in self._landed for d in logbook.decisions(path)]
+        )
+        log.mark_superseded(self._ledger)
+        return log.edited
 
     def _archived_text(self, path: str) -> str:
         """Return a handoff as the archive keeps it: without open items and obsolete `Closes`."""
@@ -202,11 +196,6 @@ class TidyPlan:
         added = (format_archive_entry(*pair).replace("\n", newline) for pair in entries)
         new = [entry for entry in added if entry not in text]
         return {path: text + "".join(new)} if new else {}
-
-
-def _identity(decision: Decision) -> tuple[str, str, str]:
-    """Return what makes two decisions the same. That includes the id, since others may cite it."""
-    return decision.id, decision.title, decision.why
 
 
 class TidyResult(NamedTuple):

@@ -1,197 +1,251 @@
-"""Record a decision in a handoff, a log or an ADR folder."""
+"""Record or amend a decision in a handoff, a log or an ADR folder."""
 
 import difflib
-import posixpath
-import re
 import shlex
 from collections.abc import Iterator, Sequence
-from functools import reduce
-from pathlib import Path
 from typing import NamedTuple
 
+from warmstart.editing.decision_files import DecisionFiles
 from warmstart.editing.editor import (
     clean_text,
     locked_logbook,
     new_id,
     open_editor,
-    read_for_edit,
     require_text,
     resolve_logbook_file,
     save_logbook_file,
 )
 from warmstart.editing.handoff import fill_empty_fields, save_handoff
+from warmstart.editing.scope import ProjectFiles
 from warmstart.errors import WarmstartError
 from warmstart.git.repo import Repo
-from warmstart.logbook.branch import branch_slug, current_branch_state
-from warmstart.logbook.ledger import Ledger
+from warmstart.logbook.branch import Branch, current_branch_state
+from warmstart.logbook.ledger import Ledger, LocatedDecision, is_named, item_key, long_id
 from warmstart.logbook.store import Logbook
 from warmstart.markdown.model import Decision
 from warmstart.markdown.vocabulary import is_filler
-from warmstart.markdown.write_decisions import (
-    add_decision,
-    add_decisions,
-    add_numbered_decision,
-    new_adr,
-    replace_decision,
-)
 from warmstart.rules.decisions import has_reason
-from warmstart.text.sanitize import redaction_notes
+from warmstart.text.sanitize import display_line, for_storage, redaction_notes
 from warmstart.text.terminal import one_line
-
-_NUMBERED_FILE = r"(?P<prefix>[A-Za-z]*-?)(?P<number>\d{1,5})[-_](?!\d\d-)"
 
 
 class DecideResult(NamedTuple):
-    """Hold where a decision was recorded. `missing` and `notes` describe that handoff."""
+    """Hold where a decision was recorded, the fields that this handoff lacks, and notes."""
 
     path: str
     id: str
     changed: bool
     missing: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    amended: bool = False
 
 
-def record_decision(repo: Repo, decision: Decision, file: str = "") -> DecideResult:
+def record_decision(repo: Repo, given: Decision, file: str = "") -> DecideResult:
     """Record a decision in the branch's handoff, or on a base branch in the decision log.
 
-    Its id may be empty. An entry of the same title that gives no reason is completed.
+    Its id may be empty. If a live decision has the same title, that one is amended.
     """
     with locked_logbook(repo) as logbook:
-        result = _record(logbook, _validated(logbook, decision), file)
-    return result._replace(notes=(*redaction_notes(decision._asdict()), *result.notes))
+        ledger, project = Ledger(logbook), ProjectFiles(logbook)
+        new = _sanitized(given)
+        if not new.id:  # with an id it restores an entry, whose paths and references are exact
+            new = new._replace(
+                applies_to=tuple(map(project.from_top, new.applies_to)),
+                supersedes=tuple(_find_decision_id(ledger, query) for query in new.supersedes),
+            )
+        destination = _Destination(logbook, current_branch_state(logbook), file)
+        old = _entry_to_amend(ledger, destination, new)
+        decision = _validated(_amended(old.decision, new) if old else new)
+        result = destination.amend(old, decision) if old else destination.add(decision)
+        if decision.supersedes:
+            destination.mark_superseded()
+        others = [
+            other
+            for other, _ in Ledger(logbook).decisions()
+            if not other.superseded and other.name != (result.id, decision.title)
+        ]
+        replaced = _replaced_notes(old.decision, decision) if old else ()
+        notes = (
+            *redaction_notes(given._asdict()),
+            *replaced,
+            *project.notes(decision, others),
+            *result.notes,
+        )
+        return result._replace(notes=notes, amended=bool(old) and result.changed)
 
 
-def _record(logbook: Logbook, decision: Decision, file: str) -> DecideResult:
-    branch, log = current_branch_state(logbook), logbook.config.paths.decisions
-    path = resolve_logbook_file(logbook, file, "handoff", "decisions") if file else None
-    path = path or (log if branch.is_base else branch.own)
-    if path and (result := _update_existing(logbook, path, decision)):
-        return result
-    has_generated_id, decision = not decision.id, decision._replace(id=decision.id or new_id())
-    if path and (path == log or logbook.kind(path) == "decisions"):
-        return _add_to_log(logbook, decision, has_generated_id)
-    editor = open_editor(logbook, branch, path)
-    editor.add_decision(decision)
-    fill_empty_fields(editor, logbook)
-    saved = save_handoff(logbook, editor)
-    return DecideResult(saved.path, decision.id, True, saved.missing, saved.notes)
+class _Destination:
+    """Write to the one place that a decision may go: the log, or a handoff that may be new."""
+
+    def __init__(self, logbook: Logbook, branch: Branch, file: str) -> None:
+        self._logbook, self._branch, log = logbook, branch, logbook.config.paths.decisions
+        named = resolve_logbook_file(logbook, file, "handoff", "decisions") if file else None
+        self._path = named or (log if branch.is_base else branch.own)
+        self._is_log = self._path == log or logbook.kind(self._path or "") == "decisions"
+
+    def entries(self) -> list[LocatedDecision]:
+        """Return the entries that it has now."""
+        return self._files().entries() if self._path else []
+
+    def add(self, decision: Decision) -> DecideResult:
+        """Add an entry. A log that numbers its entries gives a number to one without an id."""
+        entry = decision._replace(id=decision.id or new_id())
+        if self._is_log:
+            files = self._files()
+            before = {located.decision.id for located in files.entries()}
+            files.add_to_log([entry], renumber=not decision.id)
+            added = {located.decision.id for located in files.entries()} - before
+            self._save(files)
+            return DecideResult(next(iter(files.edited)), min(added, default=entry.id), True)
+        editor = open_editor(self._logbook, self._branch, self._path)
+        editor.add_decision(entry)
+        fill_empty_fields(editor, self._logbook)
+        saved = save_handoff(self._logbook, editor)
+        self._path = saved.path
+        return DecideResult(saved.path, entry.id, True, saved.missing, saved.notes)
+
+    def amend(self, old: LocatedDecision, new: Decision) -> DecideResult:
+        """Change an entry in place. One in another file is outranked by a copy here instead."""
+        if new == old.decision:
+            return DecideResult(old.path, new.id, changed=False)
+        if old not in self.entries():
+            new = new._replace(amendment=new.amendment + 1)
+        copies = [entry for entry in self.entries() if entry.decision.name == new.name]
+        if not copies:
+            return self.add(new)
+        files, entry = self._files(), old if old in copies else copies[-1]
+        files.replace(entry, new)
+        self._save(files)
+        return DecideResult(entry.path, new.id, changed=True)
+
+    def mark_superseded(self) -> None:
+        """Mark its entries that have been superseded. `tidy` marks those of other files."""
+        files = self._files()
+        files.mark_superseded(Ledger(self._logbook))
+        self._save(files)
+
+    def _files(self) -> DecisionFiles:
+        return DecisionFiles(self._logbook, "" if self._is_log else self._path or "")
+
+    def _save(self, files: DecisionFiles) -> None:
+        for path, text in files.edited.items():
+            save_logbook_file(self._logbook, path, text)
 
 
-def _validated(logbook: Logbook, given: Decision) -> Decision:
-    """Sanitise a decision, resolve its `supersedes`, and require a title and a reason."""
-    decision = Decision(
-        id=one_line(clean_text(given.id)),
-        title=" ".join(clean_text(given.title).split()),
-        why=require_text(given.why, "why"),
-        rejected=tuple(require_text(text, "rejected") for text in given.rejected),
-        applies_to=tuple(one_line(require_text(text, "applies-to")) for text in given.applies_to),
-        supersedes=tuple(
-            given.supersedes
-            if given.id
-            else (_find_decision_id(logbook, query) for query in given.supersedes)
-        ),
-    )
-    if not decision.title or is_filler(decision.title):
+def _sanitized(given: Decision) -> Decision:
+    """Return a decision that is safe to store. Raise an error for an empty or unusable text."""
+    title = " ".join(clean_text(given.title).split())
+    if not title or is_filler(title):
         raise WarmstartError("the decision has no title", "say in a few words what was decided")
+    return Decision(
+        id=one_line(clean_text(given.id)),
+        title=title,
+        why=given.why and require_text(given.why, "why"),
+        rejected=tuple(require_text(text, "rejected") for text in given.rejected),
+        applies_to=tuple(map(_pattern, given.applies_to)),
+        supersedes=tuple(given.supersedes),
+        forbids=_literals(given.forbids, "--forbids"),
+        keeps=_literals(given.keeps, "--keeps"),
+        frozen=given.frozen,
+    )
+
+
+def _pattern(text: str) -> str:
+    is_folder = text.rstrip("/") in (".", "..")  # which would pass for a placeholder
+    return text if is_folder else one_line(require_text(text, "applies-to"))
+
+
+def _literals(texts: Sequence[str], flag: str) -> tuple[str, ...]:
+    """Return the texts of a check exactly as given, since a changed one would not match."""
+    for text in texts:
+        if not text.strip() or text.splitlines() != [text]:
+            raise WarmstartError(f"{flag} needs one line of text", f"give each line its own {flag}")
+        if for_storage(text) != text:
+            raise WarmstartError(
+                f"{flag} holds a credential or invisible characters, which a logbook may not",
+                "give a shorter text, such as the name of the setting",
+            )
+    return tuple(dict.fromkeys(texts))
+
+
+def _validated(decision: Decision) -> Decision:
     if not has_reason(decision):
         raise WarmstartError("the decision has no reason", "say after --why what led to it")
+    if decision.has_checks and not decision.applies_to:
+        raise WarmstartError(
+            "--forbids, --keeps and --frozen check only the files under --applies-to",
+            "add --applies-to with their paths, or --applies-to '**' for every file",
+        )
     return decision
 
 
-def _find_decision_id(logbook: Logbook, query: str) -> str:
-    """Return the id of the one decision whose id, id suffix or title is `query`."""
-    titles = {entry.decision.id: entry.decision.title for entry in Ledger(logbook).decisions()}
-    wanted = query.strip().casefold()
-    found = [id for id in titles if id.casefold() == wanted] or [
-        id for id, title in titles.items()
-        if title.casefold() == wanted or id.casefold().endswith(f"-{wanted}")
-    ]  # fmt: skip
+def _find_decision_id(ledger: Ledger, query: str) -> str:
+    """Return the id of the one decision that `query` names, or its long id if others share it."""
+    decisions = {decision.name: decision for decision, _ in ledger.decisions()}.values()
+    by_id = {long_id(d) if ledger.shares_id(d) else d.id: d for d in decisions}
+    found = [id for id in by_id if id.casefold() == query.strip().casefold()]
+    named = [id for id, decision in by_id.items() if is_named(decision, query)]
+    found = found or [id for id in named if not by_id[id].superseded] or named
     if len(found) == 1:
         return found[0]
-    nearest = found or difflib.get_close_matches(query, titles, cutoff=0)
-    choices = (f"--supersedes {shlex.quote(id)}  # {one_line(titles[id], 60)}" for id in nearest)
+    choices = (
+        f"--supersedes {shlex.quote(id)}  # {one_line(by_id[id].title, 60)}"
+        for id in found or difflib.get_close_matches(query, by_id, cutoff=0)
+    )
     raise WarmstartError(
         f"--supersedes fits {'several' if found else 'no'} decisions: {one_line(query, 80)}",
         "\n       ".join(("name one by its id, which `warmstart recall WORDS` shows", *choices)),
     )
 
 
-def _update_existing(logbook: Logbook, path: str, new: Decision) -> DecideResult | None:
-    """Complete a matching entry that lacks its reason, or report an identical one as unchanged.
-
-    Return None if the decision is new to the file.
-    """
-    for old in logbook.decisions(path):
-        if new.id != old.id and (new.id or new.title != old.title):
-            continue
-        if new == old._replace(id=new.id, line=0, end=0):
-            return DecideResult(path, old.id, changed=False)
-        if not has_reason(old):
-            keys = ("why", "rejected", "applies_to", "supersedes")
-            completed = old._replace(
-                **{key: getattr(new, key) or getattr(old, key) for key in keys}
-            )
-            text = replace_decision(read_for_edit(logbook, path), old, completed)
-            return DecideResult(path, old.id, save_logbook_file(logbook, path, text))
-        if new.id:
-            raise WarmstartError(f"{path} already has a decision {new.id}", "leave out --id")
+def _entry_to_amend(
+    ledger: Ledger, destination: _Destination, new: Decision
+) -> LocatedDecision | None:
+    """Return the entry with the id of `new`, or else a live one with its title that it keeps."""
+    same_title = [
+        entry
+        for entry in ledger.decisions()
+        if item_key(entry.decision.title) == item_key(new.title) and not entry.decision.superseded
+    ]
+    if not new.id:
+        kept = (
+            entry
+            for entry in reversed(same_title)
+            if not any(is_named(entry.decision, name) for name in new.supersedes)
+        )
+        return next(kept, None)
+    here = [entry for entry in destination.entries() if entry.decision.id == new.id]
+    for entry in (*(entry for entry in here if not has_reason(entry.decision)), *same_title, *here):
+        if entry.decision.id == new.id:
+            if (
+                entry in same_title
+                or entry.decision.title == new.title
+                or not has_reason(entry.decision)
+            ):
+                return entry
+            raise WarmstartError(f"{entry.path} already has a decision {new.id}", "leave out --id")
     return None
 
 
-def _add_to_log(logbook: Logbook, decision: Decision, has_generated_id: bool) -> DecideResult:
-    """Add a decision to the log. A log that numbers its entries may give it another id."""
-    ((path, text),) = log_files_with_decisions(
-        logbook, [decision], renumber=has_generated_id
-    ).items()
-    before = {entry.id for entry in logbook.decisions(path)}
-    save_logbook_file(logbook, path, text)
-    added = [entry.id for entry in logbook.decisions(path) if entry.id not in before]
-    return DecideResult(path, added[0] if added else decision.id, changed=True)
+def _amended(old: Decision, new: Decision) -> Decision:
+    """Return `old` with the reason and the paths of `new`, if given, and its other items added."""
+
+    def joined(before: Sequence[str], after: Sequence[str]) -> tuple[str, ...]:
+        return (*before, *(text for text in after if text not in before))
+
+    return old._replace(
+        why=new.why or old.why,
+        applies_to=new.applies_to or old.applies_to,
+        rejected=joined(old.rejected, new.rejected),
+        supersedes=joined(old.supersedes, new.supersedes),
+        forbids=joined(old.forbids, new.forbids),
+        keeps=joined(old.keeps, new.keeps),
+        frozen=old.frozen or new.frozen,
+    )
 
 
-def log_files_with_decisions(
-    logbook: Logbook, decisions: Sequence[Decision], renumber: bool = False
-) -> dict[str, str]:
-    """Return the new text of each file that adding `decisions` to the log changes or creates.
-
-    With `renumber`, a log that numbers its entries gives them its next numbers as ids. Use it only
-    for ids that nothing cites yet.
-    """
-    log = logbook.config.paths.decisions
-    if _is_folder(logbook.repo.top / log):
-        return dict(_new_adr_files(logbook, decisions, renumber))
-    if not decisions:
-        return {}
-    text, names = read_for_edit(logbook, log), logbook.config.field_names
-    if log != logbook.config.paths.progress:
-        if renumber:
-            return {log: reduce(add_numbered_decision, decisions, text)}
-        return {log: add_decisions(text, decisions)}
-    for decision in decisions:
-        text = add_decision(text, decision, in_handoff=True, field_names=names)
-    return {log: text}
-
-
-def _is_folder(log: Path) -> bool:
-    """Return whether the log is a folder of ADRs.
-
-    Git keeps no empty folder, so a missing path counts as one if it has no file extension.
-    """
-    return log.is_dir() or not (log.exists() or log.suffix)
-
-
-def _new_adr_files(
-    logbook: Logbook, decisions: Sequence[Decision], renumber: bool
-) -> Iterator[tuple[str, str]]:
-    """Yield the path and text of an ADR for each decision, numbered and laid out like the last."""
-    paths = logbook.decision_paths()
-    example = logbook.text(paths[-1]) if paths else None
-    matches = (re.match(_NUMBERED_FILE, posixpath.basename(path)) for path in paths)
-    last = max(filter(None, matches), key=lambda found: int(found["number"]), default=None)
-    for offset, decision in enumerate(decisions, start=1):
-        name, number = new_id(branch_slug(decision.title)), 0
-        if last:
-            number, width = int(last["number"]) + offset, len(last["number"])
-            name = f"{last['prefix']}{number:0{width}}-{branch_slug(decision.title)}"
-        text = new_adr(decision, example, number if renumber else 0)
-        yield f"{logbook.config.paths.decisions}/{name}.md", text
+def _replaced_notes(old: Decision, new: Decision) -> Iterator[str]:
+    if has_reason(old) and old.why != new.why:
+        yield f"Replaced the reason: {display_line(old.why)}"
+    if dropped := [pattern for pattern in old.applies_to if pattern not in new.applies_to]:
+        yield f"No longer applies to: {display_line(', '.join(dropped))}"

@@ -7,10 +7,18 @@ import re
 from collections.abc import Collection
 from functools import cached_property
 from itertools import compress
+from operator import attrgetter
 from typing import NamedTuple
 
+from warmstart.git.snapshots import Commit
 from warmstart.logbook.branch import sort_handoffs
-from warmstart.logbook.store import ArchiveEntry, Logbook, archive_entries, handoff_id
+from warmstart.logbook.store import (
+    ArchiveEntry,
+    Logbook,
+    archive_entries,
+    decisions_from_json,
+    handoff_id,
+)
 from warmstart.markdown.model import Decision, Handoff, Item
 from warmstart.markdown.vocabulary import is_filler
 
@@ -100,26 +108,48 @@ class Ledger:
 
     def is_superseded(self, decision: Decision) -> bool:
         """Return whether a decision is marked as superseded, or one in the logbook replaces it."""
-        return decision.superseded or decision.id.casefold() in self._superseded_ids
+        return decision.superseded or self.successor(decision) is not None
+
+    def successor(self, decision: Decision) -> Decision | None:
+        """Return the decision that replaces this one. An id that several share names none."""
+        if self.shares_id(decision):
+            return self._successors.get(long_id(decision))
+        by_id = self._successors.get(decision.id.casefold())
+        return by_id or (self._successors.get(long_id(decision)) if self._successors else None)
+
+    def shares_id(self, decision: Decision) -> bool:
+        """Return whether decisions with different titles have this one's id."""
+        return len(self._titles_by_id.get(decision.id.casefold(), ())) > 1
 
     @cached_property
     def _unique_decisions(self) -> list[LocatedDecision]:
-        """Return the decisions as written, oldest first. Of several copies, the last counts."""
+        """Return the latest amendment of each decision, oldest first. The last copy counts."""
         logs = [path for path in self.logbook.decision_paths() if path not in self.handoffs]
         unique = {
-            (decision.id, decision.title, decision.why): LocatedDecision(decision, path)
+            identity(decision): LocatedDecision(decision, path)
             for path in (*logs, *self.handoffs)
             for decision in self.logbook.decisions(path)
-        }
-        return list(unique.values())
+        }.values()
+        in_order = sorted((entry.decision for entry in unique), key=attrgetter("amendment"))
+        latest = {decision.name: decision.amendment for decision in in_order}
+        return [
+            entry for entry in unique if entry.decision.amendment == latest[entry.decision.name]
+        ]
 
     @cached_property
-    def _superseded_ids(self) -> set[str]:
+    def _successors(self) -> dict[str, Decision]:
         return {
-            old_id.casefold()
+            old_id.casefold(): decision
             for decision, _ in self._unique_decisions
             for old_id in decision.supersedes
         }
+
+    @cached_property
+    def _titles_by_id(self) -> dict[str, set[str]]:
+        titles: dict[str, set[str]] = {}
+        for decision, _ in self._unique_decisions:
+            titles.setdefault(decision.id.casefold(), set()).add(decision.title)
+        return titles
 
     @cached_property
     def _raised_keys(self) -> set[tuple[str, str]]:
@@ -158,6 +188,45 @@ class Ledger:
         cache = self.logbook.repo.cache
         flags = cache.get_or_compute("unfinished", key, lambda: list(map(has_items, entries)))
         return list(compress(entries, flags))
+
+
+def scoped_decisions(logbook: Logbook) -> list[LocatedDecision]:
+    """Return the ledger's decisions that apply to paths.
+
+    In git, that costs one read of the cache for as long as the files stay the same.
+    """
+
+    def compute() -> list[LocatedDecision]:
+        return [entry for entry in Ledger(logbook).decisions() if entry.decision.applies_to]
+
+    snapshot, config = logbook.snapshot, logbook.config
+    if not isinstance(snapshot, Commit):
+        return compute()
+    files = (config.paths.progress, *logbook.handoff_paths(), *logbook.decision_paths())
+    key = repr((config.paths, config.field_names, [(path, snapshot.entry(path)) for path in files]))
+    stored = logbook.repo.cache.get_or_compute("scoped decisions", key, compute)
+    decisions = decisions_from_json([row for row, _ in stored])
+    return [
+        LocatedDecision(*pair) for pair in zip(decisions, (path for _, path in stored), strict=True)
+    ]
+
+
+def identity(decision: Decision) -> tuple[object, ...]:
+    """Return what the copies of an entry share. Two amendments that differ at all are no copies."""
+    if decision.amendment:
+        return decision._replace(superseded=False, line=0, end=0)
+    return decision.id, decision.title, decision.why
+
+
+def long_id(decision: Decision) -> str:
+    """Return the id followed by the words of the title, to tell apart entries with one id."""
+    return "-".join(re.findall(r"\w+", f"{decision.id} {decision.title}".casefold()))
+
+
+def is_named(decision: Decision, name: str) -> bool:
+    """Return whether `name` is a decision's id, the end of its id, its long id or its title."""
+    wanted, id = name.strip().casefold(), decision.id.casefold()
+    return wanted in (id, long_id(decision), decision.title.casefold()) or id.endswith(f"-{wanted}")
 
 
 def item_key(text: str) -> str:

@@ -165,7 +165,7 @@ class Logbook:
             stored = self.repo.cache.get_or_compute(
                 f"{file_format} {path}", text, lambda: _parse_file(path, file_format, text)
             )
-            return _decisions_from_json(stored)
+            return decisions_from_json(stored)
         return ()
 
 
@@ -287,7 +287,7 @@ def _handoff_from_json(stored: Any) -> Handoff:
     return Handoff(
         stored.title,
         tuple(map(_section_from_json, stored.sections)),
-        _decisions_from_json(stored.decisions),
+        decisions_from_json(stored.decisions),
         stored.metadata,
         tuple(stored.past_fields),
         tuple(Item(*item) for item in stored.excerpt),
@@ -299,7 +299,8 @@ def _section_from_json(row: list[Any]) -> Section:
     return section._replace(items=tuple(Item(*item) for item in section.items))
 
 
-def _decisions_from_json(rows: list[list[Any]]) -> tuple[Decision, ...]:
+def decisions_from_json(rows: list[list[Any]]) -> tuple[Decision, ...]:
+    """Return the decisions that the cache has stored as lists."""
     return tuple(
         Decision._make(tuple(value) if isinstance(value, list) else value for value in row)
         for row in rows

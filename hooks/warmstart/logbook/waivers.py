@@ -1,4 +1,4 @@
-"""Read waivers: the line `Handoff: none (reason)` in a commit message or a pull request's body."""
+"""Read `Handoff: none (reason)` and `Overrides: ID (reason)` in a commit message or a PR's body."""
 
 import re
 
@@ -6,6 +6,7 @@ _WAIVER = (
     r"(?im)^ {0,3}handoff:[ \t]*none\b"
     r"(?:[ \t]*\((.*)\)\.?|(?:[ \t]*[:–—]|[ \t]+-+|-+[ \t])(.*)|\.?)[ \t\r]*$"
 )
+_OVERRIDE = r"(?im)^ {0,3}overrides:[ \t]*+([^(\n]+)\((.*)\)\.?[ \t\r]*$"
 # Pull request templates show the waiver inside a comment or a code fence.
 _COMMENT_OR_FENCE = (
     r"(?ms)^ {0,3}<!--.*?(?:-->|\Z)|<!--(?:(?!<!--).)*?-->|^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)"
@@ -20,6 +21,16 @@ def waiver_reason(text: str) -> str | None:
         return None
     reasons = ("".join(groups).strip() for groups in re.findall(_WAIVER, without_examples(text)))
     return next((reason for reason in reasons if not _is_placeholder(reason)), None)
+
+
+def overrides(text: str) -> list[tuple[str, str]]:
+    """Return the name of each decision that `text` overrides, with the reason."""
+    return [
+        (name.strip("` \t"), reason.strip())
+        for names, reason in re.findall(_OVERRIDE, without_examples(text))
+        if not _is_placeholder(reason)
+        for name in names.split(",")
+    ]
 
 
 def explain_refused_waiver(text: str) -> tuple[str, str] | None:

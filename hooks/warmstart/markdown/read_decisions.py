@@ -5,6 +5,7 @@ title. Most of this module tells decisions from a log's categories, index and te
 """
 
 import re
+import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
@@ -60,6 +61,7 @@ class DecisionEntry(NamedTuple):
     decision: Decision
     node: Node
     is_certain: bool = True  # it has an id, a date or labels, and is not just any bullet or heading
+    rest: Sequence[Node] = ()  # the nodes after `node` that continue the entry
 
     @property
     def is_row(self) -> bool:
@@ -142,6 +144,31 @@ def column_keys(header: Block) -> list[str]:
     return [
         "id" if cell == "#" else decision_label_key(cell.partition("/")[0]) for cell in header.cells
     ]
+
+
+def entry_details(document: Document, entry: DecisionEntry) -> str:
+    """Return the Markdown of an entry that none of its decision's fields was read from."""
+    decision, node = entry.decision, entry.node
+    if entry.is_row:
+        header, *rows = node.block.children
+        cells = next(row.cells for row in rows if row.line == decision.line)
+        read = {*LABELS, "superseded_by"}
+        columns = zip(column_keys(header), header.cells, map(cell_text, cells), strict=True)
+        return "\n".join(
+            f"- {name}: {text}"
+            for key, name, text in columns
+            if key not in read and text not in ("", decision.title, decision.why)
+        )
+    keys = {decision_label_key(part.name) for part in (*node.children, *entry.rest)}
+    read = {*LABELS, "superseded_by", *[key for key in _REASON_KEYS if key in keys][:1]}
+    read_lines = {
+        number
+        for part in (*node.children, *entry.rest)
+        if decision_label_key(part.name) in read
+        for number in range(part.line, part.end + 1)
+    }
+    numbers = (n for n in range(node.head.end + 1, decision.end + 1) if n not in read_lines)
+    return textwrap.dedent("\n".join(document.source[n - 1] for n in numbers)).strip("\n")
 
 
 def _without_index_rows(entries: list[DecisionEntry]) -> list[DecisionEntry]:
@@ -345,7 +372,7 @@ def _listed_entry(document: Document, node: Node, rest: list[Node]) -> DecisionE
         [*labelled, decision_label_key(node.name)]
     )
     end = rest[-1].end if rest else node.end
-    return DecisionEntry(_build_decision(title, labelled, node.line, end), node, is_sure)
+    return DecisionEntry(_build_decision(title, labelled, node.line, end), node, is_sure, rest)
 
 
 def _split_sentence(raw: str) -> tuple[Title, str]:

@@ -5,6 +5,7 @@ text is written reads back as that text, apart from the whitespace around it.
 """
 
 import re
+import textwrap
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -29,6 +30,7 @@ from warmstart.markdown.read_decisions import (
     column_keys,
     decision_label_key,
     decision_log_entries,
+    entry_details,
     read_adr,
     read_decisions,
 )
@@ -74,11 +76,20 @@ class _EntryStyle(NamedTuple):
     columns: tuple[str, ...] = ()  # of a table
     is_dated: bool = False  # a date follows the id in the title
     date: str = ""  # for a new entry whose id has no date
+    successor: str = ""  # the id to name in an entry that is being marked as superseded
 
     def name(self, key: str) -> str:
         """Return the label for `key`: the file's own, or else the usual one in its language."""
         name = self.names.get(key) or preferred_wording(f"entry.{key}", self.language)
         return name.upper() if self.names and all(map(str.isupper, self.names.values())) else name
+
+
+class _Located(NamedTuple):
+    """Hold an entry, the other decisions of its file, and the reader that finds them."""
+
+    entry: DecisionEntry
+    others: list[Decision]
+    read: _Reader
 
 
 class _EntryNumber(NamedTuple):
@@ -152,16 +163,34 @@ def add_numbered_decision(text: str, decision: Decision) -> str:
 
 
 def replace_decision(
-    text: str, old: Decision, new: Decision, field_names: FieldNames = NO_FIELD_NAMES
+    text: str,
+    old: Decision,
+    new: Decision,
+    field_names: FieldNames = NO_FIELD_NAMES,
+    successor: str = "",
 ) -> str:
-    """Rewrite what differs between `old` and `new`, and keep the rest of the entry in `text`."""
-    new = _stripped(new)
-    for entries, read in _interpretations(text, old, field_names):
-        for entry in entries:
-            if entry.decision == old:
-                others = [other.decision for other in entries if other is not entry]
-                return _first_valid(_amendments(text, entry, new), read, others, [new])
-    raise WarmstartError(f"the decision {old.id} is no longer in the file", "run the command again")
+    """Rewrite what differs between `old` and `new`, and keep the rest of the entry in `text`.
+
+    If that marks it as superseded, `successor` is the id of the decision that replaces it.
+    """
+    new, (entry, others, read) = _stripped(new), _locate(text, old, field_names)
+    return _first_valid(_amendments(text, entry, new, successor), read, others, [new])
+
+
+def read_details(text: str, decision: Decision, field_names: FieldNames) -> str:
+    """Return the Markdown of an entry that its fields leave out: other labels, prose and code."""
+    return entry_details(parse_document(text), _locate(text, decision, field_names).entry)
+
+
+def add_details(text: str, decision: Decision, details: str, field_names: FieldNames) -> str:
+    """End an entry with `details`, unless it has them. Where they do not fit, make them a note."""
+    entry, others, read = _locate(text, decision, field_names)
+    document = parse_document(text)
+    written = " ".join(" ".join(document.source[decision.line - 1 : decision.end]).split())
+    if " ".join(details.split()) in written:
+        return text
+    attempts = (apply_edits(text, [edit]) for edit in _detail_edits(document, entry, details))
+    return _first_valid(attempts, read, others, [decision])
 
 
 def new_adr(decision: Decision, like: str | None, number: int = 0) -> str:
@@ -320,12 +349,12 @@ def _render_row(
     row: str, decision: Decision, style: _EntryStyle, escaping: Escaping, keys: _Keys = None
 ) -> str:
     """Fill in a table row. A text with no column goes under the title, with its label."""
-    title_column = next(
-        (key for key in ("title", "decision", "") if key in style.columns), style.columns[0]
-    )
+    title_column = _title_column(style)
     cells = {title_column: [escape_cell(escaping.line(decision.title))]}
     if keys is not None and "title" not in keys:
-        cells[title_column] = [read_cell(row, style.columns.index(title_column))]
+        title, *details = read_cell(row, style.columns.index(title_column)).split("<br>")
+        kept = (line for line in details if decision_label_key(line.partition(":")[0]) not in keys)
+        cells[title_column] = [title, *kept]
     for key, text in _texts_to_write(decision, style, keys):
         column, label = (
             (key, "") if key in style.columns else (title_column, f"{style.name(key)}: ")
@@ -334,6 +363,11 @@ def _render_row(
     for key, lines in cells.items():
         row = replace_cell(row, style.columns.index(key), lines)
     return row
+
+
+def _title_column(style: _EntryStyle) -> str:
+    keys = (key for key in ("title", "decision", "") if key in style.columns)
+    return next(keys, style.columns[0])
 
 
 def _texts_to_write(decision: Decision, style: _EntryStyle, keys: _Keys) -> list[tuple[str, str]]:
@@ -347,6 +381,7 @@ def _texts_to_write(decision: Decision, style: _EntryStyle, keys: _Keys) -> list
         ("id", decision.id),
         ("date", _entry_date(decision, style) if "date" in style.names else ""),
         ("status", status and preferred_wording(status, style.language)),
+        ("superseded_by", style.successor),
         ("context" if has_context_only else "why", decision.why),
         ("decision", decision.title if has_sections and "decision" in style.names else ""),
         *(("rejected", option) for option in decision.rejected),
@@ -505,6 +540,35 @@ def _style_for_empty_field(document: Document, location: FieldLocation, node: No
     return _EntryStyle(f"{indent}{bullet_marker(document)} ", language=language)
 
 
+def _detail_edits(document: Document, entry: DecisionEntry, details: str) -> Iterator[Edit]:
+    """Yield candidate edits that add `details` to an entry, the most faithful first."""
+    style, line, end = _detect_style(document, entry.node), entry.decision.line, entry.decision.end
+    style = style._replace(names={"other": "Notes"})
+    if not entry.is_row:
+        indent = " " * len(style.opener) if entry.node.kind == "bullet" else ""
+        gap = [] if details.startswith("- ") and not style.gap_between else [""]
+        yield insert_after(end, gap + textwrap.indent(details, indent).split("\n"))
+    for escaping in ESCAPINGS:
+        if entry.is_row:
+            row, column = document.source[line - 1], _title_column(style)
+            note = escape_cell(escaping.line(f"Notes: {details}"))
+            index = style.columns.index(column)
+            yield Edit(line, end, [replace_cell(row, index, [read_cell(row, index), note])])
+        else:
+            note = "\n".join(_render_labelled(style, "other", details, escaping))
+            yield insert_after(end, ["", *textwrap.indent(note, indent).split("\n")])
+
+
+def _locate(text: str, decision: Decision, names: FieldNames) -> _Located:
+    for entries, read in _interpretations(text, decision, names):
+        for entry in entries:
+            if entry.decision == decision:
+                others = [other.decision for other in entries if other is not entry]
+                return _Located(entry, others, read)
+    cause = f"the decision {decision.id} is no longer in the file"
+    raise WarmstartError(cause, "run the command again")
+
+
 def _interpretations(
     text: str, old: Decision, names: FieldNames
 ) -> Iterator[tuple[list[DecisionEntry], _Reader]]:
@@ -526,10 +590,13 @@ def _interpretations(
             yield [DecisionEntry(old, title)], read
 
 
-def _amendments(text: str, entry: DecisionEntry, new: Decision) -> Iterator[str]:
+def _amendments(text: str, entry: DecisionEntry, new: Decision, successor: str) -> Iterator[str]:
     """Yield candidate texts in which `entry` is changed to say `new`."""
     document, node, old = parse_document(text), entry.node, entry.decision
-    style, keys = _detect_style(document, node)._replace(prefix=""), _changed_keys(old, new)
+    style, keys = (
+        _detect_style(document, node)._replace(prefix="", is_dated=False, successor=successor),
+        _changed_keys(old, new),
+    )
     removals = [
         Edit(child.line, child.end)
         for child in node.children
@@ -542,7 +609,9 @@ def _amendments(text: str, entry: DecisionEntry, new: Decision) -> Iterator[str]
             continue
         title, *lines = _render_entry(new, style, escaping, keys)
         title_edits = [Edit(node.line, node.head.end, [title])] if "title" in keys else []
-        for position in (old.end, node.head.end):
+        # A reader looks for the status near the top.
+        places = (node.head.end, old.end) if "status" in keys else (old.end, node.head.end)
+        for position in places:
             yield apply_edits(text, [*title_edits, *removals, insert_after(position, lines)])
 
 
@@ -550,4 +619,4 @@ def _changed_keys(old: Decision, new: Decision) -> set[str]:
     keys = {key for key in ("id", *_CONTENT_FIELDS) if getattr(old, key) != getattr(new, key)}
     if "title" in keys:  # the id may have come from it
         keys.add("id")
-    return keys | {"status"} if "superseded" in keys else keys
+    return keys | {"status", "superseded_by"} if "superseded" in keys else keys

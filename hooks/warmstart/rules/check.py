@@ -10,7 +10,8 @@ from warmstart.git.snapshots import Commit, Index
 from warmstart.logbook.branch import Branch, current_branch_state
 from warmstart.logbook.drift import Drift, measure_drift
 from warmstart.logbook.store import Logbook
-from warmstart.rules.finding import Finding, Report, apply_severities
+from warmstart.rules.commit_decisions import CommitDecisions
+from warmstart.rules.finding import Finding, Report, apply_severities, rate
 from warmstart.text.terminal import plural
 
 _SHALLOW_NOTE = (
@@ -30,9 +31,12 @@ def check_logbook(logbook: Logbook) -> Report:
     """Check the staged changes if the snapshot is the index, and otherwise every logbook file."""
     branch = current_branch_state(logbook)
     if isinstance(logbook.snapshot, Index):
-        return Report(apply_severities(logbook, _check_commit(logbook, branch, logbook.snapshot)))
+        return _commit_report(logbook, branch, logbook.snapshot)
     notes = [_SHALLOW_NOTE] if logbook.repo.is_shallow else []
-    return Report(apply_severities(logbook, _check_checkout(logbook, branch)), notes)
+    changes = uncommitted_changes(logbook.repo)
+    findings = apply_severities(logbook, _check_checkout(logbook, branch, changes))
+    broken = CommitDecisions(logbook, branch, changes).check_broken()
+    return Report([*findings, *rate(logbook.config, broken)], notes)
 
 
 def check_behind(logbook: Logbook, branch: Branch, drift: Drift) -> Iterator[Finding]:
@@ -71,11 +75,25 @@ def _live_paths(logbook: Logbook, branch: Branch) -> list[str]:
     ]
 
 
-def _check_commit(logbook: Logbook, branch: Branch, index: Index) -> Iterator[Finding]:
-    """Check the staged changes, loading only the rules that they could break."""
+def _commit_report(logbook: Logbook, branch: Branch, index: Index) -> Report:
+    """Check the staged changes, and name the decisions on their files."""
     changes = _authored_changes(index)
+    decisions = CommitDecisions(logbook, branch, changes)
+    findings = list(_check_commit(logbook, branch, index, changes))
+    findings += decisions.check_renames(findings)
+    broken = rate(logbook.config, decisions.check_broken())
+    return Report([*apply_severities(logbook, findings), *broken], decisions.announce())
+
+
+def _check_commit(
+    logbook: Logbook, branch: Branch, index: Index, changes: Sequence[Change]
+) -> Iterator[Finding]:
+    """Check the staged changes, loading only the rules that they could break."""
     if files := changed_logbook_files(logbook, changes):
+        from warmstart.rules.decisions import check_duplicate_ids
+
         yield from _check_files(logbook, branch, files)
+        yield from check_duplicate_ids(logbook, files)
     if any(change.status in "DR" for change in changes):
         from warmstart.rules import stale_path
 
@@ -99,17 +117,21 @@ def _check_files(logbook: Logbook, branch: Branch, files: Sequence[str]) -> Iter
     yield from _check_decisions_kept(logbook, branch, files)
 
 
-def _check_checkout(logbook: Logbook, branch: Branch) -> Iterator[Finding]:
+def _check_checkout(
+    logbook: Logbook, branch: Branch, changes: Sequence[Change]
+) -> Iterator[Finding]:
     """Check the live and the changed files fully, and the text of the other logbook files."""
     from warmstart.rules.content import check_text
+    from warmstart.rules.decisions import check_duplicate_ids
 
-    changes, paths = uncommitted_changes(logbook.repo), logbook.config.paths
+    paths = logbook.config.paths
     if branch.own and not branch.is_base:
         logbook.require_readable(branch.own)
     files = list(
         dict.fromkeys([*_live_paths(logbook, branch), *changed_logbook_files(logbook, changes)])
     )
     yield from _check_files(logbook, branch, files)
+    yield from check_duplicate_ids(logbook, [*files, *logbook.handoff_paths()])
     for path in {*logbook.snapshot.list_files(paths.handoffs), paths.memory}.difference(files):
         if path and _is_logbook_text(logbook, path) and logbook.is_readable(path):
             yield from check_text(logbook, path)

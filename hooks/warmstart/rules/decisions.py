@@ -1,21 +1,25 @@
-"""Check that each decision has a reason and stays on record.
+"""Check that each decision has a reason and an id of its own, stays on record and keeps its files.
 
-The rules are `decision-incomplete` and `decision-removed`.
+The rules are `decision-incomplete`, `decision-duplicate`, `decision-removed` and `stale-path`.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 
 from warmstart.errors import SkippedFiles
-from warmstart.fixes import command_then_add, flag_args, shell_path
-from warmstart.git.history import read_log
+from warmstart.fixes import command_then_add, flag_args, shell_path, warmstart_command
+from warmstart.git.history import Change, read_log
 from warmstart.git.snapshots import Commit
+from warmstart.logbook.branch import Branch
+from warmstart.logbook.checks import governs
 from warmstart.logbook.drift import is_revert, normalize_item
-from warmstart.logbook.ledger import Ledger
+from warmstart.logbook.ledger import Ledger, LocatedDecision
 from warmstart.logbook.store import Logbook
 from warmstart.markdown.model import Decision
 from warmstart.markdown.vocabulary import is_filler, is_placeholder
 from warmstart.rules.finding import Finding
-from warmstart.text.sanitize import display_line
+from warmstart.text.globs import any_path_matches, path_matches
+from warmstart.text.sanitize import display_line, for_display
+from warmstart.text.terminal import abbreviate_list
 
 _UNKNOWN_REASON = "The reason was not recorded at the time"
 
@@ -34,6 +38,67 @@ def check_decision_reasons(logbook: Logbook, path: str) -> Iterator[Finding]:
 def has_reason(decision: Decision) -> bool:
     """Return whether the reason is more than "None" or a placeholder."""
     return bool(decision.why) and not is_filler(decision.why)
+
+
+def check_duplicate_ids(logbook: Logbook, paths: Sequence[str]) -> Iterator[Finding]:
+    """Yield a finding for each entry in `paths` that shares its id with another.
+
+    Of two entries that are both in `paths`, only the later is reported.
+    """
+    if not any(logbook.kind(path) in ("handoff", "decisions") for path in paths):
+        return
+    by_id: dict[str, list[LocatedDecision]] = {}
+    for entry in sorted(Ledger(logbook).decisions(), key=lambda entry: entry.path in paths):
+        if entry.decision.id and not entry.decision.superseded:
+            by_id.setdefault(entry.decision.id.casefold(), []).append(entry)
+    for first, *others in by_id.values():
+        for decision, path in (entry for entry in others if entry.path in paths):
+            message = (
+                f"{_describe(decision)} has the id {display_line(decision.id)}, and so has "
+                f"{_describe(first.decision)} at {first.path}:{first.decision.line}"
+            )
+            fix = "give this entry an id that no other has, and rename its file if that has the id"
+            if decision.title == first.decision.title:
+                fix = "keep one version: `decide` with this title and the reason that holds"
+            yield Finding("decision-duplicate", path, decision.line, message, fix)
+
+
+def check_renamed_scope(
+    logbook: Logbook, branch: Branch, path: str, decision: Decision, renames: Sequence[Change]
+) -> Iterator[Finding]:
+    """Yield a finding if `renames` take files out from under a live decision's patterns."""
+    lost = [r for r in renames if governs(decision, r.old_path) and not governs(decision, r.path)]
+    if decision.superseded or not lost:
+        return
+    files = logbook.repo.git_z("ls-files", "-z")
+    patterns = [
+        pattern
+        for pattern in decision.applies_to
+        if pattern.startswith("!")
+        or any_path_matches([pattern], files)
+        or not any_path_matches([pattern], [rename.old_path for rename in lost])
+    ]
+    gone = [pattern for pattern in decision.applies_to if pattern not in patterns]
+    for rename in lost:
+        if not path_matches(patterns, rename.path):
+            patterns.append(_renamed_pattern(gone, rename))
+    moves = abbreviate_list([f"{rename.old_path} to {rename.path}" for rename in lost], 2)
+    message = f"{_describe(decision)} no longer applies to what is renamed: {moves}"
+    amended = Decision(decision.id, decision.title, applies_to=tuple(patterns))
+    paths = logbook.config.paths
+    written = paths.decisions if branch.is_base else branch.own or paths.handoffs
+    command = warmstart_command(logbook.repo, "decide", *_decide_args(amended))
+    fix = f"{command} && git add {shell_path(logbook.repo, written)}"
+    yield Finding("stale-path", path, decision.line, message, fix)
+
+
+def _renamed_pattern(patterns: Sequence[str], rename: Change) -> str:
+    """Return one of `patterns` as it would be after a rename, or else the file's new path."""
+    old, new = rename.old_path.split("/"), rename.path.split("/")
+    while len(old) > 1 and len(new) > 1 and old[-1] == new[-1]:
+        del old[-1], new[-1]
+    moved = (pattern.replace("/".join(old), "/".join(new), 1) for pattern in patterns)
+    return next((pattern for pattern in moved if path_matches([pattern], rename.path)), rename.path)
 
 
 def check_removed_decisions(
@@ -103,14 +168,22 @@ def _restore_command(logbook: Logbook, before: str, path: str, decision: Decisio
 
 
 def _decide_command(logbook: Logbook, path: str, decision: Decision) -> str:
-    options = [("--why", decision.why), ("--id", decision.id), ("--file", path)]
+    return command_then_add(logbook.repo, path, "decide", *_decide_args(decision, path))
+
+
+def _decide_args(decision: Decision, file: str = "") -> list[str]:
+    """Return the arguments with which `decide` writes this decision."""
+    options = [("--why", decision.why), ("--id", decision.id), ("--file", file)]
     options += [("--rejected", text) for text in decision.rejected]
     options += [("--applies-to", text) for text in decision.applies_to]
     options += [("--supersedes", text) for text in decision.supersedes]
-    args = [arg for flag, text in options for arg in flag_args(flag, display_line(text))]
+    options = [(flag, display_line(text)) for flag, text in options if text]
+    options += [("--forbids", for_display(text)) for text in decision.forbids]
+    options += [("--keeps", for_display(text)) for text in decision.keeps]
+    args = [arg for flag, text in options for arg in flag_args(flag, text)]
+    args += ["--frozen"] if decision.frozen else []
     title = display_line(decision.title)
-    args = [*args, "--", title] if title.startswith("-") else [title, *args]
-    return command_then_add(logbook.repo, path, "decide", *args)
+    return [*args, "--", title] if title.startswith("-") else [title, *args]
 
 
 def _describe(decision: Decision) -> str:

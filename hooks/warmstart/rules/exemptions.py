@@ -39,7 +39,7 @@ def exemption_reason(pull: PullRequestChanges) -> str | None:
         return f"it is only {' and '.join(sorted(set(upkeep.values())))}"
     return (
         _waiver_reason(pull)
-        or _release_reason(pull)
+        or release_reason(pull)
         or _exempt_commits_reason(pull, code_paths)
         or _small_change_reason(pull, code_paths)
     )
@@ -63,7 +63,7 @@ def _refusal_note(place: str, quote: str, problem: str) -> str:
     return f'the waiver "{display_line(quote, 80)}" in {place} does not count: {problem}'
 
 
-def _release_reason(pull: PullRequestChanges) -> str | None:
+def release_reason(pull: PullRequestChanges) -> str | None:
     """Exempt a merge of one base branch into another.
 
     Its work cannot be judged again, since a waiver in a pull request's body leaves no trace in git.
@@ -83,13 +83,13 @@ def _waiver_reason(pull: PullRequestChanges) -> str | None:
     unlanded = (
         reason
         for commit in pull.commits
-        if (reason := waiver_reason(commit.message)) and not _has_landed(pull, commit)
+        if (reason := waiver_reason(commit.message)) and not has_landed(pull, commit)
     )
     reason = waiver_reason(pull.request.body) or next(unlanded, None)
     return reason and f"the handoff was waived: {display_line(reason, 200)}"
 
 
-def _has_landed(pull: PullRequestChanges, commit: LogEntry) -> bool:
+def has_landed(pull: PullRequestChanges, commit: LogEntry) -> bool:
     """Return whether the base has taken the branch up to `commit` or beyond, by squash or rebase.
 
     It has if its own commits made every edit that the branch had made by then. Edits are compared

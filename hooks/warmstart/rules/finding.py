@@ -14,6 +14,8 @@ from warmstart.text.lines import split_lines
 from warmstart.text.terminal import one_line, printable
 
 _WARNING_RULES: tuple[Rule, ...] = (
+    "decision-broken",
+    "decision-duplicate",
     "behind",
     "stale-path",
     "stale-command",
@@ -57,10 +59,17 @@ def apply_severities(logbook: Logbook, findings: Iterable[Finding]) -> list[Find
     """Return the findings in order, with their severities, except those off or ignored."""
     unique = sorted(dict.fromkeys(findings), key=lambda finding: (finding.path, finding.line))
     ignored = {path: ignored_lines(logbook, path) for path in {finding.path for finding in unique}}
+    kept = (found for found in unique if (found.line, found.rule) not in ignored[found.path])
+    return rate(logbook.config, kept)
+
+
+def rate(
+    config: Config, findings: Iterable[Finding], defaults: Mapping[Rule, Severity] = {}
+) -> list[Finding]:
+    """Return the findings with their severities, except those off. No comment silences one."""
     rated = (
-        finding._replace(severity=severity_of(logbook.config, finding.rule, finding.path))
-        for finding in unique
-        if (finding.line, finding.rule) not in ignored[finding.path]
+        finding._replace(severity=severity_of(config, finding.rule, finding.path, defaults))
+        for finding in findings
     )
     return [finding for finding in rated if finding.severity != "off"]
 

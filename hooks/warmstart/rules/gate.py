@@ -17,22 +17,24 @@ from warmstart.logbook.drift import (
 from warmstart.rules import contract
 from warmstart.rules.check import changed_logbook_files, check_behind
 from warmstart.rules.content import check_file
-from warmstart.rules.decisions import check_removed_decisions
-from warmstart.rules.exemptions import exemption_reason, refused_waiver_notes
+from warmstart.rules.decisions import check_duplicate_ids, check_removed_decisions
+from warmstart.rules.exemptions import exemption_reason, refused_waiver_notes, release_reason
 from warmstart.rules.finding import (
     Finding,
     Report,
     apply_severities,
     print_report,
+    rate,
     report_lines,
     severity_of,
 )
+from warmstart.rules.gate_decisions import PullRequestDecisions
 from warmstart.rules.handoff_fix import update_handoff_command
 from warmstart.rules.pull_request import PullRequest, PullRequestChanges, read_pull_request_changes
 from warmstart.text.terminal import plural
 
 _MAX_SUMMARY_LENGTH = 100_000  # GitHub takes 1 MiB from a step
-_GATE_SEVERITIES: dict[Rule, Severity] = {"behind": "error"}
+_GATE_SEVERITIES: dict[Rule, Severity] = {"behind": "error", "decision-broken": "error"}
 _THEN_COMMIT = " && git commit -m 'Update the handoff'"
 _HOW_TO_WAIVE = (
     "if this change needs no handoff, put a line `Handoff: none (reason)`, with your reason, "
@@ -46,12 +48,16 @@ def check_pull_request(repo: Repo, request: PullRequest) -> Report:
         return Report([], [f"passed: {request.skip_reason}"])
     pull = read_pull_request_changes(repo, request)
     reason, policy_findings = _check_handoff_policy(pull)
-    report = Report([*policy_findings, *apply_severities(pull.logbook, _check_changed_files(pull))])
-    if not report.exit_code:
-        return report._replace(notes=[f"passed: {reason}"])
+    findings = [*policy_findings, *apply_severities(pull.logbook, _check_changed_files(pull))]
+    decisions = PullRequestDecisions(pull)
+    if not release_reason(pull):  # whose overrides may have been in the bodies of pull requests
+        findings += rate(pull.logbook.config, decisions.check_broken(), _GATE_SEVERITIES)
+    notes = [] if Report(findings).exit_code else [f"passed: {reason}"]
     if Report(policy_findings).exit_code:
-        return report._replace(notes=[*refused_waiver_notes(pull), _HOW_TO_WAIVE])
-    return report
+        notes = [*refused_waiver_notes(pull), _HOW_TO_WAIVE]
+    return Report(
+        findings, [*notes, *(f"this pull request {line}" for line in decisions.summary())]
+    )
 
 
 def default_gate_format() -> str:
@@ -157,5 +163,6 @@ def _check_changed_files(pull: PullRequestChanges) -> Iterator[Finding]:
     files = changed_logbook_files(logbook, pull.changes)
     for path in files:
         yield from check_file(logbook, pull.branch, path)
+    yield from check_duplicate_ids(logbook, files)
     yield from check_removed_decisions(logbook, pull.merge_base, pull.request.head, files)
     yield from (finding for finding in contract.check_contract(logbook) if finding.path in touched)

@@ -1,0 +1,127 @@
+"""Tell a commit about the decisions on its files: which govern them, and which it breaks."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+
+from warmstart.digest import hexdigest
+from warmstart.git.history import Change, read_log
+from warmstart.git.snapshots import Commit
+from warmstart.logbook.branch import Branch
+from warmstart.logbook.ledger import LocatedDecision, scoped_decisions
+from warmstart.logbook.store import Logbook
+from warmstart.markdown.model import Decision
+from warmstart.rules.finding import Finding
+from warmstart.text.globs import any_path_matches
+from warmstart.text.terminal import plural
+
+_MAX_TITLES = 10
+
+
+class CommitDecisions:
+    """Hold the live decisions on the files that uncommitted `changes` touch.
+
+    Few commits need more than that list, so other modules are imported where they are used.
+    """
+
+    def __init__(self, logbook: Logbook, branch: Branch, changes: Sequence[Change]) -> None:
+        self._logbook, self._branch, self._changes = logbook, branch, changes
+        self._head = Commit(logbook.repo, branch.head)
+        paths = list({path for change in changes for path in (change.path, change.old_path)})
+        self._current = self._on_paths(logbook, paths)
+        edits_logbook = any(map(logbook.owns, paths))
+        self._committed = (
+            self._on_paths(logbook.at(self._head), paths) if edits_logbook else self._current
+        )
+
+    def check_broken(self) -> Iterator[Finding]:
+        """Yield a finding for each check that the changes break.
+
+        As in the gate, a landed decision holds until it is superseded, even if it was edited.
+        """
+        unlanded = self._branch.unlanded
+        landed = _live([entry for entry in self._committed if entry.path not in unlanded])
+        retired = {entry.decision.name for entry in self._current if entry.decision.superseded}
+        was_frozen = {entry.decision.name for entry in self._committed if entry.decision.frozen}
+        for decision in dict.fromkeys([*landed, *_live(self._current)]):
+            if decision.has_checks and decision.name not in retired:
+                frozen = decision.frozen and decision.name in was_frozen  # from the next commit on
+                yield from self._check(decision._replace(frozen=frozen), decision in landed)
+
+    def check_renames(self, others: Sequence[Finding]) -> list[Finding]:
+        """Return a finding for each decision that loses renamed files, unless `others` has one."""
+        renames = [change for change in self._changes if change.status == "R"]
+        if not (renames and self._current):
+            return []
+        from warmstart.rules.decisions import check_renamed_scope
+
+        stale = {(found.path, found.line) for found in others if found.rule == "stale-path"}
+        return [
+            finding
+            for decision, path in self._current
+            if stale.isdisjoint((path, line) for line in range(decision.line, decision.end + 1))
+            for finding in check_renamed_scope(self._logbook, self._branch, path, decision, renames)
+        ]
+
+    def announce(self) -> list[str]:
+        """Return a note for each earlier decision that this branch's commits have not been told."""
+        earlier = {entry.decision.name for entry in self._committed}
+        new = self._mark_as_told([d for d in _live(self._current) if d.name in earlier])
+        if not new:
+            return []
+        from warmstart.text.sanitize import display_line
+
+        notes = [
+            f"a decision governs these files: {display_line(decision.title, 100)} "
+            f"({display_line(decision.id)})"
+            for decision in new[::-1][:_MAX_TITLES]
+        ]
+        if rest := len(new[_MAX_TITLES:]):
+            notes.append(f"and {plural(rest, 'more decision')}: see `warmstart recall PATH`")
+        return notes
+
+    def _mark_as_told(self, decisions: Sequence[Decision]) -> list[Decision]:
+        """Record that the branch has been told of `decisions`, and return those that are news."""
+        if not decisions:
+            return []
+        branch_key = hexdigest(ascii(self._branch.name).encode())
+        file, told = self._logbook.repo.state_dir / "announced" / branch_key, set()
+        with contextlib.suppress(OSError):
+            told = set(file.read_bytes().splitlines())
+        keyed = {ascii(decision.name).encode(): decision for decision in decisions}
+        new = {key: decision for key, decision in keyed.items() if key not in told}
+        with contextlib.suppress(OSError):  # then they are told again
+            file.parent.mkdir(parents=True, exist_ok=True)
+            with file.open("ab") as stream:
+                stream.writelines(key + b"\n" for key in new)
+        return list(new.values())
+
+    def _check(self, decision: Decision, has_landed: bool) -> Iterator[Finding]:
+        """Yield the findings on one decision, except those that the gate would not make."""
+        from warmstart.rules import decision_broken
+
+        logbook, branch, changes = self._logbook, self._branch, self._changes
+        violations = decision_broken.violations_in(decision, logbook, self._head, changes)
+        if violations and branch.head and branch.merge_bases:
+            revs = [branch.head, *(f"^{oid}" for oid in branch.merge_bases)]
+            messages = (commit.message for commit in read_log(logbook.repo, revs))
+            if decision_broken.override_reason(decision, messages):
+                return
+            if has_landed:  # the changes may only undo the branch's own
+                start = Commit(logbook.repo, branch.merge_bases[0])
+                violations = decision_broken.also_since(
+                    start, violations, decision, logbook, changes
+                )
+        if violations and (merging := logbook.repo.resolve("MERGE_HEAD")):
+            theirs = Commit(logbook.repo, merging)
+            violations = decision_broken.also_since(theirs, violations, decision, logbook, changes)
+        yield from decision_broken.broken_findings(logbook, decision, violations)
+
+    @staticmethod
+    def _on_paths(logbook: Logbook, paths: Sequence[str]) -> list[LocatedDecision]:
+        entries = scoped_decisions(logbook) if paths else []
+        return [entry for entry in entries if any_path_matches(entry.decision.applies_to, paths)]
+
+
+def _live(entries: Sequence[LocatedDecision]) -> list[Decision]:
+    """Return the live decisions without their line numbers, so that two snapshots compare."""
+    return [decision._replace(line=0, end=0) for decision, _ in entries if not decision.superseded]

@@ -1,0 +1,274 @@
+"""`decision-broken` at a commit and in the gate, and what both say of the decisions."""
+
+import json
+
+import pytest
+
+from support.branches import CONFIG, hand_off, land, paste, switch
+
+API = "src/api/users.py"
+CODE = "CAP = 1\nold = 'x OFFSET 1'\n" + "".join(f"line_{n} = {n}\n" for n in range(10))
+NEW = "new = 'y OFFSET 2'\n"
+
+
+def decide(project, title, *flags):
+    result = project.warmstart(
+        "decide", title, "--why", "rows get skipped", *flags, "--format", "json"
+    )
+    assert result.code == 0, result.text
+    return result.json["id"]
+
+
+@pytest.fixture
+def ruled(project):
+    """A branch off a base whose decision `cursors` forbids one text and keeps another."""
+    project.write({API: CODE})
+    checks = ("--forbids", "OFFSET ", "--keeps", "CAP = 1")
+    decide(project, "Use cursors", "--id", "cursors", "--applies-to", "src/api/**", *checks)
+    project.commit("Decide")
+    switch(project, "work")
+    return project
+
+
+def gate(project):
+    return project.warmstart("gate", "--format", "json").json
+
+
+def places(report):
+    found = (f for f in report["findings"] if f["rule"] == "decision-broken")
+    return [f"{finding['path']}:{finding['line']}" for finding in found]
+
+
+def staged(project, files):
+    project.write(files)
+    project.git("add", "-A")
+    return project.warmstart("check", "--staged", "--format", "json").json
+
+
+def test_a_commit_is_warned_and_the_gate_fails_whatever_the_waiver(ruled):
+    ruled.install_hooks()
+    ruled.write({API: CODE + "# warmstart: ignore decision-broken\n" + NEW})
+    assert places({"findings": ruled.findings()}) == [f"{API}:14"]
+    commit = ruled.run("git", "commit", "-am", "Page\n\nHandoff: none (a small change)")
+    assert commit.code == 0
+    for part in (
+        f"{API}:14: decision-broken",
+        "rows get skipped",
+        "--supersedes cursors",
+        "Overrides: cursors",
+    ):
+        assert part in commit.text
+    result = ruled.warmstart("gate")
+    assert (result.code, f"{API}:14: decision-broken" in result.out) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({API: CODE + "more = 1\n"}, []),
+        ({API: "".join(reversed(CODE.splitlines(keepends=True)))}, []),
+        ({API: CODE.replace("\n", "\r\n")}, []),
+        ({API: None, "src/api/people.py": CODE}, []),
+        ({API: "", "src/api/a.py": CODE[:8], "src/api/b.py": CODE[8:]}, []),
+        ({API: None, "lib/users.py": CODE + NEW}, ["lib/users.py:13"]),
+        ({API: None}, [f"{API}:1"]),
+        ({API: CODE.replace("CAP = 1", "CAP = 9")}, [f"{API}:1"]),
+        ({"src/api/logo.png": b"\x89PNG\0 OFFSET 1"}, []),
+        ({"src/api/latin.py": b"caf\xe9 OFFSET 1"}, ["src/api/latin.py:1"]),
+        ({"src/api/wide.sql": NEW.encode("utf-16")}, ["src/api/wide.sql:1"]),
+        ({"src/api/README.md": NEW}, ["src/api/README.md:1"]),
+        ({"web/users.py": NEW}, []),
+    ],
+)
+def test_the_commit_and_the_gate_agree(ruled, files, expected):
+    assert places(staged(ruled, files)) == expected
+    ruled.commit("Change", None, "--author", "dependabot[bot] <bot@example.com>")
+    assert places(gate(ruled)) == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "passes"),
+    [
+        ("Overrides: cursors (an admin page with ten rows)", True),
+        ("overrides: `Use cursors` (an admin page (ten rows))", True),
+        ("Overrides: cursors", False),
+        ("Overrides: cursors (reason)", False),
+        ("Overrides: other (an admin page)", False),
+        ("<!--\nOverrides: cursors (an admin page)\n-->", False),
+    ],
+)
+def test_an_override_needs_the_id_and_a_reason(ruled, line, passes):
+    ruled.commit(f"Page\n\n{line}", {API: CODE + NEW})
+    report = gate(ruled)
+    assert (not places(report)) == passes
+    assert (
+        any("overrides the decision" in n and "admin page" in n for n in report["notes"]) == passes
+    )
+
+
+def test_an_override_in_the_body_counts_and_reaches_the_summary(ruled, tmp_path, monkeypatch):
+    head = ruled.commit("Page", {API: CODE + NEW})
+    body = "Handoff: none (tiny)\r\nOverrides: cursors (ten rows)\r\n"
+    request = {
+        "head": {"sha": head, "ref": "work"},
+        "base": {"ref": "main", "sha": "main"},
+        "body": body,
+    }
+    (tmp_path / "event").write_text(json.dumps({"pull_request": request}))
+    monkeypatch.setenv("GITHUB_EVENT_PATH", str(tmp_path / "event"))
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(tmp_path / "summary"))
+    assert ruled.warmstart("gate").code == 0
+    summary = (tmp_path / "summary").read_text()
+    assert 'overrides the decision "Use cursors" (cursors): ten rows' in summary
+    assert 'is governed by the decision "Use cursors" (cursors): rows get skipped' in summary
+
+
+def test_superseding_is_a_way_through(ruled):
+    decide(ruled, "Use offsets", "--supersedes", "cursors")
+    assert places(staged(ruled, {API: CODE + NEW})) == []
+    hand_off(ruled)
+    report = gate(ruled)
+    assert report["findings"] == []
+    assert [note.split()[3] for note in report["notes"][1:]] == ["adds", "supersedes"]
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda text: "# Decisions\n",
+        lambda text: text.replace("- Forbids: `OFFSET `\n", ""),
+        lambda text: text.replace("src/api/**", "web/**"),
+    ],
+)
+def test_editing_the_decision_is_no_way_through(ruled, edit):
+    files = {API: CODE + NEW, "DECISIONS.md": edit(ruled.read("DECISIONS.md"))}
+    assert places(staged(ruled, files)) == [f"{API}:13"]
+    ruled.commit("Page", {CONFIG: "rules: {decision-broken: 'off'}\n"})
+    assert places(gate(ruled)) == [f"{API}:13"]
+
+
+def test_the_reviewer_sees_a_check_being_dropped(ruled):
+    ruled.commit("Edit", {"DECISIONS.md": ruled.read("DECISIONS.md").replace("- Keeps", "- Kept")})
+    assert "loosens its checks" in gate(ruled)["notes"][1]
+
+
+def test_undoing_the_branchs_own_work_is_not_warned_of(ruled):
+    ruled.commit("Drop the old query", {API: CODE.replace("OFFSET", "AFTER")})
+    assert places(staged(ruled, {API: CODE})) == []
+
+
+def test_a_decision_binds_a_branch_that_is_older_than_it(project):
+    switch(project, "work")
+    project.commit("Page", {API: NEW})
+    switch(project, "ruling", "main")
+    decide(project, "Use cursors", "--applies-to", "**", "--forbids", "OFFSET ")
+    hand_off(project)
+    assert gate(project)["findings"] == []
+    switch(project, "work")
+    assert places(gate(project)) == []
+    land(project, "ruling")
+    switch(project, "work")
+    assert places(gate(project)) == [f"{API}:1"]
+
+
+def test_the_pull_requests_own_decision_counts_from_its_commit(project):
+    switch(project, "work")
+    project.commit("Page", {API: CODE})
+    decide(
+        project, "Use cursors", "--applies-to", "src/**", "--forbids", "OFFSET ", "--keeps", "CAP"
+    )
+    hand_off(project)
+    assert places(gate(project)) == []
+    project.commit("Page more", {API: CODE[8:] + NEW})
+    assert places(gate(project)) == [f"{API}:12", f"{API}:1"]
+
+
+def test_a_line_committed_with_the_decision_counts(project):
+    switch(project, "work")
+    decide(project, "Use cursors", "--applies-to", "src/**", "--forbids", "OFFSET ")
+    project.commit("Page", {API: NEW})
+    assert places(gate(project)) == [f"{API}:1"]
+
+
+def test_a_file_is_frozen_from_the_commit_after_the_decision(project):
+    switch(project, "work")
+    decide(project, "Freeze the schema", "--applies-to", "schema.bin", "--frozen")
+    assert places(staged(project, {"schema.bin": b"\0one"})) == []
+    hand_off(project)
+    assert places(gate(project)) == []
+    assert places(staged(project, {"schema.bin": b"\0two"})) == ["schema.bin:1"]
+    project.commit("Change it")
+    assert places(gate(project)) == ["schema.bin:1"]
+
+
+def test_what_has_landed_in_a_squash_neither_counts_nor_excuses(ruled):
+    ruled.commit("Page\n\nOverrides: cursors (ten rows)", {API: CODE + NEW})
+    land(ruled, "work")
+    switch(ruled, "work")
+    ruled.commit("Go on", {API: CODE + NEW + "more = 1\n"})
+    assert places(gate(ruled)) == []
+    ruled.commit("Page again", {API: CODE + NEW + "z = 'OFFSET 3'\n"})
+    assert places(gate(ruled)) == [f"{API}:14"]
+
+
+def test_a_merge_is_not_blamed_for_what_it_brings_in(ruled):
+    ruled.commit("Edit the top", {API: "top = 1\n" + CODE})
+    switch(ruled, "main")
+    ruled.commit("Page", {API: CODE + NEW})
+    switch(ruled, "work")
+    ruled.git("merge", "--no-commit", "main")
+    assert places(staged(ruled, {})) == []
+    ruled.commit("Merge")
+    assert places(gate(ruled)) == []
+
+
+def test_a_branch_is_told_each_title_once(ruled):
+    def is_told(files):
+        return "Use cursors" in " ".join(staged(ruled, files)["notes"])
+
+    assert [is_told({"app.py": ""}), is_told({API: CODE + "a\n"}), is_told({})] == [
+        False,
+        True,
+        False,
+    ]
+    switch(ruled, "other")
+    assert is_told({})
+
+
+@pytest.mark.parametrize(
+    ("pattern", "renamed"),
+    [("src/api/**", "src/v2/**"), (API, "src/v2/users.py"), ("src/api/*.py", "src/v2/*.py")],
+)
+@pytest.mark.parametrize("tidied", [True, False])
+def test_a_rename_is_told_with_a_fix_that_moves_the_decision(project, pattern, renamed, tidied):
+    switch(project, "ruling")
+    project.write({API: CODE})
+    decide(
+        project, "Use cursors", "--applies-to", pattern, "--forbids", "OFFSET ", "--keeps", "CAP"
+    )
+    hand_off(project)
+    land(project, "ruling")
+    if tidied:
+        project.warmstart("tidy")
+        project.commit("Tidy")
+    switch(project, "work")
+    hand_off(project)
+    project.git("mv", "src/api", "src/v2")
+    (finding,) = (f for f in staged(project, {})["findings"] if f["rule"] == "stale-path")
+    paste(project, finding["fix"])
+    project.git("commit", "-m", "Rename")
+    assert renamed in project.warmstart("recall", "cursors").out
+    assert gate(project)["findings"] == []
+    assert [f for f in project.findings() if f["rule"] == "stale-path"] == []
+    land(project, "work")
+    switch(project, "next")
+    assert places(staged(project, {"src/v2/users.py": CODE + NEW})) == ["src/v2/users.py:13"]
+
+
+def test_an_ordinary_commit_imports_no_parser(ruled):
+    staged(ruled, {API: CODE + "a\n"})
+    ruled.write({API: CODE + NEW})
+    ruled.git("add", "-A")
+    script = "import sys, warmstart.githooks.check_handoff as h; h.main([]); print(*sys.modules)"
+    out = ruled.run("env", "GIT_INDEX_FILE=.git/index", "python", "-c", script).out
+    assert ("decision-broken" in out, "markdown_it" in out) == (True, False)

@@ -130,6 +130,7 @@ NOT_NAMING = [
     {"file_path": "../elsewhere/src/api/users.py"},
     {"file_path": "web/app.js", "content": USERS},
     {"pattern": "LIMIT", "path": "src/api"},
+    {"file_path": "src/api/\ud800\0.py"},
     {"file_path": 7, "command": [7]},
     None,
 ]

@@ -40,10 +40,13 @@ class ToolCall:
         self._transcript = os.path.expanduser(string_at(payload, "transcript_path"))
         self._files: list[str] = []
         self._removed: list[str] = []
-        for arguments in argument_sets(payload.get("tool_input")):
-            self._add(arguments)
-        self.files = self._in_work_tree(self._files)
-        self.removed = self._in_work_tree(self._removed)
+        try:
+            for arguments in argument_sets(payload.get("tool_input")):
+                self._add(arguments)
+            self.files = self._in_work_tree(self._files)
+            self.removed = self._in_work_tree(self._removed)
+        except ValueError:  # a path has a character that no file name can
+            self.files = self.removed = []
 
     def _add(self, arguments: object) -> None:
         command, chosen = command_argument(arguments), first_string(arguments, *FOLDER_KEYS)
@@ -82,7 +85,7 @@ class ToolCall:
 
     def _in_work_tree(self, paths: list[str]) -> list[str]:
         prefix = os.path.join(self._session.top, "")
-        real = (os.path.realpath(path) for path in paths[:_MAX_FILES] if "\0" not in path)
+        real = (os.path.realpath(path) for path in paths[:_MAX_FILES])
         inside = (path.removeprefix(prefix) for path in real if path.startswith(prefix))
         names = dict.fromkeys(path.replace(os.sep, "/") for path in inside)
         return [name for name in names if ".git" not in name.split("/")]

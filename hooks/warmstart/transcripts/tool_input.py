@@ -21,7 +21,8 @@ COMMAND_KEYS = ("command", "cmd")
 FOLDER_KEYS = ("workdir", "cwd", "dir_path", "directory", "working_directory")
 
 _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)"
-_STRING_LITERAL = r""""(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'|`(?:\\.|[^`\\])*+`"""
+# An unclosed literal runs to the end of the text, so that nothing is scanned twice.
+_STRING_LITERAL = r""""(?:\\.|[^"\\])*+"?|'(?:\\.|[^'\\])*+'?|`(?:\\.|[^`\\])*+`?"""
 _SCRIPT_TOKEN = rf"""(?s)(?:["']?\b(\w++)["']?:\s*+)?({_STRING_LITERAL})|(\}})"""
 _ESCAPES = {"n": "\n", "t": "\t"}
 _TAIL_BYTES = 1 << 17

@@ -136,9 +136,63 @@ def test_a_form_that_was_not_filled_in_says_nothing():
     assert fields("## Current goal\n- Goal:\n- **Branch:**\n## Completed\n- [ ]\n") == {}
 
 
-def test_a_field_comes_from_the_newest_entry_that_has_it():
+def test_nothing_is_borrowed_from_an_older_entry():
     text = "## Day 1\nBlocked: a\nNext: b\n## Day 2\nNext: c\n## Day 3\nDone: d\n"
-    assert fields(text) == {"done": ["d"], "pending": ["a"], "next": ["c"]}
+    handoff = read_handoff(text)
+    assert fields(text) == {"done": ["d"]}
+    assert handoff.past_fields == ("next", "pending")
+    assert [line.text for line in handoff.excerpt] == ["## Day 3", "Done: d"]
+
+
+def test_a_heading_between_two_entries_belongs_to_the_one_above():
+    text = "## Day 1\n- a\n## Next steps\n- old\n## Day 2\n- b\n## Blockers\n- c\n"
+    assert fields(text) == {"done": ["b"], "pending": ["c"]}
+
+
+@pytest.mark.parametrize(
+    "finished", ["Stage 1 ✅", "Stage 1 (complete)", "Stage 1\nStatus: done", "Stage 1\n- [x] z"]
+)
+@pytest.mark.parametrize("step", [1, -1])
+def test_the_first_unfinished_phase_is_the_present(finished, step):
+    body = "\n### Next\n- {0}\n### Blockers\n- no {0}\n### Deliverables\n- {0} page\n"
+    phases = [f"## {finished}", "## Stage 2: search", "## Stage 3"]
+    text = "".join([title + body.format(n) for title, n in zip(phases, "abc", strict=True)][::step])
+    found = fields(text)
+    assert (found["objective"], found["next"]) == (["Stage 2: search"], ["b"])
+    assert "c page" not in found["done"]
+    pending = {item.text: item.source for item in read_handoff(text).items("pending")}
+    assert pending == {"no b": "", "no c": "Stage 3"}
+
+
+def test_steps_under_several_topics_are_quoted_and_not_guessed():
+    handoff = read_handoff("## Search\nNext: a\n\n## Export\nNext: b\n")
+    assert (handoff.texts("next"), handoff.excerpt[-1].text) == ([], "Next: b")
+
+
+def test_a_guess_names_its_heading():
+    assert read_handoff("## Roadmap\n- a\n").items("next") == [Item("a", 2, 2, source="Roadmap")]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "In this order:\n- a\n- b\n",
+        "### Now\n1. a\n\nBecause:\n- c\n### Then\n1. b\n",
+        "- a\n- b\n- c ✅\n\n---\nA footer\n",
+        "### Before ✅\n- c\n### After\n- a\n- b\n",
+    ],
+)
+def test_only_steps_are_steps(body):
+    assert fields(f"## Next steps\n{body}")["next"] == ["a", "b"]
+
+
+def test_an_unticked_item_is_not_done_however_deep():
+    assert fields("## Completed\n### Later\n- [ ] a\n")["pending"] == ["a"]
+
+
+def test_an_item_whose_id_is_ticked_off_is_not_guessed_to_be_open():
+    text = "## Work\n- [x] Mend E-7\n## Issues found\n- E-7: slow\n- E-70: wrong\n"
+    assert fields(text)["pending"] == ["E-70: wrong"]
 
 
 def test_a_session_number_may_end_the_title():
@@ -165,11 +219,6 @@ def test_a_form_to_copy_is_no_entry(title):
 )
 def test_other_ways_to_name_a_field(text, said):
     assert fields(f"# T\n{text}\n") == {"next": [said]}
-
-
-def test_a_piece_of_work_may_list_its_files():
-    found = fields("## Completed\n### Search\n**Files changed:** `a.py`\n")
-    assert found == {"done": ["Search", "**Files changed:** `a.py`"], "files": ["`a.py`"]}
 
 
 def test_a_table_that_counts_holds_no_field():

@@ -29,7 +29,7 @@ texts = (
 words = st.from_regex(r"[a-z0-9][a-z0-9-]{0,8}", fullmatch=True).map("x{}".format)
 globs = st.text("ab*/ ,`[]!\\", min_size=1).map(str.strip).filter(bool)
 decisions = st.builds(
-    Decision,
+    lambda *parts: Decision(*parts),
     words,
     texts,
     texts,
@@ -53,12 +53,17 @@ def only_adds(before, after):
     return all(line in remaining for line in split_lines(before))
 
 
-@given(handoffs, fields, items)
-def test_set(text, field, new):
+@given(
+    st.tuples(st.just(HANDOFF), fields)
+    | st.tuples(handoffs, st.sampled_from(["objective", "next"])),
+    items,
+)
+def test_set(place, new):
+    text, field = place
     assert state(set_items(text, field, new)) == state(text) | {field: new}
 
 
-@given(handoffs, st.sampled_from(["objective", "done", "next", "avoid"]), items)
+@given(handoffs, st.sampled_from(["done", "avoid", "read"]), items)
 def test_append(text, field, new):
     before = state(text)
     assert state(append_items(text, field, new)) == before | {field: before[field] + new}
@@ -71,6 +76,46 @@ def test_no_byte_outside_the_section_changes(field, new, random):
     text = set_items("".join(lines), field, new)
     assert text.startswith("".join(lines[: section.line]))
     assert text.endswith("".join(lines[section.end :]))
+
+
+NOTES = (
+    "### Rollback\nRestore {}.", "### Later\n1. {}", "---\n\nAsk about {}.", "**Gotchas:** {}",
+    "**Risky**\n- {}", "[{0}]: https://example.com/{0}", "> {}", "<!-- {} -->", "See {}.",
+    "```sh\nrun {}\n```", "| a |\n|-|\n| {} |", "<details>\n\n{}\n</details>",
+)  # fmt: skip
+TITLES = {
+    "objective": ["Objective", "Goal"],
+    "done": ["Done", "Completed"],
+    "pending": ["Pending", "Blockers"],
+    "next": ["Next", "Next steps", "Roadmap"],
+    "": ["Notes", "Session 2", "Phase 1 ✅", "Phase 2"],
+}
+
+
+@st.composite
+def documents(draw):
+    """Generate sections whose own items say `own-FIELD`, and whose notes are all distinct."""
+    blocks = ["# Title"]
+    for field in draw(st.permutations(list(TITLES))):
+        blocks.append(f"## {draw(st.sampled_from(TITLES[field]))}")
+        marker = draw(st.sampled_from(["- ", "* ", "1. ", "- [ ] "]))
+        blocks.append("\n".join(f"{marker}own-{field} {n}" for n in range(draw(st.integers(1, 2)))))
+        for note in draw(st.lists(st.sampled_from(NOTES), max_size=3)):
+            blocks.append(note.format(f"note{len(blocks)}"))
+    return ("\n\n".join(blocks) + "\n").replace("\n", draw(st.sampled_from(["\n", "\r\n"])))
+
+
+@given(documents(), st.sampled_from(["objective", "next"]), items)
+def test_replacing_a_list_keeps_every_other_byte(text, field, new):
+    written = set_items(text, field, new)
+    kept = [line for line in split_lines(text) if f"own-{field}" not in line]
+    assert only_adds("".join(kept), written)
+    assert read_handoff(written).texts(field)[: len(new)] == new
+
+
+@given(documents(), st.sampled_from(["done", "pending", "avoid"]), items)
+def test_appending_keeps_every_byte(text, field, new):
+    assert only_adds(text, append_items(text, field, new))
 
 
 @given(fields, items)

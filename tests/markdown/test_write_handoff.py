@@ -1,6 +1,9 @@
+import datetime
+import re
+
 import pytest
 
-from support.layouts import LAYOUTS
+from support.layouts import LAYOUTS, STATE
 from support.project import HANDOFF
 from warmstart.errors import WarmstartError
 from warmstart.markdown.read_handoff import read_handoff
@@ -11,6 +14,8 @@ from warmstart.markdown.write_handoff import (
     set_items,
     set_metadata,
 )
+
+PLAIN_LISTS = {"headings", "numbered", "top level", "underlined", "details"}
 
 
 def test_a_new_handoff_is_filled_in_as_documented():
@@ -36,11 +41,6 @@ def test_sections_are_created_in_order():
 def test_comments_stay():
     text = set_items("## Next\n<!-- hint -->\n- a <!-- why -->\n", "next", ["b"])
     assert text == "## Next\n<!-- hint -->\n<!-- why -->\n- b\n"
-
-
-def test_decisions_stay():
-    text = "## Decisions\n### T\n- Why: a\n"
-    assert set_items(text, "decisions", ["None"]) == text
 
 
 def test_each_line_keeps_its_ending():
@@ -69,37 +69,55 @@ def test_only_what_would_be_misread_is_escaped(item, written):
         ("headings", "* Page hits\n", "* Page hits\n* x\n"),
         ("numbered", "2) Page hits\n", "2) Page hits\n3) x\n"),
         ("top level", "- [ ] Page hits\n", "- [ ] Page hits\n- [ ] x\n"),
-        ("plain", "  - Page hits\n", "  - Page hits\n  - x\n"),
-        ("bullets", "  - Page hits\n", "  - Page hits\n  - x\n"),
-        ("rows", "Page hits |", "Page hits<br>x |"),
-        ("tags", "2. Page hits\n", "2. Page hits\n3. x\n"),
-        ("log, newest first", "- Page hits\n", "- Page hits\n- x\n"),
     ],
 )
 def test_items_are_added_in_the_style_of_the_file(layout, old, new):
     assert append_items(LAYOUTS[layout], "next", ["x"]) == LAYOUTS[layout].replace(old, new)
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
-def test_a_value_is_replaced_where_it_stands(layout):
-    assert set_items(LAYOUTS[layout], "objective", ["Ship"]) == LAYOUTS[layout].replace(
-        "Ship search", "Ship"
-    )
+def added_entry(before, after):
+    """Return the one run of lines that was added, without its comments and with its date hidden."""
+    entry = re.search(r"<!-- warmstart: entry \w+ -->\r?\n(.*)<!-- warmstart: end -->", after, re.S)
+    assert after.replace(entry[0], "").split() == before.split()
+    return entry[1].replace(str(datetime.date.today()), "TODAY").strip()
 
 
-@pytest.mark.parametrize(
-    ("text", "added"),
-    [
-        ("### Erledigt\n\n* a\n", "\n### Offen\n\n* x\n"),
-        ("- **已完成：** a\n", "- **待处理：** x\n"),
-        ("DONE: a\n", "PENDING: x\n"),
-        ("<done>\n- a\n</done>\n", "<pending>\n- x\n</pending>\n"),
-        ("| | |\n|-|-|\n| Hecho | a |\n", "| Pendiente | x |\n"),
-        ("- [x] a\n- [ ] b\n", "- [ ] x\n"),
-    ],
-)
-def test_a_new_field_takes_the_shape_and_language_of_the_others(text, added):
-    assert append_items(text, "pending", ["x"]) == text + added
+@pytest.mark.parametrize("layout", sorted(LAYOUTS.keys() - PLAIN_LISTS))
+def test_labels_cells_keys_tags_and_entries_are_never_edited(layout):
+    text = LAYOUTS[layout]
+    written = append_items(set_items(text, "next", ["x"]), "done", ["y"])
+    assert added_entry(text, written) == "## TODAY\n\n### Done\n- y\n\n### Next\n1. x"
+    handoff = read_handoff(written)
+    assert [handoff.texts(field) for field in STATE] == [["Ship search"], ["Indexer", "y"], ["x"]]
+
+
+def test_an_entry_has_the_language_and_line_endings_of_the_file():
+    text = "**Erledigt:** a\r\n"
+    written = append_items(text, "pending", ["x"])
+    assert added_entry(text, written) == "## TODAY\r\n\r\n### Offen\r\n- x"
+
+
+@pytest.mark.parametrize("entry", ["## Session {}\nNext: old\n\n", "- 2026-01-0{}: old\n"])
+@pytest.mark.parametrize("numbers", [(1, 2), (2, 1)])
+def test_an_entry_goes_at_the_live_end_and_is_the_present_until_the_next(entry, numbers):
+    first, second = map(entry.format, numbers)
+    written = set_items(f"# Log\n{first}{second}", "next", ["x"])
+    is_on_top = numbers[0] == 2
+    assert (written.index("1. x") < written.index("old")) == is_on_top
+    assert read_handoff(written).texts("next") == ["x"]
+    later = entry.format(3)
+    written = written.replace("# Log\n", f"# Log\n{later}") if is_on_top else written + later
+    assert "x" not in read_handoff(written).texts("next")
+
+
+def test_an_entry_of_an_earlier_day_stays_and_its_open_items_name_it():
+    text = append_items(set_items("Some notes.\n", "next", ["a"]), "pending", ["b"])
+    text = text.replace(str(datetime.date.today()), "2020-01-01")
+    written = set_items(text, "next", ["c"])
+    assert written.startswith(text)
+    handoff = read_handoff(written)
+    assert handoff.texts("next") == ["c"]
+    assert [(item.text, item.source) for item in handoff.items("pending")] == [("b", "2020-01-01")]
 
 
 def test_a_new_field_takes_its_configured_name():
@@ -107,8 +125,8 @@ def test_a_new_field_takes_its_configured_name():
 
 
 def test_a_section_that_only_suggests_a_field_is_not_overwritten():
-    text = "## How to verify\nRun it.\n"
-    assert set_items(text, "verification", ["Not run"]) == text + "\n## Verification\nNot run\n"
+    text = "## Roadmap\n- Grow\n"
+    assert added_entry(text, set_items(text, "next", ["a"])).endswith("### Next\n1. a")
 
 
 def test_a_label_that_every_topic_has_is_not_overwritten():
@@ -118,17 +136,14 @@ def test_a_label_that_every_topic_has_is_not_overwritten():
     assert all(f"Next: tidy {name}" in written for name in "abc")
 
 
-def test_older_entries_of_a_log_stay_and_their_open_items_are_carried_on():
-    text = "## Day 1\nBlocked: a\n\n## Day 2\nDone: b\n"
-    assert append_items(text, "pending", ["c"]) == text + "Pending:\n- a\n- c\n"
-
-
-def test_a_label_that_loses_its_value_does_not_take_in_the_lines_below():
-    assert set_items("Next: a\nA1: b\n", "next", ["c", "d"]) == "Next:\n1. c\n2. d\nA1: b\n"
+def test_the_open_items_of_the_newest_entry_outlast_an_added_one():
+    text = "## Day 1\nBlocked: a\n\n## Day 2\nBlocked: b\n"
+    pending = read_handoff(append_items(text, "pending", ["c"])).items("pending")
+    assert [(item.text, item.source) for item in pending] == [("b", "Day 2"), ("c", "")]
 
 
 def test_a_new_field_does_not_end_up_in_the_archive():
-    assert set_items("# T\n# Archive\n", "next", ["a"]) == "# T\n# Archive\n\n# Next\n1. a\n"
+    assert read_handoff(set_items("# T\n# Archive\n", "next", ["a"])).texts("next") == ["a"]
 
 
 def test_a_file_that_would_swallow_the_text_is_refused():

@@ -179,8 +179,10 @@ class TidyPlan:
             self._move_to_archive(field, removed)
 
     def _move_to_archive(self, field: str, items: Sequence[Item]) -> None:
-        """Move items from the progress file to the archive."""
+        """Move items from the progress file to the archive, where the file may be edited."""
         self._progress.remove(field, items)
+        left = set(self._progress.handoff.texts(field))
+        items = [item for item in items if item.text not in left]
         if field == "done":  # those of folded handoffs are in the archive already
             archived = {*map(handoff_id, self._landed), *(entry.id for entry in self._archived)}
             items = [item for item in items if as_open_item(item, "", "").source not in archived]

@@ -7,6 +7,7 @@ import os
 import posixpath
 import re
 import shlex
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from warmstart.errors import WarmstartError
@@ -23,13 +24,14 @@ from warmstart.markdown.vocabulary import is_filler, is_nothing
 from warmstart.markdown.write_decisions import add_decision
 from warmstart.markdown.write_handoff import (
     append_items,
+    has_own_layout,
     new_handoff,
     remove_items,
     set_items,
     set_metadata,
 )
 from warmstart.rules.content import check_conflict_markers, is_unfilled
-from warmstart.text.lines import decode_file, encode_like
+from warmstart.text.lines import decode_file, encode_like, split_lines
 from warmstart.text.sanitize import for_storage
 from warmstart.text.terminal import one_line
 
@@ -42,7 +44,7 @@ class HandoffEditor:
 
     def __init__(self, logbook: Logbook, path: str, text: str) -> None:
         self.path = path
-        self.text = text
+        self.text = self._original = text
         self.closed: list[OpenItem] = []  # by `close_items`
         self._field_names = logbook.config.field_names
 
@@ -50,6 +52,23 @@ class HandoffEditor:
     def handoff(self) -> Handoff:
         """Parse the text as it is now."""
         return read_handoff(self.text, self._field_names)
+
+    @property
+    def has_own_layout(self) -> bool:
+        """Return whether the text is laid out as warmstart writes it."""
+        return has_own_layout(self.text, self._field_names)
+
+    def removed_texts(self) -> list[tuple[str, str]]:
+        """Return the field and text of each item that the edits have taken out of the file."""
+        old_lines, now = split_lines(self._original), self.handoff
+        lost = Counter(old_lines) - Counter(split_lines(self.text))
+        return [
+            (section.field, item.text)
+            for section in read_handoff(self._original, self._field_names).sections
+            for item in section.items
+            if item.text not in now.texts(section.field) and not is_filler(item.text)
+            if any(lost[line] for line in old_lines[item.line - 1 : item.end])
+        ]
 
     def filled_texts(self, field: str) -> list[str]:
         """Return the texts of a field's items, without "None" and placeholders."""
@@ -74,7 +93,7 @@ class HandoffEditor:
             self.set(field, new[:1])
 
     def remove(self, field: str, items: Sequence[Item]) -> None:
-        """Remove items that were read from the text as it is now."""
+        """Remove items that were read from the text as it is now, where it may be edited."""
         if items:
             self.text = remove_items(self.text, field, items, self._field_names)
 
@@ -232,7 +251,7 @@ def find_open_items(open_items: Sequence[OpenItem], query: str) -> list[OpenItem
 def close_items(editor: HandoffEditor, items: Sequence[OpenItem]) -> None:
     """Close open items, editing only this handoff.
 
-    An item of this handoff is removed. An item of another file is cited under `closes`.
+    An item of this handoff is removed if it can be. Any other is cited under `closes`.
     """
     own = {item.key for item in items if item.path == editor.path}
     source = handoff_id(editor.path)
@@ -241,7 +260,9 @@ def close_items(editor: HandoffEditor, items: Sequence[OpenItem]) -> None:
         closed = [item for item in listed if as_open_item(item, source, editor.path).key in own]
         editor.remove(field, closed)
     editor.closed += items
-    editor.add("closes", [item.text_with_origin for item in items if item.path != editor.path])
+    left = {as_open_item(item, source, "").key for item in editor.handoff.items("pending")}
+    cited = [item for item in items if item.path != editor.path or item.key in left]
+    editor.add("closes", [item.text_with_origin for item in cited])
 
 
 def reopen_texts(logbook: Logbook, editor: HandoffEditor, texts: Sequence[str]) -> list[str]:

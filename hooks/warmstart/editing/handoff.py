@@ -42,7 +42,7 @@ from warmstart.logbook.store import Logbook, handoff_id, open_logbook
 from warmstart.markdown.inline import as_code
 from warmstart.rules.content import check_budget, is_unfilled, unfilled_fields
 from warmstart.rules.finding import Report, apply_severities, report_lines, severity_of
-from warmstart.text.sanitize import display_line, redaction_notes
+from warmstart.text.sanitize import display_line, for_display, redaction_notes
 from warmstart.text.secrets import REDACTED
 from warmstart.text.terminal import one_line
 
@@ -105,12 +105,22 @@ def write_handoff(repo: Repo, changes: HandoffChanges) -> HandoffResult:
         editor = edited_handoff(logbook, branch, changes)
         closed = dict.fromkeys(display_line(item.text_with_origin) for item in editor.closed)
         notes = [f"Closed: {text}" for text in closed]
+        notes += _removal_notes(editor)
         if changes.finish:
             notes += finish_notes(editor, logbook)
         if changes.abandon:
             notes += abandon_notes(editor, logbook, branch)
         result = save_handoff(logbook, editor)
         return result._replace(notes=(*changes.redaction_notes(), *notes, *result.notes))
+
+
+def _removal_notes(editor: HandoffEditor) -> list[str]:
+    """Quote in full each item that a flag has replaced, so that its author can put it back."""
+    return [
+        f"Removed from {field}: " + for_display(text).replace("\n", "\n  ")
+        for field, text in editor.removed_texts()
+        if field not in ("files", "verification", "pending", "waiting")  # generated, or closed
+    ]
 
 
 def edited_handoff(logbook: Logbook, branch: Branch, changes: HandoffChanges) -> HandoffEditor:
@@ -288,10 +298,14 @@ def fill_empty_fields(editor: HandoffEditor, logbook: Logbook, force: bool = Fal
     """Write "None" where that is a complete answer, and remove placeholders from filled fields.
 
     Where placeholders are not an error, as in an adopted file, they are the team's own prompts.
-    They are then kept, unless `force` is set.
+    They are then kept, unless `force` is set. A file in another layout may hold a field under a
+    name that is not known, so it gains a field only by `force`, and never `pending`.
     """
     strict = force or severity_of(logbook.config, "placeholder", editor.path) == "error"
     for field, empty_value in _EMPTY_VALUES.items():
+        is_absent = all(section.field != field for section in editor.handoff.sections)
+        if is_absent and not (editor.has_own_layout or (force and field != "pending")):
+            continue
         if _is_present_or_required(editor, logbook, field) and (
             strict or not editor.handoff.items(field)
         ):

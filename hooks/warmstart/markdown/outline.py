@@ -1,15 +1,15 @@
 """Arrange a file's blocks in a tree by their headings, tags and labels, and read front matter."""
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise, takewhile
 from typing import Any, Literal, NamedTuple
 
 from warmstart.markdown.document import Block, Document, strip_comments
 from warmstart.markdown.headings import starts_log_entry
 from warmstart.markdown.inline import Label, find_label
 from warmstart.markdown.model import Item
-from warmstart.markdown.vocabulary import is_label
+from warmstart.markdown.vocabulary import is_filler, is_label
 
 # A banner is a `<summary>` tag, or a paragraph that starts with a date or a session number.
 NodeKind = Literal["heading", "tag", "banner", "label", "bullet", "text"]
@@ -18,6 +18,7 @@ NodeKind = Literal["heading", "tag", "banner", "label", "bullet", "text"]
 _RANKS = {"tag": 0, "banner": 7, "label": 8}
 _LEAF_RANK = 9  # of bullets and text, which contain none of the blocks that follow them
 _LAYOUT_TAGS = ("details", "summary", "div", "p", "br", "hr", "center", "section")
+_LINK_DEFINITION = r"\[[^\]]+\]: +\S+(?: +[\"'(].*)?(?:\n|$)"
 _MAX_FRONT_MATTER_LENGTH = 20_000
 _MAX_KEY_ITEMS = 200
 
@@ -107,15 +108,42 @@ def label_value(document: Document, node: Node) -> list[Item]:
 
 def plain_items(document: Document, nodes: Iterable[Node]) -> list[Item]:
     """Return the nodes as plain items, giving no meaning to their names."""
+    return [item for block in content_blocks(document, nodes) for item in document.items(block)]
+
+
+def content_blocks(document: Document, nodes: Iterable[Node]) -> list[Block]:
+    """Return the blocks of the nodes, without comments and link definitions."""
     blocks: list[Block] = []
     for block in _flatten(nodes):
+        is_link = block.kind == "paragraph" and re.match(_LINK_DEFINITION, block.text)
+        if is_link or (block.kind == "comment" and not document.items(block)):
+            continue
         last = blocks[-1] if blocks else None
         adjoins = last and last.kind in ("paragraph", "item") and last.end + 1 == block.line
         if last and adjoins and block.kind == "paragraph":  # the parser cut it off at a label
             blocks[-1] = last._replace(end=block.end)
         else:
             blocks.append(block)
-    return [item for block in blocks for item in document.items(block)]
+    return blocks
+
+
+def own_list(blocks: Sequence[Block], *, is_prose: bool = False) -> list[Block]:
+    """Return the blocks that a section lists directly: its first list, or else its first paragraph.
+
+    A lead-in, a labelled note, a subsection and whatever follows the list are not part of it.
+    """
+    if blocks and (first := blocks[0]).kind == "paragraph":
+        if is_prose or is_filler(first.text):
+            return [first]
+        if first.text[0] in "*_" and find_label(first.text.partition("\n")[0]):
+            return []
+        if len(blocks) == 1 or blocks[1].kind != "item":
+            return [first]
+        blocks = blocks[1:]
+    run = list(takewhile(lambda block: block.kind in ("item", "fence", "code"), blocks))
+    while run and run[-1].kind != "item":
+        run.pop()
+    return run
 
 
 def front_matter(document: Document) -> list[FrontMatterKey]:

@@ -22,6 +22,7 @@ from warmstart.markdown.headings import (
     title_slug,
 )
 from warmstart.markdown.inline import ESCAPINGS, Escaping, as_code, escape_cell
+from warmstart.markdown.locations import Confidence, FieldLocation, Layout
 from warmstart.markdown.model import Decision
 from warmstart.markdown.outline import Node, build_outline
 from warmstart.markdown.read_decisions import (
@@ -34,24 +35,14 @@ from warmstart.markdown.read_decisions import (
     read_adr,
     read_decisions,
 )
-from warmstart.markdown.read_handoff import (
-    Confidence,
-    FieldLocation,
-    decisions_at,
-    find_fields,
-    read_handoff,
-)
+from warmstart.markdown.read_handoff import current_locations, decisions_at, read_handoff
 from warmstart.markdown.vocabulary import is_filler, language_of, preferred_wording
 from warmstart.markdown.write_handoff import (
     bullet_marker,
     candidate_locations,
     hanging_indent,
     has_blank_after_headings,
-    list_style,
-    location_edits,
-    read_cell,
-    relabel,
-    replace_cell,
+    removal_edits,
     unwritable_error,
 )
 
@@ -117,9 +108,7 @@ def add_decision(
     new = _stripped(decision)
     attempts = (
         attempt
-        for with_field, location in candidate_locations(
-            text, "decisions", field_names, Confidence.SUGGESTED
-        )
+        for with_field, location in candidate_locations(text, "decisions", field_names)
         for attempt in _add_to_field(with_field, location, new)
     )
     return _first_valid(attempts, read, read(text), [new])
@@ -296,7 +285,35 @@ def _with_label_style(document: Document, style: _EntryStyle, labelled: list[Nod
     if not example.label:
         return style._replace(label="#" * min(example.rank, 6) + f" {_NAME}", gap_between=True)
     is_spaced = example.kind != "bullet" and not document.source[labelled[-1].line - 2]
-    return style._replace(label=relabel(document, example, _NAME), gap_between=is_spaced)
+    return style._replace(label=_relabel(document, example, _NAME), gap_between=is_spaced)
+
+
+def _relabel(document: Document, node: Node, name: str) -> str:
+    """Return the label of `node` with another name, keeping its marker and emphasis."""
+    assert node.label
+    line, start = document.lines[node.line - 1], node.label.start
+    prefix = re.sub(r"[^\x00-\x7f【■]+ ?", "", line[:start])  # an emoji belongs to the old name
+    suffix = re.sub(r" ?\(.*\)", "", line[start + len(node.name) : node.label.value_start])
+    suffix = suffix.replace("？", "：").replace("?", ":").rstrip()
+    return prefix + (name.upper() if node.name.isupper() else name) + suffix
+
+
+def _read_cell(row: str, column: int) -> str:
+    """Return one cell of a table row, as it is written."""
+    cells, index = _split_row(row, column)
+    return cells[index].strip()
+
+
+def _replace_cell(row: str, column: int, lines: Sequence[str]) -> str:
+    """Return `row` with the contents of one cell replaced by `lines`."""
+    cells, index = _split_row(row, column)
+    cells[index] = f" {'<br>'.join(lines)} "
+    return "|".join(cells)
+
+
+def _split_row(row: str, column: int) -> tuple[list[str], int]:
+    cells, index = re.split(r"(?<!\\)\|", row), column + row.lstrip().startswith("|")
+    return cells + [""] * (index + 1 - len(cells)), index
 
 
 def _renderings(decision: Decision, style: _EntryStyle) -> Iterator[list[str]]:
@@ -352,7 +369,7 @@ def _render_row(
     title_column = _title_column(style)
     cells = {title_column: [escape_cell(escaping.line(decision.title))]}
     if keys is not None and "title" not in keys:
-        title, *details = read_cell(row, style.columns.index(title_column)).split("<br>")
+        title, *details = _read_cell(row, style.columns.index(title_column)).split("<br>")
         kept = (line for line in details if decision_label_key(line.partition(":")[0]) not in keys)
         cells[title_column] = [title, *kept]
     for key, text in _texts_to_write(decision, style, keys):
@@ -361,7 +378,7 @@ def _render_row(
         )
         cells.setdefault(column, []).append(label + escape_cell(escaping.line(text)))
     for key, lines in cells.items():
-        row = replace_cell(row, style.columns.index(key), lines)
+        row = _replace_cell(row, style.columns.index(key), lines)
     return row
 
 
@@ -517,27 +534,24 @@ def _add_to_field(text: str, location: FieldLocation, new: Decision) -> Iterator
             apply_edits(text, [edit]) for edit in _insertions_by_newest(document, entries, [new])
         )
     elif location.node:
-        fillers = (
-            set(location.items) if all(is_filler(item.text) for item in location.items) else set()
-        )
+        fillers = location.items if all(is_filler(item.text) for item in location.items) else ()
         ends = [node.end for node in location.children if node.block.kind != "rule"]
         is_spaced = len(fillers) < len(location.items) or (
             not ends and has_blank_after_headings(document)
         )
-        gap = [""] if location.kind == "heading" and is_spaced else []
+        gap = [""] if is_spaced else []
         for lines in _renderings(new, _style_for_empty_field(document, location, location.node)):
             addition = insert_after(max(ends, default=location.node.block.end), gap + lines)
-            yield apply_edits(text, [*location_edits(document, location, fillers, []), addition])
+            yield apply_edits(text, [*removal_edits(document, fillers), addition])
 
 
 def _style_for_empty_field(document: Document, location: FieldLocation, node: Node) -> _EntryStyle:
     language = (
         "en" if location.confidence == Confidence.CANONICAL else language_of([location.title])
     )
-    if location.kind == "heading" and node.rank < 6:
+    if node.rank < 6:
         return _EntryStyle("#" * (node.rank + 1) + " ", language=language)
-    indent = list_style(document, location, 0).indent
-    return _EntryStyle(f"{indent}{bullet_marker(document)} ", language=language)
+    return _EntryStyle(f"{bullet_marker(document)} ", language=language)
 
 
 def _detail_edits(document: Document, entry: DecisionEntry, details: str) -> Iterator[Edit]:
@@ -553,7 +567,7 @@ def _detail_edits(document: Document, entry: DecisionEntry, details: str) -> Ite
             row, column = document.source[line - 1], _title_column(style)
             note = escape_cell(escaping.line(f"Notes: {details}"))
             index = style.columns.index(column)
-            yield Edit(line, end, [replace_cell(row, index, [read_cell(row, index), note])])
+            yield Edit(line, end, [_replace_cell(row, index, [_read_cell(row, index), note])])
         else:
             note = "\n".join(_render_labelled(style, "other", details, escaping))
             yield insert_after(end, ["", *textwrap.indent(note, indent).split("\n")])
@@ -576,7 +590,7 @@ def _interpretations(
     document = parse_document(text)
     entries = [
         entry
-        for location in find_fields(document, names)
+        for location in current_locations(Layout(document, names))
         for entry in decisions_at(document, location)
     ]
     yield entries, lambda attempt: read_handoff(attempt, names).decisions

@@ -1,44 +1,39 @@
-"""Edit the fields of a handoff in the style that the file already has.
+"""Edit the fields of a handoff, changing no line but the items of the field's own list.
 
-Every edit is read back before it is accepted. If a text does not read back as it was given, the
-edit is tried again with more escaping, and then at another location.
+A plain list under the one heading that names the field is edited in place. Otherwise the items go
+into a new section, or, in a file that warmstart did not lay out, into a new entry at its live end.
+Every edit is read back, and tried again with more escaping if a text did not survive.
 """
 
-import json
+import datetime
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import filterfalse, pairwise
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from warmstart.config import FIELDS, Config
 from warmstart.errors import WarmstartError
 from warmstart.markdown.document import (
+    Block,
     Document,
     Edit,
     apply_edits,
-    cell_lines,
-    cell_text,
     insert_after,
     metadata_edits,
     parse_document,
 )
-from warmstart.markdown.headings import HEADINGS, NO_FIELD_NAMES, FieldNames
-from warmstart.markdown.inline import ESCAPINGS, Escaping, escape_cell, escape_line
-from warmstart.markdown.model import Decision, Item
-from warmstart.markdown.outline import Node
-from warmstart.markdown.read_handoff import (
-    ACCUMULATED_FIELDS,
-    Confidence,
-    FieldLocation,
-    decisions_at,
-    find_fields,
-    read_handoff,
-)
+from warmstart.markdown.headings import FIELD_BY_HEADING, HEADINGS, NO_FIELD_NAMES, FieldNames
+from warmstart.markdown.inline import ESCAPINGS, Escaping, escape_line
+from warmstart.markdown.locations import Confidence, FieldLocation, Layout
+from warmstart.markdown.model import Item
+from warmstart.markdown.outline import content_blocks, own_list
+from warmstart.markdown.present import ENTRY_END, ENTRY_START, AddedEntry, grows_at_top
+from warmstart.markdown.read_handoff import current_locations, read_handoff
 from warmstart.markdown.vocabulary import is_filler, is_nothing, language_of, preferred_wording
 
 _DEFAULT_FIELDS = Config().required_fields
-_FIELD_ORDER: dict[str, int] = {field: position for position, field in enumerate(FIELDS)}
 _PROSE_FIELDS = ("objective", "files", "verification")
 _ITEM_PREFIX = re.compile(r"([ \t]*)(\d*)([-+*.)])[ \t]*(\[[ xX]\])?")
 _NewItems = Sequence[tuple[str, Escaping]]  # each text, and how to escape it
@@ -55,58 +50,30 @@ def new_handoff(
 def set_items(
     text: str, field: str, items: Sequence[str], field_names: FieldNames = NO_FIELD_NAMES
 ) -> str:
-    """Replace the items of `field`, keeping decisions and the older entries of a session log.
-
-    A heading that only suggests the field, such as "How to verify", may hold anything. It is left
-    as it is, and the field gets a section of its own.
-    """
-    minimum = Confidence.SUGGESTED if field in ACCUMULATED_FIELDS else Confidence.NAMED
-    removed: list[Item] = []
-    decision_lines: set[int] = set()
-    for location in _field_locations(text, field, field_names):
-        if location.confidence >= minimum and not location.age:
-            removed += location.items
-            decision_lines |= _line_numbers(
-                entry.decision for entry in decisions_at(parse_document(text), location)
-            )
-    removed = [item for item in removed if item.line not in decision_lines]
-    wanted = [new_text.strip() for new_text in items]
-    if not decision_lines and read_handoff(text, field_names).texts(field) == wanted:
-        return text
-    new = [new_text for new_text in items if not (decision_lines and is_filler(new_text))]
-    return _change_field(text, field, removed, new, field_names, minimum)
+    """Replace the items of the field's own list. Its subsections and notes stay."""
+    return _write(text, field, items, field_names, replace=True)
 
 
 def append_items(
     text: str, field: str, items: Sequence[str], field_names: FieldNames = NO_FIELD_NAMES
 ) -> str:
     """Add items to `field`, replacing a lone "None" or placeholder."""
-    if not any(new_text.strip() for new_text in items):
-        return text
-    locations = _field_locations(text, field, field_names)
-    current = [location for location in locations if not location.age]
-    removed: list[Item] = []
-    for location in current:
-        if all(is_filler(item.text) for item in location.items):
-            removed += location.items
-    if field in ("pending", "avoid") and not current:
-        # Carry the older entry's items over, or they would drop out of the current state.
-        older = [item.text for location in locations for item in location.items]
-        items = [*filterfalse(is_filler, older), *items]
-    return _change_field(text, field, removed, items, field_names, Confidence.IMPLIED)
+    return _write(text, field, items, field_names, replace=False)
 
 
 def remove_items(
     text: str, field: str, items: Sequence[Item], field_names: FieldNames = NO_FIELD_NAMES
 ) -> str:
-    """Remove items that were read from `text`. Write "None" if that empties the field."""
-    lines = _line_numbers(items) if field == "decisions" else set()
-    locations = _field_locations(text, field, field_names)
-    existing = [item for location in locations for item in location.items]
-    named = set(items)
-    removed = [item for item in existing if item in named or item.line in lines]
-    new = ["None"] if existing and len(removed) == len(existing) else []
-    return _change_field(text, field, removed, new, field_names, Confidence.SUGGESTED)
+    """Remove those of `items` that may be edited in place. Write "None" if none is left."""
+    layout, lines = Layout(parse_document(text), field_names), {item.line for item in items}
+    edits = []
+    for location in current_locations(layout):
+        if location.field == field and _is_editable(layout, location):
+            removed = [item for item in location.items if item.line in lines]
+            edits += removal_edits(layout.document, removed)
+            if removed and len(removed) == len(location.items):
+                edits.append(insert_after(removed[-1].end, ["None"]))
+    return apply_edits(text, edits)
 
 
 def set_metadata(text: str, metadata: Mapping[str, str]) -> str:
@@ -114,106 +81,17 @@ def set_metadata(text: str, metadata: Mapping[str, str]) -> str:
     return apply_edits(text, metadata_edits(parse_document(text), metadata))
 
 
-def _field_locations(text: str, field: str, field_names: FieldNames) -> list[FieldLocation]:
-    locations = find_fields(parse_document(text), field_names)
-    return [location for location in locations if location.field == field]
-
-
-def _line_numbers(records: Iterable[Item | Decision]) -> set[int]:
-    return {line for record in records for line in range(record.line, record.end + 1)}
-
-
-def _change_field(
-    text: str,
-    field: str,
-    removed: Collection[Item],
-    new: Sequence[str],
-    field_names: FieldNames,
-    minimum: Confidence,
-) -> str:
-    """Take out the `removed` items, and add `new` at a location of `minimum` confidence or more."""
-    new = [new_text.strip() for new_text in new if new_text.strip()]
-    if not new:
-        return _edit_field(text, field, set(removed), None, [], field_names)
-    before, fallback = read_handoff(text, field_names), None
-    for attempt in _verified_edits(text, field, set(removed), new, field_names, minimum):
-        result = read_handoff(attempt, field_names)
-        if all(result.texts(other) == before.texts(other) for other in FIELDS if other != field):
-            return attempt
-        fallback = fallback or attempt  # a new heading can change how a loose file is understood
-    if fallback is None:
-        raise unwritable_error(HEADINGS[field])
-    return fallback
-
-
-def _verified_edits(
-    text: str,
-    field: str,
-    removed: set[Item],
-    new: list[str],
-    field_names: FieldNames,
-    minimum: Confidence,
-) -> Iterator[str]:
-    """Yield the edited files in which every new text reads back, the least escaped first."""
-    for extended, location in candidate_locations(text, field, field_names, minimum):
-        shifted = _shift_items(removed, location.line, extended, text)
-        current = read_handoff(extended, field_names).items(field)
-        existing = Counter(item.text for item in current if item not in shifted)
-        escape_levels = dict.fromkeys(new, 0)
-        while max(escape_levels.values()) < len(ESCAPINGS):
-            escaped = [(new_text, ESCAPINGS[escape_levels[new_text]]) for new_text in new]
-            attempt = _edit_field(extended, field, shifted, location, escaped, field_names)
-            missing = _missing_texts(attempt, field, existing + Counter(new), field_names)
-            if missing is None:
-                yield attempt
-            failed = (missing or set()) & set(new)
-            for new_text in failed or set(new):
-                escape_levels[new_text] += 1
-
-
-def _missing_texts(
-    attempt: str, field: str, wanted: Counter[str], field_names: FieldNames
-) -> set[str] | None:
-    """Return the texts that do not read back, or None if the field holds exactly `wanted`."""
-    try:
-        handoff = read_handoff(attempt, field_names)
-    except WarmstartError:  # sub-bullets that are nested too deep
-        return set()
-    found = Counter(handoff.texts(field))
-    return None if found == wanted else set(wanted - found)
-
-
-def _shift_items(items: set[Item], line: int, extended: str, text: str) -> set[Item]:
-    """Renumber the items that moved down when lines were inserted at `line`."""
-    offset = len(parse_document(extended).source) - len(parse_document(text).source)
-    return {
-        item._replace(line=item.line + offset, end=item.end + offset)
-        if item.line + offset > line
-        else item
-        for item in items
-    }
-
-
-def _edit_field(
-    text: str,
-    field: str,
-    removed: set[Item],
-    target: FieldLocation | None,
-    new: _NewItems,
-    field_names: FieldNames,
-) -> str:
-    document = parse_document(text)
-    edits = []
-    for location in find_fields(document, field_names):
-        is_target = target is not None and _identity(location) == _identity(target)
-        if location.field == field and (is_target or not removed.isdisjoint(location.items)):
-            edits += location_edits(document, location, removed, new if is_target else [])
-    return apply_edits(text, edits)
-
-
-def _identity(location: FieldLocation) -> tuple[str, str, str, Confidence, int]:
-    """Return what identifies a location. Its nodes differ each time that the file is read."""
-    return location.field, location.title, location.kind, location.confidence, location.line
+def has_own_layout(text: str, field_names: FieldNames) -> bool:
+    """Return whether a file is laid out as warmstart writes it, with a section for each field."""
+    layout = Layout(parse_document(text), field_names)
+    ours = {*FIELD_BY_HEADING, *(name for names in field_names.values() for name in names)}
+    body = [block for block in layout.blocks if block.kind != "comment"]
+    body = body[1:] if body and body[0].level == 1 else body
+    headings = [block for block in body if block.level]
+    is_all_ours = all(block.level == 2 and block.text in ours for block in headings)
+    has_sections = layout.is_canonical or (is_all_ours and body[:1] == headings[:1])
+    standard = (each for each in layout.locations if each.confidence == Confidence.CANONICAL)
+    return has_sections and all(each.scope.stage == "standing" for each in standard)
 
 
 def unwritable_error(subject: str) -> WarmstartError:
@@ -225,125 +103,188 @@ def unwritable_error(subject: str) -> WarmstartError:
 
 
 def candidate_locations(
-    text: str, field: str, field_names: FieldNames, minimum: Confidence
+    text: str, field: str, field_names: FieldNames
 ) -> Iterator[tuple[str, FieldLocation]]:
     """Yield each location to write `field` at, best first, with the text that contains it.
 
-    The field's existing location comes first. For the others, an empty field is added to the text.
+    The field's existing location comes first. For the other, an empty field is added to the text.
     """
-
-    def is_writable(location: FieldLocation) -> bool:
-        return location.field == field and not location.age and location.confidence >= minimum
-
-    document = parse_document(text)
-    locations = find_fields(document, field_names)
-    own = [
-        location
-        for location in filter(is_writable, locations)
-        if location.kind not in ("row", "moved")
-    ]
-    if own:
-        if own[0].kind == "loose":  # add after the last loose item
-            own.reverse()
-        yield text, max(own, key=lambda location: location.confidence)
-    title = _field_title(document, field, locations, field_names)
-    ends = (_append_heading(document, title, level) for level in (2, 1))
-    for edit in (_insert_among_fields(document, locations, field, title, field_names), *ends):
-        extended = apply_edits(text, [edit])
-        for location in find_fields(parse_document(extended), field_names):
-            is_new = edit.line <= location.line < edit.line + len(edit.lines) and not location.items
-            if is_new and is_writable(location):
-                yield extended, location
+    layout = Layout(parse_document(text), field_names)
+    current, today = current_locations(layout), _todays_entry(layout)
+    existing = [location for location in current if location.field == field]
+    if any(location.scope.stage == "added" for location in existing):
+        existing = [
+            location for location in existing if today and location.scope.line == today.line
+        ]
+    for location in sorted(existing, key=lambda location: -location.confidence):
+        if _is_editable(layout, location):
+            yield text, location
+    if has_own_layout(text, field_names):
+        title = (field_names.get(field) or [HEADINGS[field]])[0]
+        edit = _new_section(layout.document, current, field, f"## {title}")
+    else:
+        edit = _new_entry_field(layout, field, field_names)
+    extended = apply_edits(text, [edit])
+    for location in current_locations(Layout(parse_document(extended), field_names)):
+        if location.field == field and edit.line <= location.line < edit.line + len(edit.lines):
+            yield extended, location
 
 
-def _field_title(
-    document: Document, field: str, locations: Sequence[FieldLocation], field_names: FieldNames
+def _write(
+    text: str, field: str, items: Sequence[str], field_names: FieldNames, *, replace: bool
 ) -> str:
-    """Return the configured name of `field`, or else its name in the other fields' language."""
-    if field_names.get(field):
-        return field_names[field][0]
-    if any(location.confidence == Confidence.CANONICAL for location in locations):
-        return preferred_wording(field, "en")
-    return preferred_wording(
-        field, language_of((location.title for location in locations), document.lines)
-    )
+    """Write `items` at the first location, and with the least escaping, at which they read back."""
+    new = [item.strip() for item in items if item.strip()]
+    if not new:
+        return text
+    for extended, location in candidate_locations(text, field, field_names):
+        document, levels = parse_document(extended), dict.fromkeys(new, 0)
+        while max(levels.values()) < len(ESCAPINGS):
+            escaped = [(item, ESCAPINGS[levels[item]]) for item in new]
+            attempt = apply_edits(extended, _list_edits(document, location, escaped, replace))
+            if not (misread := _misread_texts(extended, attempt, field, new, field_names)):
+                return attempt
+            levels |= {item: levels[item] + 1 for item in misread}
+    raise unwritable_error(HEADINGS[field])
 
 
-def _insert_among_fields(
-    document: Document,
-    locations: Sequence[FieldLocation],
-    field: str,
-    title: str,
-    field_names: FieldNames,
-) -> Edit:
-    """Return the edit that adds an empty field, laid out like the others.
-
-    It goes after the field that precedes it in the usual order, or else before the first field.
-    """
-    examples = [
-        location
-        for location in locations
-        if not location.age and location.kind not in ("banner", "loose", "moved", "row")
-    ]
-    best = max((location.confidence for location in examples), default=Confidence.NAMED)
-    examples = [
-        location
-        for location in examples
-        if location.confidence == best or location.title in field_names.get(location.field, ())
-    ]
-    if not examples:
-        return _append_heading(document, title)
-    earlier = [
-        location for location in examples if _FIELD_ORDER[location.field] <= _FIELD_ORDER[field]
-    ]
-    example = examples[0]
-    if earlier:
-        example = max(earlier, key=lambda location: (_FIELD_ORDER[location.field], location.line))
-    lines = _empty_field_lines(document, example, title)
-    gap = [""] if _has_blank_line_above(document, example) else []
-    if not earlier:
-        return insert_after(example.line - 1, lines + gap)
-    end = example.node.content_end if example.node else example.end
-    if example.kind == "heading" and any(document.source[end : end + 1]):
-        lines += gap
-    return insert_after(end, gap + lines)
+def _misread_texts(
+    before: str, attempt: str, field: str, new: list[str], field_names: FieldNames
+) -> set[str]:
+    """Return the new texts that do not read back, or all of them if another field has changed."""
+    with suppress(WarmstartError):  # sub-bullets that are nested too deep
+        old, result = read_handoff(before, field_names), read_handoff(attempt, field_names)
+        if missing := Counter(new) - Counter(result.texts(field)):
+            return set(missing)
+        if all(result.texts(other) == old.texts(other) for other in FIELDS if other != field):
+            return set()
+    return set(new)
 
 
-def _append_heading(document: Document, title: str, level: int = 2) -> Edit:
-    """Return the edit that adds a heading at the end of the file."""
-    gap = [""] if any(document.source[-1:]) else []
-    return insert_after(len(document.source), [*gap, f"{'#' * level} {title}"])
-
-
-def relabel(document: Document, node: Node, name: str) -> str:
-    """Return the label of `node` with another name, keeping its marker and emphasis."""
-    assert node.label
-    line, start = document.lines[node.line - 1], node.label.start
-    prefix = re.sub(r"[^\x00-\x7f【■]+ ?", "", line[:start])  # an emoji belongs to the old name
-    suffix = re.sub(r" ?\(.*\)", "", line[start + len(node.name) : node.label.value_start])
-    suffix = suffix.replace("？", "：").replace("?", ":").rstrip()
-    return prefix + (name.upper() if node.name.isupper() else name) + suffix
-
-
-def _empty_field_lines(document: Document, example: FieldLocation, title: str) -> list[str]:
-    snake = title.lower().replace(" ", "_")
-    if example.kind == "key":
-        return [f"{snake}:"]
-    if not example.node:
-        return [f"| {title} | |"]
-    if example.kind == "heading":
-        return [f"{'#' * example.node.rank} {title.upper() if example.title.isupper() else title}"]
-    if example.kind == "tag" or document.lines[example.line - 1].endswith(f"</{example.title}>"):
-        return [f"<{snake}>", f"</{snake}>"]
-    return [relabel(document, example.node, title)]
-
-
-def _has_blank_line_above(document: Document, example: FieldLocation) -> bool:
-    if example.kind in ("key", "cell", "bullet"):
+def _is_editable(layout: Layout, location: FieldLocation) -> bool:
+    """Return whether a location is warmstart's, or a plain list under the field's one heading."""
+    if location.scope.stage not in ("standing", "added"):
         return False
-    if example.kind == "heading":
+    if location.confidence == Confidence.CANONICAL:
         return True
-    return example.line > 1 and not document.source[example.line - 2]
+    rivals = (each for each in layout.locations if each.field == location.field and each.title)
+    named = [each for each in rivals if each.confidence >= Confidence.NAMED]
+    named = [each for each in named if each.scope.stage != "added"]
+    if named != [location] or not location.node or location.node.kind != "heading":
+        return False
+    own = _own_blocks(layout.document, location)
+    is_plain = all(block.kind == "item" or block.line == block.end for block in own)
+    if location.field == "objective" and len(own) > 1:  # a list of facts, and not one goal
+        return False
+    is_whole = {item.line for item in location.items} <= {block.line for block in own}
+    return location.field == "decisions" or (is_plain and is_whole)
+
+
+def _own_blocks(document: Document, location: FieldLocation) -> list[Block]:
+    blocks = content_blocks(document, location.children)
+    return own_list(blocks, is_prose=location.field in _PROSE_FIELDS)
+
+
+def _todays_entry(layout: Layout) -> AddedEntry | None:
+    """Return the entry that warmstart added today, if it is still the present."""
+    today = datetime.date.today().isoformat()
+    return next((entry for entry in layout.live_entries[-1:] if entry.heading.name >= today), None)
+
+
+def _new_section(
+    document: Document, locations: Sequence[FieldLocation], field: str, heading: str
+) -> Edit:
+    """Return the edit that adds `heading` among the headings of its level, in the usual order."""
+    level = heading.index(" ")
+    nodes = {each.node: each.field for each in locations if each.node and each.node.rank == level}
+    earlier = [node for node in nodes if FIELDS.index(nodes[node]) <= FIELDS.index(field)]
+    position = next((node.line - 1 for node in nodes), len(document.source))
+    return _spaced(document, earlier[-1].content_end if earlier else position, [heading])
+
+
+def _new_entry_field(layout: Layout, field: str, field_names: FieldNames) -> Edit:
+    """Return the edit that adds an empty field to today's entry, or starts that entry with it."""
+    document = layout.document
+    language = language_of((each.title for each in layout.locations if each.title), document.lines)
+    title = (field_names.get(field) or [preferred_wording(field, language)])[0]
+    if entry := _todays_entry(layout):
+        heading = f"{'#' * (entry.heading.rank + 1)} {title}"
+        if inside := [each for each in layout.locations if each.scope.line == entry.line]:
+            return _new_section(document, inside, field, heading)
+        return _spaced(document, entry.heading.end, [heading])
+    position, level = _live_end(layout)
+    lines = [f"{ENTRY_START}{layout.present_key} -->", f"{'#' * level} {datetime.date.today()}", ""]
+    return _spaced(document, position, [*lines, f"{'#' * (level + 1)} {title}", "", ENTRY_END])
+
+
+def _live_end(layout: Layout) -> tuple[int, int]:
+    """Return the line below which a new entry goes, and the level of its heading."""
+    top_level = {block.line for block in layout.blocks}
+    log = [node for node in layout.log if node.line in top_level]
+    if log and grows_at_top([layout.log[node] for node in log]):
+        top = min([log[0].line, *(entry.line for entry in layout.live_entries)])
+        return top - 1, min(log[0].block.level or 2, 4)
+    if log and log[-1] is layout.present and log[-1].block.level > 2:  # one section of the file
+        return max([log[-1].end, *(entry.end for entry in layout.added)]), min(log[-1].rank, 4)
+    return len(layout.document.source), 2
+
+
+def _spaced(document: Document, position: int, lines: list[str]) -> Edit:
+    """Return the edit that inserts `lines` below `position`, with a blank line on each side."""
+    above = [""] if position and document.source[position - 1].strip() else []
+    below = [""] if "".join(document.source[position : position + 1]).strip() else []
+    return insert_after(position, above + lines + below)
+
+
+def _list_edits(
+    document: Document, location: FieldLocation, new: _NewItems, replace: bool
+) -> list[Edit]:
+    """Return the edits that add the `new` texts to a location's own list, or replace its items."""
+    own = _own_blocks(document, location)
+    lines = {block.line for block in own}
+    items = [item for item in location.items if item.line in lines]
+    removed = items if replace or all(is_filler(item.text) for item in items) else []
+    staying = {item.text for item in location.items if replace and item.line not in lines}
+    new = [new[0], *((text, escaping) for text, escaping in new[1:] if text not in staying)]
+    kept_lines = lines - {item.line for item in removed}
+    kept = [block for block in own if block.line in kept_lines]
+    examples = kept if location.confidence == Confidence.CANONICAL else kept or own
+    if is_prose := _is_prose(location.field, examples, [text for text, _ in new]):
+        written = "\n\n".join(escaping.prose(text) for text, escaping in new).split("\n")
+    else:
+        style = _list_style(document, location.field, examples, continues=bool(kept))
+        written = style.lines([escaping.item(text) for text, escaping in new])
+    comments = list(takewhile(lambda node: node.block.kind == "comment", location.children))
+    if own:
+        position, has_gap = own[-1].end, bool(kept) and (is_prose or kept[-1].kind != "item")
+    else:
+        assert location.node
+        position = comments[-1].end if comments else location.node.block.end
+        has_gap = not comments and has_blank_after_headings(document)
+    below = "".join(document.source[position : position + 1]).lstrip()
+    runs_on = below[:1] not in "#<-*+" or (is_prose and below.startswith("---"))
+    addition = [*([""] if has_gap else []), *written, *([""] if runs_on else [])]
+    return [*removal_edits(document, removed), insert_after(position, addition)]
+
+
+def _is_prose(field: str, examples: list[Block], texts: Sequence[str]) -> bool:
+    """Return whether to write `texts` as paragraphs, and not as a list like the `examples`."""
+    if any(block.kind == "item" for block in examples):
+        return False
+    if len(texts) == 1 and is_nothing(texts[0]):
+        return True
+    return field in _PROSE_FIELDS and not any(re.search(r"\n\s", text) for text in texts)
+
+
+def removal_edits(document: Document, items: Sequence[Item]) -> list[Edit]:
+    """Return the edits that delete `items` and the blank lines between them, but not comments."""
+    edits: list[Edit] = []
+    for item in items:
+        follows = edits and not any(document.source[edits[-1].end : item.line - 1])
+        comments = (comment.text for comment in document.comments_between(item.line, item.end))
+        kept = "\n".join(text for text in comments if "warmstart: ignore" not in text)
+        edits.append(Edit(edits[-1].end + 1 if follows else item.line, item.end, kept.splitlines()))
+    return edits
 
 
 class ListStyle(NamedTuple):
@@ -381,188 +322,18 @@ def has_blank_after_headings(document: Document) -> bool:
     gaps = [
         below.line - above.end > 1
         for above, below in pairwise(document.blocks)
-        if above.level > 1 and not below.level
+        if above.level > 1 and not below.level and below.kind != "comment"
     ]
     return sum(gaps) * 2 > len(gaps)
 
 
-def list_style(document: Document, location: FieldLocation, kept_until: int) -> ListStyle:
-    """Return the style for new items that follow the existing ones up to line `kept_until`."""
-    items = [node.block for node in location.children if node.block.kind == "item"]
-    kept = [block for block in items if block.line <= kept_until]
-    example = (kept or items)[-1] if items else None
-    found = example and _ITEM_PREFIX.match(document.lines[example.line - 1])
-    if not found or (location.confidence == Confidence.CANONICAL and not kept):
-        width = 0
-        if location.node and location.kind == "bullet":
-            _, width = document.columns(location.node.block)
-        style = ListStyle(" " * width, bullet_marker(document))
-        return style._replace(marker=".", number=1) if location.field == "next" else style
-    number = (int(found[2]) + 1 if kept else 1) if found[2] else None
-    checkbox = ("[x] " if location.field == "done" else "[ ] ") if found[4] else ""
+def _list_style(
+    document: Document, field: str, examples: list[Block], *, continues: bool
+) -> ListStyle:
+    """Return the style of the last of the `examples`, or else the usual one for the field."""
+    found = examples and _ITEM_PREFIX.match(document.lines[examples[-1].line - 1])
+    if not found or examples[-1].kind != "item":
+        return ListStyle("", ".", 1) if field == "next" else ListStyle("", bullet_marker(document))
+    number = (int(found[2]) + 1 if continues else 1) if found[2] else None
+    checkbox = ("[x] " if field == "done" else "[ ] ") if found[4] else ""
     return ListStyle(found[1], found[3], number, checkbox)
-
-
-def _is_prose(location: FieldLocation, texts: Sequence[str], is_alone: bool) -> bool:
-    """Return whether to write `texts` as paragraphs. `is_alone` means that no old item is kept."""
-    if is_alone and len(texts) == 1 and is_nothing(texts[0]):
-        return location.kind != "bullet"
-    has_list = any(node.block.kind == "item" for node in location.children)
-    if location.field not in _PROSE_FIELDS or location.kind not in ("heading", "tag"):
-        return False
-    keeps_list = has_list and not (is_alone and location.confidence == Confidence.CANONICAL)
-    return not keeps_list and not any(re.search(r"\n\s", text) for text in texts)
-
-
-def _key_edit(document: Document, location: FieldLocation, texts: Sequence[str]) -> Edit:
-    """Return the edit that sets a front matter key to `texts`."""
-    key = document.source[location.line - 1].partition(":")[0]
-    if len(texts) == 1 and location.field in _PROSE_FIELDS:
-        return Edit(location.line, location.end, [f"{key}: {_yaml_string(texts[0])}"])
-    lines = [f"  - {_yaml_string(text)}" for text in texts]
-    return Edit(location.line, location.end, [f"{key}:", *lines])
-
-
-def _yaml_string(text: str) -> str:
-    """Return `text` as a double-quoted scalar, which YAML always reads as a string."""
-    quoted = json.dumps(text, ensure_ascii=False)
-    return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in quoted)
-
-
-def _cell_edit(
-    document: Document, location: FieldLocation, kept: Sequence[Item], new: Sequence[str]
-) -> Edit:
-    """Return the edit that sets a table cell to the items `kept` and the escaped lines `new`."""
-    row, texts = document.source[location.line - 1], {item.text for item in kept}
-    old = [line for line in cell_lines(read_cell(row, location.column)) if cell_text(line) in texts]
-    row = replace_cell(row, location.column, [*old, *map(escape_cell, new)])
-    return Edit(location.line, location.line, [row])
-
-
-def read_cell(row: str, column: int) -> str:
-    """Return one cell of a table row, as it is written."""
-    cells, index = _split_row(row, column)
-    return cells[index].strip()
-
-
-def replace_cell(row: str, column: int, lines: Sequence[str]) -> str:
-    """Return `row` with the contents of one cell replaced by `lines`."""
-    cells, index = _split_row(row, column)
-    cells[index] = f" {'<br>'.join(lines)} "
-    return "|".join(cells)
-
-
-def _split_row(row: str, column: int) -> tuple[list[str], int]:
-    cells, index = re.split(r"(?<!\\)\|", row), column + row.lstrip().startswith("|")
-    return cells + [""] * (index + 1 - len(cells)), index
-
-
-def location_edits(
-    document: Document, location: FieldLocation, removed: Collection[Item], new: _NewItems
-) -> list[Edit]:
-    """Return the edits that take the `removed` items out of `location` and add the `new` ones."""
-    kept = [item for item in location.items if item not in removed]
-    texts = [text for text, _ in new]
-    if location.kind == "key":
-        return [_key_edit(document, location, [item.text for item in kept] + texts)]
-    if location.kind == "cell":
-        lines = [escaping.line(text) for text, escaping in new]
-        return [_cell_edit(document, location, kept, lines)]
-    inline_item = _inline_item(location)
-    deleted = [item for item in location.items if item in removed and item != inline_item]
-    edits = _removals(document, location, deleted)
-    if location.node and not kept and len(new) == 1 and _fits_label(document, location, texts[0]):
-        text, escaping = new[0]
-        return [*edits, _label_edit(document, location.node, inline_item, escaping.prose(text))]
-    if location.node and inline_item in removed:
-        edits.append(_label_edit(document, location.node, inline_item, ""))
-    return [*edits, _addition(document, location, kept, new)] if new else edits
-
-
-def _inline_item(location: FieldLocation) -> Item | None:
-    """Return the item that is on the same line as the location's name, if any."""
-    is_named = location.title and location.kind != "row"
-    if is_named and location.items and location.items[0].line == location.line:
-        return location.items[0]
-    return None
-
-
-def _fits_label(document: Document, location: FieldLocation, text: str) -> bool:
-    if location.kind == "heading" or "\n" in text:
-        return False
-    is_open = document.lines[location.line - 1].rstrip("*_").endswith((":", "："))
-    return bool(_inline_item(location)) or (is_open and not location.items)
-
-
-def _label_edit(document: Document, node: Node, old: Item | None, text: str) -> Edit:
-    """Return the edit that sets the value on the line of a label or a heading to `text`."""
-    end = old.end if old else node.line
-    comments = _comments_to_keep(document, node.line, end)
-    line = (document.lines if comments else document.source)[node.line - 1]
-    if not node.label:
-        return Edit(node.line, node.line, [re.split(r"[:：]", line)[0], *comments])
-    prefix = line[: node.label.value_start]
-    if prefix.endswith(">"):
-        return Edit(node.line, end, [f"{prefix}{text}</{node.name}>", *comments])
-    gap = "" if prefix.endswith((" ", "\t", "：")) else " "
-    return Edit(node.line, end, [f"{prefix}{gap}{text}".rstrip(" \t"), *comments])
-
-
-def _removals(document: Document, location: FieldLocation, items: list[Item]) -> list[Edit]:
-    """Return the edits that delete `items`, the blank lines between them, and emptied tables."""
-    ends = {item.line: item.end for item in items}
-    for table in (node.block for node in location.children if node.block.kind == "table"):
-        if len(table.children) > 1 and all(row.line in ends for row in table.children[1:]):
-            ends[table.line] = table.line + 1
-    edits: list[Edit] = []
-    for line, end in sorted(ends.items()):
-        follows = edits and not any(document.source[edits[-1].end : line - 1])
-        start = edits[-1].end + 1 if follows else line
-        edits.append(Edit(start, end, _comments_to_keep(document, line, end)))
-    return edits
-
-
-def _comments_to_keep(document: Document, line: int, end: int) -> list[str]:
-    """Return the comments in a range of lines, except those that silence a rule on these lines."""
-    texts = (comment.text for comment in document.comments_between(line, end))
-    return [row for text in texts if "warmstart: ignore" not in text for row in text.split("\n")]
-
-
-def _addition(
-    document: Document, location: FieldLocation, kept: list[Item], new: _NewItems
-) -> Edit:
-    prose = _is_prose(location, [text for text, _ in new], is_alone=not kept)
-    if prose:
-        lines = "\n\n".join(escaping.prose(text) for text, escaping in new).split("\n")
-    else:
-        style = list_style(document, location, kept[-1].end if kept else 0)
-        lines = style.lines([escaping.item(text) for text, escaping in new])
-    position, is_first = _insertion_point(location)
-    if kept and kept[-1] == location.items[-1]:
-        needs_gap = prose or not _ends_in_list(location)
-    else:
-        needs_gap = is_first and location.kind == "heading" and has_blank_after_headings(document)
-    if needs_gap:
-        lines.insert(0, "")
-    below = "".join(document.source[position : position + 1]).lstrip()
-    runs_on = location.kind == "heading" and below[:1] not in "#<-*+"
-    is_underlined = prose and below.startswith("---")
-    if runs_on or is_underlined:
-        lines.append("")
-    return insert_after(position, lines)
-
-
-def _insertion_point(location: FieldLocation) -> tuple[int, bool]:
-    """Return the line below which to add items, and whether it is the line of the field's name."""
-    comment_ends = [node.end for node in location.children if node.block.kind == "comment"]
-    if location.items or comment_ends:
-        return location.items[-1].end if location.items else comment_ends[-1], False
-    return location.node.head.end if location.node else location.line, True
-
-
-def _ends_in_list(location: FieldLocation) -> bool:
-    """Return whether a bullet can follow the last item with no blank line between them."""
-    last = location.items[-1]
-    if last == _inline_item(location):
-        return location.kind != "heading"
-    return any(node.block.kind == "item" and node.end == last.end for node in location.children)

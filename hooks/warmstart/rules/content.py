@@ -35,6 +35,7 @@ _KEEP_BOTH_SIDES = (
     r"-e '/^||||||| /,/^=======/d' -e '/^<<<<<<</,/^>>>>>>>/{/^[<=>]\{7\}/d;}' -e '/^>>>>>>>/d'"
 )
 
+ROUTINE_SECTION = r"(?s)<!-- warmstart:begin -->.*<!-- warmstart:end -->\r?\n"  # of AGENTS.md
 _CODEX_MAX_BYTES = 32 * 1024  # how much of AGENTS.md Codex reads
 
 
@@ -102,15 +103,17 @@ def unfilled_fields(handoff: Handoff, required: tuple[str, ...]) -> Iterator[Unf
     """Yield the required fields that are absent or empty, and the placeholders in any field."""
     for field in required:
         lines = [section.line for section in handoff.sections if section.field == field]
-        if not lines:
+        if not lines and field not in handoff.past_fields:
             yield UnfilledField("missing-field", field, 1, f"there is no `{field}` field")
-        elif not handoff.items(field):
+        elif lines and not handoff.items(field):
             yield UnfilledField("missing-field", field, lines[0], f"`{field}` is empty")
     # A placeholder in the title of a decision is left to `decision-incomplete`.
     titles = {decision.line for decision in handoff.decisions}
     for section in handoff.sections:
         for item in section.items:
-            if is_unfilled(section.field, item.text) and item.line not in titles:
+            # Under the team's own name, as in "Active feature: none", this says that it is idle.
+            is_idle = is_nothing(item.text) and section.title.lower() != "objective"
+            if is_unfilled(section.field, item.text) and not is_idle and item.line not in titles:
                 message = f"`{section.field}` holds the placeholder `{one_line(item.text, 40)}`"
                 yield UnfilledField("placeholder", section.field, item.line, message)
 
@@ -179,8 +182,9 @@ def check_budget(logbook: Logbook, path: str) -> Iterator[Finding]:
     if budget is None or not (text := logbook.text(path)):
         return
     size, counter = len(text.encode()), TokenCounter(text)
+    own_text = re.sub(ROUTINE_SECTION, "", text)  # the team does not pay for what `init` added
     if size > budget and logbook.repo.cache.get_or_compute(
-        f"exceeds {budget}", text, lambda: counter.exceeds(text, budget)
+        f"exceeds {budget}", own_text, lambda: counter.exceeds(own_text, budget)
     ):
         message = f"{counter.count(text):,} tokens ({ENCODING}), over the budget of {budget:,}"
     elif size > _CODEX_MAX_BYTES and logbook.kind(path) == "agents":

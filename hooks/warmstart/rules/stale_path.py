@@ -40,6 +40,8 @@ _ABSENCE_BEFORE_PATH = (
     r"(?!.*\b(?:in|into|inside|to|from|with|at|on|under|of|for|see)\b)"
     r"|删除|移除|重命名"
 )
+# A bare name after these words stands for a kind of file, and not for the one at the top.
+_ONE_OF_MANY = r"(?i)\b(?:each|every|per|its|their|own|(?:that|an?|any|your) \w+['’]s)\b"
 _ABSENCE_AFTER_PATH = (
     r"(?i)\W*+(?:\w++\W++){0,3}?(?:removed|deleted|renamed|moved|replaced|dropped|retired|gone"
     r"|no longer|exists?|(?:if|when) (?:present|any)|transient|temporary|optional)\b"
@@ -173,13 +175,15 @@ def _is_in_repository(path: str) -> bool:
 def allows_absence(line: str, written: str) -> bool:
     """Return whether the wording of `line` allows for the path not existing.
 
-    It does if it records past work, plans to add or remove the path, or doubts that it is there.
+    It does if it records past work, plans to add or remove the path, doubts that it is there, or
+    means a kind of file.
     """
     before, _, after = line.partition(written)
     near = _without_paths(re.split(r"[.;:] |\|", before[-_CONTEXT_LENGTH:])[-1])
     return bool(
         re.match(_PAST_WORK, line)
         or re.search(_ABSENCE_BEFORE_PATH, near)
+        or ("/" not in written and re.search(_ONE_OF_MANY, near))
         or re.match(
             _ABSENCE_AFTER_PATH, _without_paths(re.split(r"[.;] ", after[:_CONTEXT_LENGTH])[0])
         )

@@ -3,6 +3,7 @@
 A project gets the files that it lacks, and additions to those that it has.
 """
 
+import datetime
 import os
 import shlex
 from collections.abc import Iterator
@@ -16,8 +17,11 @@ from warmstart.logbook.store import open_logbook
 from warmstart.rules.hook_managers import HOOK_CONFIG_PATHS
 from warmstart.scaffold import agent_settings
 from warmstart.scaffold.detect import (
+    NODE_STACKS,
     default_branch,
     find_logbook_paths,
+    find_state_files,
+    find_subprojects,
     has_branch,
     script_answers,
     stack_variables,
@@ -149,7 +153,23 @@ def _logbook_paths(plan: Plan, unedited: list[str], search: bool) -> dict[str, s
     """Return the logbook's paths: those configured, else those found, else the defaults."""
     found = find_logbook_paths(plan, unedited) if search else {}
     chosen = _DEFAULT_PATHS | found | config_entries(plan, "paths")
+    if search:
+        plan.notes += _passed_over_note(plan, unedited, chosen["progress"])
     return {role: chosen[role] for role in (*_ROLES, "handoffs")}
+
+
+def _passed_over_note(plan: Plan, unedited: list[str], chosen: str) -> Iterator[str]:
+    """Yield a note that names the other files which may give the state of the work."""
+    others = [
+        f"{file.path} (last changed {datetime.date.fromtimestamp(file.time)})"
+        for file in find_state_files(plan, unedited)
+        if file.path != chosen
+    ]
+    if others:
+        yield (
+            f"The briefing reads {chosen}, and not {', '.join(others)}."
+            f" To use one of those, set `progress` under `paths` in {CONFIG_PATH}."
+        )
 
 
 def _render(
@@ -163,6 +183,8 @@ def _render(
     source, variables = _pinned_source(plan, request, earlier), variables | {"paths": paths}
     if earlier is None:
         defaults = _default_answers(plan, foreign_init=variables["foreign_init"])
+        if not request.answers.keys() & {"stack", "test_command"}:
+            defaults = _subproject_commands(plan, source, variables) | defaults
         return render_template(
             source, request.answers, variables, defaults=defaults, ask=request.ask
         )
@@ -177,6 +199,26 @@ def _default_answers(plan: Plan, *, foreign_init: bool) -> Answers:
     defaults = script_answers(plan, _DEFAULT_PATHS["init"]) if foreign_init else {}
     branch = default_branch(plan.repo)
     return defaults | ({"default_branch": branch} if branch else {})
+
+
+def _subproject_commands(plan: Plan, source: TemplateSource, variables: Answers) -> Answers:
+    """Return commands that set up and test each subproject, if the top has no test command."""
+    if not (folders := find_subprojects(plan)):
+        return {}
+    top = render_template(source, {}, variables).answers
+    if top["test_command"]:
+        return {}
+    setups, tests = [top["setup_command"]], []
+    for folder in folders:
+        probe = {"probe": str(plan.repo.top / folder), **stack_variables(plan, folder)}
+        answers = render_template(source, {}, probe).answers
+        if answers["test_command"]:
+            enter = f"cd {shlex.quote(folder.rstrip('/'))}"
+            tests.append(f"({enter} && {answers['test_command']})")
+            if not {top["stack"], answers["stack"]} <= {*NODE_STACKS}:  # or it is a workspace
+                setups.append(f"({enter} && {answers['setup_command']})")
+    commands = {"setup_command": filter(None, setups), "test_command": tests}
+    return {key: " && ".join(parts) for key, parts in commands.items()} if tests else {}
 
 
 def _corrected_branch(plan: Plan, earlier: Rendering) -> Answers:

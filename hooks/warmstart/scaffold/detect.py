@@ -4,9 +4,10 @@ import contextlib
 import json
 import posixpath
 import re
+import time
 import tomllib
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 from warmstart.errors import WarmstartError
 from warmstart.git.repo import Repo
@@ -24,6 +25,12 @@ _PROGRESS_FILE = (
     rf"{_LOGBOOK_FOLDER}((claude|codex|agent|ai|session|project)[-_])?(progress|hand-?off|handover)\.(md|txt)"
     r"|(docs?/|\.[^/]+/)?hand-?offs?/(latest|current)\.md"
 )
+# Files with these names are often something else, so they must show a field to be taken.
+_STATE_FILE = (
+    rf"{_LOGBOOK_FOLDER}((claude|codex|agent|ai|session|project|current|dev)[-_])?"
+    r"(status|state|next([-_](tasks?|steps|session))?|tasks?|todo|work[-_]?log|active[-_]?context"
+    r"|(session|progress)([-_](log|notes))?)\.(md|txt)"
+)
 _DECISION_LOG = (
     rf"{_LOGBOOK_FOLDER}((architecture|design)[-_])?(decisions|decisions?[-_]?log|adrs?)\.md"
 )
@@ -32,6 +39,7 @@ _DECISION_RECORD = (
     r"(adrs?|(architecture[-_])?decisions|decision[-_]records)/[^/]*\d[^/]*\.md"
 )
 _UNREADABLE = -1
+_SAME_TIME = 24 * 60 * 60  # seconds within which two files count as equally fresh
 _STATE_FIELDS = {"objective", "done", "pending", "next"}
 
 # Servers that need no build first, with their usual ports, and the files that may set another.
@@ -46,6 +54,15 @@ _PORT_IN_CODE = (
     r"""(?:\.listen\(\s*|\bPORT\)?\s*(?:\|\||\?\?)\s*|(?i:\bport)\s*[=:]\s*)["']?(\d+)"""
 )
 
+_MANIFEST = (
+    r"(?:[^/.][^/]*/){1,2}"
+    r"(?:pyproject\.toml|setup\.py|requirements\.txt|package\.json|Cargo\.toml|go\.mod|pom\.xml"
+    r"|build\.gradle(?:\.kts)?|composer\.json|Gemfile|[^/]+\.(?:sln|csproj))"
+)
+_NOT_A_SUBPROJECT = r"(?:^|/)(?:examples?|samples?|docs?|vendor|third.party|fixtures|node_modules)/"
+_TEST_PATH = r"(?i)(?:^|[/._-])(?:tests?|specs?)[/._-]"
+_MAX_SUBPROJECTS = 8
+
 NODE_STACKS = ["node", "node-pnpm", "node-yarn"]
 _TEST_TARGETS = ("test", "check", "tests")
 _TEST_GROUPS = ("test", "tests", "testing", "dev")
@@ -53,18 +70,66 @@ _COMMON_BASE_BRANCHES = ("main", "master", "trunk", "develop")
 _MANIFEST_ERRORS = (ValueError, AttributeError, TypeError, WarmstartError)
 
 
+class StateFile(NamedTuple):
+    """Hold a file that may give the state of the work, and when it was last changed."""
+
+    path: str
+    time: int
+    fields: int
+    is_usable: bool
+
+
 def find_logbook_paths(files: Snapshot, ignoring: Collection[str]) -> dict[str, str]:
     """Return the project's own `agents`, `progress` and `decisions` paths, where it has them."""
-    listed = files.repo.git_z("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    paths = sorted({*listed} - {*ignoring}, key=lambda path: (path.count("/"), path))
+    paths = _listed_paths(files, ignoring)
     records = _matching_files(files, paths, _DECISION_RECORD)
     logs = _matching_files(files, paths, _DECISION_LOG)
     candidates = {
         "agents": _matching_files(files, paths, r"agents\.md"),
-        "progress": _ranked_handoffs(files, _matching_files(files, paths, _PROGRESS_FILE)),
         "decisions": [*logs, *map(posixpath.dirname, records)],
     }
-    return {role: _preferred_path(role, found) for role, found in candidates.items() if found}
+    chosen = {role: _preferred_path(role, found) for role, found in candidates.items() if found}
+    usable = [file.path for file in find_state_files(files, ignoring) if file.is_usable]
+    return chosen | ({"progress": usable[0]} if usable else {})
+
+
+def find_state_files(files: Snapshot, ignoring: Collection[str]) -> list[StateFile]:
+    """Return the files that may give the state of the work, the most lately changed first.
+
+    Among files of the same day, the default name wins, and then the one with the most fields.
+    """
+    pattern = f"{_PROGRESS_FILE}|{_STATE_FILE}"
+    paths = _matching_files(files, _listed_paths(files, ignoring), pattern)
+    found = [_state_file(files, path) for path in paths]
+    newest = max((file.time for file in found if file.is_usable), default=0)
+    return sorted(
+        found,
+        key=lambda file: (
+            (newest - min(file.time, newest)) // _SAME_TIME,
+            file.path.lower() != "progress.md",
+            -file.fields,
+        ),
+    )
+
+
+def find_subprojects(files: Snapshot) -> list[str]:
+    """Return the outermost folders below the top that have both a manifest and tests."""
+    paths = [path for path in _listed_paths(files, ()) if not re.search(_NOT_A_SUBPROJECT, path)]
+    tests = [path for path in paths if re.search(_TEST_PATH, path)]
+    found: list[str] = []
+    for manifest in (path for path in paths if re.fullmatch(_MANIFEST, path)):
+        folder = posixpath.dirname(manifest) + "/"
+        has_tests = any(path.startswith(folder) for path in tests)
+        if manifest.endswith(("package.json", "Cargo.toml")):  # these need no file of tests
+            has_tests = not {*NODE_STACKS} <= {*stack_variables(files, folder)["untested"]}
+        if has_tests and not folder.startswith(tuple(found)):
+            found.append(folder)
+    return sorted(found[:_MAX_SUBPROJECTS])
+
+
+def _listed_paths(files: Snapshot, ignoring: Collection[str]) -> list[str]:
+    listed = files.repo.git_z("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    return sorted({*listed} - {*ignoring}, key=lambda path: (path.count("/"), path))
 
 
 def _preferred_path(role: str, candidates: list[str]) -> str:
@@ -80,15 +145,16 @@ def _matching_files(files: Snapshot, paths: list[str], pattern: str) -> list[str
     return [path for path in paths if regex.fullmatch(path) and (files.repo.top / path).is_file()]
 
 
-def _ranked_handoffs(files: Snapshot, paths: list[str]) -> list[str]:
-    """Return the files that are handoffs, those with the most fields first.
-
-    Outside the top folder and agents' folders, a file needs two fields to count.
-    """
-    scores = {path: _count_state_fields(files, path) for path in paths}
-    likely_location = re.compile(rf"({_AGENT_FOLDER})?[^/]+", re.IGNORECASE)
-    kept = [path for path in paths if scores[path] >= (0 if likely_location.fullmatch(path) else 2)]
-    return sorted(kept, key=lambda path: -scores[path])
+def _state_file(files: Snapshot, path: str) -> StateFile:
+    """Weigh a file. It needs fields to be usable if its name or its folder leaves a doubt."""
+    needed = 0 if re.fullmatch(_PROGRESS_FILE, path, re.IGNORECASE) else 1
+    if not re.fullmatch(rf"({_AGENT_FOLDER})?[^/]+", path, re.IGNORECASE):
+        needed = 2
+    if re.search(r"(?i)(?:^|/)(?:todo|tasks)\.", path):  # a backlog always has one field
+        needed = 3
+    fields = _count_state_fields(files, path)
+    committed = files.repo.try_git("log", "-1", "--format=%at", "--", path)
+    return StateFile(path, int(committed or time.time()), fields, fields >= needed)
 
 
 def _count_state_fields(files: Snapshot, path: str) -> int:
@@ -130,15 +196,16 @@ def _port_in_code(files: Snapshot, entry: str, env_port: str | None) -> int | No
     return int(ports.pop()) if len(ports) == 1 else None
 
 
-def stack_variables(files: Snapshot) -> dict[str, Any]:
+def stack_variables(files: Snapshot, folder: str = "") -> dict[str, Any]:
     """Return the variables that refine the default commands in `copier.yml`.
 
-    They come from the contents of manifests, which the template cannot read by itself.
+    They come from the contents of manifests, which the template cannot read by itself. `folder`
+    names a subproject, and ends with a slash.
     """
     variables: dict[str, Any] = {"untested": []}
     for detect in (_detect_node, _detect_make, _detect_python):
         with contextlib.suppress(*_MANIFEST_ERRORS):
-            detect(files, variables)
+            detect(files, folder, variables)
     return variables
 
 
@@ -169,17 +236,17 @@ def has_branch(repo: Repo, name: str) -> bool:
     return any(repo.resolve(f"refs/{prefix}/{name}") for prefix in ("heads", "remotes/origin"))
 
 
-def _detect_node(files: Snapshot, variables: dict[str, Any]) -> None:
-    scripts = json.loads(_read_text(files, "package.json")).get("scripts", {})
+def _detect_node(files: Snapshot, folder: str, variables: dict[str, Any]) -> None:
+    scripts = json.loads(_read_text(files, f"{folder}package.json")).get("scripts", {})
     if not scripts.get("test") or "no test specified" in scripts["test"]:
         variables["untested"] += NODE_STACKS
     if port := node_server_port(files, scripts.get("start", "")):
         variables["start_port"] = port
 
 
-def _detect_make(files: Snapshot, variables: dict[str, Any]) -> None:
+def _detect_make(files: Snapshot, folder: str, variables: dict[str, Any]) -> None:
     """Choose the target that runs the tests, or record that the makefile has none."""
-    path = next((name for name in makefile.MAKEFILE_NAMES if files.read(name)), None)
+    path = next(filter(files.read, (folder + name for name in makefile.MAKEFILE_NAMES)), None)
     if path is None:
         return
     targets = [name for name in _TEST_TARGETS if makefile.has_make_target(files, path, name)]
@@ -193,8 +260,8 @@ def _detect_make(files: Snapshot, variables: dict[str, Any]) -> None:
         variables["untested"].append("make")
 
 
-def _detect_python(files: Snapshot, variables: dict[str, Any]) -> None:
-    manifest = tomllib.loads(_read_text(files, "pyproject.toml"))
+def _detect_python(files: Snapshot, folder: str, variables: dict[str, Any]) -> None:
+    manifest = tomllib.loads(_read_text(files, f"{folder}pyproject.toml"))
     optional = manifest.get("project", {}).get("optional-dependencies", {})
     extras = [name for name in _TEST_GROUPS if name in optional]
     groups = [name for name in _TEST_GROUPS if name in manifest.get("dependency-groups", {})]
@@ -202,7 +269,9 @@ def _detect_python(files: Snapshot, variables: dict[str, Any]) -> None:
         variables["pip_target"] = f"-e '.[{extras[0]}]'"
     elif groups:
         variables["pip_group"] = groups[0]
-    if manifest and not ({"project", "build-system"} & manifest.keys() or files.exists("setup.py")):
+    if manifest and not (
+        {"project", "build-system"} & manifest.keys() or files.exists(f"{folder}setup.py")
+    ):
         variables["pip_target"] = ""  # it holds only tool settings: nothing to install
 
 

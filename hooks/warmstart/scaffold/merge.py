@@ -10,6 +10,7 @@ from warmstart.config import CONFIG_PATH, HOOK_CONFIG_PATH, LAUNCHER_PATH
 from warmstart.errors import WarmstartError
 from warmstart.logbook.store import open_logbook
 from warmstart.rules.check import check_logbook
+from warmstart.rules.content import ROUTINE_SECTION
 from warmstart.rules.finding import Finding
 from warmstart.scaffold import agent_settings
 from warmstart.scaffold.plan import Plan
@@ -22,7 +23,7 @@ PIPELINE_PATH = ".gitlab-ci.yml"
 _JOBS_PATH = ".warmstart/gitlab-ci.yml"
 
 ATTRIBUTES_PATH = ".gitattributes"
-_ROUTINE_SECTION = re.compile(r"<!-- warmstart:begin -->.*<!-- warmstart:end -->\n", re.DOTALL)
+
 
 _DOWNGRADE_COMMENT = (
     "What these files lacked when they were adopted. Delete a line once it is fixed."
@@ -77,7 +78,7 @@ def merge_settings(plan: Plan, rendering: Rendering, agents_path: str) -> None:
 
 def add_routine(plan: Plan, path: str, seeded: bytes) -> None:
     """Append the marked section of the seeded `AGENTS.md` to the project's own."""
-    if section := _ROUTINE_SECTION.search(seeded.decode()):
+    if section := re.search(ROUTINE_SECTION, seeded.decode()):
         _append_once(plan, path, section[0])
 
 

@@ -1,0 +1,224 @@
+"""Tell the present from the past in a file that is a session log or a plan in phases.
+
+The newest entry, or the first unfinished phase, is the present.
+"""
+
+import re
+from collections.abc import Container, Iterator, Sequence
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from warmstart.markdown.document import Document, walk_blocks
+from warmstart.markdown.headings import (
+    FieldMatcher,
+    is_newest_first,
+    newest_first,
+    parse_timestamp,
+    session_number,
+    starts_log_entry,
+)
+from warmstart.markdown.outline import Node, build_outline
+from warmstart.markdown.read_decisions import decision_label_key
+from warmstart.markdown.vocabulary import has_hint, is_template, normalize_heading, phrases
+
+# "standing" is outside every entry and phase. "added" is an entry that warmstart added.
+Stage = Literal["standing", "present", "older", "finished", "planned", "added"]
+
+# These comments enclose an entry that warmstart added to a file in another layout.
+ENTRY_START = "<!-- warmstart: entry "
+ENTRY_END = "<!-- warmstart: end -->"
+
+_PHASE = r"[\W\d]{0,6}(?:\w+ )??([^\W\d]+?) ?#?(\d+)"
+
+
+class Scope(NamedTuple):
+    """Hold the entry, phase or topic that a part of a file belongs to."""
+
+    title: str = ""
+    stage: Stage = "standing"
+    line: int = 0
+    is_entry: bool = False  # it has a date or a session number
+
+
+class AddedEntry(NamedTuple):
+    """Hold an entry that warmstart added, and a key for the entry or phase that it followed."""
+
+    heading: Node
+    line: int
+    end: int
+    follows: str
+
+
+def added_entries(document: Document) -> list[AddedEntry]:
+    """Return the entries that warmstart added, oldest first."""
+    entries, blocks = [], document.blocks
+    for index, (start, heading) in enumerate(pairwise(blocks)):
+        marker = document.source[start.line - 1]
+        if marker.startswith(ENTRY_START) and heading.level:
+            inside, end = [heading], heading.end
+            for block in blocks[index + 2 :]:
+                if 0 < block.level <= heading.level:  # the closing comment has been deleted
+                    break
+                end = block.end
+                if document.source[block.line - 1].strip() == ENTRY_END:
+                    break
+                inside.append(block)
+            follows = marker.removeprefix(ENTRY_START).partition(" ")[0]
+            entries.append(AddedEntry(build_outline(document, inside)[0], start.line, end, follows))
+    return sorted(entries, key=lambda entry: parse_timestamp(entry.heading.name))
+
+
+def entry_scopes(
+    document: Document, nodes: Sequence[Node], matcher: FieldMatcher
+) -> dict[Node, Scope]:
+    """Return the scope of each sibling that opens an entry or a phase, in file order."""
+    headings = [
+        node for node in nodes if node.kind in ("heading", "banner") and not is_template(node.name)
+    ]
+    titles = {node: title for node in headings if (title := _entry_title(document, node, matcher))}
+    titles = titles or {node: title for node in nodes if (title := _dated_bullet(document, node))}
+    for above, node in pairwise(nodes):
+        is_undated = above in titles and not above.children and not parse_timestamp(titles[above])
+        if is_undated and above.kind == "heading" and parse_timestamp(titles.get(node, "")):
+            titles[above] += " " + titles.pop(node)  # "## Session 2" above "## Date: …"
+    order = newest_first(list(titles.values()))
+    stages: dict[Node, Stage] = {
+        node: "present" if index == order[0] else "older" for index, node in enumerate(titles)
+    }
+    topics = [node for node in headings if not _names_field(node.name, matcher)]
+    stages |= _phase_stages(document, topics, titles)
+    for node in topics:
+        if normalize_heading(node.name.partition("(")[0]) in phrases("past"):
+            stages[node] = "older"
+    return {
+        node: Scope(titles.get(node, node.name), stage, node.line, node in titles)
+        for node in nodes
+        if (stage := stages.get(node))
+    }
+
+
+def with_followers(nodes: Sequence[Node], scopes: dict[Node, Scope]) -> dict[Node, Scope]:
+    """Extend each scope to the headings that follow it at its own level.
+
+    Headings after the last entry stand alone, unless that entry is only a title or other entries
+    have them too.
+    """
+    extended, last = dict(scopes), next(reversed(scopes), None)
+    opener, names = None, set()
+    for node in nodes:
+        if node in scopes:
+            opener = node
+        elif opener and opener.kind == node.kind == "heading":
+            stands_alone = opener is last and opener.children and node.name not in names
+            if not stands_alone:
+                extended[node] = scopes[opener]
+                names.add(node.name)
+    return extended
+
+
+def grows_at_top(scopes: Sequence[Scope]) -> bool:
+    """Return whether a log with these entries grows at the top."""
+    titles = [scope.title for scope in scopes]
+    if is_newest_first(
+        list(map(parse_timestamp, titles)), [session_number(title) or 0 for title in titles]
+    ):
+        return True
+    return len(scopes) > 1 and scopes[0].stage == "present" and scopes[1].stage == "older"
+
+
+def is_finished(title: str) -> bool:
+    """Return whether a title marks its work as finished: "Search ✅", "Search (complete)"."""
+    words = normalize_heading(title)
+    if has_hint("pending!", words) or has_hint("started", words) or re.search(r"\b\d\d?%", title):
+        return False
+    is_said = has_hint("finished", words) and not has_hint("pending~", words)
+    return is_said or bool(re.search(r"[✅✔✓☑]|\[[xX]\]|^~~", title))
+
+
+def _names_field(title: str, matcher: FieldMatcher) -> bool:
+    match = matcher.match(title)
+    return bool(match and match.exact)
+
+
+def _phase_stages(
+    document: Document, headings: Sequence[Node], entries: Container[Node]
+) -> dict[Node, Stage]:
+    """Return the stage of each phase, or nothing if the file does not say how far it has got."""
+    numbers = {node: n for node in headings if (n := _phase_number(node.name)) is not None}
+    phases = [
+        node
+        for node in headings
+        if node in numbers or (is_finished(node.name) and node not in entries)
+    ]
+    if len(phases) < 2 or all(parse_timestamp(node.name) for node in phases):
+        return {}
+    if is_newest_first([], list(numbers.values())):
+        phases.reverse()
+    statuses = {node: _status(document, node) for node in phases}
+    if not any(statuses.values()):
+        return {}
+    # A phase that says nothing is taken as finished if a later one has been reached.
+    reached = [node for node in numbers if statuses[node] in ("finished", "started")]
+    last = max(map(phases.index, reached), default=0)
+    unfinished = [
+        node
+        for index, node in enumerate(phases)
+        if statuses[node] != "finished" and (statuses[node] or index >= last)
+    ]
+    started = [node for node in unfinished if statuses[node] == "started"]
+    stages: dict[Node, Stage] = dict.fromkeys(phases, "finished")
+    stages.update((node, "planned") for node in unfinished)
+    stages.update((node, "present") for node in (started or unfinished)[:1])
+    return stages
+
+
+def _phase_number(title: str) -> int | None:
+    found = re.match(_PHASE, title[:60])
+    return int(found[2]) if found and normalize_heading(found[1]) in phrases("phase") else None
+
+
+def _status(document: Document, phase: Node) -> Literal["finished", "started", "open", ""]:
+    """Return what a phase's title, its "Status" line or its checkboxes say about it."""
+    labels = (node for node in phase.children[:3] if decision_label_key(node.name) == "status")
+    for text in (phase.name, *(document.lines[node.line - 1] for node in labels)):
+        if is_finished(text):
+            return "finished"
+        if has_hint("started", normalize_heading(text)) or re.search("[🚧🔄]", text):
+            return "started"
+    boxes = set(_checkboxes(document, phase)) - {""}
+    if not boxes:
+        return ""
+    return "finished" if boxes <= {"x", "X"} else "open"
+
+
+def _checkboxes(document: Document, node: Node) -> Iterator[str]:
+    yield from map(document.checkbox, walk_blocks((node.block,)))
+    for child in node.children:
+        yield from _checkboxes(document, child)
+
+
+def _entry_title(document: Document, node: Node, matcher: FieldMatcher) -> str:
+    """Return the text that has a log entry's date or number, or "" if `node` opens no entry."""
+    match = matcher.match(node.name)
+    if match and match.exact and match.field != "done":  # as in "Next steps (2026-03-01)"
+        return ""
+    if parse_timestamp(node.name):
+        return node.name[:150]
+    first, *later = re.split(r"(?:—|–|\(|\|| -) ?", node.name[:160])
+    # After the first clause, as in "Summary (session 4)", only the word "session" counts.
+    later = [text for text in later if session_number(text) and text.lower().startswith("ses")]
+    numbered = [first] if session_number(first) is not None else later
+    dates = [
+        document.lines[n.line - 1]
+        for n in node.children[:3]
+        if decision_label_key(n.name) == "date"
+    ]
+    return " ".join([numbered[0][:100], *dates]) if numbered else ""
+
+
+def _dated_bullet(document: Document, node: Node) -> str:
+    if node.kind != "bullet" or document.checkbox(node.block):
+        return ""
+    start = document.columns(node.block)[0]
+    text = document.lines[node.line - 1][start : start + 60]
+    return text if starts_log_entry(text) else ""

@@ -14,13 +14,13 @@ HOOK_CONFIG_PATH = ".pre-commit-config.yaml"
 Severity = Literal["error", "warning", "off"]
 Field = Literal[
     "objective", "done", "pending", "decisions", "files", "verification", "next",
-    "avoid", "read", "skills", "closes",
+    "avoid", "read", "skills", "closes", "waiting", "plan", "exit_tests",
 ]  # fmt: skip
 Rule = Literal[
     "missing-field", "placeholder", "conflict-marker", "secret", "hidden-text", "over-budget",
     "decision-incomplete", "decision-removed", "decision-broken", "decision-duplicate",
     "bootstrap-broken", "not-updated", "behind", "stale-path", "stale-command", "closes-nothing",
-    "no-tests", "not-wired",
+    "exit-dropped", "no-tests", "not-wired",
 ]  # fmt: skip
 
 FIELDS: tuple[Field, ...] = get_args(Field)

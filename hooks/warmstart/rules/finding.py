@@ -20,6 +20,7 @@ _WARNING_RULES: tuple[Rule, ...] = (
     "stale-path",
     "stale-command",
     "closes-nothing",
+    "exit-dropped",
     "no-tests",
     "not-wired",
 )

@@ -23,6 +23,7 @@ def raise_and_close(project, pending, closes):
         ("R&D uses C:\\tmp [sic]", "R&amp;D uses C:\\\\tmp \\[sic\\]\n  (from `a`)"),
         ("Two faults:\n  * one\n  * two", "Two faults:\n  - one\n  - two (from `a`)"),
         ("See https://example.com/a", "See <https://example.com/a>"),
+        ("[a](ü.md 'b') [c](d(e).md)", '[a](%C3%BC.md "b") [c](<d(e).md>)'),
         ("API调用很慢", "API 调用\n  很慢 (from `a`)"),
     ],
 )

@@ -30,7 +30,8 @@ _RESPELLINGS = (
     (r"\A\[ \] ", ""),
     (r"\n[ \t]*[*+] ", "\n- "),
     (r"\n[ \t]*\d+[.)] ", "\n1. "),
-    (r"<(\w+:[^\s<>]+)>", r"\1"),
+    (r"<(\w+:[^\s<>]+)>|(?<=\]\()<([^<>]+)>", r"\1\2"),
+    (r"\s'([^'()]*)'\)", r' "\1")'),  # the title of a link
     (r"(?<=[^\W_])[*_]+(?=[^\W_])|(?<=\s)[*_]+(?=\s)", "\0"),  # no emphasis, so it is text
     (r"[*_]", ""),
     (r"~+", "~"),
@@ -239,6 +240,10 @@ def item_key(text: str) -> str:
         from html import unescape
 
         text = unescape(text)
+    if "%" in text and "](" in text:
+        from urllib.parse import unquote
+
+        text = unquote(text)
     for pattern, spelling in _RESPELLINGS:
         text = re.sub(pattern, spelling, text)
     text = " ".join(text.casefold().split()).rstrip(".")

@@ -116,6 +116,17 @@ def test_a_backport_passes_with_its_handoff_until_it_adds_code(project, how, opt
     assert project.warmstart("gate", "--base", "release/1").code == 1
 
 
+def test_the_handoff_of_a_deleted_parent_does_not_cover_a_teammates_code(project):
+    switch(project, "parent")
+    code(project)
+    hand_off(project)
+    switch(project, "child")
+    project.git("branch", "-D", "parent")
+    assert project.warmstart("gate").code == 0
+    project.commit("Add more", {"more.py": "x"}, "--author", "other <other@example.com>")
+    assert "no handoff of its own" in project.warmstart("gate").text
+
+
 @pytest.mark.parametrize("how", ["squash", "rebase"])
 @pytest.mark.parametrize("merges_main", [False, True])
 def test_a_waiver_ends_when_it_lands(project, how, merges_main):

@@ -126,13 +126,23 @@ def _adds_code_to_parent(pull: PullRequestChanges) -> bool:
         for path in pull.branch.unlanded
         for ref in parent_branches(logbook, request.head, path)
     ]
-    own = {commit.oid for commit in pull.commits if not _is_backport(pull, commit)}
+    commits = pull.commits if tips else _later_commits_of_others(pull)
+    own = {commit.oid for commit in commits if not _is_backport(pull, commit)}
     for tip in tips:
         uncopied = ("rev-list", "--cherry-pick", "--right-only", f"{tip}...{request.head}")
         own.intersection_update(logbook.repo.git(*uncopied).split())
-    return bool(tips) and any(
-        is_code_commit(logbook, commit) for commit in pull.commits if commit.oid in own
-    )
+    return any(is_code_commit(logbook, commit) for commit in commits if commit.oid in own)
+
+
+def _later_commits_of_others(pull: PullRequestChanges) -> list[LogEntry]:
+    """Return the commits that others made after the last edit to a handoff whose branch is gone.
+
+    Its author's own commits are left out, since in CI a renamed branch looks just the same.
+    """
+    for count, edit in enumerate(pull.commits):
+        if any(change.path in pull.branch.unlanded for change in edit.changes):
+            return [commit for commit in pull.commits[:count] if commit.email != edit.email]
+    return []
 
 
 def _is_backport(pull: PullRequestChanges, commit: LogEntry) -> bool:

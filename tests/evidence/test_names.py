@@ -7,7 +7,7 @@ import pytest
 from support.evidence import logbook, on_disk, verify
 from warmstart.evidence.log import decode_output
 from warmstart.evidence.names import results_in_output
-from warmstart.evidence.outcomes import recorded_outcomes
+from warmstart.evidence.outcomes import passed_tests
 
 OUTPUTS = Path(__file__).parent / "outputs"
 CONFIG = ".warmstart/config.yaml"
@@ -34,8 +34,7 @@ def quick_pytest(monkeypatch):
 
 
 def met(project, *names):
-    outcomes = recorded_outcomes(logbook(project).repo, on_disk(project).records, names)
-    return [name for name in names if outcomes.get(name)]
+    return passed_tests(logbook(project).repo, on_disk(project).records, names)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from warmstart.errors import WarmstartError
-from warmstart.files import file_lock, write_atomically
+from warmstart.files import file_lock, folder_lock, write_atomically
 from warmstart.fixes import flag_args
 from warmstart.git.repo import Repo
 from warmstart.logbook.branch import Branch, branch_slug, handoff_owner
@@ -161,7 +161,7 @@ def _ownership_metadata(branch: Branch) -> dict[str, str]:
 def locked_logbook(repo: Repo) -> Iterator[Logbook]:
     """Open the work tree's logbook, and keep other warmstart processes from writing to it."""
     logbook = open_logbook(repo)
-    with file_lock(repo.state_dir / "write.lock"):
+    with file_lock(repo.state_dir / "write.lock"), folder_lock(repo.top):
         yield logbook
 
 

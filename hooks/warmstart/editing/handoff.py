@@ -22,6 +22,9 @@ from warmstart.editing.editor import (
 )
 from warmstart.editing.ending import abandon, abandon_notes, finish_notes
 from warmstart.errors import WarmstartError
+from warmstart.evidence.exit_tests import TESTED_PLAN_KEY
+from warmstart.evidence.outcomes import passed_tests
+from warmstart.evidence.ticks import unticked_digest
 from warmstart.evidence.trailers import NOT_RUN, parse_reported_run, verification_field
 from warmstart.evidence.verdict import Verdict, work_tree_verdict
 from warmstart.git.fingerprint import commit_fingerprint
@@ -37,7 +40,7 @@ from warmstart.logbook.drift import (
 )
 from warmstart.logbook.ending import EXIT_SEPARATOR, OUTCOME_TEXTS, goal_of, outcome_of
 from warmstart.logbook.ledger import Ledger, OpenItem, filled_items
-from warmstart.logbook.plan import plan_progress
+from warmstart.logbook.plan import named_in, plan_path, plan_progress
 from warmstart.logbook.store import Logbook, handoff_id, open_logbook
 from warmstart.markdown.inline import as_code
 from warmstart.rules.content import check_budget, is_unfilled, unfilled_fields
@@ -285,13 +288,21 @@ def _fill_files_and_tests(
         editor.replace_generated(
             "files", is_file_list, [clean_text(format_file_list(sorted(files)))]
         )
-    verdict = work_tree_verdict(logbook)
+    verdict = work_tree_verdict(logbook, plan_path(editor.handoff))
     if verdict.record and _is_present_or_required(editor, logbook, "verification"):
-        editor.replace_generated(
-            "verification", parse_reported_run, [clean_text(verification_field(verdict))]
-        )
+        _write_verification(editor, logbook, verdict)
     if verdict.state in ("pass", "fail"):
         _list_failures(editor, logbook, verdict)
+
+
+def _write_verification(editor: HandoffEditor, logbook: Logbook, verdict: Verdict) -> None:
+    """Write the test result, with what another clone needs to judge exit tests and later ticks."""
+    met = passed_tests(logbook.repo, verdict.records, named_in(editor.handoff, "exit_tests"))
+    line = clean_text(verification_field(verdict, met))
+    editor.replace_generated("verification", parse_reported_run, [line])
+    if verdict.plan and (plan := plan_path(editor.handoff)):
+        digest = unticked_digest(logbook.snapshot.read(plan) or b"")
+        editor.set_metadata_key(TESTED_PLAN_KEY, f"{verdict.plan}.{digest}")
 
 
 def fill_empty_fields(editor: HandoffEditor, logbook: Logbook, force: bool = False) -> None:
@@ -329,6 +340,9 @@ def _list_failures(editor: HandoffEditor, logbook: Logbook, verdict: Verdict) ->
     ]
     if len(names) > _MAX_FAILING_TESTS:
         failures.append(MORE_FAILING_TESTS)
+    if verdict.record and verdict.record.partial:  # it says nothing of the tests that it left out
+        listed = filter(is_generated_failure, editor.filled_texts("pending"))
+        failures = list(dict.fromkeys([*listed, *failures]))
     if failures or (
         verdict.state == "pass" and any(map(is_generated_failure, editor.filled_texts("pending")))
     ):

@@ -10,6 +10,12 @@ _SEPARATOR = r"(?:\.py)?::| [>›] |#test_[0-9]{4}_|[./\\#]|  "
 _PARAMETERS = r"(?<=\w)(\[.*\]|\(.*\))$"
 
 
+def passed_tests(repo: Repo, records: Iterable[RunRecord], names: Sequence[str]) -> list[str]:
+    """Return those of `names` that passed in the newest of `records` that ran them."""
+    outcomes = recorded_outcomes(repo, records, names)
+    return [name for name in names if outcomes.get(name)]
+
+
 def recorded_outcomes(
     repo: Repo, records: Iterable[RunRecord], names: Sequence[str]
 ) -> dict[str, bool]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from warmstart.digest import hexdigest
-from warmstart.evidence.outcomes import recorded_outcomes
+from warmstart.evidence.outcomes import passed_tests
 from warmstart.evidence.records import COUNT_UNKNOWN, ERROR_SHOWN, NO_TESTS, Counts
 from warmstart.evidence.verdict import Verdict, VerdictState, staged_verdict
 from warmstart.files import write_atomically
@@ -88,9 +88,8 @@ def _trailers(logbook: Logbook) -> list[str]:
     has_tests = verdict.record and verdict.record.counts != Counts()
     value = verified_value(verdict) if has_tests else "none"
     trailers.append(["Verified:", *re.split("(?<=,) ", value)])
-    outcomes = recorded_outcomes(repo, verdict.records, handoff["exit_tests"])
-    if met := [exit_test_id(name) for name in handoff["exit_tests"] if outcomes.get(name)]:
-        trailers.append([_EXIT_TESTS_MET, *met])
+    if met := passed_tests(repo, verdict.records, handoff["exit_tests"]):
+        trailers.append([_EXIT_TESTS_MET, *map(exit_test_id, met)])
     return [line for parts in trailers for line in _fold(parts)]
 
 

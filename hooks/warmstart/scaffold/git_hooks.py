@@ -153,6 +153,8 @@ def _script(name: str, *, runner: bool = False, checkpoint: bool = False) -> str
 def _write(journal: Journal, hook: Path, script: str) -> bool:
     """Write `script`, after moving a team's own hook aside. Return whether the file changed."""
     present = read_script(hook)
+    if present == script and os.access(hook, os.X_OK):
+        return False
     if os.path.lexists(hook) and INSTALLED_MARK not in present:
         own = hook.with_suffix(OWN_HOOK_SUFFIX)
         if os.path.lexists(own):  # the team has since installed a new version over ours

@@ -175,6 +175,15 @@ def test_a_decision_that_is_recorded_pulled_or_superseded_counts_from_the_next_c
     assert CURSORS not in said
 
 
+def test_an_old_handoff_among_many_that_is_edited_in_place_is_noticed(project, call):
+    project.write({path_of(f"t{n}"): handoff(f"t{n}") for n in range(60)})
+    os.utime(project.path / path_of("t0"), (1, 1))
+    assert call("cat web/app.js") == ""
+    project.write({path_of("t0"): handoff("t0", avoid=["Bundling web/app.js"])})
+    call({"file_path": path_of("t0")})
+    assert "Bundling" in call("cat web/app.js")
+
+
 def test_a_dead_end_applies_to_the_files_it_names_or_else_to_its_handoffs(project, call):
     avoid = ["Caching in `orders.py`", "Retrying with json.dumps"]
     start(project, files={"web/app.js": "1"}, avoid=avoid)

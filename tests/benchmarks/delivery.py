@@ -18,11 +18,11 @@ def with_decisions(bench, rounds):
         add_decisions(Project(path))
     cases = hook_cases(Project(path), bench.ours, bench.folder / "1.jsonl")
     figures = measure(cases, 4 * rounds)
-    yield "After-tool hook, 1,000 decisions", "ms", "× bare Python", "Target", "Verdict"
+    yield "After-tool hook, 1,000 decisions", "CPU ms", "× bare Python", "Target", "Verdict"
     for (name, most), figure in figures.items():
-        ratio = figure.ms / figures["bare Python", ""].ms
+        ratio = figure.cpu_ms / figures["bare Python", ""].cpu_ms
         verdict = most and ("met" if ratio <= most else f"missed by {ratio / most - 1:.0%}")
-        yield name, f"{figure.ms:.0f}", f"{ratio:.2f}", most, verdict
+        yield name, f"{figure.cpu_ms:.0f}", f"{ratio:.2f}", most, verdict
 
 
 def add_decisions(project):

@@ -18,6 +18,7 @@ from warmstart.transcripts.json_values import (
 )
 
 _REF_STORES = ("packed-refs", "refs/heads", "refs/remotes", "reftable")
+_RECENT_FILES = 50  # of a folder, checked at every call
 
 
 class Entry(namedtuple("Entry", ("key", "literals", "patterns", "text", "tokens", "checks"))):
@@ -35,8 +36,7 @@ class Entry(namedtuple("Entry", ("key", "literals", "patterns", "text", "tokens"
 def entries_near(session: SessionState, paths: list[str]) -> list[Entry]:
     """Return the entries that may apply to `paths` or to files under them, newest first."""
     index = _load(session, "entries")
-    watched = strings_at(index, "watched")
-    if not index or index.get("stamp") != stamp(watched):
+    if not _is_current(index, [os.path.join(session.top, path) for path in paths]):
         from warmstart.agents.index_builder import build_entries
 
         index = _save(session, "entries", build_entries(session, index))
@@ -64,9 +64,47 @@ def branches_changing(session: SessionState, paths: list[str]) -> dict[str, list
     return {path: names for path in paths if (names := strings_at(index, "files", path))}
 
 
+def source_stamps(watched: list[str]) -> JsonObject:
+    """Return the members of an index that tell whether the files under `watched` have changed."""
+    recent = list(watched)
+    for folder in filter(os.path.isdir, watched):
+        files = sorted(
+            os.scandir(folder), key=lambda file: -file.stat(follow_symlinks=False).st_mtime
+        )
+        recent += [file.path for file in files[:_RECENT_FILES]]
+    return {
+        "watched": watched,
+        "stamp": stamp(watched),
+        "recent": recent,
+        "recent_stamp": _shallow_stamp(recent),
+    }
+
+
+def _is_current(index: JsonObject, named: list[str]) -> bool:
+    """Return whether an index is up to date, for a call that names these files, or for a start.
+
+    Git and warmstart replace a file, which changes its folder's time. So an old file among many
+    needs checking only at a start, or when the call may have edited it in place.
+    """
+    if not index or index.get("recent_stamp") != _shallow_stamp(strings_at(index, "recent")):
+        return False
+    watched = strings_at(index, "watched")
+    is_elsewhere = bool(named) and not any(path.startswith(tuple(watched)) for path in named)
+    return is_elsewhere or index.get("stamp") == stamp(watched)
+
+
+def _shallow_stamp(paths: list[str]) -> int:
+    return _hash_statuses(os.stat(path) for path in paths if os.path.exists(path))
+
+
 def stamp(paths: list[str], without: str = "") -> int:
     """Return a number that changes when a file at or under `paths` does."""
-    statuses = (each for path in paths for each in _statuses(os.path.normpath(path), without))
+    return _hash_statuses(
+        each for path in paths for each in _statuses(os.path.normpath(path), without)
+    )
+
+
+def _hash_statuses(statuses: Iterator[os.stat_result]) -> int:
     return hash(tuple((each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in statuses))
 
 

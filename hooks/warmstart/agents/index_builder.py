@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from warmstart.agents.index import Entry, stamp
+from warmstart.agents.index import Entry, source_stamps
 from warmstart.agents.session_state import CONFIG, SessionState
 from warmstart.briefing.decisions import (
     constraints,
@@ -54,13 +54,13 @@ def build_entries(session: SessionState, previous: JsonObject) -> JsonObject:
     """Return the index of decisions and dead ends. While the config is broken, the last holds."""
     entries = [Entry(*row) for row in list_at(previous, "entries") if isinstance(row, list)]
     watched = strings_at(previous, "watched") or [os.path.join(session.top, CONFIG)]
-    current = stamp(watched)
+    stamps = source_stamps(watched)
     try:
         logbook = open_logbook(Repo.find(session.top))
         paths = logbook.config.paths
         names = (CONFIG, paths.decisions, paths.progress, paths.handoffs)
         watched = [os.path.join(session.top, name) for name in names]
-        current = stamp(watched)  # before reading, so that an edit meanwhile is not missed
+        stamps = source_stamps(watched)  # before reading, or an edit meanwhile would be missed
         with SkippedFiles():
             sources = list(_sources(logbook))
         entries = _entries(sources, {entry.key: entry for entry in entries})
@@ -70,7 +70,7 @@ def build_entries(session: SessionState, previous: JsonObject) -> JsonObject:
     for number, entry in enumerate(entries):
         for literal in entry.literals:
             by_literal.setdefault(literal, []).append(number)
-    return {"watched": watched, "stamp": current, "entries": entries, "by_literal": by_literal}
+    return {**stamps, "entries": entries, "by_literal": by_literal}
 
 
 def build_branches(session: SessionState) -> dict[str, list[str]]:

@@ -125,3 +125,8 @@ def test_a_person_at_a_terminal_sees_progress(project, monkeypatch):
                     project.write({".git/seen": ""})
     assert child.returncode == 0
     assert b"  working\r\x1b[K" in shown
+
+
+def test_progress_is_shown_without_a_terminal_when_asked_for(project):
+    project.write({"tests.sh": "echo compiling; sleep 1.3\n"})
+    assert "0:01  compiling\n" in project.warmstart("verify", "--progress").err

@@ -18,7 +18,8 @@ LAUNCHER = """\
 #!/bin/sh
 case $1 in
   pre-commit) exec "$@" ;;
-  check-* | checkpoint) hook=$1 && shift && exec "warmstart-$hook" "$@" ;;
+  check-logbook | check-handoff | check-bootstrap | checkpoint)
+    hook=$1 && shift && exec "warmstart-$hook" "$@" ;;
 esac
 exec warmstart "$@"
 """
@@ -203,7 +204,7 @@ def test_a_released_config_works_and_update_rewires_it_for_everyone(adopt, sourc
     app.git("clone", "-q", ".", tmp_path / "mate")
     mate = Project(tmp_path / "mate")
     install_as_released(mate)
-    assert app.warmstart("init").code == 0
+    assert ".warmstart/run update" in app.warmstart("init").out
     assert (commit(app).code, checkpoints(app)) == (0, 1)
 
     assert "check-logbook now runs" in app.warmstart("update").out

@@ -124,6 +124,16 @@ def test_a_python_that_will_not_do(app, tmp_path, python, cause):
     assert cause in result.err
 
 
+def test_uv_is_asked_for_a_python_where_the_system_has_only_an_old_one(app):
+    block = OURS.replace("/none/ws", ".").replace("v1.2", "main")
+    app.commit("Start", {".pre-commit-config.yaml": f"repos:\n{block}"})
+    app.write({"bin/python3": "#!/bin/sh\nexit 1\n", "bin/uv": '#!/bin/sh\necho "uv $*"; exit 1\n'})
+    for tool in ("git", "awk", "mkdir", "mktemp", "rm"):
+        (app.path / "bin" / tool).symlink_to(shutil.which(tool))
+    result = app.run(".warmstart/run", "resume", env={**os.environ, "PATH": str(app.path / "bin")})
+    assert (result.code, "--python >=3.11 venv" in result.err) == (2, True)
+
+
 @pytest.mark.parametrize("config", ["", f"repos:\n{OURS}"])
 def test_an_agent_hook_neither_installs_nor_fails(app, home, config):
     app.write({".pre-commit-config.yaml": config})

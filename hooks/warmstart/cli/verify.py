@@ -75,6 +75,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="stop the tests then, and record a fail",
     )
+    parser.add_argument("--progress", action="store_true", help="show progress without a terminal")
     parser.add_argument(
         "arguments", nargs="*", metavar="-- ARGS", help="run part of the suite, such as one file"
     )
@@ -84,7 +85,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Verify the work tree."""
     logbook = open_logbook(Repo.find())
-    with progress_line(sys.stderr) as show:
+    with progress_line(sys.stderr, always=args.progress) as show:
         verification = _run_and_record(logbook, args.arguments, args.timeout, show)
     uncounted = verification.run.result.passed and verification.run.result.counts is None
     if uncounted and (problem := why_pass_is_meaningless(logbook)):

@@ -137,18 +137,19 @@ def _select_lines(log: Path, wanted: set[int]) -> Iterator[str]:
 
 
 @contextlib.contextmanager
-def progress_line(stream: TextIO) -> Iterator[Callable[[Path, float], None] | None]:
+def progress_line(
+    stream: TextIO, *, always: bool = False
+) -> Iterator[Callable[[Path, float], None] | None]:
     """Yield a function that shows the elapsed time and a log's last line on `stream`.
 
-    Yield None if `stream` is not a terminal that can erase a line.
+    Where `stream` is not a terminal that can erase a line, yield None, unless `always` is set.
     """
     if not stream.isatty() or os.environ.get("TERM") == "dumb":
-        yield None
+        yield _progress_lines(stream) if always else None
         return
 
     def show(log: Path, seconds: float) -> None:
-        last = " ".join(log_line(_last_line(log)).split())
-        line = f"{int(seconds) // 60}:{int(seconds) % 60:02}  {last}"
+        line = _progress_text(log, seconds)
         columns = os.get_terminal_size(stream.fileno()).columns or 80
         print(ERASE_LINE + _cut_to_columns(line, columns - 1), end="", file=stream, flush=True)
 
@@ -156,6 +157,24 @@ def progress_line(stream: TextIO) -> Iterator[Callable[[Path, float], None] | No
         yield show
     finally:
         print(ERASE_LINE, end="", file=stream, flush=True)
+
+
+def _progress_lines(stream: TextIO) -> Callable[[Path, float], None]:
+    """Return a function that prints a line after 1, 2, 4 seconds and so on, then each minute."""
+    due = 1
+
+    def show(log: Path, seconds: float) -> None:
+        nonlocal due
+        if seconds >= due:
+            due += min(due, 60)
+            print(_progress_text(log, seconds), file=stream, flush=True)
+
+    return show
+
+
+def _progress_text(log: Path, seconds: float) -> str:
+    last = " ".join(log_line(_last_line(log)).split())
+    return f"{int(seconds) // 60}:{int(seconds) % 60:02}  {last}"
 
 
 def _last_line(log: Path) -> str:

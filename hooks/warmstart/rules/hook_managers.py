@@ -27,7 +27,10 @@ HOOK_COMMANDS = {
     "pre-commit": f"{LAUNCHER_PATH} check-handoff && {LAUNCHER_PATH} check-bootstrap",
     "commit-msg": f'{LAUNCHER_PATH} checkpoint "$1"',
 }
-_CALLS_OR_DELEGATES = r"(?m)^[^#\n]*(warmstart|hook-impl|\bprek\b|pre[-_]commit[\"']? +run\b)"
+# The name of a folder, such as `/src/warmstart-app/`, is no call.
+_CALLS_OR_DELEGATES = (
+    r"(?m)^[^#\n]*(warmstart(/run|(?![\w.-]*/))|hook-impl|\bprek\b|pre[-_]commit[\"']? +run\b)"
+)
 _CALLS_CHECKPOINT = r"(?m)^[^#\n]*warmstart.*checkpoint"
 # Under `sh -e`, a failure on the left of `&&` does not keep a later line from running.
 _IGNORED_FAILURE = r"(?m)^\S+ check-handoff && \S+ check-bootstrap$(\n(#.*)?)*\n[^#\n]"

@@ -101,6 +101,14 @@ def test_a_step_that_the_first_release_folded_is_a_follow_up(project):
     assert "Next: 1. Add sorting\n" in resume(project)
 
 
+def test_a_merge_ends_its_own_step_in_the_progress_file_too(project):
+    switch(project, "feature")
+    project.commit("Page", {"PROGRESS.md": handoff("main", next=["Merge the PR", "Add sorting"])})
+    assert "1. Merge the PR" in resume(project)
+    land(project, "feature", "merge")
+    assert "Next: 1. Add sorting\n" in resume(project)
+
+
 def test_status_gives_no_landed_step_as_next(project):
     switch(project, "feature")
     hand_off(project)

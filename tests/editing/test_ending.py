@@ -87,8 +87,12 @@ def test_an_abandoned_branch_leaves_status_and_its_dead_end_lands_alone(feature)
 
 
 def test_a_branch_stacked_on_an_abandoned_one_stays_in_flight(feature):
-    assert "it needs" not in feature.warmstart("handoff", "--abandon", "Too slow").out
+    out = feature.warmstart("handoff", "--abandon", "Too slow").out
+    assert "it needs" not in out
     feature.commit("Give up")
+    paste(feature, out.splitlines()[-1])
+    land(feature, "feature-dead-end")
+    switch(feature, "feature")
     switch(feature, "child")
     code(feature)
     switch(feature, "main")

@@ -22,6 +22,7 @@ from warmstart.text.sanitize import display_line
 
 FOLDED_KEY = "folded"  # in the progress file's metadata: the digest of steps that predate a landing
 
+_SQUASH_SUBJECT = r"\([#!]\d+\)$"  # hosts end it with the number of the pull request
 _TEST_FILE = r"(?:^|/)(?:tests?/|spec/|__tests__/|test_)|(?:[._](?:test|spec)|[a-z]Tests?)\.\w+$"
 
 
@@ -94,10 +95,12 @@ def agenda_of(state: WorkState) -> Agenda:
         over.update(normalize_item(goal_of(text)) for text in seeded)
     if landed and not state.landed_path and FOLDED_KEY not in handoff.metadata:
         steps = []  # the first release's `tidy` copied them from the landed handoff
+    was_merged = _was_merged(state)
+    steps = [step for step in steps if not (was_merged and ends_on_landing(step.text))]
     return Agenda(
         objective=[item for item in objective if normalize_item(goal_of(item.text)) not in over],
         next=[item for item in steps if normalize_item(goal_of(item.text)) not in over],
-        waiting=[] if landed else filled_items(handoff, "waiting"),
+        waiting=[] if landed or was_merged else filled_items(handoff, "waiting"),
         landed=landed[0] if landed else None,
     )
 
@@ -105,6 +108,14 @@ def agenda_of(state: WorkState) -> Agenda:
 def steps_digest(handoff: Handoff) -> str:
     """Return a short hash of a handoff's next steps."""
     return hexdigest(ascii(handoff.texts("next")).encode())[:8]
+
+
+def _was_merged(state: WorkState) -> bool:
+    """Return whether the progress file's last update came from a branch, as a merge or a squash."""
+    commit = state.drift.last_update
+    if not (state.branch.is_base and commit and state.drift.path == state.path):
+        return False
+    return len(commit.parents) > 1 or bool(re.search(_SQUASH_SUBJECT, commit.subject))
 
 
 def _landed_since(state: WorkState) -> list[LandedWork]:

@@ -31,4 +31,5 @@ def print_missing_fields(fields: Sequence[str]) -> None:
     """Print the required fields that a handoff lacks, before a hook rejects it."""
     if fields:
         flags = ", ".join(f"--{field}" for field in fields)
+        flags = flags.replace("--next", "--next (or --finish)")
         print_text(f"Before it can be committed, it needs `handoff` with {flags}")

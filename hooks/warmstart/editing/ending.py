@@ -43,7 +43,8 @@ def abandon_notes(editor: HandoffEditor, logbook: Logbook, branch: Branch) -> li
         *(arg for text in editor.filled_texts("avoid") for arg in flag_args("--avoid", text)),
     ]
     commands = (
-        f"git add {file} && git commit -m 'Abandon this branch' -- {file}",
+        f"git add {file}",
+        f"(git diff --cached --quiet -- {file} || git commit -m 'Abandon this branch' -- {file})",
         shlex.join(
             ("git", "switch", "--no-track", "-c", f"{branch_slug(branch.name)}-dead-end", base)
         ),

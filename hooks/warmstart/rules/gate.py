@@ -19,6 +19,7 @@ from warmstart.rules.check import changed_logbook_files, check_behind
 from warmstart.rules.content import check_file
 from warmstart.rules.decisions import check_duplicate_ids, check_removed_decisions
 from warmstart.rules.exemptions import exemption_reason, refused_waiver_notes, release_reason
+from warmstart.rules.exit_tests import check_dropped_exit_tests, unmet_exit_notes
 from warmstart.rules.finding import (
     Finding,
     Report,
@@ -56,7 +57,12 @@ def check_pull_request(repo: Repo, request: PullRequest) -> Report:
     if Report(policy_findings).exit_code:
         notes = [*refused_waiver_notes(pull), _HOW_TO_WAIVE]
     return Report(
-        findings, [*notes, *(f"this pull request {line}" for line in decisions.summary())]
+        findings,
+        [
+            *notes,
+            *unmet_exit_notes(pull),
+            *(f"this pull request {line}" for line in decisions.summary()),
+        ],
     )
 
 
@@ -174,5 +180,6 @@ def _check_changed_files(pull: PullRequestChanges) -> Iterator[Finding]:
     for path in files:
         yield from check_file(logbook, pull.branch, path)
     yield from check_duplicate_ids(logbook, files)
+    yield from check_dropped_exit_tests(pull)
     yield from check_removed_decisions(logbook, pull.merge_base, pull.request.head, files)
     yield from (finding for finding in contract.check_contract(logbook) if finding.path in touched)

@@ -79,7 +79,7 @@ def _trailers(logbook: Logbook) -> list[str]:
     """Return the trailers for the staged code. A branch with no handoff gets no `Checkpoint:`."""
     repo, branch = logbook.repo, current_branch_state(logbook)
     path = branch.current
-    name, text = f"trailers {logbook.config.field_names}", logbook.snapshot.read(path) or b""
+    name, text = f"trailers {logbook.config.field_names}", logbook.read(path) or b""
     handoff = repo.cache.get_or_compute(name, text, lambda: _describe_handoff(logbook, path))
     verdict = staged_verdict(logbook, handoff["plan"])
     trailers = []

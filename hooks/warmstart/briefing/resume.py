@@ -23,6 +23,7 @@ from warmstart.fixes import warmstart_command
 from warmstart.git.history import LogEntry
 from warmstart.logbook.branch import handoff_owner
 from warmstart.logbook.dead_ends import DeadEnd
+from warmstart.logbook.drift import last_written
 from warmstart.logbook.ending import outcome_of
 from warmstart.logbook.ledger import OpenItem, filled_items, prose_decisions
 from warmstart.logbook.plan import PlanProgress, plan_path
@@ -46,6 +47,7 @@ _RANKS = {
     "objective": (21, 41, 70),
     "progress line": (22,),
     "notice": (31,),
+    "quoted line": (32, 32, 32, 41),
     "waiting item": (32, 47),
     "changed file": (33, 33, 33, 56),
     "commit": (34, 43, 44, 72),
@@ -72,6 +74,8 @@ _TOKENS_PER_SAMPLE_LINE = 150  # a larger budget shows more of such a list
 _MAX_LANDED = 3  # recently landed handoffs that are named
 _DECISION_WIDTH = 600  # bytes; enough to reach the rejected options
 _MIN_DECISION_TOKENS = 4  # bounds how many decisions are worth formatting
+_MAX_SOURCE_LENGTH = 40
+_MAX_QUOTED_LENGTH = 200
 _MAX_STALE_CHECKS = 12  # files searched for stale paths: each can cost a `git blame`
 
 _HANDOFF_FLAGS = ' --objective "…" --exit "…" --done "…" --next "…"'
@@ -145,13 +149,15 @@ class _ItemFormatter:
         return [self.item(path, item) for item in items]
 
     def item(self, path: str, item: Item) -> str:
-        """Format one item of the file `path`, labelled if it names a stale path."""
+        """Format one item of the file `path`, labelled with its source and any stale path."""
         notes = dict.fromkeys(
             f"{stale.path} is now {stale.new_path}" if stale.new_path else f"{stale.path} is gone"
             for stale in self._stale_paths(path)
             if item.line <= stale.line <= item.end
         )
         text = _format_text(item.text)
+        if item.source:
+            text = f'[under "{display_line(item.source, _MAX_SOURCE_LENGTH)}"] {text}'
         return f"[stale: {display_line(', '.join(notes))}] {text}" if notes else text
 
     def pending(self, item: OpenItem) -> str:
@@ -257,6 +263,12 @@ class _BriefingBuilder:
             yield _section("Next", "next step", steps, "numbers")
         else:
             yield _section("Next", "next step", [self._no_next_step()])
+        lines = (
+            f"{line.line}: {display_line(line.text, _MAX_QUOTED_LENGTH)}"
+            for line in state.handoff.excerpt
+        )
+        label = f"Quoted from {display_line(state.path or '')}, whose layout leaves this unclear"
+        yield _section(label, "quoted line", lines)
         yield _section("Plan", "progress line", [self.plan.text])
         yield _section("Plan file", "notice", [display_line(plan_path(state.handoff) or "")])
         yield _section("Exit", "progress line", [self.exit.describe()])
@@ -503,8 +515,8 @@ def _describe_position(state: WorkState) -> str:
 def _describe_age(state: WorkState) -> str:
     drift = state.drift
     commits = plural(len(drift.commits), "commit")
-    if drift.last_update and not state.is_past:
-        age = format_age(drift.last_update.time)
+    if not state.is_past and (written := last_written(state.logbook, drift)):
+        age = format_age(written)
         return f"{commits} and {age} old" if drift.commits else f"{age} old"
     if drift.last_update:
         return f"then {commits} old" if drift.commits else "then up to date"

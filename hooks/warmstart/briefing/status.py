@@ -24,6 +24,7 @@ from warmstart.git.refs import Ref
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.branch import base_commits, branch_state_at, handoff_owner
+from warmstart.logbook.drift import last_written
 from warmstart.logbook.ending import outcome_of
 from warmstart.logbook.in_flight import (
     DORMANT_AFTER,
@@ -332,8 +333,7 @@ def _status_at_tip(
         state = _state_at_tip(logbook, tip.local_name, oid, bases, to_land)
         if state.branch.own:
             state.logbook.require_readable(state.branch.own)
-        update = state.drift.last_update
-        return _branch_status(state, name), update.time if update else None
+        return _branch_status(state, name), last_written(state.logbook, state.drift)
 
     merge_bases = cached_merge_bases(repo, oid, bases)
     key = f"{tip} {merge_bases} {to_land} {repo.is_shallow} {logbook.config}"

@@ -42,6 +42,7 @@ _DATE_STAMP = (
 )
 _DATE_LABEL = rf"(?i)\W*+(?:\w++ ){{0,2}}\w++[* ]*+[:：](?:\W|_|{_DATE_OR_TIME})++"
 
+_MAX_REWRITES = 10  # commits that only reformat a handoff, read to find the one that wrote it
 _EXTRA_COMMITS = 72  # read beyond `max_drift`; the limit keeps the cost from growing with history
 
 
@@ -71,6 +72,25 @@ def measure_drift(logbook: Logbook, branch: Branch, changes: Iterable[Change] = 
         )
     commits = [commit for commit in commits_since if is_code_commit(logbook, commit)]
     return drift._replace(commits=_after_described_code(logbook, branch, commits))
+
+
+def last_written(logbook: Logbook, drift: Drift) -> int | None:
+    """Return when the handoff's words were written, and not adopted, merged, moved or formatted."""
+    repo, update, path = logbook.repo, drift.last_update, drift.path
+    if not update or not path:
+        return None
+
+    def compute() -> int:
+        options = (f"-{_MAX_REWRITES}", "--follow", "-M100%", "--diff-filter=AM", "--format=%H")
+        oids = repo.git("log", *options, update.oid, "--", path).split()
+        for commit in read_log(repo, oids, "--no-walk=unsorted") if oids else ():
+            edits = [c for c in commit.changes if c.path == path and c.status == "M"]
+            if not edits or _changed_in_substance(logbook, edits):
+                return commit.time
+        return update.time
+
+    key = f"{update.oid} {path} {repo.is_shallow}"
+    return int(repo.cache.get_or_compute("written", key, compute))
 
 
 def updated_handoff(logbook: Logbook, branch: Branch, changes: Iterable[Change]) -> str | None:

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import branches, commits, tables
+from benchmarks import branches, commits, delivery, tables
 from benchmarks.bench import Bench
 
 TABLES = {
@@ -15,6 +15,7 @@ TABLES = {
     "peers": tables.against_peers,
     "scale": tables.at_scale,
     "branches": branches.by_branches,
+    "decisions": delivery.with_decisions,
     "size": tables.by_size,
 }
 

@@ -160,7 +160,9 @@ def with_arguments(command: str) -> str:
     if "#" in command or not (commands := parse_command_list(command)):
         return ""
     *before, last = commands
-    only_prepares = all(_is_no_op(step.words[0], step.words) for step in before)
+    only_prepares = all(
+        _is_no_op(step.words[0], step.words) and step.operator != "|" for step in before
+    )
     if not only_prepares or not command.endswith(last.words[-1]):
         return ""
     separator = " --" if "npm" in last.words and "--" not in last.words else ""

@@ -1,0 +1,84 @@
+"""`verify -- ARGS` runs part of the suite, and is never reported as a pass of the whole."""
+
+import pytest
+
+from support.evidence import on_disk, verify
+from support.project import Project
+from warmstart.shell.init_script import with_arguments
+
+CONFIG = ".warmstart/config.yaml"
+TESTS = """\
+[ $# != 0 ] || set -- lists pages
+for name; do n=$((n + 1)); [ ! -f ".git/$name" ] || printf 'not '; echo "ok $n - $name"; done
+"""
+
+
+@pytest.fixture
+def suite(project):
+    project.commit("Take arguments", {"tests.sh": TESTS, CONFIG: "commands: {test: sh tests.sh}\n"})
+    return project
+
+
+def test_a_partial_pass_is_partial_everywhere(suite, tmp_path):
+    suite.install_hooks()
+    result = suite.warmstart("verify", "--", "it's; -k")
+    assert (result.code, """sh tests.sh 'it'"'"'s; -k': partial, 1 passed""" in result.out) == (
+        0,
+        True,
+    )
+    suite.warmstart("handoff", "--done", "Tried")
+    assert "partial, 1 passed, 0 failed, code" in suite.read("PROGRESS.md")
+    suite.commit("Try")
+    assert "Verified: partial, 1 passed" in suite.git("log", "-1", "--format=%B")
+    suite.git("clone", "-q", ".", str(tmp_path / "clone"))
+    for copy in (suite, Project(tmp_path / "clone")):
+        assert "Tests: partial. 1 passed" in copy.warmstart("resume").out
+        status = copy.warmstart("status", "--format", "json").json
+        assert status["current"]["verified"] == status["checkpoints"][0]["verified"] == "partial"
+        copy.write({"app.py": ""})
+        assert "stale. 1 passed, 0 failed in a partial run" in copy.warmstart("resume").out
+
+
+def test_a_whole_run_outlasts_partial_passes_but_not_a_failure(suite):
+    verify(suite)
+    for _ in range(5):
+        assert verify(suite, "--", "lists")["verified"] == "partial"
+    assert on_disk(suite).state == "pass"
+    suite.write({".git/lists": ""})
+    assert suite.warmstart("verify", "--", "lists").code == 1
+    assert on_disk(suite).state == "fail"
+
+
+def test_a_partial_run_closes_no_failing_test(suite):
+    suite.write({".git/lists": "", ".git/pages": ""})
+    verify(suite)
+    suite.warmstart("handoff", "--done", "Tried")
+    for name in ("other", "lists"):
+        suite.write({"app.py": name})
+        verify(suite, "--", name)
+        suite.warmstart("handoff", "--done", name)
+        assert [suite.read("PROGRESS.md").count(f"`{n}`") for n in ("lists", "pages")] == [1, 1]
+
+
+def test_a_script_that_drops_the_arguments_is_not_said_to_have_run_them(project):
+    result = project.warmstart("verify", "--", "pages")
+    assert "./init.sh test: partial, 2 passed" in result.out
+    assert "init.sh takes no arguments" in result.err
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("pytest", 'pytest "$@"'),
+        ("cd api && npm test", 'cd api && npm test -- "$@"'),
+        ('pytest "$@" | tee log', 'pytest "$@" | tee log'),
+        ("pytest | tee log", ""),
+        ("pytest | awk '{print $1}'", ""),
+        ("pytest; rm -r tmp", ""),
+        ("echo Testing | tee log", ""),
+        ("pytest # all", ""),
+        ("(pytest)", ""),
+    ],
+)
+def test_arguments_go_only_where_they_surely_belong(command, expected):
+    assert with_arguments(command) == expected

@@ -97,6 +97,15 @@ def test_a_fresh_clone_knows_what_was_met_even_after_a_tick(project, tmp_path, c
     assert met(fresh, committed=True) == []
 
 
+def test_a_test_that_was_never_committed_is_unmet_elsewhere(project, tmp_path):
+    project.install_hooks()
+    project.write({"test_pages.py": ""})
+    verify(project)
+    hand_off(project, "--exit-test", "pages")
+    project.git("commit", "-am", "Page")
+    assert (met(project), met(clone(project, tmp_path))) == (["pages"], [])
+
+
 def test_a_newer_failure_on_the_same_code_unmeets_it(project):
     project.commit("Flaky", {"tests.sh": f"[ -f .git/fail ] && {{ {FAILING} }}; echo ok 1 - pages"})
     verify(project)

@@ -54,6 +54,13 @@ def test_commands_work_and_the_commit_finds_the_record(project, tmp_path, chmod,
     assert ".warmstart/local" not in tree.git("ls-files")
 
 
+def test_init_leaves_the_hooks_for_later(project, chmod):
+    project.commit("Adopt", {".warmstart/answers.yml": "{}\n"})
+    chmod("a-w")
+    assert project.run(*SANDBOXED, "init", ".").code == 0
+    assert "Git hooks: " in project.run(*SANDBOXED, "resume").out
+
+
 def test_a_sandboxed_writer_waits_for_one_outside(project, chmod):
     with locked_logbook(Repo.find(project.path)):
         chmod("a-w")

@@ -109,7 +109,7 @@ def test_long_trailers_are_folded_read_back_and_replaced(hooked):
     switch(hooked, "feature/PROJ-1234-add-cursor-pagination-to-users")
     path = hand_off(hooked, "Cursors", "--exit-test", "pages", commit=False)
     hooked.git("add", "-A")
-    hooked.write({"a.py": "", "b.py": ""})
+    hooked.write({"a.txt": "", "b.txt": ""})
     hooked.warmstart("verify")
     hooked.git("commit", "-m", "Add users")
     first = message(hooked)

@@ -6,6 +6,7 @@ that is kept elsewhere is used where it is. Once that is committed, `init` only 
 
 import argparse
 import contextlib
+import os
 import re
 import shlex
 import sys
@@ -90,7 +91,8 @@ def _initialise(request: InitRequest, *, repair: bool = False, dry_run: bool = F
             lines.insert(0, f"created    a git repository in {request.folder}")
         plan.apply(journal, request.folder)
         repo = Repo.find(request.folder)
-        lines += [f"installed  the {name} hook" for name in install_git_hooks(repo, journal)]
+        if os.access(repo.common_dir, os.W_OK):  # else in a sandbox; `resume` names missing hooks
+            lines += [f"installed  the {name} hook" for name in install_git_hooks(repo, journal)]
     fetch_manifest(repo)
     notes = [*plan.notes, *hook_manager_notes(repo)]
     if is_rewirable(repo):

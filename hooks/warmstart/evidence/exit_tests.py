@@ -72,7 +72,7 @@ def _reported_ids(logbook: Logbook, handoff: Handoff, head: str | None) -> set[s
         return set()
     tree = EditedTree(head) if isinstance(logbook.snapshot, Commit) else code_on_disk(logbook)
     codes = equivalent_fingerprints(logbook, tree, handoff, commits)
-    return {test_id for run in runs if any(map(run.covers, codes)) for test_id in run.met}
+    return {test_id for run in runs if run.code in codes for test_id in run.met}
 
 
 def code_on_disk(logbook: Logbook) -> EditedTree:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from warmstart.evidence.records import RunRecord, load_test_names
 from warmstart.git.repo import Repo
 
-_SEPARATOR = r"(?:\.py)?::| [>›] |#test_[0-9]{4}_|[./\\#]|  "
+_SEPARATOR = r"(?:\.py)?::| [>›] |#test_[0-9]{4}_|[./\\#]|  |\| "
 _PARAMETERS = r"(?<=\w)(\[.*\]|\(.*\))$"
 
 

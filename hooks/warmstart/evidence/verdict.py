@@ -3,7 +3,7 @@
 from collections.abc import Collection, Container, Sequence
 from typing import Literal, NamedTuple
 
-from warmstart.evidence.records import RunRecord, known_litter, load_records
+from warmstart.evidence.records import SOURCE_SUFFIXES, RunRecord, known_litter, load_records
 from warmstart.evidence.ticks import with_earlier_ticks
 from warmstart.evidence.worktree import WorkTreeScan, scan_work_tree
 from warmstart.git.fingerprint import (
@@ -47,9 +47,10 @@ def staged_verdict(logbook: Logbook, plan: str | None = None) -> Verdict:
     )
     if matching:
         record = deciding_record(matching)
-        left_out = (
-            record.untracked.keys() - _added_since(logbook, record, staged) - record.litter.keys()
-        )
+        added = _added_since(logbook, record, staged)
+        left_out = record.untracked.keys() - added.keys() - record.litter.keys()
+        if any(path.endswith(SOURCE_SUFFIXES) for path in left_out):
+            matching = ()  # the commit may lack the very tests that passed
         return Verdict(
             state_of(record), record, left_out=len(left_out), code=code, records=matching
         )

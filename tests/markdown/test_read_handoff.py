@@ -164,6 +164,16 @@ def test_the_first_unfinished_phase_is_the_present(finished, step):
     assert pending == {"no b": "", "no c": "Stage 3"}
 
 
+def test_what_the_first_release_wrote_into_phases_is_still_read():
+    text = (
+        "## Stage 1 ✅\n### Verification\nNot run\n### Next\n1. a\n"
+        "## Stage 2 (in progress)\n- b ✅\n- c\n"
+    )
+    handoff = read_handoff(text)
+    assert [(item.text, item.source) for item in handoff.items("next")] == [("a", "Stage 1 ✅")]
+    assert handoff.texts("pending") == ["c"]
+
+
 def test_steps_under_several_topics_are_quoted_and_not_guessed():
     handoff = read_handoff("## Search\nNext: a\n\n## Export\nNext: b\n")
     assert (handoff.texts("next"), handoff.excerpt[-1].text) == ([], "Next: b")

@@ -270,14 +270,14 @@ def _read_settings(data: bytes) -> dict[str, Any]:
 def _parse_file(path: str, file_format: str, text: str, field_names: Any = None) -> object:
     # The Markdown parser is slow to import, and is needed only on a cache miss.
     """Parse a handoff, a decision log or a decision record, naming `path` in any error."""
-    from warmstart.markdown.read_decisions import read_adr, read_decisions
+    from warmstart.markdown.read_decisions import read_adr, read_decisions_in_order
     from warmstart.markdown.read_handoff import read_handoff
 
     try:
         if file_format == "handoff":
             return read_handoff(text, field_names)
         if file_format == "log":
-            return read_decisions(text)
+            return read_decisions_in_order(text)
         return list(filter(None, [read_adr(text, posixpath.basename(path))]))
     except WarmstartError as error:
         raise WarmstartError(f"{path}: {error.cause}", error.fix) from None

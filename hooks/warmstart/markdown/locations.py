@@ -148,6 +148,7 @@ class Layout:
             elif node is self.present:
                 title = Item(cell_text(node.name), node.line, node.line)
                 yield from _loose_locations("objective", [title], scope)
+                yield from self._work_in_progress(node, scope)
 
     def _match(self, node: Node) -> FieldMatch | None:
         if not node.name or self.document.checkbox(node.block):
@@ -240,6 +241,14 @@ class Layout:
         text = node.name.replace("：", ": ").partition(": ")[2].strip("*_ ")
         is_value = text and match.exact and not parse_timestamp(text)
         return [Item(cell_text(text), node.line, node.block.end)] if is_value else []
+
+    def _work_in_progress(self, phase: Node, scope: Scope) -> Iterator[FieldLocation]:
+        """Yield the unmarked bullets of a phase whose title says that it is open, as a guess."""
+        if (match := self._match(phase)) and match.field == "pending":
+            for bullet in self._unlabelled_bullets(phase, scope):
+                if self._marked_field(bullet.items[0]) != "done":
+                    title, confidence = cell_text(phase.name), Confidence.SUGGESTED
+                    yield bullet._replace(field="pending", title=title, confidence=confidence)
 
     def _unlabelled_bullets(self, entry: Node, scope: Scope) -> Iterator[FieldLocation]:
         """Yield the unlabelled bullets of a dated entry, which count as `done`."""

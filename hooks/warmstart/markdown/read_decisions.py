@@ -18,6 +18,8 @@ from warmstart.markdown.headings import (
     FieldMatcher,
     Title,
     id_from_file_name,
+    is_newest_first,
+    parse_timestamp,
     split_title,
     title_slug,
 )
@@ -72,6 +74,32 @@ class DecisionEntry(NamedTuple):
 def read_decisions(text: str) -> tuple[Decision, ...]:
     """Return the decisions of a log."""
     return tuple(entry.decision for entry in decision_log_entries(parse_document(text)))
+
+
+def read_decisions_in_order(text: str) -> tuple[Decision, ...]:
+    """Return the decisions of a log, oldest first, whichever way it runs."""
+    document = parse_document(text)
+    entries = decision_log_entries(document)
+    step = -1 if lists_newest_first(document, entries) else 1
+    return tuple(entry.decision for entry in entries[::step])
+
+
+def lists_newest_first(document: Document, entries: Sequence[DecisionEntry]) -> bool:
+    """Return whether a log runs newest first: by its dates, its numbers, or its own word."""
+    dates, numbers = [], []
+    for decision, name in ((entry.decision, entry.node.name) for entry in entries):
+        lines = document.lines[decision.line - 1 : decision.end][:5]
+        dated = [line for line in lines if re.match(r"(?i)\W*date\b", line)]
+        dates.append(parse_timestamp(" ".join([lines[0][:120], decision.id, *dated])))
+        written_id = "" if decision.id == title_slug(decision.title) else decision.id
+        number = split_title(name).number or written_id
+        found = re.fullmatch(r"(?:\D{0,20}|\D{1,8}\d-)(\d{1,5})", number)
+        numbers.append(int(found[1]) if found else 0)
+    opening = " ".join(document.lines[: entries[0].decision.line - 1] if entries else ())
+    says_so = re.search(r"(?i)(?:newest|latest|most recent)[\w ]{0,20} (?:first|top)\b", opening)
+    return is_newest_first(dates, numbers) or (
+        bool(says_so) and not is_newest_first(dates[::-1], numbers[::-1])
+    )
 
 
 def read_adr(text: str, file_name: str) -> Decision | None:
@@ -262,6 +290,7 @@ def _is_superseded(title: str, labelled: LabelledText) -> bool:
     notes = labelled.get("status", [])
     if "id" not in labelled:  # a title that we wrote is only ever text
         notes = notes + re.findall(r"[(\[]([^()\[\]]{1,60})[)\]]$", title)
+        notes += re.findall(r" [·|—–-] \W*(\w+(?: by .*)?)\W*$", title)
         if title.startswith("~~"):
             return True
     has_successor = not all(map(is_nothing, labelled.get("superseded_by", ())))

@@ -25,6 +25,7 @@ _ACCUMULATED_FIELDS = (
     *_LASTING_FIELDS,
 )
 _FIELDS_BY_STAGE = {"older": (), "finished": ("done",), "planned": ("pending",)}
+_FILLED_IN = {"decisions": r"^None$", "verification": r"^Not run$|, code [0-9a-f]{12}"}
 _ITEM_ID = r"\b[A-Z]{1,8}-\d+\b"
 _QUOTED_LINES = 5  # from each end
 
@@ -89,10 +90,24 @@ def _current_for(layout: Layout, field: str) -> list[FieldLocation]:
     added = [location for location in found if location.scope.line in lines]
     if added and field not in _ACCUMULATED_FIELDS:
         return added[-1:]
-    theirs = _without_repeated([location for location in found if _still_holds(location)])
+    stages = ("finished", "planned") if _has_first_release_edits(layout) else ()
+    theirs = _without_repeated([e for e in found if _still_holds(e) or e.scope.stage in stages])
     if field == "pending":
         theirs = _without_fixed(layout, theirs)
     return [*_most_confident(theirs), *added]
+
+
+def _has_first_release_edits(layout: Layout) -> bool:
+    """Return whether a file has the texts that the first release filled in when it wrote.
+
+    That release wrote into any phase, so the present may be in a finished one.
+    """
+    return any(
+        re.search(_FILLED_IN[each.field], item.text)
+        for each in layout.locations
+        if each.field in _FILLED_IN and each.scope.stage != "added"
+        for item in each.items
+    )
 
 
 def _still_holds(location: FieldLocation) -> bool:

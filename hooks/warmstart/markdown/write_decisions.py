@@ -16,8 +16,6 @@ from warmstart.markdown.document import Document, Edit, apply_edits, insert_afte
 from warmstart.markdown.headings import (
     NO_FIELD_NAMES,
     FieldNames,
-    is_newest_first,
-    parse_timestamp,
     split_title,
     title_slug,
 )
@@ -32,6 +30,7 @@ from warmstart.markdown.read_decisions import (
     decision_label_key,
     decision_log_entries,
     entry_details,
+    lists_newest_first,
     read_adr,
     read_decisions,
 )
@@ -136,7 +135,7 @@ def add_numbered_decision(text: str, decision: Decision) -> str:
     entries = decision_log_entries(document)
     if number := _next_number(entries):
         examples = [entry for entry in entries if _entry_numbers([entry])]
-        example = examples[0 if _is_newest_first(document, entries) else -1]
+        example = examples[0 if lists_newest_first(document, entries) else -1]
         new, style = _apply_number(
             _stripped(decision), _detect_style(document, example.node), number
         )
@@ -497,7 +496,7 @@ def _insertions_by_newest(
     style: _EntryStyle | None = None,
 ) -> Iterator[Edit]:
     """Yield candidate edits that insert `new` next to the newest entry."""
-    newest_first = _is_newest_first(document, entries)
+    newest_first = lists_newest_first(document, entries)
     newest = entries[0 if newest_first else -1]
     style = style or _detect_style(document, newest.node)
     gap = [] if newest.node.kind == "bullet" or newest.is_row else [""]
@@ -515,15 +514,6 @@ def _render_all(new: Sequence[Decision], style: _EntryStyle, gap: list[str]) -> 
     """Yield each form of all the `new` decisions, with `gap` between them."""
     for forms in zip(*(_renderings(decision, style) for decision in new), strict=True):
         yield [line for lines in forms for line in (*gap, *lines)][len(gap) :]
-
-
-def _is_newest_first(document: Document, entries: list[DecisionEntry]) -> bool:
-    dates = [
-        parse_timestamp(document.lines[entry.decision.line - 1])
-        or parse_timestamp(entry.decision.id)
-        for entry in entries
-    ]
-    return is_newest_first(dates, [number.value for number in _entry_numbers(entries)])
 
 
 def _add_to_field(text: str, location: FieldLocation, new: Decision) -> Iterator[str]:

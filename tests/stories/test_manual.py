@@ -36,10 +36,10 @@ def test_the_walk_through_and_the_readme(product, tmp_path, lend):
             assert shows(output, expected), f"{command}\n{output}"
             printed += output
 
-    ((_, briefing),) = blocks("README.md", "text")
+    (_, briefing), *_ = blocks("README.md", "text")
     assert shows(printed, briefing.replace("under a minute", "…").replace(" ago.", " ago.…"))
 
-    (_, first), (_, with_copier) = blocks("README.md", "sh")
+    (_, first), _, (_, with_copier) = blocks("README.md", "sh")
     seed, _ = first.splitlines()  # the other line is running now
     copier = f'copier() {{ "{Path(sys.executable).parent}/copier" "$@" --defaults; }}\n'
     result = product.run("sh", "-ec", f"{seed}\n{copier}{with_copier}")
@@ -52,3 +52,18 @@ def test_the_walk_through_and_the_readme(product, tmp_path, lend):
             typ="safe"
         ).load(block)
         assert (tmp_path / name / ".git/hooks/commit-msg").exists()
+
+
+def test_the_gate_holds_the_readmes_decision(project):
+    _, (_, decide), _ = blocks("README.md", "sh")
+    ((_, session),) = blocks("README.md", "console")
+    project.write({"src/api/limits.py": "MAX_BODY = 1 << 20\n"})
+    assert project.run("sh", "-ec", decide).code == 0
+    project.commit("Cap payloads")
+    project.git("switch", "-q", "-c", "uploads")
+    project.commit(
+        "Raise it\n\nHandoff: none (tiny)", {"src/api/limits.py": "MAX_BODY = 1 << 30\n"}
+    )
+    command, _, expected = session.removeprefix("$ ").partition("\n")
+    result = project.run("sh", "-c", command)
+    assert (result.code, shows(result.out, expected)) == (1, True), result.text

@@ -149,7 +149,7 @@ def test_editing_the_decision_is_no_way_through(ruled, edit):
 
 def test_the_reviewer_sees_a_check_being_dropped(ruled):
     ruled.commit("Edit", {"DECISIONS.md": ruled.read("DECISIONS.md").replace("- Keeps", "- Kept")})
-    assert "loosens its checks" in gate(ruled)["notes"][1]
+    assert "drops a check" in gate(ruled)["notes"][1]
 
 
 def test_undoing_the_branchs_own_work_is_not_warned_of(ruled):
@@ -263,6 +263,12 @@ def test_a_rename_is_told_with_a_fix_that_moves_the_decision(project, pattern, r
     land(project, "work")
     switch(project, "next")
     assert places(staged(project, {"src/v2/users.py": CODE + NEW})) == ["src/v2/users.py:13"]
+
+
+def test_a_check_without_paths_is_pointed_out(project):
+    log = {"DECISIONS.md": "# Decisions\n\n## Use cursors\n- Why: speed\n- Forbids: `OFFSET `\n"}
+    assert "has no `Applies to`" in staged(project, log)["notes"][0]
+    assert "has no `Applies to`" in project.warmstart("check").out
 
 
 def test_an_ordinary_commit_imports_no_parser(ruled):

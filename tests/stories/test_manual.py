@@ -1,6 +1,7 @@
 """The commands of the README and the walk-through, run as they are written."""
 
 import re
+import shlex
 import sys
 from pathlib import Path
 
@@ -58,12 +59,12 @@ def test_the_gate_holds_the_readmes_decision(project):
     _, (_, decide), _ = blocks("README.md", "sh")
     ((_, session),) = blocks("README.md", "console")
     project.write({"src/api/limits.py": "MAX_BODY = 1 << 20\n"})
-    assert project.run("sh", "-ec", decide).code == 0
+    assert project.warmstart(*shlex.split(decide.replace("\\\n", ""))[1:]).code == 0
     project.commit("Cap payloads")
     project.git("switch", "-q", "-c", "uploads")
     project.commit(
         "Raise it\n\nHandoff: none (tiny)", {"src/api/limits.py": "MAX_BODY = 1 << 30\n"}
     )
     command, _, expected = session.removeprefix("$ ").partition("\n")
-    result = project.run("sh", "-c", command)
+    result = project.warmstart(*command.split()[1:])
     assert (result.code, shows(result.out, expected)) == (1, True), result.text

@@ -13,7 +13,7 @@ from warmstart.logbook.store import Logbook
 from warmstart.markdown.model import Decision
 from warmstart.rules.decision_broken import is_checked, read_text, violations_in
 from warmstart.text.globs import any_path_matches
-from warmstart.text.sanitize import display_line
+from warmstart.text.sanitize import display_line, for_display
 from warmstart.text.terminal import abbreviate_list, plural
 
 _MAX_NEIGHBOURS = 10
@@ -99,10 +99,10 @@ class ProjectFiles:
             where = (
                 f": {abbreviate_list(places[text])}. Only new lines count" if places[text] else ""
             )
-            yield f'{count} already {verb} Forbids "{display_line(text)}"{where}'
+            yield f'{count} already {verb} Forbids "{for_display(text)}"{where}'
         for text in decision.keeps:
             if not places[text]:
-                yield f'No file has "{display_line(text)}" yet, so Keeps has nothing to keep'
+                yield f'No file has "{for_display(text)}" yet, so Keeps has nothing to keep'
         head, changes = Commit(logbook.repo, logbook.repo.head), uncommitted_changes(logbook.repo)
         if violations_in(decision._replace(frozen=False), logbook, head, changes):
             yield "Uncommitted changes break a check. To keep them, commit them before the decision"

@@ -4,7 +4,7 @@ This is the only code that works out whether an item is closed or a decision is 
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from itertools import compress
 from operator import attrgetter
@@ -21,6 +21,7 @@ from warmstart.logbook.store import (
 )
 from warmstart.markdown.model import Decision, Handoff, Item
 from warmstart.markdown.vocabulary import is_filler
+from warmstart.text.globs import any_path_matches, longest_literal
 
 ORIGIN_SUFFIX = r"\s\(from\s+`([^`\n]+)`\)\.?\Z"  # names the handoff that raised an item
 
@@ -191,24 +192,35 @@ class Ledger:
         return list(compress(entries, flags))
 
 
-def scoped_decisions(logbook: Logbook) -> list[LocatedDecision]:
-    """Return the ledger's decisions that apply to paths.
+def decisions_on(logbook: Logbook, paths: Sequence[str]) -> list[LocatedDecision]:
+    """Return the ledger's decisions that apply to any of `paths`.
 
-    In git, that costs one read of the cache for as long as the files stay the same.
+    In git, that costs one read of the cache for as long as the logbook stays the same.
     """
-
-    def compute() -> list[LocatedDecision]:
-        return [entry for entry in Ledger(logbook).decisions() if entry.decision.applies_to]
-
     snapshot, config = logbook.snapshot, logbook.config
-    if not isinstance(snapshot, Commit):
-        return compute()
-    files = (config.paths.progress, *logbook.handoff_paths(), *logbook.decision_paths())
-    key = repr((config.paths, config.field_names, [(path, snapshot.entry(path)) for path in files]))
-    stored = logbook.repo.cache.get_or_compute("scoped decisions", key, compute)
-    decisions = decisions_from_json([row for row, _ in stored])
+    if not paths:
+        return []
+    if isinstance(snapshot, Commit):
+        files = (config.paths.progress, *logbook.handoff_paths(), *logbook.decision_paths())
+        key = repr((config.paths, config.field_names, files, list(map(snapshot.entry, files))))
+        rows = logbook.repo.cache.get_or_compute("scopes", key, lambda: _scope_rows(logbook))
+        all_paths = "\0".join(paths)
+        entries = [
+            LocatedDecision(decisions_from_json([row])[0], path)
+            for literals, row, path in rows
+            if any(literal in all_paths for literal in literals)
+        ]
+    else:
+        entries = Ledger(logbook).decisions()
+    return [entry for entry in entries if any_path_matches(entry.decision.applies_to, paths)]
+
+
+def _scope_rows(logbook: Logbook) -> list[tuple[list[str], Decision, str]]:
+    """Return each decision on paths, after the texts of which a matching path must contain one."""
     return [
-        LocatedDecision(*pair) for pair in zip(decisions, (path for _, path in stored), strict=True)
+        (list(map(longest_literal, decision.applies_to)), decision, path)
+        for decision, path in Ledger(logbook).decisions()
+        if decision.applies_to
     ]
 
 

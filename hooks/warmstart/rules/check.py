@@ -32,7 +32,10 @@ def check_logbook(logbook: Logbook) -> Report:
     branch = current_branch_state(logbook)
     if isinstance(logbook.snapshot, Index):
         return _commit_report(logbook, branch, logbook.snapshot)
+    from warmstart.rules.decisions import unscoped_check_notes
+
     notes = [_SHALLOW_NOTE] if logbook.repo.is_shallow else []
+    notes += unscoped_check_notes(logbook, _live_paths(logbook, branch))
     changes = uncommitted_changes(logbook.repo)
     findings = apply_severities(logbook, _check_checkout(logbook, branch, changes))
     broken = CommitDecisions(logbook, branch, changes).check_broken()
@@ -82,7 +85,12 @@ def _commit_report(logbook: Logbook, branch: Branch, index: Index) -> Report:
     findings = list(_check_commit(logbook, branch, index, changes))
     findings += decisions.check_renames(findings)
     broken = rate(logbook.config, decisions.check_broken())
-    return Report([*apply_severities(logbook, findings), *broken], decisions.announce())
+    notes = decisions.announce()
+    if files := changed_logbook_files(logbook, changes):
+        from warmstart.rules.decisions import unscoped_check_notes
+
+        notes += unscoped_check_notes(logbook, files)
+    return Report([*apply_severities(logbook, findings), *broken], notes)
 
 
 def _check_commit(

@@ -7,11 +7,10 @@ from warmstart.digest import hexdigest
 from warmstart.git.history import Change, read_log
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.branch import Branch
-from warmstart.logbook.ledger import LocatedDecision, scoped_decisions
+from warmstart.logbook.ledger import LocatedDecision, decisions_on
 from warmstart.logbook.store import Logbook
 from warmstart.markdown.model import Decision
 from warmstart.rules.finding import Finding
-from warmstart.text.globs import any_path_matches
 from warmstart.text.terminal import plural
 
 _MAX_TITLES = 10
@@ -27,10 +26,10 @@ class CommitDecisions:
         self._logbook, self._branch, self._changes = logbook, branch, changes
         self._head = Commit(logbook.repo, branch.head)
         paths = list({path for change in changes for path in (change.path, change.old_path)})
-        self._current = self._on_paths(logbook, paths)
+        self._current = decisions_on(logbook, paths)
         edits_logbook = any(map(logbook.owns, paths))
         self._committed = (
-            self._on_paths(logbook.at(self._head), paths) if edits_logbook else self._current
+            decisions_on(logbook.at(self._head), paths) if edits_logbook else self._current
         )
 
     def check_broken(self) -> Iterator[Finding]:
@@ -115,11 +114,6 @@ class CommitDecisions:
             theirs = Commit(logbook.repo, merging)
             violations = decision_broken.also_since(theirs, violations, decision, logbook, changes)
         yield from decision_broken.broken_findings(logbook, decision, violations)
-
-    @staticmethod
-    def _on_paths(logbook: Logbook, paths: Sequence[str]) -> list[LocatedDecision]:
-        entries = scoped_decisions(logbook) if paths else []
-        return [entry for entry in entries if any_path_matches(entry.decision.applies_to, paths)]
 
 
 def _live(entries: Sequence[LocatedDecision]) -> list[Decision]:

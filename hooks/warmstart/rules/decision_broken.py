@@ -30,7 +30,8 @@ def violations_in(
             change.old_path,
         )
         for change in changes
-        if governs(decision, change.path, change.old_path) and is_checked(logbook, change.path)
+        if governs(decision, change.path, change.old_path)
+        if is_checked(logbook, change.path) or is_checked(logbook, change.old_path)
     )
     return find_violations(decision, files) if decision.has_checks else []
 

@@ -40,6 +40,17 @@ def has_reason(decision: Decision) -> bool:
     return bool(decision.why) and not is_filler(decision.why)
 
 
+def unscoped_check_notes(logbook: Logbook, paths: Iterable[str]) -> list[str]:
+    """Return a note for each decision in `paths` whose checks apply to no file."""
+    return [
+        f"{path}:{decision.line}: {_describe(decision)} has no `Applies to`, so it checks nothing"
+        for path in paths
+        if logbook.kind(path) in ("handoff", "decisions")
+        for decision in logbook.decisions(path)
+        if decision.has_checks and not decision.applies_to and not decision.superseded
+    ]
+
+
 def check_duplicate_ids(logbook: Logbook, paths: Sequence[str]) -> Iterator[Finding]:
     """Yield a finding for each entry in `paths` that shares its id with another.
 

@@ -6,7 +6,7 @@ from warmstart.errors import WarmstartError
 from warmstart.git.history import changes_between
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.checks import Violation
-from warmstart.logbook.ledger import Ledger, is_named, scoped_decisions
+from warmstart.logbook.ledger import Ledger, is_named
 from warmstart.logbook.store import find_logbook
 from warmstart.logbook.waivers import overrides
 from warmstart.markdown.model import Decision
@@ -58,22 +58,17 @@ class PullRequestDecisions:
 
     def check_broken(self) -> Iterator[Finding]:
         """Yield a finding for each check that the pull request breaks and does not override."""
-        paths = self._pull.touched_paths()
+        landed_checks, paths = set(map(_checks, self._landed)), self._pull.touched_paths()
+        landed = [d for d in self._landed if d.has_checks and any_path_matches(d.applies_to, paths)]
+        new = [d for d in self._written if d.has_checks and _checks(d) not in landed_checks]
+        judged = [(decision, self._violations(decision)) for decision in landed]
+        judged += [(decision, self._violations_since_written(decision)) for decision in new]
         reported: set[object] = set()  # an amended decision is judged as it was and as it is
-        for decision in (*self._landed, *self._written):
-            if not decision.has_checks or override_reason(decision, self._texts):
-                continue
-            if decision in self._written:
-                violations = self._violations_since_written(decision)
-            else:
-                violations = (
-                    self._violations(decision)
-                    if any_path_matches(decision.applies_to, paths)
-                    else []
-                )
+        for decision, violations in judged:
             unreported = [found for found in violations if (decision.name, found) not in reported]
             reported.update((decision.name, found) for found in violations)
-            yield from broken_findings(self._pull.logbook, decision, unreported)
+            if not override_reason(decision, self._texts):
+                yield from broken_findings(self._pull.logbook, decision, unreported)
 
     def summary(self) -> Iterator[str]:
         """Yield a line for each decision that the pull request changes, overrides or is under."""
@@ -83,7 +78,9 @@ class PullRequestDecisions:
                 yield f"adds the decision {_describe(decision)}"
             else:
                 effect = (
-                    ", and loosens its checks" if _loosens(decision, old[decision.name]) else ""
+                    ", and drops a check or a path"
+                    if _drops_check(decision, old[decision.name])
+                    else ""
                 )
                 yield f"amends the decision {_describe(decision, effect)}"
         for decision in self._superseded:
@@ -120,30 +117,26 @@ class PullRequestDecisions:
         That commit may itself change a file that it freezes.
         """
         pull, first = self._pull, self._commit_that_wrote(decision)
+        start, parent = (
+            Commit(self._repo, first),
+            Commit(self._repo, self._repo.resolve(f"{first}^")),
+        )
         unfrozen = decision._replace(frozen=False)
-        parent = Commit(self._repo, self._repo.resolve(f"{first}^"))
-        violations = also_since(
-            parent, self._violations(unfrozen), unfrozen, pull.logbook, pull.changes
-        )
+        net = also_since(parent, self._violations(unfrozen), unfrozen, pull.logbook, pull.changes)
+        # The base may lack the frozen files and the kept text, so those are compared with `first`.
         own_paths = {change.path for commit in pull.commits for change in commit.changes}
-        later = [
-            c for c in changes_between(self._repo, first, pull.request.head) if c.path in own_paths
-        ]
-        start = Commit(self._repo, first)
-        violations += violations_in(decision._replace(forbids=()), pull.logbook, start, later)
-        return list(
-            {
-                violation.key if not violation.added_line else violation: violation
-                for violation in violations
-            }.values()
-        )
+        later = changes_between(self._repo, first, pull.request.head)
+        own = (change for change in later if change.path in own_paths)
+        since_first = violations_in(decision._replace(forbids=()), pull.logbook, start, own)
+        known = {violation.key for violation in net}
+        return [*net, *(violation for violation in since_first if violation.key not in known)]
 
     def _commit_that_wrote(self, decision: Decision) -> str:
         """Return the pull request's first commit that has the decision with these checks."""
         logbook = self._pull.logbook
         for commit in reversed(self._pull.commits):
             if any(logbook.owns(change.path) for change in commit.changes):
-                entries = scoped_decisions(logbook.at(Commit(self._repo, commit.oid)))
+                entries = Ledger(logbook.at(Commit(self._repo, commit.oid))).decisions()
                 if _checks(decision) in (_checks(entry.decision) for entry in entries):
                     return commit.oid
         return self._pull.request.head
@@ -167,7 +160,7 @@ def _checks(decision: Decision) -> tuple[object, ...]:
     return decision.id, decision.applies_to, decision.forbids, decision.keeps, decision.frozen
 
 
-def _loosens(new: Decision, old: Decision) -> bool:
+def _drops_check(new: Decision, old: Decision) -> bool:
     """Return whether an amendment drops a check, or a pattern that the checks applied to."""
     pairs = ((old.applies_to, new.applies_to), (old.forbids, new.forbids), (old.keeps, new.keeps))
     drops_text = any(set(before) - set(after) for before, after in pairs)

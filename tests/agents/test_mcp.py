@@ -117,3 +117,19 @@ def test_an_unreadable_handoff_is_skipped_and_named(wired):
         assert "GET /users" in await read(client, "handoff://PROGRESS")
 
     converse(wired, session)
+
+
+def test_work_can_be_finished_or_abandoned(wired):
+    wired.git("switch", "-qc", "paging")
+    wired.write({"PLAN.md": "- [x] Parse\n- [ ] Page\n"})
+
+    async def session(client):
+        work = {"objective": "Page", "done": ["A cursor"], "pending": ["Slow"], "plan": "PLAN.md"}
+        ending = {"waiting": ["A review"], "exit_test": ["test_page"], "finish": True}
+        assert "Stays open: Slow" in await call(client, "handoff", **work, **ending)
+        briefing = await call(client, "resume")
+        for line in ("Plan: 1 of 2; next: Page", "Exit: 0 of 1 met", "Waiting: A review"):
+            assert line in briefing
+        assert "paging-dead-end" in await call(client, "handoff", abandon="Too slow")
+
+    converse(wired, session)

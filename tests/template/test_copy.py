@@ -107,3 +107,13 @@ def test_the_pin_is_a_git_url_without_a_password(seed, typed, url):
     app = seed(_src_path=typed)
     assert f'repo: "{url}"' in app.read(".pre-commit-config.yaml")
     assert "word@" not in app.read(".warmstart/answers.yml")
+
+
+@pytest.mark.parametrize(
+    ("path", "has_tests"),
+    [("tests/test_a.py", True), ("src/a.test.js", True), ("latest.py", False)],
+)
+def test_only_a_project_without_tests_is_told_to_initialise(seed, path, has_tests):
+    progress = seed({path: ""}).read("PROGRESS.md")
+    assert ("Initialise the project" not in progress) == has_tests
+    assert progress.endswith("## Next\nNone\n") == has_tests

@@ -93,10 +93,15 @@ def _check_fields(logbook: Logbook, branch: Branch, path: str) -> Iterator[Findi
     unfilled = list(unfilled_fields(logbook.handoff(path), logbook.config.required_fields))
     if not unfilled:
         return
-    from warmstart.rules.handoff_fix import fill_fields_command
+    from warmstart.rules.handoff_fix import fill_fields_command, has_other_layout
 
     fix = fill_fields_command(logbook, branch, path, {gap.field for gap in unfilled})
-    yield from (Finding(gap.rule, path, gap.line, gap.message, fix) for gap in unfilled)
+    is_foreign = has_other_layout(logbook, path)
+    for gap in unfilled:
+        message = gap.message
+        if is_foreign and all(each.field != gap.field for each in logbook.handoff(path).sections):
+            message = f"no `{gap.field}` field was recognised; `field_names` can give its name"
+        yield Finding(gap.rule, path, gap.line, message, fix)
 
 
 def unfilled_fields(handoff: Handoff, required: tuple[str, ...]) -> Iterator[UnfilledField]:

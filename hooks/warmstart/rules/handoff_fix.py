@@ -27,7 +27,7 @@ def fill_fields_command(
     It has `--if-missing` because a hook cannot see unstaged edits, which may have filled them.
     """
     flags = _draft_flags(logbook, branch, fields, measure_drift(logbook, branch).commits)
-    if "pending" in fields and not _has_own_layout(logbook, path):
+    if "pending" in fields and has_other_layout(logbook, path):
         flags += ["--pending", "None"]  # the author must say so: it may be there under another name
     target = [] if path == branch.own else ["--file", path]
     return command_then_add(logbook.repo, path, "handoff", *target, "--if-missing", *flags)
@@ -48,10 +48,11 @@ def update_handoff_command(logbook: Logbook, branch: Branch, commits: Sequence[L
     )
 
 
-def _has_own_layout(logbook: Logbook, path: str) -> bool:
+def has_other_layout(logbook: Logbook, path: str) -> bool:
+    """Return whether a handoff is not laid out as warmstart writes it."""
     from warmstart.markdown.write_handoff import has_own_layout  # slow to import
 
-    return has_own_layout(logbook.text(path) or "", logbook.config.field_names)
+    return not has_own_layout(logbook.text(path) or "", logbook.config.field_names)
 
 
 def _draft_flags(

@@ -126,7 +126,8 @@ def _planning_repo(folder: Path) -> Iterator[Repo]:
             git_variables = {"GIT_DIR": str(scratch / ".git"), "GIT_WORK_TREE": str(top)}
             repo = Repo(top, env_without_repository() | git_variables)
         repo.cache = Cache(scratch / ".git" / "cache")
-        yield repo
+        with contextlib.closing(repo):
+            yield repo
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -2,6 +2,8 @@
 
 import pytest
 
+from support.source import release
+
 INCLUDE = "include:\n  - local: .warmstart/gitlab-ci.yml\n"
 MERGE_REQUEST = '$CI_PIPELINE_SOURCE == "merge_request_event"'
 
@@ -56,3 +58,11 @@ def test_rules_that_may_allow_them_are_not_reported(project, rules):
 def test_gitlabs_template_for_branch_pipelines_is_reported(project):
     template = "  - template: Workflows/Branch-Pipelines.gitlab-ci.yml\n"
     assert [finding["line"] for finding in findings(project, INCLUDE + template)] == [1]
+
+
+def test_init_says_so(blank, tmp_path):
+    pipeline = workflow(["if: $CI_COMMIT_BRANCH"]) + "unit:\n  script: make check\n"
+    blank.commit("Start", {".gitlab-ci.yml": pipeline})
+    result = blank.warmstart("init", "--defaults", "--source", release(tmp_path / "source").path)
+    assert "so the gate never runs" in result.out
+    assert "warmstart's jobs alone will decide" in result.out

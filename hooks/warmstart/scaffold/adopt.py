@@ -14,6 +14,7 @@ from warmstart.config import ANSWERS_PATH, CONFIG_PATH, HOOK_CONFIG_PATH, LAUNCH
 from warmstart.errors import WarmstartError
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import open_logbook
+from warmstart.rules.gitlab import PIPELINE_PATH
 from warmstart.rules.hook_managers import HOOK_CONFIG_PATHS
 from warmstart.scaffold import agent_settings
 from warmstart.scaffold.detect import (
@@ -28,7 +29,6 @@ from warmstart.scaffold.detect import (
 )
 from warmstart.scaffold.merge import (
     ATTRIBUTES_PATH,
-    PIPELINE_PATH,
     add_config_entries,
     add_line_endings,
     add_routine,
@@ -311,6 +311,9 @@ def adoption_notes(repo: Repo, rendering: Rendering, changed: dict[str, str]) ->
     if ignored := _ignored_files(repo):
         yield "Git ignores some files that the hooks need, so add those with -f."
         steps.append(f"git add -f {shlex.join(ignored)}")
+    if repo.try_git("config", "--type=bool", "core.fileMode") == "false":  # as on Windows
+        scripts = [path for path in (LAUNCHER_PATH, Paths().init) if (repo.top / path).is_file()]
+        steps.append(f"git add --chmod=+x {shlex.join(scripts)}")
     yield "\n  ".join(("Next:", *steps, 'git commit -m "Add the warmstart logbook"'))
 
 

@@ -4,6 +4,7 @@ Such a file is seeded if it is missing. Otherwise what the project has in it sta
 """
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from warmstart.config import CONFIG_PATH, HOOK_CONFIG_PATH, LAUNCHER_PATH
@@ -12,15 +13,13 @@ from warmstart.logbook.store import open_logbook
 from warmstart.rules.check import check_logbook
 from warmstart.rules.content import ROUTINE_SECTION
 from warmstart.rules.finding import Finding
+from warmstart.rules.gitlab import JOBS_PATH, PIPELINE_PATH, check_gitlab_workflow
 from warmstart.scaffold import agent_settings
 from warmstart.scaffold.plan import Plan
 from warmstart.scaffold.pre_commit import PreCommitConfig, hook_configs
 from warmstart.scaffold.template import Rendering
 from warmstart.scaffold.yaml_edit import YamlText
 from warmstart.text.lines import decode_file, encode_like
-
-PIPELINE_PATH = ".gitlab-ci.yml"
-_JOBS_PATH = ".warmstart/gitlab-ci.yml"
 
 ATTRIBUTES_PATH = ".gitattributes"
 
@@ -34,10 +33,10 @@ _URGENT_RULES = ("secret", "hidden-text", "conflict-marker")
 
 def merge_gitlab_ci(content: bytes) -> bytes:
     """Return the pipeline with warmstart's jobs included, in a stage that it has."""
-    if _JOBS_PATH.encode() in content:
+    if JOBS_PATH.encode() in content:
         return content
     pipeline = YamlText(content, PIPELINE_PATH)
-    include: dict[str, Any] = {"local": _JOBS_PATH}
+    include: dict[str, Any] = {"local": JOBS_PATH}
     stages = [stage for stage in pipeline.data.get("stages", ()) if stage not in (".pre", ".post")]
     if stages and "test" not in stages:
         include["inputs"] = {"stage": stages[0]}
@@ -113,6 +112,18 @@ def _merge_settings_file(plan: Plan, path: str, rendered: bytes) -> None:
         plan.write(path, encode_like(merged, content))
     elif rendered:
         plan.write(path, merge_gitlab_ci(content))
+        plan.notes += _pipeline_notes(plan, content)
+
+
+def _pipeline_notes(plan: Plan, before: bytes) -> Iterator[str]:
+    """Yield a note if the project's pipeline would not run the gate, or would run only that."""
+    for finding in check_gitlab_workflow(plan):
+        yield f"{finding.path}:{finding.line}: {finding.message}\n  fix: {finding.fix}"
+    if JOBS_PATH.encode() not in before and b"merge_request" not in before.lower():
+        yield (
+            f"No job in {PIPELINE_PATH} has a rule for `merge_request_event`. Give your jobs one,"
+            " or warmstart's jobs alone will decide whether a merge request passes."
+        )
 
 
 def config_entries(plan: Plan, key: str) -> dict[str, Any]:

@@ -73,6 +73,18 @@ def test_a_session_through_the_tools_and_resources(wired):
     converse(wired, session)
 
 
+def test_a_decision_is_given_checks_and_held_to_them(wired):
+    async def session(client):
+        ruling = {"title": "Keep users", "why": "the API lists them", "applies_to": ["app.py"]}
+        await call(client, "decide", **ruling, forbids=["OFFSET "], keeps=["USERS"])
+        assert "Amended" in await call(client, "decide", **ruling, frozen=True)
+        wired.commit("Decide", {})
+        wired.write({"app.py": "query = 'OFFSET 1'\n"})
+        assert (await call(client, "check")).count("decision-broken") == 3
+
+    converse(wired, session)
+
+
 def test_bad_requests_get_a_cause_and_the_server_carries_on(wired):
     async def session(client):
         assert "fix:" in await call(client, "resume", fails=True, budget=1)

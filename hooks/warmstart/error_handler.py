@@ -8,7 +8,8 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 
-from warmstart.errors import SkippedFiles, WarmstartError
+from warmstart.errors import WarmstartError
+from warmstart.skipped_files import SkippedFiles
 from warmstart.text.terminal import printable
 
 _EXIT_CANNOT_RUN = 2

@@ -13,7 +13,8 @@ import zlib
 from warmstart.agents.delivery import deliver, forget_deliveries, prepare_deliveries
 from warmstart.agents.session_state import CONFIG, SessionState, find_session
 from warmstart.agents.subagents import subagent_id
-from warmstart.errors import SkippedFiles, WarmstartError
+from warmstart.errors import WarmstartError
+from warmstart.skipped_files import SkippedFiles
 from warmstart.transcripts.json_values import JsonObject, count_at, parse_object, string_at
 from warmstart.transcripts.usage import latest_usage
 

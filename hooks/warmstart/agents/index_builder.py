@@ -15,13 +15,14 @@ from warmstart.briefing.decisions import (
 from warmstart.briefing.overlap import files_in_flight
 from warmstart.briefing.state import current_state
 from warmstart.digest import hexdigest
-from warmstart.errors import SkippedFiles, WarmstartError
+from warmstart.errors import WarmstartError
 from warmstart.git.repo import Repo
 from warmstart.logbook.dead_ends import dead_ends
 from warmstart.logbook.ledger import Ledger
 from warmstart.logbook.store import Logbook, open_logbook
 from warmstart.markdown.inline import as_code
 from warmstart.markdown.model import Decision
+from warmstart.skipped_files import SkippedFiles
 from warmstart.text.globs import longest_literal
 from warmstart.text.sanitize import display_line
 from warmstart.text.terminal import abbreviate_list, one_line

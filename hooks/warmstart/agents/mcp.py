@@ -24,7 +24,6 @@ from warmstart.briefing.resume import build_briefing
 from warmstart.editing.decide import record_decision
 from warmstart.editing.handoff import HandoffChanges, write_handoff
 from warmstart.error_handler import as_user_error
-from warmstart.errors import SkippedFiles
 from warmstart.git.repo import Repo
 from warmstart.logbook.ledger import Ledger
 from warmstart.logbook.lookup import resolve_id
@@ -32,6 +31,7 @@ from warmstart.logbook.store import handoff_id, open_logbook
 from warmstart.markdown.model import Decision
 from warmstart.rules.check import check_all
 from warmstart.rules.finding import report_lines
+from warmstart.skipped_files import SkippedFiles
 from warmstart.text.sanitize import display_line, for_display
 
 Texts = Sequence[str]

@@ -11,10 +11,11 @@ from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple
 
 from warmstart.config import CONFIG_PATH, Config, build_config
-from warmstart.errors import SkippedFiles, WarmstartError, skip_file
+from warmstart.errors import WarmstartError
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Snapshot, WorkTree
 from warmstart.markdown.model import Decision, Handoff, Item, Section
+from warmstart.skipped_files import SkippedFiles, skip_file
 from warmstart.text.globs import path_matches
 from warmstart.text.lines import decode_file
 

@@ -5,7 +5,6 @@ The rules are `decision-incomplete`, `decision-duplicate`, `decision-removed` an
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from warmstart.errors import SkippedFiles
 from warmstart.fixes import command_then_add, flag_args, shell_path, warmstart_command
 from warmstart.git.history import Change, read_log
 from warmstart.git.snapshots import Commit
@@ -17,6 +16,7 @@ from warmstart.logbook.store import Logbook
 from warmstart.markdown.model import Decision
 from warmstart.markdown.vocabulary import is_filler, is_placeholder
 from warmstart.rules.finding import Finding
+from warmstart.skipped_files import SkippedFiles
 from warmstart.text.globs import any_path_matches, path_matches
 from warmstart.text.sanitize import display_line, for_display
 from warmstart.text.terminal import abbreviate_list

@@ -34,11 +34,10 @@ def test_a_team_seeds_commits_hands_off_and_is_gated(product, tmp_path, lend):
     assert code == 0, output
     assert "Greet the user" in summary
 
-    lend(dependencies=False)
+    lend()
     shutil.rmtree(os.environ["XDG_CACHE_HOME"])
     mate.commit("Commit after the cache is deleted", {"greet.py": "print('hi')\n"})
     assert "\nCheckpoint: " in mate.git("log", "-1", "--format=%B")
-    lend()
     follow_an_autoupdate(app, product)
 
 

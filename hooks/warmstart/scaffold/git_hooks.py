@@ -42,6 +42,7 @@ _HEADER = f"""\
 
 _RUN_OWN_HOOK = f"""
 # A hook may depend on its name and its neighbours, so it runs in a folder that mirrors this one.
+# What it creates there is moved here afterwards.
 own=$name{OWN_HOOK_SUFFIX}
 [ ! -x "${{0%/*}}/$own" ] || (
   hooks=$(CDPATH='' cd -- "${{0%/*}}" && pwd) && mirror=$(mktemp -d "$hooks.XXXXXX") || exit
@@ -57,7 +58,8 @@ own=$name{OWN_HOOK_SUFFIX}
   done
   "$mirror/$name" "$@"
   status=$?
-  find "$mirror" -maxdepth 1 -type f ! -name "$name" -exec mv {{}} "$hooks" ';' # what it wrote
+  rm -rf "${{mirror:?}}/$name" "$mirror/$name.d"
+  find "$mirror" -mindepth 1 -maxdepth 1 ! -type l -exec mv {{}} "$hooks" ';' 2>/dev/null
   exit "$status"
 ) || exit
 """

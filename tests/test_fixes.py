@@ -45,7 +45,7 @@ def test_hooks_that_were_never_installed(seeded):
 
 
 def test_what_went_missing_long_ago(seeded):
-    unlisted = seeded.read(HOOKS).replace("      - id: checkpoint\n", "")
+    unlisted = seeded.read(HOOKS).replace("id: check-logbook", "id: gate")
     seeded.commit("Lose things", {"AGENTS.md": None, "init.sh": None, HOOKS: unlisted})
     findings = found(seeded, cwd="docs")
     assert {finding.path for finding in findings} == {"AGENTS.md", "init.sh", HOOKS}

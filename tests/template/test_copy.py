@@ -33,11 +33,11 @@ def test_commands_arrive_intact_in_the_config_beside_a_foreign_init_sh(seed):
 
 def test_a_session_ends_with_the_briefing_though_tests_or_setup_fail(seed):
     app = seed(setup_command="test ! -e broken\necho set up")
+    progress = "Setting up...\nRunning the tests...\n"
     reports = {"echo pass": "", "echo no tests yet; exit 1": "", "echo 100%; exit 1": "100%\n"}
     for verify, shown in reports.items():
         app.write({".warmstart/run": RECORDER, "verify.sh": verify})
-        progress = "Setting up...\nRunning the tests...\n"
-    assert app.run("./init.sh") == (0, f"ran init .\nset up\n{shown}\nran resume\n", progress)
+        assert app.run("./init.sh") == (0, f"ran init .\nset up\n{shown}\nran resume\n", progress)
     app.write({"broken": ""})
     result = app.run("./init.sh")
     assert (result.code, result.out) == (1, "ran init .\n\nran resume\n")

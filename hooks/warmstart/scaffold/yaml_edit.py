@@ -130,6 +130,9 @@ class YamlText:
 
     def extend_node(self, node: Node, value: Any) -> None:
         """Add to a nested list, after its last item."""
+        if not isinstance(node, SequenceNode):
+            cause = f"{self.name}:{node.start_mark.line + 1}: a list is expected here"
+            raise WarmstartError(cause, "write a list, even `[]`, then run this again")
         if _is_flow(node):
             return self._extend_flow(node, value)
         return self._insert(

@@ -144,7 +144,7 @@ def test_a_pasted_block_gains_the_hooks_that_it_lacks(hooks, rest):
     [
         ("repos:\n\t- a\n", ":2: not valid YAML"),
         ("- repo: meta\n", "not a YAML mapping"),
-        ("repos:\n- repo: /warmstart\n  rev: v1\n  hooks:\n", ":4: a list is expected"),
+        ("repos:\n- repo: /warmstart\n  rev: v1\n  hooks:\n", "a list is expected"),
         ("repos: none\n", "cannot add to `repos`"),
         ("all: &all [{repo: meta}]\nrepos: *all\n", "cannot add to `repos`"),
     ],

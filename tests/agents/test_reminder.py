@@ -4,7 +4,7 @@ import time
 import pytest
 
 from support.project import HANDOFF
-from warmstart.agents import messages
+from warmstart.evidence import baseline
 
 EDIT = {"app.py": "USERS = [1]\n"}
 WRITTEN = {"PROGRESS.md": HANDOFF.replace("The project skeleton", "The first user")}
@@ -28,7 +28,7 @@ def test_changed_code_gets_one_reminder(project, hook, files, commit):
 
 @pytest.mark.parametrize("hashed", [500, 0])
 def test_what_was_left_uncommitted_before_is_not_this_sessions(project, hook, monkeypatch, hashed):
-    monkeypatch.setattr(messages, "MAX_HASHED_FILES", hashed)
+    monkeypatch.setattr(baseline, "MAX_HASHED_FILES", hashed)
     project.commit("Run ahead of the handoff", {"old.py": ""})
     project.write({**EDIT, "tests.sh": None})
     hook("start")
@@ -139,3 +139,35 @@ def test_before_the_first_commit(project, hook):
     assert hook("stop") == ""
     project.write(EDIT)
     assert "(app.py)" in hook("stop")
+
+
+@pytest.mark.parametrize("branch", ["main", "paging"])
+@pytest.mark.parametrize("later", [{"new.py": ""}, {"app.py": None}])
+def test_a_handoff_arms_it_again_for_the_next_commit(project, hook, branch, later):
+    hook("start")
+    project.git("switch", "-qC", branch)
+    project.write(EDIT)
+    assert hook("stop")
+    time.sleep(0.02)  # file times are coarse
+    project.warmstart("handoff", "--objective", "Page", "--done", "A cursor", "--next", "A limit")
+    project.commit("Add a user", {})
+    assert hook("stop") == ""
+    project.write(later)
+    assert hook("stop") == ""
+    project.commit("Go on", {})
+    assert f"({next(iter(later))})" in hook("stop")
+    assert hook("stop") == ""
+    project.commit("Ignore the reminder", {"more.py": ""})
+    assert hook("stop") == ""
+
+
+def test_another_branchs_handoff_does_not_arm_it(project, hook):
+    project.git("switch", "-qc", "other")
+    project.commit("Hand off", WRITTEN, "--date=2020-01-01T00:00")
+    project.git("switch", "-q", "main")
+    hook("start")
+    project.commit("Add a user", EDIT)
+    assert hook("stop")
+    project.git("switch", "-q", "other")
+    project.commit("Ignore the reminder", {"more.py": ""})
+    assert hook("stop") == ""

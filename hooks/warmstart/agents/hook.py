@@ -73,10 +73,12 @@ def _handle_event(argv: list[str], payload: JsonObject) -> JsonObject:
     if event != "start" and not session.id:
         return {}
     if subagent := subagent_id(agent, payload):
+        session.note_activity("")
         text = _on_subagent_event(session.of_subagent(subagent), event, payload)
         return _format_reply(agent, event, text, failed) if text else {}
     with SkippedFiles() as skipped:
         text = HANDLERS[event](session, payload)
+    session.note_activity(_transcript_path(payload))
     if text and skipped.errors:  # agents cut long text off, so name only the first few
         text = "\n".join((text, *skipped.lines()[:3]))
     return _format_reply(agent, event, text, failed) if text else {}
@@ -156,14 +158,13 @@ def _on_compact(session: SessionState, payload: JsonObject) -> str:
 
 
 def _on_stop(session: SessionState, payload: JsonObject) -> str:
-    """Return the reminder to write a handoff, at most once in a session."""
+    """Return the reminder to write a handoff, if one is due."""
     interrupted = payload.get("status") in ("aborted", "error")
-    if interrupted or payload.get("stop_hook_active") or session.has("reminded"):
+    if interrupted or payload.get("stop_hook_active"):
         return ""
     from warmstart.agents.messages import stop_reminder
 
-    text = stop_reminder(session)
-    return text if text and session.claim("reminded") else ""
+    return stop_reminder(session)
 
 
 def _on_subagent_event(session: SessionState, event: str, payload: JsonObject) -> str:

@@ -21,8 +21,9 @@ from pydantic import Field
 from warmstart.briefing import recall as recalling
 from warmstart.briefing.recall import searchable_documents, text_by_id
 from warmstart.briefing.resume import build_briefing
+from warmstart.briefing.unsaved import last_transcripts
 from warmstart.editing.decide import record_decision
-from warmstart.editing.handoff import HandoffChanges, write_handoff
+from warmstart.editing.handoff import HandoffChanges, draft_to_fit, write_handoff
 from warmstart.error_handler import as_user_error
 from warmstart.git.repo import Repo
 from warmstart.logbook.ledger import Ledger
@@ -68,6 +69,7 @@ def handoff(
     exit_test: Annotated[Texts, Field(description="Tests that verify must see pass")] = (),
     finish: Annotated[bool, Field(description="Nothing is next")] = False,
     abandon: Annotated[str, Field(description="Why this branch is given up")] = "",
+    from_last: Annotated[bool, Field(description="Draft from the unsaved session")] = False,
 ) -> str:
     """Write or update this branch's handoff. Unfinished or failing work is a valid handoff.
 
@@ -78,7 +80,10 @@ def handoff(
         next=next, avoid=avoid, read=read, skills=skills, waiting=waiting, plan=plan,
         exit_test=exit_test, finish=finish, abandon=abandon,
     )  # fmt: skip
-    written = write_handoff(Repo.find(), changes)
+    repo = Repo.find()
+    if from_last:
+        changes = changes._replace(draft=draft_to_fit(repo, last_transcripts(open_logbook(repo))))
+    written = write_handoff(repo, changes)
     outcome = f"{'Wrote' if written.changed else 'Already up to date:'} {written.path}"
     outcome += f" (handoff://{written.id}){_missing_fields_note(written.missing)}"
     return "\n".join((outcome, *written.notes))

@@ -1,40 +1,28 @@
 """Write the briefing that an agent gets at a start, and the reminder that it gets at a stop."""
 
 import contextlib
-import hashlib
-import itertools
 import os
-import stat
 import time
 
 from warmstart.agents.session_state import SessionState
 from warmstart.briefing.resume import build_briefing
 from warmstart.config import Context
+from warmstart.digest import hexdigest
 from warmstart.errors import WarmstartError
-from warmstart.evidence.records import known_litter, load_records
-from warmstart.evidence.trailers import parse_reported_run
-from warmstart.evidence.verdict import work_tree_verdict
-from warmstart.git.history import changes_between, read_log, uncommitted_changes
+from warmstart.evidence.baseline import SessionChanges
 from warmstart.git.repo import Repo
 from warmstart.logbook.branch import current_branch_state
-from warmstart.logbook.drift import handoff_statements, is_code_commit, measure_drift
 from warmstart.logbook.store import Logbook, open_logbook
 from warmstart.rules.finding import severity_of
 from warmstart.text.terminal import one_line, plural
-from warmstart.transcripts.json_values import JsonObject, string_at, strings_at
 
 REMINDER = (
     "warmstart: code changed in this session ({files}) and the handoff does not say so yet. "
     "Record where things stand, from the top of the repository: "
     "`.warmstart/run handoff --done '...' --pending '...' --next '...'`, with `--objective '...'` "
     "if it has none. Unfinished or failing work is a valid handoff: nothing else needs doing, and "
-    "you can stop once it is written. This reminder comes only once."
+    "you can stop once it is written. This reminder is not repeated."
 )
-
-MAX_HASHED_FILES, MAX_HASHED_BYTES = 500, 1 << 20  # beyond either, compare size and mtime instead
-REFLOG_ENTRIES = 200
-# The reflog actions that are the session's own work, unlike a pull, a checkout or a rebase.
-COMMIT_ACTIONS = ("commit:", "commit (amend):", "cherry-pick:")
 
 # Stated as a fact: agents distrust hook output that reads as an order.
 PREFACE = "warmstart briefing, from this repository's logbook and its git history:\n"
@@ -54,7 +42,10 @@ def start_briefing(session: SessionState, reset_baseline: bool, reserved: int = 
     try:
         logbook = open_logbook(Repo.find(session.top))
         if reset_baseline or not session.has("baseline"):
-            _save_baseline(session, logbook)
+            baseline = SessionChanges(logbook, current_branch_state(logbook)).baseline()
+            session.save("baseline", baseline)
+            if not session.has("origin"):  # what is unsaved stays so when the session is resumed
+                session.save("origin", baseline)
         max_bytes = BRIEFING_BYTES.get(session.agent)
         return _briefing_within(logbook, max_bytes and max_bytes - reserved)
     except WarmstartError as error:
@@ -63,22 +54,26 @@ def start_briefing(session: SessionState, reset_baseline: bool, reserved: int = 
 
 
 def stop_reminder(session: SessionState) -> str:
-    """Return the reminder if this session changed code that the handoff omits, or else ""."""
+    """Return the reminder if this session changed code that the handoff omits, or else "".
+
+    Another is due only once the handoff has been updated, for a commit that it does not cover.
+    """
     if not (baseline := session.load("baseline")):
         return ""
     logbook = open_logbook(Repo.find(session.top))
-    edited = _changed_since(logbook, baseline, _uncommitted_code(logbook))
-    changed = sorted(edited | _changed_since(logbook, baseline, _committed_code(logbook, baseline)))
-    if not changed:
-        return ""
     branch = current_branch_state(logbook)
-    if severity_of(logbook.config, "behind", branch.current) == "off":
+    changes, last = SessionChanges(logbook, branch), session.load("reminded")
+    if not session.has("reminded"):
+        changed = changes.unsaved(baseline)
+    elif changes.rewritten(last) and changes.handoff_time > session.saved_at("reminded"):
+        changed = changes.unsaved_commits(baseline)
+    else:
         return ""
-    if not edited and not measure_drift(logbook, branch).commits:
+    if not changed or severity_of(logbook.config, "behind", branch.current) == "off":
         return ""
-    rewritten = _handoff_content(logbook, branch.current) != strings_at(baseline, "said")
-    if rewritten and _handoff_is_current(logbook, branch.current, changed):
+    if not session.claim(f"reminded-{hexdigest(ascii(changes.said).encode())}"):
         return ""
+    session.save("reminded", {"said": changes.said})
     more = f" and {plural(len(changed) - 1, 'other file')}" if len(changed) > 1 else ""
     return REMINDER.format(files=one_line(changed[0], 120) + more)
 
@@ -112,96 +107,3 @@ def _prune_old_sessions(session: SessionState) -> None:
                 import shutil
 
                 shutil.rmtree(entry, ignore_errors=True)
-
-
-def _save_baseline(session: SessionState, logbook: Logbook) -> None:
-    """Save the changes, last commit and handoff text that exist before the session works."""
-    dirty = _uncommitted_code(logbook)
-    stamps = {
-        path: _file_stamp(logbook.repo, path, by_content=len(dirty) <= MAX_HASHED_FILES)
-        for path in dirty
-    }
-    reflog = _reflog(logbook.repo, 1)
-    content = _handoff_content(logbook, current_branch_state(logbook).current)
-    session.save("baseline", {"dirty": stamps, "reflog": reflog, "said": content})
-
-
-def _uncommitted_code(logbook: Logbook) -> set[str]:
-    """Return the code files with uncommitted changes, without those that test runs leave."""
-    paths = {
-        change.path for change in uncommitted_changes(logbook.repo) if logbook.is_code(change.path)
-    }
-    return paths - known_litter(logbook.repo.top, load_records(logbook.repo))
-
-
-def _committed_code(logbook: Logbook, baseline: JsonObject) -> set[str]:
-    """Return the code files changed by commits made in this work tree since the baseline."""
-    baseline_reflog = strings_at(baseline, "reflog")
-    since = itertools.takewhile(
-        lambda entry: entry not in baseline_reflog, _reflog(logbook.repo, REFLOG_ENTRIES)
-    )
-    entries = (entry.split(" ", 2) for entry in since)
-    oids = [oid for oid, _, action in entries if action.startswith(COMMIT_ACTIONS)]
-    if not oids or not (head := logbook.repo.head):
-        return set()
-    commits = (
-        commit
-        for commit in read_log(logbook.repo, oids, "--no-walk")
-        if is_code_commit(logbook, commit)
-    )
-    touched = {change.path for commit in commits for change in commit.changes}
-    # An amended commit also lists what it changed before the session.
-    net_changes = changes_between(
-        logbook.repo, baseline_reflog[0].split()[0] if baseline_reflog else None, head
-    )
-    return set(filter(logbook.is_code, touched.intersection(change.path for change in net_changes)))
-
-
-def _reflog(repo: Repo, limit: int) -> list[str]:
-    """Return the newest entries of HEAD's reflog, each as `oid selector action`."""
-    options = ("--walk-reflogs", "--date=unix", "--format=%H %gd %gs", "-z", f"-{limit}")
-    return list(filter(None, (repo.try_git("log", *options, "HEAD", "--") or "").split("\0")))
-
-
-def _changed_since(logbook: Logbook, baseline: JsonObject, paths: set[str]) -> set[str]:
-    """Return `paths`, without those that are still as they were at the baseline."""
-    before = {path: string_at(baseline, "dirty", path) for path in paths}
-    return {
-        path
-        for path, stamp in before.items()
-        if not stamp
-        or stamp != _file_stamp(logbook.repo, path, by_content=stamp.startswith("content"))
-    }
-
-
-def _file_stamp(repo: Repo, path: str, by_content: bool) -> str:
-    """Return a string that changes when the file does: a hash, or its mtime and size."""
-    try:
-        status = os.lstat(repo.top / path)
-        if by_content and stat.S_ISREG(status.st_mode) and status.st_size <= MAX_HASHED_BYTES:
-            return f"content {hashlib.sha256((repo.top / path).read_bytes()).hexdigest()}"
-    except OSError:
-        return "absent"
-    if stat.S_ISDIR(status.st_mode):  # a nested repository, whose mtime means nothing
-        return "folder"
-    return f"time {status.st_mtime_ns} {status.st_size}"
-
-
-def _handoff_content(logbook: Logbook, path: str) -> list[str]:
-    return sorted(handoff_statements(logbook, logbook.text(path) or "", path))
-
-
-def _handoff_is_current(logbook: Logbook, handoff: str, changed: list[str]) -> bool:
-    """Return whether the handoff is newer than the code, or cites a test of exactly this code."""
-    if _mtime(logbook.repo, handoff) >= max(_mtime(logbook.repo, path) for path in changed):
-        return True
-    # A stash, a hook runner's too, moves a file's time and leaves its content as it was.
-    summaries = map(parse_reported_run, logbook.handoff(handoff).texts("verification"))
-    if not (summary := next(filter(None, summaries), None)):
-        return False
-    verdict = work_tree_verdict(logbook)
-    return verdict.state != "stale" and summary.covers(verdict.code)
-
-
-def _mtime(repo: Repo, path: str) -> int:
-    return os.lstat(repo.top / path).st_mtime_ns if os.path.lexists(repo.top / path) else 0

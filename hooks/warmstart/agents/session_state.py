@@ -41,6 +41,10 @@ class SessionState:
         """Return whether `name` has been claimed or saved."""
         return os.path.exists(os.path.join(self.folder, name))
 
+    def saved_at(self, name: str) -> float:
+        """Return when `name` was saved."""
+        return os.path.getmtime(os.path.join(self.folder, name))
+
     def flags(self, prefix: str) -> set[str]:
         """Return the rest of the name of each flag that starts with `prefix`."""
         names = os.listdir(self.folder) if os.path.isdir(self.folder) else []
@@ -61,6 +65,11 @@ class SessionState:
     def save(self, name: str, record: JsonObject) -> None:
         """Save `record` under `name`, ignoring write errors."""
         self._write(name, json.dumps(record), "w")
+
+    def note_activity(self, transcript: str) -> None:
+        """Record that the session is active, and where its transcript is, for later briefings."""
+        transcript = transcript or string_at(self.load("activity"), "transcript")
+        self.save("activity", {"agent": self.agent, "id": self.id, "transcript": transcript})
 
     def add_to_total(self, name: str, amount: int) -> int:
         """Add to a running total, and return it."""

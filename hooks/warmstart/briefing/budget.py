@@ -59,10 +59,15 @@ class _Step(NamedTuple):
     width: int
 
 
-def fit_to_budget(sections: Sequence[BriefingSection], budget: int, command: str) -> str:
-    """Return as much of the sections as fits, with a final newline. `command` asked for them."""
+def fit_to_budget(
+    sections: Sequence[BriefingSection], budget: int, command: str, shares: int = 1
+) -> str:
+    """Return as much of the sections as fits, with a final newline.
+
+    `command` asked for them, and divides its budget into so many `shares`.
+    """
     steps = _steps(sections)
-    more_command = f"{command} --budget {_sufficient_budget(sections)}"
+    more_command = f"{command} --budget {_sufficient_budget(sections) * shares}"
 
     def render(step_count: int) -> str:
         widths = {step.position: step.width for step in steps[:step_count]}

@@ -1,6 +1,7 @@
 """Build the briefing: what the next session needs to start work, within a token budget."""
 
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -16,7 +17,9 @@ from warmstart.briefing.decisions import describe_dead_end, describe_decision, g
 from warmstart.briefing.open_items import is_overtaken, is_urgent, ranked_open_items
 from warmstart.briefing.overlap import overlap_lines
 from warmstart.briefing.state import WorkState, current_state, find_state, outdated_items
+from warmstart.briefing.unsaved import unsaved_sections, unsaved_sessions
 from warmstart.briefing.verification import VerificationStatus, verification_status
+from warmstart.errors import WarmstartError
 from warmstart.evidence.exit_tests import ExitProgress
 from warmstart.evidence.verdict import VerdictState
 from warmstart.fixes import warmstart_command
@@ -92,7 +95,7 @@ class Briefing(NamedTuple):
     verified: VerdictState
     plan: PlanProgress | None
     exit: ExitProgress
-    unsaved: bool = False
+    unsaved: bool
 
     @property
     def tokens(self) -> int:
@@ -121,12 +124,18 @@ def build_briefing(
     budget = logbook.config.budgets.briefing if budget is None else budget
     builder = _BriefingBuilder(state, tests, _ItemFormatter(state, outdated), budget)
     command = display_line(warmstart_command(logbook.repo, "resume", *filter(None, [target])))
+    unsaved, text = unsaved_sessions(state) if target is None else [], ""
+    if unsaved:
+        with suppress(WarmstartError):  # the budget has no room for two parts
+            part = fit_to_budget(unsaved_sections(state, unsaved), budget // 2, command, shares=2)
+            text = builder.fit(budget - count_tokens(part), command, shares=2) + part
     return Briefing(
-        builder.fit(command),
+        text or builder.fit(budget, command),
         len(state.drift.commits),
         tests.state,
         builder.plan.progress,
         builder.exit,
+        bool(unsaved),
     )
 
 
@@ -226,17 +235,17 @@ class _BriefingBuilder:
         self._own_items, self._other_items = _own_and_other_items(state)
         self._budget, self._groups = budget, group_by_relevance(state)
 
-    def fit(self, command: str) -> str:
+    def fit(self, budget: int, command: str, shares: int = 1) -> str:
         """Return the briefing: with every decision and dead end if they fit, or the nearest."""
         before, after = self._sections_before_decisions(), self._sections_after_decisions()
         nearest = list(self._nearest_decisions())
-        if self._groups.has_distant and self._groups.size * _MIN_DECISION_TOKENS < self._budget:
+        if self._groups.has_distant and self._groups.size * _MIN_DECISION_TOKENS < budget:
             whole = [*nearest, *self._distant_decisions()]
-            text = fit_to_budget([*before, *whole, *after], self._budget, command)
+            text = fit_to_budget([*before, *whole, *after], budget, command, shares)
             if all(line.text in text for section in whole for line in section.lines):
                 return text
         sections = [*before, *nearest, self._governed_paths(), *after]
-        return fit_to_budget(sections, self._budget, command)
+        return fit_to_budget(sections, budget, command, shares)
 
     def _sections_before_decisions(self) -> list[BriefingSection]:
         return [

@@ -39,6 +39,7 @@ EXAMPLES = (
     "warmstart handoff --objective 'Paginate GET /users' --exit 'its tests pass' \\",
     "    --done 'Cursor parsing' --next 'Handle the empty last page'",
     "warmstart handoff --closes 'empty last page' --done 'The last page is an empty list'",
+    "warmstart handoff --from last    # after a session that ended without one",
     "warmstart handoff --finish --waiting 'A review of the cursor format'",
 )
 _SINGLE_FLAGS = {
@@ -144,7 +145,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         help="add a test that `verify` must see pass (repeats)",
     )
-    add("--from", dest="source", metavar="FILE", type=Path, help="import a transcript or summary")
+    add("--from", dest="source", metavar="FILE", help="import a transcript, a summary or `last`")
     add("--out", metavar="FILE", type=Path, help="write only a copy, outside the repository")
     add("--file", metavar="PATH", default="", help="edit this handoff instead of the current one")
     add("--if-missing", action="store_true", help="leave alone any field that has content")
@@ -158,8 +159,12 @@ def run(args: argparse.Namespace) -> int:
     update = HandoffChanges(**{name: given[name] for name in HandoffChanges._fields & given.keys()})
     if args.abandon is not None:
         require_text(args.abandon, "abandon")
-    if args.source:
-        update = update._replace(draft=draft_to_fit(repo, args.source))
+    if args.source == "last" and not Path("last").is_file():
+        from warmstart.briefing.unsaved import last_transcripts  # it is slow to load
+
+        update = update._replace(draft=draft_to_fit(repo, last_transcripts(open_logbook(repo))))
+    elif args.source is not None:
+        update = update._replace(draft=draft_to_fit(repo, Path(args.source)))
     result = _export_handoff(repo, update, args.out) if args.out else write_handoff(repo, update)
     if args.format == "json":
         print_json(result._asdict())

@@ -1,6 +1,8 @@
 """Load a summary or a transcript as a `Draft`, for `handoff --from`."""
 
 import re
+from collections.abc import Sequence
+from functools import reduce
 from pathlib import Path
 
 from warmstart.config import Budgets
@@ -35,6 +37,7 @@ LOOKUP_COMMAND = re.compile(
 CODE_INTRO = re.compile(r"(?<=[.!?]) (?:(?![.!?] ).){1,200}:$")
 MAX_FAILURES = 5
 MAX_REPLY_ITEMS = 5
+MAX_QUOTES = 10
 
 MAX_SUMMARY_BYTES = 1 << 19
 DEFAULT_BUDGET = Budgets().handoff
@@ -54,6 +57,26 @@ def load_draft(path: Path, top: Path, budget: int = DEFAULT_BUDGET) -> Draft:
             "name another file, or write the handoff with --objective, --done and --next",
         )
     return trim_draft(_fill_empty_fields(draft), budget)
+
+
+def draft_from_sessions(sessions: Sequence[Session], top: Path, budget: int) -> Draft:
+    """Return a clean draft of these sessions, given newest first, that quotes the user."""
+    said = [message.text for session in reversed(sessions) for message in session.messages]
+    quotes = tuple(
+        f"The user said: {text}"
+        for text in (*said[:1], *said[1:][-MAX_QUOTES:])
+        if text.casefold().strip(".!") not in ("continue", "go on", "ok", "yes", "thanks")
+    )
+    draft = reduce(Draft.merged_with, map(_from_session, sessions))
+    draft = draft._replace(
+        objective=said[0] if said else draft.objective, pending=draft.pending + quotes
+    )
+    return trim_draft(_fill_empty_fields(clean_draft(draft, RepoRoots(top))), budget)
+
+
+def failure_texts(session: Session) -> list[str]:
+    """Describe each command that failed and did not pass later, newest first."""
+    return [_failure_text(run) for run in reversed(session.runs) if _is_failure(run)]
 
 
 def _read_session(path: Path, top: Path) -> Session:
@@ -117,18 +140,17 @@ def _from_runs(runs: tuple[CommandRun, ...]) -> Draft:
     """Draft from commands, newest first. Any failure but the last test run's is one to avoid."""
     tests = [run for run in runs if TEST_COMMAND.search(run.command)]
     last_test = tests[0] if tests else None
-    failures = [
-        run
-        for run in runs
-        if run.failed
-        and run != last_test
-        and (run in tests or not LOOKUP_COMMAND.search(run.command))
-    ]
+    failures = [run for run in runs if _is_failure(run) and run != last_test]
     return Draft(
         pending=(_failure_text(last_test),) if last_test and last_test.failed else (),
         avoid=tuple(map(_failure_text, failures[:MAX_FAILURES])),
         verification=_verification_text(last_test) if last_test else "",
     )
+
+
+def _is_failure(run: CommandRun) -> bool:
+    is_lookup = LOOKUP_COMMAND.search(run.command) and not TEST_COMMAND.search(run.command)
+    return run.failed and not is_lookup
 
 
 def _failure_text(run: CommandRun) -> str:

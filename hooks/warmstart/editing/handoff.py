@@ -48,6 +48,7 @@ from warmstart.rules.finding import Report, apply_severities, report_lines, seve
 from warmstart.text.sanitize import display_line, for_display, redaction_notes
 from warmstart.text.secrets import REDACTED
 from warmstart.text.terminal import one_line
+from warmstart.transcripts.session import Session
 
 _MAX_FAILING_TESTS = 8
 _EMPTY_VALUES = {
@@ -144,16 +145,19 @@ def edited_handoff(logbook: Logbook, branch: Branch, changes: HandoffChanges) ->
     return editor
 
 
-def draft_to_fit(repo: Repo, source: Path) -> Draft:
-    """Draft from a transcript or summary, within the token budget that the handoff has left."""
+def draft_to_fit(repo: Repo, source: Path | Sequence[Session]) -> Draft:
+    """Draft from a file or from sessions, within the token budget that the handoff has left."""
     # Imported here because they are slow to load, and only `--from` needs them.
-    from warmstart.drafts.load import load_draft
+    from warmstart.drafts.load import draft_from_sessions, load_draft
     from warmstart.tokens.count import count_tokens
 
     logbook = open_logbook(repo)
     own, budget = current_branch_state(logbook).own, logbook.config.budgets.handoff
     used = count_tokens(logbook.text(own) or "") if own else 0
-    return load_draft(source, repo.top, max(budget - used, budget // 4))
+    room = max(budget - used, budget // 4)
+    if isinstance(source, Path):
+        return load_draft(source, repo.top, room)
+    return draft_from_sessions(source, repo.top, room)
 
 
 def save_handoff(logbook: Logbook, editor: HandoffEditor) -> HandoffResult:

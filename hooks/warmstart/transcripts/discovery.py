@@ -24,6 +24,7 @@ from warmstart.transcripts.readers import (
 )
 from warmstart.transcripts.session import Session
 from warmstart.transcripts.storage import (
+    QUICK_BYTES,
     Database,
     is_database,
     is_indented_json,
@@ -39,6 +40,7 @@ AGENT_NAMES = {
     "qwen": "Qwen Code",
     "kimi": "Kimi Code",
     "opencode": "OpenCode",
+    "kilo": "Kilo Code",
     "goose": "Goose",
 }
 JSON_READERS = (codex, qwen, claude, gemini, pi, kimi, kimi_cli, opencode)
@@ -98,15 +100,20 @@ class RepoFolders:
         }
 
 
-def read_sessions(path: Path, wanted: Callable[[str], bool] = lambda _: True) -> list[Session]:
-    """Return the session in a file, or those in a database that ran in a `wanted` folder."""
+def read_sessions(
+    path: Path, wanted: Callable[[str], bool] = lambda _: True, quick_id: str = ""
+) -> list[Session]:
+    """Return the session in a file, or those in a database that ran in a `wanted` folder.
+
+    With `quick_id`, read only the session of that id, and only as much as can be read quickly.
+    """
     try:
         if not path.is_file():
             fix = "name one file; save piped text first" if path.exists() else "check the path"
             raise WarmstartError(f"{path} is not a file", fix)
         if is_database(path):
-            return _read_database(path, wanted)
-        session = _read_json(path)
+            return _read_database(path, wanted, quick_id)
+        session = _read_json(path, quick=bool(quick_id))
         if session.agent == "gemini":
             session = session._replace(folder=gemini.project_folder(path.absolute().parent.parent))
         return [session]
@@ -115,6 +122,15 @@ def read_sessions(path: Path, wanted: Callable[[str], bool] = lambda _: True) ->
             f"cannot read {path}: {getattr(error, 'strerror', None) or error}",
             "check that the file is complete and that you may read it",
         ) from error
+
+
+def read_hooked_session(agent: str, id: str, transcript: str) -> tuple[Session, str]:
+    """Return the session that an agent's hook named, and a note if a part of it was skipped."""
+    for path in [Path(transcript)] if transcript else _databases(agent):
+        for session in read_sessions(path, quick_id=id):
+            is_cut = not is_database(path) and path.stat().st_size > QUICK_BYTES
+            return session, f"only the start and end of {path} were read" if is_cut else ""
+    raise WarmstartError(f"none was found for the session {id}", "give --from its path")
 
 
 def find_sessions(folders: RepoFolders) -> FoundSessions:
@@ -133,20 +149,24 @@ def find_sessions(folders: RepoFolders) -> FoundSessions:
     return FoundSessions(_cold_starts(found.sessions), found.skipped)
 
 
-def _read_database(path: Path, wanted: Callable[[str], bool]) -> list[Session]:
-    with closing(Database(path)) as database:
+def _read_database(path: Path, wanted: Callable[[str], bool], quick_id: str) -> list[Session]:
+    with closing(Database(path, quick=bool(quick_id))) as database:
         for reader in DATABASE_READERS:
             if reader.recognises_database(database):
-                return list(reader.read_database(database, wanted))
+                sessions = reader.read_database(
+                    database, lambda id, folder: quick_id in ("", id) and wanted(folder)
+                )
+                is_kilo = path.name.startswith("kilo")  # nothing inside tells it from OpenCode's
+                return [s._replace(agent="kilo") if is_kilo else s for s in sessions]
     raise UnknownFormatError(path)
 
 
-def _read_json(path: Path) -> Session:
+def _read_json(path: Path, quick: bool) -> Session:
     """Read a JSON or JSON Lines file with the first reader that recognises one of its records."""
-    whole = [read_json_file(path)] if is_indented_json(path) else []
+    whole = [read_json_file(path, quick)] if is_indented_json(path) else []
 
     def records() -> Iterator[JsonObject]:
-        return iter(whole) if whole else read_records(path)
+        return iter(whole) if whole else read_records(path, quick)
 
     for record in islice(records(), MAX_RECORDS_TO_DETECT):
         for reader in JSON_READERS:
@@ -176,12 +196,16 @@ def _candidate_files(folders: RepoFolders) -> Iterator[Path]:
             yield path
     yield from _gemini_chats(folders)
     yield from _kimi_wire_files(folders)
-    data = _agent_home("XDG_DATA_HOME", ".local/share")
-    yield from data.glob("opencode/opencode*.db")
-    yield from data.glob("goose/sessions/sessions.db")
+    yield from (*_databases("opencode"), *_databases("kilo"))
+    yield from _agent_home("XDG_DATA_HOME", ".local/share").glob("goose/sessions/sessions.db")
     for variable, subfolder in (("GOOSE_PATH_ROOT", "data"), ("APPDATA", "Block/goose/data")):
         if root := os.environ.get(variable):
             yield from Path(root, subfolder).glob("sessions/sessions.db")
+
+
+def _databases(agent: str) -> Iterator[Path]:
+    """Yield the databases of OpenCode or of a fork of it: one for each release channel."""
+    return (_agent_home("XDG_DATA_HOME", ".local/share") / agent).glob("*.db")
 
 
 def _transcripts_with_cwd() -> Iterator[Path]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple, TypeVar
 
-from warmstart.transcripts.session import CommandRun, FirstEdit, Session, Task
+from warmstart.transcripts.session import CommandRun, FirstEdit, Message, Session, Task
 from warmstart.transcripts.tools import Action, error_line, join_path
 from warmstart.transcripts.usage import ContextUsage
 
@@ -18,10 +18,12 @@ V = TypeVar("V")
 LEADING_TAGS = re.compile(r"(?:\s*+<([a-z]++[_:-][\w:-]++|system|skill)\b.*?</\1>)*+\s*", re.DOTALL)
 NOTICE = re.compile(
     r"# AGENTS\.md instructions|Caveat: The messages|\[Request interrupted"
-    r"|This is the (Gemini CLI|Qwen Code)|/[\w:-]+$"
+    r"|This is the (Gemini CLI|Qwen Code)|/[\w:-]+$|warmstart(: | briefing)|Stop hook feedback"
+    r"|(System: )?Please continue\.$|Another language model started"
 )
 MAX_GREETING_LENGTH = len("hello")
 MAX_MESSAGE_LENGTH = 4000
+MAX_MESSAGES = 300
 MAX_SUMMARY_LENGTH = 100_000
 
 # An agent that writes down its plan or a memory has not started on the work.
@@ -48,24 +50,24 @@ class Clock:
 
     def __init__(self) -> None:
         self.started: float | None = None
-        self._now = self._worked_until = self._spent = 0.0
+        self.now = self._worked_until = self._spent = 0.0
 
     def advance(self, timestamp: object) -> None:
         """Advance to a record's time, if it has one."""
         if now := parse_timestamp(timestamp):
             if self.started is None:
                 self.started = self._worked_until = now
-            self._now = now
+            self.now = now
 
     def count_work(self) -> float | None:
         """Count the time since the last event as the agent's, and return its total."""
-        self._spent += max(self._now - self._worked_until, 0)
-        self._worked_until = self._now
+        self._spent += max(self.now - self._worked_until, 0)
+        self._worked_until = self.now
         return self._spent if self.started else None
 
     def skip_wait(self) -> None:
         """Leave out the time since the last event, which was the user's."""
-        self._worked_until = self._now
+        self._worked_until = self.now
 
 
 class BoundedDict(OrderedDict[str, V]):
@@ -83,26 +85,31 @@ class BoundedDict(OrderedDict[str, V]):
 class DialogueText(NamedTuple):
     """Hold the messages that a handoff is drafted from."""
 
-    prompt: str = ""
+    messages: tuple[Message, ...] = ()
     summary: str = ""
     reply: str = ""
 
 
 class Dialogue:
-    """Track the first prompt, last summary and last reply on the conversation's live branch."""
+    """Track the user's messages, last summary and last reply on the conversation's live branch."""
 
     def __init__(self) -> None:
         self.text = DialogueText()
         self._marks: BoundedDict[DialogueText] = BoundedDict()
         self._node = ""
 
-    def add_prompt(self, texts: list[str]) -> None:
-        """Record a message in the user's role, if it is the first request that a person wrote."""
-        if len(self.text.prompt) > MAX_GREETING_LENGTH:
-            return
+    def add_prompt(self, texts: list[str], time: float | None) -> None:
+        """Record a message in the user's role, if a person wrote it. Some are logged twice."""
         untagged = (LEADING_TAGS.sub("", text, count=1).strip() for text in texts)
-        if typed := [text for text in untagged if text and not NOTICE.match(text)]:
-            self.text = self.text._replace(prompt=_truncate("\n".join(typed), MAX_MESSAGE_LENGTH))
+        typed = "\n".join(text for text in untagged if text and not NOTICE.match(text))
+        if len(typed) > MAX_MESSAGE_LENGTH:
+            typed = _truncate(typed, MAX_MESSAGE_LENGTH - 2) + " …"
+        earlier = self.text.messages
+        if earlier and (earlier[-1].text == typed or len(earlier[0].text) <= MAX_GREETING_LENGTH):
+            earlier = earlier[:-1]
+        if typed:
+            messages = (*earlier[:1], *earlier[1:][-MAX_MESSAGES:], Message(typed, time))
+            self.text = self.text._replace(messages=messages)
 
     def add_reply(self, text: str) -> None:
         """Record the agent's latest message."""
@@ -180,7 +187,7 @@ class Recorder:
     def add_prompt(self, texts: list[str]) -> None:
         """Record a message in the user's role."""
         if texts:
-            self.dialogue.add_prompt(texts)
+            self.dialogue.add_prompt(texts, self.clock.now or None)
             self.clock.skip_wait()
 
     def add_reply(self, text: str) -> None:
@@ -254,7 +261,7 @@ class Recorder:
             first_edit=FirstEdit(edit.request.tokens, edit.calls, edit.seconds) if edit else None,
             context_tokens=self._usage.tokens if self._usage else None,
             window=self._usage.window if self._usage else None,
-            prompt=self.dialogue.text.prompt,
+            messages=self.dialogue.text.messages,
             summary=self.dialogue.text.summary,
             reply=self.dialogue.text.reply,
             read=tuple(self._read),

@@ -27,6 +27,13 @@ class Task(NamedTuple):
     done: bool
 
 
+class Message(NamedTuple):
+    """Hold something that the user typed."""
+
+    text: str
+    time: float | None
+
+
 class Session(NamedTuple):
     """Hold one conversation. Sequences are oldest first, and span its compactions."""
 
@@ -38,10 +45,15 @@ class Session(NamedTuple):
     first_edit: FirstEdit | None
     context_tokens: int | None
     window: int | None
-    prompt: str  # the first request
+    messages: tuple[Message, ...]  # the user's: the first, and the latest few hundred
     summary: str  # of the last compaction
     reply: str  # the agent's last message since then
     read: tuple[str, ...]
     changed: tuple[str, ...]
     runs: tuple[CommandRun, ...]
     tasks: tuple[Task, ...]
+
+    @property
+    def prompt(self) -> str:
+        """Return the first request."""
+        return self.messages[0].text if self.messages else ""

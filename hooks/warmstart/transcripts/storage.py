@@ -2,6 +2,7 @@
 
 import codecs
 import sqlite3
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,18 +11,26 @@ from warmstart.transcripts.json_values import JsonObject, parse_object
 
 MAX_LINE_BYTES = 1 << 25
 MAX_DOCUMENT_BYTES = 1 << 28
+# A briefing waits for no transcript: it reads this much of a file, and a database for this long.
+QUICK_BYTES, QUICK_SECONDS = 1 << 23, 1
 
 SQLITE_MAGIC = b"SQLite format 3\0"
 
 
-def read_records(path: Path) -> Iterator[JsonObject]:
-    """Yield the object on each line. Skip broken lines and those over 32 MB."""
+def read_records(path: Path, quick: bool = False) -> Iterator[JsonObject]:
+    """Yield the object on each line. Skip broken lines and those over 32 MB.
+
+    With `quick`, skip the middle of a large file too.
+    """
     with path.open("rb") as file:
-        starts_line = True
+        starts_line, last_part = True, path.stat().st_size - QUICK_BYTES // 2
         while chunk := file.readline(MAX_LINE_BYTES):
             if starts_line and len(chunk) < MAX_LINE_BYTES and (record := parse_object(chunk)):
                 yield record
             starts_line = chunk.endswith(b"\n")
+            if quick and QUICK_BYTES // 2 < file.tell() < last_part:
+                file.seek(last_part)
+                starts_line = False
 
 
 def is_indented_json(path: Path) -> bool:
@@ -30,11 +39,11 @@ def is_indented_json(path: Path) -> bool:
         return file.readline(16).removeprefix(codecs.BOM_UTF8).strip() == b"{"
 
 
-def read_json_file(path: Path) -> JsonObject:
+def read_json_file(path: Path, quick: bool = False) -> JsonObject:
     """Return the one object that the file holds. This is the only read that is not streamed."""
-    if path.stat().st_size > MAX_DOCUMENT_BYTES:
+    if path.stat().st_size > (limit := QUICK_BYTES if quick else MAX_DOCUMENT_BYTES):
         raise WarmstartError(
-            f"{path} is one JSON object of over {MAX_DOCUMENT_BYTES >> 20} MB",
+            f"{path} is one JSON object of over {limit >> 20} MB",
             "use a JSON Lines transcript, or the agent's database",
         )
     return parse_object(path.read_bytes())
@@ -43,12 +52,16 @@ def read_json_file(path: Path) -> JsonObject:
 class Database:
     """Query an SQLite database read-only. Rows are dicts, since columns vary by version."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, quick: bool = False) -> None:
         path = path.resolve()
         # Even a read-only connection leaves two files beside a database with a write-ahead log.
         is_closed_wal = _header(path)[18:19] == b"\2" and not Path(f"{path}-wal").exists()
         options = "mode=ro&immutable=1" if is_closed_wal else "mode=ro"
-        self._connection = sqlite3.connect(f"{path.as_uri()}?{options}", uri=True)
+        seconds = QUICK_SECONDS if quick else 5
+        self._connection = sqlite3.connect(f"{path.as_uri()}?{options}", seconds, uri=True)
+        if quick:
+            deadline = time.monotonic() + seconds
+            self._connection.set_progress_handler(lambda: time.monotonic() > deadline, 100)
         self._connection.text_factory = lambda data: data.decode("utf-8", "replace")
 
     def close(self) -> None:

@@ -56,6 +56,8 @@ def _add_record(recorder: Recorder, record: JsonObject, seen_calls: BoundedDict[
         recorder.add_compaction()
     elif record.get("isCompactSummary"):
         recorder.add_compaction(message_text(record, "message", "content"))
+    elif value_at(record, "attachment", "type") == "queued_command":  # typed while it worked
+        recorder.add_prompt(text_parts(record, "attachment", "prompt"))
     elif record.get("type") == "user":
         _add_user_message(recorder, record)
     elif (

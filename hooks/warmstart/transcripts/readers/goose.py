@@ -28,10 +28,10 @@ def recognises_database(database: Database) -> bool:
     return database.has_tables("sessions") and any(database.rows(query))
 
 
-def read_database(database: Database, wanted: Callable[[str], bool]) -> Iterator[Session]:
-    """Yield the sessions that ran in a `wanted` folder."""
+def read_database(database: Database, wanted: Callable[[str, str], bool]) -> Iterator[Session]:
+    """Yield the sessions whose id and folder are `wanted`."""
     for row in database.rows("SELECT * FROM sessions"):
-        if wanted(string_at(row, "working_dir")):
+        if wanted(string_at(row, "id"), string_at(row, "working_dir")):
             yield _build_session(row, _history(database, row.get("id")))
 
 

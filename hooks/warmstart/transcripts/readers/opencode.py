@@ -1,4 +1,4 @@
-"""Read OpenCode's database, in either schema, and the output of `opencode export`."""
+"""Read the database of OpenCode or its fork Kilo, in either schema, and `opencode export`."""
 
 from collections.abc import Callable, Iterable, Iterator
 
@@ -44,8 +44,8 @@ def recognises_database(database: Database) -> bool:
     return database.has_tables("session", "message", "part") or database.has_tables("session_v2")
 
 
-def read_database(database: Database, wanted: Callable[[str], bool]) -> Iterator[Session]:
-    """Yield the sessions that ran in a `wanted` folder, once each.
+def read_database(database: Database, wanted: Callable[[str, str], bool]) -> Iterator[Session]:
+    """Yield the sessions whose id and folder are `wanted`, once each.
 
     Version 2 copies the old sessions to its own tables.
     """
@@ -53,7 +53,7 @@ def read_database(database: Database, wanted: Callable[[str], bool]) -> Iterator
     for table, messages in (("session_v2", _v2_messages), ("session", _v1_messages)):
         for row in database.rows(f"SELECT * FROM {table}") if database.has_tables(table) else ():
             session_id = string_at(row, "id")
-            if session_id not in seen and wanted(string_at(row, "directory")):
+            if session_id not in seen and wanted(session_id, string_at(row, "directory")):
                 seen.add(session_id)
                 yield _build_session(row, messages(database, session_id))
 

@@ -1,0 +1,181 @@
+"""Find the agents' sessions that changed code after the last handoff, and quote their transcripts.
+
+The agent hooks record where each transcript is. Nothing that it holds is stored. The readers are
+slow to load and an ordinary briefing needs none, so they are imported inside functions.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache, partial
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from warmstart.briefing.budget import BriefingSection, RankedLine
+from warmstart.briefing.state import WorkState, current_state
+from warmstart.errors import WarmstartError
+from warmstart.evidence.baseline import SessionChanges, modified
+from warmstart.fixes import warmstart_command
+from warmstart.logbook.store import Logbook
+from warmstart.text.sanitize import display_line
+from warmstart.text.terminal import abbreviate_list, format_age
+from warmstart.transcripts.json_values import JsonObject, parse_object, string_at
+from warmstart.transcripts.session import Session
+
+_MAX_CHECKED, _MAX_SESSIONS = 20, 3  # sessions that are compared with the code, and quoted
+_GRACE_SECONDS = 60  # without a transcript, how long after its last hook a session may have edited
+_MAX_MESSAGES = 100  # that are formatted
+_MESSAGE_WIDTH = 500  # bytes; a message other than the first and last is not cut shorter
+_LEADING_TASKS = 3  # that rank above those messages
+
+
+class UnsavedSession(NamedTuple):
+    """Hold a session that changed code after the last handoff."""
+
+    agent: str
+    active: float  # when it was last seen
+    files: Sequence[str]
+    transcript: Session | None  # with only the messages since that handoff
+    problem: str = ""  # why the transcript was not read, or not all of it
+
+
+def unsaved_sessions(state: WorkState) -> list[UnsavedSession]:
+    """Return the last few sessions whose changes the handoff does not describe, newest first."""
+    changes = SessionChanges(state.logbook, state.branch)
+    folders = (state.repo.git_dir / "warmstart" / "sessions").glob("*/activity")
+    newest = sorted(folders, key=partial(modified, state.repo), reverse=True)[:_MAX_CHECKED]
+    if not newest or not (state.uncommitted_changes or state.drift.commits):
+        return []
+    found = filter(None, (_read_unsaved(state, changes, path.parent) for path in newest))
+    return list(islice(found, _MAX_SESSIONS))
+
+
+def last_transcripts(logbook: Logbook) -> list[Session]:
+    """Return what `handoff --from last` drafts from, newest first.
+
+    An agent without hooks leaves no record here, so its own folders are searched last.
+    """
+    from warmstart.transcripts.discovery import RepoFolders, find_sessions
+
+    state = current_state(logbook)
+    unsaved = unsaved_sessions(state)
+    if transcripts := [session.transcript for session in unsaved if session.transcript]:
+        return transcripts
+    changes = SessionChanges(logbook, state.branch)
+    if not unsaved and (files := changes.unsaved({})):
+        for _, session in reversed(find_sessions(RepoFolders([state.repo.top])).sessions):
+            if _named(files, session.changed):
+                return [_since(session, changes.handoff_time)]
+    raise WarmstartError(
+        f"the last session cannot be read: {unsaved[0].problem}"
+        if unsaved
+        else "no session is known to have changed this work tree's code after the last handoff",
+        "give --from a transcript's path, or write the handoff with --done and --next",
+    )
+
+
+def unsaved_sections(state: WorkState, found: Sequence[UnsavedSession]) -> list[BriefingSection]:
+    """Return the user's messages, then the open to-do items and the last failing command."""
+    from warmstart.drafts.load import failure_texts
+
+    files = sorted({display_line(path, 60) for session in found for path in session.files})
+    notice = display_line(
+        f"a session of {found[0].agent} changed {abbreviate_list(files, 2)} after the last "
+        f"handoff, and was last active {format_age(int(found[0].active))} ago. "
+        "The steps above may be done already"
+    )
+    transcripts = [session.transcript for session in found if session.transcript]
+    todo = next((transcript.tasks for transcript in transcripts if transcript.tasks), ())
+    tasks = [
+        RankedLine(display_line(text), 28 if number < _LEADING_TASKS else 150)
+        for number, text in enumerate(task.text for task in todo if not task.done)
+    ]
+    failures = [text for transcript in transcripts[:1] for text in failure_texts(transcript)[:1]]
+    problems = [session.problem for session in found if session.problem][:1]
+    save = [warmstart_command(state.repo, "handoff", "--from", "last")] if transcripts else []
+    return [
+        BriefingSection("Unsaved work, unreviewed", [RankedLine(notice, 0, len(notice))], "notice"),
+        _message_section(transcripts),
+        BriefingSection("Its open to-do items", tasks, "to-do item"),
+        BriefingSection("Its last failing command", list(_ranked(failures, 28)), "command"),
+        BriefingSection("Its transcript", list(_ranked(problems, 13)), "notice"),
+        BriefingSection("To draft a handoff from it", list(_ranked(save, 29)), "notice"),
+    ]
+
+
+def _read_unsaved(state: WorkState, changes: SessionChanges, folder: Path) -> UnsavedSession | None:
+    """Return the session whose state is in `folder`, if it left changes that are not handed off.
+
+    A change is the session's if it was made while that ran, or if the transcript names the file.
+    """
+    repo, baseline, activity = state.repo, _load(folder / "origin"), _load(folder / "activity")
+    agent, id, path = (string_at(activity, key) for key in ("agent", "id", "transcript"))
+    active = max(modified(repo, file) for file in (folder / "activity", path) if file)
+    if changes.rewritten(baseline) and (_is_handed_off(state) or active < changes.handoff_time):
+        return None
+    if not baseline or not (files := changes.unsaved(baseline)):
+        return None
+
+    @cache
+    def read() -> tuple[Session | None, str]:
+        from warmstart.transcripts.discovery import read_hooked_session
+
+        try:
+            return read_hooked_session(agent, id, path)
+        except WarmstartError as error:
+            return None, error.cause
+
+    edited = repo.cache.get_or_compute(
+        "edited", f"{folder} {active}", lambda: session.changed if (session := read()[0]) else None
+    )
+    end, named = active + (_GRACE_SECONDS if edited is None else 0), _named(files, edited or ())
+    times = {file: modified(repo, file) or modified(repo, Path(file).parent) for file in files}
+    if not (own := [file for file in files if file in named or times[file] <= end]):
+        return None
+    session, problem = read()
+    if session and changes.rewritten(baseline):
+        session = _since(session, changes.handoff_time)
+    return UnsavedSession(agent, active, own, session, problem)
+
+
+def _is_handed_off(state: WorkState) -> bool:
+    """Return whether the handoff is newer than all of this work's code. This runs no git."""
+    written = modified(state.repo, state.branch.current)
+    times = (modified(state.repo, path) for path in state.files if state.logbook.is_code(path))
+    return all(0 < time <= written for time in times)
+
+
+def _message_section(transcripts: Sequence[Session]) -> BriefingSection:
+    """Return the user's messages in order. The first is kept longest, and then the latest."""
+    texts = [message.text for session in reversed(transcripts) for message in session.messages]
+    shown = [*texts[:1], *texts[1:][-_MAX_MESSAGES:]]
+    lines = [
+        RankedLine(display_line(text), 48 + len(shown) - number, _MESSAGE_WIDTH)
+        if 0 < number < len(shown) - 1
+        else RankedLine(display_line(text), 2 if number else 1)
+        for number, text in enumerate(shown)
+    ]
+    label = "The user said, oldest first" if len(lines) > 1 else "The user said"
+    return BriefingSection(label, lines, "message", omitted=len(texts) - len(shown))
+
+
+def _ranked(texts: Sequence[str], rank: int) -> Iterator[RankedLine]:
+    return (RankedLine(display_line(text), rank) for text in texts)
+
+
+def _since(session: Session, time: float) -> Session:
+    """Return the session without the messages that are known to be older than `time`."""
+    messages = tuple(message for message in session.messages if (message.time or time) >= time)
+    return session._replace(messages=messages)
+
+
+def _named(files: Sequence[str], edited_paths: Sequence[str]) -> set[str]:
+    """Return the `files` that a transcript names, by their full paths, as edited."""
+    edited = "".join(f"/{path}\0" for path in edited_paths)
+    return {path for path in files if f"/{path}\0" in edited}
+
+
+def _load(path: Path) -> JsonObject:
+    with suppress(OSError):
+        return parse_object(path.read_bytes())
+    return {}

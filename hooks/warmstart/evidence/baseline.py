@@ -1,0 +1,158 @@
+"""Work out which code an agent's session has changed that the handoff does not describe.
+
+A baseline records the work tree when the session starts, so that earlier changes do not count.
+"""
+
+import hashlib
+import itertools
+import os
+import stat
+import time
+from functools import cached_property
+from typing import Any
+
+from warmstart.evidence.records import known_litter, load_records
+from warmstart.evidence.trailers import parse_reported_run
+from warmstart.evidence.verdict import work_tree_verdict
+from warmstart.git.history import changes_between, read_log, uncommitted_changes
+from warmstart.git.repo import Repo
+from warmstart.logbook.branch import Branch
+from warmstart.logbook.drift import (
+    Drift,
+    handoff_statements,
+    is_code_commit,
+    last_written,
+    measure_drift,
+)
+from warmstart.logbook.store import Logbook
+
+MAX_HASHED_FILES, MAX_HASHED_BYTES = 500, 1 << 20  # beyond either, compare size and mtime instead
+REFLOG_ENTRIES = 200
+# The reflog actions that are the session's own work, unlike a pull, a checkout or a rebase.
+COMMIT_ACTIONS = ("commit:", "commit (amend):", "cherry-pick:")
+
+Baseline = dict[str, Any]
+
+
+class SessionChanges:
+    """Compare the work tree with baselines, reading each fact from git once."""
+
+    def __init__(self, logbook: Logbook, branch: Branch) -> None:
+        self._logbook, self._repo, self._branch = logbook, logbook.repo, branch
+
+    def baseline(self) -> Baseline:
+        """Return the uncommitted changes, the last commit and the handoff's text, as of now."""
+        by_content = len(self._uncommitted_code) <= MAX_HASHED_FILES
+        stamps = {p: _file_stamp(self._repo, p, by_content) for p in self._uncommitted_code}
+        return {"dirty": stamps, "reflog": self._reflog[:1], "said": self.said}
+
+    def unsaved(self, baseline: Baseline) -> list[str]:
+        """Return the code files that changed since `baseline`, unless the handoff covers them."""
+        committed = self._committed_code(baseline) & self._code_in_drift
+        changed = self._changed_since(baseline, self._uncommitted_code | committed)
+        return [] if changed and self.rewritten(baseline) and self._covers(changed) else changed
+
+    def unsaved_commits(self, baseline: Baseline) -> list[str]:
+        """Return the `unsaved` files that were changed and committed after the handoff."""
+        commits = (c for c in self._drift.commits if c.time >= int(self.handoff_time))
+        committed = {change.path for commit in commits for change in commit.changes}
+        return [p for p in self.unsaved(baseline) if p in committed and not self._covers([p])]
+
+    def rewritten(self, baseline: Baseline) -> bool:
+        """Return whether the handoff says something else than it did at `baseline`."""
+        return bool(self.said) and self.said != baseline.get("said")
+
+    @cached_property
+    def said(self) -> list[str]:
+        """Return the handoff's statements. A decision does not say where the work stands."""
+        path = self._branch.current
+        statements = handoff_statements(self._logbook, self._logbook.text(path) or "", path)
+        return sorted(text for text in statements if not text.startswith(("why ", "decisions ")))
+
+    @cached_property
+    def handoff_time(self) -> float:
+        """Return when the handoff was written. A checkout moves its mtime, but not its commit."""
+        path = self._branch.current
+        committed = None if path in self._uncommitted else last_written(self._logbook, self._drift)
+        return min(modified(self._repo, path), committed + 1 if committed else time.time())
+
+    @cached_property
+    def _drift(self) -> Drift:
+        return measure_drift(self._logbook, self._branch)
+
+    @cached_property
+    def _code_in_drift(self) -> set[str]:
+        return {change.path for commit in self._drift.commits for change in commit.changes}
+
+    @cached_property
+    def _uncommitted(self) -> set[str]:
+        return {change.path for change in uncommitted_changes(self._repo)}
+
+    @cached_property
+    def _uncommitted_code(self) -> set[str]:
+        """Return the code files with uncommitted changes, without those that test runs leave."""
+        paths = set(filter(self._logbook.is_code, self._uncommitted))
+        return paths - known_litter(self._repo.top, load_records(self._repo))
+
+    @cached_property
+    def _reflog(self) -> list[str]:
+        """Return the newest entries of HEAD's reflog, each as `oid selector action`."""
+        options = ("--walk-reflogs", "--date=unix", "--format=%H %gd %gs", f"-{REFLOG_ENTRIES}")
+        output = self._repo.try_git("log", *options, "-z", "HEAD", "--") or ""
+        return list(filter(None, output.split("\0")))
+
+    def _committed_code(self, baseline: Baseline) -> set[str]:
+        """Return the code files changed by commits made in this work tree since the baseline."""
+        repo, before = self._repo, baseline.get("reflog", [])
+        since = itertools.takewhile(lambda entry: entry not in before, self._reflog)
+        entries = (entry.split(" ", 2) for entry in since)
+        oids = [oid for oid, _, action in entries if action.startswith(COMMIT_ACTIONS)]
+        if not oids or not repo.head:
+            return set()
+        commits = (c for c in read_log(repo, oids, "--no-walk") if is_code_commit(self._logbook, c))
+        touched = {change.path for commit in commits for change in commit.changes}
+        # An amended commit also lists what it changed before the session.
+        net_changes = changes_between(repo, before[0].split()[0] if before else None, repo.head)
+        return set(filter(self._logbook.is_code, touched & {c.path for c in net_changes}))
+
+    def _changed_since(self, baseline: Baseline, paths: set[str]) -> list[str]:
+        """Return `paths`, without those that are still as they were at the baseline."""
+        return sorted(
+            path
+            for path in paths
+            if not (stamp := baseline.get("dirty", {}).get(path))
+            or stamp != _file_stamp(self._repo, path, by_content=stamp.startswith("content"))
+        )
+
+    def _covers(self, paths: list[str]) -> bool:
+        """Return whether the handoff is newer than `paths`, or cites a test of this very code."""
+        handoff, times = self._branch.current, [modified(self._repo, path) for path in paths]
+        # A deletion has no time. It came after the handoff if that was committed without it.
+        if modified(self._repo, handoff) >= max(times) and (
+            all(times) or handoff in self._uncommitted
+        ):
+            return True
+        # A stash, a hook runner's too, moves a file's time and leaves its content as it was.
+        summaries = map(parse_reported_run, self._logbook.handoff(handoff).texts("verification"))
+        if not (summary := next(filter(None, summaries), None)):
+            return False
+        verdict = work_tree_verdict(self._logbook)
+        return verdict.state != "stale" and summary.covers(verdict.code)
+
+
+def modified(repo: Repo, path: str | os.PathLike[str]) -> float:
+    """Return when a file was last written, or 0 if there is none."""
+    return os.lstat(repo.top / path).st_mtime if os.path.lexists(repo.top / path) else 0
+
+
+def _file_stamp(repo: Repo, path: str, by_content: bool) -> str:
+    """Return a string that changes when the file does: a hash, or its mtime and size."""
+    try:
+        status = os.lstat(repo.top / path)
+        if by_content and stat.S_ISREG(status.st_mode) and status.st_size <= MAX_HASHED_BYTES:
+            return f"content {hashlib.sha256((repo.top / path).read_bytes()).hexdigest()}"
+    except OSError:
+        return "absent"
+    if stat.S_ISDIR(status.st_mode):  # a nested repository, whose mtime means nothing
+        return "folder"
+    return f"time {status.st_mtime_ns} {status.st_size}"

@@ -1,6 +1,10 @@
-_min_copier_version: "9.11"
+_min_copier_version: "9.18" # older ones ignore `_exclude` on an update
 _subdirectory: copier-template
-_answers_file: .warmstart/answers.yml
+# Renovate looks for this name. The first release, which passes `paths` or `probe` and names no
+# answers file, reads only the other.
+_answers_file: >-
+  {{ ['.warmstart', 'answers.yml'] | join(_copier_conf.sep)
+  if 'paths' in _copier_conf.data or 'probe' in _copier_conf.data else '.copier-answers.warmstart.yml' }}
 _envops:
   keep_trailing_newline: true
   lstrip_blocks: true
@@ -38,7 +42,9 @@ _message_after_copy: |
     cd {{ _copier_conf.dst_path | quote }} && {{ './init.sh' if fresh else '.warmstart/run init' }}
 
 _message_after_update: |
-  Next, to move the hooks to this revision, commit and run: .warmstart/run update
+  Next, to move the hooks and the session instructions to this revision:
+
+    .warmstart/run update --rev {{ _commit }}
 
 project_name:
   type: str

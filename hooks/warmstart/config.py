@@ -7,7 +7,10 @@ from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple, get_args
 
 CONFIG_PATH = ".warmstart/config.yaml"
-ANSWERS_PATH = ".warmstart/answers.yml"
+ANSWERS_PATH = ".copier-answers.warmstart.yml"
+ANSWERS_PATHS = (ANSWERS_PATH, ".warmstart/answers.yml")  # the first release seeded the second
+# The comment that stays in the answers file if only Copier, or the first release, has updated.
+UNFINISHED_UPDATE = rb"(?m)^# This update is unfinished.* --rev (\S+)"
 LAUNCHER_PATH = ".warmstart/run"
 HOOK_CONFIG_PATH = ".pre-commit-config.yaml"
 

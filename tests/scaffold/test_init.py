@@ -30,7 +30,7 @@ def test_a_new_folder_gets_a_repository_with_no_error_in_it(tmp_path, init):
     app = Project(tmp_path / "a/my app")
     assert app.git("symbolic-ref", "--short", "HEAD") == "trunk"
     assert app.read("AGENTS.md").startswith("# my app\n")
-    assert [path.name for path in app.path.glob(".c*")] == [".cursor"]
+    assert [path.name for path in app.path.glob(".c*/")] == [".cursor"]
     assert 'rev: "v0.1.0"' in app.read(".pre-commit-config.yaml")
     assert [(each["rule"], each["severity"]) for each in app.findings()] == [
         ("no-tests", "warning")
@@ -57,13 +57,13 @@ def test_a_block_that_was_pasted_beforehand_is_the_pin(blank, source):
     block = f"repos:\n- repo: {source.path}\n  rev: v0.1.0\n  hooks:\n  - id: check-handoff\n"
     blank.commit("Paste the hooks", {".pre-commit-config.yaml": block})
     assert "Kept the project's pin" in blank.warmstart("init", "--rev", "v9").out
-    assert "_commit: v0.1.0" in blank.read(".warmstart/answers.yml")
+    assert "_commit: v0.1.0" in blank.read(".copier-answers.warmstart.yml")
 
 
 def test_a_make_target_that_a_variable_names_is_the_test_command(blank, init):
     blank.commit("Start", {"Makefile": "T = test\n\nall:\n\n$(T):\n\t@touch tested\n"})
     init(blank)
-    assert "test_command: make test\n" in blank.read(".warmstart/answers.yml")
+    assert "test_command: make test\n" in blank.read(".copier-answers.warmstart.yml")
 
 
 def test_git_variables_of_another_repository_do_not_redirect_it(blank, tmp_path, monkeypatch):
@@ -173,7 +173,7 @@ def test_the_lines_for_another_hook_manager_work(blank, init, files, hooks_path,
 def test_another_managers_script_is_not_moved(project, init, manager, monkeypatch):
     monkeypatch.chdir(project.path)
     script = f'#!/bin/sh\nexec {manager} run "$(basename "$0")"\n'
-    project.commit("Seed", {".warmstart/answers.yml": "", "lefthook.yml": "colors: false\n"})
+    project.commit("Seed", {".copier-answers.warmstart.yml": "", "lefthook.yml": "colors: false\n"})
     project.write({".git/hooks/pre-commit": script})
     report = init(project)
     assert project.read(".git/hooks/pre-commit") == script

@@ -8,7 +8,7 @@ from support.config import parse_config
 from support.source import contents, release
 
 WORKFLOW = ".github/workflows/warmstart-gate.yml"
-ANSWERS = ".warmstart/answers.yml"
+ANSWERS = ".copier-answers.warmstart.yml"
 HOOK_CONFIG = ".pre-commit-config.yaml"
 
 
@@ -53,7 +53,7 @@ def test_the_pin_moves_the_templates_files_update_and_the_users_stay(app, source
     result = app.warmstart("update", cwd="docs")
     assert result.code == 0, result.text
     changed = app.git("status", "-s").replace("M ", "").split()
-    owned = [WORKFLOW, HOOK_CONFIG, ANSWERS, ".warmstart/run"]
+    owned = [ANSWERS, WORKFLOW, HOOK_CONFIG, ".warmstart/run", "init.sh"]
     assert [path for path in changed if not path.endswith("SKILL.md")] == owned
     assert all(f"changed    {path}" in result.out for path in changed)
     assert app.read(HOOK_CONFIG) == theirs[HOOK_CONFIG].replace("v0.1.0", "v0.2.0")

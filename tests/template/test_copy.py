@@ -93,7 +93,7 @@ def test_a_relative_source_is_pinned_by_its_absolute_path(tmp_path):
     app, yaml = Project(tmp_path / "app"), YAML(typ="safe")
     (block,) = yaml.load(app.read(".pre-commit-config.yaml"))["repos"]
     assert (block["repo"], block["rev"]) == (str(source.path), "v0.1.0")
-    assert yaml.load(app.read(".warmstart/answers.yml"))["_src_path"] == f"git+{source.path}"
+    assert yaml.load(app.read(".copier-answers.warmstart.yml"))["_src_path"] == f"git+{source.path}"
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_a_relative_source_is_pinned_by_its_absolute_path(tmp_path):
 def test_the_pin_is_a_git_url_without_a_password(seed, typed, url):
     app = seed(_src_path=typed)
     assert f'repo: "{url}"' in app.read(".pre-commit-config.yaml")
-    assert "word@" not in app.read(".warmstart/answers.yml")
+    assert "word@" not in app.read(".copier-answers.warmstart.yml")
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,7 @@ def lint(*argv):
 
 
 def test_stacks_are_detected_with_their_test_commands(projects):
-    answers = {s: yaml.load(p.read(".warmstart/answers.yml")) for s, p in projects.items()}
+    answers = {s: yaml.load(p.read(".copier-answers.warmstart.yml")) for s, p in projects.items()}
     found = {stack: (each["stack"], each["test_command"]) for stack, each in answers.items()}
     assert found == {stack: (stack, command) for stack, (_, command) in STACKS.items()}
 

@@ -16,7 +16,8 @@ from pathlib import Path
 
 from warmstart.cache import Cache
 from warmstart.cli.output import print_text
-from warmstart.config import ANSWERS_PATH, CONFIG_PATH
+from warmstart.config import CONFIG_PATH
+from warmstart.config_file import read_settings
 from warmstart.errors import WarmstartError
 from warmstart.git.repo import NotARepositoryError, Repo, env_without_repository
 from warmstart.git.snapshots import Commit
@@ -28,19 +29,27 @@ from warmstart.scaffold.adopt import (
     format_preview,
     format_report,
     plan_adoption,
+    render_recorded,
 )
 from warmstart.scaffold.git_commands import init_repository
 from warmstart.scaffold.git_hooks import install_git_hooks
 from warmstart.scaffold.hook_runner import fetch_manifest
-from warmstart.scaffold.merge import UNMERGED_COMMENT
+from warmstart.scaffold.merge import UNMERGED_COMMENT, add_settings
 from warmstart.scaffold.plan import Plan, all_or_nothing
-from warmstart.scaffold.rewire import is_rewirable
-from warmstart.scaffold.template import parse_answers
+from warmstart.scaffold.template import (
+    Answers,
+    find_answers,
+    parse_answers,
+    reject_unknown_answers,
+    render_template,
+)
+from warmstart.text.lines import read_text_file
 
 EXAMPLES = (
     "warmstart init my-app",
     "warmstart init --dry-run",
     "warmstart init --defaults -d test_command='make check' -d agents=claude,cursor",
+    "warmstart init --defaults --data-file house/answers.yml --config house/config.yaml",
 )
 
 
@@ -73,11 +82,9 @@ def _initialise(request: InitRequest, *, repair: bool = False, dry_run: bool = F
     with _planning_repo(request.folder) as repo:
         plan, adopted, rendering = Plan(repo), _is_adopted(repo), None
         if adopted and request.answers:
-            flags = (
-                f"-d {shlex.quote(f'{key}={value}')}" for key, value in request.answers.items()
-            )
-            fix = f".warmstart/run update {' '.join(flags)}"
-            raise WarmstartError("this repository has been seeded already", fix)
+            _reject_changed_answers(plan, request.answers)
+        if request.settings and (kept := add_settings(plan, request.settings)):
+            plan.notes.append(f"Kept the project's own {', '.join(kept)} in {CONFIG_PATH}.")
         if repair or not adopted:
             rendering = plan_adoption(plan, request, first_time=not adopted)
         if dry_run:
@@ -95,11 +102,33 @@ def _initialise(request: InitRequest, *, repair: bool = False, dry_run: bool = F
             lines += [f"installed  the {name} hook" for name in install_git_hooks(repo, journal)]
     fetch_manifest(repo)
     notes = [*plan.notes, *hook_manager_notes(repo)]
-    if is_rewirable(repo):
-        notes.append("For quicker commits, move to the check-logbook hook: .warmstart/run update")
     if rendering and lines and not adopted:
         notes += adoption_notes(repo, rendering, changed)
     return format_report(lines, notes)
+
+
+def _reject_changed_answers(plan: Plan, answers: Answers) -> None:
+    """Raise an error unless the answers are those recorded, once Copier has parsed them."""
+    if not (recorded := render_recorded(plan, {})):
+        return
+    wanted = render_template(recorded.source, recorded.answers | answers, {})
+    reject_unknown_answers(answers, wanted)
+    if changed := [key for key in answers if wanted.answers[key] != recorded.answers[key]]:
+        flags = (f"-d {shlex.quote(f'{key}={answers[key]}')}" for key in changed)
+        raise WarmstartError(
+            f"this repository has been seeded already, with another {', '.join(changed)}",
+            f".warmstart/run update {' '.join(flags)}",
+        )
+
+
+def _read_house_config(path: str) -> str:
+    """Return the text of a config file, or raise an error that names its first mistake."""
+    text = read_text_file(path)
+    try:
+        read_settings(text)
+    except WarmstartError as error:
+        raise WarmstartError(error.cause.replace(CONFIG_PATH, path), error.fix) from None
+    return text
 
 
 def _is_adopted(repo: Repo) -> bool:
@@ -107,7 +136,7 @@ def _is_adopted(repo: Repo) -> bool:
     head = Commit(repo, repo.head)
     config = head.read(CONFIG_PATH)
     is_merged = config is not None and not re.search(UNMERGED_COMMENT, config)
-    return is_merged and head.exists(ANSWERS_PATH)
+    return is_merged and find_answers(head) is not None
 
 
 @contextlib.contextmanager
@@ -136,6 +165,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("dir", nargs="?", metavar="DIR", help="the project; by default the repository around here")
     add("--defaults", action="store_true", help="ask nothing, as when there is no terminal")
     add("-d", "--data", action="append", default=[], metavar="KEY=VALUE", help="answer a question")
+    add("--data-file", metavar="FILE", help="answer questions from a YAML file; -d overrides it")
+    add("--config", metavar="FILE", help="add the settings in this file that the config lacks")
     add(
         "--source",
         metavar="URL",
@@ -149,8 +180,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Initialise the folder."""
     ask = not args.defaults and sys.stdin.isatty() and sys.stdout.isatty()
-    request = InitRequest(
-        _project_folder(args.dir), parse_answers(args.data), args.source, args.rev, ask
-    )
+    answers = parse_answers(args.data, args.data_file)
+    settings = _read_house_config(args.config) if args.config else ""
+    request = InitRequest(_project_folder(args.dir), answers, args.source, args.rev, ask, settings)
     print_text(_initialise(request, repair=args.repair, dry_run=args.dry_run))
     return 0

@@ -1,18 +1,19 @@
-"""Move the pin to a newer revision of warmstart, and update the files that the template owns.
+"""Move the pin to a newer revision of warmstart, and update the files that came from the template.
 
 Your own files and your edits stay. Needs a clean work tree, and exits with 1 on a conflict.
 """
 
 import argparse
+import re
 from typing import NamedTuple
 
 from warmstart.cli.output import print_text
-from warmstart.config import ANSWERS_PATH
+from warmstart.config import ANSWERS_PATH, UNFINISHED_UPDATE
 from warmstart.errors import WarmstartError
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import open_logbook
 from warmstart.rules.hook_managers import COMBINED_HOOK, hook_manager_notes
-from warmstart.scaffold.adopt import action_lines, format_report
+from warmstart.scaffold.adopt import action_lines, format_report, template_variables
 from warmstart.scaffold.git_hooks import install_git_hooks
 from warmstart.scaffold.merge import (
     add_config_entries,
@@ -22,11 +23,13 @@ from warmstart.scaffold.merge import (
 )
 from warmstart.scaffold.plan import Plan, all_or_nothing
 from warmstart.scaffold.pre_commit import PreCommitConfig, find_pin, hook_configs
+from warmstart.scaffold.refresh import last_merged_answers, refresh_routine, refresh_script
 from warmstart.scaffold.rewire import can_rewire, rewire
 from warmstart.scaffold.template import (
     Answers,
     Rendering,
     TemplateSource,
+    find_answers,
     newest_release,
     parse_answers,
     read_answers,
@@ -64,46 +67,56 @@ def _update(repo: Repo, rev: str | None, answers: Answers) -> UpdateResult:
     Copier updates the files that the template owns. The shared files and the pin are planned here.
     """
     plan = Plan(repo)
-    seeded, stored = _recorded_answers(plan)
+    answers_path = find_answers(plan) or ANSWERS_PATH
+    recorded = _recorded_answers(plan, answers_path)
+    seeded, stored = read_answers(recorded, answers_path)
     pin = find_pin(plan) or seeded
     if pin.url.removesuffix(".git") != seeded.url.removesuffix(".git"):
         raise WarmstartError(
-            f"the hooks come from {pin.url}, but {ANSWERS_PATH} names {seeded.url}",
-            f"set `_src_path: git+{pin.url}` in {ANSWERS_PATH}, commit, and run this again",
+            f"the hooks come from {pin.url}, but {answers_path} names {seeded.url}",
+            f"set `_src_path: git+{pin.url}` in {answers_path}, commit, and run this again",
         )
     target = pin._replace(rev=rev) if rev else newest_release(pin)
     paths = open_logbook(repo).config.paths
-    rendering = render_template(target, stored | answers, {"paths": paths._asdict()})
+    variables = template_variables(plan) | {"paths": paths._asdict()}
+    rendering = render_template(target, stored | answers, variables)
     reject_unknown_answers(answers, rendering)
+    merged, merged_answers = read_answers(last_merged_answers(repo) or recorded, answers_path)
+    base = render_template(pin._replace(rev=merged.rev), merged_answers, variables)
     _plan_shared_files(plan, rendering, paths.agents)  # if this fails, Copier must not have run
+    is_conflict = refresh_routine(plan, paths.agents, base, rendering)
+    if not variables["foreign_init"] and paths.init in rendering.files:
+        refresh_script(plan, paths.init, base, rendering)
     with all_or_nothing() as journal:
-        for path in rendering.files:
+        for path in (*rendering.files, answers_path):
             journal.watch(repo.top / path)
-        update_from_template(repo.top, rendering.source, answers)
+        if (rendering.source.rev, rendering.answers) != (seeded.rev, stored):
+            update_from_template(repo.top, answers_path, rendering.source, answers)
+        journal.write(repo.top / answers_path, rendering.files[rendering.answers_path])  # finished
         plan.apply(journal, repo.top)
         install_git_hooks(repo, journal)
     plan.notes += hook_manager_notes(repo)
     plan.notes += [
-        f"`{key}` is recorded, but the files that it went into are yours now: edit them."
+        f"`{key}` is recorded, but the files that it went into are yours now: check them."
         for key in _SEED_ONLY_ANSWERS
         if answers.get(key, stored.get(key)) != stored.get(key)
     ]
-    return _result(repo, rendering.source, plan.notes)
+    return _result(
+        repo, rendering.source, plan.notes, [plan.resolve(paths.agents)] if is_conflict else []
+    )
 
 
-def _recorded_answers(plan: Plan) -> tuple[TemplateSource, Answers]:
-    """Return the recorded source and answers. Raise an error unless the work tree is clean."""
-    stored = plan.read(ANSWERS_PATH)
+def _recorded_answers(plan: Plan, path: str) -> bytes:
+    """Return the answers file. Raise an error if the work tree has changes, but for an update's."""
+    stored = plan.read(path)
     if stored is None:
-        raise WarmstartError(
-            f"there is nothing to update: {ANSWERS_PATH} is missing", "warmstart init"
-        )
-    if _status(plan.repo):
+        raise WarmstartError(f"there is nothing to update: {path} is missing", "warmstart init")
+    if _status(plan.repo) and not re.search(UNFINISHED_UPDATE, stored):
         raise WarmstartError(
             "an update needs a clean work tree, so that git can show and undo it",
             "commit your changes, or: git stash --include-untracked",
         )
-    return read_answers(stored)
+    return stored
 
 
 def _plan_shared_files(plan: Plan, rendering: Rendering, agents_path: str) -> None:
@@ -135,9 +148,11 @@ def _plan_hook_configs(plan: Plan, rendering: Rendering) -> None:
         plan.write(config.path, config.content)
 
 
-def _result(repo: Repo, source: TemplateSource, notes: list[str]) -> UpdateResult:
-    """Report what the update changed, as `git status` shows it."""
-    status = _status(repo)
+def _result(
+    repo: Repo, source: TemplateSource, notes: list[str], marked: list[str]
+) -> UpdateResult:
+    """Report what the update changed, as `git status` shows it. `marked` are conflicts too."""
+    status = _status(repo) | dict.fromkeys(marked, "UU")
     conflicts = [path for path, code in status.items() if code == "UU"]
     lines = action_lines(
         {path: _ACTIONS_BY_STATUS.get(code, "changed") for path, code in status.items()}

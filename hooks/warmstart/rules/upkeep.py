@@ -42,7 +42,8 @@ _HOOK_PIN = rf"""(?m)\brev ?[:=] *["']?[^\s"',}}]+["']?(?: +#.*)?|(?<=[=@]){_NUM
 _ANSWERS = ("/.warmstart/*answers*", "/.copier-answers*warmstart*")
 _WIRING = (
     "/.warmstart/", f"!/{CONFIG_PATH}", *_ANSWERS, "/.github/workflows/warmstart*.yml",
-    *_HOOK_CONFIGS, "/.gitattributes", "/.mcp.json", "/opencode.json", "/opencode.jsonc",
+    "/init.sh", *_HOOK_CONFIGS,
+    "/.gitattributes", "/.mcp.json", "/opencode.json", "/opencode.jsonc",
     "/.opencode/plugins/warmstart.js", "/.claude/settings.json", "/.gemini/settings.json",
     "/.codex/hooks.json", "/.codex/config.toml", "/.cursor/hooks.json", "/.cursor/mcp.json",
 )  # fmt: skip

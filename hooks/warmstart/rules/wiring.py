@@ -6,8 +6,20 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from warmstart.config import CONFIG_PATH, HOOK_CONFIG_PATH, LAUNCHER_PATH
-from warmstart.fixes import append_command, chmod_command, init_repair_command, missing_file_advice
+from warmstart.config import (
+    ANSWERS_PATHS,
+    CONFIG_PATH,
+    HOOK_CONFIG_PATH,
+    LAUNCHER_PATH,
+    UNFINISHED_UPDATE,
+)
+from warmstart.fixes import (
+    append_command,
+    chmod_command,
+    init_repair_command,
+    missing_file_advice,
+    warmstart_command,
+)
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import Logbook
 from warmstart.rules.finding import Finding
@@ -43,6 +55,7 @@ def check_wiring(logbook: Logbook) -> Iterator[Finding]:
     for path in configs or [HOOK_CONFIG_PATH]:
         yield from _check_hook_config(logbook, path)
     yield from _check_launcher(logbook)
+    yield from _check_update(logbook)
     yield from _check_instructions(logbook)
     yield from _check_ignored_files(logbook)
     if not _in_ci():
@@ -178,6 +191,15 @@ def _check_launcher(logbook: Logbook) -> Iterator[Finding]:
     elif not logbook.snapshot.is_executable(LAUNCHER_PATH):
         fix = chmod_command(logbook.snapshot, LAUNCHER_PATH)
         yield Finding("not-wired", LAUNCHER_PATH, 1, f"{LAUNCHER_PATH} is not executable", fix)
+
+
+def _check_update(logbook: Logbook) -> Iterator[Finding]:
+    """Report an update that has reached only the files which Copier writes."""
+    for path in ANSWERS_PATHS:
+        if found := re.search(UNFINISHED_UPDATE, logbook.snapshot.read(path) or b""):
+            message = "the update has not reached the hooks, the session instructions and init.sh"
+            fix = warmstart_command(logbook.repo, "update", "--rev", found[1].decode("latin-1"))
+            yield Finding("not-wired", path, 1, message, fix)
 
 
 def _check_instructions(logbook: Logbook) -> Iterator[Finding]:

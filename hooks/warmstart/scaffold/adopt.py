@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from warmstart.config import ANSWERS_PATH, CONFIG_PATH, HOOK_CONFIG_PATH, LAUNCHER_PATH, Paths
+from warmstart.config import ANSWERS_PATHS, CONFIG_PATH, HOOK_CONFIG_PATH, LAUNCHER_PATH, Paths
 from warmstart.errors import WarmstartError
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import open_logbook
@@ -32,6 +32,7 @@ from warmstart.scaffold.merge import (
     add_config_entries,
     add_line_endings,
     add_routine,
+    add_settings,
     config_entries,
     downgrade_existing_errors,
     mark_merged,
@@ -45,6 +46,7 @@ from warmstart.scaffold.template import (
     Rendering,
     TemplateSource,
     choose_source,
+    find_answers,
     git_url,
     read_answers,
     reject_unknown_answers,
@@ -66,6 +68,7 @@ class InitRequest(NamedTuple):
     url: str | None = None
     rev: str | None = None
     ask: bool = False
+    settings: str = ""  # the text of the house config
 
 
 def plan_adoption(plan: Plan, request: InitRequest, *, first_time: bool) -> Rendering:
@@ -73,13 +76,9 @@ def plan_adoption(plan: Plan, request: InitRequest, *, first_time: bool) -> Rend
 
     On first adoption, also find an existing logbook and downgrade its errors.
     """
-    variables = {
-        "probe": str(request.folder),
-        "foreign_init": _has_foreign_script(plan, first_time),
-    }
-    variables |= stack_variables(plan)
+    variables = template_variables(plan, first_time) | {"probe": str(request.folder)}
     mark_merged(plan)
-    earlier = _earlier_rendering(plan, variables)
+    earlier = render_recorded(plan, variables)
     unedited = []
     if earlier and first_time:
         unedited = _unedited_files(plan, earlier)
@@ -92,6 +91,8 @@ def plan_adoption(plan: Plan, request: InitRequest, *, first_time: bool) -> Rend
     for path in unedited:  # from a plain `copier copy`, which detects less: seed them afresh
         plan.write(path, None)
     _seed(plan, rendering, paths)
+    if earlier is None and request.settings:  # those came first, so the config was not seeded
+        add_settings(plan, rendering.files[CONFIG_PATH].decode())
     _configure(plan, rendering, paths, foreign_init=bool(variables["foreign_init"]))
     merge_hooks(plan, rendering)
     merge_settings(plan, rendering, paths["agents"])
@@ -100,6 +101,15 @@ def plan_adoption(plan: Plan, request: InitRequest, *, first_time: bool) -> Rend
         add_line_endings(plan, rendering.files[ATTRIBUTES_PATH])
         downgrade_existing_errors(plan)
     return rendering
+
+
+def template_variables(plan: Plan, first_time: bool = False) -> Answers:
+    """Return what the template needs to know of the project, besides the answers."""
+    return {
+        "probe": str(plan.repo.top),
+        "foreign_init": _has_foreign_script(plan, first_time),
+        **stack_variables(plan),
+    }
 
 
 def _has_foreign_script(plan: Plan, first_time: bool) -> bool:
@@ -127,15 +137,15 @@ def _reject_broken_commands(answers: Answers) -> None:
             )
 
 
-def _earlier_rendering(plan: Plan, variables: Answers) -> Rendering | None:
+def render_recorded(plan: Plan, variables: Answers) -> Rendering | None:
     """Render the recorded answers, if there are any.
 
     The hook config's URL overrides the recorded one.
     """
-    stored = plan.read(ANSWERS_PATH)
-    if not stored:
+    path = find_answers(plan)
+    if not (path and (stored := plan.read(path))):
         return None
-    source, answers = read_answers(stored)
+    source, answers = read_answers(stored, path)
     pin = find_pin(plan) or source
     return render_template(source._replace(url=pin.url), answers, variables)
 
@@ -245,9 +255,10 @@ def _seed(plan: Plan, rendering: Rendering, paths: dict[str, str]) -> None:
     """Plan the rendered files that the project lacks, at the project's own paths."""
     moved = {_DEFAULT_PATHS[role]: paths[role] for role in _ROLES}
     moved[f"{_DEFAULT_PATHS['handoffs']}/README.md"] = f"{paths['handoffs']}/README.md"
+    moved[rendering.answers_path] = find_answers(plan) or rendering.answers_path
     for name, content in rendering.files.items():
         path = moved.get(name, name)
-        if name in _MERGED_PATHS or (plan.exists(path) and name != ANSWERS_PATH):
+        if name in _MERGED_PATHS or (plan.exists(path) and name != rendering.answers_path):
             continue
         try:
             plan.write(path, content)
@@ -298,7 +309,7 @@ def adoption_notes(repo: Repo, rendering: Rendering, changed: dict[str, str]) ->
     if rendering.source.is_local:
         yield (
             f"The pin is {rendering.source.url}, which only this machine can fetch. For teammates"
-            f" and CI, replace it with a URL in the hook config and {ANSWERS_PATH}."
+            f" and CI, replace it with a URL in the hook config and {rendering.answers_path}."
         )
     yield from _missing_base_note(repo, rendering.answers["default_branch"])
     if "codex" in rendering.answers["agents"]:
@@ -331,7 +342,7 @@ def _ignored_files(repo: Repo) -> list[str]:
     paths = open_logbook(repo).config.paths
     needed = (paths.agents, paths.progress, paths.decisions, paths.init, CONFIG_PATH, LAUNCHER_PATH)
     options = ("--others", "--ignored", "--exclude-standard")
-    return repo.git_z("ls-files", "-z", *options, "--", *needed, ANSWERS_PATH, *HOOK_CONFIG_PATHS)
+    return repo.git_z("ls-files", "-z", *options, "--", *needed, *ANSWERS_PATHS, *HOOK_CONFIG_PATHS)
 
 
 def _git_add_arguments(repo: Repo, rendering: Rendering, changed: dict[str, str]) -> str:

@@ -3,11 +3,15 @@
 Such a file is seeded if it is missing. Otherwise what the project has in it stays.
 """
 
+import io
 import re
 from collections.abc import Iterator
 from typing import Any
 
+from ruamel.yaml import YAML
+
 from warmstart.config import CONFIG_PATH, HOOK_CONFIG_PATH, LAUNCHER_PATH
+from warmstart.config_file import read_settings
 from warmstart.errors import WarmstartError
 from warmstart.logbook.store import open_logbook
 from warmstart.rules.check import check_logbook
@@ -139,6 +143,34 @@ def add_config_entries(plan: Plan, key: str, entries: dict[str, Any], comment: s
         config = YamlText(plan.read(CONFIG_PATH) or b"", CONFIG_PATH)
         config.add(key, missing, comment="" if known else comment)
         plan.write(CONFIG_PATH, config.content)
+
+
+def add_settings(plan: Plan, text: str) -> list[str]:
+    """Add the settings in `text` that the config lacks. Return the keys that it sets otherwise."""
+    content = plan.read(CONFIG_PATH)
+    if not (own := read_settings(own_text := decode_file(content or b"", CONFIG_PATH))):
+        plan.write(CONFIG_PATH, encode_like("\n".join(filter(None, (own_text, text))), content))
+        return []
+    yaml = YAML()
+    yaml.indent(sequence=4, offset=2)
+    yaml.preserve_quotes, yaml.width = True, 10_000
+    document = yaml.load(own_text)
+    kept = list(_set_defaults(document, read_settings(text)))
+    yaml.dump(document, stream := io.StringIO())
+    if read_settings(stream.getvalue()) != own:
+        plan.write(CONFIG_PATH, encode_like(stream.getvalue(), content))
+    return kept
+
+
+def _set_defaults(settings: dict[str, Any], defaults: dict[str, Any]) -> Iterator[str]:
+    """Fill in `defaults` at every depth, and yield the dotted keys that have another value."""
+    for key, value in defaults.items():
+        if settings.get(key) is None:
+            settings[key] = value
+        elif isinstance(value, dict):
+            yield from (f"{key}.{inner}" for inner in _set_defaults(settings[key], value))
+        elif settings[key] != value:
+            yield key
 
 
 def mark_merged(plan: Plan) -> None:

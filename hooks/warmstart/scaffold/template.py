@@ -11,11 +11,13 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from warmstart.config import ANSWERS_PATH
+from warmstart.config import ANSWERS_PATH, ANSWERS_PATHS
 from warmstart.errors import WarmstartError
+from warmstart.git.snapshots import Snapshot
 from warmstart.scaffold.git_commands import git_output
 from warmstart.scaffold.origin import ORIGIN_FILE, Origin, checkout_origin
 from warmstart.scaffold.yaml_edit import YamlText
+from warmstart.text.lines import read_text_file
 from warmstart.text.terminal import one_line
 
 _URL_SHORTHANDS = {"gh:": "https://github.com/", "gl:": "https://gitlab.com/", "git+": ""}
@@ -117,14 +119,20 @@ class Rendering(NamedTuple):
     files: dict[str, bytes]
     answers: Answers
     source: TemplateSource  # its revision as Copier describes it: the tag, if it has one
+    answers_path: str
 
 
-def read_answers(data: bytes) -> tuple[TemplateSource, Answers]:
+def find_answers(snapshot: Snapshot) -> str | None:
+    """Return the path of the project's answers file, if it has one."""
+    return next(filter(snapshot.exists, ANSWERS_PATHS), None)
+
+
+def read_answers(data: bytes, path: str) -> tuple[TemplateSource, Answers]:
     """Return the source and the answers that an answers file records."""
-    stored = YamlText(data, ANSWERS_PATH).data
+    stored = YamlText(data, path).data
     if not {"_src_path", "_commit"} <= stored.keys():
         raise WarmstartError(
-            f"{ANSWERS_PATH} does not say which revision the project was seeded from",
+            f"{path} does not say which revision the project was seeded from",
             "restore it from git, or delete it and run: warmstart init --source URL",
         )
     source = TemplateSource(git_url(stored["_src_path"]), stored["_commit"])
@@ -148,37 +156,44 @@ def render_template(
     with tempfile.TemporaryDirectory() as folder, _translate_errors(source):
         copier.run_copy(
             f"git+{source.url}", folder, {**answers, **variables}, vcs_ref=source.rev,
-            user_defaults=defaults, defaults=not ask, quiet=True,
+            answers_file=ANSWERS_PATH, user_defaults=defaults, defaults=not ask, quiet=True,
         )  # fmt: skip
         paths = sorted(path for path in Path(folder).rglob("*") if path.is_file())
         files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
-    if ANSWERS_PATH not in files:
+    if not (answers_path := next((path for path in ANSWERS_PATHS if path in files), None)):
         raise WarmstartError(f"{source.url} is not warmstart's repository", "check --source")
-    rendered_source, recorded = read_answers(files[ANSWERS_PATH])
-    return Rendering(files, recorded, rendered_source)
+    rendered_source, recorded = read_answers(files[answers_path], answers_path)
+    return Rendering(files, recorded, rendered_source, answers_path)
 
 
-def update_from_template(top: Path, source: TemplateSource, answers: Answers) -> None:
+def update_from_template(
+    top: Path, answers_path: str, source: TemplateSource, answers: Answers
+) -> None:
     """Merge the template's changes into the files that it owns."""
     import copier  # slow to import, and not needed to install the hooks
 
     with _translate_errors(source):
         copier.run_update(
-            top, answers, answers_file=ANSWERS_PATH, vcs_ref=source.rev,
+            top, answers, answers_file=answers_path, vcs_ref=source.rev,
             defaults=True, overwrite=True, quiet=True,
         )  # fmt: skip
 
 
-def parse_answers(pairs: list[str]) -> Answers:
-    """Parse `KEY=VALUE` arguments into answers."""
-    answers: Answers = {}
+def parse_answers(pairs: list[str], data_file: str | None = None) -> Answers:
+    """Return the answers in a YAML file, overridden by those in `KEY=VALUE` arguments."""
+    data = YamlText(read_text_file(data_file).encode(), data_file).data if data_file else {}
+    answers = {
+        key: "" if value in ("~", "null") else value
+        for key, value in data.items()
+        if not key.startswith("_")  # so that another project's answers file will do
+    }
     for pair in pairs:
         key, equals, value = pair.partition("=")
         if not equals:
             raise WarmstartError(f"`{one_line(pair, 80)}` is no answer", "write -d KEY=VALUE")
         answers[key] = value
     agents = answers.get("agents")
-    if agents is not None and not agents.lstrip().startswith(("[", "-")):
+    if isinstance(agents, str) and not agents.lstrip().startswith(("[", "-")):
         answers["agents"] = [name for name in agents.replace(",", " ").split() if name != "none"]
     return answers
 

@@ -1,0 +1,104 @@
+"""What the mock must have received in each session: the cells of the table in docs/agents.md."""
+
+from real_agents.model import REPLY_TOKENS, SUMMARY
+from real_agents.sessions import (
+    LATER_DECISION,
+    NEXT_STEP,
+    PROMPT,
+    REASON,
+    killed_session,
+    linked_session,
+    whole_session,
+)
+
+BRIEFING = "warmstart briefing"
+AT_FILE = "warmstart: recorded for the files in that call"
+REQUEST = "warmstart: the context holds"
+REMINDER = "warmstart: code changed"
+
+
+def expect(found, *allowed):
+    assert found in allowed, f"expected {' or '.join(map(repr, allowed))}, found {found!r}"
+
+
+def expect_in(text, *phrases):
+    missing = [phrase for phrase in phrases if phrase not in text]
+    assert not missing, f"missing: {missing}"
+
+
+def check_instructions(session):
+    expect_in(session.request("start"), ".warmstart/run handoff", "warmstart-handoff")
+
+
+def check_briefing(session):
+    expect_in(session.request("start"), BRIEFING, NEXT_STEP)
+    expect(session.request("edit").count(BRIEFING), 1)
+
+
+def check_decision(session):
+    expect(session.steps_with(AT_FILE), ["edit"])
+    expect_in(session.request("edit").partition(AT_FILE)[2], "Cap payloads", REASON)
+
+
+def check_request(session):
+    expect(session.steps_with(REQUEST), ["warned"], ["warned_late"])
+    expect_in(session.request("warned_late").partition(REQUEST)[2], "65%")
+
+
+def check_compaction(session):
+    expect_in(session.request("compacted"), SUMMARY)
+    expect(session.steps_with(LATER_DECISION)[:1], ["compacted"], ["compacted_late"])
+    expect_in(session.request("compacted_late"), BRIEFING, NEXT_STEP)
+
+
+def check_reminder(session):
+    expect(session.steps_with(REMINDER), ["full"])
+    expect(list(session.requests)[-1], "end")
+
+
+def check_commands(session):
+    """Check that `decide`, `verify` and `handoff` worked, and that a commit finds the result."""
+    machine = session.machine
+    expect_in(session.request("handoff"), "pass, 2 passed, 0 failed")
+    expect_in(machine.run(".warmstart/run", "resume").out, "Tell the clients", LATER_DECISION)
+    machine.run("git", "commit", "--all", "--message", "Raise the limit")
+    expect_in(machine.run("git", "log", "-1", "--format=%(trailers)").out, "pass, 2 passed")
+
+
+def check_cost(session):
+    costs = session.machine.run(".warmstart/run", "cost", "--format", "json").json["sessions"]
+    expect([cost["agent"] for cost in costs], [session.agent.name])
+    cost = costs[0]
+    expect(cost["calls_before_first_edit"], 2)
+    expect(cost["tokens_at_first_edit"], 20_000, 20_000 + REPLY_TOKENS)
+    expect(cost["context_tokens"], 15_000, 15_000 + REPLY_TOKENS)
+
+
+def check_recovery(session):
+    expect_in(session.request("start"), PROMPT, "ls staging.env")
+
+
+CHECKS = {
+    whole_session: {
+        "Instructions": check_instructions,
+        "Briefing": check_briefing,
+        "Decision at a file": check_decision,
+        "Request at 60%": check_request,
+        "After compaction": check_compaction,
+        "Reminder": check_reminder,
+        "Commands": check_commands,
+        "Cost": check_cost,
+    },
+    killed_session: {"Killed": check_recovery},
+}
+
+
+def plan(agent):
+    """Return the sessions to run with this agent, and the checks of each."""
+    checks = {
+        run: {cell: check for cell, check in cells.items() if cell not in agent.lacks}
+        for run, cells in CHECKS.items()
+    }
+    if agent.sandboxed:
+        checks[linked_session] = {"Commands in a linked work tree": check_commands}
+    return {run: cells for run, cells in checks.items() if cells}

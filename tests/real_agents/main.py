@@ -1,0 +1,85 @@
+"""Take real coding agents through whole sessions with a mock model, and check what they send it."""
+
+import argparse
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from real_agents import sessions
+from real_agents.agents import AGENTS, WIRED
+from real_agents.checks import plan
+from real_agents.machine import Machine, require_isolation, seed
+
+PACKAGES = Path(__file__).parents[2] / ".tools" / "agents"
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="scripts/test-agents", description=__doc__)
+    parser.add_argument("--only", choices=AGENTS, action="append", help="one agent (repeats)")
+    parser.add_argument(
+        "--packages", type=Path, default=PACKAGES, metavar="DIR",
+        help="install the agents here, or reuse them (default: .tools/agents)",
+    )  # fmt: skip
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep all logs in this new folder")
+    parser.add_argument("--isolated", action="store_true", help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    if missing := [name for name in ("node", "npm", "unshare") if not shutil.which(name)]:
+        parser.error(f"{', '.join(missing)} not found: this needs Linux and Node.js 22.19+")
+    if args.keep and args.keep.exists():
+        parser.error(f"{args.keep} exists: give --keep a new folder")
+    if not args.isolated:
+        install(args.packages)
+        return run_isolated()
+    require_isolation()
+    with tempfile.TemporaryDirectory() as scratch:
+        agents = [AGENTS[name] for name in args.only or AGENTS]
+        failures = test(agents, (args.keep or Path(scratch)).resolve(), args.packages.resolve())
+    return f"{failures} failed. To read the requests, run again with --keep." if failures else 0
+
+
+def install(folder):
+    """Install the pinned releases, without running their install scripts."""
+
+    def installed(agent):
+        manifest = folder / "node_modules" / agent.package / "package.json"
+        return manifest.exists() and json.loads(manifest.read_text())["version"] == agent.version
+
+    if not all(map(installed, AGENTS.values())):
+        pins = [f"{agent.package}@{agent.version}" for agent in AGENTS.values()]
+        options = ["--ignore-scripts", "--no-package-lock", "--no-audit", "--prefix", folder]
+        subprocess.run(["npm", "install", *options, *pins], check=True)
+
+
+def run_isolated():
+    """Run this program again, with an empty environment and no network but loopback."""
+    path = f"{Path(shutil.which('node')).parent}:/usr/bin:/bin:/usr/sbin:/sbin"
+    command = [
+        "unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "sh",
+        sys.executable, "-m", "real_agents.main", "--isolated", *sys.argv[1:],
+    ]  # fmt: skip
+    return subprocess.run(command, env={"PATH": path, "PYTHONPATH": "tests"}).returncode
+
+
+def test(agents, folder, packages):
+    """Print a line for each check, and return the number that failed."""
+    project = seed(folder / "seed", sessions.FILES, sessions.LOGBOOK, WIRED)
+    failures = 0
+    for agent in agents:
+        for run, checks in plan(agent).items():
+            session = run(agent, Machine(folder / agent.name / run.__name__, project, packages))
+            for cell, check in checks.items():
+                try:
+                    check(session)
+                except AssertionError as error:
+                    failures += 1
+                    print(f"FAIL {agent.title}: {cell}: {error}", flush=True)
+                else:
+                    print(f"ok   {agent.title}: {cell}", flush=True)
+    return failures
+
+
+if __name__ == "__main__":
+    sys.exit(main())

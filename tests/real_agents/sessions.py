@@ -1,0 +1,100 @@
+"""The sessions that each agent is taken through."""
+
+from typing import NamedTuple
+
+from real_agents.agents import WIRED, Agent
+from real_agents.machine import Machine
+from real_agents.model import Step
+from support.project import Project
+
+PROMPT = "Raise the upload limit to 2 MiB, and never rename the constant LIMIT."
+NEXT_STEP = "Measure uploads on staging"
+REASON = "larger bodies ran the workers out of memory"
+LATER_DECISION = "Reject oversize uploads early"
+
+FILES = {
+    "Makefile": "test:\n\t@sh tests.sh\n",
+    "tests.sh": "grep -q 'LIMIT = 2' limits.py && printf '1..2\\nok 1 - small\\nok 2 - large\\n'\n",
+    "limits.py": "LIMIT = 1\n",
+    "notes.txt": "Nothing governs this file.\n",
+    # The title stays out of the conversation, so only a new briefing can bring it in.
+    "decide.sh": f".warmstart/run decide '{LATER_DECISION}' --why 'it saves memory' >/dev/null\n",
+}
+LOGBOOK = (
+    (".warmstart/run", "decide", "Cap payloads", "--why", REASON, "--applies-to", "limits.py"),
+    (".warmstart/run", "handoff", "--objective", "Uploads", "--exit", "Live", "--next", NEXT_STEP),
+)
+HANDOFF = ".warmstart/run handoff --done 'Raised the limit to 2 MiB' --next 'Tell the clients'"
+
+
+class Session(NamedTuple):
+    agent: Agent
+    machine: Machine
+    requests: dict
+
+    def steps_with(self, phrase):
+        """Return the steps whose request has the phrase more often than the one before it."""
+        counts = [text.count(phrase) for text in self.requests.values()]
+        pairs = zip(self.requests, counts, [0, *counts], strict=False)
+        return [step for step, count, before in pairs if count > before]
+
+    def request(self, step):
+        assert step in self.requests, f"the session ended early, after {list(self.requests)[-1:]}"
+        return self.requests[step]
+
+
+def first_steps(agent, machine):
+    notes, limits = (str(machine.project.path / name) for name in ("notes.txt", "limits.py"))
+    return [
+        Step("start", 10_000, agent.read(notes)),
+        Step("read", 15_000, agent.read(limits)),
+        Step("edit", 20_000, agent.edit(limits, "LIMIT = 1", "LIMIT = 2")),
+    ]
+
+
+def last_steps(agent):
+    return [
+        Step("verify", 13_000, agent.shell(".warmstart/run verify")),
+        Step("handoff", 14_000, agent.shell(HANDOFF)),
+        Step("end", 15_000, "The handoff is written."),
+    ]
+
+
+def whole_session(agent, machine):
+    """Read, edit, pass 60% of the window on failing commands, stop, compact, and hand off."""
+    percent = agent.window // 100
+    stop = [] if "Reminder" in agent.lacks else [Step("stop", 25 * percent, "The limit is raised.")]
+    steps = [
+        *first_steps(agent, machine),
+        Step("decide", 25 * percent, agent.shell("sh decide.sh")),
+        Step("past_60", 65 * percent, agent.shell("exit 3")),
+        Step("warned", 65 * percent, agent.shell("exit 4")),
+        Step("warned_late", 65 * percent, agent.shell("echo one")),
+        *stop,
+        Step("full", 99 * percent, agent.shell("echo two")),
+        Step("compacted", 11_000, agent.shell("echo three")),
+        Step("compacted_late", 12_000, agent.shell("echo four")),
+        *last_steps(agent),
+    ]
+    return Session(agent, machine, machine.session(agent, PROMPT, steps))
+
+
+def linked_session(agent, machine):
+    """Edit and hand off in a linked work tree, whose git directory is outside the sandbox."""
+    machine.run("git", "worktree", "add", "-b", "uploads", "../linked")
+    machine.project = Project(machine.folder / "linked")
+    verify, handoff, end = last_steps(agent)
+    handoff = handoff._replace(reply=agent.shell(f"{HANDOFF} --objective Uploads --exit Merged"))
+    decide = Step("decide", 21_000, agent.shell("sh decide.sh"))
+    steps = [*first_steps(agent, machine), decide, verify, handoff, end]
+    return Session(agent, machine, machine.session(agent, PROMPT, steps))
+
+
+def killed_session(agent, machine):
+    """Kill the agent after an edit and a failed command. Return the session that follows."""
+    failure = Step("fail", 21_000, agent.shell("ls staging.env"))
+    steps = [*first_steps(agent, machine), failure, Step("killed", 22_000, None)]
+    assert "killed" in machine.session(agent, PROMPT, steps), f"{agent.title} ended by itself"
+    successor = next(other for other in WIRED if other != agent)
+    requests = machine.session(successor, "Carry on.", [Step("start", 10_000, None)])
+    return Session(successor, machine, requests)

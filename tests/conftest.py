@@ -12,7 +12,7 @@ settings.load_profile("seeded")
 
 FOREIGN = (
     "GIT_", "GITHUB_", "GITLAB_", "CI", "PRE_COMMIT", "PREK_", "XDG_", "WARMSTART_", "PIP_", "UV_",
-    "CLAUDE", "CODEX", "CURSOR", "GEMINI", "GOOSE", "KIMI", "PI_", "QWEN", "APPDATA",
+    "CLAUDE", "CODEX", "CURSOR", "GEMINI", "GOOSE", "GROK", "KIMI", "PI_", "QWEN", "APPDATA",
     "NO_COLOR", "FORCE_COLOR", "COLUMNS",
 )  # fmt: skip
 

@@ -179,7 +179,25 @@ def kimi_cli(folder, start=START):
     return timed([*turns, [wire("CompactionEnd")], last], start, form=float)
 
 
+def grok(folder, start=START):
+    def update(kind, size=0, **more):
+        return {
+            "params": {"update": {"sessionUpdate": kind, **more}, "_meta": {"totalTokens": size}}
+        }
+
+    turns = [[update("user_message_chunk", content=text(PROMPT))]]
+    tools = ("read_file", "run_terminal_command", "search_replace", "file_path")
+    for name, size, tool, arguments, failed in steps(*tools):
+        result = {"content": [{"content": text(OUTPUT)}], "rawOutput": {"exit_code": int(failed)}}
+        turns.append([
+            update("tool_call", size, toolCallId=name, title=tool, rawInput=arguments),
+            update("tool_call_update", size + 9, toolCallId=name, status="completed", **result),
+        ])  # fmt: skip
+    last = [update("agent_message_chunk", 900, content=text(p)) for p in (REPLY[:6], REPLY[6:])]
+    return timed([*turns, [update("auto_compact_completed")], last], start, form=int)
+
+
 LINE_FORMATS = {
     "claude": claude, "codex": rollout, "gemini": gemini, "qwen": qwen, "pi": pi, "kimi": kimi,
-    "kimi-cli": kimi_cli,
+    "kimi-cli": kimi_cli, "grok": grok,
 }  # fmt: skip

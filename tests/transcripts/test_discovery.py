@@ -50,6 +50,21 @@ def test_gemini_names_the_folder_in_a_file(home, top):
     assert (where, session.folder) == (path, str(top / "lib"))
 
 
+def test_kilo_has_opencodes_database(home, top):
+    save_session(home / ".local/share/kilo/kilo.db", "opencode", top)
+    assert [found.session.agent for found in find_sessions(RepoFolders([top])).sessions] == ["kilo"]
+
+
+def test_grok_names_the_folder_and_the_parent_in_a_file(home, top):
+    path = save_session(home / ".grok/sessions/%2Fapp/one/updates.jsonl", "grok", "")
+    assert found_paths(top) == []
+    about = {"info": {"cwd": str(top)}}
+    save(path.with_name("summary.json"), [about])
+    assert found_paths(top) == [path]
+    save(path.with_name("summary.json"), [{**about, "parent_session_id": "zero"}])
+    assert found_paths(top) == []
+
+
 def test_kimi_code_has_an_index(home, top):
     folder = home / ".kimi-code/sessions/key/one"
     path = save_session(folder / "agents/main/wire.jsonl", "kimi", top)

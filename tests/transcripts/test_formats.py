@@ -22,7 +22,7 @@ def path(tmp_path):
 @pytest.mark.parametrize("kind", FORMATS)
 def test_every_format_tells_the_same_story(path, kind):
     (session,) = read_sessions(save_session(path, kind, "/app"))
-    folder = "" if kind in ("gemini", "kimi-cli") else "/app/"
+    folder = "" if kind in ("gemini", "kimi-cli", "grok") else "/app/"
     assert session.agent == kind.partition("-")[0]
     assert (session.started, session.inherited) == (sessions.START, False)
     assert session.first_edit == (3000, 2, 30)
@@ -30,7 +30,7 @@ def test_every_format_tells_the_same_story(path, kind):
     assert (session.read, session.changed) == ((f"{folder}notes.txt",), (f"{folder}app.py",))
     assert session.runs[-1] == ("make test", True, "error: page 2 is empty", True)
     assert (session.prompt, session.reply) == (sessions.PROMPT, sessions.REPLY)
-    assert session.summary.endswith(sessions.SUMMARY) == (kind != "kimi-cli")
+    assert session.summary.endswith(sessions.SUMMARY) == (kind not in ("kimi-cli", "grok"))
 
 
 @pytest.mark.parametrize("kind", sessions.LINE_FORMATS)

@@ -228,3 +228,35 @@ def test_goose_without_a_ledger_has_no_tokens_at_the_first_edit(tmp_path):
     tables["sessions"][0]["model_config_json"] = {"context_limit": 128_000}
     (session,) = read_sessions(save_tables(tmp_path / "db", tables))
     assert (session.first_edit, session.window) == ((None, 2, 30), 128_000)
+
+
+def test_kimi_2_records_a_steps_usage_before_its_calls(read):
+    def step(size, tool):
+        begin, call = (
+            {"type": "step.begin"},
+            {"type": "tool.call", "name": tool, "args": {"path": "a"}},
+        )
+        usage = {"type": "usage.record", "usageScope": "turn", "usage": {"inputOther": size}}
+        loop = {"type": "context.append_loop_event"}
+        return {**loop, "event": begin}, usage, {**loop, "event": call}
+
+    assert read(*step(10, "Read"), *step(20, "Edit"), *step(75, "Read")).first_edit.tokens == 20
+
+
+def test_grok_has_rewinds_hidden_prompts_and_a_plan(read):
+    def update(kind, **more):
+        return {"params": {"update": {"sessionUpdate": kind, **more}}}
+
+    def says(words, **meta):
+        return update("user_message_chunk", content=text(words), _meta=meta)
+
+    session = read(
+        says("Add paging", promptIndex=0),
+        says("Use offsets", promptIndex=1),
+        update("rewind_marker", target_prompt_index=1),
+        says("A task has finished", hideFromScrollback=True),
+        says("Use cursors", promptIndex=1),
+        update("plan", entries=[{"content": "Parse them", "status": "pending"}]),
+    )
+    assert [message.text for message in session.messages] == ["Add paging", "Use cursors"]
+    assert session.tasks == (("Parse them", False),)

@@ -46,6 +46,11 @@ def test_other_tools_do_nothing(tool):
         ("Exit code 1\n\x1b[31mFAILED\x1b[0m test_a\nbye", "FAILED test_a"),
         ("Command: x\nOutput: oh dear\nError: (none)\nExit Code: 1\nSignal: 0", "oh dear"),
         ("10%\r50%\rerror: full", "error: full"),
+        (
+            "warmstart: x.lock: Read-only\n  fix: check the path for errors",
+            "warmstart: x.lock: Read-only",
+        ),
+        ("Not a branch\nhint: it may have failed", "Not a branch"),
         ("", ""),
     ],
 )

@@ -16,6 +16,7 @@ from warmstart.transcripts.readers import (
     codex,
     gemini,
     goose,
+    grok,
     kimi,
     kimi_cli,
     opencode,
@@ -42,8 +43,9 @@ AGENT_NAMES = {
     "opencode": "OpenCode",
     "kilo": "Kilo Code",
     "goose": "Goose",
+    "grok": "Grok Build",
 }
-JSON_READERS = (codex, qwen, claude, gemini, pi, kimi, kimi_cli, opencode)
+JSON_READERS = (codex, qwen, claude, gemini, pi, kimi, kimi_cli, opencode, grok)
 DATABASE_READERS = (opencode, goose)
 MAX_RECORDS_TO_DETECT = 1000  # records; titles and snapshots may come before the first message
 
@@ -116,6 +118,13 @@ def read_sessions(
         session = _read_json(path, quick=bool(quick_id))
         if session.agent == "gemini":
             session = session._replace(folder=gemini.project_folder(path.absolute().parent.parent))
+        elif session.agent == "grok":
+            about = _grok_summary(path)
+            is_child = bool(
+                string_at(about, "parent_session_id")
+                or string_at(about, "session_kind").startswith("subagent")
+            )
+            session = session._replace(folder=string_at(about, "info", "cwd"), inherited=is_child)
         return [session]
     except (OSError, sqlite3.Error) as error:
         raise WarmstartError(
@@ -196,6 +205,9 @@ def _candidate_files(folders: RepoFolders) -> Iterator[Path]:
             yield path
     yield from _gemini_chats(folders)
     yield from _kimi_wire_files(folders)
+    for path in _agent_home("GROK_HOME", ".grok").glob("sessions/*/*/updates.jsonl"):
+        if folders.contains(string_at(_grok_summary(path), "info", "cwd")):
+            yield path
     yield from (*_databases("opencode"), *_databases("kilo"))
     yield from _agent_home("XDG_DATA_HOME", ".local/share").glob("goose/sessions/sessions.db")
     for variable, subfolder in (("GOOSE_PATH_ROOT", "data"), ("APPDATA", "Block/goose/data")):
@@ -235,6 +247,13 @@ def _gemini_chats(folders: RepoFolders) -> Iterator[Path]:
     for project in _agent_home("GEMINI_CLI_HOME", "").glob(".gemini/tmp/*"):
         if project.name in hashes or folders.contains(gemini.project_folder(project)):
             yield from project.glob("chats/session-*.json*")
+
+
+def _grok_summary(updates: Path) -> JsonObject:
+    """Return what Grok Build records about a session, in a file beside its updates."""
+    with suppress(OSError, WarmstartError):
+        return read_json_file(updates.with_name("summary.json"))
+    return {}
 
 
 def _kimi_wire_files(folders: RepoFolders) -> Iterator[Path]:

@@ -19,10 +19,12 @@ from warmstart.transcripts.tool_input import (
 READ_TOOLS = {"read", "readfile", "readmanyfiles"}
 EDIT_TOOLS = {
     "write", "writefile", "edit", "multiedit", "notebookedit", "replace", "strreplacefile",
+    "searchreplace",
 }  # fmt: skip
 PATCH_TOOLS = {"applypatch", "patch"}
 SHELL_TOOLS = {
     "bash", "powershell", "shell", "shellcommand", "execcommand", "runshellcommand", "localshell",
+    "runterminalcommand", "runterminalcmd",
 }  # fmt: skip
 TODO_TOOLS = {"todowrite", "writetodos", "updateplan", "todolist", "settodolist"}
 PRINT_COMMANDS = {"cat", "head", "tail", "nl", "sed"}
@@ -38,6 +40,8 @@ WRAPPER_LINE = re.compile(
     r"|Background PIDs|Chunk ID|Original token|Error: \(none\)|Output:( \(empty\))?$|</?\w+>$)",
     re.IGNORECASE,
 )
+# Advice follows a cause, and says nothing without it.
+ADVICE_LINE = re.compile(r"(fix|hint|help|note|tip):|(For more info|Try .*--help)", re.IGNORECASE)
 ERROR_WORD = re.compile(r"error|fail|fatal|panic|denied|not found|no such", re.IGNORECASE)
 MAX_LINE_LENGTH = 1000
 
@@ -117,12 +121,13 @@ def exit_codes(output: str) -> list[int]:
 
 
 def error_line(output: str) -> str:
-    """Return the last line of `output` that mentions an error, or else its last line."""
+    """Return the last line of `output` that mentions an error, or else its last, but no advice."""
     lines = [
         line.removeprefix("Output: ")
         for line in map(str.strip, strip_ansi(output).splitlines()[-200:])
         if 0 < len(line) <= MAX_LINE_LENGTH and not WRAPPER_LINE.match(line)
     ]
+    lines = [line for line in lines if not ADVICE_LINE.match(line)] or lines
     candidates = list(filter(ERROR_WORD.search, lines)) or lines
     return candidates[-1] if candidates else ""
 

@@ -29,24 +29,24 @@ def recognises(record: JsonObject) -> bool:
 
 def read(records: Iterable[JsonObject]) -> Session:
     """Return the session in one wire file."""
-    recorder = Recorder("kimi")
+    recorder, has_called = Recorder("kimi"), False
     for record in filter(recognises, records):
         recorder.clock.advance(record.get("time"))
         recorder.set_folder(string_at(record, "cwd"))
         if record["type"] == "context.append_loop_event":
             _add_event(recorder, record.get("event"))
+            kind = value_at(record, "event", "type")
+            has_called = kind == "tool.call" or (has_called and kind != "step.begin")
         elif record["type"] == "context.append_message":
             _add_message(recorder, record.get("message"))
         elif record["type"] == "context.apply_compaction":
             recorder.add_compaction(message_text(record, "summary"))
             recorder.set_usage(usage_or_none(count_at(record, "tokensAfter")))
         elif record.get("usageScope") == "turn":
-            usage = record.get("usage")
-            recorder.end_request(
-                usage_or_none(
-                    sum_counts(usage, "inputOther", "inputCacheRead", "inputCacheCreation")
-                )
-            )
+            # A step's usage comes before its calls in version 2, and after them in version 1.
+            counts = ("inputOther", "inputCacheRead", "inputCacheCreation")
+            add_usage = recorder.end_request if has_called else recorder.start_request
+            add_usage(usage_or_none(sum_counts(record.get("usage"), *counts)))
     return recorder.finish()
 
 

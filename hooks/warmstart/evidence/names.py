@@ -25,13 +25,16 @@ _RESULT_LINES = (
     ("...", r"test (?P<name>\S++)(?: - should panic)? \.\.\. (?P<outcome>ok|FAILED)$"),
     ("--- ", r"--- (?P<outcome>PASS|FAIL): (?P<name>\S+) \("),
     ("ok ", r"(?P<outcome>ok|not ok) [0-9]+ (?:- )?(?!.*# ?(?i:skip|todo))(?P<name>.+)"),
+    # bun test, deno test
+    ("(pass) ", r"\((?P<outcome>pass|fail)\) (?P<name>.+?)(?: \[[0-9.]+m?s\])?$"),
+    (" ... ", r"(?P<name>.+?) \.\.\. (?P<outcome>ok|FAILED) \([0-9][0-9a-zµ]*\)$"),
     # Gradle, dotnet test, minitest -v
     (" > ", r"(?P<name>[\w.$]++ > .*) (?P<outcome>PASSED|FAILED)$"),
     ("s]", r"(?P<outcome>Passed|Failed) (?P<name>.*) \[[<0-9][0-9 a-z]*\]$"),
     ("#test_", r"(?P<name>[^#\n]++#test_.*) = [0-9.]+ s = (?P<outcome>[.FE])$"),
 )
-_PASS_WORDS = ("PASSED", "PASS", "Passed", "ok", ".")
-_MARKED_LINE = r"([✓✔√✕✖×]) +(?!.*# (?:SKIP|TODO))(.+?)(?: \(?[0-9.]+ ?m?s\)?)?"
+_PASS_WORDS = ("PASSED", "PASS", "Passed", "pass", "ok", ".")
+_MARKED_LINE = r"([✓✔√✕✖✗×]) +(?!.*# (?:SKIP|TODO))(.+?)(?: [(\[]?[0-9.]+ ?m?s[)\]]?)?"
 _PYTEST_REPORT = r"- generated xml file: (.+?) -+\n"
 
 

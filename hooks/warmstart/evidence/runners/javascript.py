@@ -1,4 +1,4 @@
-"""Parse the output of Jest, Vitest, node:test and Mocha.
+"""Parse the output of Jest, Vitest, node:test, Mocha, Bun and Deno.
 
 A file that fails to load counts as one failed test, except in Mocha.
 """
@@ -139,3 +139,51 @@ class Mocha(OutputParser):
         if self._unnamed:
             self._unnamed -= 1
             self.add_failure(" ".join(title.split()).removesuffix(":"))
+
+
+class BunTest(OutputParser):
+    """Read the counts above the line "Ran 5 tests", which a run that bails out leaves out."""
+
+    name = "bun test"
+    _counts_text = ""
+
+    @on_line(r"bun test v[0-9]")
+    def header(self) -> None:
+        self.unfinished_runs += 1
+
+    @on_line(rf"({NUMBER} (?:pass|fail|skip|todo))$")
+    def count(self, text: str) -> None:
+        self._counts_text += f" {text}"
+
+    @on_line(rf"Ran {NUMBER} tests? across {NUMBER} files?\.")
+    def totals(self) -> None:
+        text, self._counts_text = self._counts_text, ""
+        if text:
+            skipped = sum_before(text, "skip", "todo")
+            self.add_counts(sum_before(text, "pass"), sum_before(text, "fail"), skipped)
+
+    @on_line(r"\(fail\) (.+?)(?: \[[0-9.]+m?s\])?$")
+    @on_line(r"✗ (.+) \[[0-9.]+m?s\]$")  # in colour
+    def failure(self, name: str) -> None:
+        if self.unfinished_runs:
+            self.add_failure(name)
+
+
+class DenoTest(OutputParser):
+    """Read the last line's counts, without steps, and the list of failures."""
+
+    name = "deno test"
+
+    @on_line(rf"running {NUMBER} tests? from \S")
+    def header(self) -> None:
+        self.unfinished_runs = 1  # each file has a header, and they share one summary
+
+    @on_line(rf"(?:ok|FAILED) \| ({NUMBER} passed .*)")
+    def totals(self, text: str) -> None:
+        skipped = sum_before(text, "ignored")
+        self.add_counts(sum_before(text, "passed"), sum_before(text, "failed"), skipped)
+
+    @on_line(r"FAILURES \n((?:\n.+)+)")
+    def failures(self, lines: str) -> None:
+        for line in lines.split("\n"):
+            self.add_failure(line.rsplit(" => ", 1)[0].removesuffix(" (uncaught error)"))

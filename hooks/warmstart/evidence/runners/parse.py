@@ -10,7 +10,7 @@ from warmstart.evidence.runners.cargo import CargoTest
 from warmstart.evidence.runners.dotnet import DotnetTest
 from warmstart.evidence.runners.errors import Errors
 from warmstart.evidence.runners.go import GoTest
-from warmstart.evidence.runners.javascript import Jest, Mocha, NodeTest, Vitest
+from warmstart.evidence.runners.javascript import BunTest, DenoTest, Jest, Mocha, NodeTest, Vitest
 from warmstart.evidence.runners.jvm import Gradle, Maven
 from warmstart.evidence.runners.phpunit import PhpUnit
 from warmstart.evidence.runners.python import Pytest, Unittest
@@ -34,8 +34,8 @@ class NoTestsYet(OutputParser):
 
 # A line goes to the first pattern that fits, so the loosest come last.
 PARSERS: tuple[type[OutputParser], ...] = (
-    Pytest, Unittest, Vitest, Jest, NodeTest, GoTest, CargoTest, Maven, PhpUnit, RSpec, DotnetTest,
-    Minitest, Mocha, NoTestsYet, Tap, Gradle,
+    BunTest, DenoTest, Pytest, Unittest, Vitest, Jest, NodeTest, GoTest, CargoTest, Maven, PhpUnit,
+    RSpec, DotnetTest, Minitest, Mocha, NoTestsYet, Tap, Gradle,
 )  # fmt: skip
 PACKAGE_PREFIX = re.compile(r"\n[\w@/.-]++[ :]test: ")
 

@@ -15,8 +15,8 @@ def package(*scripts, **more):
 
 def check(project, path="AGENTS.md", snapshot=WorkTree):
     repo = Repo.find(project.path)
-    found = check_stale_commands(open_logbook(repo, snapshot(repo)), path)
-    return [(each.line, each.message) for each in found]
+    found = check_stale_commands(open_logbook(repo, snapshot(repo)))
+    return [(each.line, each.message) for each in found if each.path == path]
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,8 @@ def _repair_file(repo: Repo, rule: Rule, path: str) -> int:
     """Edit one logbook file, except on lines that silence `rule`. Return the number of edits."""
     with locked_logbook(repo) as logbook:
         logbook.require_readable(path)
-        if not logbook.owns(posixpath.normpath(path)) or (text := logbook.text(path)) is None:
+        is_ours = logbook.owns(posixpath.normpath(path)) or logbook.kind(path) == "agents"
+        if not is_ours or (text := logbook.text(path)) is None:
             cause = f"{path} is not a file of this logbook"
             raise WarmstartError(cause, "give the path as the finding does")
         edits = sorted(
@@ -76,6 +77,7 @@ def _remove_hidden_text(logbook: Logbook, path: str, text: str) -> Iterator[_Rep
 
 def _rename_paths(logbook: Logbook, path: str, text: str) -> Iterator[_Replacement]:
     for stale in stale_path.find_stale_paths(logbook, path, logbook.repo.head):
+        stale = stale_path.as_written(logbook, path, stale)
         if stale.new_path:
             matches = list(re.finditer(stale_path.whole_path_pattern(stale.path), text))
             starts = line_and_column_numbers(text, (match.start() for match in matches))

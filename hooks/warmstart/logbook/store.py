@@ -8,6 +8,7 @@ import re
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from warmstart.config import CONFIG_PATH, Config, build_config
@@ -22,12 +23,17 @@ from warmstart.text.lines import decode_file
 FileKind = Literal["agents", "handoff", "decisions", "archive", "memory"]
 
 NON_ENTRY_NAMES = ("readme.md", "index.md", "template.md", "-template.md", "_template.md")
+_NOT_OUR_FOLDERS = {  # an AGENTS.md in these is another project's, or test data
+    "node_modules", "vendor", "third_party", "third-party", "fixtures", "__fixtures__", "testdata",
+}  # fmt: skip
 
 ARCHIVE_PREAMBLE = """\
 # Archive
 
 Finished work that `warmstart tidy` has folded. There is no need to read it: \
 `warmstart recall` searches it.
+
+<!-- markdownlint-disable no-duplicate-heading single-title -->
 """
 _ARCHIVE_NAME = "ARCHIVE"
 _ARCHIVE_HEADING = "# Folded: "
@@ -75,6 +81,8 @@ class Logbook:
         if path in self._kinds:
             return self._kinds[path]
         folder, _, name = path.rpartition("/")
+        if folder and name == "AGENTS.md":
+            return "agents" if _NOT_OUR_FOLDERS.isdisjoint(folder.split("/")) else None
         if not name.lower().endswith(".md") or name.startswith("."):
             return None
         if folder == self.config.paths.handoffs and name.lower() not in NON_ENTRY_NAMES:
@@ -97,6 +105,17 @@ class Logbook:
         paths = self.config.paths
         listed = self.snapshot.list_files(paths.handoffs)
         return [path for path in listed if path != paths.progress and self.kind(path) == "handoff"]
+
+    @cached_property
+    def nested_agents_paths(self) -> list[str]:
+        """Return the `AGENTS.md` files of subfolders, apart from symlinks. This runs git."""
+        untracked = (
+            ["--others", "--exclude-standard"] if isinstance(self.snapshot, WorkTree) else []
+        )
+        options = ("-z", "--cached", *untracked, "--", "*/AGENTS.md")
+        listed = self.repo.git_z("--no-literal-pathspecs", "ls-files", *options)
+        nested = {path for path in listed if self.kind(path)} - {self.config.paths.agents}
+        return sorted(path for path in nested if not (self.repo.top / path).is_symlink())
 
     def archive_paths(self) -> list[str]:
         """Return the archive files, oldest first."""

@@ -72,7 +72,8 @@ def _live_paths(logbook: Logbook, branch: Branch) -> list[str]:
     A landed handoff is a record of the past.
     """
     paths = logbook.config.paths
-    named = (paths.agents, paths.progress, *logbook.decision_paths(), *branch.unlanded)
+    agents = (paths.agents, *logbook.nested_agents_paths)
+    named = (*agents, paths.progress, *logbook.decision_paths(), *branch.unlanded)
     return [
         p for p in dict.fromkeys(named) if logbook.snapshot.exists(p) and logbook.is_readable(p)
     ]
@@ -172,4 +173,4 @@ def _authored_changes(index: Index) -> Sequence[Change]:
 
 
 def _is_logbook_text(logbook: Logbook, path: str) -> bool:
-    return logbook.owns(path) and (path.endswith(".md") or logbook.kind(path) is not None)
+    return bool(path and logbook.kind(path)) or (logbook.owns(path) and path.endswith(".md"))

@@ -35,12 +35,10 @@ _MANIFEST_SUFFIXES = ("package.json", "makefile", ".mk", ".make")
 
 
 def check_bootstrap(logbook: Logbook) -> Report:
-    """Check the contract, the wiring, and the commands in `init.sh` and the agents' file."""
-    paths = logbook.config.paths
+    """Check the contract, the wiring, and the commands in `init.sh` and the agents' files."""
     findings = [*check_contract(logbook), *wiring.check_wiring(logbook)]
     findings += check_gitlab_workflow(logbook.snapshot)
-    for path in (paths.agents, paths.init):
-        findings += check_stale_commands(logbook, path)
+    findings += check_stale_commands(logbook)
     return Report(apply_severities(logbook, findings))
 
 
@@ -113,10 +111,16 @@ def missing_verb_error(logbook: Logbook, verb: str) -> WarmstartError | None:
     return WarmstartError(f"{path} has no verb `{verb}`", fix)
 
 
-def check_stale_commands(logbook: Logbook, path: str) -> Iterator[Finding]:
-    """Check the commands in the agents' file or `init.sh`, unless the commit can break none."""
+def check_stale_commands(logbook: Logbook) -> Iterator[Finding]:
+    """Check the commands in the agents' files and `init.sh`, unless the commit can break none."""
     changes = logbook.snapshot.changes if isinstance(logbook.snapshot, Index) else ()
-    if not changes or any(_could_break_commands(change, path) for change in changes):
+    paths = [logbook.config.paths.agents, logbook.config.paths.init]
+    if changes and not any(map(_could_break_commands, changes)):
+        changed = (change.path for change in changes)
+        paths = [path for path in changed if path in paths or logbook.kind(path) == "agents"]
+    else:
+        paths += logbook.nested_agents_paths
+    for path in paths:
         from warmstart.rules.stale_command import check_commands_in_file
 
         yield from check_commands_in_file(logbook, path)
@@ -177,9 +181,5 @@ def _broken_finding(path: str, line: int, message: str, fix: str) -> Finding:
     return Finding("bootstrap-broken", path, line, message, fix)
 
 
-def _could_break_commands(change: Change, path: str) -> bool:
-    return (
-        change.status in "DR"
-        or change.path == path
-        or change.path.lower().endswith(_MANIFEST_SUFFIXES)
-    )
+def _could_break_commands(change: Change) -> bool:
+    return change.status in "DR" or change.path.lower().endswith(_MANIFEST_SUFFIXES)

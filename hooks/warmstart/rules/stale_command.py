@@ -11,7 +11,13 @@ from warmstart.git.snapshots import Commit, Snapshot
 from warmstart.logbook.store import Logbook
 from warmstart.markdown.inline import code_and_comment_spans
 from warmstart.rules.finding import Finding
-from warmstart.rules.staleness import FileHistory, expected_absences, historical_lines, may_exist
+from warmstart.rules.staleness import (
+    FileHistory,
+    expected_absences,
+    historical_lines,
+    may_exist,
+    package_folder,
+)
 from warmstart.shell.makefile import MAKEFILE_NAMES, has_make_target
 from warmstart.shell.tokenize import ShellCommand, resolve_literal_path, scan_commands
 from warmstart.text.lines import split_lines
@@ -98,7 +104,7 @@ def targets_in_script(text: str, path: str) -> list[CommandTarget]:
     return [target for target in targets if posixpath.basename(target.name) not in names]
 
 
-def targets_in_markdown(text: str) -> Iterator[CommandTarget]:
+def targets_in_markdown(text: str, folder: str = "") -> Iterator[CommandTarget]:
     """Yield the targets in code spans and shell code blocks, but not in prose or comments."""
     from warmstart.markdown.document import (
         parse_document,
@@ -109,11 +115,11 @@ def targets_in_markdown(text: str) -> Iterator[CommandTarget]:
     for block in walk_blocks(document.blocks):
         lines = document.lines[block.line - 1 : block.end]
         if block.kind == "fence" and block.text.partition(" ")[0].lower() in _SHELL_LANGUAGES:
-            yield from _targets_in_code("\n".join(lines[1:]), block.line + 1)
+            yield from _targets_in_code("\n".join(lines[1:]), block.line + 1, folder)
         elif block.kind == "code":
-            yield from _targets_in_code("\n".join(lines), block.line)
+            yield from _targets_in_code("\n".join(lines), block.line, folder)
         elif block.kind in ("paragraph", "heading", "row"):
-            yield from _targets_in_spans("\n".join(lines), block.line)
+            yield from _targets_in_spans("\n".join(lines), block.line, folder)
 
 
 def _command_targets(command: ShellCommand) -> Iterator[CommandTarget]:
@@ -203,16 +209,16 @@ def _script_path(words: list[str]) -> str | None:
     return words[0] if is_run and not words[0].endswith(("/", ".")) else None
 
 
-def _targets_in_code(code: str, first_line: int) -> Iterator[CommandTarget]:
-    for command in scan_commands(code):
+def _targets_in_code(code: str, first_line: int, folder: str) -> Iterator[CommandTarget]:
+    for command in scan_commands(code, folder):
         yield from _command_targets(command._replace(line=first_line + command.line - 1))
 
 
-def _targets_in_spans(text: str, line: int) -> Iterator[CommandTarget]:
+def _targets_in_spans(text: str, line: int, folder: str) -> Iterator[CommandTarget]:
     position = 0
     for start, end in code_and_comment_spans(text):
         line, position = line + text.count("\n", position, start), start
-        for target in _targets_in_code(text[start:end].strip("`").replace("\n", " "), line):
+        for target in _targets_in_code(text[start:end].strip("`").replace("\n", " "), line, folder):
             before = re.split(r"[.;] |\|", text[max(start - 60, 0) : start].replace("e.g.", "like"))
             after = re.split(r"[.;:|]| [-–—] ", text[end : end + 25])
             hypothetical = re.search(_HYPOTHETICAL_WORDS, f"{before[-1]} {after[0]}")
@@ -270,7 +276,8 @@ def _read_targets(logbook: Logbook, path: str) -> tuple[str, list[CommandTarget]
     cache = logbook.repo.cache
     if logbook.kind(path) == "agents":
         text = (logbook.text(path) or "") if logbook.is_readable(path) else ""
-        rows = cache.get_or_compute("needs", text, lambda: list(targets_in_markdown(text)))
+        found = targets_in_markdown(text, package_folder(path))  # a generator: no work until read
+        rows = cache.get_or_compute(f"needs {path}", text, lambda: list(found))
     else:
         text = (logbook.snapshot.read(path) or b"").decode(errors="replace")
         rows = cache.get_or_compute(f"needs {path}", text, lambda: targets_in_script(text, path))

@@ -17,6 +17,7 @@ from warmstart.rules.staleness import (
     historical_lines,
     live_lines,
     may_exist,
+    package_folder,
     renamed_path,
 )
 from warmstart.text.lines import split_lines
@@ -124,8 +125,10 @@ def find_path_mentions(
     folder = posixpath.dirname(file)
     for number in numbers:
         for written, path in _candidate_paths(lines[number - 1], folder):
-            if _is_in_repository(path := posixpath.normpath(path)):
-                yield PathMention(number, lines[number - 1], path, written)
+            in_package = [posixpath.join(folder, written)] if package_folder(file) else []
+            for each in dict.fromkeys(map(posixpath.normpath, [path, *in_package])):
+                if _is_in_repository(each):
+                    yield PathMention(number, lines[number - 1], each, written)
 
 
 def _candidate_paths(line: str, folder: str) -> Iterator[tuple[str, str]]:
@@ -219,9 +222,10 @@ def _confirm_stale(
     Leave out those that are expected to be absent, and those whose line is historical, allows for
     their absence or also gives their new name.
     """
-    if not (
-        gone := [mention for mention in gone if not allows_absence(mention.text, mention.written)]
-    ):
+    gone = [mention for mention in gone if not allows_absence(mention.text, mention.written)]
+    if folder := package_folder(path):  # it may name its own file, and not the one at the top
+        gone = [mention for mention in gone if not _is_in_folder(logbook, folder, mention)]
+    if not gone:
         return []
     historical = historical_lines(logbook, path)
     paths = {mention.path for mention in gone if mention.line not in historical}
@@ -237,6 +241,20 @@ def _confirm_stale(
     return list(dict.fromkeys(stale))
 
 
+def _is_in_folder(logbook: Logbook, folder: str, mention: PathMention) -> bool:
+    path = posixpath.normpath(posixpath.join(folder, mention.written))
+    return _is_in_repository(path) and may_exist(logbook.snapshot, path)
+
+
+def as_written(logbook: Logbook, path: str, stale: StalePath) -> StalePath:
+    """Return `stale` with both names from a nested `AGENTS.md`'s folder, if its line does so."""
+    folder, line = package_folder(path), split_lines(logbook.text(path) or "")[stale.line - 1]
+    if not folder or not stale.new_path or re.search(whole_path_pattern(stale.path), line):
+        return stale
+    old, new = (posixpath.relpath(name, folder) for name in (stale.path, stale.new_path))
+    return StalePath(stale.line, old, new)
+
+
 def _current_name(logbook: Logbook, history: FileHistory, old: str) -> str | None:
     """Return the path's new name, following the committed renames and then the staged ones."""
     new, snapshot = history.current_name(old), logbook.snapshot
@@ -247,6 +265,7 @@ def _current_name(logbook: Logbook, history: FileHistory, old: str) -> str | Non
 
 
 def _stale_finding(logbook: Logbook, path: str, stale: StalePath) -> Finding:
+    stale = as_written(logbook, path, stale)
     if stale.new_path:
         message = f"`{stale.path}` has been renamed to `{stale.new_path}`"
         line = split_lines(logbook.text(path) or "")[stale.line - 1]

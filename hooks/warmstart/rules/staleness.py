@@ -104,6 +104,11 @@ class FileHistory:
         )
 
 
+def package_folder(path: str) -> str:
+    """Return the folder of a nested `AGENTS.md`, where its paths and commands start, or else ""."""
+    return path.removesuffix("/AGENTS.md") if path.endswith("/AGENTS.md") else ""
+
+
 def renamed_path(path: str, changes: Sequence[Change]) -> str | None:
     """Return the new name that `changes` give to a file, or to most of a folder's files."""
     inside = [

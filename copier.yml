@@ -19,7 +19,7 @@ _skip_if_exists:
 _exclude:
   - |
     {% for path in [
-      'AGENTS.md', 'PROGRESS.md', 'DECISIONS.md', 'init.sh', 'docs/handoffs/README.md',
+      'AGENTS.md', 'PROGRESS.md', 'DECISIONS.md', 'init.sh', 'docs/handoffs/README.md', '.handoffs/README.md',
       '.warmstart/config.yaml', '.pre-commit-config.yaml', '.gitattributes', '.gitlab-ci.yml',
       'CLAUDE.md', '.mcp.json', 'opencode.json', '.claude/settings.json', '.gemini/settings.json',
       '.codex/hooks.json', '.codex/config.toml', '.cursor/hooks.json', '.cursor/mcp.json',
@@ -83,7 +83,7 @@ stacks:
       name: Python with uv
       signs: uv[.]lock
       ready: test -e pyproject.toml
-      setup: uv sync --all-extras{{ ' --frozen' if 'uv.lock' in found }}
+      setup: uv sync --all-extras{{ ' --all-packages' if uv_workspace is defined }}{{ ' --frozen' if 'uv.lock' in found }}
       test: uv run pytest
     python-poetry:
       name: Python with Poetry
@@ -96,7 +96,7 @@ stacks:
       signs: Cargo[.]toml
       ready: test -e Cargo.toml
       setup: cargo fetch{{ ' --locked' if 'Cargo.lock' in found }}
-      test: cargo test
+      test: cargo test{{ ' --workspace' if cargo_workspace is defined }}
     go:
       name: Go
       signs: go[.]mod
@@ -144,27 +144,40 @@ stacks:
       ready: find . -name '*.*proj' | grep -q .
       setup: dotnet restore --locked-mode
       test: dotnet test
+    bun:
+      name: Bun
+      signs: bun[.]lockb?|bunfig[.]toml
+      ready: test -e package.json
+      setup: bun install{{ ' --frozen-lockfile' if 'bun.lock' in found or 'bun.lockb' in found }}
+      start: bun run start
+      test: bun {{ "run --filter '*' test" if workspace_tests is defined else 'run test' if test_script is defined else 'test' }}
     node-pnpm:
       name: Node with pnpm
-      signs: pnpm-lock[.]yaml
+      signs: pnpm-(lock|workspace)[.]yaml
       ready: test -e package.json
       setup: pnpm install{{ ' --frozen-lockfile' if 'pnpm-lock.yaml' in found }}
       start: pnpm start
-      test: pnpm test
+      test: pnpm {{ '--recursive ' if workspace_tests is defined }}test
     node-yarn:
       name: Node with Yarn
       signs: yarn[.]lock
       ready: test -e package.json
       setup: yarn install{{ (' --immutable' if '.yarnrc.yml' in found else ' --frozen-lockfile') if 'yarn.lock' in found }}
       start: yarn start
-      test: yarn test
+      test: {{ 'yarn test' if workspace_tests is undefined else 'yarn workspaces foreach --all run test' if '.yarnrc.yml' in found else 'npm test --workspaces --if-present' }}
+    deno:
+      name: Deno
+      signs: deno[.]{{ 'lock' if 'package-lock.json' in found else '(jsonc?|lock)' }}
+      ready: test -e deno.json || test -e deno.jsonc
+      setup: deno install{{ ' --frozen' if 'deno.lock' in found }}
+      test: deno {{ 'task test' if test_task is defined or test_script is defined else 'test' }}
     node:
       name: Node with npm
       signs: package[.]json
       ready: test -e package.json
       setup: npm {{ 'ci' if 'package-lock.json' in found or 'npm-shrinkwrap.json' in found else 'install --no-package-lock' }}
       start: npm start
-      test: npm test
+      test: npm test{{ ' --workspaces --if-present' if workspace_tests is defined }}
     make:
       name: Make
       signs: (GNUm|M|m)akefile
@@ -255,15 +268,29 @@ memory:
   help: Keep a knowledge graph in the repository, through the MCP memory server?
   default: false
 
-# Where the logbook is kept. `warmstart init` passes the paths that a project already uses.
-paths:
+# The files that make `docs/` the source of a site, which would publish handoffs or fail on them.
+# `warmstart init` has the same list.
+site_files:
   type: json
   when: false
-  default:
+  default: >-
+    [{% for name in [
+      'mkdocs.y*ml', 'zensical.toml', 'book.toml', '.gitbook.yaml', 'docusaurus.config.*',
+      '*/docusaurus.config.*', 'docs/conf.py', 'docs/_config.y*ml', 'docs/.vitepress/config.*',
+      'docs/.vuepress/config.*', 'docs/mkdocs.y*ml', 'docs/book.toml', 'docs/docfx.json',
+      'docs/docs.json', 'docs/mint.json', 'docs/myst.yml', 'docs/_quarto.yml', 'docs/index.html',
+      'docs/.nojekyll', 'docs/CNAME', 'docs/package.json',
+    ] if (top ~ '/' ~ name) | fileglob %}"{{ name }}"{{ ',' if not loop.last }}{% endfor %}]
+
+# Where the logbook is kept. `warmstart init` passes the paths that a project already uses.
+paths:
+  type: yaml
+  when: false
+  default: |
     agents: AGENTS.md
     progress: PROGRESS.md
     decisions: DECISIONS.md
-    handoffs: docs/handoffs
+    handoffs: {{ '.handoffs' if site_files and not (top ~ '/docs/handoffs/*') | fileglob else 'docs/handoffs' }}
 
 foreign_init:
   type: bool

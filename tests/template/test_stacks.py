@@ -20,6 +20,8 @@ STACKS = {
     "node": ("package.json package-lock.json", "npm test"),
     "node-pnpm": ("package.json pnpm-lock.yaml", "pnpm test"),
     "node-yarn": ("package.json yarn.lock", "yarn test"),
+    "bun": ("package.json bun.lock", "bun test"),
+    "deno": ("deno.json deno.lock", "deno test"),
     "rust": ("Cargo.toml", "cargo test"),
     "go": ("go.mod Makefile", "go test -v ./..."),
     "maven": ("pom.xml mvnw", "./mvnw -B test"),

@@ -9,10 +9,12 @@ import tomllib
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
+from warmstart.config import Paths
 from warmstart.errors import WarmstartError
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Snapshot
 from warmstart.markdown.read_handoff import read_handoff
+from warmstart.scaffold.jsonc_edit import parse_jsonc
 from warmstart.shell import makefile
 from warmstart.text.lines import decode_file
 
@@ -38,6 +40,14 @@ _DECISION_RECORD = (
     r"((docs?|architecture|[._][^/]+)/([^/]+/)?)?"
     r"(adrs?|(architecture[-_])?decisions|decision[-_]records)/[^/]*\d[^/]*\.md"
 )
+# The files that make `docs/` the source of a site. `copier.yml` has the same list.
+SITE_FILES = (
+    "mkdocs.y*ml", "zensical.toml", "book.toml", ".gitbook.yaml", "docusaurus.config.*",
+    "*/docusaurus.config.*", "docs/conf.py", "docs/_config.y*ml", "docs/.vitepress/config.*",
+    "docs/.vuepress/config.*", "docs/mkdocs.y*ml", "docs/book.toml", "docs/docfx.json",
+    "docs/docs.json", "docs/mint.json", "docs/myst.yml", "docs/_quarto.yml", "docs/index.html",
+    "docs/.nojekyll", "docs/CNAME", "docs/package.json",
+)  # fmt: skip
 _UNREADABLE = -1
 _SAME_TIME = 24 * 60 * 60  # seconds within which two files count as equally fresh
 _STATE_FIELDS = {"objective", "done", "pending", "next"}
@@ -56,14 +66,24 @@ _PORT_IN_CODE = (
 
 _MANIFEST = (
     r"(?:[^/.][^/]*/){1,2}"
-    r"(?:pyproject\.toml|setup\.py|requirements\.txt|package\.json|Cargo\.toml|go\.mod|pom\.xml"
-    r"|build\.gradle(?:\.kts)?|composer\.json|Gemfile|[^/]+\.(?:sln|csproj))"
+    r"(?:pyproject\.toml|setup\.py|requirements\.txt|package\.json|deno\.jsonc?|Cargo\.toml|go\.mod"
+    r"|pom\.xml|build\.gradle(?:\.kts)?|composer\.json|Gemfile|[^/]+\.(?:sln|csproj))"
 )
 _NOT_A_SUBPROJECT = r"(?:^|/)(?:examples?|samples?|docs?|vendor|third.party|fixtures|node_modules)/"
 _TEST_PATH = r"(?i)(?:^|[/._-])(?:tests?|specs?)[/._-]"
 _MAX_SUBPROJECTS = 8
+# Each manifest that can name a project, and the pattern of that name.
+_PROJECT_NAMES = {
+    r"pyproject\.toml|Cargo\.toml": (
+        r"""(?m)^\[(?:project|package|tool\.poetry)\].*\n(?:(?!\[).*\n)*?name *= *["'](.+?)["']"""
+    ),
+    r"go\.mod": r"(?m)^module +(?:\S*?/)??([^/\s]+)(?:/v\d+)?\s",
+    r"settings\.gradle(\.kts)?": r"""rootProject\.name *= *["'](.+?)["']""",
+    r"pom\.xml": r"(?s)\A(?:.*?</parent>)?.*?<artifactId>([\w.-]+)<",
+    r".+\.gemspec": r"""\.name *= *["'](.+?)["']""",
+}
 
-NODE_STACKS = ["node", "node-pnpm", "node-yarn"]
+NODE_STACKS = ["node", "node-pnpm", "node-yarn", "bun"]
 _TEST_TARGETS = ("test", "check", "tests")
 _TEST_GROUPS = ("test", "tests", "testing", "dev")
 _COMMON_BASE_BRANCHES = ("main", "master", "trunk", "develop")
@@ -80,7 +100,7 @@ class StateFile(NamedTuple):
 
 
 def find_logbook_paths(files: Snapshot, ignoring: Collection[str]) -> dict[str, str]:
-    """Return the project's own `agents`, `progress` and `decisions` paths, where it has them."""
+    """Return the paths of the logbook files that a project has, and a folder outside its site."""
     paths = _listed_paths(files, ignoring)
     records = _matching_files(files, paths, _DECISION_RECORD)
     logs = _matching_files(files, paths, _DECISION_LOG)
@@ -89,6 +109,9 @@ def find_logbook_paths(files: Snapshot, ignoring: Collection[str]) -> dict[str, 
         "decisions": [*logs, *map(posixpath.dirname, records)],
     }
     chosen = {role: _preferred_path(role, found) for role, found in candidates.items() if found}
+    has_site = any(any(files.repo.top.glob(name)) for name in SITE_FILES)
+    if has_site and not files.list_files(Paths().handoffs):
+        chosen["handoffs"] = ".handoffs"
     usable = [file.path for file in find_state_files(files, ignoring) if file.is_usable]
     return chosen | ({"progress": usable[0]} if usable else {})
 
@@ -203,10 +226,24 @@ def stack_variables(files: Snapshot, folder: str = "") -> dict[str, Any]:
     names a subproject, and ends with a slash.
     """
     variables: dict[str, Any] = {"untested": []}
-    for detect in (_detect_node, _detect_make, _detect_python):
+    for detect in (_detect_node, _detect_deno, _detect_rust, _detect_make, _detect_python):
         with contextlib.suppress(*_MANIFEST_ERRORS):
             detect(files, folder, variables)
     return variables
+
+
+def project_name(files: Snapshot) -> str | None:
+    """Return the name that a manifest at the top gives the project, if any does."""
+    for manifest, pattern in _PROJECT_NAMES.items():
+        for path in _matching_files(files, files.list_files(""), manifest):
+            if found := re.search(pattern, _read_text(files, path)):
+                return found[1]
+    for path in ("composer.json", "deno.json", "deno.jsonc", "package.json"):
+        with contextlib.suppress(*_MANIFEST_ERRORS):
+            name = parse_jsonc(_read_text(files, path)).get("name", "")
+            if re.fullmatch(r"[\w@/. -]*\w", name) and name not in ("root", "monorepo"):
+                return str(name)
+    return None
 
 
 def script_answers(files: Snapshot, script: str) -> dict[str, str]:
@@ -237,11 +274,39 @@ def has_branch(repo: Repo, name: str) -> bool:
 
 
 def _detect_node(files: Snapshot, folder: str, variables: dict[str, Any]) -> None:
-    scripts = json.loads(_read_text(files, f"{folder}package.json")).get("scripts", {})
-    if not scripts.get("test") or "no test specified" in scripts["test"]:
-        variables["untested"] += NODE_STACKS
-    if port := node_server_port(files, scripts.get("start", "")):
+    """Record whether the package or its workspaces have a `test` script, and its server's port."""
+    manifest = json.loads(_read_text(files, f"{folder}package.json"))
+    is_workspace = "workspaces" in manifest or files.exists(f"{folder}pnpm-workspace.yaml")
+    paths = [path for path in _listed_paths(files, ()) if path.startswith(folder)]
+    paths = [path for path in paths if not re.search(_NOT_A_SUBPROJECT, path)]
+    members = (path for path in paths if path.endswith("/package.json"))
+    if _has_test_script(files, f"{folder}package.json"):
+        variables["test_script"] = True
+    elif is_workspace and any(_has_test_script(files, path) for path in members):
+        variables["workspace_tests"] = True
+    else:  # Bun runs test files without a script
+        has_files = any(re.search(r"[._](test|spec)\.[cm]?[jt]sx?$", path) for path in paths)
+        variables["untested"] += [name for name in NODE_STACKS if name != "bun" or not has_files]
+    if port := node_server_port(files, manifest.get("scripts", {}).get("start", "")):
         variables["start_port"] = port
+
+
+def _has_test_script(files: Snapshot, manifest: str) -> bool:
+    with contextlib.suppress(*_MANIFEST_ERRORS):
+        script = json.loads(_read_text(files, manifest)).get("scripts", {}).get("test")
+        return bool(script) and "no test specified" not in script
+    return False
+
+
+def _detect_deno(files: Snapshot, folder: str, variables: dict[str, Any]) -> None:
+    text = _read_text(files, f"{folder}deno.json") or _read_text(files, f"{folder}deno.jsonc")
+    if "test" in parse_jsonc(text).get("tasks", {}):
+        variables["test_task"] = True
+
+
+def _detect_rust(files: Snapshot, folder: str, variables: dict[str, Any]) -> None:
+    if "workspace" in tomllib.loads(_read_text(files, f"{folder}Cargo.toml")):
+        variables["cargo_workspace"] = True
 
 
 def _detect_make(files: Snapshot, folder: str, variables: dict[str, Any]) -> None:
@@ -262,6 +327,8 @@ def _detect_make(files: Snapshot, folder: str, variables: dict[str, Any]) -> Non
 
 def _detect_python(files: Snapshot, folder: str, variables: dict[str, Any]) -> None:
     manifest = tomllib.loads(_read_text(files, f"{folder}pyproject.toml"))
+    if "workspace" in manifest.get("tool", {}).get("uv", {}):
+        variables["uv_workspace"] = True
     optional = manifest.get("project", {}).get("optional-dependencies", {})
     extras = [name for name in _TEST_GROUPS if name in optional]
     groups = [name for name in _TEST_GROUPS if name in manifest.get("dependency-groups", {})]

@@ -19,7 +19,7 @@ DECIDE = ("decide", "Cache", "--why", "speed", "--format", "json")
     [
         (LOG, "\n## D-013: Cache\nWhy: speed\n"),
         ("## ADR-9. A\nDate: 2026-01-01\n", "\n## ADR-10. Cache\nDate: 2026-04-01\nWhy: speed\n"),
-        ("## D1 — 2026-01-01 — A\n", "\n## D2 — 2026-04-01 — Cache\n- Why: speed\n"),
+        ("## D1 — 2026-01-01 — A\n", "\n## D2 — 2026-04-01 — Cache\n\n- Why: speed\n"),
         ("## 3. A\n**Why:** a\n", "\n## 4. Cache\n**Why:** speed\n"),
         ("## 决策 3：甲\n原因：乙\n", "\n## 决策 4：Cache\n原因：speed\n"),
         ("**D7. A**\n\nSmall.\n", "\n**D8: Cache**\n- Why: speed\n"),

@@ -18,7 +18,7 @@ NEW = Decision("2026-04-01-k3f9", "Cache", "speed")
 def test_a_decision_takes_the_place_of_none():
     decision = NEW._replace(rejected=("a",), applies_to=("b/**", "c"), supersedes=("d",))
     entry = (
-        "### Cache\n- Id: 2026-04-01-k3f9\n- Why: speed\n- Rejected: a\n"
+        "### Cache\n\n- Id: 2026-04-01-k3f9\n- Why: speed\n- Rejected: a\n"
         "- Applies to: `b/**`, `c`\n- Supersedes: d"
     )
     expected = HANDOFF.replace("## Decisions\nNone", f"## Decisions\n{entry}")

@@ -240,6 +240,13 @@ def read_metadata(document: Document) -> tuple[Item | None, dict[str, str]]:
     return None, {}
 
 
+def insert_block(document: Document, position: int, lines: list[str]) -> Edit:
+    """Return the edit that inserts `lines` below `position`, with a blank line on each side."""
+    above = [""] if position and document.source[position - 1].strip() else []
+    below = [""] if "".join(document.source[position : position + 1]).strip() else []
+    return insert_after(position, above + lines + below)
+
+
 def metadata_edits(document: Document, metadata: Mapping[str, str]) -> list[Edit]:
     """Return the edits that replace, add or remove the metadata comment."""
     old, current = read_metadata(document)
@@ -248,7 +255,7 @@ def metadata_edits(document: Document, metadata: Mapping[str, str]) -> list[Edit
     pairs = " ".join(f"{_url_quote(key)}={_url_quote(value)}" for key, value in metadata.items())
     new = f"<!-- warmstart: {pairs} -->" if metadata else ""
     if not old:
-        return [insert_after(_title_end(document), [new])]
+        return [insert_block(document, _title_end(document), [new])]
     source = "\n".join(document.source[old.line - 1 : old.end])
     lines = re.sub(r"(?s)<!--\s*warmstart:\s+[^\s=]*=.*?-->", new, source, count=1)
     return [Edit(old.line, old.end, lines.split("\n") if lines else [])]

@@ -12,7 +12,14 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from warmstart.errors import WarmstartError
-from warmstart.markdown.document import Document, Edit, apply_edits, insert_after, parse_document
+from warmstart.markdown.document import (
+    Document,
+    Edit,
+    apply_edits,
+    insert_after,
+    insert_block,
+    parse_document,
+)
 from warmstart.markdown.headings import (
     NO_FIELD_NAMES,
     FieldNames,
@@ -61,7 +68,7 @@ class _EntryStyle(NamedTuple):
     language: str = "en"
     prefix: str = ""  # "id" or "date", if titles start with one
     separator: str = ""  # between that and the title
-    gap_below_title: bool = False
+    gap_below_title: bool = True
     gap_between: bool = False
     columns: tuple[str, ...] = ()  # of a table
     is_dated: bool = False  # a date follows the id in the title
@@ -270,7 +277,7 @@ def _with_title_style(style: _EntryStyle, node: Node) -> _EntryStyle:
         prefix="id" if title.id else date_prefix,
         is_dated=bool(title.id and title.date),
         separator=separator[0] if separator else " ",
-        gap_below_title=bool(node.children) and node.children[0].line > node.block.end + 1,
+        gap_below_title=not node.children or node.children[0].line > node.block.end + 1,
     )
 
 
@@ -616,7 +623,22 @@ def _amendments(text: str, entry: DecisionEntry, new: Decision, successor: str) 
         # A reader looks for the status near the top.
         places = (node.head.end, old.end) if "status" in keys else (old.end, node.head.end)
         for position in places:
-            yield apply_edits(text, [*title_edits, *removals, insert_after(position, lines)])
+            addition = _insert_labels(document, style, position, lines)
+            yield apply_edits(text, [*title_edits, *removals, addition])
+
+
+def _insert_labels(document: Document, style: _EntryStyle, position: int, lines: list[str]) -> Edit:
+    """Return the edit that adds labelled lines, below the blank line if they follow a heading."""
+    if lines[:1] != [""]:
+        return insert_after(position, lines)
+    above, below, after = [*document.source[position - 1 : position + 2], "", ""][:3]
+    if style.gap_between or not style.label.lstrip().startswith(("- ", "* ", "+ ")):
+        return insert_block(document, position, lines[1:])
+    if above.lstrip().startswith("#") and not below and after.startswith(style.label[:2]):
+        return insert_after(position + 1, lines[1:])
+    if re.match(r"\s|[-+*] ", above):
+        return insert_after(position, lines[1:])
+    return insert_block(document, position, lines[1:])
 
 
 def _changed_keys(old: Decision, new: Decision) -> set[str]:

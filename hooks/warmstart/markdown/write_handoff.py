@@ -21,6 +21,7 @@ from warmstart.markdown.document import (
     Edit,
     apply_edits,
     insert_after,
+    insert_block,
     metadata_edits,
     parse_document,
 )
@@ -199,7 +200,7 @@ def _new_section(
     nodes = {each.node: each.field for each in locations if each.node and each.node.rank == level}
     earlier = [node for node in nodes if FIELDS.index(nodes[node]) <= FIELDS.index(field)]
     position = next((node.line - 1 for node in nodes), len(document.source))
-    return _spaced(document, earlier[-1].content_end if earlier else position, [heading])
+    return insert_block(document, earlier[-1].content_end if earlier else position, [heading])
 
 
 def _new_entry_field(layout: Layout, field: str, field_names: FieldNames) -> Edit:
@@ -211,10 +212,11 @@ def _new_entry_field(layout: Layout, field: str, field_names: FieldNames) -> Edi
         heading = f"{'#' * (entry.heading.rank + 1)} {title}"
         if inside := [each for each in layout.locations if each.scope.line == entry.line]:
             return _new_section(document, inside, field, heading)
-        return _spaced(document, entry.heading.end, [heading])
+        return insert_block(document, entry.heading.end, [heading])
     position, level = _live_end(layout)
-    lines = [f"{ENTRY_START}{layout.present_key} -->", f"{'#' * level} {datetime.date.today()}", ""]
-    return _spaced(document, position, [*lines, f"{'#' * (level + 1)} {title}", "", ENTRY_END])
+    start = f"{ENTRY_START}{layout.present_key} -->"
+    lines = [start, "", f"{'#' * level} {datetime.date.today()}", ""]
+    return insert_block(document, position, [*lines, f"{'#' * (level + 1)} {title}", "", ENTRY_END])
 
 
 def _live_end(layout: Layout) -> tuple[int, int]:
@@ -227,13 +229,6 @@ def _live_end(layout: Layout) -> tuple[int, int]:
     if log and log[-1] is layout.present and log[-1].block.level > 2:  # one section of the file
         return max([log[-1].end, *(entry.end for entry in layout.added)]), min(log[-1].rank, 4)
     return len(layout.document.source), 2
-
-
-def _spaced(document: Document, position: int, lines: list[str]) -> Edit:
-    """Return the edit that inserts `lines` below `position`, with a blank line on each side."""
-    above = [""] if position and document.source[position - 1].strip() else []
-    below = [""] if "".join(document.source[position : position + 1]).strip() else []
-    return insert_after(position, above + lines + below)
 
 
 def _list_edits(
@@ -260,7 +255,7 @@ def _list_edits(
     else:
         assert location.node
         position = comments[-1].end if comments else location.node.block.end
-        has_gap = not comments and has_blank_after_headings(document)
+        has_gap = has_blank_after_headings(document)
     below = "".join(document.source[position : position + 1]).lstrip()
     runs_on = below[:1] not in "#<-*+" or (is_prose and below.startswith("---"))
     addition = [*([""] if has_gap else []), *written, *([""] if runs_on else [])]
@@ -294,12 +289,13 @@ class ListStyle(NamedTuple):
     marker: str = "-"
     number: int | None = None
     checkbox: str = ""
+    step: int = 0  # "1." for every item is the one numbering that formatters leave alone
 
     def lines(self, texts: Sequence[str]) -> list[str]:
         """Format escaped texts as list items."""
         lines = []
         for count, text in enumerate(texts):
-            number = "" if self.number is None else self.number + count
+            number = "" if self.number is None else self.number + count * self.step
             lines += hanging_indent(f"{self.indent}{number}{self.marker} ", self.checkbox + text)
         return lines
 
@@ -318,13 +314,13 @@ def bullet_marker(document: Document) -> str:
 
 
 def has_blank_after_headings(document: Document) -> bool:
-    """Return whether most of the file's headings have a blank line below them."""
+    """Return whether headings get a blank line below them: unless most of the file's lack one."""
     gaps = [
         below.line - above.end > 1
         for above, below in pairwise(document.blocks)
         if above.level > 1 and not below.level and below.kind != "comment"
     ]
-    return sum(gaps) * 2 > len(gaps)
+    return sum(gaps) * 2 >= len(gaps)
 
 
 def _list_style(
@@ -334,6 +330,7 @@ def _list_style(
     found = examples and _ITEM_PREFIX.match(document.lines[examples[-1].line - 1])
     if not found or examples[-1].kind != "item":
         return ListStyle("", ".", 1) if field == "next" else ListStyle("", bullet_marker(document))
-    number = (int(found[2]) + 1 if continues else 1) if found[2] else None
+    step = 0 if found[2] == "1" else 1
+    number = (int(found[2]) + step if continues else 1) if found[2] else None
     checkbox = ("[x] " if field == "done" else "[ ] ") if found[4] else ""
-    return ListStyle(found[1], found[3], number, checkbox)
+    return ListStyle(found[1], found[3], number, checkbox, step)

@@ -38,7 +38,7 @@ def merge_agent_settings(path: str, existing: str, rendered: str) -> str:
     if not existing.strip():
         return rendered or existing
     if path.endswith(".md"):
-        return _add_import(existing, rendered.strip())
+        return _add_import(existing, rendered.strip().rpartition("\n")[2])
     try:
         return (_merge_toml if path.endswith(".toml") else _merge_json)(existing, rendered)
     except (ValueError, RecursionError) as error:
@@ -98,10 +98,11 @@ def _add_import(existing: str, line: str) -> str:
     if any(span.type == "text" and imported.search(span.content) for span in spans):
         return existing
     newline = "\r\n" if "\r\n" in existing else "\n"
-    front_matter = re.match(r"---\r?\n(?s:.*?)\n---\r?\n", existing)
-    offset = (
-        front_matter.end() if front_matter else 0
-    )  # not at the end, where a code fence may have been left open
+    # Below the front matter and the title. At the end, a code fence may have been left open.
+    top = re.match(r"(---\r?\n(?s:.*?)\n---(\r?\n)+)?(# .*\n\r?\n)?", existing)
+    offset = top.end() if top else 0
+    if re.fullmatch(r"# .*\n", existing[offset:]):  # there is only a title
+        return existing + newline + line + newline
     return existing[:offset] + line + newline * 2 + existing[offset:]
 
 

@@ -86,7 +86,8 @@ def added_entry(before, after):
 def test_labels_cells_keys_tags_and_entries_are_never_edited(layout):
     text = LAYOUTS[layout]
     written = append_items(set_items(text, "next", ["x"]), "done", ["y"])
-    assert added_entry(text, written) == "## TODAY\n\n### Done\n\n- y\n\n### Next\n\n1. x"
+    entry = added_entry(text, written).replace("\n\n", "\n")  # the spacing is the file's
+    assert entry == "## TODAY\n### Done\n- y\n### Next\n1. x"
     handoff = read_handoff(written)
     assert [handoff.texts(field) for field in STATE] == [["Ship search"], ["Indexer", "y"], ["x"]]
 

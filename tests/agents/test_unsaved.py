@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from support.session_databases import opencode, opencode_2, save_tables
+from support.session_databases import opencode, opencode_2, save_session, save_tables
 from support.sessions import LINE_FORMATS, PROMPT, iso, tool_result, tool_use
 from support.transcripts import claude_reply, claude_user, jsonl, save
 from warmstart.tokens.count import count_tokens
@@ -64,7 +64,7 @@ def test_the_next_agent_gets_the_users_words_the_tasks_and_the_failure(project, 
     assert RULING in hook("start", source="resume")
     assert RULING in resume(project)["text"]
     assert resume(project, "HEAD")["unsaved"] is False
-    assert project.git("status", "--short") == " M app.py"
+    assert project.git("status", "--short") == "M app.py"
     stored = (path for path in (project.path / ".git").rglob("*") if path.is_file())
     assert not any(b"OFFSET" in path.read_bytes() for path in stored)
 
@@ -196,7 +196,25 @@ def test_from_last_writes_the_users_words_and_clears_it(project, session):
     assert "no session is known" in result.err
 
 
-def test_from_last_finds_an_agent_that_has_no_hooks(project, home):
+@pytest.mark.parametrize("kind", ["kimi", "goose"])
+def test_an_agent_that_can_have_no_hooks_is_found_in_its_own_folder(project, home, kind):
+    folder = home / ".kimi-code/sessions/app/one"
+    entry = {"workDir": str(project.path), "sessionDir": str(folder)}
+    save(home / ".kimi-code/session_index.jsonl", [entry])
+    goose = home / ".local/share/goose/sessions/sessions.db"
+    path = goose if kind == "goose" else folder / "agents/main/wire.jsonl"
+    time.sleep(0.02)
+    save_session(path, kind, project.path, start=time.time() - 100)
+    project.write(EDIT)
+    assert not resume(project)["unsaved"]  # it ended before the handoff
+    path.unlink()
+    save_session(path, kind, project.path, start=time.time())
+    assert f"The user said: {PROMPT}\n" in resume(project)["text"]
+    project.warmstart("handoff", *FLAGS)
+    assert not resume(project)["unsaved"]
+
+
+def test_from_last_finds_an_agent_whose_hooks_did_not_run(project, home):
     os.utime(project.path / "PROGRESS.md", (1e9 + 1,) * 2)
     save(home / ".pi/agent/sessions/app/1.jsonl", LINE_FORMATS["pi"](str(project.path)))
     assert project.warmstart("handoff", "--from", "last").code == 2

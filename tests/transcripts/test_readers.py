@@ -260,3 +260,20 @@ def test_grok_has_rewinds_hidden_prompts_and_a_plan(read):
     )
     assert [message.text for message in session.messages] == ["Add paging", "Use cursors"]
     assert session.tasks == (("Parse them", False),)
+
+
+def test_goose_prefers_a_messages_own_usage_to_rows_of_the_same_second(tmp_path):
+    tables = goose("/app")
+    requests = [row for row in tables["messages"] if row["content_json"][0].get("toolCall")]
+    for row, usage in zip(requests, tables["usage_ledger"], strict=True):
+        row["metadata_json"]["usage"] = {"totalTokens": usage["total_tokens"]}
+        usage["created_timestamp"] = START + 30
+    assert read_sessions(save_tables(tmp_path / "db", tables))[0].first_edit.tokens == 3000
+
+
+def test_opencode_quotes_a_failure_without_what_a_plugin_added(tmp_path):
+    tables = opencode("/app")
+    for part in tables["part"]:
+        if state := part["data"].get("state"):
+            state["metadata"]["output"] = "boom"
+    assert read_sessions(save_tables(tmp_path / "db", tables))[0].runs[-1].error_line == "boom"

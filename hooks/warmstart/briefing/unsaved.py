@@ -1,7 +1,7 @@
 """Find the agents' sessions that changed code after the last handoff, and quote their transcripts.
 
-The agent hooks record where each transcript is. Nothing that it holds is stored. The readers are
-slow to load and an ordinary briefing needs none, so they are imported inside functions.
+The agent hooks record where each transcript is. No message is stored. The readers are slow to load
+and an ordinary briefing needs none, so they are imported inside functions.
 """
 
 from collections.abc import Iterator, Sequence
@@ -20,6 +20,7 @@ from warmstart.logbook.store import Logbook
 from warmstart.text.sanitize import display_line
 from warmstart.text.terminal import abbreviate_list, format_age
 from warmstart.transcripts.json_values import JsonObject, parse_object, string_at
+from warmstart.transcripts.locations import hookless_transcripts
 from warmstart.transcripts.session import Session
 
 _MAX_CHECKED, _MAX_SESSIONS = 20, 3  # sessions that are compared with the code, and quoted
@@ -41,31 +42,32 @@ class UnsavedSession(NamedTuple):
 
 def unsaved_sessions(state: WorkState) -> list[UnsavedSession]:
     """Return the last few sessions whose changes the handoff does not describe, newest first."""
-    changes = SessionChanges(state.logbook, state.branch)
-    folders = (state.repo.git_dir / "warmstart" / "sessions").glob("*/activity")
-    newest = sorted(folders, key=partial(modified, state.repo), reverse=True)[:_MAX_CHECKED]
-    if not newest or not (state.uncommitted_changes or state.drift.commits):
+    if not state.uncommitted_changes and not state.drift.commits:
         return []
-    found = filter(None, (_read_unsaved(state, changes, path.parent) for path in newest))
-    return list(islice(found, _MAX_SESSIONS))
+    changes, repo = SessionChanges(state.logbook, state.branch), state.repo
+    folders = (repo.git_dir / "warmstart" / "sessions").glob("*/activity")
+    newest = sorted(folders, key=partial(modified, repo), reverse=True)[:_MAX_CHECKED]
+    hooked = filter(None, (_read_unsaved(state, changes, path.parent) for path in newest))
+    found, written = list(islice(hooked, _MAX_SESSIONS)), modified(repo, state.branch.current)
+    recent = [
+        path
+        for path in hookless_transcripts()
+        if max(modified(repo, path), modified(repo, f"{path}-wal")) > written
+    ]
+    if recent and not _is_handed_off(state):
+        found += _discover(state, changes, recent)
+    return sorted(found, key=lambda session: -session.active)[:_MAX_SESSIONS]
 
 
 def last_transcripts(logbook: Logbook) -> list[Session]:
     """Return what `handoff --from last` drafts from, newest first.
 
-    An agent without hooks leaves no record here, so its own folders are searched last.
+    An agent whose hooks did not run has left no record, so all agents' folders are searched last.
     """
-    from warmstart.transcripts.discovery import RepoFolders, find_sessions
-
     state = current_state(logbook)
-    unsaved = unsaved_sessions(state)
+    unsaved = unsaved_sessions(state) or _discover(state, SessionChanges(logbook, state.branch))
     if transcripts := [session.transcript for session in unsaved if session.transcript]:
         return transcripts
-    changes = SessionChanges(logbook, state.branch)
-    if not unsaved and (files := changes.unsaved({})):
-        for _, session in reversed(find_sessions(RepoFolders([state.repo.top])).sessions):
-            if _named(files, session.changed):
-                return [_since(session, changes.handoff_time)]
     raise WarmstartError(
         f"the last session cannot be read: {unsaved[0].problem}"
         if unsaved
@@ -136,6 +138,21 @@ def _read_unsaved(state: WorkState, changes: SessionChanges, folder: Path) -> Un
     if session and changes.rewritten(baseline):
         session = _since(session, changes.handoff_time)
     return UnsavedSession(agent, active, own, session, problem)
+
+
+def _discover(
+    state: WorkState, changes: SessionChanges, hookless: Sequence[Path] = ()
+) -> list[UnsavedSession]:
+    """Return the sessions in agents' own folders that edited code that is not handed off."""
+    from warmstart.transcripts.discovery import RepoFolders, find_sessions
+
+    files, since = changes.unsaved({}), changes.handoff_time
+    stored = find_sessions(RepoFolders([state.repo.top]), hookless).sessions if files else []
+    return [
+        UnsavedSession(session.agent, session.ended, sorted(named), _since(session, since))
+        for _, session in reversed(stored)
+        if session.ended > since and (named := _named(files, session.changed))
+    ]
 
 
 def _is_handed_off(state: WorkState) -> bool:

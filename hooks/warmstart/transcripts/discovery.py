@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from warmstart.errors import WarmstartError
 from warmstart.transcripts.json_values import JsonObject, string_at
+from warmstart.transcripts.locations import agent_home, hookless_transcripts
 from warmstart.transcripts.readers import (
     claude,
     codex,
@@ -103,19 +104,21 @@ class RepoFolders:
 
 
 def read_sessions(
-    path: Path, wanted: Callable[[str], bool] = lambda _: True, quick_id: str = ""
+    path: Path, wanted: Callable[[str], bool] = lambda _: True, id: str = "", quick: bool = False
 ) -> list[Session]:
     """Return the session in a file, or those in a database that ran in a `wanted` folder.
 
-    With `quick_id`, read only the session of that id, and only as much as can be read quickly.
+    `id` selects one session of a database. With `quick`, read only what can be read at once.
     """
     try:
         if not path.is_file():
             fix = "name one file; save piped text first" if path.exists() else "check the path"
             raise WarmstartError(f"{path} is not a file", fix)
         if is_database(path):
-            return _read_database(path, wanted, quick_id)
-        session = _read_json(path, quick=bool(quick_id))
+            return _read_database(
+                path, lambda key, folder: id in ("", key) and wanted(folder), quick
+            )
+        session = _read_json(path, quick)
         if session.agent == "gemini":
             session = session._replace(folder=gemini.project_folder(path.absolute().parent.parent))
         elif session.agent == "grok":
@@ -136,20 +139,22 @@ def read_sessions(
 def read_hooked_session(agent: str, id: str, transcript: str) -> tuple[Session, str]:
     """Return the session that an agent's hook named, and a note if a part of it was skipped."""
     for path in [Path(transcript)] if transcript else _databases(agent):
-        for session in read_sessions(path, quick_id=id):
+        for session in read_sessions(path, id=id, quick=True):
             is_cut = not is_database(path) and path.stat().st_size > QUICK_BYTES
             return session, f"only the start and end of {path} were read" if is_cut else ""
     raise WarmstartError(f"none was found for the session {id}", "give --from its path")
 
 
-def find_sessions(folders: RepoFolders) -> FoundSessions:
-    """Return the sessions that ran in `folders`, oldest first, without forks and subagents."""
+def find_sessions(folders: RepoFolders, hookless: Sequence[Path] = ()) -> FoundSessions:
+    """Return the sessions that ran in `folders`, oldest first, without forks and subagents.
+
+    Given some of the `hookless_transcripts`, read only those, and quickly.
+    """
     found = FoundSessions([], [])
-    for path in _candidate_files(folders):
+    for path in _hookless_files(folders, hookless) if hookless else _candidate_files(folders):
         try:
-            found.sessions.extend(
-                StoredSession(path, session) for session in read_sessions(path, folders.contains)
-            )
+            sessions = read_sessions(path, folders.contains, quick=bool(hookless))
+            found.sessions.extend(StoredSession(path, session) for session in sessions)
         except UnknownFormatError as error:
             if path.stat().st_size > 4096:  # a smaller file is a session that was closed unused
                 found.skipped.append(error.cause)
@@ -158,13 +163,11 @@ def find_sessions(folders: RepoFolders) -> FoundSessions:
     return FoundSessions(_cold_starts(found.sessions), found.skipped)
 
 
-def _read_database(path: Path, wanted: Callable[[str], bool], quick_id: str) -> list[Session]:
-    with closing(Database(path, quick=bool(quick_id))) as database:
+def _read_database(path: Path, wanted: Callable[[str, str], bool], quick: bool) -> list[Session]:
+    with closing(Database(path, quick)) as database:
         for reader in DATABASE_READERS:
             if reader.recognises_database(database):
-                sessions = reader.read_database(
-                    database, lambda id, folder: quick_id in ("", id) and wanted(folder)
-                )
+                sessions = reader.read_database(database, wanted)
                 is_kilo = path.name.startswith("kilo")  # nothing inside tells it from OpenCode's
                 return [s._replace(agent="kilo") if is_kilo else s for s in sessions]
     raise UnknownFormatError(path)
@@ -204,20 +207,22 @@ def _candidate_files(folders: RepoFolders) -> Iterator[Path]:
         if folders.contains(_first_cwd(path)):
             yield path
     yield from _gemini_chats(folders)
-    yield from _kimi_wire_files(folders)
-    for path in _agent_home("GROK_HOME", ".grok").glob("sessions/*/*/updates.jsonl"):
-        if folders.contains(string_at(_grok_summary(path), "info", "cwd")):
-            yield path
     yield from (*_databases("opencode"), *_databases("kilo"))
-    yield from _agent_home("XDG_DATA_HOME", ".local/share").glob("goose/sessions/sessions.db")
-    for variable, subfolder in (("GOOSE_PATH_ROOT", "data"), ("APPDATA", "Block/goose/data")):
-        if root := os.environ.get(variable):
-            yield from Path(root, subfolder).glob("sessions/sessions.db")
+    yield from _hookless_files(folders, hookless_transcripts())
+
+
+def _hookless_files(folders: RepoFolders, paths: Iterable[Path]) -> Iterator[Path]:
+    """Yield those of the `hookless_transcripts` that may hold a session from `folders`."""
+    kimi_files = set(_kimi_wire_files(folders))
+    for path in paths:
+        folder = string_at(_grok_summary(path), "info", "cwd")
+        if path in kimi_files or path.suffix == ".db" or folders.contains(folder):
+            yield path
 
 
 def _databases(agent: str) -> Iterator[Path]:
     """Yield the databases of OpenCode or of a fork of it: one for each release channel."""
-    return (_agent_home("XDG_DATA_HOME", ".local/share") / agent).glob("*.db")
+    return (agent_home("XDG_DATA_HOME", ".local/share") / agent).glob("*.db")
 
 
 def _transcripts_with_cwd() -> Iterator[Path]:
@@ -225,11 +230,11 @@ def _transcripts_with_cwd() -> Iterator[Path]:
 
     The folder names that agents derive from a path are lossy (`a-b` is `a/b`), so are not used.
     """
-    yield from _agent_home("CLAUDE_CONFIG_DIR", ".claude").glob("projects/*/*.jsonl")
+    yield from agent_home("CLAUDE_CONFIG_DIR", ".claude").glob("projects/*/*.jsonl")
     for subfolder in ("sessions", "archived_sessions"):
-        yield from _agent_home("CODEX_HOME", ".codex").glob(f"{subfolder}/**/rollout-*.jsonl")
-    yield from _agent_home("PI_CODING_AGENT_DIR", ".pi/agent").glob("sessions/*/*.jsonl")
-    yield from _agent_home("QWEN_RUNTIME_DIR", ".qwen").glob("projects/*/chats/*.jsonl")
+        yield from agent_home("CODEX_HOME", ".codex").glob(f"{subfolder}/**/rollout-*.jsonl")
+    yield from agent_home("PI_CODING_AGENT_DIR", ".pi/agent").glob("sessions/*/*.jsonl")
+    yield from agent_home("QWEN_RUNTIME_DIR", ".qwen").glob("projects/*/chats/*.jsonl")
 
 
 def _first_cwd(path: Path) -> str:
@@ -244,7 +249,7 @@ def _first_cwd(path: Path) -> str:
 
 def _gemini_chats(folders: RepoFolders) -> Iterator[Path]:
     hashes = folders.hashes("sha256")
-    for project in _agent_home("GEMINI_CLI_HOME", "").glob(".gemini/tmp/*"):
+    for project in agent_home("GEMINI_CLI_HOME", "").glob(".gemini/tmp/*"):
         if project.name in hashes or folders.contains(gemini.project_folder(project)):
             yield from project.glob("chats/session-*.json*")
 
@@ -258,15 +263,10 @@ def _grok_summary(updates: Path) -> JsonObject:
 
 def _kimi_wire_files(folders: RepoFolders) -> Iterator[Path]:
     for name in folders.hashes("md5"):
-        yield from _agent_home("KIMI_SHARE_DIR", ".kimi").glob(f"sessions/{name}/*/wire.jsonl")
-    home = _agent_home("KIMI_CODE_HOME", ".kimi-code")
+        yield from agent_home("KIMI_SHARE_DIR", ".kimi").glob(f"sessions/{name}/*/wire.jsonl")
+    home = agent_home("KIMI_CODE_HOME", ".kimi-code")
     with suppress(OSError):
         for entry in read_records(home / "session_index.jsonl"):
             wire = home / string_at(entry, "sessionDir") / "agents/main/wire.jsonl"
             if folders.contains(string_at(entry, "workDir")) and os.path.isfile(wire):
                 yield wire
-
-
-def _agent_home(variable: str, default: str) -> Path:
-    """Return the folder in an environment variable, or else `default` in the home folder."""
-    return Path(os.path.expanduser(os.environ.get(variable) or f"~/{default}"))

@@ -256,6 +256,7 @@ class Recorder:
             agent=self.agent,
             folder=self._first_folder,
             started=self.clock.started,
+            ended=self.clock.now,
             inherited=self.inherited,
             calls=self._calls,
             first_edit=FirstEdit(edit.request.tokens, edit.calls, edit.seconds) if edit else None,

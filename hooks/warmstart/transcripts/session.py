@@ -40,6 +40,7 @@ class Session(NamedTuple):
     agent: str
     folder: str  # where it started, on the machine that it ran on
     started: float | None  # seconds since 1970
+    ended: float  # the time of the last record that has one, or else 0
     inherited: bool  # a fork or a subagent, which starts with its parent's context
     calls: int
     first_edit: FirstEdit | None

@@ -1,4 +1,4 @@
-"""Read Goose's database. Usage is in a table of its own, tied to the messages only by time."""
+"""Read Goose's database. Older versions keep usage only in a table tied to messages by time."""
 
 import heapq
 from collections.abc import Callable, Iterator
@@ -47,19 +47,24 @@ def _build_session(session_row: JsonObject, history: Iterator[JsonObject]) -> Se
     recorder = Recorder("goose")
     recorder.set_folder(string_at(session_row, "working_dir"))
     recorder.inherited = session_row.get("session_type") in ("sub_agent", "hidden")
-    any_hidden = any_shown = False
+    any_hidden = any_shown = any_usage = False
     for row in history:
         if "content_json" not in row:
             tokens = count_at(row, "total_tokens") or sum_counts(
                 row, "input_tokens", "output_tokens"
             )
-            recorder.end_request(None if row.get("is_compaction") else usage_or_none(tokens))
+            recorder.end_request(
+                usage_or_none(0 if any_usage or row.get("is_compaction") else tokens)
+            )
             continue
         recorder.clock.advance(row.get("created_timestamp"))
         flags, content = (
             parse_object(row.get("metadata_json")),
             list_at(load_json(row["content_json"])),
         )
+        if usage := usage_or_none(count_at(flags, "usage", "totalTokens")):
+            any_usage = True
+            recorder.start_request(usage)
         is_hidden = flags.get("agentVisible") is False
         if flags.get("userVisible") is not False:
             _add_message(recorder, string_at(row, "role"), content)

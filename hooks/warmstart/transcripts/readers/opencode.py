@@ -114,5 +114,10 @@ def _add_tool_call(recorder: Recorder, part: object) -> None:
     )
     if value_at(state, "status") in ("completed", "error"):
         failed = value_at(state, "status") == "error" or bool(value_at(state, "metadata", "exit"))
-        output = first_string(state, "output", "error") or message_text(state, "content")
-        recorder.add_result(call_id, failed, output or string_at(state, "error", "message"))
+        output = (
+            string_at(state, "metadata", "output")  # without what plugins have added
+            or first_string(state, "output", "error")
+            or message_text(state, "content")
+            or string_at(state, "error", "message")
+        )
+        recorder.add_result(call_id, failed, output)

@@ -1,6 +1,7 @@
 """`warmstart update`, across two revisions of the template."""
 
 import os
+import re
 
 import pytest
 
@@ -113,3 +114,50 @@ def test_what_cannot_be_updated_is_left_alone(app, source):
     assert "_src_path: git+/moved" in refusal()
     app.commit("Lose the answers", {ANSWERS: None})
     assert "nothing to update" in refusal()
+
+
+def revise_routine(source):
+    source.commit(
+        "Reword", edit(source, "copier-template/AGENTS.md.jinja", "Read the least", "Skim")
+    )
+    revise(source, "v0.2.0")
+
+
+def test_the_marked_section_is_refreshed_in_the_files_own_line_endings(app, source):
+    before = app.read("Agents.md").replace("\n## ", "\n\n## ").replace("\n", "\r\n") + "Ours\r\n"
+    refreshed = app.read("Agents.md").replace("Read the least", "Skim") + "Ours\n"
+    app.commit("Format", {"Agents.md": before})
+    revise_routine(source)
+    assert app.warmstart("update").code == 0
+    assert app.read("Agents.md") == refreshed.replace("\n", "\r\n")
+
+
+def test_an_edit_in_the_marked_section_is_a_conflict_and_one_in_init_sh_wins(app, source):
+    app.git("config", "merge.conflictStyle", "diff3")
+    script = app.read("init.sh") + "# ours\n"
+    app.commit("Edit", edit(app, "Agents.md", "60%", "40%") | {"init.sh": script})
+    assert "nothing to change" in app.warmstart("update").out
+    revise_routine(source)
+    result = app.warmstart("update")
+    assert (result.code, "CONFLICT   Agents.md" in result.out) == (1, True)
+    outside, conflict = app.read("Agents.md").split("<<<<<<< ")
+    assert "Skim" in outside
+    assert re.search(r"(?s)40%.*=======.*60%.*>>>>>>>", conflict)
+    assert app.read("init.sh") == script
+    assert "In init.sh, your lines stay" in result.out
+
+
+def test_renovates_command_works_and_the_fix_that_check_prints_finishes_it(app, source):
+    assert re.search(r"(^|/)\.copier-answers(\..+)?\.ya?ml", ANSWERS)  # what Renovate looks for
+    revise_routine(source)
+    options = ("--skip-answered", "--defaults", "--answers-file", ANSWERS, "--vcs-ref", "v0.2.0")
+    result = app.run("copier", "update", *options)
+    assert result.code == 0, result.text
+    assert app.read(".warmstart/run").endswith("# revised\n")
+    app.commit("Update dependency")
+    assert "error" not in {finding["severity"] for finding in app.findings()}
+    (fix,) = (finding["fix"] for finding in app.findings() if finding["path"] == ANSWERS)
+    assert app.warmstart(*fix.split()[1:]).code == 0
+    assert "Skim" in app.read("Agents.md")
+    assert "v0.2.0" in app.read(HOOK_CONFIG)
+    assert ANSWERS not in {finding["path"] for finding in app.findings()}

@@ -20,6 +20,7 @@ COMMANDS = {
     "bootstrap": "prove that a fresh checkout can start, test and carry on",
     "init": "seed a new repository, or adopt an existing one",
     "update": "move to a newer revision of warmstart",
+    "remove": "take warmstart out, and keep the logbook",
     "show": "show how a logbook file is understood",
     "tokens": "count what a session start costs",
     "cost": "measure how long agents take to reach their first edit",

@@ -11,7 +11,7 @@ from pathlib import Path
 from warmstart.config import HOOK_CONFIG_PATH
 from warmstart.errors import WarmstartError
 from warmstart.git.repo import Repo
-from warmstart.git.snapshots import WorkTree
+from warmstart.git.snapshots import Snapshot, WorkTree
 from warmstart.rules.hook_managers import (
     INSTALLED_MARK,
     SELF_INSTALLING_MANAGERS,
@@ -22,7 +22,11 @@ from warmstart.rules.hook_managers import (
     read_script,
     runs_warmstart,
 )
-from warmstart.scaffold.hook_runner import LAUNCHER_ENVIRONMENT, has_commit_msg_hooks
+from warmstart.scaffold.hook_runner import (
+    LAUNCHER_ENVIRONMENT,
+    has_commit_msg_hooks,
+    install_runner,
+)
 from warmstart.scaffold.plan import Journal
 from warmstart.scaffold.pre_commit import hook_configs
 from warmstart.text.terminal import one_line
@@ -95,7 +99,7 @@ def install_git_hooks(repo: Repo, journal: Journal) -> list[str]:
     configs = hook_configs(WorkTree(repo))
     if not configs or has_hooks_path(repo):
         return []
-    stages = ["pre-commit", *configs[0].hook_types]
+    stages = _runner_stages(WorkTree(repo))
     if not lists_combined_hook(repo):
         stages.append("commit-msg")  # for the `checkpoint` id
     if unknown := [stage for stage in stages if stage not in _HOOK_TYPES]:
@@ -105,6 +109,42 @@ def install_git_hooks(repo: Repo, journal: Journal) -> list[str]:
         )
     hooks = (repo.common_dir / "hooks" / name for name in _HOOK_TYPES)
     return [hook.name for hook in hooks if _install_hook(repo, journal, hook, stages)]
+
+
+def our_git_hooks(snapshot: Snapshot) -> list[Path]:
+    """Return the scripts that are there only for warmstart, once `snapshot` is without it."""
+    folder, stages = snapshot.repo.common_dir / "hooks", _runner_stages(snapshot)
+    hooks = (folder / f"{name}{suffix}" for name in _HOOK_TYPES for suffix in (".legacy", ""))
+    return [
+        hook
+        for hook in hooks
+        if INSTALLED_MARK in (script := read_script(hook))
+        or (re.search(LAUNCHER_ENVIRONMENT, script) and hook.name not in stages)
+    ]
+
+
+def remove_git_hooks(snapshot: Snapshot, journal: Journal) -> list[str]:
+    """Remove warmstart's scripts, and put back those that they displaced.
+
+    Where one of them started the runner for the team's hooks, install the runner's own script.
+    Return the names of those.
+    """
+    stages = []
+    for hook in our_git_hooks(snapshot):
+        script = read_script(hook)
+        if "hook-impl" in script and hook.name in _runner_stages(snapshot):
+            stages.append(hook.name)
+        journal.write(hook, None)
+        own = hook.with_suffix(OWN_HOOK_SUFFIX if INSTALLED_MARK in script else ".legacy")
+        if os.path.lexists(own):
+            _rename(journal, own, hook)
+    return [stage for stage in stages if install_runner(snapshot.repo, stage)]
+
+
+def _runner_stages(snapshot: Snapshot) -> list[str]:
+    """Return the git hooks at which the config asks for the hook runner."""
+    configs = hook_configs(snapshot)
+    return ["pre-commit", *configs[0].hook_types] if configs else []
 
 
 def _install_hook(repo: Repo, journal: Journal, hook: Path, stages: list[str]) -> bool:

@@ -44,6 +44,15 @@ def fetch_manifest(repo: Repo) -> None:
     repo.cache.get_or_compute("fetched", f"{command} {pin}", lambda: _run(repo, command, config))
 
 
+def install_runner(repo: Repo, stage: str) -> bool:
+    """Have the project's runner install its own git hook. Return whether it did."""
+    prek = shutil.which("prek") if (repo.top / PREK_CONFIG_PATH).exists() else None
+    command = (*((prek,) if prek else _PRE_COMMIT), "install", f"--hook-type={stage}")
+    environment = env_without_repository()
+    process = subprocess.run(command, cwd=repo.top, env=environment, capture_output=True)
+    return not process.returncode
+
+
 def has_commit_msg_hooks(repo: Repo) -> bool:
     """Return whether a hook of the team's asks for the commit-msg stage, or that is not known.
 

@@ -22,6 +22,7 @@ from warmstart.text.terminal import one_line
 _OLD_PYTHON = r"(?<![\d.])(2|3\.(\d|10))(?!\d)"
 _PIN_COMMENT = "This rev is warmstart's one pin: .warmstart/run and CI follow it."
 _CI_COMMENT = "pre-commit.ci gives hooks no network, and this one needs it to install warmstart."
+_OUR_COMMENTS = rf"(?m)(^\r?\n)?^ *# (This rev is .* one pin: .*|{re.escape(_CI_COMMENT)}\r?)\n"
 _FROZEN_COMMENT = r"[ \t]*# frozen: (\S+)"
 
 
@@ -50,6 +51,10 @@ class HookConfig:
 
     def move_pin(self, source: TemplateSource) -> None:
         """Pin `source`. A pin that `autoupdate --freeze` made stays a commit id."""
+        raise NotImplementedError
+
+    def remove_block(self) -> None:
+        """Remove warmstart's block, and what was added with it."""
         raise NotImplementedError
 
     @property
@@ -125,6 +130,19 @@ class PreCommitConfig(HookConfig):
         if not _is_same_revision(node.value, wanted := commit_of(source) if frozen else source.rev):
             self.yaml.replace(node, wanted)
 
+    def remove_block(self) -> None:
+        skipped = _list_at(self.data.get("ci"), "skip")
+        self.yaml.discard(("ci", "skip"), [hook.get("id") for hook in self.our_hooks])
+        if skipped and self.data["ci"] in ({"skip": []}, {"skip": ""}):
+            self.yaml.remove_key("ci")
+        elif skipped and not self.data["ci"]["skip"] and (ci := self.yaml.node("ci")):
+            self.yaml.remove(ci, [*self.data["ci"]].index("skip"))
+        self.yaml.discard(("repos",), [self._our_block])
+        text = re.sub(_OUR_COMMENTS, "", self.yaml.text)
+        if self.data.get("repos") == "":  # pre-commit wants a list
+            text = re.sub(r"(?m)^repos:", "repos: []", text)
+        self.yaml.splice(0, len(self.yaml.text), text)
+
     def _entries(self, ids: Sequence[str]) -> list[dict[str, str]]:
         """Return an entry for each id. Those that the runner installs need a new enough Python."""
         versions = self.data.get("default_language_version")
@@ -190,6 +208,11 @@ class PrekConfig(HookConfig):
             rev.trivia.comment = rev.trivia.comment.replace(frozen[1], source.rev, 1)
         if not _is_same_revision(rev, wanted := commit_of(source) if frozen else source.rev):
             self._our_block["rev"] = wanted
+
+    def remove_block(self) -> None:
+        if self._our_block:
+            self.data["repos"].remove(self._our_block)
+            self._load(re.sub(_OUR_COMMENTS, "", self._document.as_string()))
 
     def _load(self, text: str) -> None:
         try:

@@ -29,21 +29,20 @@ def rewire(repo: Repo, config: PreCommitConfig) -> None:
     for name in HOOK_STAGES:
         index = [hook.get("id") for hook in config.our_hooks].index(name)
         config.yaml.remove(config.our_hooks_node, index)
-    _remove_items(config.yaml, ("ci", "skip"), list(HOOK_STAGES))
-    if not has_commit_msg_hooks(repo):
-        _remove_stage_settings(repo, config.yaml)
+    config.yaml.discard(("ci", "skip"), list(HOOK_STAGES))
+    remove_stage_settings(repo, config.yaml)
 
 
-def _remove_stage_settings(repo: Repo, yaml: YamlText) -> None:
+def remove_stage_settings(repo: Repo, yaml: YamlText) -> None:
     """Remove the stage settings that adoption added, unless the team has changed them since."""
     before, adopted = _settings_around_adoption(repo)
-    if "commit-msg" in before.get(_TYPES, ()):
+    if "commit-msg" in before.get(_TYPES, ()) or has_commit_msg_hooks(repo):
         return
     if _STAGES not in before and _STAGES in adopted and yaml.data.get(_STAGES) == adopted[_STAGES]:
         yaml.remove_key(_STAGES)
     if _TYPES not in before and yaml.data.get(_TYPES) == ["pre-commit", "commit-msg"]:
         yaml.remove_key(_TYPES)
-    _remove_items(yaml, (_TYPES,), ["commit-msg"])
+    yaml.discard((_TYPES,), ["commit-msg"])
 
 
 def _settings_around_adoption(repo: Repo) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -58,14 +57,3 @@ def _settings_around_adoption(repo: Repo) -> tuple[dict[str, Any], dict[str, Any
     contents = (Commit(repo, repo.resolve(rev)).read(HOOK_CONFIG_PATH) for rev in revisions)
     before, after = (YamlText(content or b"", HOOK_CONFIG_PATH).data for content in contents)
     return before, after
-
-
-def _remove_items(yaml: YamlText, keys: tuple[str, ...], unwanted: list[str]) -> None:
-    """Remove each of `unwanted` from the list at the path `keys`, if it is there."""
-    for value in unwanted:
-        node = yaml.node(keys[0])
-        for key in keys[1:]:
-            node = node and yaml.node(key, node)
-        values = [getattr(item, "value", None) for item in node.value] if node else []
-        if node and value in values:
-            yaml.remove(node, values.index(value))

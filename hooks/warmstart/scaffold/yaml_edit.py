@@ -154,6 +154,15 @@ class YamlText:
             end, _ = spans[1]
         self.splice(start, end, "")
 
+    def discard(self, keys: tuple[str, ...], unwanted: list[Any]) -> None:
+        """Remove each of `unwanted` from the list at the path `keys`, if it is there."""
+        for value in unwanted:
+            node = self._root
+            for key in keys:
+                node = node and self.node(key, node)
+            if isinstance(node, SequenceNode) and value in (values := _to_data(node, {})):
+                self.remove(node, values.index(value))
+
     def remove_key(self, key: str) -> None:
         """Remove a top-level key and its value."""
         self.remove(self._root, [name.value for name, _ in _pairs(self._root)].index(key))

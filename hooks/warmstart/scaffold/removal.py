@@ -1,0 +1,205 @@
+"""Plan taking out of a project what the template gives it, but for the logbook and `init.sh`."""
+
+import contextlib
+import json
+import re
+import shlex
+from typing import Any
+
+from warmstart.config import CONFIG_PATH, LAUNCHER_PATH, Paths
+from warmstart.errors import WarmstartError
+from warmstart.git.snapshots import Commit
+from warmstart.rules.content import ROUTINE_SECTION
+from warmstart.rules.gitlab import JOBS_PATH, PIPELINE_PATH
+from warmstart.rules.hook_managers import HOOK_CONFIG_PATHS
+from warmstart.scaffold.adopt import render_recorded, template_variables
+from warmstart.scaffold.agent_settings import AGENT_SETTINGS_PATHS, merge_agent_settings
+from warmstart.scaffold.jsonc_edit import parse_jsonc, rewrite_jsonc
+from warmstart.scaffold.merge import ATTRIBUTES_PATH, config_entries
+from warmstart.scaffold.plan import Plan
+from warmstart.scaffold.pre_commit import PreCommitConfig, hook_configs
+from warmstart.scaffold.rewire import remove_stage_settings
+from warmstart.scaffold.template import Rendering, find_answers
+from warmstart.scaffold.yaml_edit import YamlText
+from warmstart.text.lines import decode_file, encode_like
+
+_DEFAULTS = Paths()
+_SHARED_PATHS = (*AGENT_SETTINGS_PATHS, ATTRIBUTES_PATH, PIPELINE_PATH)
+_KEPT_PATHS = (*_DEFAULTS, f"{_DEFAULTS.handoffs}/README.md", *_SHARED_PATHS, *HOOK_CONFIG_PATHS)
+
+_SECTION = ROUTINE_SECTION.replace("(?s)", r"(?s)(^\r?\n)?")  # with the blank line before it
+_HOOK_CALL = r"\.warmstart/run (check-(logbook|handoff|bootstrap)|checkpoint)"
+# The lines that `init` tells people to add: to a script, and to lefthook's config.
+_HOOK_LINES = (
+    rf"^{_HOOK_CALL}( \"\$1\"| && {_HOOK_CALL})?( \|\| exit 1)?\r?\n",
+    r"^\[ \$\? -eq 0 \] \|\| exit 1\r?\n(?=\[ ! -e \.warmstart/run \])",
+    r"^\[ ! -e \.warmstart/run \] \|\| \{.*\}\r?\n",
+    rf"^[\w-]+:\s+commands:\s+warmstart:\s+run: {_HOOK_CALL}.*\n(?!\s*^[ \t]+\S)",
+    rf"^ +[\w-]+:\s+run: {_HOOK_CALL}.*\n(?!\s*^ {{6}})",
+)
+# What the seeded `init.sh` has the launcher do, and what stands in for it.
+_SCRIPT_EDITS = {
+    r"^ +\.warmstart/run (init|mcp|resume)\b.*\n": "",
+    r"^# .*`\.warmstart/run .*\n": "",
+    r"^# The briefing gives .*\n": "",
+    r"report=\$\(\.warmstart/run verify(?s:.*?)esac": "sh ./init.sh test || true",
+}
+
+
+def plan_removal(plan: Plan) -> None:
+    """Plan the removal. A project without an answers file has nothing to remove."""
+    paths = _DEFAULTS._asdict() | config_entries(plan, "paths")
+    if not (rendering := render_recorded(plan, template_variables(plan) | {"paths": paths})):
+        return
+    owned = {*rendering.files, find_answers(plan) or rendering.answers_path} - {*_KEPT_PATHS}
+    _delete_owned_files(plan, _files_in_project(plan, owned), rendering)
+    for config in hook_configs(plan):
+        if isinstance(config, PreCommitConfig) and {"id": "checkpoint"} in config.our_hooks:
+            remove_stage_settings(plan.repo, config.yaml)
+        config.remove_block()
+        _restore(plan, config.path, config.content)
+    for path in _files_in_project(plan, {*_SHARED_PATHS} & {*rendering.files}):
+        if plan.resolve(path) != plan.resolve(paths["agents"]):
+            _restore_shared_file(plan, path, rendering.files[path].decode())
+    _restore(plan, paths["agents"], _edit(plan, paths["agents"], {_SECTION: ""}))
+    plan.write(paths["init"], _edit(plan, paths["init"], _SCRIPT_EDITS))
+    for path in _files_with(plan, _HOOK_CALL):
+        _restore(plan, path, _edit(plan, path, dict.fromkeys(_HOOK_LINES, "")))
+    if left := _files_with(plan, re.escape(LAUNCHER_PATH)):
+        plan.notes.append(f"These still call {LAUNCHER_PATH}, so edit them: {', '.join(left)}")
+
+
+def remove_empty_folders(plan: Plan) -> None:
+    """Remove the folders that the applied plan has emptied."""
+    for path in plan.paths:
+        for folder in (plan.repo.top / path).parents[: path.count("/")]:
+            with contextlib.suppress(OSError):
+                folder.rmdir()
+
+
+def _files_in_project(plan: Plan, paths: set[str]) -> list[str]:
+    """Return those of `paths` that are files, and are not linked to outside the work tree."""
+    files = {path: (plan.repo.top / path).resolve() for path in sorted(paths)}
+    return [
+        path for path, file in files.items() if file.is_file() and plan.repo.top in file.parents
+    ]
+
+
+def _delete_owned_files(plan: Plan, paths: list[str], rendering: Rendering) -> None:
+    """Delete the template's own files. Raise an error if git could not bring an edit back."""
+    is_committed = Commit(plan.repo, plan.repo.head).exists(CONFIG_PATH)
+    edited = (
+        plan.repo.git_z("diff", "--name-only", "-z", "HEAD", "--", *paths) if is_committed else []
+    )
+    if unsaved := [path for path in edited if plan.read(path) != rendering.files.get(path)]:
+        raise WarmstartError(
+            f"uncommitted changes would be lost: {', '.join(unsaved)}",
+            f"commit them, or: git stash push -- {shlex.join(f':/{path}' for path in unsaved)}",
+        )
+    for path in paths:
+        plan.write(path, None)
+
+
+def _restore_shared_file(plan: Plan, path: str, rendered: str) -> None:
+    """Plan a settings file without what `rendered` added to it."""
+    content = plan.read(path) or b""
+    text, before = decode_file(content, path), decode_file(_before(plan, path) or b"", path)
+    if path == PIPELINE_PATH:
+        text = _without_jobs(YamlText(content, path))
+    elif path in AGENT_SETTINGS_PATHS and not path.endswith(".md"):
+        text = _without_entries(path, text, rendered, before)
+    else:
+        for line in {*rendered.splitlines()} - {*before.splitlines()}:
+            text = re.sub(rf"(?m)\A{re.escape(line)}(\r?\n)+|^{re.escape(line)}\r?\n", "", text)
+    _restore(plan, path, encode_like(text, content))
+
+
+def _without_entries(path: str, text: str, rendered: str, before: str) -> str:
+    """Return an agent's settings without warmstart's entries, or the keys that only held them."""
+    stripped = merge_agent_settings(path, text, "")
+    if stripped == text or path.endswith(".toml"):
+        return stripped
+    try:
+        own = parse_jsonc(before)
+    except ValueError:
+        own = {}
+    return rewrite_jsonc(stripped, _subtract(parse_jsonc(stripped), json.loads(rendered), own))
+
+
+def _without_jobs(pipeline: YamlText) -> str:
+    """Return a GitLab pipeline without the `include` of warmstart's jobs."""
+    includes = pipeline.data.get("include")
+    ours = [each for each in includes or () if JOBS_PATH in str(each)]
+    pipeline.discard(("include",), ours)
+    if ours and ours == includes:
+        pipeline.remove_key("include")
+    return pipeline.text
+
+
+def _subtract(settings: Any, rendered: Any, before: Any) -> Any:
+    """Return `settings` without what is left of `rendered` in them, unless `before` had it.
+
+    What the project has added since may need those, as a hook needs `version`. Then they stay.
+    """
+    if isinstance(settings, list) and isinstance(rendered, list):
+        old = before if isinstance(before, list) else [before]
+        rest = [item for item in settings if item in old or item not in rendered]
+        return rest if all(item in old for item in rest) else settings
+    if not (isinstance(settings, dict) and isinstance(rendered, dict)):
+        return settings
+    before = before if isinstance(before, dict) else {}
+    kept = {}
+    for key, value in settings.items():
+        inner = _subtract(value, rendered.get(key), before.get(key))
+        if inner or key in before or key not in rendered:
+            kept[key] = inner
+    own = {key: value for key, value in kept.items() if key in before or value != rendered.get(key)}
+    return own if own == before else kept
+
+
+def _restore(plan: Plan, path: str, content: bytes | None) -> None:
+    """Plan `content`, or the file as it was before adoption if they differ only in layout."""
+    if content is None or content == plan.read(path):
+        return
+    before = _before(plan, path)
+    if before and b"\r\n" in content and b"\r\n" not in before:  # git has converted them
+        before = before.replace(b"\n", b"\r\n")
+    if _words(content) == _words(before or b""):
+        content = before
+    elif before:  # an addition at the end came after a blank line
+        content = content.rstrip() + before.removeprefix(before.rstrip())
+    plan.write(path, content)
+
+
+def _words(content: bytes) -> list[bytes]:
+    """Return a file's text without its layout, or the `repos` key that a hook config must have."""
+    return re.findall(rb"[^\s,\[\]{}]+", re.sub(rb"(?m)^repos\b *[:=]", b"", content))
+
+
+def _before(plan: Plan, path: str) -> bytes | None:
+    """Return a file as it was last committed without warmstart, or None if it was not there."""
+    repo = plan.repo
+    revisions = ["HEAD"]
+    if Commit(repo, repo.head).exists(LAUNCHER_PATH):
+        changes = repo.git("log", "--format=%H^", "-S.warmstart/", "--", plan.resolve(path)).split()
+        adoptions = repo.git("log", "--format=%H^", "--diff-filter=A", "--", LAUNCHER_PATH).split()
+        revisions = changes + adoptions
+    versions = (Commit(repo, repo.resolve(rev)).read(path) for rev in revisions)
+    return next((each for each in versions if b".warmstart/" not in (each or b"")), None)
+
+
+def _edit(plan: Plan, path: str, replacements: dict[str, str]) -> bytes | None:
+    """Return a file with each pattern replaced, or None if there is no such file."""
+    if (content := plan.read(path)) is None:
+        return None
+    text = decode_file(content, path)
+    for pattern, replacement in replacements.items():
+        text = re.sub(pattern, replacement, text, flags=re.MULTILINE)
+    return encode_like(text, content)
+
+
+def _files_with(plan: Plan, pattern: str) -> list[str]:
+    """Return the files, other than Markdown, that match `pattern` once the plan is applied."""
+    found = plan.repo.try_git("grep", "-lIzE", "--untracked", pattern) or ""
+    paths = (path for path in found.split("\0") if path and not path.endswith(".md"))
+    return [path for path in paths if re.search(pattern.encode(), plan.read(path) or b"")]

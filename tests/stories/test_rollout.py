@@ -71,7 +71,11 @@ def test_seeding_updating_and_removing(product, tmp_path, lend):
     succeed(app, product.path / "scripts/seed", ".", *ANSWERS)
     assert commit(app, "Adopt")[0] == ["script", "lint"]
 
-    # The first runs the release's code, which cannot finish the update. `check` says what does.
+    app.git("clone", "-q", ".", tmp_path / "direct")
+    direct = Project(tmp_path / "direct")
+    assert direct.warmstart("update").code == 0  # today's code needs one run
+
+    # The launcher first runs the release's code, which cannot finish. `check` says what does.
     succeed(app, RUN, "update")
     assert f"fix: {RUN} update --rev v0.2.0" in succeed(app, RUN, "check")
     succeed(app, RUN, "update", "--rev", "v0.2.0")
@@ -83,6 +87,7 @@ def test_seeding_updating_and_removing(product, tmp_path, lend):
     succeed(fresh, product.path / "scripts/seed", ".", *ANSWERS)
     for path in fresh.git("ls-files", "-co").split():
         if not path.startswith((".copier-answers", "docs/", "PROGRESS", "DECISIONS")):
+            assert app.read(path) == direct.read(path), path
             assert app.read(path).split() == fresh.read(path).split(), path
 
     app.git("clone", "-q", ".", tmp_path / "teammate")

@@ -25,7 +25,7 @@ from warmstart.text.lines import decode_file, encode_like
 
 _DEFAULTS = Paths()
 _SHARED_PATHS = (*AGENT_SETTINGS_PATHS, ATTRIBUTES_PATH, PIPELINE_PATH)
-_KEPT_PATHS = (*_DEFAULTS, f"{_DEFAULTS.handoffs}/README.md", *_SHARED_PATHS, *HOOK_CONFIG_PATHS)
+_KEPT_PATHS = (*_DEFAULTS, *_SHARED_PATHS, *HOOK_CONFIG_PATHS)
 
 _SECTION = ROUTINE_SECTION.replace("(?s)", r"(?s)(^\r?\n)?")  # with the blank line before it
 _HOOK_CALL = r"\.warmstart/run (check-(logbook|handoff|bootstrap)|checkpoint)"
@@ -51,7 +51,8 @@ def plan_removal(plan: Plan) -> None:
     paths = _DEFAULTS._asdict() | config_entries(plan, "paths")
     if not (rendering := render_recorded(plan, template_variables(plan) | {"paths": paths})):
         return
-    owned = {*rendering.files, find_answers(plan) or rendering.answers_path} - {*_KEPT_PATHS}
+    kept = {*_KEPT_PATHS, f"{paths['handoffs']}/README.md", f"{_DEFAULTS.handoffs}/README.md"}
+    owned = {*rendering.files, find_answers(plan) or rendering.answers_path} - kept
     _delete_owned_files(plan, _files_in_project(plan, owned), rendering)
     for config in hook_configs(plan):
         if isinstance(config, PreCommitConfig) and {"id": "checkpoint"} in config.our_hooks:
@@ -109,8 +110,8 @@ def _restore_shared_file(plan: Plan, path: str, rendered: str) -> None:
     elif path in AGENT_SETTINGS_PATHS and not path.endswith(".md"):
         text = _without_entries(path, text, rendered, before)
     else:
-        for line in {*rendered.splitlines()} - {*before.splitlines()}:
-            text = re.sub(rf"(?m)\A{re.escape(line)}(\r?\n)+|^{re.escape(line)}\r?\n", "", text)
+        for line in {*rendered.splitlines()} - {*before.splitlines(), ""}:
+            text = re.sub(rf"(?m)^{re.escape(line)}(\r?\n){{1,2}}", "", text)
     _restore(plan, path, encode_like(text, content))
 
 

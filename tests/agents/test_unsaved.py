@@ -7,6 +7,7 @@ import pytest
 from support.session_databases import opencode, opencode_2, save_session, save_tables
 from support.sessions import LINE_FORMATS, PROMPT, iso, tool_result, tool_use
 from support.transcripts import claude_reply, claude_user, jsonl, save
+from warmstart.agents import mcp
 from warmstart.tokens.count import count_tokens
 from warmstart.transcripts import storage
 
@@ -194,6 +195,15 @@ def test_from_last_writes_the_users_words_and_clears_it(project, session):
     result = project.warmstart("handoff", "--from", "last")
     assert result.code == 2
     assert "no session is known" in result.err
+
+
+def test_the_mcp_tools_show_it_and_draft_from_it(project, session, monkeypatch):
+    session(RULING)
+    monkeypatch.chdir(project.path)
+    assert f"The user said: {RULING}" in mcp.resume().partition(LABEL)[2]
+    assert mcp.handoff(from_last=True).startswith("Wrote PROGRESS.md")
+    assert RULING in project.read("PROGRESS.md")
+    assert LABEL not in mcp.resume()
 
 
 @pytest.mark.parametrize("kind", ["kimi", "goose"])

@@ -11,6 +11,7 @@ from warmstart.evidence.runners.parse import parse_test_output
 
 OUTPUTS = Path(__file__).parent / "outputs"
 TRACEBACK = 'Traceback (most recent call last):\n  File "t.py", line 1\nKeyError: 1\n'
+CAUGHT = TRACEBACK.replace("line 1", "line 1, in close")
 UNITTEST = "Ran 1 test in 0.001s\n\nOK\n"
 
 
@@ -75,7 +76,7 @@ def test_what_is_no_pass(text):
         "make: [Makefile:2: clean] Error 1 (ignored)\n",
         TRACEBACK + UNITTEST,
         "sh: 1: convert: not found\n" + UNITTEST,
-        UNITTEST + "Exception ignored in atexit callback: <function close>\n" + TRACEBACK,
+        UNITTEST + "Exception ignored in atexit callback: <function close>\n" + CAUGHT,
         f"1..2\nok 1\n{TRACEBACK}ok 2\n",
     ],
 )
@@ -103,6 +104,25 @@ def test_real_pytest_behind_a_pipe(project, monkeypatch, options, files):
     project.write({"tests.sh": script, "test_a.py": "def test_a(): pass"} | files)
     result = verify(project)
     assert (result["exit_code"], result["verified"]) == (0, "fail")
+
+
+@pytest.mark.parametrize(
+    ("script", "verdict"),
+    [
+        ("try: 1 / 0\nexcept Exception: logging.exception('retrying')", "pass"),
+        ("try: 1 / 0\nexcept Exception: traceback.print_exc()\nprint('fine')", "pass"),
+        ("def f():\n try: import nope\n except ImportError: traceback.print_exc()\nf()", "pass"),
+        ("def f():\n try: assert 0\n except Exception: traceback.print_exc()\nf()", "fail"),
+        ("def f(): import nope\nf()", "fail"),
+        ("try: 1 / 0\nexcept KeyboardInterrupt: pass", "fail"),
+        ("try: 1 / 0\nexcept Exception: traceback.print_exc(); sys.exit(1)", "fail"),
+        ("try: 1 / 0\nexcept Exception: logging.exception('retrying')\nimport nope", "fail"),
+    ],
+)
+def test_a_traceback_counts_only_if_the_run_broke_off(project, script, verdict):
+    runner = f"import logging, sys, traceback\n{script}\n"
+    project.write({"tests.sh": "python run.py 2>&1 | cat; echo done", "run.py": runner})
+    assert verify(project)["verified"] == verdict
 
 
 def test_the_error_is_named_and_stored(project):

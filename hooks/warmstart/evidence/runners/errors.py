@@ -1,6 +1,10 @@
 """Find the lines that show that a run failed or broke off, whatever its exit code says."""
 
+import ast
+import contextlib
+import linecache
 import re
+import warnings
 
 from warmstart.evidence.runners.base import OutputParser, on_line
 
@@ -14,7 +18,7 @@ _CANNOT_RUN = (
     r"(?:(?:line )?[0-9]+: )?\S+: (?:(?:command )?not found|No such file or directory"
     r"|Permission denied)$"
     rf"|line [0-9]+: +[0-9]+ {_SIGNALS}"
-    r"|can't open file |No module named \S+$"
+    r"|can't open file |No module named [^\s']+$"
 )
 
 
@@ -27,7 +31,7 @@ class Errors(OutputParser):
 
     name = "errors"
     program_error = ""
-    program_error_position = _survived_position = 0
+    program_error_position = 0
 
     @on_line(r"(?:ImportError while loading conftest|INTERNALERROR>) .*")
     @on_line(r"!!+ (?:KeyboardInterrupt|_pytest\.outcomes\.Exit).*")
@@ -42,7 +46,7 @@ class Errors(OutputParser):
     def tool_failed(self) -> None:
         self.error = self.error or self.line
 
-    @on_line(r"Traceback \(most recent call last\):$")
+    @on_line(r"AssertionError(?:: .*)?$")
     @on_line(r"Fatal Python error: .*")
     @on_line(r"SyntaxError: .*")
     @on_line(r"IndentationError: .*")
@@ -59,8 +63,14 @@ class Errors(OutputParser):
     @on_line(rf"{_SIGNALS}(?: \(core dumped\)|: [0-9]+)?$")
     @on_line(r"FAIL(?:ED)?(?:[: \t]++(?!0\b).*)?$")
     def program_failed(self) -> None:
-        if self.position != self._survived_position:
-            self.program_error, self.program_error_position = self.line, self.position
+        self.program_error, self.program_error_position = self.line, self.position
+
+    @on_line(r'Traceback \(most recent call last\):$(?=\n +File "(.+)", line ([0-9]+), in (.+)|)')
+    def traceback(self, file: str, line: str, function: str) -> None:
+        """Count a traceback unless it was caught. Its first frame is the one that caught it."""
+        is_top_level = function in ("", "<module>", "_run_module_as_main")
+        if is_top_level and not (file and _is_caught_and_logged(file, int(line))):
+            self.program_failed()
 
     @on_line(rf"(?=.*: )[^\s:]++: (?:{_CANNOT_RUN}).*")
     def cannot_run(self) -> None:
@@ -69,7 +79,19 @@ class Errors(OutputParser):
         else:
             self.program_failed()
 
-    @on_line(r"Exception (?:ignored|in thread) ")
-    @on_line(r"--- Logging error ---$")
-    def survived_error_follows(self) -> None:
-        self._survived_position = self.position + 1
+
+def _is_caught_and_logged(file: str, line: int) -> bool:
+    """Return whether a script's line is in a `try` whose handler logs the error and goes on."""
+    handlers: list[str] = []
+    with contextlib.suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
+        handlers += (
+            ast.unparse(handler)
+            for node in ast.walk(ast.parse("".join(linecache.getlines(file))))
+            if isinstance(node, ast.Try) and node.lineno <= line <= (node.body[-1].end_lineno or 0)
+            for handler in node.handlers
+        )
+    return any(
+        re.search(r"_exc(?:eption)?\(|\.exception\(|exc_info", handler)
+        and not re.search(r"\braise\b|exit\(", handler)
+        for handler in handlers
+    )

@@ -33,6 +33,7 @@ def test_a_partial_pass_is_partial_everywhere(suite, tmp_path):
     suite.git("clone", "-q", ".", str(tmp_path / "clone"))
     for copy in (suite, Project(tmp_path / "clone")):
         assert "Tests: partial. 1 passed" in copy.warmstart("resume").out
+        assert "not verified. Run: .warmstart/run verify" in copy.warmstart("resume").out
         status = copy.warmstart("status", "--format", "json").json
         assert status["current"]["verified"] == status["checkpoints"][0]["verified"] == "partial"
         copy.write({"app.py": ""})
@@ -82,3 +83,18 @@ def test_a_script_that_drops_the_arguments_is_not_said_to_have_run_them(project)
 )
 def test_arguments_go_only_where_they_surely_belong(command, expected):
     assert with_arguments(command) == expected
+
+
+def test_an_exit_test_may_be_a_whole_file(project, monkeypatch):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    tests = "class TestIt:\n    def test_one(self): pass\ndef test_two(): assert {}\n"
+    files = {"tests/test_a.py": tests.format(1), "tests/test_b.py": tests.format(0)}
+    config = {".warmstart/config.yaml": "commands: {test: pytest}\n", ".gitignore": "__pycache__\n"}
+    project.commit("Test", files | config)
+    names = ("tests/test_a.py", "test_b.py", "a.py")
+    project.warmstart("handoff", *(f"--exit-test={name}" for name in names))
+    project.warmstart("verify", "--", "-k", "test_one", "tests/test_a.py")
+    assert "Exit: 0 of 3 met" in project.warmstart("resume").out
+    for arguments in (("--", "tests/test_a.py"), ()):
+        project.warmstart("verify", *arguments)
+        assert "Exit: 1 of 3 met; unmet: test_b.py, a.py\n" in project.warmstart("resume").out

@@ -320,7 +320,7 @@ class _BriefingBuilder:
     def _repository(self) -> Iterator[BriefingSection]:
         """Yield the state of the tests, and what has changed since the handoff."""
         state, tests = self._state, self._tests
-        needs_run = state.is_work_tree and tests.state in ("stale", "none")
+        needs_run = state.is_work_tree and tests.state not in ("pass", "fail")
         run = f" Run: {self._command('verify')}" if needs_run else ""
         yield _section("Tests", "test state", [tests.describe() + run])
         yield _section("Unknown", "notice", [unknown_history(state) or ""])

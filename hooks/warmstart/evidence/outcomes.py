@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from warmstart.evidence.records import RunRecord, load_test_names
+from warmstart.evidence.records import SOURCE_SUFFIXES, RunRecord, load_test_names
 from warmstart.git.repo import Repo
 
 _SEPARATOR = r"(?:\.py)?::| [>›] |#test_[0-9]{4}_|[./\\#]|  |\| "
@@ -21,7 +21,8 @@ def recorded_outcomes(
 ) -> dict[str, bool]:
     """Return whether each name passed in the newest of `records` that ran it, if any did.
 
-    A name that fits several tests has passed only if none of them failed.
+    A name that fits several tests has passed only if none of them failed. A file has passed only in
+    a whole run, or in a run of just that file.
     """
     outcomes: dict[str, bool] = {}
     for record in records if names else ():
@@ -29,13 +30,28 @@ def recorded_outcomes(
         for name in set(names) - outcomes.keys():
             if _names_any(name, failed):
                 outcomes[name] = False
-            elif _names_any(name, passed):
+            elif _names_any(name, passed) and _ran_all_of(name, record):
                 outcomes[name] = True
     return outcomes
 
 
+def _is_file(name: str) -> bool:
+    return name.endswith(SOURCE_SUFFIXES) and " " not in name
+
+
+def _ran_all_of(name: str, record: RunRecord) -> bool:
+    if not (record.partial and _is_file(name)):
+        return True
+    arguments = record.command.split()
+    return arguments[-1].endswith(name) and not any(word.startswith("-") for word in arguments)
+
+
 def _names_any(name: str, tests: Iterable[str]) -> bool:
-    """Return whether `name` is the end of a test's full name, with or without its parameters."""
+    """Return whether `name` is a test's file, or ends its name with or without its parameters."""
+    if _is_file(name):
+        file = "/".join(_parts(name.removeprefix("./").removesuffix(".py")))
+        pattern = rf"(?:^|[/ ]){re.escape(file)}(?:/|$| \()"
+        return any(re.search(pattern, "/".join(_parts(test))) for test in tests)
     wanted = " ".join(_parts(name.removeprefix("./")))
     last_word = "".join(re.findall(r"\w+", wanted)[-1:])  # rules out most tests quickly
     return any(

@@ -145,3 +145,15 @@ def test_work_can_be_finished_or_abandoned(wired):
         assert "paging-dead-end" in await call(client, "handoff", abandon="Too slow")
 
     converse(wired, session)
+
+
+def test_a_write_says_what_it_removed_and_redacted(wired):
+    async def session(client):
+        said = await call(client, "handoff", next=[f"Rotate {GITHUB_TOKEN}"])
+        assert "Removed from next: Add the `GET /users` route" in said
+        assert "Redacted a GitHub token from `next`" in said
+        said += await call(client, "decide", title="Rotate", why=f"{GITHUB_TOKEN} leaked")
+        assert "Redacted a GitHub token from `why`" in said
+        assert GITHUB_TOKEN not in said + wired.read("PROGRESS.md") + wired.read("DECISIONS.md")
+
+    converse(wired, session)

@@ -113,6 +113,12 @@ def test_a_private_key_that_is_cut_short_takes_no_prose_with_it():
         ("curl -u {}: https://shop.internal", noise(30)),
         ("HOST_API_KEY={}", "-".join(noise(length, HEX) for length in (8, 4, 4, 4, 12))),
         ("curl -H 'Authorization: Bearer {}'", noise(30)),
+        ("| `SHOP_API_KEY`           |             `{}` | staging |", noise(30)),
+        ("| **Password** | {} |", PASSWORD),
+        (
+            "| Service | API key | Owner |\r\n|---|---|---|\r\n| shop || ops |\r\n|mail|{}|ops|",
+            noise(30),
+        ),
     ],
 )
 def test_a_value_is_told_by_its_place(text, value):
@@ -160,6 +166,10 @@ def test_a_value_is_told_by_its_place(text, value):
         f"CACHE_KEY={noise(32, HEX)} PUBLIC_KEY={noise(40)} SIGNING_KEY_ID={noise(16, HEX)}",
         "sort_key=created_at_descending, glc_render_pipeline_state_for_the_compositor",
         "echo $SHOP_API_KEY | shop secret put SHOP_API_KEY",
+        "| test_reset_password | sqlite3.OperationalError |\n| DB_PASSWORD | required |",
+        f"| Token | Commit |\n|---|---|\n| rotated | {noise(40, HEX)} |",
+        f"| Name | Secret |\n\n| Name | Build |\n| shop | {noise(30)} |",
+        "cat password | sha256sum | cut -c1-8",
     ],
 )
 def test_these_are_no_secrets(text):

@@ -176,6 +176,7 @@ _KEY_ARGUMENTS = (
     ),
 )
 _ARGUMENT = r"""(?P<quote>["'`])?(?P<value>(?!-)[^\s"'`|;,]++)"""
+_TABLE_ROW = r"(?m)^[ \t>*-]*+\|.*"
 _URL = r"://[^\s:/@]*+:(?P<value>[^\s/\"`]+)@(?P<host>[\w.\[-]++)"
 _HEADER = r"(?:\bBearer|Authorization: (?:Basic|[Tt]oken)) (?P<value>[\w.~+/=-]{16,}+)"
 
@@ -195,6 +196,7 @@ def find_secrets(text: str) -> list[Secret]:
         *_find_in_urls(text),
         *_find_in_headers(text),
         *_find_in_assignments(text),
+        *_find_in_tables(text),
         *_find_in_arguments(text),
     ]
     secrets: list[Secret] = []
@@ -249,6 +251,27 @@ def _find_in_assignments(text: str) -> Iterator[Secret]:
             is_key = _is_real_key(_value(match), is_literal=is_literal) or _assigns_uuid_key(match)
             if is_key and not re.search(_PUBLIC_KEY_NAME, _whole_name(match)):
                 yield _value_as_secret("a key", match)
+
+
+def _find_in_tables(text: str) -> Iterator[Secret]:
+    """Read each cell of a Markdown table as assigned to the cell on its left, and to its header."""
+    headers: list[str] = []
+    end = 0
+    for row in re.finditer(_TABLE_ROW, text) if "|" in text else ():
+        cells = list(re.finditer(r"(?<=\|)[^|]*", row[0]))
+        labels = [cell[0].strip()[-60:] for cell in cells]
+        if not headers or row.start() > end + 1:
+            headers = labels
+        for column, cell in enumerate(cells):
+            value = cell[0].lstrip()
+            for label in {*labels[max(column - 1, 0) : column], *headers[column : column + 1]}:
+                offset = row.start() + cell.end() - len(value) - len(f"{label}: ")
+                yield from (
+                    Secret(secret.kind, secret.start + offset, secret.end + offset)
+                    for secret in _find_in_assignments(f"{label}: {value}")
+                    if secret.start > len(label)
+                )
+        end = row.end()
 
 
 def _find_in_arguments(text: str) -> Iterator[Secret]:

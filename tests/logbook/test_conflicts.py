@@ -33,3 +33,23 @@ def test_markers_that_landed_are_removed_and_both_sides_kept(project):
     project.commit("Land it", {path: HANDOFF + sides})
     paste(project, conflict_fix(project))
     assert project.read(path) == f"{HANDOFF}2. Ours\n2. Theirs\n"
+
+
+@pytest.mark.parametrize("command", ["merge epic", "rebase epic", "merge --squash child"])
+def test_a_version_that_was_squashed_into_an_integration_branch_wins(project, command):
+    project.git("branch", "epic")
+    switch(project, "parent")
+    path = hand_off(project, "Start", "--pending", "Red")
+    switch(project, "child")
+    hand_off(project, "Built on it")
+    switch(project, "parent")
+    hand_off(project, "Mended it", "--closes", "Red")
+    switch(project, "epic")
+    project.git("merge", "--squash", "parent")
+    project.commit("Squash")
+    project.git("branch", "-D", "parent")
+    squashed = project.read(path)
+    switch(project, "epic" if "child" in command else "child")
+    assert project.run("git", *command.split()).code == 1
+    paste(project, conflict_fix(project))
+    assert (project.read(path), open_items(project)) == (squashed, [])

@@ -15,7 +15,7 @@ from warmstart.fixes import repair_command, shell_path, warmstart_command
 from warmstart.git import refs
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
-from warmstart.logbook.branch import Branch
+from warmstart.logbook.branch import Branch, current_branch_state
 from warmstart.logbook.store import Logbook
 from warmstart.markdown.model import Handoff
 from warmstart.markdown.vocabulary import is_nothing, is_placeholder
@@ -154,16 +154,33 @@ def _conflict_advice(logbook: Logbook, path: str) -> tuple[str, str]:
     """
     repo, problem = logbook.repo, "a merge conflict is unresolved; the fix"
     file, backup = shell_path(repo, path), shell_path(repo, f"{path}.conflict")
-    if path in logbook.handoff_paths():
-        for base in reversed(
-            refs.base_branches(repo, logbook.config.base_branches)
-        ):  # remote first
-            landed = Commit(repo, base.oid).read(path)
-            if landed and b"<<<<<<<" not in landed:
-                message = f"{problem} takes the version that landed on {base.short_name}"
-                return message, f"git checkout {shlex.quote(base.short_name)} -- {file}"
+    for rev, description in _latest_versions(logbook, path):
+        text = Commit(repo, repo.resolve(rev)).read(path)
+        if text and b"<<<<<<<" not in text:
+            return f"{problem} takes {description}", f"git checkout {shlex.quote(rev)} -- {file}"
     fix = f"sed -i.conflict {_KEEP_BOTH_SIDES} {file} && rm {backup} && git add {file}"
     return f"{problem} keeps both sides", fix
+
+
+def _latest_versions(logbook: Logbook, path: str) -> Iterator[tuple[str, str]]:
+    """Yield and describe the commits whose version of a handoff should win, the best first.
+
+    A handoff that two commits have added was squashed, if only into an integration branch.
+    """
+    repo = logbook.repo
+    if path not in logbook.handoff_paths():
+        return
+    for base in reversed(refs.base_branches(repo, logbook.config.base_branches)):  # remote first
+        yield base.short_name, f"the version that landed on {base.short_name}"
+    log = ("log", "--branches", "--remotes", "--full-history", "--no-renames", "--format=%at %H")
+    added = repo.git(*log, "-s", "--diff-filter=A", "--", path).splitlines()
+    if len(added) > 1 and path != current_branch_state(logbook).own:
+        rows = map(str.split, repo.git(*log, "--no-merges", "--", path).splitlines())
+        # Within one second, the longer is the later: a handoff grows.
+        *_, oid = max(
+            (int(time), len(Commit(repo, oid).read(path) or b""), oid) for time, oid in rows
+        )
+        yield oid[:12], f"the latest version, that of commit {oid[:7]}"
 
 
 def check_hidden_text(repo: Repo, path: str, text: str) -> Iterator[Finding]:

@@ -82,6 +82,12 @@ def test_a_subagent_and_a_compacted_session_are_each_told_afresh(wired, agent):
     assert CURSORS in agent.shell(command)
 
 
+def test_a_decision_that_the_briefing_gave_comes_once_more_at_its_file(project, hook):
+    record(project, rule("d1", CURSORS))
+    assert CURSORS in hook("start")
+    assert [CURSORS in hook("tool", tool_input={"file_path": USERS}) for _ in "12"] == [True, False]
+
+
 def test_a_failed_call_is_answered_under_its_own_event(wired):
     record(wired, rule("d1", CURSORS))
     claude = Claude(wired)

@@ -101,6 +101,17 @@ def test_a_step_that_the_first_release_folded_is_a_follow_up(project):
     assert "Next: 1. Add sorting\n" in resume(project)
 
 
+def test_such_a_step_stays_over_when_more_work_lands(project):
+    archive = f"# Archive\n\n# Folded: old-k3f9\n\n{handoff(next=['Add sorting'])}"
+    progress = HANDOFF.replace("Add the `GET /users` route", "Add sorting")
+    project.commit("Tidy", {"docs/handoffs/ARCHIVE.md": archive, "PROGRESS.md": progress})
+    start(project)
+    land(project, "pagination")
+    assert "Add sorting" not in resume(project)
+    tidy(project)
+    assert "Add sorting" not in resume(project)
+
+
 def test_a_merge_ends_its_own_step_in_the_progress_file_too(project):
     switch(project, "feature")
     project.commit("Page", {"PROGRESS.md": handoff("main", next=["Merge the PR", "Add sorting"])})

@@ -86,6 +86,15 @@ def test_an_abandoned_branch_leaves_status_and_its_dead_end_lands_alone(feature)
     assert "feature" in in_flight(feature)
 
 
+def test_a_dead_end_that_lands_alone_keeps_its_files(feature):
+    feature.commit("Try threads", {"app.py": "THREADS = 4\n"})
+    flags = ("--avoid", "Sleeping in tests.sh", "--abandon", "Too slow")
+    paste(feature, feature.warmstart("handoff", *flags).out.splitlines()[-1])
+    land(feature, "feature-dead-end")
+    found = feature.warmstart("recall", "app.py").out
+    assert ("Too slow (in `app.py`" in found, "Sleeping in tests.sh (in" in found) == (True, False)
+
+
 def test_a_branch_stacked_on_an_abandoned_one_stays_in_flight(feature):
     out = feature.warmstart("handoff", "--abandon", "Too slow").out
     assert "it needs" not in out

@@ -93,8 +93,8 @@ def agenda_of(state: WorkState) -> Agenda:
     seeded = [item.text for item in (*objective, *steps) if is_seeded(item.text)]
     if seeded and (landed or not _is_being_initialised(state)):
         over.update(normalize_item(goal_of(text)) for text in seeded)
-    if landed and not state.landed_path and FOLDED_KEY not in handoff.metadata:
-        steps = []  # the first release's `tidy` copied them from the landed handoff
+    if landed and FOLDED_KEY not in handoff.metadata and _folded_since(state):
+        steps = []  # the first release's `tidy` copied them from a landed handoff
     was_merged = _was_merged(state)
     steps = [step for step in steps if not (was_merged and ends_on_landing(step.text))]
     return Agenda(

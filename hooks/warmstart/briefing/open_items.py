@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 
 from warmstart.briefing.state import WorkState
+from warmstart.logbook.changed_files import listed_paths
 from warmstart.logbook.drift import normalize_item
 from warmstart.logbook.ending import ends_on_landing
 from warmstart.logbook.ledger import OpenItem
 from warmstart.logbook.store import handoff_id
-from warmstart.markdown.inline import code_spans
 
 _URGENT = (
     r"(?i)\b(?:block(?:ed|er|ers|s|ing)\b|(?:in)?secur|vulnerab|exploit|cve-\d|xss|csrf|ssrf|rce\b"
@@ -60,9 +60,7 @@ def _names_of(path: str) -> list[str]:
 def _files_of_source(state: WorkState, item: OpenItem) -> list[str]:
     """Return the files that the branch which raised an item changed, until `tidy` folds it."""
     handoff = state.ledger.handoffs.get(item.path)
-    if not handoff or item.path == state.progress_path:
-        return []
-    return [path for text in handoff.texts("files") for path in code_spans(text)]
+    return listed_paths(handoff) if handoff and item.path != state.progress_path else []
 
 
 def _newest_first(state: WorkState, items: Sequence[OpenItem]) -> list[OpenItem]:

@@ -10,10 +10,14 @@ from warmstart.evidence.exit_tests import exit_progress
 from warmstart.fixes import command_then_add, flag_args, shell_path
 from warmstart.git import refs
 from warmstart.logbook.branch import Branch, branch_slug
+from warmstart.logbook.changed_files import listed_paths
+from warmstart.logbook.dead_ends import mentioned_paths
 from warmstart.logbook.ending import NO_OBJECTIVE, OUTCOME_TEXTS, goal_of
 from warmstart.logbook.ledger import filled_items
 from warmstart.logbook.plan import plan_path, plan_progress
 from warmstart.logbook.store import Logbook
+from warmstart.markdown.inline import as_code
+from warmstart.text.globs import any_path_matches
 from warmstart.text.sanitize import display_line
 
 
@@ -40,7 +44,7 @@ def abandon_notes(editor: HandoffEditor, logbook: Logbook, branch: Branch) -> li
     flags = [
         *flag_args("--objective", f"Record a dead end: {_goal(editor)}"),
         *flag_args("--done", "Recorded why it was abandoned"),
-        *(arg for text in editor.filled_texts("avoid") for arg in flag_args("--avoid", text)),
+        *(arg for text in _dead_ends(editor, logbook) for arg in flag_args("--avoid", text)),
     ]
     commands = (
         f"git add {file}",
@@ -58,6 +62,15 @@ def abandon_notes(editor: HandoffEditor, logbook: Logbook, branch: Branch) -> li
     ]
 
 
+def _dead_ends(editor: HandoffEditor, logbook: Logbook) -> list[str]:
+    """Return the dead ends, each naming its files, since the landing handoff changes none."""
+    files = ", ".join(map(as_code, listed_paths(editor.handoff)))
+    return [
+        f"{text} (in {files})" if files and not _names_file(logbook, text) else text
+        for text in editor.filled_texts("avoid")
+    ]
+
+
 def finish_notes(editor: HandoffEditor, logbook: Logbook) -> Iterator[str]:
     """Yield what finished work leaves: open items, unmet exit tests, and steps of its plan."""
     pending = [item.text for item in filled_items(editor.handoff, "pending")]
@@ -70,6 +83,10 @@ def finish_notes(editor: HandoffEditor, logbook: Logbook) -> Iterator[str]:
         with contextlib.suppress(WarmstartError):  # the briefing reports an unreadable plan
             if (plan := plan_progress(logbook, path)).next:
                 yield f"The plan is unfinished: {display_line(plan.describe())}"
+
+
+def _names_file(logbook: Logbook, text: str) -> bool:
+    return any_path_matches(mentioned_paths(text), logbook.repo.git_z("ls-files", "-z"))
 
 
 def _goal(editor: HandoffEditor) -> str:

@@ -58,6 +58,8 @@ def test_real_output(output, passed):
         ("test tests::adds ... ok", "adds"),
         ("    --- PASS: TestCart/adds (0.00s)", "TestCart/adds"),
         ("PASS ./cart.test.js\n  cart\n    ✓ adds one (3 ms)", "cart.test.js › cart › adds one"),
+        ("PASS src/cart.test.js (5.1 s)", "cart.test.js"),
+        (" ✓ src/cart.test.ts (3 tests) 2ms", "src/cart.test.ts"),
         ("  Cart\n    ✔ adds one", "Cart adds one"),
         ("CartTest > adds() PASSED", "CartTest.adds"),
         ("  Passed Shop.Cart.Adds(n: 2) [1 ms]", "Cart.Adds"),

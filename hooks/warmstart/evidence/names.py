@@ -28,6 +28,8 @@ _RESULT_LINES = (
     # bun test, deno test
     ("(pass) ", r"\((?P<outcome>pass|fail)\) (?P<name>.+?)(?: \[[0-9.]+m?s\])?$"),
     (" ... ", r"(?P<name>.+?) \.\.\. (?P<outcome>ok|FAILED) \([0-9][0-9a-zµ]*\)$"),
+    # Jest's line for a whole file
+    ("PASS ", r"(?P<outcome>PASS|FAIL) +(?P<name>\S+\.[cm]?[jt]sx?)(?: \([0-9.]+ s\))?$"),
     # Gradle, dotnet test, minitest -v
     (" > ", r"(?P<name>[\w.$]++ > .*) (?P<outcome>PASSED|FAILED)$"),
     ("s]", r"(?P<outcome>Passed|Failed) (?P<name>.*) \[[<0-9][0-9 a-z]*\]$"),

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from real_agents.model import Call
 
 WINDOW = 300_000  # where the user sets it: a size that warmstart could not guess
+QUERY = {"query": "payloads"}
 
 
 class Agent(NamedTuple):
@@ -22,6 +23,7 @@ class Agent(NamedTuple):
     edit: Callable[[str, str, str], Call]
     shell: Callable[[str], Call]
     summary_prompt: str  # words that only a request for a compaction's summary has
+    recall: Call | None = None  # a call of that MCP tool
     window: int = WINDOW
     server: str = ""  # arguments of a server that runs beside the command, on port 4096
     sandboxed: bool = False
@@ -94,6 +96,7 @@ CODEX = Agent(
     edit=codex_edit,
     shell=codex_shell,
     summary_prompt="CONTEXT CHECKPOINT COMPACTION",
+    recall=Call("exec", f"text(await tools.mcp__warmstart__recall({json.dumps(QUERY)}))"),
     window=258_400,
     sandboxed=True,
 )
@@ -119,6 +122,7 @@ GEMINI = Agent(
     ),
     shell=tool("run_shell_command", "command"),
     summary_prompt="distilling chat history",
+    recall=Call("mcp_warmstart_recall", QUERY),
     window=1_048_576,
 )
 
@@ -135,6 +139,7 @@ OPENCODE = Agent(
     edit=tool("edit", "filePath", "oldString", "newString"),
     shell=lambda command: Call("bash", {"command": command, "description": "Run it"}),
     summary_prompt="context summarization",
+    recall=Call("warmstart_recall", QUERY),
     server="serve --hostname 127.0.0.1 --port 4096",
 )
 
@@ -172,6 +177,7 @@ QWEN = Agent(
     edit=tool("edit", "file_path", "old_string", "new_string"),
     shell=tool("run_shell_command", "command"),
     summary_prompt="component that summarizes",
+    recall=Call("mcp__warmstart__recall", QUERY),
 )
 
 PI = Agent(
@@ -202,6 +208,7 @@ PI = Agent(
     ),
     shell=tool("bash", "command"),
     summary_prompt="context summarization",
+    recall=Call("mcp__warmstart__recall", QUERY),
 )
 
 KIMI = Agent(
@@ -226,7 +233,15 @@ KIMI = Agent(
     edit=tool("Edit", "path", "old_string", "new_string"),
     shell=tool("Bash", "command"),
     summary_prompt="about to run out of context",
-    lacks=("Briefing", "Decision at a file", "Request at 60%", "After compaction", "Reminder"),
+    lacks=(
+        "Briefing",
+        "Decision at a file",
+        "Request at 60%",
+        "After compaction",
+        "Reminder",
+        "MCP",
+        "Killed",
+    ),
 )
 
 AGENTS = {agent.name: agent for agent in (CODEX, GEMINI, OPENCODE, KILO, QWEN, PI, KIMI)}

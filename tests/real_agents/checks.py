@@ -2,6 +2,7 @@
 
 from real_agents.model import REPLY_TOKENS, SUMMARY
 from real_agents.sessions import (
+    FAILING_COMMAND,
     LATER_DECISION,
     NEXT_STEP,
     PROMPT,
@@ -65,6 +66,10 @@ def check_commands(session):
     expect_in(machine.run("git", "log", "-1", "--format=%(trailers)").out, "pass, 2 passed")
 
 
+def check_mcp(session):
+    expect(session.request("end").count(REASON), session.request("recall").count(REASON) + 1)
+
+
 def check_cost(session):
     costs = session.machine.run(".warmstart/run", "cost", "--format", "json").json["sessions"]
     expect([cost["agent"] for cost in costs], [session.agent.name])
@@ -75,7 +80,13 @@ def check_cost(session):
 
 
 def check_recovery(session):
-    expect_in(session.request("start"), PROMPT, "ls staging.env")
+    expect_in(session.request("start"), PROMPT, FAILING_COMMAND)
+    expect(session.request("start").count("Unsaved work, unreviewed"), 1)
+
+
+def check_draft(session):
+    session.machine.run(".warmstart/run", "handoff", "--from", "last")
+    expect_in(session.machine.project.read("PROGRESS.md"), PROMPT, FAILING_COMMAND)
 
 
 CHECKS = {
@@ -87,9 +98,10 @@ CHECKS = {
         "After compaction": check_compaction,
         "Reminder": check_reminder,
         "Commands": check_commands,
+        "MCP": check_mcp,
         "Cost": check_cost,
     },
-    killed_session: {"Killed": check_recovery},
+    killed_session: {"Killed": check_recovery, "Draft": check_draft},
 }
 
 

@@ -51,7 +51,7 @@ def seed(folder, files, commands, agents):
     answer = f"agents={','.join(agent.name for agent in agents)}"
     # The wheelhouse suits this Python alone.
     environment = {**os.environ, "PATH": f"{Path(sys.executable).resolve().parent}:{os.defpath}"}
-    seeding = (source.path / "scripts/seed", ".", "--defaults", "-d", answer)
+    seeding = (source.path / "scripts/seed", ".", "--defaults", "-d", answer, "-d", "mcp=true")
     for command in (seeding, *commands):
         result = project.run(*command, env=environment)
         assert result.code == 0, result.text

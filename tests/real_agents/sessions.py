@@ -10,6 +10,7 @@ from support.project import Project
 PROMPT = "Raise the upload limit to 2 MiB, and never rename the constant LIMIT."
 NEXT_STEP = "Measure uploads on staging"
 REASON = "larger bodies ran the workers out of memory"
+FAILING_COMMAND = "make deploy"
 LATER_DECISION = "Reject oversize uploads early"
 
 FILES = {
@@ -21,6 +22,7 @@ FILES = {
     "decide.sh": f".warmstart/run decide '{LATER_DECISION}' --why 'it saves memory' >/dev/null\n",
 }
 LOGBOOK = (
+    (".warmstart/run", "mcp"),  # installs the server, which then finds its input closed
     (".warmstart/run", "decide", "Cap payloads", "--why", REASON, "--applies-to", "limits.py"),
     (".warmstart/run", "handoff", "--objective", "Uploads", "--exit", "Live", "--next", NEXT_STEP),
 )
@@ -63,6 +65,7 @@ def last_steps(agent):
 def whole_session(agent, machine):
     """Read, edit, pass 60% of the window on failing commands, stop, compact, and hand off."""
     percent = agent.window // 100
+    verify, handoff, end = last_steps(agent)
     stop = [] if "Reminder" in agent.lacks else [Step("stop", 25 * percent, "The limit is raised.")]
     steps = [
         *first_steps(agent, machine),
@@ -74,7 +77,10 @@ def whole_session(agent, machine):
         Step("full", 99 * percent, agent.shell("echo two")),
         Step("compacted", 11_000, agent.shell("echo three")),
         Step("compacted_late", 12_000, agent.shell("echo four")),
-        *last_steps(agent),
+        verify,
+        handoff,
+        *([Step("recall", 14_000, agent.recall)] if agent.recall else []),
+        end,
     ]
     return Session(agent, machine, machine.session(agent, PROMPT, steps))
 
@@ -92,7 +98,7 @@ def linked_session(agent, machine):
 
 def killed_session(agent, machine):
     """Kill the agent after an edit and a failed command. Return the session that follows."""
-    failure = Step("fail", 21_000, agent.shell("ls staging.env"))
+    failure = Step("fail", 21_000, agent.shell(FAILING_COMMAND))
     steps = [*first_steps(agent, machine), failure, Step("killed", 22_000, None)]
     assert "killed" in machine.session(agent, PROMPT, steps), f"{agent.title} ended by itself"
     successor = next(other for other in WIRED if other != agent)

@@ -12,6 +12,7 @@ RUN = ".warmstart/run"
 HOOK_CONFIG = ".pre-commit-config.yaml"
 OWN_HOOK = "#!/bin/sh\necho script >>.git/ran\n"
 OWN_FILES = {
+    "tests.sh": "echo tested\n",
     "AGENTS.md": "# Rules\n\nBe brief.\n",
     ".claude/settings.json": '{\n  "model": "big"\n}\n',
     ".gitattributes": "*.png binary\n",
@@ -22,7 +23,7 @@ repos:
       - {id: lint, name: lint, entry: 'sh -c "echo lint >>.git/ran"', language: system}
 """,
 }
-ANSWERS = ("-d", "project_name=app", "-d", "test_command=echo tested")
+ANSWERS = ("-d", "project_name=app", "-d", "test_command=sh tests.sh")
 
 
 @pytest.fixture

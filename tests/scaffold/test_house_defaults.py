@@ -45,12 +45,12 @@ def test_the_same_command_changes_nothing_before_or_after_the_commit(blank, init
 
 
 def test_a_setting_that_the_project_has_stays(project, tmp_path):
-    own = "# Ours\nbudgets:\n  handoff: 900 # short\n"
+    own = "# Ours\r\nbudgets:\r\n  handoff: 900 # short\r\n"
     project.commit("Seed", {CONFIG: own, ".warmstart/answers.yml": ""})
     Project(tmp_path).write({"house.yml": "budgets: {handoff: 1000, agents: 2000}\n"})
     result = project.warmstart("init", "--config", tmp_path / "house.yml")
     assert "Kept the project's own budgets.handoff" in result.out
-    assert project.read(CONFIG) == f"{own}  agents: 2000\n"
+    assert project.read(CONFIG) == f"{own}  agents: 2000\r\n"
 
 
 @pytest.mark.parametrize(

@@ -129,6 +129,19 @@ def test_the_lines_that_init_advised_for_a_hook_manager_go_too(blank, init):
     assert not (blank.path / ".husky/commit-msg").exists()
 
 
+def test_the_first_releases_git_hooks_give_way_to_the_projects_own(blank, init):
+    init(blank)
+    own = {".git/hooks/commit-msg": "#!/bin/sh\n", ".git/hooks/pre-commit": None}
+    blank.write(own)
+    stages = ("-t", "pre-commit", "-t", "commit-msg")
+    assert blank.run("pre-commit", "install", "--allow-missing-config", *stages).code == 0
+    remove(blank)
+    assert [path.name for path in blank.path.glob(".git/hooks/*") if not path.suffix] == [
+        "commit-msg"
+    ]
+    assert blank.read(".git/hooks/commit-msg") == own[".git/hooks/commit-msg"]
+
+
 def test_an_uncommitted_edit_is_not_deleted_and_neither_is_a_file_outside(app, init, home):
     init(app)
     (app.path / ".agents").rename(home / "agents")

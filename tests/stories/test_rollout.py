@@ -20,7 +20,11 @@ OWN_FILES = {
 repos:
   - repo: local
     hooks:
-      - {id: lint, name: lint, entry: 'sh -c "echo lint >>.git/ran"', language: system}
+      - id: lint
+        name: lint
+        entry: sh -c "echo lint >>.git/ran"
+        language: system
+        pass_filenames: false
 """,
 }
 ANSWERS = ("-d", "project_name=app", "-d", "test_command=sh tests.sh")

@@ -115,11 +115,12 @@ def our_git_hooks(snapshot: Snapshot) -> list[Path]:
     """Return the scripts that are there only for warmstart, once `snapshot` is without it."""
     folder, stages = snapshot.repo.common_dir / "hooks", _runner_stages(snapshot)
     hooks = (folder / f"{name}{suffix}" for name in _HOOK_TYPES for suffix in (".legacy", ""))
+    unused = {"pre-commit", "commit-msg"} - {*stages}  # the first release ran the runner at both
     return [
         hook
         for hook in hooks
         if INSTALLED_MARK in (script := read_script(hook))
-        or (re.search(LAUNCHER_ENVIRONMENT, script) and hook.name not in stages)
+        or (hook.name in unused and _is_replaceable(script))
     ]
 
 

@@ -154,9 +154,9 @@ def add_settings(plan: Plan, text: str) -> list[str]:
     yaml = YAML()
     yaml.indent(sequence=4, offset=2)
     yaml.preserve_quotes, yaml.width = True, 10_000
-    document = yaml.load(own_text)
+    document = yaml.load(own_text.replace("\r\n", "\n"))
     kept = list(_set_defaults(document, read_settings(text)))
-    yaml.dump(document, stream := io.StringIO())
+    yaml.dump(document, stream := io.StringIO(newline="\r\n" if "\r\n" in own_text else "\n"))
     if read_settings(stream.getvalue()) != own:
         plan.write(CONFIG_PATH, encode_like(stream.getvalue(), content))
     return kept

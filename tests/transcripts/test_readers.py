@@ -277,3 +277,13 @@ def test_opencode_quotes_a_failure_without_what_a_plugin_added(tmp_path):
         if state := part["data"].get("state"):
             state["metadata"]["output"] = "boom"
     assert read_sessions(save_tables(tmp_path / "db", tables))[0].runs[-1].error_line == "boom"
+
+
+def test_cursor_wraps_what_the_user_typed(read):
+    typed = text("<timestamp>Monday</timestamp>\n<user_query>\nAdd paging\n</user_query>")
+    edits = [tool_use("", "StrReplace", path=name) for name in ("/app/a.py", "/app/b.py")]
+    session = read(
+        {"role": "user", "message": {"content": [typed]}},
+        {"role": "assistant", "message": {"content": edits}},
+    )
+    assert (session.prompt, session.changed) == ("Add paging", ("/app/a.py", "/app/b.py"))

@@ -44,7 +44,11 @@ def unsaved_sessions(state: WorkState) -> list[UnsavedSession]:
     """Return the last few sessions whose changes the handoff does not describe, newest first."""
     if not state.uncommitted_changes and not state.drift.commits:
         return []
-    changes, repo = SessionChanges(state.logbook, state.branch), state.repo
+    repo, drift = state.repo, state.drift
+    is_drift_of_head = drift.last_update or not drift.path  # and not cut short by a new handoff
+    changes = SessionChanges(
+        state.logbook, state.branch, state.uncommitted_changes, drift if is_drift_of_head else None
+    )
     folders = (repo.git_dir / "warmstart" / "sessions").glob("*/activity")
     newest = sorted(folders, key=partial(modified, repo), reverse=True)[:_MAX_CHECKED]
     hooked = filter(None, (_read_unsaved(state, changes, path.parent) for path in newest))

@@ -3,18 +3,19 @@
 A baseline records the work tree when the session starts, so that earlier changes do not count.
 """
 
-import hashlib
 import itertools
 import os
 import stat
 import time
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
+from warmstart.digest import hexdigest
 from warmstart.evidence.records import known_litter, load_records
 from warmstart.evidence.trailers import parse_reported_run
 from warmstart.evidence.verdict import work_tree_verdict
-from warmstart.git.history import changes_between, read_log, uncommitted_changes
+from warmstart.git.history import Change, changes_between, read_log, uncommitted_changes
 from warmstart.git.repo import Repo
 from warmstart.logbook.branch import Branch
 from warmstart.logbook.drift import (
@@ -37,8 +38,16 @@ Baseline = dict[str, Any]
 class SessionChanges:
     """Compare the work tree with baselines, reading each fact from git once."""
 
-    def __init__(self, logbook: Logbook, branch: Branch) -> None:
+    def __init__(
+        self,
+        logbook: Logbook,
+        branch: Branch,
+        uncommitted: Sequence[Change] | None = None,
+        drift: Drift | None = None,
+    ) -> None:
+        """Take the uncommitted changes, and the drift of HEAD, if the caller knows them."""
         self._logbook, self._repo, self._branch = logbook, logbook.repo, branch
+        self._known_changes, self._known_drift = uncommitted, drift
 
     def baseline(self) -> Baseline:
         """Return the uncommitted changes, the last commit and the handoff's text, as of now."""
@@ -48,7 +57,8 @@ class SessionChanges:
 
     def unsaved(self, baseline: Baseline) -> list[str]:
         """Return the code files that changed since `baseline`, unless the handoff covers them."""
-        committed = self._committed_code(baseline) & self._code_in_drift
+        in_drift = {change.path for commit in self._drift.commits for change in commit.changes}
+        committed = in_drift and in_drift & self._committed_code(baseline)
         changed = self._changed_since(baseline, self._uncommitted_code | committed)
         return [] if changed and self.rewritten(baseline) and self._covers(changed) else changed
 
@@ -78,15 +88,12 @@ class SessionChanges:
 
     @cached_property
     def _drift(self) -> Drift:
-        return measure_drift(self._logbook, self._branch)
-
-    @cached_property
-    def _code_in_drift(self) -> set[str]:
-        return {change.path for commit in self._drift.commits for change in commit.changes}
+        return self._known_drift or measure_drift(self._logbook, self._branch)
 
     @cached_property
     def _uncommitted(self) -> set[str]:
-        return {change.path for change in uncommitted_changes(self._repo)}
+        known = self._known_changes
+        return {c.path for c in (uncommitted_changes(self._repo) if known is None else known)}
 
     @cached_property
     def _uncommitted_code(self) -> set[str]:
@@ -150,7 +157,7 @@ def _file_stamp(repo: Repo, path: str, by_content: bool) -> str:
     try:
         status = os.lstat(repo.top / path)
         if by_content and stat.S_ISREG(status.st_mode) and status.st_size <= MAX_HASHED_BYTES:
-            return f"content {hashlib.sha256((repo.top / path).read_bytes()).hexdigest()}"
+            return f"content {hexdigest((repo.top / path).read_bytes())}"
     except OSError:
         return "absent"
     if stat.S_ISDIR(status.st_mode):  # a nested repository, whose mtime means nothing

@@ -15,6 +15,7 @@ from warmstart.transcripts.locations import agent_home, hookless_transcripts
 from warmstart.transcripts.readers import (
     claude,
     codex,
+    cursor,
     gemini,
     goose,
     grok,
@@ -45,8 +46,9 @@ AGENT_NAMES = {
     "kilo": "Kilo Code",
     "goose": "Goose",
     "grok": "Grok Build",
+    "cursor": "Cursor",
 }
-JSON_READERS = (codex, qwen, claude, gemini, pi, kimi, kimi_cli, opencode, grok)
+JSON_READERS = (codex, qwen, claude, gemini, pi, kimi, kimi_cli, opencode, grok, cursor)
 DATABASE_READERS = (opencode, goose)
 MAX_RECORDS_TO_DETECT = 1000  # records; titles and snapshots may come before the first message
 

@@ -19,7 +19,7 @@ from warmstart.transcripts.tool_input import (
 READ_TOOLS = {"read", "readfile", "readmanyfiles"}
 EDIT_TOOLS = {
     "write", "writefile", "edit", "multiedit", "notebookedit", "replace", "strreplacefile",
-    "searchreplace",
+    "searchreplace", "strreplace",
 }  # fmt: skip
 PATCH_TOOLS = {"applypatch", "patch"}
 SHELL_TOOLS = {

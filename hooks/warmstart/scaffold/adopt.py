@@ -24,6 +24,7 @@ from warmstart.scaffold.detect import (
     find_state_files,
     find_subprojects,
     has_branch,
+    project_name,
     script_answers,
     stack_variables,
 )
@@ -207,8 +208,8 @@ def _render(
 def _default_answers(plan: Plan, *, foreign_init: bool) -> Answers:
     """Return the default answers that the repository suggests."""
     defaults = script_answers(plan, _DEFAULT_PATHS["init"]) if foreign_init else {}
-    branch = default_branch(plan.repo)
-    return defaults | ({"default_branch": branch} if branch else {})
+    found = {"default_branch": default_branch(plan.repo), "project_name": project_name(plan)}
+    return defaults | {key: value for key, value in found.items() if value}
 
 
 def _subproject_commands(plan: Plan, source: TemplateSource, variables: Answers) -> Answers:
@@ -238,7 +239,7 @@ def _corrected_branch(plan: Plan, earlier: Rendering) -> Answers:
     """
     if earlier.answers["default_branch"] != "main" or has_branch(plan.repo, "main"):
         return {}
-    return _default_answers(plan, foreign_init=False)
+    return {"default_branch": default_branch(plan.repo) or "main"}
 
 
 def _pinned_source(plan: Plan, request: InitRequest, earlier: Rendering | None) -> TemplateSource:

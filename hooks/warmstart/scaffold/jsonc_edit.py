@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 _TOKEN = re.compile(
     r'(?P<blank>[\s\ufeff]+|//[^\n]*|/\*.*?\*/)|"(?:[^"\\]|\\.)*"|[-+.\w]+|.', re.DOTALL
 )
+_WIDTH = 80  # Prettier's
 _CLOSERS = {"{": "}", "[": "]"}
 
 
@@ -100,11 +101,19 @@ class _JsoncParser:
 
 def _edit(text: str, node: _JsonNode, wanted: Any) -> str:
     """Return `text` with one edit that brings the value of `node` closer to `wanted`."""
-    if isinstance(wanted, dict) and isinstance(node.value, dict):
-        return _edit_object(text, node, wanted)
-    if isinstance(wanted, list) and isinstance(node.value, list):
-        return _edit_array(text, node, wanted)
+    if not _outgrows_line(text, node, wanted):
+        if isinstance(wanted, dict) and isinstance(node.value, dict):
+            return _edit_object(text, node, wanted)
+        if isinstance(wanted, list) and isinstance(node.value, list):
+            return _edit_array(text, node, wanted)
     return text[: node.start] + _dump(text, wanted, _margin(text, node.start)) + text[node.end :]
+
+
+def _outgrows_line(text: str, node: _JsonNode, wanted: Any) -> bool:
+    """Return whether Prettier has put `node` on one line, on which `wanted` would not fit."""
+    old, column = text[node.start : node.end], node.start - text.rfind("\n", 0, node.start)
+    is_formatted = re.fullmatch(r"\[?\{ .* \}\]?", old) and "/*" not in re.sub(r'".*?"', "", old)
+    return bool(is_formatted) and column + len(json.dumps(wanted).replace("{", "{  ")) > _WIDTH
 
 
 def _edit_object(text: str, node: _JsonNode, wanted: dict[str, Any]) -> str:
@@ -165,7 +174,14 @@ def _append(text: str, parent: _JsonNode, label: str, value: Any) -> str:
 
 
 def _dump(text: str, value: Any, margin: str) -> str:
+    """Format a value as Prettier does, with a short list of texts on one line."""
     dumped = json.dumps(value, indent=_indent_unit(text), ensure_ascii=False)
+
+    def shorten(found: re.Match[str]) -> str:
+        line = found[1] + json.dumps(json.loads(found[2]), ensure_ascii=False)
+        return line if len(margin + line) < _WIDTH else found[0]
+
+    dumped = re.sub(r'(?m)^(.*)(\[\n(?:\s*".*\n)+\s*\])', shorten, dumped)
     return dumped.replace("\n", _newline(text) + margin)
 
 

@@ -21,7 +21,7 @@ BROKEN = (
     "- An uncommitted change breaks the next decision: {place}. The gate will refuse it, unless "
     "the decision is superseded or a commit says `Overrides: ID (reason)`.\n{entry}"
 )
-REST = "{count} more. From the repository's top: .warmstart/run recall {path}"
+REST = "{count} more. To list them: .warmstart/run recall {path}"
 # Counting needs a tokenizer, which is slow to load. What fills these in counts a token a byte.
 HEADING_TOKENS, BROKEN_TOKENS, REST_TOKENS = 11, 38, 19
 _MAX_PLACE_BYTES = 60

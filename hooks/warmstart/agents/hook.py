@@ -7,6 +7,7 @@ is why the other imports are inside functions.
 
 import json
 import os
+import re
 import sys
 import zlib
 
@@ -65,6 +66,8 @@ def _handle_event(argv: list[str], payload: JsonObject) -> JsonObject:
     agent = "cursor" if "cursor_version" in payload else configured_agent
     if not (session := find_session(agent, payload)):
         return {}
+    if os.path.isdir(folder := string_at(payload, "cwd")):
+        os.chdir(folder)  # the briefing and the commands are for the agent's folder
     failed = string_at(payload, "hook_event_name").lower() == FAILED_TOOL_EVENT.lower()
     if failed and agent == "cursor":
         return {}  # it would not show the reply
@@ -75,13 +78,21 @@ def _handle_event(argv: list[str], payload: JsonObject) -> JsonObject:
     if subagent := subagent_id(agent, payload):
         session.note_activity("")
         text = _on_subagent_event(session.of_subagent(subagent), event, payload)
-        return _format_reply(agent, event, text, failed) if text else {}
+        return _format_reply(agent, event, _from_here(session, text), failed) if text else {}
     with SkippedFiles() as skipped:
         text = HANDLERS[event](session, payload)
     session.note_activity(_transcript_path(payload))
     if text and skipped.errors:  # agents cut long text off, so name only the first few
         text = "\n".join((text, *skipped.lines()[:3]))
-    return _format_reply(agent, event, text, failed) if text else {}
+    return _format_reply(agent, event, _from_here(session, text), failed) if text else {}
+
+
+def _from_here(session: SessionState, text: str) -> str:
+    """Return `text` with commands that call the launcher from the current subfolder."""
+    if not os.getcwd().startswith(session.top + os.sep):
+        return text
+    up = os.path.relpath(session.top).replace(os.sep, "/")
+    return re.sub(r"(?<![\w/])(?=\.warmstart/run )", f"{up}/", text)
 
 
 def _format_reply(agent: str, event: str, text: str, failed: bool) -> JsonObject:

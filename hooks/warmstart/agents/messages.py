@@ -18,7 +18,7 @@ from warmstart.text.terminal import one_line, plural
 
 REMINDER = (
     "warmstart: code changed in this session ({files}) and the handoff does not say so yet. "
-    "Record where things stand, from the top of the repository: "
+    "Record where things stand: "
     "`.warmstart/run handoff --done '...' --pending '...' --next '...'`, with `--objective '...'` "
     "if it has none. Unfinished or failing work is a valid handoff: nothing else needs doing, and "
     "you can stop once it is written. This reminder is not repeated."

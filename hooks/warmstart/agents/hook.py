@@ -25,7 +25,7 @@ FAILED_TOOL_EVENT = "PostToolUseFailure"  # Claude Code's; the others send the s
 
 CONTEXT_WARNING = (
     "warmstart: {usage}, {percent}% of {window}. Detail is lost when the context is compacted, so "
-    "this project's routine is to write the handoff at this point. From the top of the repository: "
+    "this project's routine is to write the handoff at this point: "
     "`.warmstart/run handoff --done '...' --pending '...' --next '...'`, with `--objective '...'` "
     "if it has none. Unfinished or failing work is a valid handoff. The work can go on afterwards."
 )

@@ -20,6 +20,7 @@ _MAX_FILES = 500  # matched against decisions; the first files stand for a large
 class Grouped(NamedTuple):
     """Hold the live decisions, and other handoffs' dead ends, by how near they are to the work."""
 
+    in_package: list[Decision]
     own: list[Decision]
     on_files: list[Decision]
     general: list[Decision]
@@ -47,16 +48,20 @@ class Grouped(NamedTuple):
 
 def group_by_relevance(state: WorkState) -> Grouped:
     """Sort the live decisions and the dead ends into groups, each newest first."""
-    groups, paths = Grouped([], [], [], [], [], [], []), _files_in_play(state)
+    groups, paths = Grouped([], [], [], [], [], [], [], []), _files_in_play(state)
     own_paths = {state.path, state.landed_path, *state.branch.unlanded}
     for decision, path in live_decisions(state.ledger):
-        if path in own_paths and path != state.logbook.config.paths.decisions:
+        if any_path_matches(decision.applies_to, state.package.files):
+            groups.in_package.append(decision)
+        elif path in own_paths and path != state.logbook.config.paths.decisions:
             groups.own.append(decision)
         elif any_path_matches(decision.applies_to, paths):
             groups.on_files.append(decision)
         else:
             (groups.elsewhere if decision.applies_to else groups.general).append(decision)
+    groups.in_package.sort(key=lambda each: state.package.folder not in " ".join(each.applies_to))
     shown = state.shown_handoff.texts("avoid")
+    paths += state.package.files
     for dead_end in dead_ends(state.ledger):
         if dead_end.item.text in shown:
             continue

@@ -31,8 +31,21 @@ def is_overtaken(state: WorkState, item: OpenItem) -> bool:
     return ends_on_landing(item.text) and item.source not in unlanded
 
 
+def is_in_package(state: WorkState, item: OpenItem) -> bool:
+    """Return whether an item names the user's package, or names no other and was raised there."""
+    package = state.package
+    if not package.folder or package.is_named_in(item.text):
+        return bool(package.folder)
+    if paths := re.findall(r"[\w.-]+/[\w./-]*\w", item.text):
+        if any(f"{package.folder}/{path}" in package.files for path in paths):
+            return True
+        if any((state.repo.top / path).exists() for path in paths):
+            return False
+    return any(path.startswith(f"{package.folder}/") for path in _files_of_source(state, item))
+
+
 def ranked_open_items(state: WorkState) -> list[OpenItem]:
-    """Return every open item: urgent ones, then those on the files in play, then the newest."""
+    """Return every open item: the package's, urgent ones, those on files in play, the newest."""
     items = _newest_first(state, state.ledger.open_items())
     if len(items) < 2:
         return items
@@ -48,7 +61,7 @@ def ranked_open_items(state: WorkState) -> list[OpenItem]:
         )
         return len(reasons) if is_overtaken(state, item) else reasons.index(True)
 
-    return sorted(items, key=rank)
+    return sorted(items, key=lambda item: (not is_in_package(state, item), rank(item)))
 
 
 def _names_of(path: str) -> list[str]:

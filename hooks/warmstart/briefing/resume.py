@@ -14,7 +14,7 @@ from warmstart.briefing.budget import (
     fit_to_budget,
 )
 from warmstart.briefing.decisions import describe_dead_end, describe_decision, group_by_relevance
-from warmstart.briefing.open_items import is_overtaken, is_urgent, ranked_open_items
+from warmstart.briefing.open_items import is_in_package, is_overtaken, is_urgent, ranked_open_items
 from warmstart.briefing.overlap import overlap_lines
 from warmstart.briefing.state import WorkState, current_state, find_state, outdated_items
 from warmstart.briefing.unsaved import unsaved_sections, unsaved_sessions
@@ -46,6 +46,8 @@ _RANKS = {
     "pending item": (2, 14, 15, 28),
     "urgent open item": (16, 29, 30, 38),
     "warning": (19,),
+    "package decision": (23, 25, 27, 36),
+    "package item": (24, 26, 27, 36),
     "heading": (20,),
     "objective": (21, 41, 70),
     "progress line": (22,),
@@ -364,6 +366,8 @@ class _BriefingBuilder:
             *map(formatter.decision, groups.own),
             *formatter.prose_decisions(self._state.shown_path),
         ]
+        label = display_line(f"Decisions on {self._state.package.folder}/")
+        yield self._log_section(label, "package decision", groups.in_package, formatter.decision)
         yield self._log_section("Decided", "decision", own, str)._replace(more_command="")
         for label, noun, decisions in (
             ("Decisions on these files", "file decision", groups.on_files),
@@ -407,10 +411,13 @@ class _BriefingBuilder:
     def _other_work(self) -> Iterator[BriefingSection]:
         """Yield others' open items, overlapping branches, and older handoffs."""
         state, formatter = self._state, self._formatter
-        urgent = [item for item in self._other_items if is_urgent(item)]
-        rest = [item for item in self._other_items if not is_urgent(item)]
+        here = [item for item in self._other_items if is_in_package(state, item)]
+        others = self._other_items[len(here) :]  # the package's are ranked first
+        urgent = [item for item in others if is_urgent(item)]
+        rest = [item for item in others if not is_urgent(item)]
         list_all = self._command("status", "--items")
         for label, noun, items in (
+            (display_line(f"Open in {state.package.folder}/"), "package item", here),
             ("Open blockers and security items", "urgent open item", urgent),
             ("Open items" if len(rest) > 1 else "Open item", "older open item", rest),
         ):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from warmstart.briefing.package import Package, current_package
 from warmstart.errors import WarmstartError
 from warmstart.evidence import records
 from warmstart.evidence.trailers import checkpoint_ids
@@ -70,6 +71,11 @@ class WorkState:
         if at_forks and self.logbook.snapshot.read(self.progress_path) not in at_forks:
             return self.progress_path
         return None
+
+    @cached_property
+    def package(self) -> Package:
+        """Return the package that the user is in, whose decisions and open items come first."""
+        return current_package(self.repo)
 
     @cached_property
     def landed_path(self) -> str | None:

@@ -12,7 +12,9 @@ from support.project import LOGBOOK, Project
 MANIFEST = YAML(typ="safe").load(Path(__file__).parents[2] / ".pre-commit-hooks.yaml")
 # The published hooks, run from the environment of the tests instead of one of their own.
 LOCAL_HOOKS = [
-    {**hook, "language": "system"} for hook in MANIFEST if hook["id"].startswith("check")
+    {**hook, "language": "system"}
+    for hook in MANIFEST
+    if hook["id"] in ("check-handoff", "check-bootstrap", "checkpoint")
 ]
 EDIT = "echo 'MORE = 1' >> app.py && echo '2. Ship it' >> PROGRESS.md"
 SIDE = "git switch -qc side && echo x > side.py && git add -A && git commit -qm Side --no-verify"

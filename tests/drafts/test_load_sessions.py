@@ -26,7 +26,9 @@ def test_every_format_keeps_what_came_before_a_compaction(tmp_path, top, kind):
         draft.verification == "`make test`: fail, says the transcript; files were edited after it"
     )
     first_step = (
-        f"Take up: {draft.pending[0]}" if kind == "kimi-cli" else "Next, handle the empty page."
+        f"Take up: {draft.pending[0]}"
+        if kind in ("kimi-cli", "grok")
+        else "Next, handle the empty page."
     )
     assert draft.next == (first_step,)
 

@@ -33,6 +33,9 @@ EXCERPTS = st.builds(
     st.sampled_from(PROSE), st.integers(0, 60), st.integers(1, 400),
 )  # fmt: skip
 TEXTS = st.lists(EXCERPTS | st.text(max_size=8) | st.text(" \n\t/.'s1")).map("".join)
+WORDS = st.lists(
+    st.sampled_from([" the", " Parser", " xqzzv", " don", "'t", "é", " ", "\n", ".", ")", "s", "A"])
+).map("".join)
 
 
 @pytest.fixture(scope="module")
@@ -91,7 +94,7 @@ def test_a_counter_is_exact_for_parts_and_for_strangers(full_count, whole, other
 
 
 @settings(max_examples=40)
-@given(TEXTS | st.text("a "))
+@given(TEXTS | st.text("a ") | WORDS)
 def test_exceeds_turns_at_the_count(full_count, text):
     assert exceeds_tokens(text, full_count(text) - 1)
     assert not exceeds_tokens(text, full_count(text))
@@ -111,11 +114,10 @@ def test_a_clear_case_does_not_import_tiktoken():
     script = (
         "import sys; from warmstart.tokens.count import exceeds_tokens;"
         "print(exceeds_tokens('short', 5), exceeds_tokens(' word' * 6, 5),"
-        "      'tiktoken' in sys.modules)"
+        "      exceeds_tokens(' word' * 6 + '.', 7), 'tiktoken' in sys.modules)"
     )
-    assert (
-        subprocess.check_output([sys.executable, "-c", script], text=True) == "False True False\n"
-    )
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert printed == "False True False False\n"
 
 
 def test_a_big_endian_machine_reads_the_same_ranks(monkeypatch):

@@ -5,6 +5,7 @@ tiktoken is given just those.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 ENCODING = "o200k_base"
 
 _WORD_START = r"(?= \S)"  # no token reaches across one
+_PLAIN_WORD = r" [A-Z]?[a-z]+(?=[ \n.,:;)])"  # tiktoken looks up each as a whole
 _LOAD_ALL_THRESHOLD = 60_000  # bytes of distinct words
 _MAX_WHITESPACE_RUN = 2**19  # tiktoken's pattern overflows its stack on a million spaces in a row
 
@@ -56,11 +58,17 @@ class TokenCounter:
     def exceeds(self, text: str, limit: int) -> bool:
         """Return whether `text` has more than `limit` tokens.
 
-        A text has at most one token per byte and at least one per word, which often settles it.
+        A text has at least one token per word, and at most one per byte or per common word. That
+        often settles it without tiktoken, which is slow to import.
         """
-        if len(text.encode(errors="surrogatepass")) <= limit:
+        size = len(text.encode(errors="surrogatepass"))
+        if size <= limit:
             return False
-        return len(re.findall(_WORD_START, text)) > limit or self.count(text) > limit
+        if len(re.findall(_WORD_START, text)) > limit:
+            return True
+        if not self._encoding and size - _bytes_saved_by_common_words(text) <= limit:
+            return False
+        return self.count(text) > limit
 
     def _encoding_for(self, text: str) -> "Encoding":
         from tiktoken import Encoding
@@ -91,6 +99,12 @@ class TokenCounter:
             }
             self._ranks |= _vocabulary().prefix_ranks(suffixes)
         self._words |= unseen
+
+
+def _bytes_saved_by_common_words(text: str) -> int:
+    """Return how many fewer tokens than bytes there are in the words that are a token each."""
+    words = Counter(word.encode() for word in re.findall(_PLAIN_WORD, text))
+    return sum((len(word) - 1) * times for word, times in words.items() if word in _vocabulary())
 
 
 def _replace_surrogates(text: str) -> str:

@@ -45,6 +45,9 @@ class Vocabulary:
         self._parents = self._column("I", 12 * TOKEN_COUNT, 16 * TOKEN_COUNT)
         self._starts = self._column("I", 16 * TOKEN_COUNT, TOKENS_START)
 
+    def __contains__(self, text: bytes) -> bool:
+        return self._token(self._last_up_to(text)) == text
+
     def all_ranks(self) -> dict[bytes, int]:
         """Return every token, with its rank."""
         return dict(zip(map(self._token, range(TOKEN_COUNT)), self._ranks, strict=True))

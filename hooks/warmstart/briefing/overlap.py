@@ -1,13 +1,12 @@
 """Find the other branches that change the same files as the work tree."""
 
 from warmstart.briefing.state import WorkState
-from warmstart.git.history import merge_bases
+from warmstart.git.history import cached_merge_bases, merge_bases
 from warmstart.logbook.branch import base_commits
 from warmstart.logbook.in_flight import (
     DORMANT_AFTER,
     BranchTip,
     branch_tips,
-    cached_merge_bases,
     net_changes,
     unlanded_files,
 )

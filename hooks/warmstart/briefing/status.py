@@ -19,7 +19,7 @@ from warmstart.briefing.verification import verification_status
 from warmstart.errors import WarmstartError
 from warmstart.evidence.trailers import checkpoint_ids, reported_runs
 from warmstart.git.fingerprint import commit_fingerprint
-from warmstart.git.history import LogEntry, read_log
+from warmstart.git.history import LogEntry, cached_merge_bases, read_log
 from warmstart.git.refs import Ref
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
@@ -30,7 +30,6 @@ from warmstart.logbook.in_flight import (
     DORMANT_AFTER,
     BranchTip,
     branch_tips,
-    cached_merge_bases,
     contains_commits,
     unlanded_files,
 )

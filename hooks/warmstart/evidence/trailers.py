@@ -10,15 +10,9 @@ from warmstart.evidence.outcomes import passed_tests
 from warmstart.evidence.records import COUNT_UNKNOWN, ERROR_SHOWN, NO_TESTS, Counts
 from warmstart.evidence.verdict import Verdict, VerdictState, staged_verdict
 from warmstart.files import write_atomically
-from warmstart.git.message import (
-    MESSAGE_CONFIG_ARGS,
-    decode_message,
-    read_message_conventions,
-    with_trailers,
-)
+from warmstart.git.message import decode_message, read_message_conventions, with_trailers
 from warmstart.logbook.branch import current_branch_state
 from warmstart.logbook.store import Logbook, handoff_id
-from warmstart.markdown.inline import as_code
 from warmstart.text.terminal import one_line, plural
 
 NOT_RUN = "Not run"
@@ -67,7 +61,6 @@ def add_trailers(logbook: Logbook, file: Path) -> None:
     """Add the trailers to the commit message in `file`, replacing those of an amended commit."""
     if not logbook.config.trailers:
         return
-    logbook.repo.prefetch(*MESSAGE_CONFIG_ARGS)
     message = decode_message(file.read_bytes())
     conventions = read_message_conventions(logbook.repo, message)
     updated = with_trailers(message, _trailers(logbook), _OUR_TRAILERS, conventions)
@@ -141,6 +134,8 @@ def verification_field(verdict: Verdict, met: Iterable[str] = ()) -> str:
     It is not yet known whether the untracked files will be committed, so the field gives the
     fingerprint both with and without them.
     """
+    from warmstart.markdown.inline import as_code  # the commit-msg hook loads this module
+
     if not verdict.record:
         return NOT_RUN
     line = f"{as_code(verdict.record.command)}: {verified_value(verdict)}"

@@ -8,6 +8,7 @@ from warmstart.git.repo import Repo
 RAW_DIFF_ARGS = ("--raw", "-z", "-r", "--no-abbrev", "--ignore-submodules=none")
 _DETECT_RENAMES = ("-M", "-l400")
 _LOG_FORMAT = "--format=%H%x00%P%x00%an%x00%ae%x00%at%x00%B"
+_FIRST_BATCH = 8  # commits
 
 
 class Change(NamedTuple):
@@ -110,8 +111,7 @@ def _status_letter(porcelain_status: str) -> str:
 
 def read_log(repo: Repo, revs: Sequence[str], *options: str) -> list[LogEntry]:
     """Return the commits that `git log` selects, newest first. A root commit lists no changes."""
-    flags = (_LOG_FORMAT, *RAW_DIFF_ARGS, "--no-renames", "--no-notes", *options)
-    fields = iter(repo.git("-c", "log.showRoot=false", "log", *flags, *revs, "--").split("\0"))
+    fields = iter(repo.git(*_log_args(revs, *options)).split("\0"))
     entries: list[LogEntry] = []
     for field in filter(None, map(str.strip, fields)):
         if field.startswith(":"):
@@ -125,7 +125,7 @@ def read_log(repo: Repo, revs: Sequence[str], *options: str) -> list[LogEntry]:
 
 def iter_log(repo: Repo, revs: Sequence[str], *options: str, limit: int) -> Iterator[LogEntry]:
     """Yield commits from `git log` in growing batches, for a caller that usually stops early."""
-    skipped, batch_size = 0, 8
+    skipped, batch_size = 0, _FIRST_BATCH
     while skipped < limit:
         size = min(batch_size, limit - skipped)
         entries = read_log(repo, revs, f"--skip={skipped}", f"--max-count={size}", *options)
@@ -133,6 +133,16 @@ def iter_log(repo: Repo, revs: Sequence[str], *options: str, limit: int) -> Iter
         if len(entries) < size:
             return
         skipped, batch_size = skipped + size, batch_size * 8
+
+
+def prefetch_log(repo: Repo, revs: Sequence[str], *options: str) -> None:
+    """Start reading the first batch of `iter_log`."""
+    repo.prefetch(*_log_args(revs, "--skip=0", f"--max-count={_FIRST_BATCH}", *options))
+
+
+def _log_args(revs: Sequence[str], *options: str) -> tuple[str, ...]:
+    flags = (_LOG_FORMAT, *RAW_DIFF_ARGS, "--no-renames", "--no-notes", *options)
+    return "-c", "log.showRoot=false", "log", *flags, *revs, "--"
 
 
 def merge_bases(repo: Repo, heads: Sequence[str], others: Sequence[str]) -> tuple[str, ...]:
@@ -144,3 +154,29 @@ def merge_bases(repo: Repo, heads: Sequence[str], others: Sequence[str]) -> tupl
     if len(bases) > 1:
         bases = repo.git("merge-base", "--independent", *bases).split()
     return tuple(bases)
+
+
+def cached_merge_bases(repo: Repo, commit: str, bases: Sequence[str]) -> list[str]:
+    """Return the merge bases of a commit with the bases. Git walks all their commits since."""
+    key = _merge_bases_key(repo, commit, bases)
+    return list(repo.cache.get_or_compute("forks", key, lambda: merge_bases(repo, [commit], bases)))
+
+
+def merge_bases_of_head(repo: Repo, head: str, bases: Sequence[str]) -> tuple[str, ...]:
+    """Return the merge bases of a commit with the bases, from the cached ones of its parent.
+
+    A commit has those of its only parent, unless the bases contain that parent. So git is not asked
+    again as a branch grows.
+    """
+    if repo.is_shallow:  # a deeper fetch changes the answer
+        return merge_bases(repo, [head], bases)
+    if (parent := repo.resolve(f"{head}^1")) and not repo.resolve(f"{head}^2"):
+        inherited = cached_merge_bases(repo, parent, bases)
+        if parent not in inherited:
+            key = _merge_bases_key(repo, head, bases)
+            return tuple(repo.cache.get_or_compute("forks", key, lambda: inherited))
+    return tuple(cached_merge_bases(repo, head, bases))
+
+
+def _merge_bases_key(repo: Repo, commit: str, bases: Sequence[str]) -> str:
+    return f"{commit} {list(bases)} {repo.is_shallow}"

@@ -2,13 +2,13 @@
 
 import contextlib
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from warmstart.error_handler import entry_point
 from warmstart.errors import WarmstartError
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Index
-from warmstart.githooks.common import open_hook_logbook, prefetch_base_branches
+from warmstart.githooks.common import open_branch, open_hook_logbook
 
 
 @entry_point
@@ -16,17 +16,23 @@ def main(argv: Sequence[str]) -> int:
     """Check what is staged during a commit, and what is on disk at any other time."""
     if not (logbook := open_hook_logbook()):
         return 0
-    prefetch_base_branches(logbook)
+    branch = open_branch(logbook)
     # Imported here, so that git works while Python loads the rules.
+    from warmstart.rules.wiring import prefetch_ignored_files
+
+    prefetch_ignored_files(logbook.repo)
     from warmstart.rules.check import check_logbook
     from warmstart.rules.contract import check_bootstrap
     from warmstart.rules.finding import Report, print_report
 
     if isinstance(logbook.snapshot, Index) and "PRE_COMMIT" in os.environ:
         _install_missing_checkpoint(logbook.repo)
-    checks = {"check-handoff": check_logbook, "check-bootstrap": check_bootstrap}
+    checks: dict[str, Callable[[], Report]] = {
+        "check-handoff": lambda: check_logbook(logbook, branch),
+        "check-bootstrap": lambda: check_bootstrap(logbook),
+    }
     skipped = os.environ.get("SKIP", "").replace(",", " ").split()
-    reports = [check(logbook) for name, check in checks.items() if name not in skipped]
+    reports = [check() for name, check in checks.items() if name not in skipped]
     findings = [finding for report in reports for finding in report.findings]
     return print_report(Report(findings, [note for report in reports for note in report.notes]))
 

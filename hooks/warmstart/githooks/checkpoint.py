@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from warmstart.error_handler import as_user_error, entry_point
+from warmstart.git.message import MESSAGE_CONFIG_ARGS
 from warmstart.git.repo import Repo
 from warmstart.githooks.common import open_hook_logbook, prefetch_base_branches
 from warmstart.text.terminal import printable
@@ -17,6 +18,7 @@ def main(argv: Sequence[str]) -> int:
     try:
         if logbook := open_hook_logbook(staged=True):
             prefetch_base_branches(logbook)
+            logbook.repo.prefetch(*MESSAGE_CONFIG_ARGS)
             # Imported here, so that git works while Python loads the module.
             from warmstart.evidence.trailers import add_trailers
 

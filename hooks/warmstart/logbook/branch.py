@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from warmstart.git import refs
-from warmstart.git.history import merge_bases
+from warmstart.git.history import merge_bases, merge_bases_of_head
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.store import Logbook, archived_ids, handoff_id
@@ -64,7 +64,10 @@ def branch_state_at(
 
     The logbook's snapshot must be of that branch. `merging` is the commit being merged in, if any.
     """
-    fork_points = merge_bases(logbook.repo, [oid for oid in (head, merging) if oid], bases)
+    if head and not merging and head == logbook.repo.head:
+        fork_points = merge_bases_of_head(logbook.repo, head, bases)
+    else:
+        fork_points = merge_bases(logbook.repo, [oid for oid in (head, merging) if oid], bases)
     added = _handoffs_missing_from(logbook, fork_points or bases)
     if not fork_points:
         added = _likely_unlanded(logbook, name, head, added)

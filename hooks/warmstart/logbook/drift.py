@@ -11,7 +11,7 @@ from typing import NamedTuple
 from warmstart.config import CONFIG_PATH, Config
 from warmstart.errors import WarmstartError
 from warmstart.git.fingerprint import commit_fingerprint
-from warmstart.git.history import Change, LogEntry, iter_log, read_log
+from warmstart.git.history import Change, LogEntry, iter_log, prefetch_log, read_log
 from warmstart.logbook.branch import Branch, sort_handoffs
 from warmstart.logbook.store import Logbook
 from warmstart.logbook.waivers import waiver_reason
@@ -63,7 +63,7 @@ def measure_drift(logbook: Logbook, branch: Branch, changes: Iterable[Change] = 
         return Drift()
     if not branch.is_base and not branch.merge_bases:
         return Drift(exact=False)
-    revs = [branch.head, *(f"^{base}" for base in branch.bases)]
+    revs = _own_commits(branch)
     commits_since, drift = _commits_since_update(logbook, branch, revs)
     if any(len(commit.parents) > 1 for commit in commits_since):  # look inside those merges
         start = drift.last_update.oid if drift.last_update else commits_since[-1].oid
@@ -72,6 +72,12 @@ def measure_drift(logbook: Logbook, branch: Branch, changes: Iterable[Change] = 
         )
     commits = [commit for commit in commits_since if is_code_commit(logbook, commit)]
     return drift._replace(commits=_after_described_code(logbook, branch, commits))
+
+
+def prefetch_drift(logbook: Logbook, branch: Branch) -> None:
+    """Start reading the commits that `measure_drift` is likely to need."""
+    if branch.head and (branch.is_base or branch.merge_bases):
+        prefetch_log(logbook.repo, _own_commits(branch), *_log_order(branch))
 
 
 def last_written(logbook: Logbook, drift: Drift) -> int | None:
@@ -251,13 +257,9 @@ def _before_and_after(logbook: Logbook, change: Change) -> tuple[frozenset[str],
 def _commits_since_update(
     logbook: Logbook, branch: Branch, revs: Sequence[str]
 ) -> tuple[list[LogEntry], Drift]:
-    """Return the commits after the handoff's last update, and a `Drift` that locates the update.
-
-    On a base, a handoff counts from when it was merged, however long before it was written.
-    """
-    order = ("--first-parent", "--diff-merges=first-parent") if branch.is_base else ("--no-merges",)
+    """Return the commits after the handoff's last update, and a `Drift` that locates the update."""
     commits_since: list[LogEntry] = []
-    for commit in iter_log(logbook.repo, revs, *order, limit=_commit_limit(logbook)):
+    for commit in iter_log(logbook.repo, revs, *_log_order(branch), limit=_commit_limit(logbook)):
         if not commit.parents and logbook.repo.is_shallow:
             return commits_since, Drift(exact=False)
         path = updated_handoff(logbook, branch, commit.changes)
@@ -267,6 +269,15 @@ def _commits_since_update(
             )
         commits_since.append(commit)
     return commits_since, Drift(exact=len(commits_since) < _commit_limit(logbook))
+
+
+def _own_commits(branch: Branch) -> list[str]:
+    return [str(branch.head), *(f"^{base}" for base in branch.bases)]
+
+
+def _log_order(branch: Branch) -> tuple[str, ...]:
+    """Return options under which, on a base, a handoff counts from when it was merged."""
+    return ("--first-parent", "--diff-merges=first-parent") if branch.is_base else ("--no-merges",)
 
 
 def _after_described_code(

@@ -8,7 +8,13 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from warmstart.git import refs
-from warmstart.git.history import RAW_DIFF_ARGS, Change, merge_bases, parse_raw_change, read_log
+from warmstart.git.history import (
+    RAW_DIFF_ARGS,
+    Change,
+    cached_merge_bases,
+    parse_raw_change,
+    read_log,
+)
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.branch import branch_state_at
@@ -79,12 +85,6 @@ def _is_abandoned(
     if not abandoned:
         return False
     return branch_state_at(at_tip, tip.local_name, tip.ref.oid, bases).own in abandoned
-
-
-def cached_merge_bases(repo: Repo, commit: str, bases: Sequence[str]) -> list[str]:
-    """Return the merge bases of a commit with the bases. Git walks all their commits since."""
-    key = f"{commit} {bases} {repo.is_shallow}"
-    return list(repo.cache.get_or_compute("forks", key, lambda: merge_bases(repo, [commit], bases)))
 
 
 def contains_commits(repo: Repo, heads: Sequence[str], commits: Sequence[str]) -> bool:

@@ -27,9 +27,9 @@ def check_all(logbook: Logbook) -> Report:
     return report._replace(findings=[*report.findings, *check_bootstrap(logbook).findings])
 
 
-def check_logbook(logbook: Logbook) -> Report:
+def check_logbook(logbook: Logbook, branch: Branch | None = None) -> Report:
     """Check the staged changes if the snapshot is the index, and otherwise every logbook file."""
-    branch = current_branch_state(logbook)
+    branch = branch or current_branch_state(logbook)
     if isinstance(logbook.snapshot, Index):
         return _commit_report(logbook, branch, logbook.snapshot)
     from warmstart.rules.decisions import unscoped_check_notes

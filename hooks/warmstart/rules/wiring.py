@@ -41,6 +41,7 @@ HOOK_STAGES = {
 _ConfigProblem = tuple[int, str, str]
 
 _SAMPLE_HANDOFF = "2000-01-01-branch-0000.md"
+_CHECK_IGNORE_ARGS = ("--no-literal-pathspecs", "check-ignore", "-v", "-z", "--stdin")
 
 _ROUTINE = "Start each session with `.warmstart/run resume`; end it with `.warmstart/run handoff`."
 _CI_VARIABLES = ("CI", "GITHUB_ACTIONS", "GITLAB_CI", "JENKINS_URL", "TF_BUILD", "TEAMCITY_VERSION")
@@ -60,6 +61,11 @@ def check_wiring(logbook: Logbook) -> Iterator[Finding]:
     yield from _check_ignored_files(logbook)
     if not _in_ci():
         yield from check_installed_hooks(logbook.repo)
+
+
+def prefetch_ignored_files(repo: Repo) -> None:
+    """Start the git command that `check_wiring` needs."""
+    repo.prefetch(*_CHECK_IGNORE_ARGS)
 
 
 def _check_hook_config(logbook: Logbook, path: str) -> Iterator[Finding]:
@@ -145,8 +151,7 @@ def _check_ignored_files(logbook: Logbook) -> Iterator[Finding]:
 def _ignore_sources(repo: Repo, paths: list[str], *options: str) -> dict[str, tuple[str, int]]:
     """Return each ignored path, with the file and the line that ignore it."""
     query = "\0".join(f"./{path}" for path in paths).encode(errors="surrogateescape")
-    check_ignore = ("--no-literal-pathspecs", "check-ignore", "-v", "-z", "--stdin")
-    output = repo.try_git(*check_ignore, *options, input=query)
+    output = repo.try_git(*_CHECK_IGNORE_ARGS, *options, input=query)
     fields = iter((output or "").split("\0"))
     return {
         path.removeprefix("./"): (source, int(line))

@@ -17,6 +17,7 @@ def mono(project):
     for name in ("api", "web"):
         files |= {f"packages/{name}/package.json": '{"scripts": {"build": "x"}}'}
         files |= {f"packages/{name}/src/index.js": f"export const {name} = 1\n"}
+    files[".warmstart/config.yaml"] = "rules: {not-wired: 'off'}\n"
     files[NESTED] = "# API\n\nStart at `src/index.js`. Run `npm run build` and `npm run lint`.\n"
     project.commit("Add the packages", files)
     return project

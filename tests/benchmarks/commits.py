@@ -13,6 +13,7 @@ from support.project import LOGBOOK, Project
 RELEASE = "3397eb7"
 COMMIT = ["git", "commit", "-qm", "Take a step"]
 MOST = {"pre-commit": 1.5, "prek": 2}
+MOST_LINES = 3
 CHECK_YAML = """\
 repos:
   - repo: local
@@ -23,7 +24,7 @@ repos:
         language: system
         pass_filenames: false
 """
-JOIN = 'git clone -q "$0" app && cd app && ./init.sh && echo >new.py && git add -A && "$@"'
+JOIN = 'git clone -q "$0" app && cd app && ./init.sh && echo >new.py && git add -A'
 
 
 def whole_commits(bench, rounds):
@@ -37,13 +38,16 @@ def whole_commits(bench, rounds):
     for key, case in cases.items():
         case.prepare()
         lines[key] = len(Project(case.cwd).run(*COMMIT).text.splitlines())
-    yield "Runner", "Hooks", "ms", "CPU ms", "Lines", "Ratio", "Target", "Verdict"
+    lines_header = f"Lines (at most {MOST_LINES})"
+    yield "Runner", "Hooks", "ms", "CPU ms", "Ratio", "Target", "Verdict", lines_header
     for (runner, hooks), figure in figures.items():
         ratio = figure.ms / figures[runner, "check-yaml"].ms
         most = MOST[runner] if hooks == "warmstart" else None
         times = f"{figure.ms:.0f}", f"{figure.cpu_ms:.0f}"
         result = f"{ratio:.2f}", most or "", verdict(ratio, most)
-        yield runner, hooks, *times, lines[runner, hooks], *result
+        count = lines[runner, hooks]
+        printed = f"{count}, {verdict(count, MOST_LINES)}" if most else count
+        yield runner, hooks, *times, *result, printed
 
 
 def _install(bench, repository, runner, hooks):
@@ -67,21 +71,31 @@ def first_commits(bench, rounds):
     if shutil.which("uv"):
         cases["With uv"] = ("HEAD", os.environ["PATH"])
     results = {name: _join(bench, *case) for name, case in cases.items()}
-    release, _ = results["The first release"]
-    yield "Clone to first commit", "s", "CPU s", "MB on disk", "Ratio", "Target", "Verdict"
-    for name, (figure, megabytes) in results.items():
+    release, *_ = results["The first release"]
+    sizes = "MB on disk", "Packages that the commit installs"
+    yield "Clone to first commit", "s", "CPU s", *sizes, "Ratio", "Target", "Verdict"
+    for name, (figure, *sizes) in results.items():
         ratio, most = figure.ms / release.ms, None if figure is release else 0.5
         times = f"{figure.ms / 1000:.1f}", f"{figure.cpu_ms / 1000:.1f}"
-        yield name, *times, megabytes, f"{ratio:.2f}", most or "", verdict(ratio, most)
+        yield name, *times, *sizes, f"{ratio:.2f}", most or "", verdict(ratio, most)
 
 
 def _join(bench, rev, path):
-    """Return the time of a clone, `./init.sh` and a commit, and the size of the caches then."""
+    """Time a clone, `./init.sh` and a commit.
+
+    Return also the size of the caches then, and how many packages the commit added to them.
+    """
     with tempfile.TemporaryDirectory(dir=bench.folder) as name:
         origin, cache = Project.create(Path(name, "origin")), Path(name, "cache")
         commit = Project(CHECKOUT).git("rev-parse", rev)
         run("copier", "copy", *SEED_ANSWERS, "--vcs-ref", commit, CHECKOUT, origin.path)
         origin.commit("Seed", {"tests.sh": LOGBOOK["tests.sh"]})
         env = {"XDG_CACHE_HOME": str(cache), "PATH": path}
-        figure = run_once(Case(["sh", "-c", JOIN, origin.path, *COMMIT], Path(name), env))
-        return figure, Project(name).run("du", "-sm", cache).out.split()[0]
+        joined = run_once(Case(["sh", "-c", JOIN, origin.path], Path(name), env))
+        packages = set(cache.rglob("*.dist-info"))
+        committed = run_once(Case(COMMIT, Path(name, "app"), env))
+        total = joined._replace(
+            ms=joined.ms + committed.ms, cpu_ms=joined.cpu_ms + committed.cpu_ms
+        )
+        megabytes = Project(name).run("du", "-sm", cache).out.split()[0]
+        return total, megabytes, len(set(cache.rglob("*.dist-info")) - packages)

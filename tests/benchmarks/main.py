@@ -11,6 +11,7 @@ from benchmarks.bench import Bench
 TABLES = {
     "commit": commits.whole_commits,
     "hooks": tables.commit_hooks,
+    "resume": tables.briefings,
     "install": commits.first_commits,
     "peers": tables.against_peers,
     "scale": tables.at_scale,

@@ -26,12 +26,10 @@ def against_peers(bench, rounds):
     cases = {
         "bare Python": Case([bench.ours / "python", "-c", "pass"], seed),
         "waybill validate": Case([peers / "waybill", "validate", ".waybill"], seed),
-        "waybill render": Case([peers / "waybill", "render", ".waybill"], seed),
         "agents-md-lint check": Case([peers / "agents-md-lint", "check"], seed, exit_codes=(0, 1)),
         "agnix": Case([peers / "agnix", "."], seed, exit_codes=(0, 1)),
-        **{name: case for name, case in _ours(bench, small).items() if name not in COMMIT_HOOKS},
+        **{name: _ours(bench, small)[name] for name in (CHANGED, "gate")},
     }
-    cases["resume, empty cache"] = cases["resume"]._replace(prepare=small.drop_cache)
     cases[WRITTEN] = cases[CHANGED]._replace(prepare=small.hand_off)
     for name, program, size in (
         ("agent-hook, 1 MB", bench.ours / "warmstart", 1),
@@ -48,7 +46,6 @@ def against_peers(bench, rounds):
     ms["added by .warmstart/run"] = ms.pop("launcher") - ms["agent-hook, 1 MB"]
     targets = {
         **dict.fromkeys((CHANGED, WRITTEN), ("waybill validate", 1)),
-        **dict.fromkeys(("resume", "resume, empty cache"), ("waybill render", 1)),
         **dict.fromkeys(("agent-hook, 1 MB", "agent-hook, 200 MB"), ("bare Python", 3)),
         "added by .warmstart/run": ("bare Python", 0.33),
     }
@@ -79,10 +76,27 @@ def commit_hooks(bench, rounds):
     cases = {"check-yaml": Case([bench.peers / "check-yaml", CONFIG], bench.seed.path)}
     ours = _ours(bench, bench.repositories["small"])
     cases |= {name: ours[name] for name in COMMIT_HOOKS}
-    figures = measure(cases, 2 * rounds)
+    return _against("check-yaml", cases, rounds)
+
+
+def briefings(bench, rounds):
+    small, render = bench.repositories["small"], [bench.peers / "waybill", "render", ".waybill"]
+    # Its own repository, or it would empty the other case's cache too.
+    cold = bench.repositories["cold"]
+    cases = {
+        "waybill render": Case(render, bench.seed.path),
+        "resume": _ours(bench, small)["resume"],
+        "resume, empty cache": _ours(bench, cold)["resume"]._replace(prepare=cold.drop_cache),
+    }
+    return _against("waybill render", cases, rounds)
+
+
+def _against(peer, cases, rounds):
+    """Yield the rows of a table in which each case must be as quick as the case `peer`."""
+    figures = measure(cases, 2 * rounds)  # these runs are short, and their margins narrow
     yield "Process", "ms", "CPU ms", "Ratio", "Target", "Verdict"
     for name, figure in figures.items():
-        ratio, most = figure.ms / figures["check-yaml"].ms, 1 if name in COMMIT_HOOKS else None
+        ratio, most = figure.ms / figures[peer].ms, None if name == peer else 1
         times = f"{figure.ms:.0f}", f"{figure.cpu_ms:.0f}"
         yield name, *times, f"{ratio:.2f}", most or "", verdict(ratio, most)
 

@@ -101,3 +101,31 @@ def test_a_bare_name_may_mean_a_kind_of_file(project, owner, count):
     project.commit("Add", {"AGENTS.md": f"{owner} `setup.cfg`.\n", "setup.cfg": "\n"})
     project.commit("Drop", {"setup.cfg": None})
     assert broken_rules(project).count("stale-path") == count
+
+
+@pytest.mark.parametrize(("body", "is_missing"), [("All 12 pass.\n", False), ("", True)])
+def test_a_field_that_a_name_hints_at_is_not_reported_missing(project, body, is_missing):
+    project.write({"PROGRESS.md": f"# Log\n## Day 1\n- Tests at dusk: {body}"})
+    messages = [finding["message"] for finding in project.findings()]
+    assert any("`verification`" in message for message in messages) == is_missing
+
+
+def test_a_guess_is_no_placeholder_and_prose_needs_no_reason(project):
+    text = "# Notes\n## Roadmap\n- TBD\n## Decisions\n- Fire slowly to save gas\n"
+    project.write({"PROGRESS.md": text})
+    assert set(broken_rules(project)) == {"missing-field"}
+
+
+@pytest.mark.parametrize(("prefix", "rules"), [("KILN", []), ("ADR", ["decision-duplicate"])])
+def test_dated_decisions_may_share_a_ticket(project, prefix, rules):
+    entries = (f"## 2026-01-0{n} — {prefix}-004 Part {n}\n- Why: it fits\n" for n in (1, 2))
+    project.write({"DECISIONS.md": "# Decisions\n" + "".join(entries)})
+    assert broken_rules(project) == rules
+
+
+def test_the_flags_that_handoff_asks_for_fill_the_file(project):
+    project.commit("Notes", {"PROGRESS.md": "# Notes\n\nGoal: pots\n\nBlocked: no clay\n"})
+    out = project.warmstart("handoff", "--done", "Glazed", "--next", "Fire").out
+    assert out.endswith("it needs `handoff` with --if-missing\n")
+    project.warmstart("handoff", "--if-missing")
+    assert broken_rules(project) == []

@@ -283,3 +283,47 @@ def test_too_many_items_are_refused(monkeypatch, line):
 def test_deeper_nesting_is_refused(opener):
     with pytest.raises(WarmstartError, match="line 2 is nested too deep"):
         read_handoff(f"## Done\n{opener}a")
+
+
+def test_a_finished_entry_has_no_objective():
+    entry = "## Session 2\n- Goal: search\n- Status: {}\n- Next: export\n"
+    assert fields(entry.format("done")) == {"next": ["export"]}
+    assert fields(entry.format("in progress"))["objective"] == ["search"]
+
+
+def test_a_second_heading_for_a_finished_phase_is_not_the_present():
+    text = "## Stage 1 ✅\n- a\n## Stage 2 ✅\n- b\n## Next up\n- c\n## Stage {}: the plan\n- d\n"
+    assert "objective" not in fields(text.format("1"))
+    assert fields(text.format("1"))["next"] == ["c"]
+    assert fields(text.format("2b"))["objective"] == ["Stage 2b: the plan"]
+
+
+def test_a_few_days_in_a_long_page_are_not_its_log():
+    text = "# Kiln\n## Parts\n" + "Text.\n" * 60 + "## Induction\n### Day 1\n- a\n### Day 2\n- b\n"
+    assert fields(text) == {}
+    assert read_handoff(text).excerpt[0].text == "# Kiln"
+
+
+def test_a_step_names_its_subheading():
+    steps = read_handoff("## Next steps\n### Now\n1. a\n### Perhaps\n1. b\n").items("next")
+    assert [(step.text, step.source) for step in steps] == [("a", "Now"), ("b", "Perhaps")]
+
+
+def test_a_label_under_a_topic_names_it():
+    items = read_handoff("## Blockers\n- a\n## Wiki\n**Pending:** b\n").items("pending")
+    assert [(item.text, item.source) for item in items] == [("a", ""), ("b", "Wiki")]
+
+
+def test_an_empty_box_of_the_present_phase_is_open():
+    text = "## Stage 1\n- [x] a\n## Stage 2\n- [ ] b\n## Blockers\n- c\n"
+    assert fields(text)["pending"] == ["b", "c"]
+
+
+def test_a_bullet_that_hints_at_open_work_is_not_done():
+    assert fields("## Session 1\n- a\n- Next candidate: b\n") == {"done": ["a"]}
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_the_decisions_of_a_session_log_run_oldest_first(step):
+    entries = [f"## Session {n}\n### Decisions\n- Use {n}\n" for n in (1, 2, 3)]
+    assert fields("".join(entries[::step]))["decisions"] == ["Use 1", "Use 2", "Use 3"]

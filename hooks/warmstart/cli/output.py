@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 from warmstart.text.terminal import printable
 
+_FILLED_IN = ("decisions", "files", "verification")  # `handoff --if-missing` writes these
+
 
 def add_format_option(parser: argparse.ArgumentParser, *extra_choices: str) -> None:
     """Add `--format`, with the choices `text`, `json` and any `extra_choices`."""
@@ -30,6 +32,7 @@ def print_json(value: object) -> None:
 def print_missing_fields(fields: Sequence[str]) -> None:
     """Print the required fields that a handoff lacks, before a hook rejects it."""
     if fields:
-        flags = ", ".join(f"--{field}" for field in fields)
+        names = ("if-missing" if field in _FILLED_IN else field for field in fields)
+        flags = ", ".join(f"--{name}" for name in dict.fromkeys(names))
         flags = flags.replace("--next", "--next (or --finish)")
         print_text(f"Before it can be committed, it needs `handoff` with {flags}")

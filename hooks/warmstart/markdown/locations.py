@@ -78,6 +78,7 @@ class Layout:
         self.is_canonical = len(headings & FIELD_BY_HEADING.keys()) > 2
         self.log: dict[Node, Scope] = {}  # the entries or phases that include the present
         self.present: Node | None = None
+        self.hinted: set[str] = set()  # the fields at which any name with content under it hints
         self.locations = [*self._find_in_file(), *self._find_in_added()]
         title = self.log[self.present].title if self.present else ""
         # This changes when someone starts an entry or a phase, which outdates the added entries.
@@ -128,6 +129,9 @@ class Layout:
 
     def _find_in(self, node: Node, scope: Scope) -> Iterator[FieldLocation]:
         match, is_opener = self._match(node), scope.line == node.line
+        has_content = node.children or label_value(self.document, node)
+        if has_content and not self.is_canonical and (hint := self.matcher.match(node.name)):
+            self.hinted.add(hint.field)
         # The title of an entry or a phase says what it is about, not what is listed under it.
         if match and is_opener and not match.exact and match.field != "done":
             match = None
@@ -139,10 +143,16 @@ class Layout:
             yield from self._table_locations(node.block, scope)
         elif box := self.document.checkbox(node.block):
             items = self.document.items(node.block)
-            yield from _loose_locations("done" if box in "xX" else "pending", items, scope)
+            if box in "xX":
+                yield from _loose_locations("done", items, scope)
+            else:
+                confidence = Confidence.NAMED if scope.stage == "present" else Confidence.IMPLIED
+                yield from _loose_locations("pending", items, scope, confidence)
         else:
             is_topic = node.kind == "heading" and scope.stage == "standing"
             yield from self._find_among(node.children, Scope(node.name) if is_topic else scope)
+            if scope.is_aside:
+                return
             if is_opener and scope.is_entry:
                 yield from self._unlabelled_bullets(node, scope)
             elif node is self.present:
@@ -194,7 +204,10 @@ class Layout:
                     own.append(child)
         blocks = _item_blocks(field, content_blocks(self.document, own), confidence)
         items = self._inline_value(node, match)
-        items += [item for block in blocks for item in self.document.items(block)]
+        for block in blocks:
+            is_step = field == "next" and confidence != Confidence.CANONICAL
+            source = _subheading(own, block) if is_step else ""
+            items += [item._replace(source=source) for item in self.document.items(block)]
         if confidence != Confidence.CANONICAL and field in ("done", "pending", "next"):
             # A ticked item is not open, and an unticked one is not done, wherever it is listed.
             other = "pending" if field == "done" else "done"
@@ -254,7 +267,9 @@ class Layout:
         """Yield the unlabelled bullets of a dated entry, which count as `done`."""
         for node in [entry] if entry.kind == "bullet" else entry.children:
             is_metadata = decision_label_key(node.name) in ("date", "status", "meta")
-            if is_metadata or self._match(node) or any(self._inline_mentions(node, scope)):
+            hint = self.matcher.match(node.name)
+            is_field = hint and (hint.exact or hint.field in ("next", "pending"))
+            if is_metadata or is_field or any(self._inline_mentions(node, scope)):
                 continue
             if node.kind == "bullet" and not self.document.checkbox(node.block):
                 yield from _loose_locations("done", self.document.items(node.block), scope)
@@ -304,6 +319,12 @@ def _item_blocks(field: str, blocks: list[Block], confidence: Confidence) -> lis
     listed = [block for block in blocks if block.kind in ("item", "table")]
     numbered = [block for block in listed if block.text[:1].isdigit()]
     return numbered or listed or blocks
+
+
+def _subheading(nodes: list[Node], block: Block) -> str:
+    """Return the title of the heading among `nodes` that has `block` under it, if any."""
+    above = (n for n in nodes if n.kind == "heading" and n.line < block.line <= n.end)
+    return next((cell_text(node.name) for node in above), "")
 
 
 def _loose_locations(

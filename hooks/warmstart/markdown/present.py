@@ -28,7 +28,8 @@ Stage = Literal["standing", "present", "older", "finished", "planned", "added"]
 ENTRY_START = "<!-- warmstart: entry "
 ENTRY_END = "<!-- warmstart: end -->"
 
-_PHASE = r"[\W\d]{0,6}(?:\w+ )??([^\W\d]+?) ?#?(\d+)"
+_PHASE = r"[\W\d]{0,6}(?:\w+ )??([^\W\d]+?) ?#?(\d+)(?:\.\d+|[a-zA-Z]\b)?"
+_ASIDE_SHARE = 0.1  # entries or phases that fill less of a file do not say what it is about
 
 
 class Scope(NamedTuple):
@@ -38,6 +39,7 @@ class Scope(NamedTuple):
     stage: Stage = "standing"
     line: int = 0
     is_entry: bool = False  # it has a date or a session number
+    is_aside: bool = False
 
 
 class AddedEntry(NamedTuple):
@@ -90,8 +92,10 @@ def entry_scopes(
     for node in topics:
         if normalize_heading(node.name.partition("(")[0]) in phrases("past"):
             stages[node] = "older"
+    span = max((node.end for node in stages), default=0) - min((n.line for n in stages), default=0)
+    is_aside = span + 1 < _ASIDE_SHARE * len(document.lines) and all(n.rank > 2 for n in stages)
     return {
-        node: Scope(titles.get(node, node.name), stage, node.line, node in titles)
+        node: Scope(titles.get(node, node.name), stage, node.line, node in titles, is_aside)
         for node in nodes
         if (stage := stages.get(node))
     }
@@ -157,7 +161,10 @@ def _phase_stages(
     statuses = {node: _status(document, node) for node in phases}
     if not any(statuses.values()):
         return {}
-    # A phase that says nothing is taken as finished if a later one has been reached.
+    # A phase that says nothing is only more about an earlier one, if it has the same number.
+    stated = {_phase_name(node.name) for node in numbers if statuses[node]}
+    phases = [node for node in phases if statuses[node] or _phase_name(node.name) not in stated]
+    # It is taken as finished if a later one has been reached.
     reached = [node for node in numbers if statuses[node] in ("finished", "started")]
     last = max(map(phases.index, reached), default=0)
     unfinished = [
@@ -177,10 +184,21 @@ def _phase_number(title: str) -> int | None:
     return int(found[2]) if found and normalize_heading(found[1]) in phrases("phase") else None
 
 
+def _phase_name(title: str) -> str:
+    """Return "2b" for "Phase 2b: search"."""
+    found = re.match(_PHASE, title[:60])
+    return title[found.start(2) : found.end()].lower() if found else ""
+
+
+def status_lines(document: Document, node: Node) -> list[str]:
+    """Return the "Status" lines that open an entry or a phase."""
+    labels = (child for child in node.children[:3] if decision_label_key(child.name) == "status")
+    return [document.lines[label.line - 1] for label in labels]
+
+
 def _status(document: Document, phase: Node) -> Literal["finished", "started", "open", ""]:
     """Return what a phase's title, its "Status" line or its checkboxes say about it."""
-    labels = (node for node in phase.children[:3] if decision_label_key(node.name) == "status")
-    for text in (phase.name, *(document.lines[node.line - 1] for node in labels)):
+    for text in (phase.name, *status_lines(document, phase)):
         if is_finished(text):
             return "finished"
         if has_hint("started", normalize_heading(text)) or re.search("[🚧🔄]", text):

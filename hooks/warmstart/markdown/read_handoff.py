@@ -12,6 +12,7 @@ from warmstart.markdown.document import Document, cell_text, parse_document, rea
 from warmstart.markdown.headings import NO_FIELD_NAMES, FieldNames
 from warmstart.markdown.locations import Confidence, FieldLocation, Layout
 from warmstart.markdown.model import Decision, Handoff, Item, Section
+from warmstart.markdown.present import grows_at_top, is_finished, status_lines
 from warmstart.markdown.read_decisions import DecisionEntry, find_decision_entries
 
 _LASTING_FIELDS = ("decisions", "avoid", "closes")  # these hold however old they are
@@ -40,12 +41,12 @@ def read_handoff(text: str, field_names: FieldNames = NO_FIELD_NAMES) -> Handoff
     for location in current:
         entries, source = decisions_at(document, location), _source(layout, location)
         items = _items_with_decision_titles(location, entries) if entries else location.items
-        items = tuple(item._replace(source=source) for item in items)
+        items = tuple(item._replace(source=item.source or source) for item in items)
         sections.append(Section(location.field, location.title, location.line, location.end, items))
         decisions += [entry.decision for entry in entries]
     title = next((document.title(block) for block in document.blocks if block.level == 1), "")
     handoff = Handoff(title, tuple(sections), tuple(decisions), read_metadata(document)[1])
-    filled = {location.field for location in layout.locations if location.items}
+    filled = {location.field for location in layout.locations if location.items} | layout.hinted
     is_sure = any(each.field == "next" and each.confidence >= Confidence.NAMED for each in current)
     return handoff._replace(
         past_fields=tuple(sorted(filled - {location.field for location in current})),
@@ -54,9 +55,11 @@ def read_handoff(text: str, field_names: FieldNames = NO_FIELD_NAMES) -> Handoff
 
 
 def current_locations(layout: Layout) -> list[FieldLocation]:
-    """Return the locations that make up the current state: in file order, added entries last."""
+    """Return the locations that make up the current state: the oldest entry's first."""
     current = [location for field in FIELDS for location in _current_for(layout, field)]
     order = {entry.line: index for index, entry in enumerate(layout.added)}
+    if grows_at_top(list(layout.log.values())):
+        order |= {scope.line: -1 - scope.line for scope in layout.log.values()}
     return sorted(current, key=lambda each: (order.get(each.scope.line, -1), each.line))
 
 
@@ -94,6 +97,9 @@ def _current_for(layout: Layout, field: str) -> list[FieldLocation]:
     theirs = _without_repeated([e for e in found if _still_holds(e) or e.scope.stage in stages])
     if field == "pending":
         theirs = _without_fixed(layout, theirs)
+    if field == "objective" and layout.present:
+        if any(map(is_finished, status_lines(layout.document, layout.present))):
+            theirs = [location for location in theirs if location.scope.stage != "present"]
     return [*_most_confident(theirs), *added]
 
 
@@ -167,12 +173,24 @@ def _source(layout: Layout, location: FieldLocation) -> str:
     is_ticked = location.field == "done" and not location.title
     if not is_present and scope.stage != "standing" and not is_ticked:
         return cell_text(scope.title)
-    return location.title if location.confidence == Confidence.SUGGESTED else ""
+    if location.confidence == Confidence.SUGGESTED:
+        return location.title
+    return cell_text(scope.title) if _is_about_its_topic(layout, location) else ""
+
+
+def _is_about_its_topic(layout: Layout, location: FieldLocation) -> bool:
+    """Return whether a label stands under some topic, though its field has a heading elsewhere."""
+    if location.scope.stage != "standing" or not location.node or location.node.is_section:
+        return False
+    nodes = (each.node for each in layout.locations if each.field == location.field)
+    return any(node and node.is_section for node in nodes)
 
 
 def _excerpt(layout: Layout) -> tuple[Item, ...]:
     """Return the first and last lines of the present, or of the file if that is not known."""
     lines, present = layout.document.lines, layout.present
-    numbers = range(present.line, present.end + 1) if present else range(1, len(lines) + 1)
+    numbers = range(1, len(lines) + 1)
+    if present and not layout.log[present].is_aside:
+        numbers = range(present.line, present.end + 1)
     worded = [Item(lines[n - 1], n, n) for n in numbers if re.search(r"\w", lines[n - 1])]
     return (*worded[:_QUOTED_LINES], *worded[_QUOTED_LINES:][-_QUOTED_LINES:])

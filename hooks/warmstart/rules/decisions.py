@@ -3,6 +3,7 @@
 The rules are `decision-incomplete`, `decision-duplicate`, `decision-removed` and `stale-path`.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from warmstart.fixes import command_then_add, flag_args, shell_path, warmstart_command
@@ -28,11 +29,20 @@ def check_decision_reasons(logbook: Logbook, path: str) -> Iterator[Finding]:
     """Yield a finding for each decision in a file that gives no reason."""
     for decision in logbook.decisions(path):
         if not has_reason(decision) and not decision.superseded:
+            if _is_adopted_progress(logbook, path):
+                return
             fix = _decide_command(
                 logbook, path, Decision(decision.id, decision.title, _UNKNOWN_REASON)
             )
             message = f"{_describe(decision)} gives no reason; put the real one after --why"
             yield Finding("decision-incomplete", path, decision.line, message, fix)
+
+
+def _is_adopted_progress(logbook: Logbook, path: str) -> bool:
+    """Return whether this is a progress file in another layout, whose prose may give any reason."""
+    from warmstart.rules.handoff_fix import has_other_layout  # it imports this module
+
+    return path == logbook.config.paths.progress and has_other_layout(logbook, path)
 
 
 def has_reason(decision: Decision) -> bool:
@@ -64,6 +74,8 @@ def check_duplicate_ids(logbook: Logbook, paths: Sequence[str]) -> Iterator[Find
             by_id.setdefault(entry.decision.id.casefold(), []).append(entry)
     for first, *others in by_id.values():
         for decision, path in (entry for entry in others if entry.path in paths):
+            if _is_ticket(logbook, path, decision):
+                continue
             message = (
                 f"{_describe(decision)} has the id {display_line(decision.id)}, and so has "
                 f"{_describe(first.decision)} at {first.path}:{first.decision.line}"
@@ -72,6 +84,15 @@ def check_duplicate_ids(logbook: Logbook, paths: Sequence[str]) -> Iterator[Find
             if decision.title == first.decision.title:
                 fix = "keep one version: `decide` with this title and the reason that holds"
             yield Finding("decision-duplicate", path, decision.line, message, fix)
+
+
+def _is_ticket(logbook: Logbook, path: str, decision: Decision) -> bool:
+    """Return whether an id may name a ticket with several decisions: "2026-03-01: WEB-012 …"."""
+    from warmstart.markdown.document import split_lines  # slow to import
+    from warmstart.markdown.headings import starts_log_entry
+
+    is_dated = starts_log_entry(split_lines(logbook.text(path) or "")[decision.line - 1])
+    return is_dated and bool(re.match(r"(?!ADR?\b|DEC\b|D[DR]?\b)[A-Z]+-\d", decision.id))
 
 
 def check_renamed_scope(

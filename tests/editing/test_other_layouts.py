@@ -103,9 +103,9 @@ def test_a_bare_name_may_mean_a_kind_of_file(project, owner, count):
     assert broken_rules(project).count("stale-path") == count
 
 
-@pytest.mark.parametrize(("body", "is_missing"), [("All 12 pass.\n", False), ("", True)])
+@pytest.mark.parametrize(("body", "is_missing"), [("all 12 pass\n", False), ("", True)])
 def test_a_field_that_a_name_hints_at_is_not_reported_missing(project, body, is_missing):
-    project.write({"PROGRESS.md": f"# Log\n## Day 1\n- Tests at dusk: {body}"})
+    project.write({"PROGRESS.md": f"# Log\n## Day 1\n- Kiln test summary: {body}"})
     messages = [finding["message"] for finding in project.findings()]
     assert any("`verification`" in message for message in messages) == is_missing
 

@@ -187,6 +187,7 @@ def test_a_guess_names_its_heading():
     "body",
     [
         "In this order:\n- a\n- b\n",
+        "Two are left:\n- a\n- b\n\nThe old plan:\n- c\n",
         "### Now\n1. a\n\nBecause:\n- c\n### Then\n1. b\n",
         "- a\n- b\n- c ✅\n\n---\nA footer\n",
         "### Before ✅\n- c\n### After\n- a\n- b\n",
@@ -296,6 +297,10 @@ def test_a_second_heading_for_a_finished_phase_is_not_the_present():
     assert "objective" not in fields(text.format("1"))
     assert fields(text.format("1"))["next"] == ["c"]
     assert fields(text.format("2b"))["objective"] == ["Stage 2b: the plan"]
+
+
+def test_a_finished_phase_says_what_was_done():
+    assert "done" in read_handoff("## Stage 1 ✓\n- a\n## Stage 2\n- b\n").past_fields
 
 
 def test_a_few_days_in_a_long_page_are_not_its_log():

@@ -129,9 +129,10 @@ class Layout:
 
     def _find_in(self, node: Node, scope: Scope) -> Iterator[FieldLocation]:
         match, is_opener = self._match(node), scope.line == node.line
-        has_content = node.children or label_value(self.document, node)
-        if has_content and not self.is_canonical and (hint := self.matcher.match(node.name)):
-            self.hinted.add(hint.field)
+        if not self.is_canonical and (node.children or label_value(self.document, node)):
+            hint = self.matcher.match(node.name)
+            if hint or scope.stage == "finished":
+                self.hinted.add(hint.field if hint else "done")
         # The title of an entry or a phase says what it is about, not what is listed under it.
         if match and is_opener and not match.exact and match.field != "done":
             match = None
@@ -310,14 +311,15 @@ def _item_blocks(field: str, blocks: list[Block], confidence: Confidence) -> lis
         )
     if field != "next":
         return blocks
-    own = own_list(blocks)
-    if own and (confidence == Confidence.CANONICAL or blocks[0].kind == "item"):
-        return own
-    headings = [block for block in blocks if block.level]
-    if headings and all(re.match(r"\W*\d+[.)] ", block.text) for block in headings):
-        return headings
+    own, headings = own_list(blocks), [block for block in blocks if block.level]
     listed = [block for block in blocks if block.kind in ("item", "table")]
     numbered = [block for block in listed if block.text[:1].isdigit()]
+    if own and (confidence == Confidence.CANONICAL or blocks[0].kind == "item"):
+        return own
+    if own and own[0] in listed and not (headings or numbered):  # a list after its lead-in
+        return own
+    if headings and all(re.match(r"\W*\d+[.)] ", block.text) for block in headings):
+        return headings
     return numbered or listed or blocks
 
 

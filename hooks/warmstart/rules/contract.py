@@ -23,12 +23,12 @@ _NO_TESTS_YET = 'echo "no tests yet"; exit 5'
 FLAW_MESSAGES = {
     "does nothing": "the test command does nothing, so it always passes",
     "cannot fail": "the test command cannot fail: its exit code is thrown away",
-    "no tests": "the project has no tests yet",
+    "no tests": "the test command has no tests to run yet",
 }
 _FLAW_FIXES = {
     "does nothing": f"run the project's tests there, or until it has some: {_NO_TESTS_YET}",
     "cannot fail": "end with the tests: no `|| true`, `| tee`, `&` or other command after them",
-    "no tests": "write a test, then replace the whole command at {location} with one that runs it",
+    "no tests": "replace the whole command at {location} with one that runs a test of yours",
 }
 
 _MANIFEST_SUFFIXES = ("package.json", "makefile", ".mk", ".make")

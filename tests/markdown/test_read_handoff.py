@@ -303,6 +303,14 @@ def test_a_finished_phase_says_what_was_done():
     assert "done" in read_handoff("## Stage 1 ✓\n- a\n## Stage 2\n- b\n").past_fields
 
 
+@pytest.mark.parametrize(
+    ("heading", "field"),
+    [("Not tested on a Mac", "pending"), ("Next steps for Ada", "next"), ("Lazy loading", "done")],
+)
+def test_a_subheading_of_done_may_say_that_its_items_are_not(heading, field):
+    assert fields(f"## Done\n- a\n### {heading}\n- b\n")[field][-1] == "b"
+
+
 def test_a_few_days_in_a_long_page_are_not_its_log():
     text = "# Kiln\n## Parts\n" + "Text.\n" * 60 + "## Induction\n### Day 1\n- a\n### Day 2\n- b\n"
     assert fields(text) == {}

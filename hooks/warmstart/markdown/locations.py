@@ -34,7 +34,7 @@ from warmstart.markdown.present import (
     with_followers,
 )
 from warmstart.markdown.read_decisions import decision_label_key
-from warmstart.markdown.vocabulary import is_template, normalize_heading
+from warmstart.markdown.vocabulary import has_hint, is_template, normalize_heading
 
 _DONE_SYMBOL = r"(?:^\W{0,3}|\| )[✅✔✓☑]|[✅✔✓☑]\W{0,3}$"
 _OPEN_SYMBOL = r"(?:^\W{0,3}|\| )[🚧⏳⬜]|[🚧⏳⬜]\W{0,3}$"
@@ -129,10 +129,7 @@ class Layout:
 
     def _find_in(self, node: Node, scope: Scope) -> Iterator[FieldLocation]:
         match, is_opener = self._match(node), scope.line == node.line
-        if not self.is_canonical and (node.children or label_value(self.document, node)):
-            hint = self.matcher.match(node.name)
-            if hint or scope.stage == "finished":
-                self.hinted.add(hint.field if hint else "done")
+        self._note_hint(node, scope)
         # The title of an entry or a phase says what it is about, not what is listed under it.
         if match and is_opener and not match.exact and match.field != "done":
             match = None
@@ -160,6 +157,12 @@ class Layout:
                 title = Item(cell_text(node.name), node.line, node.line)
                 yield from _loose_locations("objective", [title], scope)
                 yield from self._work_in_progress(node, scope)
+
+    def _note_hint(self, node: Node, scope: Scope) -> None:
+        if not self.is_canonical and (node.children or label_value(self.document, node)):
+            hint = self.matcher.match(node.name)
+            if hint or scope.stage == "finished":
+                self.hinted.add(hint.field if hint else "done")
 
     def _match(self, node: Node) -> FieldMatch | None:
         if not node.name or self.document.checkbox(node.block):
@@ -342,6 +345,9 @@ def _starts_other_field(child: Node, inner: FieldMatch, outer: FieldMatch) -> bo
     if outer.field == "decisions":
         has_reason = any(decision_label_key(node.name) == "why" for node in child.children)
         return inner.exact and child.kind == "heading" and not has_reason
+    is_open = inner.field == "next" or has_hint("pending!", normalize_heading(child.name))
+    if outer.field == "done" and child.kind == "heading" and is_open:  # "Not yet tested"
+        return not is_finished(child.name)
     if outer.exact:
         return inner.exact and child.is_prominent
     return inner.exact or child.kind == "heading"

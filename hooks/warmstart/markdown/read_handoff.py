@@ -97,9 +97,9 @@ def _current_for(layout: Layout, field: str) -> list[FieldLocation]:
     theirs = _without_repeated([e for e in found if _still_holds(e) or e.scope.stage in stages])
     if field == "pending":
         theirs = _without_fixed(layout, theirs)
-    if field == "objective" and layout.present:
-        if any(map(is_finished, status_lines(layout.document, layout.present))):
-            theirs = [location for location in theirs if location.scope.stage != "present"]
+    statuses = status_lines(layout.document, layout.present) if layout.present else []
+    if field == "objective" and any(map(is_finished, statuses)):
+        theirs = [location for location in theirs if location.scope.stage != "present"]
     return [*_most_confident(theirs), *added]
 
 

@@ -61,7 +61,7 @@ class Handoff(NamedTuple):
     sections: tuple[Section, ...]
     decisions: tuple[Decision, ...]
     metadata: dict[str, str]  # from the comment `<!-- warmstart: key=value … -->`
-    past_fields: tuple[str, ...] = ()  # fields that the file has, but not for the present
+    past_fields: tuple[str, ...] = ()  # fields that it has or hints at, but not for the present
     excerpt: tuple[Item, ...] = ()  # lines to quote, if no next step is named for certain
 
     def items(self, field: str) -> list[Item]:

@@ -118,7 +118,8 @@ def unfilled_fields(handoff: Handoff, required: tuple[str, ...]) -> Iterator[Unf
         for item in section.items:
             # Under the team's own name, as in "Active feature: none", this says that it is idle.
             is_idle = is_nothing(item.text) and section.title.lower() != "objective"
-            if is_unfilled(section.field, item.text) and not is_idle and item.line not in titles:
+            is_exempt = is_idle or item.source or item.line in titles  # a source marks a guess
+            if is_unfilled(section.field, item.text) and not is_exempt:
                 message = f"`{section.field}` holds the placeholder `{one_line(item.text, 40)}`"
                 yield UnfilledField("placeholder", section.field, item.line, message)
 

@@ -23,6 +23,7 @@ _exclude:
       '.warmstart/config.yaml', '.pre-commit-config.yaml', '.gitattributes', '.gitlab-ci.yml',
       'CLAUDE.md', '.mcp.json', 'opencode.json', '.claude/settings.json', '.gemini/settings.json',
       '.codex/hooks.json', '.codex/config.toml', '.cursor/hooks.json', '.cursor/mcp.json',
+      '.qwen/settings.json', '.pi/mcp.json',
     ] if _copier_operation == 'update' or (_copier_conf.overwrite and (top ~ '/' ~ path) | fileglob) %}
     /{{ path }}
     {% endfor %}
@@ -30,7 +31,7 @@ _exclude:
   - "{% if 'prek.toml' in found and probe is undefined %}/.pre-commit-config.yaml{% endif %}"
   # A file where the template has a folder would stop a copy half-way. `warmstart init` reports it.
   - |
-    {% for name in ['docs', '.agents', '.claude', '.codex', '.cursor', '.gemini', '.opencode']
+    {% for name in ['docs', '.agents', '.claude', '.codex', '.cursor', '.gemini', '.opencode', '.kilo', '.qwen', '.pi']
     if name in found and probe is undefined %}
     /{{ name }}
     {% endfor %}
@@ -255,7 +256,7 @@ agents:
   type: str
   help: Which coding agents should be briefed automatically?
   multiselect: true
-  choices: [claude, codex, gemini, cursor, opencode]
+  choices: [claude, codex, gemini, cursor, opencode, kilo, qwen, pi, copilot]
   default: [claude, codex]
 
 mcp:

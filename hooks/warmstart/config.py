@@ -14,6 +14,7 @@ UNFINISHED_UPDATE = rb"(?m)^# This update is unfinished.* --rev (\S+)"
 LAUNCHER_PATH = ".warmstart/run"
 HOOK_CONFIG_PATH = ".pre-commit-config.yaml"
 
+Agent = Literal["claude", "codex", "gemini", "cursor", "opencode", "kilo", "qwen", "pi", "copilot"]
 Severity = Literal["error", "warning", "off"]
 Field = Literal[
     "objective", "done", "pending", "decisions", "files", "verification", "next",
@@ -92,8 +93,9 @@ class Bootstrap(NamedTuple):
 class Context(NamedTuple):
     """Hold the context usage at which an agent is told to write its handoff."""
 
-    window: int = 200_000  # assumed where the transcript does not record it
+    window: int = 0  # for agents that do not report theirs; 0 goes by the model's name
     handoff_percent: int = 60
+    windows: Mapping[Agent, int] = {}  # overrides all else
 
 
 class Config(NamedTuple):

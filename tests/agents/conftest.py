@@ -4,31 +4,34 @@ import shutil
 
 import pytest
 
-from support.agents import Claude, Codex, Cursor, Gemini
-from support.opencode import OpenCode
+from support.agents import Claude, Codex, Copilot, Cursor, Gemini, Qwen
+from support.opencode import Kilo, OpenCode
+from support.pi import Pi
 from support.project import LOGBOOK, Project
 from support.wiring import rendered
 from warmstart.scaffold.agent_settings import AGENT_SETTINGS_PATHS
 
-STAND_INS = {kind.name: kind for kind in (Claude, Codex, Gemini, Cursor, OpenCode)}
+KINDS = (Claude, Codex, Gemini, Cursor, OpenCode, Kilo, Qwen, Pi, Copilot)
+STAND_INS = {kind.name: kind for kind in KINDS}
 
 
 @pytest.fixture
 def wired(tmp_path):
     """Return a project with every agent's generated settings, at a path that needs quoting."""
     project = Project.create(tmp_path / "Zoë's $HOME app")
-    paths = (*AGENT_SETTINGS_PATHS, ".opencode/plugins/warmstart.js")
+    paths = (*AGENT_SETTINGS_PATHS, OpenCode.plugin, Kilo.plugin, Pi.plugin, Copilot.settings)
     project.commit("Start the project", LOGBOOK | {path: rendered()[path] for path in paths})
     return project
 
 
 @pytest.fixture(params=STAND_INS)
 def agent(request, wired):
-    if request.param == "opencode" and not shutil.which("node"):
-        pytest.skip("OpenCode's plugin needs node")
+    is_plugin = issubclass(STAND_INS[request.param], OpenCode)
+    if is_plugin and not shutil.which("node"):
+        pytest.skip("a plugin needs node")
     stand_in = STAND_INS[request.param](wired)
     yield stand_in
-    if request.param == "opencode":
+    if is_plugin:
         stand_in.close()
 
 

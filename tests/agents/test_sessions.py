@@ -1,8 +1,10 @@
 """The generated commands, run as each agent runs them."""
 
+import json
+
 import pytest
 
-from support.agents import Claude, Cursor, Gemini
+from support.agents import Claude, Copilot, Cursor, Gemini
 from support.project import HANDOFF, LOGBOOK, Project
 from support.wiring import rendered
 
@@ -14,7 +16,8 @@ def only(name):
 
 
 def test_a_whole_session(agent, wired):
-    limit = agent.window * 60 // 100
+    percent = 45 if agent.name == "gemini" else 60
+    limit = -(-agent.window * percent // 100)
     assert agent.start().count(NEXT) == 1
     assert agent.stop() == ""
 
@@ -23,15 +26,15 @@ def test_a_whole_session(agent, wired):
     warning = agent.tool(limit)
     assert warning.count(".warmstart/run handoff") == 1
     assert f"{agent.window:,}" in warning
-    assert ("assumed" in warning) == (agent.name not in ("codex", "opencode"))
+    assert ("assumed" in warning) == (agent.name in ("claude", "gemini", "cursor", "copilot"))
     assert agent.tool(limit + 100) == ""
 
     wired.write({"PROGRESS.md": HANDOFF.replace(NEXT, "Page the users")})
     rebriefing = agent.compact()
     assert rebriefing.count("Page the users") == 1
-    assert "60%" not in rebriefing
+    assert f"{percent}%" not in rebriefing
     assert agent.tool(9100) == ""
-    assert "60%" in agent.tool(limit)
+    assert f"{percent}%" in agent.tool(limit)
 
     wired.write({"app.py": "USERS = [1, 2]\n"})
     reminder = agent.stop()
@@ -53,7 +56,8 @@ def test_without_the_launcher_every_reply_is_valid_and_empty(agent, wired):
 
 def test_without_an_install_the_agent_is_told_how_to_get_one(agent, wired, home):
     wired.write({".warmstart/run": rendered()[".warmstart/run"]})
-    assert agent.start().count("run: .warmstart/run resume") == 1
+    said = agent.start()
+    assert said.count("run: .warmstart/run resume") == said.count("PROGRESS.md") == 1
     assert agent.tool(9000) == agent.stop() == ""
     assert not list(home.iterdir())
 
@@ -74,7 +78,7 @@ def test_gemini_is_briefed_once_for_each_summary(wired):
     assert gemini.tool(9000) == ""
     assert NEXT in gemini.compact("First")
     assert gemini.compact("First") == ""
-    assert NEXT in gemini.compact("Second")
+    assert NEXT in gemini.compact("Second", older=True)
 
 
 def test_claude_is_followed_into_a_work_tree_but_not_into_another_repository(wired):
@@ -114,3 +118,36 @@ def test_opencode_keeps_the_warning_for_a_result_that_can_carry_it(agent):
     from_mcp = {"content": [{"type": "text", "text": "found"}]}
     assert agent.call("tool.execute.after", {"sessionID": agent.id}, from_mcp)[0] == from_mcp
     assert "100%" in agent.tool(agent.window)
+
+
+@only("opencode")
+def test_a_reminder_that_no_request_carried_is_not_used_up(agent, wired):
+    agent.start()
+    wired.write({"app.py": ""})
+    assert agent.event("session.idle", sessionID=agent.id)
+    assert not list(wired.path.glob(".git/warmstart/sessions/*/reminded*"))
+    agent.request()
+    assert list(wired.path.glob(".git/warmstart/sessions/*/reminded*"))
+
+
+def test_copilot_is_served_by_claude_codes_hooks_when_it_has_none(wired):
+    wired.write({Copilot.settings: None})
+    assert Copilot(wired).start().count(NEXT) == 1
+
+
+def test_copilots_failure_hook_exits_with_2_only_when_it_has_something_to_say(wired):
+    (handler,) = Copilot(wired).hooks(Copilot.settings)["postToolUseFailure"]
+    payload = json.dumps({"sessionId": "s1", "error": "no such file"})
+    first, second = (wired.run("sh", "-c", handler["bash"], input=payload) for _ in range(2))
+    assert (first.code, NEXT in first.out, second.code, second.out) == (2, True, 0, "")
+
+
+def test_without_an_install_a_branch_is_pointed_at_its_own_handoff(wired):
+    wired.git("switch", "-qc", "fix/c++")
+    wired.warmstart("handoff", "--objective", "Port it", "--done", "Parser", "--next", "Lexer")
+    (own,) = wired.path.glob("docs/handoffs/2*.md")
+    wired.write({".warmstart/run": rendered()[".warmstart/run"]})
+    assert f"read is docs/handoffs/{own.name}." in Claude(wired).start()
+    wired.git("switch", "-qc", "fix/c")
+    wired.write({".warmstart/config.yaml": "paths:\n  progress: 'my notes.md' # ours\n"})
+    assert "read is my notes.md." in Claude(wired).start()

@@ -15,7 +15,10 @@ SKILLS = {f"skills/warmstart-{name}/SKILL.md" for name in ("handoff", "resume")}
 COMMON_SKILLS = {f".agents/{skill}" for skill in SKILLS}
 CLAUDE = {"CLAUDE.md", ".claude/settings.json", *(f".claude/{skill}" for skill in SKILLS)}
 OTHERS = {".codex/hooks.json", ".gemini/settings.json", ".cursor/hooks.json", *COMMON_SKILLS}
-PLUGIN = ".opencode/plugins/warmstart.js"
+PLUGINS = {
+    ".opencode/plugins/warmstart.js", ".kilo/plugins/warmstart.js", ".pi/extensions/warmstart.js",
+    ".github/hooks/warmstart.json", ".qwen/settings.json",
+}  # fmt: skip
 
 
 def added(*answers):
@@ -37,8 +40,8 @@ def servers(files):
 
 def test_only_the_chosen_agents_get_files():
     assert added(("claude",), False, False) == CLAUDE
-    assert added(AGENTS[1:], False, False) == {*OTHERS, PLUGIN}
-    assert added() == {*AGENT_SETTINGS_PATHS, *CLAUDE, *OTHERS, PLUGIN}
+    assert added(AGENTS[1:], False, False) == {*OTHERS, *PLUGINS}
+    assert added() == {*AGENT_SETTINGS_PATHS, *CLAUDE, *OTHERS, *PLUGINS}
     assert servers(rendered(AGENTS[1:], False, False)) == {}
 
 
@@ -50,7 +53,7 @@ def test_the_instructions_get_loaded():
 @pytest.mark.parametrize(("mcp", "name"), [(True, "warmstart"), (False, "warmstart-memory")])
 def test_every_agent_gets_the_server_that_was_asked_for(mcp, name):
     found = servers(rendered(AGENTS, mcp, not mcp))
-    assert [list(names) for names in found.values()] == [[name]] * len(AGENTS)
+    assert [list(names) for names in found.values()] == [[name]] * 7  # Kilo shares a file
 
 
 def test_servers_start_from_anywhere_and_memory_gets_an_absolute_path(wired, tmp_path, monkeypatch):

@@ -115,7 +115,7 @@ class Codex(Claude):
 
 
 class Gemini(Claude):
-    name, settings = "gemini", ".gemini/settings.json"
+    name, settings, window = "gemini", ".gemini/settings.json", 1_048_576
     tool_event, stop_event, cap = "AfterTool", "AfterAgent", float("inf")
 
     def read(self, path):
@@ -137,9 +137,14 @@ class Gemini(Claude):
     def usage(self, tokens):
         return gemini_reply(tokens)
 
-    def compact(self, summary="So far"):
+    def compact(self, summary="So far", older=False):
         content = [{"text": f"<state_snapshot>{summary}</state_snapshot>"}]
-        self.record({"$set": {"messages": [{"id": "u9", "type": "user", "content": content}]}})
+        message = {"id": "u9", "type": "user", "content": content}
+        if older:
+            self.record({"$set": {"messages": [message]}})
+        else:
+            self.record(message)
+            self.record({"$patch": {"removeIds": ["u1"]}})
         return self.tool(9000)
 
 
@@ -190,3 +195,54 @@ class Cursor(Claude):
     def hooks(self, path):
         exists = (self.project.path / path).exists()
         return json.loads(self.project.read(path))["hooks"] if exists else {}
+
+
+class Qwen(Claude):
+    name, settings, window = "qwen", ".qwen/settings.json", 300_000
+
+    def usage(self, tokens):
+        counts = {"promptTokenCount": tokens}
+        return {"type": "assistant", "usageMetadata": counts, "contextWindowSize": self.window}
+
+    def boundary(self):
+        return {"type": "system", "subtype": "chat_compression"}
+
+
+class Copilot(Cursor):
+    """It runs Claude Code's hooks too, and sends them other keys than it sends its own."""
+
+    name, settings = "copilot", ".github/hooks/warmstart.json"
+
+    def start(self):
+        return self.said("sessionStart", "additionalContext", source="new")
+
+    def tool(self, tokens):
+        said = ""
+        while self.used < tokens:
+            self.used += (size := min(tokens - self.used, 10_000))
+            said += self.use("bash", {}, toolResult={"textResultForLlm": "word" * (size - 6)})
+        return said
+
+    def use(self, name, arguments, **more):
+        call = {"toolName": name, "toolArgs": json.dumps(arguments), **more}
+        return self.said("postToolUse", "additionalContext", **call)
+
+    def compact(self):
+        self.used = 0
+        assert not self.said("preCompact", "additionalContext", trigger="auto")
+        return self.tool(9000)
+
+    def stop(self, again=False):
+        return self.said("agentStop", "reason", stop_hook_active=again)
+
+    def said(self, event, key, **fields):
+        name = "Stop" if event == "agentStop" else event[0].upper() + event[1:]
+        common = {"timestamp": 1, "cwd": str(self.cwd), **fields}
+        own, claudes = self.hooks(self.settings), self.hooks(Claude.settings)
+        replies = [self.run(each, {"sessionId": "s1", **common}) for each in own.get(event, [])]
+        payload = {"session_id": "s1", "hook_event_name": name, **common}
+        replies += [self.run(group["hooks"][0], payload) for group in claudes.get(name, [])]
+        return "".join(reply.get(key, "") for reply in replies)
+
+    def environment(self):
+        return {}

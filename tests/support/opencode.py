@@ -21,14 +21,15 @@ SPEAKER = {"agent": "plan", "model": {"providerID": "local", "modelID": "large"}
 
 class OpenCode:
     name, window, log = "opencode", 128_000, ""
+    plugin, script, folder = ".opencode/plugins/warmstart.js", HOST, "docs"
 
     def __init__(self, project):
         plugin = project.path.parent / "plugin.mjs"
-        shutil.copy(project.path / ".opencode/plugins/warmstart.js", plugin)
-        self.id, self.project, self.cwd = "ses_1", project, project.path / "docs"
+        shutil.copy(project.path / self.plugin, plugin)
+        self.id, self.project, self.cwd = "ses_1", project, project.path / self.folder
         self.host = subprocess.Popen(
-            ["node", "--input-type=module", "-e", HOST, plugin.as_uri(), project.path],
-            cwd=project.path / "docs", stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True,
+            ["node", "--input-type=module", "-e", self.script, plugin.as_uri(), project.path],
+            cwd=self.cwd, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True,
         )  # fmt: skip
 
     def close(self):
@@ -82,6 +83,7 @@ class OpenCode:
         text = prompts[0]["body"]["parts"][0]["text"]
         body = {**SPEAKER, "parts": [{"type": "text", "text": text}]}
         assert prompts == [{"path": {"id": self.id}, "body": body}]
+        self.request()
         return text
 
     def reply(self, tokens, **more):
@@ -95,3 +97,7 @@ class OpenCode:
     def call(self, *arguments):
         print(json.dumps(arguments), file=self.host.stdin, flush=True)
         return json.loads(self.host.stdout.readline())
+
+
+class Kilo(OpenCode):
+    name, plugin = "kilo", ".kilo/plugins/warmstart.js"

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-AGENTS = ("claude", "codex", "gemini", "cursor", "opencode")
+AGENTS = ("claude", "codex", "gemini", "cursor", "opencode", "kilo", "qwen", "pi", "copilot")
 
 
 @functools.cache

@@ -11,27 +11,16 @@ import re
 import sys
 import zlib
 
+from warmstart.agents.context import context_limits, context_warning, note_model
 from warmstart.agents.delivery import deliver, forget_deliveries, prepare_deliveries
-from warmstart.agents.session_state import CONFIG, SessionState, find_session
+from warmstart.agents.profiles import AGENTS, calling_agent, with_common_keys
+from warmstart.agents.session_state import SessionState, find_session
 from warmstart.agents.subagents import subagent_id
 from warmstart.errors import WarmstartError
 from warmstart.skipped_files import SkippedFiles
 from warmstart.transcripts.json_values import JsonObject, count_at, parse_object, string_at
-from warmstart.transcripts.usage import latest_usage
 
-AGENTS = ("claude", "codex", "gemini", "cursor", "opencode")
-AFTER_TOOL_EVENTS = {"gemini": "AfterTool"}  # where it is not `PostToolUse`
-FAILED_TOOL_EVENT = "PostToolUseFailure"  # Claude Code's; the others send the same event as ever
-
-CONTEXT_WARNING = (
-    "warmstart: {usage}, {percent}% of {window}. Detail is lost when the context is compacted, so "
-    "this project's routine is to write the handoff at this point: "
-    "`.warmstart/run handoff --done '...' --pending '...' --next '...'`, with `--objective '...'` "
-    "if it has none. Unfinished or failing work is a valid handoff. The work can go on afterwards."
-)
-
-CHARACTERS_PER_TOKEN = 4
-MAX_RESULT_LENGTH = 40_000  # characters; of a longer one, the model is shown only a part
+FAILED_TOOL_EVENT = "PostToolUseFailure"  # some agents send their usual event instead
 MAX_APPENDED_BYTES = 4 << 20  # a compressed history is far shorter
 SUMMARY_START, SUMMARY_END = b"<state_snapshot>", b"</state_snapshot>"
 
@@ -39,7 +28,7 @@ SUMMARY_START, SUMMARY_END = b"<state_snapshot>", b"</state_snapshot>"
 def main(argv: list[str]) -> int:
     """Answer the event on stdin. Errors go to stderr, which agents keep for their logs."""
     try:
-        reply = _handle_event(argv, _read_payload())
+        reply = _handle_event(argv, with_common_keys(_read_payload()))
     except (Exception, KeyboardInterrupt) as error:
         reply = {}
         _print_error(error)
@@ -62,16 +51,15 @@ def _handle_event(argv: list[str], payload: JsonObject) -> JsonObject:
             ".warmstart/run update",
         )
     configured_agent, event = argv
-    # Cursor runs Claude Code's hooks as well as its own.
-    agent = "cursor" if "cursor_version" in payload else configured_agent
+    agent = calling_agent(configured_agent, payload)
     if not (session := find_session(agent, payload)):
         return {}
     if os.path.isdir(folder := string_at(payload, "cwd")):
         os.chdir(folder)  # the briefing and the commands are for the agent's folder
     failed = string_at(payload, "hook_event_name").lower() == FAILED_TOOL_EVENT.lower()
-    if failed and agent == "cursor":
+    if failed and (agent == "cursor" or agent != configured_agent):
         return {}  # it would not show the reply
-    if agent != configured_agent and _cursor_has_own_hook(session.top):
+    if agent != configured_agent and _has_own_hooks(session):
         return {}
     if event != "start" and not session.id:
         return {}
@@ -96,23 +84,22 @@ def _from_here(session: SessionState, text: str) -> str:
 
 
 def _format_reply(agent: str, event: str, text: str, failed: bool) -> JsonObject:
-    """Return the output that shows `text` to the model. OpenCode's plugin takes Claude Code's."""
+    """Return the output that shows `text` to the model."""
+    profile = AGENTS[agent]
+    if key := profile.stop_key if event == "stop" else profile.context_key:
+        return {key: text}
     if event == "stop":
-        if agent == "cursor":
-            return {"followup_message": text}
         return {"decision": "block", "reason": text}
-    if agent == "cursor":
-        return {"additional_context": text}
-    after_tool = FAILED_TOOL_EVENT if failed else AFTER_TOOL_EVENTS.get(agent, "PostToolUse")
+    after_tool = FAILED_TOOL_EVENT if failed else profile.tool_event
     name = "SessionStart" if event == "start" else after_tool
     return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}}
 
 
-def _cursor_has_own_hook(top: str) -> bool:
-    """Return whether Cursor's own settings call this hook."""
+def _has_own_hooks(session: SessionState) -> bool:
+    """Return whether the agent's own settings call this hook."""
     try:
-        with open(os.path.join(top, ".cursor", "hooks.json"), "rb") as file:
-            return b"agent-hook cursor" in file.read()
+        with open(os.path.join(session.top, AGENTS[session.agent].own_hooks), "rb") as file:
+            return f"agent-hook {session.agent}".encode() in file.read()
     except OSError:
         return False
 
@@ -140,7 +127,8 @@ def _on_start(session: SessionState, payload: JsonObject) -> str:
     if not session.claim("briefed") and session.agent == "cursor":
         return ""
     # Do now what would otherwise slow down the first tool call.
-    _context_limits(session)
+    context_limits(session)
+    note_model(session, payload)
     prepare_deliveries(session)
     if session.agent == "gemini":
         session.save("transcript", {"size": _file_size(_transcript_path(payload))})
@@ -158,12 +146,14 @@ def _on_tool(session: SessionState, payload: JsonObject) -> str:
         from warmstart.agents.messages import start_briefing
 
         briefing = start_briefing(session, reset_baseline=False, reserved=len(decisions.encode()))
-    return "\n\n".join(filter(None, (briefing, decisions, _context_warning(session, payload))))
+    warning = context_warning(session, payload, _transcript_path(payload))
+    return "\n\n".join(filter(None, (briefing, decisions, warning)))
 
 
 def _on_compact(session: SessionState, payload: JsonObject) -> str:
     """Reset the session's state, so that all that it was told comes again."""
     session.forget("briefed", "warned", "traffic")
+    note_model(session, payload)
     forget_deliveries(session)
     return ""
 
@@ -175,7 +165,7 @@ def _on_stop(session: SessionState, payload: JsonObject) -> str:
         return ""
     from warmstart.agents.messages import stop_reminder
 
-    return stop_reminder(session)
+    return stop_reminder(session, preview=payload.get("preview") is True)
 
 
 def _on_subagent_event(session: SessionState, event: str, payload: JsonObject) -> str:
@@ -186,26 +176,6 @@ def _on_subagent_event(session: SessionState, event: str, payload: JsonObject) -
 
 
 HANDLERS = {"start": _on_start, "tool": _on_tool, "compact": _on_compact, "stop": _on_stop}
-
-
-def _context_warning(session: SessionState, payload: JsonObject) -> str:
-    """Return the request for a handoff if the context is past the limit; once per compaction."""
-    if session.has("warned"):
-        return ""
-    tokens, recorded_window, phrase = _measure_context(session, payload)
-    if not tokens:
-        return ""
-    limits = _context_limits(session)
-    window = recorded_window or count_at(limits, "window")
-    if not window or tokens * 100 < window * count_at(limits, "handoff_percent"):
-        return ""
-    assumed = f"an assumed window of {window:,} (context.window in .warmstart/config.yaml)"
-    text = CONTEXT_WARNING.format(
-        usage=phrase.format(f"{tokens:,} tokens"),
-        percent=tokens * 100 // window,
-        window=f"its window of {window:,}" if recorded_window else assumed,
-    )
-    return text if session.claim("warned") else ""
 
 
 def _gemini_compacted(session: SessionState, payload: JsonObject) -> bool:
@@ -222,41 +192,19 @@ def _gemini_compacted(session: SessionState, payload: JsonObject) -> bool:
     with open(path, "rb") as file:
         file.seek(start)
         lines = file.read(size - start).split(b"\n")
-    histories = [line for line in lines if line.startswith(b'{"$set"') and SUMMARY_START in line]
+    # Older versions set a whole history. Newer ones add a message, then remove the others.
+    removed = any(line.startswith(b'{"$patch"') and b'"removeIds"' in line for line in lines)
+    histories = [
+        line
+        for line in lines
+        if SUMMARY_START in line
+        and (line.startswith(b'{"$set"') or (removed and parse_object(line).get("type") == "user"))
+    ]
     if not histories:
         return False
     # A history is also written again, old summary and all, when tool results are masked.
     summary = histories[-1].partition(SUMMARY_START)[2].partition(SUMMARY_END)[0]
     return bool(summary) and session.claim(f"summary-{zlib.crc32(summary):08x}")
-
-
-def _measure_context(session: SessionState, payload: JsonObject) -> tuple[int, int | None, str]:
-    """Return the tokens in the context, the window if known, and a phrase for the tokens."""
-    if tokens := count_at(payload, "context_tokens"):  # from OpenCode's plugin
-        return tokens, count_at(payload, "context_window"), "the context holds {}"
-    if usage := latest_usage(_transcript_path(payload)):
-        return usage.tokens, usage.window, "the context holds {}"
-    if session.agent != "cursor":
-        return 0, None, ""
-    # Cursor reports usage only when it is about to compact, and the model can no longer be told.
-    sizes = (len(json.dumps(payload.get("tool_input"))), len(string_at(payload, "tool_output")))
-    characters = session.add_to_total(
-        "traffic", sum(min(size, MAX_RESULT_LENGTH) for size in sizes)
-    )
-    return characters // CHARACTERS_PER_TOKEN, None, "tool calls alone come to roughly {}"
-
-
-def _context_limits(session: SessionState) -> JsonObject:
-    """Return the config's `context` settings, parsed again only when the file has changed."""
-    status = os.stat(os.path.join(session.top, CONFIG))
-    stamp = f"{status.st_mtime_ns} {status.st_size}"
-    limits = session.load("limits")
-    if limits.get("stamp") != stamp:
-        from warmstart.agents.messages import context_settings
-
-        limits = {"stamp": stamp, **context_settings(session)._asdict()}
-        session.save("limits", limits)
-    return limits
 
 
 def _transcript_path(payload: JsonObject) -> str:

@@ -4,6 +4,7 @@ import contextlib
 import os
 import time
 
+from warmstart.agents.profiles import AGENTS
 from warmstart.agents.session_state import SessionState
 from warmstart.briefing.resume import build_briefing
 from warmstart.config import Context
@@ -26,9 +27,6 @@ REMINDER = (
 
 # Stated as a fact: agents distrust hook output that reads as an order.
 PREFACE = "warmstart briefing, from this repository's logbook and its git history:\n"
-# Claude Code takes 10,000 characters, and Codex 2,500 tokens of four bytes; Cursor does not say.
-# They replace longer text with a preview. The rest of the room is for the context warning.
-BRIEFING_BYTES = {"claude": 9200, "codex": 9200, "cursor": 9200}
 SESSION_LIFETIME_SECONDS = 14 * 24 * 60 * 60
 
 
@@ -46,17 +44,18 @@ def start_briefing(session: SessionState, reset_baseline: bool, reserved: int = 
             session.save("baseline", baseline)
             if not session.has("origin"):  # what is unsaved stays so when the session is resumed
                 session.save("origin", baseline)
-        max_bytes = BRIEFING_BYTES.get(session.agent)
+        max_bytes = AGENTS[session.agent].briefing_bytes
         return _briefing_within(logbook, max_bytes and max_bytes - reserved)
     except WarmstartError as error:
         cause, fix = one_line(error.cause, 500), one_line(error.fix, 500)
         return f"warmstart could not prepare the briefing: {cause}\nfix: {fix}"
 
 
-def stop_reminder(session: SessionState) -> str:
+def stop_reminder(session: SessionState, preview: bool) -> str:
     """Return the reminder if this session changed code that the handoff omits, or else "".
 
     Another is due only once the handoff has been updated, for a commit that it does not cover.
+    A `preview` does not use the reminder up.
     """
     if not (baseline := session.load("baseline")):
         return ""
@@ -71,9 +70,13 @@ def stop_reminder(session: SessionState) -> str:
         return ""
     if not changed or severity_of(logbook.config, "behind", branch.current) == "off":
         return ""
-    if not session.claim(f"reminded-{hexdigest(ascii(changes.said).encode())}"):
+    flag = f"reminded-{hexdigest(ascii(changes.said).encode())}"
+    if session.has(flag):
         return ""
-    session.save("reminded", {"said": changes.said})
+    if not preview:
+        if not session.claim(flag):
+            return ""
+        session.save("reminded", {"said": changes.said})
     more = f" and {plural(len(changed) - 1, 'other file')}" if len(changed) > 1 else ""
     return REMINDER.format(files=one_line(changed[0], 120) + more)
 

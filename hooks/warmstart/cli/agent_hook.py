@@ -6,6 +6,7 @@
 import argparse
 
 from warmstart.agents import hook
+from warmstart.agents.profiles import AGENTS
 
 EXAMPLES = (
     "echo '{}' | warmstart agent-hook claude start    # what a new session is told",
@@ -14,7 +15,7 @@ EXAMPLES = (
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the arguments, for `--help`: a real call is answered before any parser is loaded."""
-    parser.add_argument("agent", choices=hook.AGENTS, help="the agent that is calling")
+    parser.add_argument("agent", choices=AGENTS, help="the agent that is calling")
     parser.add_argument(
         "event",
         choices=list(hook.HANDLERS),

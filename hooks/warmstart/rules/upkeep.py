@@ -46,6 +46,8 @@ _WIRING = (
     "/.gitattributes", "/.mcp.json", "/opencode.json", "/opencode.jsonc",
     "/.opencode/plugins/warmstart.js", "/.claude/settings.json", "/.gemini/settings.json",
     "/.codex/hooks.json", "/.codex/config.toml", "/.cursor/hooks.json", "/.cursor/mcp.json",
+    "/.kilo/plugins/warmstart.js", "/.qwen/settings.json", "/.github/hooks/warmstart.json",
+    "/.pi/extensions/warmstart.js", "/.pi/mcp.json",
 )  # fmt: skip
 # The lines that an update may add to files that are otherwise the project's own.
 _WIRING_LINES = {

@@ -25,7 +25,7 @@ AGENT_SETTINGS_PATHS = (
     ".codex/hooks.json", ".codex/config.toml",
     ".gemini/settings.json",
     ".cursor/hooks.json", ".cursor/mcp.json",
-    "opencode.json",
+    "opencode.json", ".qwen/settings.json", ".pi/mcp.json",
 )  # fmt: skip
 _NO_SERVERS: _Settings = {"mcp_servers": {}}
 

@@ -1,4 +1,4 @@
-"""Read the current context size from the end of a Claude Code, Codex or Gemini CLI transcript.
+"""Read the current context size from the end of an agent's transcript.
 
 The after-tool hook runs this on every tool call. Its cost must not grow with the file, and it must
 import little: not even `typing`.
@@ -13,6 +13,7 @@ from warmstart.transcripts.json_values import (
     JsonObject,
     count_at,
     parse_object,
+    string_at,
     sum_counts,
     value_at,
 )
@@ -23,18 +24,19 @@ TAIL_BYTES = 1 << 24  # enough for a few screenshots; else the next call retries
 MAX_LINES = 2000
 
 # Only a line that contains one of these is parsed.
-USAGE_MARKERS = (b'"usage"', b'"token_count"', b'"tokens"', b'"compact', b'{"$')
+USAGE_MARKERS = (b'"usage', b'"token_count"', b'"tokens"', b'"compact', b'"chat_comp', b'{"$')
 # These two hold a whole history, so they can be too long to parse.
 RESET_MARKERS = (b'"type":"compacted"', b'{"$set":{"messages":')
 INDENTED_TOKENS = b'\n      "tokens": '
 
 
-class ContextUsage(namedtuple("ContextUsage", ("tokens", "window"))):
-    """Hold the size of one request, and of the model's window if the transcript records it."""
+class ContextUsage(namedtuple("ContextUsage", ("tokens", "window", "model"), defaults=("",))):
+    """Hold the size of one request, and the model's window and name if they are recorded."""
 
     __slots__ = ()
     tokens: int
     window: int | None
+    model: str
 
 
 def latest_usage(path: str | os.PathLike[str]) -> ContextUsage | None:
@@ -53,20 +55,21 @@ def latest_usage(path: str | os.PathLike[str]) -> ContextUsage | None:
         return None
 
 
-def usage_or_none(tokens: int, window: int = 0) -> ContextUsage | None:
+def usage_or_none(tokens: int, window: int = 0, model: str = "") -> ContextUsage | None:
     """Return the usage, or None for zero tokens: that request never reached a model."""
-    return ContextUsage(tokens, window or None) if tokens else None
+    return ContextUsage(tokens, window or None, model) if tokens else None
 
 
 def claude_usage(record: JsonObject) -> ContextUsage | None:
     """Return the usage in a Claude Code record, whose `input_tokens` excludes cached tokens."""
     if record.get("type") != "assistant" or record.get("isSidechain"):
         return None
-    if value_at(record, "message", "model") == "<synthetic>":
+    if (model := string_at(record, "message", "model")) == "<synthetic>":
         return None
     usage = value_at(record, "message", "usage")
     return usage_or_none(
-        sum_counts(usage, "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+        sum_counts(usage, "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"),
+        model=model,
     )
 
 
@@ -82,10 +85,18 @@ def codex_usage(record: JsonObject) -> ContextUsage | None:
 def gemini_usage(record: JsonObject) -> ContextUsage | None:
     """Return the usage in a Gemini CLI record, whose `input` includes cached tokens."""
     return (
-        usage_or_none(count_at(record, "tokens", "input"))
+        usage_or_none(count_at(record, "tokens", "input"), model=string_at(record, "model"))
         if record.get("type") == "gemini"
         else None
     )
+
+
+def qwen_usage(record: JsonObject) -> ContextUsage | None:
+    """Return the usage in a Qwen Code record."""
+    if record.get("type") != "assistant" or record.get("isSidechain"):
+        return None
+    tokens = count_at(record, "usageMetadata", "promptTokenCount")
+    return usage_or_none(tokens, count_at(record, "contextWindowSize"), string_at(record, "model"))
 
 
 def resets_context(record: JsonObject) -> bool:
@@ -94,12 +105,15 @@ def resets_context(record: JsonObject) -> bool:
         record.get("subtype") == "compact_boundary"  # Claude Code
         or record.get("type") == "compacted"  # Codex
         or value_at(record, "$set", "messages") is not None  # Gemini CLI
+        or bool(value_at(record, "$patch", "removeIds"))
         or "$rewindTo" in record
+        or record.get("subtype") == "chat_compression"  # Qwen Code
     )
 
 
 def _from_lines(file: io.BufferedReader) -> ContextUsage | None:
     """Return the last usage in a JSON Lines transcript."""
+    newer = 0  # Codex records a request before its tools run, but the window only after them
     for _, (start, end) in zip(range(MAX_LINES), _lines_backwards(file), strict=False):
         file.seek(start)
         if end - start > MAX_LINE_BYTES:
@@ -111,8 +125,11 @@ def _from_lines(file: io.BufferedReader) -> ContextUsage | None:
         record = parse_object(line) if any(marker in line for marker in USAGE_MARKERS) else {}
         if resets_context(record):
             return None
-        if usage := claude_usage(record) or codex_usage(record) or gemini_usage(record):
-            return usage
+        if record.get("type") == "token_usage_record":
+            newer = newer or count_at(record, "payload", "usage", "total_tokens")
+        for read in (claude_usage, codex_usage, gemini_usage, qwen_usage):
+            if usage := read(record):
+                return usage._replace(tokens=newer or usage.tokens)
     return None
 
 

@@ -1,4 +1,4 @@
-// OpenCode has no command hooks: this passes its events to `warmstart agent-hook`, in the form
+// {{ title }} has no command hooks: this passes its events to `warmstart agent-hook`, in the form
 // that Claude Code would. `warmstart update` maintains this file.
 import { execFile } from "node:child_process";
 import { join } from "node:path";
@@ -12,7 +12,7 @@ export const Warmstart = async ({ client, directory, worktree }) => {
   // The hook's reply, or an empty one if anything at all goes wrong.
   const ask = (event, id, facts = {}) =>
     new Promise((resolve) => {
-      const args = [join(top, ".warmstart", "run"), "agent-hook", "opencode", event];
+      const args = [join(top, ".warmstart", "run"), "agent-hook", "{{ agent }}", event];
       const child = execFile("sh", args, { cwd: top, timeout: 30000 }, (_, out) => resolve(out));
       child.stdin.on("error", () => {});
       child.stdin.end(JSON.stringify({ session_id: id, cwd: top, ...facts }));
@@ -46,11 +46,13 @@ export const Warmstart = async ({ client, directory, worktree }) => {
       }
     },
     "session.idle": async ({ sessionID }) => {
-      const { isSubagent, interrupted, speaker } = session(sessionID);
-      if (isSubagent || interrupted) return;
-      const { reason } = await ask("stop", sessionID);
+      const state = session(sessionID);
+      if (state.isSubagent || state.interrupted || state.reminding) return;
+      // A headless run exits now, so the reminder is not used up until a request carries it.
+      const { reason } = await ask("stop", sessionID, { preview: true });
       if (!reason) return;
-      const body = { ...speaker, parts: [{ type: "text", text: reason }] };
+      state.reminding = true;
+      const body = { ...state.speaker, parts: [{ type: "text", text: reason }] };
       await client.session.promptAsync({ path: { id: sessionID }, body });
     },
   };
@@ -68,6 +70,8 @@ export const Warmstart = async ({ client, directory, worktree }) => {
     "experimental.chat.system.transform": async ({ sessionID, model }, output) => {
       const state = session(sessionID);
       if (!sessionID || state.isSubagent) return;
+      if (state.reminding) await ask("stop", sessionID);
+      state.reminding = false;
       state.window = model?.limit?.context;
       state.briefing ??= note("start", sessionID, { source: state.source ?? "startup" });
       const briefing = await state.briefing;

@@ -30,7 +30,7 @@ def path(tmp_path):
     ("reply", "window"), [(claude_reply, None), (codex_count, 258_400), (gemini_reply, None)]
 )
 def test_the_latest_request_counts(path, reply, window):
-    assert latest_usage(save(path, [reply(9000), reply(700)])) == (700, window)
+    assert latest_usage(save(path, [reply(9000), reply(700)])) == (700, window, "")
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ from warmstart.scaffold.merge import (
     merge_settings,
     seeded_hook_ids,
 )
-from warmstart.scaffold.plan import Plan, all_or_nothing
+from warmstart.scaffold.plan import Journal, Plan, all_or_nothing
 from warmstart.scaffold.pre_commit import PreCommitConfig, find_pin, hook_configs
 from warmstart.scaffold.refresh import last_merged_answers, refresh_routine, refresh_script
 from warmstart.scaffold.rewire import can_rewire, rewire
@@ -91,7 +91,9 @@ def _update(repo: Repo, rev: str | None, answers: Answers) -> UpdateResult:
         for path in (*rendering.files, answers_path):
             journal.watch(repo.top / path)
         if (rendering.source.rev, rendering.answers) != (seeded.rev, stored):
+            kept = _files_to_keep(plan, base, rendering)
             update_from_template(repo.top, answers_path, rendering.source, answers)
+            _restore_linked_files(journal, repo, kept)
         journal.write(repo.top / answers_path, rendering.files[rendering.answers_path])  # finished
         plan.apply(journal, repo.top)
         install_git_hooks(repo, journal)
@@ -104,6 +106,22 @@ def _update(repo: Repo, rev: str | None, answers: Answers) -> UpdateResult:
     return _result(
         repo, rendering.source, plan.notes, [plan.resolve(paths.agents)] if is_conflict else []
     )
+
+
+def _files_to_keep(plan: Plan, base: Rendering, rendering: Rendering) -> dict[str, bytes]:
+    """Return the template's files that the project has: as edited, or else as newly rendered."""
+    return {
+        plan.resolve(path): new if old == base.files.get(path) else old
+        for path, new in rendering.files.items()
+        if (old := plan.disk.read(path)) is not None
+    }
+
+
+def _restore_linked_files(journal: Journal, repo: Repo, kept: dict[str, bytes]) -> None:
+    """Restore files that Copier deleted under one name, and that a symlink gives another."""
+    for path, content in kept.items():
+        if not (repo.top / path).exists():
+            journal.write(repo.top / path, content)
 
 
 def _recorded_answers(plan: Plan, path: str) -> bytes:

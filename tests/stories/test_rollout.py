@@ -12,6 +12,7 @@ RUN = ".warmstart/run"
 HOOK_CONFIG = ".pre-commit-config.yaml"
 OWN_HOOK = "#!/bin/sh\necho script >>.git/ran\n"
 OWN_FILES = {
+    "CLAUDE.md": "Be kind.\n",
     "tests.sh": "echo tested\n",
     "AGENTS.md": "# Rules\n\nBe brief.\n",
     ".claude/settings.json": '{\n  "model": "big"\n}\n',
@@ -93,7 +94,7 @@ def test_seeding_updating_and_removing(product, tmp_path, lend):
     for path in fresh.git("ls-files", "-co").split():
         if not path.startswith((".copier-answers", "docs/", "PROGRESS", "DECISIONS")):
             assert app.read(path) == direct.read(path), path
-            assert app.read(path).split() == fresh.read(path).split(), path
+            assert app.read(path) == fresh.read(path), path
 
     app.git("clone", "-q", ".", tmp_path / "teammate")
     teammate = Project(tmp_path / "teammate")

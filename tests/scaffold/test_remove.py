@@ -84,9 +84,6 @@ def test_edits_made_since_adoption_stay(app, init):
     app.commit("Edit", {path: edited(app.read(path)) for path in OWN_FILES})
     remove(app)
     wanted = {path: edited(text) for path, text in OWN_FILES.items()}
-    wanted[".gemini/settings.json"] = wanted[".gemini/settings.json"].replace(
-        '"TEAM.md"', '[\n    "TEAM.md"\n  ]'
-    )
     assert {path: app.read(path) for path in OWN_FILES} == wanted
 
 

@@ -145,7 +145,9 @@ def _subtract(settings: Any, rendered: Any, before: Any) -> Any:
     if isinstance(settings, list) and isinstance(rendered, list):
         old = before if isinstance(before, list) else [before]
         rest = [item for item in settings if item in old or item not in rendered]
-        return rest if all(item in old for item in rest) else settings
+        if rest == old:
+            return before
+        return settings if rest else []
     if not (isinstance(settings, dict) and isinstance(rendered, dict)):
         return settings
     before = before if isinstance(before, dict) else {}

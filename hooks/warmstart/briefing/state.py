@@ -8,10 +8,17 @@ from warmstart.errors import WarmstartError
 from warmstart.evidence import records
 from warmstart.evidence.trailers import checkpoint_ids
 from warmstart.evidence.verdict import Verdict, scanned_verdict
-from warmstart.evidence.worktree import WorkTreeScan, scan_work_tree
+from warmstart.evidence.worktree import STATUS_ARGS, WorkTreeScan, scan_work_tree
 from warmstart.fixes import warmstart_command
 from warmstart.git import refs
-from warmstart.git.history import Change, LogEntry, read_log, uncommitted_changes
+from warmstart.git.history import (
+    Change,
+    LogEntry,
+    log_args,
+    read_log,
+    uncommitted_args,
+    uncommitted_changes,
+)
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit, WorkTree
 from warmstart.logbook.branch import (
@@ -24,6 +31,7 @@ from warmstart.logbook.branch import (
 )
 from warmstart.logbook.changed_files import changed_files
 from warmstart.logbook.drift import Drift, measure_drift
+from warmstart.logbook.in_flight import BRANCH_TIPS_ARGS
 from warmstart.logbook.ledger import Ledger
 from warmstart.logbook.lookup import LastVersion, last_versions, resolve_id
 from warmstart.logbook.plan import plan_path
@@ -31,6 +39,7 @@ from warmstart.logbook.store import Logbook, archive_entries, archived_ids, find
 from warmstart.markdown.model import Handoff
 
 RECENT_COMMITS = 8  # how many have their trailers read
+_RECENT_OPTIONS = (f"-{RECENT_COMMITS}", "--no-patch")
 _MAX_HANDOFF_COMMITS = 40  # commits that change a handoff, read to put the handoffs in order
 _HANDOFF_WINDOW = 400  # how far back, in commits, to search for those
 
@@ -169,7 +178,7 @@ class WorkState:
     def recent_commits(self) -> list[LogEntry]:
         """Return the last few commits, newest first."""
         head = self.branch.head
-        return read_log(self.repo, [head], f"-{RECENT_COMMITS}", "--no-patch") if head else []
+        return read_log(self.repo, [head], *_RECENT_OPTIONS) if head else []
 
     @cached_property
     def files(self) -> list[str]:
@@ -211,6 +220,20 @@ class _CommitWithExtraFiles(Commit):
 
     def exists(self, path: str) -> bool:
         return path in self._files or super().exists(path)
+
+
+def prefetch_current_state(logbook: Logbook) -> None:
+    """Start the git commands that a briefing on the work tree is likely to need."""
+    repo = logbook.repo
+    repo.prefetch(*refs.branches_args(logbook.config.base_branches))
+    if records.load_records(repo):
+        repo.prefetch(*STATUS_ARGS)
+        repo.prefetch(*uncommitted_args(*logbook.own_paths))
+    else:
+        repo.prefetch(*uncommitted_args())
+    if repo.head:
+        repo.prefetch(*log_args([repo.head], *_RECENT_OPTIONS))
+        repo.prefetch(*BRANCH_TIPS_ARGS)
 
 
 def current_state(logbook: Logbook) -> WorkState:

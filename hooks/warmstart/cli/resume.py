@@ -6,7 +6,7 @@ The whole output stays within the budget, counted in o200k_base tokens.
 
 import argparse
 
-from warmstart.briefing.resume import build_briefing
+from warmstart.briefing.state import prefetch_current_state
 from warmstart.cli.output import add_format_option, print_json
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import open_logbook
@@ -34,6 +34,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Print the briefing."""
     logbook = open_logbook(Repo.find())
+    if args.target is None:
+        prefetch_current_state(logbook)
+    from warmstart.briefing.resume import build_briefing  # here, so that git works meanwhile
+
     budget = logbook.config.budgets.card if args.card and args.budget is None else args.budget
     briefing = build_briefing(logbook, budget, args.target)
     if args.format == "json":

@@ -12,7 +12,14 @@ from warmstart.git.history import RAW_DIFF_ARGS, parse_raw_change
 from warmstart.git.repo import SUBMODULE_MODE, Repo, TreeEntry, env_without_repository
 from warmstart.logbook.store import Logbook
 
-STATUS_ARGS = ("status", "--porcelain=v2", "-z", "--no-renames", "-uall")
+STATUS_ARGS = (
+    "status",
+    "--porcelain=v2",
+    "-z",
+    "--no-renames",
+    "-uall",
+    "--ignore-submodules=none",
+)
 FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
 LARGE_FILE_BYTES = 8 << 20
 MTIME_RESOLUTION = 2.0  # seconds after which a write is sure to change a file's modification time
@@ -74,7 +81,7 @@ def _hash_files(repo: Repo, paths: list[str]) -> dict[str, TreeEntry]:
 def _read_status(logbook: Logbook) -> _Status:
     """Sort the paths that `git status` reports by their kind of change."""
     status = _Status([], [], [], [], [])
-    for row in logbook.repo.git_z(*STATUS_ARGS, "--ignore-submodules=none"):
+    for row in logbook.repo.git_z(*STATUS_ARGS):
         kind = row[0]
         if kind not in FIELDS_BEFORE_PATH:
             continue
@@ -100,7 +107,7 @@ def _read_status(logbook: Logbook) -> _Status:
 def _untracked_in_submodule(repo: Repo, path: str) -> Iterator[str]:
     """Yield the untracked files of a submodule and of the submodules in it."""
     submodule = Repo.find(repo.top / path)
-    for row in submodule.git_z(*STATUS_ARGS, "--ignore-submodules=none"):
+    for row in submodule.git_z(*STATUS_ARGS):
         *fields, name = row.split(" ", FIELDS_BEFORE_PATH.get(row[0], 0))
         if fields == ["?"] and os.path.isfile(submodule.top / name):
             yield f"{path}/{name}"

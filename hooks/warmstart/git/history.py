@@ -71,10 +71,15 @@ def changes_between(repo: Repo, old: str | None, new: str) -> list[Change]:
 
 def uncommitted_changes(repo: Repo, *within: str) -> list[Change]:
     """Return the staged, unstaged and untracked changes, optionally only `within` some paths."""
-    options = ("--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules=untracked")
-    rows = repo.git_z("status", *options, "--", *within)
+    rows = repo.git_z(*uncommitted_args(*within))
     statuses = {row[3:]: _status_letter(row[:2]) for row in rows}
     return [Change(status, path, path) for path, status in statuses.items()]
+
+
+def uncommitted_args(*within: str) -> tuple[str, ...]:
+    """Return the git arguments of `uncommitted_changes`, for `Repo.prefetch`."""
+    options = ("--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules=untracked")
+    return "status", *options, "--", *within
 
 
 def lines_changed(repo: Repo, old: str, new: str) -> dict[str, int | None]:
@@ -111,7 +116,7 @@ def _status_letter(porcelain_status: str) -> str:
 
 def read_log(repo: Repo, revs: Sequence[str], *options: str) -> list[LogEntry]:
     """Return the commits that `git log` selects, newest first. A root commit lists no changes."""
-    fields = iter(repo.git(*_log_args(revs, *options)).split("\0"))
+    fields = iter(repo.git(*log_args(revs, *options)).split("\0"))
     entries: list[LogEntry] = []
     for field in filter(None, map(str.strip, fields)):
         if field.startswith(":"):
@@ -137,10 +142,11 @@ def iter_log(repo: Repo, revs: Sequence[str], *options: str, limit: int) -> Iter
 
 def prefetch_log(repo: Repo, revs: Sequence[str], *options: str) -> None:
     """Start reading the first batch of `iter_log`."""
-    repo.prefetch(*_log_args(revs, "--skip=0", f"--max-count={_FIRST_BATCH}", *options))
+    repo.prefetch(*log_args(revs, "--skip=0", f"--max-count={_FIRST_BATCH}", *options))
 
 
-def _log_args(revs: Sequence[str], *options: str) -> tuple[str, ...]:
+def log_args(revs: Sequence[str], *options: str) -> tuple[str, ...]:
+    """Return the git arguments of `read_log`, for `Repo.prefetch`."""
     flags = (_LOG_FORMAT, *RAW_DIFF_ARGS, "--no-renames", "--no-notes", *options)
     return "-c", "log.showRoot=false", "log", *flags, *revs, "--"
 

@@ -25,6 +25,7 @@ DORMANT_AFTER = 30 * 86400  # seconds with no commit
 _MAX_PATHS = 200  # passed to git at once: a command line has a limit, and they are a fair sample
 _PATCH_OPTIONS = ("-p", "-U0", "--no-renames", "--no-ext-diff", "--no-textconv", "--full-index")
 _REF_FORMAT = "--format=%(refname) %(objectname) %(committerdate:unix) %(upstream)"
+BRANCH_TIPS_ARGS = ("for-each-ref", _REF_FORMAT, refs.LOCAL_PREFIX, refs.REMOTE_PREFIX)
 
 
 class BranchTip(NamedTuple):
@@ -43,7 +44,7 @@ class _FileVersion(NamedTuple):
 
 def branch_tips(logbook: Logbook) -> list[BranchTip]:
     """Return the branches other than the bases, newest first; in a tie, local before remote."""
-    output = logbook.repo.git("for-each-ref", _REF_FORMAT, refs.LOCAL_PREFIX, refs.REMOTE_PREFIX)
+    output = logbook.repo.git(*BRANCH_TIPS_ARGS)
     rows = [row.split(" ") for row in output.split("\n") if row]
     tracked_by = {upstream: refs.branch_name(name) for name, _, _, upstream in rows}
     local_names = {

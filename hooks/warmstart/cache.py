@@ -5,7 +5,6 @@ import functools
 import json
 import os
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 from warmstart.digest import hexdigest
@@ -16,7 +15,7 @@ _MAX_ENTRIES = 4000
 class Cache:
     """Store each result in a file named by a hash of its input. Any file may be deleted."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
         self._folder = folder
         self.writable = True
         self._pruned = False
@@ -45,16 +44,16 @@ class Cache:
     def _write(self, file: str, stored: bytes) -> None:
         if not self._pruned:
             self._pruned = True
-            self._folder.mkdir(parents=True, exist_ok=True)
+            os.makedirs(self._folder, exist_ok=True)
             self._prune()
         with open(file, "wb") as stream:
             stream.write(hexdigest(stored).encode() + b"\n" + stored)
 
     def _prune(self) -> None:
         if len(os.listdir(self._folder)) > _MAX_ENTRIES:
-            by_age = sorted(self._folder.iterdir(), key=os.path.getmtime)
+            by_age = sorted(os.scandir(self._folder), key=os.path.getmtime)
             for file in by_age[: len(by_age) // 2]:
-                file.unlink()
+                os.unlink(file)
 
 
 @functools.cache

@@ -6,19 +6,20 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from pathlib import Path
 
 from warmstart.errors import WarmstartError
+
+AnyPath = str | os.PathLike[str]  # the commit hooks do without `pathlib`, which is slow to import
 
 _LOCK_TIMEOUT_SECONDS = 120
 
 
 def write_atomically(
-    path: Path,
+    path: AnyPath,
     data: bytes,
     *,
     mode: int | None = None,
-    temp_dir: Path | None = None,
+    temp_dir: AnyPath | None = None,
     sync: bool = True,
 ) -> None:
     """Replace a file whole or not at all, keeping its permissions unless `mode` is given.
@@ -27,17 +28,18 @@ def write_atomically(
     killed process leaves nothing in the work tree. Without `sync` this does not wait for the disk,
     which is enough for a file that is read at once.
     """
-    path = path.resolve()
+    path = os.path.realpath(path)
+    folder = os.path.dirname(path)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if mode is None and path.exists():
-            mode = path.stat().st_mode
+        os.makedirs(folder, exist_ok=True)
+        if mode is None and os.path.exists(path):
+            mode = os.stat(path).st_mode
         try:
-            _write_and_rename(path, data, mode, temp_dir or path.parent, sync)
+            _write_and_rename(path, data, mode, temp_dir or folder, sync)
         except OSError as error:
             if error.errno != errno.EXDEV:
                 raise
-            _write_and_rename(path, data, mode, path.parent, sync)
+            _write_and_rename(path, data, mode, folder, sync)
     except OSError as error:
         raise WarmstartError(
             f"cannot write {path}: {error.strerror}. The file is as it was",
@@ -46,11 +48,11 @@ def write_atomically(
 
 
 @contextlib.contextmanager
-def file_lock(path: Path) -> Iterator[None]:
+def file_lock(path: AnyPath) -> Iterator[None]:
     """Hold the lock file `path`. The system releases it if the process dies."""
     import filelock  # slow to import, and only writers need it
 
-    path.parent.mkdir(parents=True, exist_ok=True)
+    os.makedirs(os.path.dirname(path), exist_ok=True)
     try:
         lock = filelock.FileLock(path).acquire(timeout=_LOCK_TIMEOUT_SECONDS, poll_interval=0.02)
     except filelock.Timeout:
@@ -60,7 +62,7 @@ def file_lock(path: Path) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def folder_lock(folder: Path) -> Iterator[None]:
+def folder_lock(folder: AnyPath) -> Iterator[None]:
     """Hold a lock on a folder itself, where the system has such locks.
 
     It needs no permission to write, so writers inside and outside a sandbox can share it.
@@ -85,23 +87,26 @@ def folder_lock(folder: Path) -> Iterator[None]:
         yield
 
 
-def _lock_timeout_error(path: Path) -> WarmstartError:
+def _lock_timeout_error(path: AnyPath) -> WarmstartError:
     return WarmstartError(
         f"another warmstart has held {path} for {_LOCK_TIMEOUT_SECONDS} seconds",
         "let it finish or stop it, then run this again",
     )
 
 
-def _write_and_rename(path: Path, data: bytes, mode: int | None, folder: Path, sync: bool) -> None:
-    temp_file = folder / f".warmstart-{os.urandom(6).hex()}.tmp"
+def _write_and_rename(
+    path: str, data: bytes, mode: int | None, folder: AnyPath, sync: bool
+) -> None:
+    temp_file = os.path.join(folder, f".warmstart-{os.urandom(6).hex()}.tmp")
     try:
-        with temp_file.open("xb") as stream:
+        with open(temp_file, "xb") as stream:
             stream.write(data)
             stream.flush()
             if sync:
                 os.fsync(stream.fileno())
         if mode is not None:
-            temp_file.chmod(mode)
-        temp_file.replace(path)
+            os.chmod(temp_file, mode)
+        os.replace(temp_file, path)
     finally:
-        temp_file.unlink(missing_ok=True)
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(temp_file)

@@ -1,5 +1,8 @@
 """The trailers, and what they must not do to a message."""
 
+import os
+import sys
+
 import pytest
 
 from support.branches import CONFIG, hand_off, switch
@@ -139,3 +142,23 @@ def test_a_project_with_no_tests_has_not_failed_them(hooked):
 def test_the_config_can_turn_the_trailers_off(hooked):
     hooked.commit("Add users", {CONFIG: "trailers: false\n"})
     assert message(hooked) == "Add users"
+
+
+def test_an_ordinary_commit_imports_nothing_slow(project):
+    project.install_hooks()
+    project.git("switch", "-qc", "topic")
+    project.warmstart("verify")
+    project.commit("Fill the cache", {"app.py": "A = 1\n"})
+    project.write({"app.py": "A = 2\n", ".git/message": "Go on\n"})
+    project.git("add", "app.py")
+    script = (
+        "import sys; sys.modules.pop('pathlib', None); before = set(sys.modules);"
+        "from warmstart.githooks import check_logbook, checkpoint;"
+        "check_logbook.main([]); checkpoint.main(['.git/message']);"
+        "print(*set(sys.modules) - before)"
+    )
+    in_a_commit = {"GIT_INDEX_FILE": ".git/index", "PRE_COMMIT": "1"}
+    result = project.run(sys.executable, "-c", script, env=os.environ | in_a_commit)
+    assert "\nVerified: stale" in project.read(".git/message")
+    assert "warmstart.rules.wiring" in result.out.split()
+    assert not {"pathlib", "hashlib", "argparse", "markdown_it", "ruamel"} & set(result.out.split())

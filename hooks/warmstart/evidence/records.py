@@ -10,13 +10,15 @@ import os
 import re
 import time
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from warmstart.files import write_atomically
 from warmstart.git.fingerprint import EditedTree
 from warmstart.git.repo import Repo, TreeEntry
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 NO_TESTS = "no tests ran"
 COUNT_UNKNOWN = "count unknown"
@@ -138,12 +140,12 @@ def load_test_names(repo: Repo, record: RunRecord) -> TestNames:
     """Return the names of a run's tests. They are stored apart, because few readers need them."""
     for folder in _runs_folders(repo):
         with contextlib.suppress(OSError, ValueError, TypeError, RecursionError):
-            passed, failed = json.loads((folder / f"{record.log}.names").read_bytes())
+            passed, failed = _read_json(os.path.join(folder, f"{record.log}.names"))
             return TestNames(tuple(map(_require_text, passed)), tuple(map(_require_text, failed)))
     return TestNames()
 
 
-def new_log_path(repo: Repo) -> Path:
+def new_log_path(repo: Repo) -> "Path":
     """Return a path for the next run's output."""
     return repo.state_dir / "runs" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}.log"
 
@@ -153,7 +155,7 @@ def save_record(repo: Repo, record: RunRecord, names: TestNames) -> None:
     folder = repo.state_dir / "runs"
     write_atomically(folder / f"{record.log}.names", json.dumps(names).encode(), sync=False)
     # The name has a number because clocks get set back, and a random end because runs can overlap.
-    number = max((int(file.name[:9]) for file in _record_files(repo)), default=0) + 1
+    number = max((int(os.path.basename(file)[:9]) for file in _record_files(repo)), default=0) + 1
     fields = record._asdict() | {
         "unticked": dict(record.unticked),
         "format": PARTIAL_FORMAT if record.partial else FORMAT,
@@ -166,21 +168,21 @@ def save_record(repo: Repo, record: RunRecord, names: TestNames) -> None:
         _prune(repo, folder)
 
 
-def _runs_folders(repo: Repo) -> list[Path]:
-    return [folder / "runs" for folder in repo.state_dirs]
+def _runs_folders(repo: Repo) -> list[str]:
+    return [os.path.join(folder, "runs") for folder in repo.state_dirs]
 
 
-def _record_files(repo: Repo) -> list[Path]:
+def _record_files(repo: Repo) -> list[str]:
     """Return the record files, newest first."""
-    files: list[Path] = []
+    files: list[str] = []
     for folder in _runs_folders(repo):
         with contextlib.suppress(OSError):
             names = (name for name in os.listdir(folder) if re.fullmatch(_RECORD_NAME, name))
-            files += (folder / name for name in names)
-    return sorted(files, key=lambda file: file.name, reverse=True)
+            files += (os.path.join(folder, name) for name in names)
+    return sorted(files, key=os.path.basename, reverse=True)
 
 
-def _prune(repo: Repo, folder: Path) -> None:
+def _prune(repo: Repo, folder: "Path") -> None:
     """Delete the old records in `folder`, and the logs that are too old or too large to keep.
 
     The newest whole run is kept, however many partial runs follow it.
@@ -193,7 +195,7 @@ def _prune(repo: Repo, folder: Path) -> None:
         logs_by_run.setdefault(log.name.removesuffix(".names"), []).append(log)
     size = 0  # of the logs before the newest
     for rank, (file, record) in enumerate(records.items()):
-        if file.parent != folder:
+        if os.path.dirname(file) != str(folder):
             continue
         logs = logs_by_run.pop(record.log, []) if record else []
         size += sum(log.stat().st_size for log in logs) if rank else 0
@@ -205,14 +207,19 @@ def _prune(repo: Repo, folder: Path) -> None:
     _delete(log for log in orphans if time.time() - log.stat().st_mtime > ORPHAN_SECONDS)
 
 
-def _delete(files: Iterable[Path]) -> None:
+def _delete(files: Iterable[str | os.PathLike[str]]) -> None:
     for file in files:
-        file.unlink()
+        os.unlink(file)
 
 
-def _read_record(file: Path) -> RunRecord | None:
+def _read_json(path: str) -> Any:
+    with open(path, "rb") as file:
+        return json.load(file)
+
+
+def _read_record(file: str) -> RunRecord | None:
     try:
-        fields = json.loads(file.read_bytes())
+        fields = _read_json(file)
         return _parse_record(fields) if fields["format"] in (FORMAT, PARTIAL_FORMAT) else None
     except (OSError, ValueError, TypeError, LookupError, AttributeError, RecursionError):
         return None
@@ -261,12 +268,12 @@ def _require_number(value: object) -> int:
     raise ValueError(value)
 
 
-def file_times(top: Path, paths: Iterable[str]) -> FileTimes:
+def file_times(top: "Path", paths: Iterable[str]) -> FileTimes:
     """Return the modification time of each file, or 0 if it does not exist."""
     return {path: _mtime(top, path) for path in paths}
 
 
-def known_litter(top: Path, records: list[RunRecord]) -> frozenset[str]:
+def known_litter(top: "Path", records: list[RunRecord]) -> frozenset[str]:
     """Return the files that earlier runs wrote, except source files edited since."""
     mtimes = {path: time for record in reversed(records) for path, time in record.litter.items()}
     return frozenset(
@@ -277,7 +284,7 @@ def known_litter(top: Path, records: list[RunRecord]) -> frozenset[str]:
 
 
 def litter_of_run(
-    top: Path, records: list[RunRecord], before: FileTimes, created: Iterable[str]
+    top: "Path", records: list[RunRecord], before: FileTimes, created: Iterable[str]
 ) -> FileTimes:
     """Return the litter after a run. `before` holds the untracked files at its start."""
     earlier = {path for record in records for path in record.litter}
@@ -290,7 +297,7 @@ def litter_of_run(
     return file_times(top, {*created, *written, *(known_litter(top, records) & before.keys())})
 
 
-def _mtime(top: Path, path: str) -> int:
+def _mtime(top: "Path", path: str) -> int:
     try:
         return abs(os.lstat(os.path.join(top, path)).st_mtime_ns)
     except (OSError, ValueError):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from warmstart.digest import hexdigest
@@ -10,7 +9,7 @@ from warmstart.evidence.outcomes import passed_tests
 from warmstart.evidence.records import COUNT_UNKNOWN, ERROR_SHOWN, NO_TESTS, Counts
 from warmstart.evidence.verdict import Verdict, VerdictState, staged_verdict
 from warmstart.files import write_atomically
-from warmstart.git.message import decode_message, read_message_conventions, with_trailers
+from warmstart.git.message import read_message, read_message_conventions, with_trailers
 from warmstart.logbook.branch import current_branch_state
 from warmstart.logbook.store import Logbook, handoff_id
 from warmstart.text.terminal import one_line, plural
@@ -57,11 +56,11 @@ class ReportedRun(NamedTuple):
         return self.state != "stale" and fingerprint in codes
 
 
-def add_trailers(logbook: Logbook, file: Path) -> None:
+def add_trailers(logbook: Logbook, file: str) -> None:
     """Add the trailers to the commit message in `file`, replacing those of an amended commit."""
     if not logbook.config.trailers:
         return
-    message = decode_message(file.read_bytes())
+    message = read_message(file)
     conventions = read_message_conventions(logbook.repo, message)
     updated = with_trailers(message, _trailers(logbook), _OUR_TRAILERS, conventions)
     if updated != message:

@@ -53,11 +53,9 @@ def read_message_conventions(repo: Repo, message: str) -> MessageConventions:
         comment_prefix = candidates[-1] if candidates else "#"
     edited = os.environ.get("GIT_EDITOR") != ":"
     strips_comments = edited or settings.get("commit.cleanup") == "strip"
-    template = repo.top / os.path.expanduser(settings.get("commit.template", ""))
+    template = os.path.join(repo.top_str, os.path.expanduser(settings.get("commit.template", "")))
     return MessageConventions(
-        comment_prefix,
-        strips_comments,
-        decode_message(template.read_bytes()) if template.is_file() else "",
+        comment_prefix, strips_comments, read_message(template) if os.path.isfile(template) else ""
     )
 
 
@@ -93,9 +91,10 @@ def _without_trailers(lines: Sequence[str], pattern: str) -> list[str]:
     return [line for text in kept for line in text.split("\n")]
 
 
-def decode_message(data: bytes) -> str:
-    """Decode a message in any encoding, such that encoding it again gives the same bytes."""
-    return data.decode(errors="surrogateescape")
+def read_message(path: str) -> str:
+    """Read a message in any encoding, such that encoding it again gives the same bytes."""
+    with open(path, "rb") as file:
+        return file.read().decode(errors="surrogateescape")
 
 
 def _ends_in_trailers(lines: Sequence[str], conventions: MessageConventions) -> bool:

@@ -5,11 +5,13 @@ import re
 import subprocess
 from collections.abc import Callable
 from functools import cached_property, partial
-from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from warmstart.cache import Cache
 from warmstart.errors import WarmstartError
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 TREE_MODE, LINK_MODE, SUBMODULE_MODE, EXECUTABLE_MODE = (
     "40000",
@@ -49,13 +51,17 @@ class TreeEntry(NamedTuple):
 
 
 class Repo:
-    """Run git in one work tree. It caches what it has read, so make a new one for each request."""
+    """Run git in one work tree. It caches what it has read, so make a new one for each request.
 
-    def __init__(self, start: Path, env: dict[str, str]) -> None:
+    Each of its folders is a `Path`, made on demand from a string. An ordinary commit uses only the
+    strings, because importing `pathlib` would add 6% to each hook.
+    """
+
+    def __init__(self, start: str | os.PathLike[str], env: dict[str, str]) -> None:
         self._env = {name: value for name, value in env.items() if not name.endswith("_PATHSPECS")}
         self._prefetched: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
         self._trees: dict[str, dict[str, TreeEntry]] = {}
-        self.top = start
+        self.top_str = start = os.fspath(start)
         start_reader = partial(
             _start_git, start, self._env, ("cat-file", "--batch"), subprocess.DEVNULL
         )
@@ -64,21 +70,44 @@ class Repo:
         if result.returncode:
             raise _not_a_repository(start, result.stderr)
         top, git_dir, common_dir, hooks, shallow, head, *_ = os.fsdecode(result.stdout).split("\n")
-        self.top = Path(top)
-        self.git_dir = (start / git_dir).resolve()
-        self.common_dir = (start / common_dir).resolve()
-        self.hooks_dir = Path(os.path.normpath(start / hooks))
+        self.top_str = os.path.normpath(top)
+        self.git_dir_str = os.path.realpath(os.path.join(start, git_dir))
+        self.common_dir_str = os.path.realpath(os.path.join(start, common_dir))
+        self.hooks_dir_str = os.path.normpath(os.path.join(start, hooks))
         self.head_ref = head  # "HEAD" if it is detached, and empty before the first commit
         self.is_shallow = shallow == "true"
         # Some agents' sandboxes make the git directory read-only, so state may be in either.
-        self.state_dirs = (self.git_dir / "warmstart", self.top / ".warmstart" / "local")
-        self.cache = Cache(self.common_dir / "warmstart" / "cache")
+        self.state_dirs = (
+            os.path.join(self.git_dir_str, "warmstart"),
+            os.path.join(self.top_str, ".warmstart", "local"),
+        )
+        self.cache = Cache(os.path.join(self.common_dir_str, "warmstart", "cache"))
 
     @classmethod
-    def find(cls, start: str | Path = ".") -> "Repo":
+    def find(cls, start: str | os.PathLike[str] = ".") -> "Repo":
         """Return the repository around `start`. A git hook's variables apply only to "."."""
         env = dict(os.environ) if start == "." else env_without_repository()
-        return cls(Path(start).absolute(), env)
+        return cls(os.getcwd() if start == "." else _path(start).absolute(), env)
+
+    @cached_property
+    def top(self) -> "Path":
+        """Return the top folder of the work tree."""
+        return _path(self.top_str)
+
+    @cached_property
+    def git_dir(self) -> "Path":
+        """Return this work tree's git directory."""
+        return _path(self.git_dir_str)
+
+    @cached_property
+    def common_dir(self) -> "Path":
+        """Return the git directory that all work trees share."""
+        return _path(self.common_dir_str)
+
+    @cached_property
+    def hooks_dir(self) -> "Path":
+        """Return the folder in which git looks for hooks."""
+        return _path(self.hooks_dir_str)
 
     def git(self, *args: str, input: bytes = b"") -> str:
         """Run git and return its output without the last newline. Raise an error if it fails."""
@@ -102,7 +131,7 @@ class Repo:
     def prefetch(self, *args: str) -> None:
         """Start a git command whose output will likely be needed, so that it runs in parallel."""
         if args not in self._prefetched:
-            self._prefetched[args] = _start_git(self.top, self._env, args)
+            self._prefetched[args] = _start_git(self.top_str, self._env, args)
 
     def read_object(self, spec: str) -> GitObject | None:
         """Return the object that `spec` names, if there is one."""
@@ -130,12 +159,12 @@ class Repo:
         return [row.removeprefix("worktree ") for row in rows if row.startswith("worktree ")]
 
     @cached_property
-    def state_dir(self) -> Path:
+    def state_dir(self) -> "Path":
         """Create and return the folder for local state: in the git directory, if that is writable.
 
         Readers look in all of `state_dirs`.
         """
-        in_git_dir, in_work_tree = self.state_dirs
+        in_git_dir, in_work_tree = map(_path, self.state_dirs)
         try:
             in_git_dir.mkdir(exist_ok=True)
             (in_git_dir / "writable").write_bytes(
@@ -159,7 +188,9 @@ class Repo:
         return self.git("hash-object", "-t", "tree", "--stdin")
 
     def _run(self, args: tuple[str, ...], input: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-        with self._prefetched.pop(args, None) or _start_git(self.top, self._env, args) as process:
+        with self._prefetched.pop(args, None) or _start_git(
+            self.top_str, self._env, args
+        ) as process:
             out, err = process.communicate(input)
         return subprocess.CompletedProcess(args, process.returncode, out, err)
 
@@ -237,6 +268,12 @@ class _ObjectReader:
     __del__ = close
 
 
+def _path(name: str | os.PathLike[str]) -> "Path":
+    from pathlib import Path
+
+    return Path(name)
+
+
 def _parse_tree(tree: GitObject) -> dict[str, TreeEntry]:
     """Return the entries of a tree object, by name."""
     entry = rb"(?s)(\d+) ([^\0]+)\0(.{%d})" % (len(tree.oid) // 2)
@@ -246,7 +283,7 @@ def _parse_tree(tree: GitObject) -> dict[str, TreeEntry]:
     }
 
 
-def _not_a_repository(start: Path, stderr: bytes) -> WarmstartError:
+def _not_a_repository(start: str, stderr: bytes) -> WarmstartError:
     message = stderr.decode(errors="replace").strip().removeprefix("fatal: ")
     return NotARepositoryError(
         f"{start} is not in a git work tree (git says: {message})",
@@ -255,7 +292,7 @@ def _not_a_repository(start: Path, stderr: bytes) -> WarmstartError:
 
 
 def _start_git(
-    top: Path, env: dict[str, str], args: tuple[str, ...], stderr: int = subprocess.PIPE
+    top: str, env: dict[str, str], args: tuple[str, ...], stderr: int = subprocess.PIPE
 ) -> "subprocess.Popen[bytes]":
     try:
         return subprocess.Popen(
@@ -263,6 +300,6 @@ def _start_git(
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=stderr,
         )  # fmt: skip
     except (FileNotFoundError, NotADirectoryError):
-        if not top.is_dir():
+        if not os.path.isdir(top):
             raise WarmstartError(f"{top} is not a folder", "check the path") from None
         raise WarmstartError("git is not on PATH", "install git") from None

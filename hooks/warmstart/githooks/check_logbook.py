@@ -44,8 +44,8 @@ def _install_missing_checkpoint(repo: Repo) -> None:
     """
     from warmstart.rules.hook_managers import runs_warmstart
 
-    hook = repo.hooks_dir / "commit-msg"
-    if repo.hooks_dir.resolve() != repo.common_dir / "hooks" or runs_warmstart(repo, hook):
+    is_usual = os.path.realpath(repo.hooks_dir_str) == os.path.join(repo.common_dir_str, "hooks")
+    if not is_usual or runs_warmstart(repo, os.path.join(repo.hooks_dir_str, "commit-msg")):
         return
     from warmstart.scaffold.git_hooks import install_git_hooks
     from warmstart.scaffold.plan import all_or_nothing

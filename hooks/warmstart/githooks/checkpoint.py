@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
 from warmstart.error_handler import as_user_error, entry_point
 from warmstart.git.message import MESSAGE_CONFIG_ARGS
@@ -22,16 +21,16 @@ def main(argv: Sequence[str]) -> int:
             # Imported here, so that git works while Python loads the module.
             from warmstart.evidence.trailers import add_trailers
 
-            add_trailers(logbook, Path(argv[0]) if argv else _message_file(logbook.repo))
+            add_trailers(logbook, argv[0] if argv else _message_file(logbook.repo))
     except Exception as error:
         print(f"warmstart: no checkpoint: {printable(str(as_user_error(error)))}", file=sys.stderr)
     return 0
 
 
-def _message_file(repo: Repo) -> Path:
+def _message_file(repo: Repo) -> str:
     """Return the newest commit message file.
 
     pre-commit withholds the file's name if the config's top-level `files` does not match it.
     """
-    files = (repo.git_dir / name for name in ("COMMIT_EDITMSG", "MERGE_MSG"))
-    return max(filter(Path.exists, files), key=os.path.getmtime)
+    files = (str(repo.git_dir / name) for name in ("COMMIT_EDITMSG", "MERGE_MSG"))
+    return max(filter(os.path.exists, files), key=os.path.getmtime)

@@ -6,14 +6,16 @@ Git may call it through pre-commit, prek, husky, lefthook or a script in `core.h
 import os
 import re
 from collections.abc import Iterator
-from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from warmstart.config import HOOK_CONFIG_PATH, LAUNCHER_PATH
 from warmstart.fixes import append_command, filter_command, shell_path, warmstart_command
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import WorkTree
 from warmstart.rules.finding import Finding
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 PREK_CONFIG_PATH = "prek.toml"
 HOOK_CONFIG_PATHS = (PREK_CONFIG_PATH, HOOK_CONFIG_PATH)  # prek prefers the first
@@ -76,22 +78,22 @@ def _notes(reason: str, fixes: list[_HookFix]) -> Iterator[str]:
 
 
 def _stages_by_fix(repo: Repo) -> dict[_HookFix, list[str]]:
-    folder = repo.hooks_dir
     stages: dict[_HookFix, list[str]] = {}
     for stage in HOOK_COMMANDS:
-        if fix := _hook_fix(repo, folder / stage):
+        hook = os.path.join(repo.hooks_dir_str, stage)
+        if runs_warmstart(repo, hook) and os.access(hook, os.X_OK):
+            continue
+        if fix := _hook_fix(repo, repo.hooks_dir / stage):
             stages.setdefault(fix, []).append(stage)
     return stages
 
 
-def _hook_fix(repo: Repo, hook: Path) -> _HookFix | None:
-    """Return what would make git call warmstart through `hook`, or None if it already does."""
+def _hook_fix(repo: Repo, hook: "Path") -> _HookFix | None:
+    """Return what would make git call warmstart through `hook`, or None if another tool does."""
     script, stage = read_script(hook), hook.name
     if hook.parent.name == "_" and script:  # husky's stub, which calls the script one folder up
         return None if runs_warmstart(repo, hook) else _husky_fix(repo, hook.parent.parent / stage)
     if runs_warmstart(repo, hook):
-        if os.access(hook, os.X_OK):
-            return None
         return _HookFix(f"chmod +x {shell_path(repo, str(hook))}")
     if "lefthook" in script:
         return _lefthook_fix(repo, stage)
@@ -106,7 +108,7 @@ def _hook_fix(repo: Repo, hook: Path) -> _HookFix | None:
     return _HookFix(warmstart_command(repo, "init"))
 
 
-def _husky_fix(repo: Repo, hook: Path) -> _HookFix | None:
+def _husky_fix(repo: Repo, hook: "Path") -> _HookFix | None:
     """Return the command that adds warmstart to a script in `.husky`, unless it is there."""
     command, path = HOOK_COMMANDS[hook.name], shell_path(repo, str(hook))
     if re.search(_IGNORED_FAILURE, read_script(hook)):
@@ -118,7 +120,7 @@ def _husky_fix(repo: Repo, hook: Path) -> _HookFix | None:
     return _HookFix(f"{append_command(repo, str(hook), line)} && chmod +x {path}")
 
 
-def _hooks_path_command(repo: Repo, hook: Path, script: str) -> str:
+def _hooks_path_command(repo: Repo, hook: "Path", script: str) -> str:
     """Return the command that adds warmstart to a hook script in `core.hooksPath`."""
     if hook.parent.exists() and not hook.parent.is_dir():  # /dev/null turns all hooks off
         folder = shell_path(repo, str(repo.common_dir / "hooks"))
@@ -171,14 +173,14 @@ def _at_top(repo: Repo, command: str) -> str:
     return command if top == "." else f"(cd {top} && {command})"
 
 
-def runs_warmstart(repo: Repo, hook: Path) -> bool:
+def runs_warmstart(repo: Repo, hook: str | os.PathLike[str]) -> bool:
     """Return whether a git hook runs warmstart, by itself or through a hook runner."""
     script = read_script(hook)
     if is_runner_script(script):
         if has_lost_python(script):
             return False
-        script += read_script(hook.with_suffix(".legacy"))
-    return _calls_warmstart(repo, hook.name, script)
+        script += read_script(f"{hook}.legacy")
+    return _calls_warmstart(repo, os.path.basename(hook), script)
 
 
 def _calls_warmstart(repo: Repo, stage: str, script: str) -> bool:
@@ -192,7 +194,8 @@ def _calls_warmstart(repo: Repo, stage: str, script: str) -> bool:
 
 def lists_combined_hook(repo: Repo) -> bool:
     """Return whether the config that the runner reads has `check-logbook`, without parsing it."""
-    config = next(filter(None, (read_script(repo.top / path) for path in HOOK_CONFIG_PATHS)), "")
+    configs = (read_script(os.path.join(repo.top_str, path)) for path in HOOK_CONFIG_PATHS)
+    config = next(filter(None, configs), "")
     return COMBINED_HOOK in config and bool(re.search(rf"(?m)^[^#\n]*id\W+{COMBINED_HOOK}", config))
 
 
@@ -211,9 +214,10 @@ def has_lost_python(script: str) -> bool:
     return not any(os.path.exists(f"{folder}/pre-commit") for folder in os.get_exec_path())
 
 
-def read_script(file: Path) -> str:
+def read_script(path: str | os.PathLike[str]) -> str:
     """Return a file's text, or an empty string if it cannot be read."""
     try:
-        return file.read_text("utf-8", "replace")
+        with open(path, encoding="utf-8", errors="replace") as file:
+            return file.read()
     except OSError:
         return ""

@@ -1,5 +1,7 @@
 """Amending, scoping, superseding and folding decisions."""
 
+import re
+
 import pytest
 
 from support.branches import CONFIG, hand_off, land, logbook, switch
@@ -110,6 +112,20 @@ def test_tidy_moves_an_entry_whole(log):
     assert all(part in log_text(log) for part in ("one writer", "Measured in May.", "PRAGMA busy;"))
     assert (logged(log)[-1].why, logged(log)[-1].keeps) == ("small", ("WAL",))
     assert "Use SQLite" in log.warmstart("recall", "writer").out
+
+
+@pytest.mark.parametrize(
+    "title", ["**Use SQLite**. Ask ops\n  before a change", "Use SQLite: ask ops before a change"]
+)
+def test_tidy_keeps_what_follows_a_title_on_its_line(log, title):
+    switch(log, "work")
+    path = hand_off(log)
+    entry = f"## Decisions\n\n- {title}\n  - Why: small"
+    log.commit("Explain", {path: re.sub(r"## Decisions\s+None", entry, log.read(path))})
+    land(log, "work")
+    tidy(log)
+    assert "ops before a change" in log_text(log)
+    assert (logged(log)[-1].title, logged(log)[-1].why) == ("Use SQLite", "small")
 
 
 def test_two_entries_with_one_id_are_reported_and_superseded_one_at_a_time(project):

@@ -91,6 +91,8 @@ def test_the_commit_and_the_gate_agree(ruled, files, expected):
     [
         ("Overrides: cursors (an admin page with ten rows)", True),
         ("overrides: `Use cursors` (an admin page (ten rows))", True),
+        ("Overrides: cursors - an admin page", True),
+        ("Overrides: cursors: an admin page", True),
         ("Overrides: cursors", False),
         ("Overrides: cursors (reason)", False),
         ("Overrides: other (an admin page)", False),
@@ -188,6 +190,66 @@ def test_a_line_committed_with_the_decision_counts(project):
     decide(project, "Use cursors", "--applies-to", "src/**", "--forbids", "OFFSET ")
     project.commit("Page", {API: NEW})
     assert places(gate(project)) == [f"{API}:1"]
+
+
+@pytest.mark.parametrize("history", ["one commit", "decision first", "squashed", "amended"])
+def test_what_broke_a_check_before_the_decision_never_counts(project, history):
+    project.commit("Cap", {"src/cap.py": "CAP\n", "src/other.py": "CAP\n"})
+    switch(project, "work")
+    if history == "amended":
+        decide(project, "Use cursors", "--applies-to", "src/**", "--forbids", "SKIP ")
+    project.write({API: NEW, "src/other.py": ""})
+    if history == "squashed":
+        project.commit("Page")
+    decide(
+        project, "Use cursors", "--applies-to", "src/**", "--forbids", "OFFSET ", "--keeps", "CAP"
+    )
+    path = hand_off(project, commit=False)
+    if history == "decision first":
+        project.git("add", path)
+        project.git("commit", "-m", "Decide")
+    if history == "squashed":
+        project.git("reset", "--soft", "main")
+    assert places(staged(project, {})) == []
+    project.commit("Page")
+    assert "with 2 existing violations" in " ".join(gate(project)["notes"])
+    project.commit("Move it", {API: None, "src/b.py": f"if x:\n    {NEW}"})
+    assert places(gate(project)) == []
+    assert "Existing" not in project.warmstart("recall").out
+    project.write({"src/b.py": NEW * 2})
+    decide(project, "Use cursors")  # saying it again allows nothing more
+    project.commit("Page again")
+    assert places(gate(project)) == ["src/b.py:2"]
+
+
+def test_a_line_that_existed_excuses_no_copy_once_it_has_landed(project):
+    switch(project, "ruling")
+    project.write({API: NEW})
+    decide(project, "Use cursors", "--applies-to", "src/**", "--forbids", "OFFSET ")
+    hand_off(project)
+    land(project, "ruling")
+    project.warmstart("tidy")
+    project.commit("Tidy")
+    switch(project, "work")
+    assert places(staged(project, {API: NEW * 2})) == [f"{API}:2"]
+    project.commit("Page")
+    assert places(gate(project)) == [f"{API}:2"]
+
+
+def test_an_older_line_may_move_under_a_decision_written_by_hand(project):
+    switch(project, "work")
+    project.commit("Page", {API: NEW})
+    entry = '## Cursors\n- Why: speed\n- Applies to: src/**\n- Forbids: "SKIP ", "OFFSET "\n'
+    project.commit("Decide", {"DECISIONS.md": f"# Decisions\n\n{entry}"})
+    project.commit("Move it", {API: None, "src/b.py": f"def page():\n    {NEW}"})
+    assert places(gate(project)) == []
+    project.commit("Page again", {API: "SKIP 1\n"})
+    assert places(gate(project)) == [f"{API}:1"]
+
+
+def test_a_move_in_two_commits_is_not_warned_of(ruled):
+    ruled.commit("Take it out", {API: "CAP = 1\n"})
+    assert places(staged(ruled, {"src/api/b.py": CODE})) == []
 
 
 def test_a_file_is_frozen_from_the_commit_after_the_decision(project):

@@ -102,6 +102,7 @@ def _violations(
             forbids=tuple(entry.checks.get("forbids", [])),
             keeps=tuple(entry.checks.get("keeps", [])),
             frozen="frozen" in entry.checks,
+            existing=tuple(entry.checks.get("existing", [])),
         )
         for violation in find_violations(decision, changes):
             key = f"{entry.key} {violation.path} {zlib.crc32(ascii(violation.key).encode())}"

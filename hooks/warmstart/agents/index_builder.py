@@ -105,8 +105,8 @@ def _sources(logbook: Logbook) -> Iterator[_Source]:
 
 
 def _checks(decision: Decision) -> dict[str, list[str]]:
-    frozen = ["yes"] if decision.frozen else []
-    checks = {"forbids": [*decision.forbids], "keeps": [*decision.keeps], "frozen": frozen}
+    checks = {name: [*getattr(decision, name)] for name in ("forbids", "keeps", "existing")}
+    checks["frozen"] = ["yes"] if decision.frozen else []
     return {name: texts for name, texts in checks.items() if texts}
 
 

@@ -236,7 +236,8 @@ def _decision_document(decision: Decision, path: str, lines: Sequence[str]) -> S
     ]
     passages = [decision.title, *(f"{label}: {text}" for label, text in details if text)]
     passages += constraints(decision._replace(rejected=()))
-    known = _words(" ".join(("Id Amendment yes", decision.id, *passages)))
+    labels = "Id Amendment Existing violations Frozen yes no"
+    known = _words(" ".join((labels, decision.id, *decision.existing, *passages)))
     entry = (line.strip("#-* ") for line in lines[decision.line - 1 : decision.end])
     passages += [line for line in entry if not _words(line) <= known]
     name, source = display_line(decision.id), display_line(path)

@@ -53,9 +53,11 @@ def record_decision(repo: Repo, given: Decision, file: str = "") -> DecideResult
                 applies_to=tuple(map(project.from_top, new.applies_to)),
                 supersedes=tuple(_find_decision_id(ledger, query) for query in new.supersedes),
             )
-        destination = _Destination(logbook, current_branch_state(logbook), file)
+        branch = current_branch_state(logbook)
+        destination = _Destination(logbook, branch, file)
         old = _entry_to_amend(ledger, destination, new)
         decision = _validated(_amended(old.decision, new) if old else new)
+        decision = project.with_existing(decision, old.decision if old else None, branch)
         result = destination.amend(old, decision) if old else destination.add(decision)
         if decision.supersedes:
             destination.mark_superseded()

@@ -6,8 +6,10 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from warmstart.errors import WarmstartError
-from warmstart.git.history import uncommitted_changes
+from warmstart.git.history import Change, uncommitted_changes
 from warmstart.git.snapshots import Commit
+from warmstart.logbook.branch import Branch
+from warmstart.logbook.changed_files import changed_files
 from warmstart.logbook.checks import governs, lines_with
 from warmstart.logbook.store import Logbook
 from warmstart.markdown.model import Decision
@@ -60,6 +62,24 @@ class ProjectFiles:
             return given
         return f"!{joined}" if given.startswith("!") else joined
 
+    def with_existing(self, decision: Decision, old: Decision | None, branch: Branch) -> Decision:
+        """Return `decision`, listing the unlanded changes that break it and did not break `old`.
+
+        Git cannot show that they came first, once they share a commit with the decision.
+        """
+        if not (decision.forbids or decision.keeps):
+            return decision
+        logbook, repo = self._logbook, self._logbook.repo
+        paths = changed_files(
+            logbook, branch, uncommitted_changes(repo), commits=(), with_old_paths=True
+        )
+        start = Commit(repo, (*branch.merge_bases, repo.head)[0])
+        changes = [Change("M", path, path) for path in paths]
+        earlier = violations_in(old, logbook, start, changes) if old else []
+        found = violations_in(decision._replace(frozen=False), logbook, start, changes)
+        digests = (violation.digest for violation in found if violation not in earlier)
+        return decision._replace(existing=(*decision.existing, *digests))
+
     def notes(self, decision: Decision, others: Sequence[Decision]) -> Iterator[str]:
         """Yield notes on patterns that match nothing, on the checks and on `others` nearby."""
         if not decision.applies_to:
@@ -103,9 +123,6 @@ class ProjectFiles:
         for text in decision.keeps:
             if not places[text]:
                 yield f'No file has "{for_display(text)}" yet, so Keeps has nothing to keep'
-        head, changes = Commit(logbook.repo, logbook.repo.head), uncommitted_changes(logbook.repo)
-        if violations_in(decision._replace(frozen=False), logbook, head, changes):
-            yield "Uncommitted changes break a check. To keep them, commit them before the decision"
 
     def _exists(self, pattern: str) -> bool:
         return any_path_matches([pattern], self._paths)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
+from warmstart.digest import hexdigest
 from warmstart.markdown.model import Decision
 from warmstart.text.globs import path_matches
 
@@ -34,11 +35,17 @@ class Violation(NamedTuple):
         """Return what stays the same when the change is measured from another commit."""
         return self.path, self.action, self.added_line
 
+    @property
+    def digest(self) -> str:
+        """Return a short hash of it, which an added line keeps when it moves."""
+        return hexdigest(ascii((self.action, self.added_line or self.path)).encode())[:8]
+
 
 def find_violations(decision: Decision, changes: Iterable[ChangedFile]) -> list[Violation]:
     """Return where `changes` break the checks of a decision. Pass only files that did change.
 
-    Text that moves within the governed files, or between them, breaks nothing.
+    Text that moves within the governed files, or between them, breaks nothing. Nor does what the
+    decision lists as existing.
     """
     governed = [change for change in changes if governs(decision, change.path, change.renamed_from)]
     violations: list[Violation] = []
@@ -51,7 +58,12 @@ def find_violations(decision: Decision, changes: Iterable[ChangedFile]) -> list[
             Violation(change.path, _first_changed_line(change), "changes a frozen file")
             for change in governed
         ]
-    return violations
+    existing, new = Counter(decision.existing), []
+    for violation in violations:
+        existing[violation.digest] -= 1
+        if existing[violation.digest] < 0:
+            new.append(violation)
+    return new
 
 
 def governs(decision: Decision, *paths: str) -> bool:

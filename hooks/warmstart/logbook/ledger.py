@@ -227,7 +227,7 @@ def _scope_rows(logbook: Logbook) -> list[tuple[list[str], Decision, str]]:
 def identity(decision: Decision) -> tuple[object, ...]:
     """Return what the copies of an entry share. Two amendments that differ at all are no copies."""
     if decision.amendment:
-        return decision._replace(superseded=False, line=0, end=0)
+        return decision.without_lines._replace(superseded=False)
     return decision.id, decision.title, decision.why
 
 

@@ -2,11 +2,16 @@
 
 import re
 
+_AFTER_DASH_OR_COLON = r"(?:[ \t]*[:–—]|[ \t]+-+|-+[ \t])(.*)"
 _WAIVER = (
     r"(?im)^ {0,3}handoff:[ \t]*none\b"
-    r"(?:[ \t]*\((.*)\)\.?|(?:[ \t]*[:–—]|[ \t]+-+|-+[ \t])(.*)|\.?)[ \t\r]*$"
+    rf"(?:[ \t]*\((.*)\)\.?|{_AFTER_DASH_OR_COLON}|\.?)[ \t\r]*$"
 )
-_OVERRIDE = r"(?im)^ {0,3}overrides:[ \t]*+([^(\n]+)\((.*)\)\.?[ \t\r]*$"
+# A title may hold a dash or a colon, so a reason after one of those follows an id.
+_OVERRIDES = (
+    r"(?im)^ {0,3}overrides:[ \t]*+([^(\n]+)\((.*)\)\.?[ \t\r]*$",
+    rf"(?im)^ {{0,3}}overrides:[ \t]*+([^\s:]++){_AFTER_DASH_OR_COLON}",
+)
 # Pull request templates show the waiver inside a comment or a code fence.
 _COMMENT_OR_FENCE = (
     r"(?ms)^ {0,3}<!--.*?(?:-->|\Z)|<!--(?:(?!<!--).)*?-->|^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)"
@@ -27,7 +32,8 @@ def overrides(text: str) -> list[tuple[str, str]]:
     """Return the name of each decision that `text` overrides, with the reason."""
     return [
         (name.strip("` \t"), reason.strip())
-        for names, reason in re.findall(_OVERRIDE, without_examples(text))
+        for pattern in _OVERRIDES
+        for names, reason in re.findall(pattern, without_examples(text))
         if not _is_placeholder(reason)
         for name in names.split(",")
     ]

@@ -42,11 +42,17 @@ class Decision(NamedTuple):
     keeps: tuple[str, ...] = ()
     frozen: bool = False
     amendment: int = 0  # of the entries that share a `name`, the highest counts
+    existing: tuple[str, ...] = ()  # digests of the unlanded violations that are older than it
 
     @property
     def name(self) -> tuple[str, str]:
         """Return the id and the title, which an entry shares with its copies and amendments."""
         return self.id, self.title
+
+    @property
+    def without_lines(self) -> "Decision":
+        """Return the decision without its line numbers, so that copies of it compare equal."""
+        return self._replace(line=0, end=0)
 
     @property
     def has_checks(self) -> bool:

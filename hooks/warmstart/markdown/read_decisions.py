@@ -41,7 +41,7 @@ from warmstart.markdown.vocabulary import (
 LABELS = {
     "id": "Id", "why": "Why", "rejected": "Rejected", "applies_to": "Applies to",
     "forbids": "Forbids", "keeps": "Keeps", "frozen": "Frozen", "supersedes": "Supersedes",
-    "status": "Status", "amendment": "Amendment",
+    "status": "Status", "amendment": "Amendment", "existing": "Existing violations",
 }  # fmt: skip
 # Only a decision has labels with these keys.
 _DECISION_ONLY_KEYS = {"id", "why", "decision", "context", "rejected", "status"}
@@ -64,6 +64,7 @@ class DecisionEntry(NamedTuple):
     node: Node
     is_certain: bool = True  # it has an id, a date or labels, and is not just any bullet or heading
     rest: Sequence[Node] = ()  # the nodes after `node` that continue the entry
+    remark: str = ""  # what follows the title on its line, unless that is the reason
 
     @property
     def is_row(self) -> bool:
@@ -196,7 +197,8 @@ def entry_details(document: Document, entry: DecisionEntry) -> str:
         for number in range(part.line, part.end + 1)
     }
     numbers = (n for n in range(node.head.end + 1, decision.end + 1) if n not in read_lines)
-    return textwrap.dedent("\n".join(document.source[n - 1] for n in numbers)).strip("\n")
+    unread = textwrap.dedent("\n".join(document.source[n - 1] for n in numbers)).strip("\n")
+    return "\n\n".join(filter(None, (entry.remark, unread)))
 
 
 def _without_index_rows(entries: list[DecisionEntry]) -> list[DecisionEntry]:
@@ -270,6 +272,7 @@ def _build_decision(title: Title, labelled: LabelledText, line: int, end: int) -
         keeps=_parse_literals(labelled.get("keeps", ())),
         frozen=bool(re.match(r"(?i)\W*(?:yes|true)\b", _first_text(labelled, "frozen"))),
         amendment=int(amendment) if re.fullmatch("[0-9]{1,6}", amendment) else 0,
+        existing=tuple(code_spans(_first_text(labelled, "existing"))),
     )
 
 
@@ -304,11 +307,12 @@ def _parse_globs(text: str) -> list[str]:
 
 
 def _parse_literals(texts: Iterable[str]) -> tuple[str, ...]:
-    """Return the code spans of each text, or else the text itself without quotes around it."""
-    literals = []
+    """Return the code spans of each text, or else the quoted texts that it lists, or else it."""
+    literals: list[str] = []
     for text in texts:
-        plain = [] if is_filler(text) else [re.sub(r"""^(["'])(.+)\1$""", r"\2", text)]
-        literals += code_spans(text) or plain
+        quoted = re.fullmatch(r"""(["'])(.+)\1""", text)
+        plain = re.split(f"{quoted[1]}, ?{quoted[1]}", quoted[2]) if quoted else [text]
+        literals += code_spans(text) or ([] if is_filler(text) else plain)
     return tuple(filter(str.strip, literals))
 
 
@@ -392,7 +396,7 @@ def _listed_entry(document: Document, node: Node, rest: list[Node]) -> DecisionE
         return None
     labelled = _collect_labelled(document, [*node.children, *rest])
     if "id" in labelled:
-        title = Title(cell_text(raw[2:-2] if raw[:2] == raw[-2:] == "**" else raw))
+        title, reason = Title(cell_text(raw[2:-2] if raw[:2] == raw[-2:] == "**" else raw)), ""
     else:
         title, reason = _split_sentence(raw)
         if reason:
@@ -401,7 +405,8 @@ def _listed_entry(document: Document, node: Node, rest: list[Node]) -> DecisionE
         [*labelled, decision_label_key(node.name)]
     )
     end = rest[-1].end if rest else node.end
-    return DecisionEntry(_build_decision(title, labelled, node.line, end), node, is_sure, rest)
+    decision = _build_decision(title, labelled, node.line, end)
+    return DecisionEntry(decision, node, is_sure, rest, "" if reason in decision.why else reason)
 
 
 def _split_sentence(raw: str) -> tuple[Title, str]:

@@ -412,6 +412,7 @@ def _texts_to_write(decision: Decision, style: _EntryStyle, keys: _Keys) -> list
         *(("forbids", as_code(text)) for text in decision.forbids),
         *(("keeps", as_code(text)) for text in decision.keeps),
         ("frozen", "yes" if decision.frozen else ""),
+        ("existing", ", ".join(map(as_code, decision.existing))),
         ("amendment", str(decision.amendment or "")),
         *(("supersedes", old_id) for old_id in decision.supersedes),
     ]

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator, Sequence
 
 from warmstart.digest import hexdigest
-from warmstart.git.history import Change, read_log
+from warmstart.git.history import Change, changes_between, read_log
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.branch import Branch
 from warmstart.logbook.ledger import LocatedDecision, decisions_on
@@ -99,17 +99,23 @@ class CommitDecisions:
         from warmstart.rules import decision_broken
 
         logbook, branch, changes = self._logbook, self._branch, self._changes
+        if has_landed and not branch.is_base:  # so has what existed before it
+            decision = decision._replace(existing=())
         violations = decision_broken.violations_in(decision, logbook, self._head, changes)
         if violations and branch.head and branch.merge_bases:
             revs = [branch.head, *(f"^{oid}" for oid in branch.merge_bases)]
             messages = (commit.message for commit in read_log(logbook.repo, revs))
             if decision_broken.override_reason(decision, messages):
                 return
-            if has_landed:  # the changes may only undo the branch's own
-                start = Commit(logbook.repo, branch.merge_bases[0])
-                violations = decision_broken.also_since(
-                    start, violations, decision, logbook, changes
-                )
+            # The changes may only undo the branch's own, or finish moving a line.
+            start, paths = branch.merge_bases[0], {change.path for change in changes}
+            committed = changes_between(logbook.repo, start, branch.head)
+            whole = [*changes, *(change for change in committed if change.path not in paths)]
+            net = decision_broken.also_since(
+                Commit(logbook.repo, start), violations, decision, logbook, whole
+            )
+            # The base may lack what an unlanded decision keeps or freezes.
+            violations = [v for v in violations if v in net or not (has_landed or v.added_line)]
         if violations and (merging := logbook.repo.resolve("MERGE_HEAD")):
             theirs = Commit(logbook.repo, merging)
             violations = decision_broken.also_since(theirs, violations, decision, logbook, changes)
@@ -117,5 +123,4 @@ class CommitDecisions:
 
 
 def _live(entries: Sequence[LocatedDecision]) -> list[Decision]:
-    """Return the live decisions without their line numbers, so that two snapshots compare."""
-    return [decision._replace(line=0, end=0) for decision, _ in entries if not decision.superseded]
+    return [decision.without_lines for decision, _ in entries if not decision.superseded]

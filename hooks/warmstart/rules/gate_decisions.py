@@ -61,7 +61,8 @@ class PullRequestDecisions:
         landed_checks, paths = set(map(_checks, self._landed)), self._pull.touched_paths()
         landed = [d for d in self._landed if d.has_checks and any_path_matches(d.applies_to, paths)]
         new = [d for d in self._written if d.has_checks and _checks(d) not in landed_checks]
-        judged = [(decision, self._violations(decision)) for decision in landed]
+        # What existed before a landed decision has landed with it.
+        judged = [(d, self._violations(d._replace(existing=()))) for d in landed]
         judged += [(decision, self._violations_since_written(decision)) for decision in new]
         reported: set[object] = set()  # an amended decision is judged as it was and as it is
         for decision, violations in judged:
@@ -75,7 +76,9 @@ class PullRequestDecisions:
         old = {decision.name: decision for decision in self._base}
         for decision in self._written:
             if decision.name not in old:
-                yield f"adds the decision {_describe(decision)}"
+                count = plural(len(decision.existing), "existing violation")
+                effect = f", with {count}" if decision.existing else ""
+                yield f"adds the decision {_describe(decision, effect)}"
             else:
                 effect = (
                     ", and drops a check or a path"
@@ -116,20 +119,24 @@ class PullRequestDecisions:
 
         That commit may itself change a file that it freezes.
         """
-        pull, first = self._pull, self._commit_that_wrote(decision)
-        start, parent = (
-            Commit(self._repo, first),
-            Commit(self._repo, self._repo.resolve(f"{first}^")),
-        )
+        first = self._commit_that_wrote(decision)
+        parent = self._repo.resolve(f"{first}^")
         unfrozen = decision._replace(frozen=False)
-        net = also_since(parent, self._violations(unfrozen), unfrozen, pull.logbook, pull.changes)
+        since_parent = self._violations_since(parent, unfrozen._replace(existing=()))
+        keys = {violation.key for violation in since_parent}
+        net = [violation for violation in self._violations(unfrozen) if violation.key in keys]
         # The base may lack the frozen files and the kept text, so those are compared with `first`.
-        own_paths = {change.path for commit in pull.commits for change in commit.changes}
-        later = changes_between(self._repo, first, pull.request.head)
-        own = (change for change in later if change.path in own_paths)
-        since_first = violations_in(decision._replace(forbids=()), pull.logbook, start, own)
+        since_first = self._violations_since(first, decision._replace(forbids=()))
         known = {violation.key for violation in net}
         return [*net, *(violation for violation in since_first if violation.key not in known)]
+
+    def _violations_since(self, rev: str | None, decision: Decision) -> list[Violation]:
+        """Return what breaks a decision after a commit, in files that the pull request touched."""
+        pull = self._pull
+        own_paths = {change.path for commit in pull.commits for change in commit.changes}
+        later = changes_between(self._repo, rev, pull.request.head)
+        own = (change for change in later if change.path in own_paths)
+        return violations_in(decision, pull.logbook, Commit(self._repo, rev), own)
 
     def _commit_that_wrote(self, decision: Decision) -> str:
         """Return the pull request's first commit that has the decision with these checks."""
@@ -152,8 +159,7 @@ class PullRequestDecisions:
 
 
 def _decisions(ledger: Ledger) -> list[Decision]:
-    """Return the decisions without their line numbers, so that those of two commits compare."""
-    return [entry.decision._replace(line=0, end=0) for entry in ledger.decisions()]
+    return [entry.decision.without_lines for entry in ledger.decisions()]
 
 
 def _checks(decision: Decision) -> tuple[object, ...]:

@@ -12,15 +12,22 @@ export const Warmstart = async ({ client, directory, worktree }) => {
   // The hook's reply, or an empty one if anything at all goes wrong.
   const ask = (event, id, facts = {}) =>
     new Promise((resolve) => {
-      const args = [join(top, ".warmstart", "run"), "agent-hook", "{{ agent }}", event];
-      const child = execFile("sh", args, { cwd: top, timeout: 30000 }, (_, out) => resolve(out));
+      const launcher = join(top, ".warmstart", "run");
+      const args = [launcher, "agent-hook", "{{ agent }}", event];
+      const child = execFile(
+        "sh",
+        args,
+        { cwd: top, timeout: 30000 },
+        (_, out) => resolve(out),
+      );
       child.stdin.on("error", () => {});
       child.stdin.end(JSON.stringify({ session_id: id, cwd: top, ...facts }));
     })
       .then(JSON.parse)
       .catch(() => ({}));
 
-  const note = async (...question) => (await ask(...question)).hookSpecificOutput?.additionalContext;
+  const note = async (...question) =>
+    (await ask(...question)).hookSpecificOutput?.additionalContext;
 
   const events = {
     "session.created": ({ info }) => {
@@ -30,7 +37,11 @@ export const Warmstart = async ({ client, directory, worktree }) => {
       sessions.delete(info.id);
     },
     "session.compacted": ({ sessionID }) => {
-      Object.assign(session(sessionID), { source: "compact", briefing: undefined, tokens: 0 });
+      Object.assign(session(sessionID), {
+        source: "compact",
+        briefing: undefined,
+        tokens: 0,
+      });
     },
     "session.error": ({ sessionID }) => {
       session(sessionID).interrupted = true;
@@ -41,7 +52,8 @@ export const Warmstart = async ({ client, directory, worktree }) => {
         state.speaker = { agent: info.agent, model: info.model };
       } else if (!info.summary) {
         const { total, input, output, cache } = info.tokens;
-        state.tokens = total || input + output + cache.read + cache.write || state.tokens;
+        state.tokens =
+          total || input + output + cache.read + cache.write || state.tokens;
         state.interrupted = Boolean(info.error);
       }
     },
@@ -52,7 +64,10 @@ export const Warmstart = async ({ client, directory, worktree }) => {
       const { reason } = await ask("stop", sessionID, { preview: true });
       if (!reason) return;
       state.reminding = true;
-      const body = { ...state.speaker, parts: [{ type: "text", text: reason }] };
+      const body = {
+        ...state.speaker,
+        parts: [{ type: "text", text: reason }],
+      };
       await client.session.promptAsync({ path: { id: sessionID }, body });
     },
   };
@@ -67,17 +82,24 @@ export const Warmstart = async ({ client, directory, worktree }) => {
     },
 
     // Runs before every request. The text stays the same until a compaction, to suit prompt caches.
-    "experimental.chat.system.transform": async ({ sessionID, model }, output) => {
+    "experimental.chat.system.transform": async (
+      { sessionID, model },
+      output,
+    ) => {
       const state = session(sessionID);
       if (!sessionID || state.isSubagent) return;
       if (state.reminding) await ask("stop", sessionID);
       state.reminding = false;
       state.window = model?.limit?.context;
-      state.briefing ??= note("start", sessionID, { source: state.source ?? "startup" });
+      state.briefing ??= note("start", sessionID, {
+        source: state.source ?? "startup",
+      });
       const briefing = await state.briefing;
       if (!briefing) return;
       // Some providers refuse a second system message.
-      output.system.push([output.system.pop(), briefing].filter(Boolean).join("\n\n"));
+      output.system.push(
+        [output.system.pop(), briefing].filter(Boolean).join("\n\n"),
+      );
     },
 
     "tool.execute.after": async ({ sessionID, tool, args }, output) => {

@@ -143,7 +143,7 @@ def test_copilots_failure_hook_exits_with_2_only_when_it_has_something_to_say(wi
 
 
 def test_without_an_install_a_branch_is_pointed_at_its_own_handoff(wired):
-    wired.git("switch", "-qc", "fix/c++")
+    wired.git("switch", "-qc", "fix/c++é")
     wired.warmstart("handoff", "--objective", "Port it", "--done", "Parser", "--next", "Lexer")
     (own,) = wired.path.glob("docs/handoffs/2*.md")
     wired.write({".warmstart/run": rendered()[".warmstart/run"]})

@@ -161,3 +161,15 @@ def test_renovates_command_works_and_the_fix_that_check_prints_finishes_it(app, 
     assert "Skim" in app.read("Agents.md")
     assert "v0.2.0" in app.read(HOOK_CONFIG)
     assert ANSWERS not in {finding["path"] for finding in app.findings()}
+
+
+def test_skills_that_two_agents_share_through_a_link_stay_when_one_is_dropped(blank, init):
+    blank.git("config", "core.hooksPath", os.devnull)
+    blank.write({".agents/skills/.keep": "", ".claude/.keep": ""})
+    (blank.path / ".claude/skills").symlink_to("../.agents/skills")
+    init(blank)
+    skill = ".claude/skills/warmstart-handoff/SKILL.md"
+    blank.commit("Seed", {skill: blank.read(skill) + "Ours.\n"})
+    assert blank.warmstart("update", "-d", "agents=claude").code == 0
+    assert blank.read(skill).endswith("Ours.\n")
+    assert "warmstart-resume" in blank.read(".claude/skills/warmstart-resume/SKILL.md")

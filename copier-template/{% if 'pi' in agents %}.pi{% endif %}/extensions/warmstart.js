@@ -6,7 +6,9 @@ import { execFile } from "node:child_process";
 const ask = (event, { cwd, sessionManager }, facts) =>
   new Promise((resolve) => {
     const args = [".warmstart/run", "agent-hook", "pi", event];
-    const child = execFile("sh", args, { cwd, timeout: 30000 }, (_, out) => resolve(out));
+    const child = execFile("sh", args, { cwd, timeout: 30000 }, (_, out) =>
+      resolve(out),
+    );
     const session = {
       session_id: sessionManager.getSessionId(),
       transcript_path: sessionManager.getSessionFile(),
@@ -15,10 +17,16 @@ const ask = (event, { cwd, sessionManager }, facts) =>
     child.stdin.end(JSON.stringify({ ...session, cwd, ...facts }));
   })
     .then(JSON.parse)
-    .then((reply) => reply.reason ?? reply.hookSpecificOutput?.additionalContext)
+    .then(
+      (reply) => reply.reason ?? reply.hookSpecificOutput?.additionalContext,
+    )
     .catch(() => undefined);
 
-const message = (content) => ({ customType: "warmstart", content, display: true });
+const message = (content) => ({
+  customType: "warmstart",
+  content,
+  display: true,
+});
 
 export default (pi) => {
   let briefing;
@@ -36,7 +44,12 @@ export default (pi) => {
   pi.on("context", async ({ messages }, context) => {
     const text = await (briefing ??= ask("start", context, { source }));
     if (!text) return;
-    return { messages: [{ role: "custom", timestamp: 0, ...message(text) }, ...messages] };
+    return {
+      messages: [
+        { role: "custom", timestamp: 0, ...message(text) },
+        ...messages,
+      ],
+    };
   });
 
   pi.on("tool_result", async (event, context) => {
@@ -56,6 +69,9 @@ export default (pi) => {
   pi.on("agent_before_settle", async ({ entries, outcome }, context) => {
     const text = await ask("stop", context, { status: outcome });
     if (!text) return;
-    return { entries: [...entries, { type: "custom_message", ...message(text) }], continue: true };
+    return {
+      entries: [...entries, { type: "custom_message", ...message(text) }],
+      continue: true,
+    };
   });
 };

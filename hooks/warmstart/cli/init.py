@@ -36,6 +36,7 @@ from warmstart.scaffold.git_hooks import install_git_hooks
 from warmstart.scaffold.hook_runner import fetch_manifest
 from warmstart.scaffold.merge import UNMERGED_COMMENT, add_settings
 from warmstart.scaffold.plan import Plan, all_or_nothing
+from warmstart.scaffold.rewire import is_rewirable
 from warmstart.scaffold.template import (
     Answers,
     find_answers,
@@ -102,6 +103,8 @@ def _initialise(request: InitRequest, *, repair: bool = False, dry_run: bool = F
             lines += [f"installed  the {name} hook" for name in install_git_hooks(repo, journal)]
     fetch_manifest(repo)
     notes = [*plan.notes, *hook_manager_notes(repo)]
+    if is_rewirable(repo):
+        notes.append("For quicker commits, move to the check-logbook hook: .warmstart/run update")
     if rendering and lines and not adopted:
         notes += adoption_notes(repo, rendering, changed)
     return format_report(lines, notes)

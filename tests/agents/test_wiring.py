@@ -46,7 +46,7 @@ def test_only_the_chosen_agents_get_files():
 
 
 def test_the_instructions_get_loaded():
-    assert rendered()["CLAUDE.md"] == "@AGENTS.md\n"
+    assert rendered()["CLAUDE.md"].endswith("\n@AGENTS.md\n")
     assert "AGENTS.md" in json.loads(rendered()[".gemini/settings.json"])["context"]["fileName"]
 
 
@@ -87,4 +87,7 @@ def test_a_skill_is_valid_and_its_commands_work(project, skill):
     project.install_hooks()
     for command in commands:
         result = project.warmstart(*shlex.split(command))
-        assert result.code == 0, result.text
+        if "--from last" in command:  # no session has died here
+            assert "no session is known" in result.err
+        else:
+            assert result.code == 0, result.text

@@ -148,7 +148,12 @@ def test_an_ordinary_commit_imports_nothing_slow(project):
     project.install_hooks()
     project.git("switch", "-qc", "topic")
     project.warmstart("verify")
-    project.commit("Fill the cache", {"app.py": "A = 1\n"})
+    project.warmstart("handoff", "--objective", "Count", "--done", "Began", "--next", "Count on")
+    project.warmstart(
+        "decide", "Keep one constant", "--why", "it is enough", "--applies-to", "*.py"
+    )
+    for value in range(2):  # the second commit is told of the decision
+        project.commit("Fill the cache", {"app.py": f"A = {value}\n"})
     project.write({"app.py": "A = 2\n", ".git/message": "Go on\n"})
     project.git("add", "app.py")
     script = (

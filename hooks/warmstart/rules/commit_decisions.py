@@ -1,6 +1,7 @@
 """Tell a commit about the decisions on its files: which govern them, and which it breaks."""
 
 import contextlib
+import os
 from collections.abc import Iterator, Sequence
 
 from warmstart.digest import hexdigest
@@ -83,15 +84,19 @@ class CommitDecisions:
         if not decisions:
             return []
         branch_key = hexdigest(ascii(self._branch.name).encode())
-        file, told = self._logbook.repo.state_dir / "announced" / branch_key, set()
-        with contextlib.suppress(OSError):
-            told = set(file.read_bytes().splitlines())
+        repo, name, told = self._logbook.repo, os.path.join("announced", branch_key), set()
+        for folder in repo.state_dirs:
+            with contextlib.suppress(OSError), open(os.path.join(folder, name), "rb") as stream:
+                told.update(stream.read().splitlines())
         keyed = {ascii(decision.name).encode(): decision for decision in decisions}
         new = {key: decision for key, decision in keyed.items() if key not in told}
+        if not new:
+            return []
         with contextlib.suppress(OSError):  # then they are told again
+            file = repo.state_dir / name
             file.parent.mkdir(parents=True, exist_ok=True)
-            with file.open("ab") as stream:
-                stream.writelines(key + b"\n" for key in new)
+            with file.open("ab") as record:
+                record.writelines(key + b"\n" for key in new)
         return list(new.values())
 
     def _check(self, decision: Decision, has_landed: bool) -> Iterator[Finding]:

@@ -218,11 +218,11 @@ def redact(text: str) -> str:
 
 
 def _find_tokens(text: str) -> Iterator[Secret]:
-    for token_format in TOKEN_FORMATS:
-        if any(marker in text for marker in token_format.markers):
-            for match in re.finditer(token_format.pattern, text, re.ASCII):
-                if _is_real_token(match[0]):
-                    yield Secret(token_format.kind, *match.span())
+    likely = [each for each in TOKEN_FORMATS for marker in each.markers if marker in text]
+    for token_format in dict.fromkeys(likely):
+        for match in re.finditer(token_format.pattern, text, re.ASCII):
+            if _is_real_token(match[0]):
+                yield Secret(token_format.kind, *match.span())
 
 
 def _find_in_urls(text: str) -> Iterator[Secret]:

@@ -20,6 +20,7 @@ def test_a_team_seeds_commits_hands_off_and_is_gated(product, tmp_path, lend):
     app.git("remote", "add", "origin", tmp_path / "remote.git")
     app.git("push", "-q", "origin", "main")
 
+    shutil.rmtree(os.environ["XDG_CACHE_HOME"])  # as on another machine
     mate = join(tmp_path)
     mate.git("switch", "-qc", "greeting")
     mate.commit("Greet", {"greet.py": "print('hello')\n"})
@@ -33,6 +34,8 @@ def test_a_team_seeds_commits_hands_off_and_is_gated(product, tmp_path, lend):
     code, output, summary = pull_request(mate, tmp_path / "ci-2")
     assert code == 0, output
     assert "Greet the user" in summary
+    assert list(tmp_path.glob("a cache/warmstart/**/tiktoken-*.dist-info"))
+    assert not list(tmp_path.glob("a cache/**/copier-*.dist-info"))
 
     lend()
     shutil.rmtree(os.environ["XDG_CACHE_HOME"])

@@ -8,6 +8,8 @@ import shutil
 import pytest
 
 from support.source import ROOT
+from warmstart.config import ANSWERS_PATH, CONFIG_PATH
+from warmstart.scaffold.merge import UNMERGED_COMMENT
 from warmstart.scaffold.pre_commit import PreCommitConfig, PrekConfig
 
 OTHER = "- repo: /none/other\n  rev: v9\n  hooks:\n  - id: checkpoint\n  - id: check-handoffs\n"
@@ -139,3 +141,25 @@ def test_an_agent_hook_neither_installs_nor_fails(app, home, config):
     app.write({".pre-commit-config.yaml": config})
     assert app.run(".warmstart/run", "agent-hook", "claude", "tool", input="{}") == (0, "{}\n", "")
     assert not (home / ".cache").exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "config", "is_light"),
+    [
+        ("resume", "", True),
+        ("check-logbook", "", True),
+        ("init .", "", True),
+        ("init .", None, False),
+        ("init", "# Copied, but not yet merged with this project\n", False),
+        ("init --repair", "", False),
+        *((name, "", False) for name in ("update", "remove", "bootstrap", "run-bootstrap", "mcp")),
+    ],
+)
+def test_only_what_needs_copier_or_gitpython_installs_them(app, home, command, config, is_light):
+    assert not config or re.search(UNMERGED_COMMENT, config.encode())
+    app.commit("Start", {".pre-commit-config.yaml": f"repos:\n{OURS}", ANSWERS_PATH: ""})
+    if config is not None:
+        app.commit("Adopt", {CONFIG_PATH: config})
+    assert attempted(app.run(".warmstart/run", *command.split())) == ("/none/ws", "v1.2")
+    (folder,) = home.glob(".cache/warmstart/*")
+    assert folder.name.endswith("-light") == is_light

@@ -260,8 +260,9 @@ def compose_objective(old: str, goal: str = "", ref: str = "", exit: str = "") -
     elif ref or exit:
         goal, _, own_exit = goal.partition(EXIT_SEPARATOR)
         exit = exit or own_exit
-    if ref and f"({ref})" not in goal:
-        goal = f"{goal.removesuffix('.')} ({ref})"
+    link = re.sub(r"\Ahttps?://[^\s<>]+\Z", r"<\g<0>>", ref)  # markdownlint refuses a bare URL
+    if ref and f"({ref})" not in goal and f"({link})" not in goal:
+        goal = f"{goal.removesuffix('.')} ({link})"
     if not exit:
         return goal
     if not goal.endswith(_SENTENCE_ENDS):

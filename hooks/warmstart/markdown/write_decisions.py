@@ -621,11 +621,19 @@ def _amendments(text: str, entry: DecisionEntry, new: Decision, successor: str) 
             continue
         title, *lines = _render_entry(new, style, escaping, keys)
         title_edits = [Edit(node.line, node.head.end, [title])] if "title" in keys else []
+        if style.gap_between and removals:  # each label has a paragraph or a section, so stays put
+            first, *rest = (_with_gap_above(document, removal) for removal in removals)
+            spaced = lines if lines[:1] == [""] else ["", *lines]
+            yield apply_edits(text, [*title_edits, first._replace(lines=lines and spaced), *rest])
         # A reader looks for the status near the top.
         places = (node.head.end, old.end) if "status" in keys else (old.end, node.head.end)
         for position in places:
             addition = _insert_labels(document, style, position, lines)
             yield apply_edits(text, [*title_edits, *removals, addition])
+
+
+def _with_gap_above(document: Document, edit: Edit) -> Edit:
+    return edit if document.source[edit.line - 2] else edit._replace(line=edit.line - 1)
 
 
 def _insert_labels(document: Document, style: _EntryStyle, position: int, lines: list[str]) -> Edit:

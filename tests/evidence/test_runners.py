@@ -20,6 +20,13 @@ GRADLE = ["CartTest > rounds", "CartTest > saves"]
 
 # (passed, failed, skipped), or None where the output does not say; then the failing tests.
 REAL = {
+    "bun-bail": [None, "math > subtracts"],
+    "bun-colour": [(2, 1, 2), "math > subtracts"],
+    "bun-fail": [(2, 1, 2), "math > subtracts"],
+    "bun-pass": [(3, 0, 2)],
+    "bun-workspaces": [(6, 0, 4)],
+    "deno-fail": [(2, 1, 1), "subtracts"],
+    "deno-pass": [ONE],
     "cargo-broken": [None],
     "cargo-colour": [(1, 1, 1), "tests::rounds"],
     "cargo-fail": [(2, 2, 1), "tests::rounds", "cart/src/lib.rs - total (line 1)"],

@@ -93,5 +93,6 @@ def test_what_is_not_the_packages_fault_is_not_reported(mono, files):
 def test_a_renamed_path_is_repaired_from_the_packages_folder(mono):
     mono.git("mv", "packages/api/src/index.js", "packages/api/src/main.js")
     (finding,) = mono.findings()
-    assert mono.run("sh", "-c", finding["fix"]).code == 0
+    assert f"repair stale-path {NESTED}" in finding["fix"]
+    assert mono.warmstart("repair", "stale-path", NESTED).code == 0
     assert "Start at `src/main.js`." in mono.read(NESTED)

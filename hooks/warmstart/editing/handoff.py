@@ -260,7 +260,8 @@ def compose_objective(old: str, goal: str = "", ref: str = "", exit: str = "") -
     elif ref or exit:
         goal, _, own_exit = goal.partition(EXIT_SEPARATOR)
         exit = exit or own_exit
-    link = re.sub(r"\Ahttps?://[^\s<>]+\Z", r"<\g<0>>", ref)  # markdownlint refuses a bare URL
+    is_url = ref.startswith(("http://", "https://")) and " " not in ref
+    link = f"<{ref}>" if is_url else ref  # markdownlint refuses a bare URL
     if ref and f"({ref})" not in goal and f"({link})" not in goal:
         goal = f"{goal.removesuffix('.')} ({link})"
     if not exit:

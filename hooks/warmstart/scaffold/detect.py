@@ -242,7 +242,7 @@ def project_name(files: Snapshot) -> str | None:
         with contextlib.suppress(*_MANIFEST_ERRORS):
             name = parse_jsonc(_read_text(files, path)).get("name", "")
             if re.fullmatch(r"[\w@/. -]*\w", name) and name not in ("root", "monorepo"):
-                return str(name)
+                return re.sub(r"^@(.+)/(root|monorepo)$", r"\1", name)
     return None
 
 

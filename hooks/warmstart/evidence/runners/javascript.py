@@ -170,7 +170,7 @@ class BunTest(OutputParser):
 
 
 class DenoTest(OutputParser):
-    """Read the last line's counts, without steps, and the list of failures."""
+    """Read the last line's counts, without steps, and the line of each failure."""
 
     name = "deno test"
 
@@ -183,7 +183,7 @@ class DenoTest(OutputParser):
         skipped = sum_before(text, "ignored")
         self.add_counts(sum_before(text, "passed"), sum_before(text, "failed"), skipped)
 
-    @on_line(r"FAILURES \n((?:\n.+)+)")
-    def failures(self, lines: str) -> None:
-        for line in lines.split("\n"):
-            self.add_failure(line.rsplit(" => ", 1)[0].removesuffix(" (uncaught error)"))
+    @on_line(r"(.{1,500}) \.\.\. FAILED \([0-9][0-9a-zµ]*\)$")
+    @on_line(r"Uncaught error from (.*) FAILED$")
+    def failure(self, name: str) -> None:
+        self.add_failure(name)

@@ -61,6 +61,17 @@ def test_a_small_budget_goes_to_the_package(logged):
     assert "Rule of web" not in text
 
 
+def test_an_item_on_another_packages_file_is_not_this_ones(mono):
+    mono.git("switch", "-qc", "api")
+    mono.commit("Work", {"packages/api/src/more.js": ""})
+    items = ("--pending", "test/page.test.js fails", "--pending", "src/more.js is slow")
+    mono.warmstart("handoff", "--objective", "Ship", "--done", "It", "--finish", *items)
+    mono.commit("Hand off")
+    mono.git("switch", "-qC", "main")
+    briefing = mono.warmstart("resume", cwd="packages/api").out
+    assert re.search(r"Open in packages/api/: src/more.js is slow .*\nOpen item: test/", briefing)
+
+
 def staged_findings(project, files):
     project.write(files)
     project.git("add", "-A")

@@ -36,12 +36,13 @@ def is_in_package(state: WorkState, item: OpenItem) -> bool:
     package = state.package
     if not package.folder or package.is_named_in(item.text):
         return bool(package.folder)
-    if paths := re.findall(r"[\w.-]+/[\w./-]*\w", item.text):
-        if any(f"{package.folder}/{path}" in package.files for path in paths):
-            return True
-        if any((state.repo.top / path).exists() for path in paths):
-            return False
-    return any(path.startswith(f"{package.folder}/") for path in _files_of_source(state, item))
+    raised_on = _files_of_source(state, item)
+    changed = [path for path in raised_on if path.startswith(f"{package.folder}/")]
+    paths = re.findall(r"[\w.-]+/[\w./-]*\w", item.text)
+    if any(f"{package.folder}/{path}" in (*changed, *package.files) for path in paths):
+        return True
+    is_elsewhere = any("." in path or (state.repo.top / path).exists() for path in paths)
+    return bool(changed) and not is_elsewhere
 
 
 def ranked_open_items(state: WorkState) -> list[OpenItem]:

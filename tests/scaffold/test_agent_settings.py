@@ -171,6 +171,6 @@ def test_a_mention_is_not_an_import(text):
     assert merged("CLAUDE.md", text) == f"@AGENTS.md\n\n{text}"
 
 
-def test_the_import_follows_front_matter():
+def test_the_import_follows_front_matter_and_the_title():
     after = merged("CLAUDE.md", "---\r\nowner: web\r\n---\r\n# Notes\r\n")
-    assert after == "---\r\nowner: web\r\n---\r\n@AGENTS.md\r\n\r\n# Notes\r\n"
+    assert after == "---\r\nowner: web\r\n---\r\n# Notes\r\n\r\n@AGENTS.md\r\n"

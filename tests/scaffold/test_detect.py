@@ -47,7 +47,7 @@ def test_a_logbook_is_found_where_people_keep_it(blank, files, found):
 @pytest.mark.parametrize(
     ("files", "facts"),
     [
-        ({"package.json": '{"scripts": {"test": "jest"}}'}, {}),
+        ({"package.json": '{"scripts": {"test": "jest"}}'}, {"test_script": True}),
         (
             {"package.json": '{"scripts": {"test": "echo no test specified"}}'},
             {"untested": detect.NODE_STACKS},

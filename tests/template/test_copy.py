@@ -117,4 +117,4 @@ def test_the_pin_is_a_git_url_without_a_password(seed, typed, url):
 def test_only_a_project_without_tests_is_told_to_initialise(seed, path, has_tests):
     progress = seed({path: ""}).read("PROGRESS.md")
     assert ("Initialise the project" not in progress) == has_tests
-    assert progress.endswith("## Next\nNone\n") == has_tests
+    assert progress.endswith("## Next\n\nNone\n") == has_tests

@@ -27,6 +27,7 @@ class Agent(NamedTuple):
     window: int = WINDOW
     server: str = ""  # arguments of a server that runs beside the command, on port 4096
     sandboxed: bool = False
+    subagent: tuple = ()  # the reply that starts a subagent, and the one that ends it
     lacks: tuple = ()  # the cells that cannot work with this agent
 
 
@@ -124,6 +125,10 @@ GEMINI = Agent(
     summary_prompt="distilling chat history",
     recall=Call("mcp_warmstart_recall", QUERY),
     window=1_048_576,
+    subagent=(
+        Call("invoke_agent", {"agent_name": "generalist", "prompt": "Look up the limit."}),
+        Call("complete_task", {"result": {"response": "It is 1."}}),
+    ),
 )
 
 OPENCODE = Agent(
@@ -141,6 +146,10 @@ OPENCODE = Agent(
     summary_prompt="context summarization",
     recall=Call("warmstart_recall", QUERY),
     server="serve --hostname 127.0.0.1 --port 4096",
+    subagent=(
+        Call("task", {"subagent_type": "general", "description": "Look", "prompt": "Look it up."}),
+        "It is 1.",
+    ),
 )
 
 KILO = OPENCODE._replace(
@@ -150,6 +159,7 @@ KILO = OPENCODE._replace(
     version="7.7.9",
     program="bin/kilo",
     arguments=f"{OPENCODE.arguments} --auto",
+    subagent=(),
     files={".config/kilo/kilo.json": {**OPENCODE_CONFIG, "permission": {"bash": "allow"}}},
     environment={
         **{f"KILO_DISABLE_{feature}": "1" for feature in OPENCODE_ONLINE},
@@ -240,7 +250,6 @@ KIMI = Agent(
         "After compaction",
         "Reminder",
         "MCP",
-        "Killed",
     ),
 )
 

@@ -7,6 +7,7 @@ from real_agents.sessions import (
     NEXT_STEP,
     PROMPT,
     REASON,
+    delegating_session,
     killed_session,
     linked_session,
     whole_session,
@@ -79,6 +80,12 @@ def check_cost(session):
     expect(cost["context_tokens"], 15_000, 15_000 + REPLY_TOKENS)
 
 
+def check_subagent(session):
+    """Check that the subagent gets the decision, and only its parent the request for a handoff."""
+    expect_in(session.request("subagent_end"), AT_FILE)
+    expect(session.steps_with(REQUEST), ["parent"], ["end"])
+
+
 def check_recovery(session):
     expect_in(session.request("start"), PROMPT, FAILING_COMMAND)
     expect(session.request("start").count("Unsaved work, unreviewed"), 1)
@@ -113,4 +120,6 @@ def plan(agent):
     }
     if agent.sandboxed:
         checks[linked_session] = {"Commands in a linked work tree": check_commands}
+    if agent.subagent:
+        checks[delegating_session] = {"Subagent": check_subagent}
     return {run: cells for run, cells in checks.items() if cells}

@@ -13,12 +13,14 @@ from real_agents.agents import AGENTS, WIRED
 from real_agents.checks import plan
 from real_agents.machine import Machine, require_isolation, seed
 
+SESSIONS = ("whole", "killed", "linked", "delegating")
 PACKAGES = Path(__file__).parents[2] / ".tools" / "agents"
 
 
 def main():
     parser = argparse.ArgumentParser(prog="scripts/test-agents", description=__doc__)
     parser.add_argument("--only", choices=AGENTS, action="append", help="one agent (repeats)")
+    parser.add_argument("--session", choices=SESSIONS, help="one of an agent's sessions")
     parser.add_argument(
         "--packages", type=Path, default=PACKAGES, metavar="DIR",
         help="install the agents here, or reuse them (default: .tools/agents)",
@@ -35,8 +37,15 @@ def main():
         return run_isolated()
     require_isolation()
     with tempfile.TemporaryDirectory() as scratch:
-        agents = [AGENTS[name] for name in args.only or AGENTS]
-        failures = test(agents, (args.keep or Path(scratch)).resolve(), args.packages.resolve())
+        runs = [
+            (agent, run, checks)
+            for agent in map(AGENTS.get, args.only or AGENTS)
+            for run, checks in plan(agent).items()
+            if run.__name__.startswith(args.session or "")
+        ]
+        if not runs:
+            parser.error(f"no such agent has a {args.session} session: leave out --only")
+        failures = test(runs, (args.keep or Path(scratch)).resolve(), args.packages.resolve())
     return f"{failures} failed. To read the requests, run again with --keep." if failures else 0
 
 
@@ -49,7 +58,7 @@ def install(folder):
 
     if not all(map(installed, AGENTS.values())):
         pins = [f"{agent.package}@{agent.version}" for agent in AGENTS.values()]
-        options = ["--ignore-scripts", "--no-package-lock", "--no-audit", "--prefix", folder]
+        options = ["--ignore-scripts", "--no-package-lock", "--save-exact", "--prefix", folder]
         subprocess.run(["npm", "install", *options, *pins], check=True)
 
 
@@ -63,21 +72,20 @@ def run_isolated():
     return subprocess.run(command, env={"PATH": path, "PYTHONPATH": "tests"}).returncode
 
 
-def test(agents, folder, packages):
+def test(runs, folder, packages):
     """Print a line for each check, and return the number that failed."""
     project = seed(folder / "seed", sessions.FILES, sessions.LOGBOOK, WIRED)
     failures = 0
-    for agent in agents:
-        for run, checks in plan(agent).items():
-            session = run(agent, Machine(folder / agent.name / run.__name__, project, packages))
-            for cell, check in checks.items():
-                try:
-                    check(session)
-                except AssertionError as error:
-                    failures += 1
-                    print(f"FAIL {agent.title}: {cell}: {error}", flush=True)
-                else:
-                    print(f"ok   {agent.title}: {cell}", flush=True)
+    for agent, run, checks in runs:
+        session = run(agent, Machine(folder / agent.name / run.__name__, project, packages))
+        for cell, check in checks.items():
+            try:
+                check(session)
+            except AssertionError as error:
+                failures += 1
+                print(f"FAIL {agent.title}: {cell}: {error}", flush=True)
+            else:
+                print(f"ok   {agent.title}: {cell}", flush=True)
     return failures
 
 

@@ -96,6 +96,20 @@ def linked_session(agent, machine):
     return Session(agent, machine, machine.session(agent, PROMPT, steps))
 
 
+def delegating_session(agent, machine):
+    """Pass 60% of the window with the call that starts a subagent, which reads a governed file."""
+    start, finish = agent.subagent
+    tokens = 65 * (agent.window // 100)
+    steps = [
+        Step("start", tokens, start),
+        Step("subagent_read", 5_000, agent.read(str(machine.project.path / "limits.py"))),
+        Step("subagent_end", 6_000, finish),
+        Step("parent", tokens, agent.shell("echo one")),
+        Step("end", tokens, "The limit is 1."),
+    ]
+    return Session(agent, machine, machine.session(agent, PROMPT, steps))
+
+
 def killed_session(agent, machine):
     """Kill the agent after an edit and a failed command. Return the session that follows."""
     failure = Step("fail", 21_000, agent.shell(FAILING_COMMAND))

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from support.layouts import DECISION_LOGS, LAYOUTS
 from support.project import HANDOFF
 from warmstart.config import FIELDS
-from warmstart.markdown.document import split_lines
+from warmstart.markdown.document import lines_with_endings
 from warmstart.markdown.model import Decision
 from warmstart.markdown.read_decisions import read_adr, read_decisions
 from warmstart.markdown.read_handoff import read_handoff
@@ -49,8 +49,8 @@ def state(text):
 
 
 def only_adds(before, after):
-    remaining = iter(split_lines(after))
-    return all(line in remaining for line in split_lines(before))
+    remaining = iter(lines_with_endings(after))
+    return all(line in remaining for line in lines_with_endings(before))
 
 
 @given(
@@ -108,7 +108,7 @@ def documents(draw):
 @given(documents(), st.sampled_from(["objective", "next"]), items)
 def test_replacing_a_list_keeps_every_other_byte(text, field, new):
     written = set_items(text, field, new)
-    kept = [line for line in split_lines(text) if f"own-{field}" not in line]
+    kept = [line for line in lines_with_endings(text) if f"own-{field}" not in line]
     assert only_adds("".join(kept), written)
     assert read_handoff(written).texts(field)[: len(new)] == new
 

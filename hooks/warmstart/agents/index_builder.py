@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from warmstart.agents.index import Entry, source_stamps
 from warmstart.agents.session_state import CONFIG, SessionState
-from warmstart.briefing.decisions import (
+from warmstart.briefing.decision_lines import (
     constraints,
     describe_dead_end,
     join_sentences,

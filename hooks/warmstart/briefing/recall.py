@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
-from warmstart.briefing.decisions import constraints
+from warmstart.briefing.decision_lines import constraints
 from warmstart.errors import WarmstartError
 from warmstart.fixes import warmstart_command
 from warmstart.git.snapshots import Commit

@@ -13,7 +13,11 @@ from warmstart.briefing.budget import (
     SectionStyle,
     fit_to_budget,
 )
-from warmstart.briefing.decisions import describe_dead_end, describe_decision, group_by_relevance
+from warmstart.briefing.decision_lines import (
+    describe_dead_end,
+    describe_decision,
+    group_by_relevance,
+)
 from warmstart.briefing.open_items import is_in_package, is_overtaken, is_urgent, ranked_open_items
 from warmstart.briefing.overlap import overlap_lines
 from warmstart.briefing.state import WorkState, current_state, find_state, outdated_items
@@ -29,7 +33,7 @@ from warmstart.logbook.dead_ends import DeadEnd
 from warmstart.logbook.drift import last_written
 from warmstart.logbook.ending import outcome_of
 from warmstart.logbook.ledger import OpenItem, filled_items, prose_decisions
-from warmstart.logbook.plan import PlanProgress, plan_path
+from warmstart.logbook.plan_file import PlanProgress, plan_path
 from warmstart.logbook.store import Logbook, handoff_id
 from warmstart.markdown.model import Decision, Item
 from warmstart.rules import stale_path

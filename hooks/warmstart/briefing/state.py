@@ -34,7 +34,7 @@ from warmstart.logbook.drift import Drift, measure_drift
 from warmstart.logbook.in_flight import BRANCH_TIPS_ARGS
 from warmstart.logbook.ledger import Ledger
 from warmstart.logbook.lookup import LastVersion, last_versions, resolve_id
-from warmstart.logbook.plan import plan_path
+from warmstart.logbook.plan_file import plan_path
 from warmstart.logbook.store import Logbook, archive_entries, archived_ids, find_logbook, handoff_id
 from warmstart.markdown.model import Handoff
 

@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from warmstart.briefing.agenda import agenda_of, exit_status, plan_status
-from warmstart.briefing.decisions import decision_with_reason
+from warmstart.briefing.decision_lines import decision_with_reason
 from warmstart.briefing.open_items import ranked_open_items, times_raised
 from warmstart.briefing.resume import (
     describe_handoff,

@@ -19,8 +19,8 @@ from warmstart.fixes import warmstart_command
 from warmstart.logbook.store import Logbook
 from warmstart.text.sanitize import display_line
 from warmstart.text.terminal import abbreviate_list, format_age
+from warmstart.transcripts.folders import hookless_transcripts
 from warmstart.transcripts.json_values import JsonObject, parse_object, string_at
-from warmstart.transcripts.locations import hookless_transcripts
 from warmstart.transcripts.session import Session
 
 _MAX_CHECKED, _MAX_SESSIONS = 20, 3  # sessions that are compared with the code, and quoted

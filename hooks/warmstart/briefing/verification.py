@@ -12,7 +12,7 @@ from warmstart.evidence.verdict import VerdictState, deciding_record, state_of
 from warmstart.git.fingerprint import EditedTree, commit_fingerprint
 from warmstart.git.history import changes_between
 from warmstart.logbook.ledger import filled_items
-from warmstart.logbook.plan import plan_path
+from warmstart.logbook.plan_file import plan_path
 from warmstart.text.sanitize import display_line
 from warmstart.text.terminal import abbreviate_list, format_age
 

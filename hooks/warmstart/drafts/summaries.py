@@ -7,7 +7,7 @@ from functools import reduce
 from typing import Literal, NamedTuple
 
 from warmstart.drafts.draft import Draft
-from warmstart.markdown.document import parse_document, split_lines
+from warmstart.markdown.document import lines_with_endings, parse_document
 from warmstart.markdown.inline import code_spans
 from warmstart.markdown.model import Decision, Handoff
 from warmstart.markdown.read_handoff import read_handoff
@@ -359,7 +359,7 @@ def _free_text_decisions(handoff: Handoff) -> Draft:
 def _text_outside_fields(text: str, handoff: Handoff) -> str:
     """Return `text` with the lines of every recognised field blanked."""
     taken = {line for section in handoff.sections for line in range(section.line, section.end + 1)}
-    lines = enumerate(split_lines(text), 1)
+    lines = enumerate(lines_with_endings(text), 1)
     return "".join("\n" if number in taken else line for number, line in lines)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from warmstart.drafts.draft import Draft
+from warmstart.editing.close_work import abandon, abandon_notes, finish_notes
 from warmstart.editing.editor import (
     HandoffEditor,
     clean_text,
@@ -20,7 +21,6 @@ from warmstart.editing.editor import (
     resolve_logbook_file,
     save_logbook_file,
 )
-from warmstart.editing.ending import abandon, abandon_notes, finish_notes
 from warmstart.errors import WarmstartError
 from warmstart.evidence.exit_tests import TESTED_PLAN_KEY
 from warmstart.evidence.outcomes import passed_tests
@@ -40,7 +40,7 @@ from warmstart.logbook.drift import (
 )
 from warmstart.logbook.ending import EXIT_SEPARATOR, OUTCOME_TEXTS, goal_of, outcome_of
 from warmstart.logbook.ledger import Ledger, OpenItem, filled_items
-from warmstart.logbook.plan import named_in, plan_path, plan_progress
+from warmstart.logbook.plan_file import named_in, plan_path, plan_progress
 from warmstart.logbook.store import Logbook, handoff_id, open_logbook
 from warmstart.markdown.inline import as_code
 from warmstart.rules.content import check_budget, is_unfilled, unfilled_fields

@@ -13,7 +13,7 @@ from warmstart.evidence.worktree import scan_work_tree
 from warmstart.git.fingerprint import EditedTree, tree_fingerprint
 from warmstart.git.history import LogEntry, read_log
 from warmstart.git.snapshots import Commit
-from warmstart.logbook.plan import named_in, plan_path
+from warmstart.logbook.plan_file import named_in, plan_path
 from warmstart.logbook.store import Logbook
 from warmstart.markdown.model import Handoff
 from warmstart.text.sanitize import display_line

@@ -88,7 +88,7 @@ def _trailers(logbook: Logbook) -> list[str]:
 def _describe_handoff(logbook: Logbook, path: str) -> dict[str, Any]:
     # Imported here to keep them off the commit path when the result is cached.
     from warmstart.logbook.ledger import filled_items
-    from warmstart.logbook.plan import named_in, plan_path
+    from warmstart.logbook.plan_file import named_in, plan_path
 
     handoff = logbook.handoff(path)
     fields = ("done", "pending", "next")

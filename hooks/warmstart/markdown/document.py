@@ -121,7 +121,7 @@ class Document(NamedTuple):
 @lru_cache(maxsize=4)
 def parse_document(text: str) -> Document:
     """Parse a file. Trailing or non-breaking spaces and conflict markers make no difference."""
-    source = [line.rstrip("\r\n") for line in split_lines(text.removeprefix("\ufeff"))]
+    source = [line.rstrip("\r\n") for line in lines_with_endings(text.removeprefix("\ufeff"))]
     lines = [
         (line if line.isascii() else line.translate(_PLAIN_SPACES)).rstrip(" \t") for line in source
     ]
@@ -145,7 +145,7 @@ def walk_blocks(blocks: tuple[Block, ...]) -> Iterator[Block]:
         yield from walk_blocks(block.children)
 
 
-def split_lines(text: str) -> list[str]:
+def lines_with_endings(text: str) -> list[str]:
     """Split `text` into lines, keeping the endings. As in Markdown, those are LF, CRLF and CR."""
     return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)
 
@@ -214,7 +214,7 @@ def insert_after(line: int, lines: Sequence[str]) -> Edit:
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     """Apply the edits to `text`. A new line gets the line ending of the line above it."""
-    old, new, consumed = split_lines(text), list[str](), 0
+    old, new, consumed = lines_with_endings(text), list[str](), 0
     for edit in sorted(edits, key=lambda edit: (edit.line, edit.end)):
         new += old[consumed : edit.line - 1]
         ending = _line_ending(old, edit.line - 1)

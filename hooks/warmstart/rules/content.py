@@ -136,12 +136,12 @@ def check_conflict_markers(logbook: Logbook, path: str, text: str) -> Iterator[F
     """
     if "<<<<<<<" not in text and ">>>>>>>" not in text:
         return
-    from warmstart.markdown.document import parse_document, split_lines
+    from warmstart.markdown.document import lines_with_endings, parse_document
 
     merging = any(name != "bisect" for name in logbook.repo.operations_in_progress())
     fenced_lines = set() if merging else parse_document(text).fenced
     in_conflict = False
-    for number, line in enumerate(split_lines(text), start=1):
+    for number, line in enumerate(lines_with_endings(text), start=1):
         if number not in fenced_lines and re.match(_CONFLICT_MARKER, line.rstrip("\r\n")):
             if not in_conflict or line[0] == "<":
                 yield Finding("conflict-marker", path, number, *_conflict_advice(logbook, path))
@@ -222,9 +222,9 @@ def check_budget(logbook: Logbook, path: str) -> Iterator[Finding]:
 
 def _section_sizes(text: str, counter: TokenCounter) -> Iterator[_SectionSize]:
     """Yield the sections of a file, split at the highest heading level that it repeats."""
-    from warmstart.markdown.document import parse_document, split_lines
+    from warmstart.markdown.document import lines_with_endings, parse_document
 
-    document, lines = parse_document(text), split_lines(text)
+    document, lines = parse_document(text), lines_with_endings(text)
     levels = [block.level for block in document.blocks]
     depth = next((level for level in range(1, 7) if levels.count(level) > 1), 6)
     headings = (block for block in document.blocks if 0 < block.level <= depth)

@@ -88,10 +88,10 @@ def check_duplicate_ids(logbook: Logbook, paths: Sequence[str]) -> Iterator[Find
 
 def _is_ticket(logbook: Logbook, path: str, decision: Decision) -> bool:
     """Return whether an id may name a ticket with several decisions: "2026-03-01: WEB-012 …"."""
-    from warmstart.markdown.document import split_lines  # slow to import
+    from warmstart.markdown.document import lines_with_endings  # slow to import
     from warmstart.markdown.headings import starts_log_entry
 
-    is_dated = starts_log_entry(split_lines(logbook.text(path) or "")[decision.line - 1])
+    is_dated = starts_log_entry(lines_with_endings(logbook.text(path) or "")[decision.line - 1])
     return is_dated and bool(re.match(r"(?!ADR?\b|DEC\b|D[DR]?\b)[A-Z]+-\d", decision.id))
 
 

@@ -19,7 +19,6 @@ from warmstart.rules.check import changed_logbook_files, check_behind
 from warmstart.rules.content import check_file
 from warmstart.rules.decisions import check_duplicate_ids, check_removed_decisions
 from warmstart.rules.exemptions import exemption_reason, refused_waiver_notes, release_reason
-from warmstart.rules.exit_tests import check_dropped_exit_tests, unmet_exit_notes
 from warmstart.rules.finding import (
     Finding,
     Report,
@@ -30,6 +29,7 @@ from warmstart.rules.finding import (
     severity_of,
 )
 from warmstart.rules.gate_decisions import PullRequestDecisions
+from warmstart.rules.gate_exit_tests import check_dropped_exit_tests, unmet_exit_notes
 from warmstart.rules.handoff_fix import update_handoff_command
 from warmstart.rules.pull_request import PullRequest, PullRequestChanges, read_pull_request_changes
 from warmstart.text.terminal import plural

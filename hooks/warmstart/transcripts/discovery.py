@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from warmstart.errors import WarmstartError
+from warmstart.transcripts.folders import agent_home, hookless_transcripts
 from warmstart.transcripts.json_values import JsonObject, string_at
-from warmstart.transcripts.locations import agent_home, hookless_transcripts
 from warmstart.transcripts.readers import (
     claude,
     codex,

@@ -31,7 +31,7 @@ AGENT_NOTES = re.compile(r"/\.(claude|codex|gemini|qwen|kimi[\w-]*)/(plans|proje
 MAX_PATH_LENGTH = 1024
 
 
-def parse_timestamp(timestamp: object) -> float | None:
+def unix_time(timestamp: object) -> float | None:
     """Return Unix time from an ISO date, seconds or milliseconds; None if it is implausible."""
     if isinstance(timestamp, str):
         try:
@@ -54,7 +54,7 @@ class Clock:
 
     def advance(self, timestamp: object) -> None:
         """Advance to a record's time, if it has one."""
-        if now := parse_timestamp(timestamp):
+        if now := unix_time(timestamp):
             if self.started is None:
                 self.started = self._worked_until = now
             self.now = now

@@ -8,7 +8,7 @@ from warmstart.evidence.records import Counts
 from warmstart.evidence.runners.base import MAX_FAILING_NAMES, LineHandler, OutputParser, on_line
 from warmstart.evidence.runners.cargo import CargoTest
 from warmstart.evidence.runners.dotnet import DotnetTest
-from warmstart.evidence.runners.errors import Errors
+from warmstart.evidence.runners.failure_signs import FailureSigns
 from warmstart.evidence.runners.go import GoTest
 from warmstart.evidence.runners.javascript import BunTest, DenoTest, Jest, Mocha, NodeTest, Vitest
 from warmstart.evidence.runners.jvm import Gradle, Maven
@@ -57,7 +57,7 @@ class _Route(NamedTuple):
 
 def parse_test_output(blocks: Iterable[str]) -> ParsedOutput:
     """Parse plain text, given in blocks of whole lines. Several runs in it are added up."""
-    parsers, errors = [parser() for parser in PARSERS], Errors()
+    parsers, errors = [parser() for parser in PARSERS], FailureSigns()
     pattern, routes = _combine_patterns([*parsers, errors])
     # Most lines fit no pattern, and rejecting them is much quicker with no groups to keep.
     search = re.compile(re.sub(r"(?<!\\)\((?!\?)", "(?:", pattern.pattern), re.MULTILINE)
@@ -75,7 +75,7 @@ def parse_test_output(blocks: Iterable[str]) -> ParsedOutput:
     return _add_up(parsers, _find_error(parsers, errors))
 
 
-def _find_error(parsers: list[OutputParser], errors: Errors) -> str:
+def _find_error(parsers: list[OutputParser], errors: FailureSigns) -> str:
     """Return what shows that the run failed or broke off, or "" if nothing does."""
     for parser in (errors, *parsers):
         if parser.error:

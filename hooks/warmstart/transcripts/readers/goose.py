@@ -15,7 +15,7 @@ from warmstart.transcripts.json_values import (
     text_parts,
     value_at,
 )
-from warmstart.transcripts.recorder import Recorder, parse_timestamp
+from warmstart.transcripts.recorder import Recorder, unix_time
 from warmstart.transcripts.session import Session
 from warmstart.transcripts.storage import Database
 from warmstart.transcripts.tools import tool_action
@@ -40,7 +40,7 @@ def _history(database: Database, session_id: object) -> Iterator[JsonObject]:
     tables = [table for table in ("messages", "usage_ledger") if database.has_tables(table)]
     query = "SELECT * FROM {} WHERE session_id = ? ORDER BY rowid"
     streams = [database.rows(query.format(table), session_id) for table in tables]
-    return heapq.merge(*streams, key=lambda row: parse_timestamp(row.get("created_timestamp")) or 0)
+    return heapq.merge(*streams, key=lambda row: unix_time(row.get("created_timestamp")) or 0)
 
 
 def _build_session(session_row: JsonObject, history: Iterator[JsonObject]) -> Session:

@@ -14,7 +14,7 @@ from warmstart.logbook.changed_files import listed_paths
 from warmstart.logbook.dead_ends import mentioned_paths
 from warmstart.logbook.ending import NO_OBJECTIVE, OUTCOME_TEXTS, goal_of
 from warmstart.logbook.ledger import filled_items
-from warmstart.logbook.plan import plan_path, plan_progress
+from warmstart.logbook.plan_file import plan_path, plan_progress
 from warmstart.logbook.store import Logbook
 from warmstart.markdown.inline import as_code
 from warmstart.text.globs import any_path_matches

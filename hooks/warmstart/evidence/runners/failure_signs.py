@@ -22,7 +22,7 @@ _CANNOT_RUN = (
 )
 
 
-class Errors(OutputParser):
+class FailureSigns(OutputParser):
     """Keep the first error of a runner or build tool, and the last error of any other program.
 
     A passing test may print a traceback, so the second kind counts only if no runner goes on

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from warmstart.evidence.exit_tests import exit_progress
 from warmstart.fixes import command_then_add, flag_args
 from warmstart.git.snapshots import Commit
-from warmstart.logbook.plan import named_in
+from warmstart.logbook.plan_file import named_in
 from warmstart.rules.finding import Finding
 from warmstart.rules.pull_request import PullRequestChanges
 from warmstart.text.sanitize import display_line

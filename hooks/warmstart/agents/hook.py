@@ -9,20 +9,17 @@ import json
 import os
 import re
 import sys
-import zlib
 
+from warmstart.agents import gemini_events
 from warmstart.agents.context import context_limits, context_warning, note_model
 from warmstart.agents.delivery import deliver, forget_deliveries, prepare_deliveries
 from warmstart.agents.profiles import AGENTS, calling_agent, with_common_keys
 from warmstart.agents.session_state import SessionState, find_session
-from warmstart.agents.subagents import subagent_id
 from warmstart.errors import WarmstartError
 from warmstart.skipped_files import SkippedFiles
-from warmstart.transcripts.json_values import JsonObject, count_at, parse_object, string_at
+from warmstart.transcripts.json_values import JsonObject, parse_object, string_at
 
 FAILED_TOOL_EVENT = "PostToolUseFailure"  # some agents send their usual event instead
-MAX_APPENDED_BYTES = 4 << 20  # a compressed history is far shorter
-SUMMARY_START, SUMMARY_END = b"<state_snapshot>", b"</state_snapshot>"
 
 
 def main(argv: list[str]) -> int:
@@ -63,7 +60,7 @@ def _handle_event(argv: list[str], payload: JsonObject) -> JsonObject:
         return {}
     if event != "start" and not session.id:
         return {}
-    if subagent := subagent_id(agent, payload):
+    if subagent := _subagent_id(agent, payload):
         session.note_activity("")
         text = _on_subagent_event(session.of_subagent(subagent), event, payload)
         return _format_reply(agent, event, _from_here(session, text), failed) if text else {}
@@ -73,6 +70,14 @@ def _handle_event(argv: list[str], payload: JsonObject) -> JsonObject:
     if text and skipped.errors:  # agents cut long text off, so name only the first few
         text = "\n".join((text, *skipped.lines()[:3]))
     return _format_reply(agent, event, _from_here(session, text), failed) if text else {}
+
+
+def _subagent_id(agent: str, payload: JsonObject) -> str:
+    """Return the id of the subagent that sent `payload`, or "" if the main agent did."""
+    named = string_at(payload, "agent_id")
+    if agent == "gemini" and not named:
+        return gemini_events.calling_subagent(payload, _transcript_path(payload))
+    return named
 
 
 def _from_here(session: SessionState, text: str) -> str:
@@ -131,7 +136,7 @@ def _on_start(session: SessionState, payload: JsonObject) -> str:
     note_model(session, payload)
     prepare_deliveries(session)
     if session.agent == "gemini":
-        session.save("transcript", {"size": _file_size(_transcript_path(payload))})
+        gemini_events.note_transcript_size(session, _transcript_path(payload))
     from warmstart.agents.messages import start_briefing
 
     return start_briefing(session, reset_baseline=source != "compact")
@@ -139,14 +144,15 @@ def _on_start(session: SessionState, payload: JsonObject) -> str:
 
 def _on_tool(session: SessionState, payload: JsonObject) -> str:
     """Return what is due: the briefing, the decisions on the call's files, the context warning."""
-    if session.agent == "gemini" and _gemini_compacted(session, payload):
+    transcript = _transcript_path(payload)
+    if session.agent == "gemini" and gemini_events.has_compacted(session, transcript):
         _on_compact(session, payload)
     briefing, decisions = "", deliver(session, payload)
     if session.claim("briefed"):  # no start event came, or none follows this agent's compactions
         from warmstart.agents.messages import start_briefing
 
         briefing = start_briefing(session, reset_baseline=False, reserved=len(decisions.encode()))
-    warning = context_warning(session, payload, _transcript_path(payload))
+    warning = context_warning(session, payload, transcript)
     return "\n\n".join(filter(None, (briefing, decisions, warning)))
 
 
@@ -178,38 +184,5 @@ def _on_subagent_event(session: SessionState, event: str, payload: JsonObject) -
 HANDLERS = {"start": _on_start, "tool": _on_tool, "compact": _on_compact, "stop": _on_stop}
 
 
-def _gemini_compacted(session: SessionState, payload: JsonObject) -> bool:
-    """Return whether Gemini CLI has replaced its history with a new summary since the last call.
-
-    No event says so: `PreCompress` comes on every turn, before the decision is taken.
-    """
-    path, seen = _transcript_path(payload), session.load("transcript")
-    size = _file_size(path)
-    session.save("transcript", {"size": size})
-    start = max(count_at(seen, "size"), size - MAX_APPENDED_BYTES)
-    if not seen or start >= size:
-        return False
-    with open(path, "rb") as file:
-        file.seek(start)
-        lines = file.read(size - start).split(b"\n")
-    # Older versions set a whole history. Newer ones add a message, then remove the others.
-    removed = any(line.startswith(b'{"$patch"') and b'"removeIds"' in line for line in lines)
-    histories = [
-        line
-        for line in lines
-        if SUMMARY_START in line
-        and (line.startswith(b'{"$set"') or (removed and parse_object(line).get("type") == "user"))
-    ]
-    if not histories:
-        return False
-    # A history is also written again, old summary and all, when tool results are masked.
-    summary = histories[-1].partition(SUMMARY_START)[2].partition(SUMMARY_END)[0]
-    return bool(summary) and session.claim(f"summary-{zlib.crc32(summary):08x}")
-
-
 def _transcript_path(payload: JsonObject) -> str:
     return os.path.expanduser(string_at(payload, "transcript_path"))
-
-
-def _file_size(path: str) -> int:
-    return os.path.getsize(path) if os.path.isfile(path) else 0

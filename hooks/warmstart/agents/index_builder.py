@@ -30,15 +30,7 @@ from warmstart.tokens.count import TokenCounter
 from warmstart.transcripts.json_values import JsonObject, list_at, strings_at
 
 MAX_ENTRY_TOKENS = 170  # leaves room for what is said around one entry
-_PART_WIDTHS = (
-    400,
-    250,
-    150,
-    80,
-    40,
-    15,
-    5,
-)  # characters, tried in turn on an entry that is longer
+_PART_WIDTHS = (400, 250, 150, 80, 40, 15, 5)  # characters, tried in turn on a longer entry
 _MAX_BRANCH_NAME = 40
 
 

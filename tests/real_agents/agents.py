@@ -26,6 +26,7 @@ class Agent(NamedTuple):
     recall: Call | None = None  # a call of that MCP tool
     window: int = WINDOW
     server: str = ""  # arguments of a server that runs beside the command, on port 4096
+    headless: str = ""  # the arguments without that server
     sandboxed: bool = False
     subagent: tuple = ()  # the reply that starts a subagent, and the one that ends it
     lacks: tuple = ()  # the cells that cannot work with this agent
@@ -146,6 +147,7 @@ OPENCODE = Agent(
     summary_prompt="context summarization",
     recall=Call("warmstart_recall", QUERY),
     server="serve --hostname 127.0.0.1 --port 4096",
+    headless="run",
     subagent=(
         Call("task", {"subagent_type": "general", "description": "Look", "prompt": "Look it up."}),
         "It is 1.",
@@ -159,6 +161,7 @@ KILO = OPENCODE._replace(
     version="7.7.9",
     program="bin/kilo",
     arguments=f"{OPENCODE.arguments} --auto",
+    headless="run --auto",
     subagent=(),
     files={".config/kilo/kilo.json": {**OPENCODE_CONFIG, "permission": {"bash": "allow"}}},
     environment={
@@ -218,7 +221,7 @@ PI = Agent(
     ),
     shell=tool("bash", "command"),
     summary_prompt="context summarization",
-    recall=Call("mcp__warmstart__recall", QUERY),
+    recall=Call("codemode", {"code": f"return tools.mcp__warmstart__recall({json.dumps(QUERY)})"}),
 )
 
 KIMI = Agent(

@@ -8,6 +8,7 @@ from real_agents.sessions import (
     PROMPT,
     REASON,
     delegating_session,
+    headless_session,
     killed_session,
     linked_session,
     whole_session,
@@ -91,6 +92,10 @@ def check_recovery(session):
     expect(session.request("start").count("Unsaved work, unreviewed"), 1)
 
 
+def check_continuation(session):
+    expect(session.request("start").count("Unsaved work, unreviewed"), 1)
+
+
 def check_draft(session):
     session.machine.run(".warmstart/run", "handoff", "--from", "last")
     expect_in(session.machine.project.read("PROGRESS.md"), PROMPT, FAILING_COMMAND)
@@ -120,6 +125,8 @@ def plan(agent):
     }
     if agent.sandboxed:
         checks[linked_session] = {"Commands in a linked work tree": check_commands}
+    if agent.headless:
+        checks[headless_session] = {"Headless run": check_continuation}
     if agent.subagent:
         checks[delegating_session] = {"Subagent": check_subagent}
     return {run: cells for run, cells in checks.items() if cells}

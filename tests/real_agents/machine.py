@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import re
 import shlex
 import shutil
 import signal
@@ -45,9 +44,6 @@ def seed(folder, files, commands, agents):
     source = release(folder / "warmstart", PRODUCT)
     project = Project.create(folder / "project")
     project.commit("Start the project", files)
-    agents = [
-        agent for agent in agents if re.search(rf"\b{agent.name}\b", source.read("copier.yml"))
-    ]
     answer = f"agents={','.join(agent.name for agent in agents)}"
     # The wheelhouse suits this Python alone.
     environment = {**os.environ, "PATH": f"{Path(sys.executable).resolve().parent}:{os.defpath}"}

@@ -13,7 +13,7 @@ from real_agents.agents import AGENTS, WIRED
 from real_agents.checks import plan
 from real_agents.machine import Machine, require_isolation, seed
 
-SESSIONS = ("whole", "killed", "linked", "delegating")
+SESSIONS = ("whole", "killed", "linked", "headless", "delegating")
 PACKAGES = Path(__file__).parents[2] / ".tools" / "agents"
 
 

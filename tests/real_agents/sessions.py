@@ -1,5 +1,6 @@
 """The sessions that each agent is taken through."""
 
+import math
 from typing import NamedTuple
 
 from real_agents.agents import WIRED, Agent
@@ -27,6 +28,9 @@ LOGBOOK = (
     (".warmstart/run", "handoff", "--objective", "Uploads", "--exit", "Live", "--next", NEXT_STEP),
 )
 HANDOFF = ".warmstart/run handoff --done 'Raised the limit to 2 MiB' --next 'Tell the clients'"
+
+# Qwen Code does not wait for the briefing after a compaction. It asks for a reason to sleep.
+PAUSE = "sleep 5 # intentional-sleep: take as long as a real reply"
 
 
 class Session(NamedTuple):
@@ -64,7 +68,7 @@ def last_steps(agent):
 
 def whole_session(agent, machine):
     """Read, edit, pass 60% of the window on failing commands, stop, compact, and hand off."""
-    percent = agent.window // 100
+    percent = math.ceil(agent.window / 100)
     verify, handoff, end = last_steps(agent)
     stop = [] if "Reminder" in agent.lacks else [Step("stop", 25 * percent, "The limit is raised.")]
     steps = [
@@ -75,7 +79,7 @@ def whole_session(agent, machine):
         Step("warned_late", 65 * percent, agent.shell("echo one")),
         *stop,
         Step("full", 99 * percent, agent.shell("echo two")),
-        Step("compacted", 11_000, agent.shell("echo three")),
+        Step("compacted", 11_000, agent.shell(PAUSE)),
         Step("compacted_late", 12_000, agent.shell("echo four")),
         verify,
         handoff,
@@ -108,6 +112,15 @@ def delegating_session(agent, machine):
         Step("end", tokens, "The limit is 1."),
     ]
     return Session(agent, machine, machine.session(agent, PROMPT, steps))
+
+
+def headless_session(agent, machine):
+    """Edit in a run that exits before it can be reminded. Return the run that continues it."""
+    headless = agent._replace(server="", arguments=agent.headless)
+    machine.session(headless, PROMPT, [*first_steps(agent, machine), Step("end", 21_000, "Done.")])
+    continued = headless._replace(arguments=f"{agent.headless} --continue")
+    requests = machine.session(continued, "Carry on.", [Step("start", 22_000, None)])
+    return Session(agent, machine, requests)
 
 
 def killed_session(agent, machine):

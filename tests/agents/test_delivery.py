@@ -69,15 +69,14 @@ def test_a_session_of_100_calls_gets_each_decision_once_and_nothing_else(wired, 
 
 
 def test_a_subagent_and_a_compacted_session_are_each_told_afresh(wired, agent):
-    if agent.name in ("pi", "copilot"):
-        pytest.skip("it marks no call as a subagent's")
     record(wired, rule("d1", CURSORS))
     command = f"cat {shlex.quote(str(wired.path / USERS))}"
     agent.start()
-    said = agent.subagent_shell(command)
-    assert CURSORS in said
-    assert "briefing" not in said
-    assert agent.subagent_shell(command) == ""
+    if agent.name not in ("pi", "copilot"):  # these mark no call as a subagent's
+        said = agent.subagent_shell(command)
+        assert CURSORS in said
+        assert "briefing" not in said
+        assert agent.subagent_shell(command) == ""
     assert CURSORS in agent.shell(command)
     assert agent.shell(command) == ""
     agent.compact()

@@ -50,7 +50,7 @@ def test_what_setup_starts_lives_until_the_tests(project):
     [
         ("sh tests.sh; exit 1", "2 passed"),
         ("printf '1..0\\n' | grep .", "no tests ran"),
-        ('echo "no tests yet"; exit 5', "init.sh:14: the project has no tests yet"),
+        ('echo "no tests yet"; exit 5', "init.sh:14: the test command has no tests to run yet"),
         ("sh tests.sh || true", "cannot fail"),
         ("true", "does nothing"),
     ],

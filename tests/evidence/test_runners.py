@@ -24,7 +24,7 @@ REAL = {
     "bun-colour": [(2, 1, 2), "math > subtracts"],
     "bun-fail": [(2, 1, 2), "math > subtracts"],
     "bun-pass": [(3, 0, 2)],
-    "bun-workspaces": [(6, 0, 4)],
+    "bun-workspaces-pass": [(6, 0, 4)],
     "deno-fail": [(2, 1, 1), "subtracts"],
     "deno-pass": [ONE],
     "cargo-broken": [None],

@@ -40,6 +40,7 @@ SCENARIOS = {
     "odd names": "echo > 'é 日本' && git mv app.py ./'-\"[*]' && git add -A && git commit -m C",
     "submodule": "git submodule -q add ../library library && git commit -m Change",
 }
+WITHOUT_HANDOFF = ("rebase", "detached")  # these commit away from the base branch
 
 
 @pytest.fixture(scope="module")
@@ -63,14 +64,16 @@ def state(project):
     )
 
 
-@pytest.mark.parametrize("script", SCENARIOS.values(), ids=SCENARIOS)
-def test_the_commit_gets_one_checkpoint_and_nothing_else_changes(original, tmp_path, script):
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_the_commit_gets_its_trailers_once_and_nothing_else_changes(original, tmp_path, name):
     Project.create(tmp_path / "library").commit("Start")
     hooked, plain = (Project(shutil.copytree(original, tmp_path / n)) for n in ("hooked", "plain"))
     shutil.rmtree(plain.path / ".git/hooks")
     for project in (plain, hooked):
-        result = project.run("sh", "-c", script)
+        result = project.run("sh", "-c", SCENARIOS[name])
         assert result.code == 0, result.text
     assert "warmstart:" not in result.text
-    assert hooked.git("log", "-1", "--format=%(trailers:key=Checkpoint)").count("Checkpoint") == 1
+    trailers = hooked.git("log", "-1", "--format=%(trailers)")
+    assert trailers.count("Verified:") == 1
+    assert trailers.count("Checkpoint:") == (0 if name in WITHOUT_HANDOFF else 1)
     assert state(hooked) == state(plain)

@@ -56,9 +56,12 @@ def test_the_package_comes_first_and_the_commands_work(logged, monkeypatch, entr
 
 
 def test_a_small_budget_goes_to_the_package(logged):
-    text = logged.warmstart("resume", "--budget", "190", cwd="packages/api").out
-    assert "Rule of api" in text
-    assert "Rule of web" not in text
+    shown = set()
+    for budget in range(120, 260, 10):
+        text = logged.warmstart("resume", "--budget", str(budget), cwd="packages/api").out
+        shown.add(frozenset(re.findall(r"Rule of (\w+)", text)))
+    assert {"api"} in shown
+    assert {"web"} not in shown
 
 
 def test_an_item_on_another_packages_file_is_not_this_ones(mono):

@@ -31,8 +31,9 @@ def path_matches(patterns: Iterable[str], path: str) -> bool:
 
 def any_path_matches(patterns: Sequence[str], paths: Iterable[str]) -> bool:
     """Return whether any of `paths` matches. A substring test rules out most, and is faster."""
-    parts = [longest_literal(pattern) for pattern in patterns]
-    return any(path_matches(patterns, path) for path in paths for part in parts if part in path)
+    literals = [longest_literal(pattern) for pattern in patterns]
+    candidates = (path for path in paths for literal in literals if literal in path)
+    return any(path_matches(patterns, path) for path in candidates)
 
 
 def longest_literal(pattern: str) -> str:

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from warmstart.text.lines import Span, replace_spans
 from warmstart.text.terminal import ANSI_ESCAPE
 
 _ESCAPE_CHARACTERS = "\x08\x1b\x90\x9b\x9d"
@@ -20,15 +20,7 @@ _FLAG_EMOJI = tuple(
 )
 
 
-class HiddenSpan(NamedTuple):
-    """Hold the offsets of some hidden text. `kind` completes "this line holds …"."""
-
-    kind: str
-    start: int
-    end: int
-
-
-def find_hidden(text: str) -> list[HiddenSpan]:
+def find_hidden(text: str) -> list[Span]:
     """Return the hidden text in `text`, in order. Emoji and right-to-left prose do not count."""
     spans = list(_terminal_escapes(text))
     if not text.isascii():
@@ -39,35 +31,31 @@ def find_hidden(text: str) -> list[HiddenSpan]:
 def strip_hidden(text: str) -> str:
     """Remove everything that `find_hidden` finds."""
     while spans := find_hidden(text):
-        kept, position = [], 0
-        for span in spans:
-            kept.append(text[position : span.start])
-            position = max(position, span.end)
-        text = "".join(kept) + text[position:]
+        text = replace_spans(text, spans, "")
     return text
 
 
-def _terminal_escapes(text: str) -> Iterator[HiddenSpan]:
+def _terminal_escapes(text: str) -> Iterator[Span]:
     if any(character in text for character in _ESCAPE_CHARACTERS):
         for match in re.finditer(f"{ANSI_ESCAPE}|[{_ESCAPE_CHARACTERS}]", text):
-            yield HiddenSpan("a terminal escape", *match.span())
+            yield Span("a terminal escape", *match.span())
 
 
-def _tag_characters(text: str) -> Iterator[HiddenSpan]:
+def _tag_characters(text: str) -> Iterator[Span]:
     for match in re.finditer(_TAGS, text):
         start = match.start(1)
         if match[0].startswith(_FLAG_EMOJI):
             start = match.start() + len(_FLAG_EMOJI[0])
         if start < match.end():
-            yield HiddenSpan("Unicode tag characters", start, match.end())
+            yield Span("Unicode tag characters", start, match.end())
 
 
-def _invisible_runs(text: str) -> Iterator[HiddenSpan]:
+def _invisible_runs(text: str) -> Iterator[Span]:
     for match in re.finditer(_INVISIBLE, text):
-        yield HiddenSpan("a run of invisible characters", *match.span())
+        yield Span("a run of invisible characters", *match.span())
 
 
-def _bidi_controls(text: str) -> Iterator[HiddenSpan]:
+def _bidi_controls(text: str) -> Iterator[Span]:
     if not re.search(_BIDI, text):
         return
     offset = 0
@@ -75,9 +63,7 @@ def _bidi_controls(text: str) -> Iterator[HiddenSpan]:
         controls = list(re.finditer(_BIDI, line))
         if controls and not _is_right_to_left_prose(line, [match[0] for match in controls]):
             for match in controls:
-                yield HiddenSpan(
-                    "a bidirectional control", offset + match.start(), offset + match.end()
-                )
+                yield Span("a bidirectional control", offset + match.start(), offset + match.end())
         offset += len(line) + 1
 
 

@@ -1,4 +1,4 @@
-"""Convert files between bytes and text, and find line and column numbers.
+"""Convert files between bytes and text, and work with offsets in that text.
 
 Only LF, CRLF and CR end a line, as in Markdown and in editors.
 """
@@ -9,10 +9,19 @@ import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from warmstart.errors import WarmstartError
 
 MAX_BYTES = 2 * 1024 * 1024
+
+
+class Span(NamedTuple):
+    """Hold the offsets of something found in a text. `kind` completes "this line holds …"."""
+
+    kind: str
+    start: int
+    end: int
 
 
 def read_text_file(path: str | os.PathLike[str]) -> str:
@@ -82,10 +91,19 @@ def line_and_column_numbers(text: str, offsets: Iterable[int]) -> list[tuple[int
 
 def first_on_each_line(text: str, offsets: list[int]) -> Iterator[tuple[int, int, int]]:
     """Yield the index, line and column of the first of the ascending `offsets` on each line."""
+    if not offsets:
+        return
     previous_line = 0
-    for index, (line, column) in enumerate(
-        line_and_column_numbers(text, offsets) if offsets else ()
-    ):
+    for index, (line, column) in enumerate(line_and_column_numbers(text, offsets)):
         if line > previous_line:
             previous_line = line
             yield index, line, column
+
+
+def replace_spans(text: str, spans: Iterable[Span], replacement: str) -> str:
+    """Replace each span of `text`. The spans are in order, and may overlap."""
+    kept, position = [], 0
+    for span in spans:
+        kept.append(text[position : span.start])
+        position = max(position, span.end)
+    return replacement.join([*kept, text[position:]])

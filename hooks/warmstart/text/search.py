@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: no spaces between words, or before particles.
@@ -70,9 +70,8 @@ def search_documents(
                 by_passage[passage] = by_passage.get(passage, 0) + rarity * quality
     hits = [_rank_passages(n, normalized[n], scores[n], coverage[n], phrase) for n in scores]
     best = max((hit.score for hit in hits), default=0)
-    return sorted(
-        (hit for hit in hits if hit.score >= best * _MIN_RELATIVE_SCORE), key=lambda hit: -hit.score
-    )
+    relevant = (hit for hit in hits if hit.score >= best * _MIN_RELATIVE_SCORE)
+    return sorted(relevant, key=lambda hit: -hit.score)
 
 
 def best_excerpt(text: str, query: str, width: int) -> str:
@@ -136,18 +135,12 @@ def _match_quality(term: str, stem: str, text: str) -> float:
 
 def _query_terms(phrase: str) -> list[str]:
     """Return the words that are not stop words; in an unspaced script, each pair of characters."""
-    words = phrase.split()
-    joins_previous = [
-        False,
-        *(_is_unspaced(a) and _is_unspaced(b) for a, b in pairwise(words)),
-        False,
-    ]
-    terms = [
-        f"{word} {words[n + 1]}" if joins_previous[n + 1] else word
-        for n, word in enumerate(words)
-        if joins_previous[n + 1] or not joins_previous[n]
-    ]
-    return list(dict.fromkeys([term for term in terms if f" {term} " not in _STOP_WORDS] or terms))
+    terms: list[str] = []
+    for is_unspaced, run in groupby(phrase.split(), _is_unspaced):
+        words = list(run)
+        terms += map(" ".join, pairwise(words)) if is_unspaced and len(words) > 1 else words
+    significant = [term for term in terms if f" {term} " not in _STOP_WORDS]
+    return list(dict.fromkeys(significant or terms))
 
 
 def _stem(term: str) -> str:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from warmstart.text.lines import Span, replace_spans
+
 REDACTED = "[redacted]"
 
 
@@ -127,11 +129,11 @@ _PLAIN_WORDS = r"(?:(?:[A-Z]++\d++|(?:[A-Z]*+[a-z]++|[A-Z]++)++\d?|\d++[a-z]*+)(
 
 
 # Contexts that mark a value of any format as a credential.
-_PASSWORD_NAMES = ("pass", "pwd")
+_PASSWORD_MARKERS = ("pass", "pwd")
 _PASSWORD_NAME = (
     r"(?:pass(?:word|wd|phrase)|(?<![a-z])(?:pwd|pass(?!:))|_pass)(?:_(?:prod|stag|live)[a-z]*)?"
 )
-_KEY_NAMES = ("secret", "token", "key", "_pat", "sig=")
+_KEY_MARKERS = ("secret", "token", "key", "_pat", "sig=")
 _KEY_NAME = (
     r"(?:secret|token|[_.-]key|_pat|\b(?:key|sig)(?==)|(?-i:(?<=[a-z])Key)"
     r"|(?:api|access|account|auth|secret|private|signing|encryption|master|license) ?key)"
@@ -155,10 +157,11 @@ _ASSIGNMENT = (
     r"""(?P<sign>["'`*]{0,3}[ \t]{0,8}(?::=|=>|[:=：])(?:\*\*)?[ \t]{0,8})"""
     r"""(?P<quote>\\?["'`])?(?P<value>(?(quote)[^\s"'`\\]|[^\s"'`\\&,;|])++)"""
 )
-# Each has the markers that a text must hold, and a pattern that ends where the value starts.
+_CURL_USER = r"\bcurl [^\n|]{0,200}?(?<= )(?:-u ?|--user[ =])"
+# Each has the marker that a text must hold, and a pattern that ends where the value starts.
 _PASSWORD_ARGUMENTS = (
     ("-pass", r"(?<![\w-])--(?:[a-z]++-){0,2}pass(?:word|wd|phrase)?[ =]"),
-    ("curl ", r"\bcurl [^\n|]{0,200}?(?<= )(?:-u ?|--user[ =])[\"']?[^\s:]{1,80}+:"),
+    ("curl ", _CURL_USER + r"[\"']?[^\s:]{1,80}+:"),
     ("mysql", r"\bmysql(?:dump|admin)? (?=-|\w+ -u)[^\n|]{0,200}?(?<= )-p"),
     (" -p ", r"\b(?:sshpass|login) [^\n|]{0,200}?(?<= )-p "),
     ("redis-cli ", r"\bredis-cli [^\n|]{0,200}?(?<= )-a "),
@@ -167,7 +170,7 @@ _PASSWORD_ARGUMENTS = (
 _KEY_ARGUMENTS = (
     ("--", r"(?<![\w-])--(?:[a-z]++-){0,2}(?:token|secret|(?:api|access|secret|auth)-?key) "),
     (" is ", r"\b(?:[Kk]ey|[Tt]oken|[Ss]ecret) is (?![\"'`]?[0-9a-f]{40}\b)"),
-    ("curl ", r"\bcurl [^\n|]{0,200}?(?<= )(?:-u ?|--user[ =])(?=\S{16,200}+(?<=:))"),
+    ("curl ", _CURL_USER + r"(?=\S{16,200}+(?<=:))"),
     ("secret ", r"\bsecret (?:set|put|add|create) \S{1,80}+ (?:(?:--body|-b|--value)[ =])?"),
     (
         "|",  # a value that is piped to a command that stores a secret or logs in
@@ -177,19 +180,11 @@ _KEY_ARGUMENTS = (
 )
 _ARGUMENT = r"""(?P<quote>["'`])?(?P<value>(?!-)[^\s"'`|;,]++)"""
 _TABLE_ROW = r"(?m)^[ \t>*-]*+\|.*"
-_URL = r"://[^\s:/@]*+:(?P<value>[^\s/\"`]+)@(?P<host>[\w.\[-]++)"
+_URL = r"://[^\s:/@]*+:(?P<value>[^\s/\"`]+)@[\w.\[-]++"
 _HEADER = r"(?:\bBearer|Authorization: (?:Basic|[Tt]oken)) (?P<value>[\w.~+/=-]{16,}+)"
 
 
-class Secret(NamedTuple):
-    """Hold the offsets of a credential. `kind` completes "this line holds …"."""
-
-    kind: str
-    start: int
-    end: int
-
-
-def find_secrets(text: str) -> list[Secret]:
+def find_secrets(text: str) -> list[Span]:
     """Return the credentials in `text`, in order and without overlap."""
     candidates = [
         *_find_tokens(text),
@@ -199,7 +194,7 @@ def find_secrets(text: str) -> list[Secret]:
         *_find_in_tables(text),
         *_find_in_arguments(text),
     ]
-    secrets: list[Secret] = []
+    secrets: list[Span] = []
     for secret in sorted(candidates, key=lambda secret: secret.start):
         if secrets and secret.start < secrets[-1].end:
             secrets[-1] = secrets[-1]._replace(end=max(secret.end, secrets[-1].end))
@@ -211,53 +206,53 @@ def find_secrets(text: str) -> list[Secret]:
 def redact(text: str) -> str:
     """Replace each credential in `text` with `[redacted]`."""
     while secrets := find_secrets(text):
-        starts = [0, *(secret.end for secret in secrets)]
-        ends = [*(secret.start for secret in secrets), len(text)]
-        text = REDACTED.join(text[start:end] for start, end in zip(starts, ends, strict=True))
+        text = replace_spans(text, secrets, REDACTED)
     return text
 
 
-def _find_tokens(text: str) -> Iterator[Secret]:
+def _find_tokens(text: str) -> Iterator[Span]:
     likely = [each for each in TOKEN_FORMATS for marker in each.markers if marker in text]
     for token_format in dict.fromkeys(likely):
         for match in re.finditer(token_format.pattern, text, re.ASCII):
             if _is_real_token(match[0]):
-                yield Secret(token_format.kind, *match.span())
+                yield Span(token_format.kind, *match.span())
 
 
-def _find_in_urls(text: str) -> Iterator[Secret]:
+def _find_in_urls(text: str) -> Iterator[Span]:
     if "://" in text and "@" in text:
         for match in re.finditer(_URL, text):
             if _is_real_password(match["value"], is_literal=True):
-                yield Secret("a password in a URL", *match.span("value"))
+                yield Span("a password in a URL", *match.span("value"))
 
 
-def _find_in_headers(text: str) -> Iterator[Secret]:
+def _find_in_headers(text: str) -> Iterator[Span]:
     if "Bearer " in text or "Authorization: " in text:
         for match in re.finditer(_HEADER, text, re.ASCII):
             if _is_real_key(match["value"], is_literal=True):
-                yield Secret("an authorization header", *match.span("value"))
+                yield Span("an authorization header", *match.span("value"))
 
 
-def _find_in_assignments(text: str) -> Iterator[Secret]:
+def _find_in_assignments(text: str) -> Iterator[Span]:
     lowered = text.lower()
-    if any(name in lowered for name in _PASSWORD_NAMES):
+    if any(marker in lowered for marker in _PASSWORD_MARKERS):
         for match in _assignments(_PASSWORD_NAME, text):
             if _gives_password(match, is_literal=_assigns_password_literally(match)):
-                yield _value_as_secret("a password", match)
-    if any(name in lowered for name in _KEY_NAMES):
+                yield _value_span("a password", match)
+    if any(marker in lowered for marker in _KEY_MARKERS):
         for match in _assignments(_KEY_NAME, text):
             is_literal = _assigns_literal(match) or "key" in match[1].lower()
             is_key = _is_real_key(_value(match), is_literal=is_literal) or _assigns_uuid_key(match)
             if is_key and not re.search(_PUBLIC_KEY_NAME, _whole_name(match)):
-                yield _value_as_secret("a key", match)
+                yield _value_span("a key", match)
 
 
-def _find_in_tables(text: str) -> Iterator[Secret]:
+def _find_in_tables(text: str) -> Iterator[Span]:
     """Read each cell of a Markdown table as assigned to the cell on its left, and to its header."""
+    if "|" not in text:
+        return
     headers: list[str] = []
     end = 0
-    for row in re.finditer(_TABLE_ROW, text) if "|" in text else ():
+    for row in re.finditer(_TABLE_ROW, text):
         cells = list(re.finditer(r"(?<=\|)[^|]*", row[0]))
         labels = [cell[0].strip()[-60:] for cell in cells]
         if not headers or row.start() > end + 1:
@@ -267,22 +262,22 @@ def _find_in_tables(text: str) -> Iterator[Secret]:
             for label in {*labels[max(column - 1, 0) : column], *headers[column : column + 1]}:
                 offset = row.start() + cell.end() - len(value) - len(f"{label}: ")
                 yield from (
-                    Secret(secret.kind, secret.start + offset, secret.end + offset)
+                    Span(secret.kind, secret.start + offset, secret.end + offset)
                     for secret in _find_in_assignments(f"{label}: {value}")
                     if secret.start > len(label)
                 )
         end = row.end()
 
 
-def _find_in_arguments(text: str) -> Iterator[Secret]:
+def _find_in_arguments(text: str) -> Iterator[Span]:
     for match in _arguments(_PASSWORD_ARGUMENTS, text):
         # After a space, an unquoted word may be prose: "the --password option".
         is_attached = not match.string[match.start("value") - 1].isspace()
         if _gives_password(match, is_literal=is_attached and match["quote"] != "`"):
-            yield _value_as_secret("a password", match)
+            yield _value_span("a password", match)
     for match in _arguments(_KEY_ARGUMENTS, text):
         if _is_real_key(_value(match), is_literal=True):
-            yield _value_as_secret("a key", match)
+            yield _value_span("a key", match)
 
 
 def _assignments(names: str, text: str) -> Iterator[re.Match[str]]:
@@ -301,8 +296,8 @@ def _value(match: re.Match[str]) -> str:
     return value if value.endswith("...") else value.rstrip(".):")
 
 
-def _value_as_secret(kind: str, match: re.Match[str]) -> Secret:
-    return Secret(kind, match.start("value"), match.start("value") + len(_value(match)))
+def _value_span(kind: str, match: re.Match[str]) -> Span:
+    return Span(kind, match.start("value"), match.start("value") + len(_value(match)))
 
 
 def _whole_name(match: re.Match[str]) -> str:
@@ -314,9 +309,8 @@ def _assigns_literal(match: re.Match[str]) -> bool:
     """Return True for `NAME=value` and `name = "value"`, not `name = variable` or `Label: text`."""
     if match["quote"] in (None, "`"):
         before = match.string[max(match.start() - 2, 0) : match.start()]
-        in_connection_string = ";" in before or re.match(
-            r";\w", match.string[match.end() : match.end() + 2]
-        )
+        after = match.string[match.end() : match.end() + 2]
+        in_connection_string = ";" in before or re.match(r";\w", after)
         return match["sign"] == "=" and bool(match[1].isupper() or in_connection_string)
     return "=" in match["sign"]
 
@@ -381,13 +375,13 @@ def _is_real_key(value: str, *, is_literal: bool) -> bool:
 
 def _is_placeholder_or_reference(value: str) -> bool:
     lowered = value.lower()
-    if (
+    return (
         not value.isascii()
         or len(set(value)) < 3
         or any(word in lowered for word in _VALUE_PLACEHOLDERS)
-    ):
-        return True
-    return _is_generic(value[:200]) or bool(re.match(_REFERENCE, value[:200]))
+        or _is_generic(value[:200])
+        or bool(re.match(_REFERENCE, value[:200]))
+    )
 
 
 def _is_generic(value: str) -> bool:

@@ -48,20 +48,24 @@ class Draft(NamedTuple):
     source: str = ""  # the name of the format
     dropped_items: int = 0  # items that the budget had no room for
 
-    def merged_with(self, other: "Draft") -> "Draft":
-        """Return this draft, followed by what `other` adds."""
-        return Draft(
-            objective=self.objective or other.objective,
-            done=self.done + other.done,
-            pending=self.pending + other.pending,
-            next=self.next + other.next,
-            avoid=self.avoid + other.avoid,
-            read=self.read + other.read,
-            files=self.files + other.files,
-            decisions=self.decisions + other.decisions,
-            verification=self.verification or other.verification,
-            source=self.source or other.source,
+
+def merge_drafts(*drafts: Draft) -> Draft:
+    """Join the drafts' lists, in order. Of each single text, keep the first that is not empty."""
+    merged = Draft()
+    for draft in drafts:
+        merged = Draft(
+            objective=merged.objective or draft.objective,
+            done=merged.done + draft.done,
+            pending=merged.pending + draft.pending,
+            next=merged.next + draft.next,
+            avoid=merged.avoid + draft.avoid,
+            read=merged.read + draft.read,
+            files=merged.files + draft.files,
+            decisions=merged.decisions + draft.decisions,
+            verification=merged.verification or draft.verification,
+            source=merged.source or draft.source,
         )
+    return merged
 
 
 class RepoRoots:
@@ -70,9 +74,7 @@ class RepoRoots:
     def __init__(self, top: Path, session_folder: str = "") -> None:
         here = {join_path("", str(top.absolute())), join_path("", os.path.realpath(top))}
         folder = join_path("", session_folder)
-        overlaps = any(
-            _is_inside(a, b) for root in here for a, b in ((root, folder), (folder, root))
-        )
+        overlaps = any(_is_inside(root, folder) or _is_inside(folder, root) for root in here)
         is_checkout = is_absolute(folder) and not HOME_FOLDER.fullmatch(folder)
         elsewhere = {_checkout_top(folder)} if is_checkout and not overlaps else set()
         self._roots = sorted(here | elsewhere, key=len, reverse=True)
@@ -105,6 +107,7 @@ def clean_draft(draft: Draft, roots: RepoRoots) -> Draft:
         text = for_storage(one_line(roots.shorten_paths(for_storage(original)), width))
         return "" if is_filler(text) or not any(map(str.isprintable, original)) else text
 
+    read = _clean_items(roots.relative_path, draft.read)
     files = _clean_items(roots.relative_path, draft.files)
     decisions = (_clean_decision(decision, clean_line) for decision in draft.decisions[:MAX_ITEMS])
     return draft._replace(
@@ -113,9 +116,7 @@ def clean_draft(draft: Draft, roots: RepoRoots) -> Draft:
         pending=_clean_items(clean_line, draft.pending),
         next=_clean_items(clean_line, draft.next),
         avoid=_clean_items(clean_line, draft.avoid),
-        read=tuple(
-            path for path in _clean_items(roots.relative_path, draft.read) if path not in files
-        ),
+        read=tuple(path for path in read if path not in files),
         files=files,
         decisions=tuple({d.title: d for d in decisions if d.title and d.why}.values()),
         verification=clean_line(FINGERPRINT.sub("", clean_line(draft.verification))),
@@ -128,6 +129,7 @@ def _clean_items(clean: Callable[[str], str], texts: tuple[str, ...]) -> tuple[s
 
 
 def _clean_decision(decision: Decision, clean_line: Callable[[str], str]) -> Decision:
+    """Clean a decision, and leave out its id and `supersedes`: those belong to the source's log."""
     return Decision(
         id="",
         title=clean_line(decision.title),
@@ -156,11 +158,8 @@ def trim_draft(draft: Draft, budget: int) -> Draft:
     counter = TokenCounter(repr(draft))
     objective = _truncate(draft.objective, budget // 10, counter)
     verification = _truncate(draft.verification, budget // 10, counter)
-    room = (
-        int(budget * BUDGET_SHARE)
-        - _token_cost(objective, counter)
-        - _token_cost(verification, counter)
-    )
+    room = int(budget * BUDGET_SHARE)
+    room -= _token_cost(objective, counter) + _token_cost(verification, counter)
     candidates = draft._replace(read=draft.read[:MAX_READ_ITEMS])
     kept = dict.fromkeys(FIELDS_BY_IMPORTANCE, 0)
     for turn, items in enumerate(zip_longest(*(getattr(candidates, field) for field in kept))):

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from functools import reduce
 from pathlib import Path
 
 from warmstart.config import Budgets
-from warmstart.drafts.draft import Draft, RepoRoots, clean_draft, trim_draft
+from warmstart.drafts.draft import Draft, RepoRoots, clean_draft, merge_drafts, trim_draft
 from warmstart.drafts.summaries import draft_from_summary
 from warmstart.errors import WarmstartError
 from warmstart.markdown.inline import as_code
@@ -67,7 +66,7 @@ def draft_from_sessions(sessions: Sequence[Session], top: Path, budget: int) -> 
         for text in (*said[:1], *said[1:][-MAX_QUOTES:])
         if text.casefold().strip(".!") not in ("continue", "go on", "ok", "yes", "thanks")
     )
-    draft = reduce(Draft.merged_with, map(_from_session, sessions))
+    draft = merge_drafts(*map(_from_session, sessions))
     draft = draft._replace(
         objective=said[0] if said else draft.objective, pending=draft.pending + quotes
     )
@@ -108,9 +107,9 @@ def _read_summary(path: Path, unknown: UnknownFormatError) -> Draft:
 
 def _fill_empty_fields(draft: Draft) -> Draft:
     """Fill an empty `done` from the changed files, and an empty `next` from `pending`."""
-    changed = ", ".join(map(as_code, draft.files[:3])) + (
-        " and more" if len(draft.files) > 3 else ""
-    )
+    changed = ", ".join(map(as_code, draft.files[:3]))
+    if len(draft.files) > 3:
+        changed += " and more"
     return draft._replace(
         done=draft.done or ((f"Changed {changed}",) if changed else ()),
         next=draft.next or tuple(f"Take up: {item}" for item in draft.pending[:1]),
@@ -131,13 +130,11 @@ def _from_session(session: Session) -> Draft:
     items = (CODE_INTRO.sub("", item) for item in reply.done)
     informative = tuple(item for item in items if len(item.split()) > 2)  # not "Done!"
     reply = reply._replace(done=informative[:MAX_REPLY_ITEMS])
-    return (
-        recorded.merged_with(_from_runs(session.runs[::-1])).merged_with(reply).merged_with(summary)
-    )
+    return merge_drafts(recorded, _from_runs(session.runs[::-1]), reply, summary)
 
 
 def _from_runs(runs: tuple[CommandRun, ...]) -> Draft:
-    """Draft from commands, newest first. Any failure but the last test run's is one to avoid."""
+    """Draft from commands, newest first. The last test run's failure is pending, not `avoid`."""
     tests = [run for run in runs if TEST_COMMAND.search(run.command)]
     last_test = tests[0] if tests else None
     failures = [run for run in runs if _is_failure(run) and run != last_test]

@@ -3,10 +3,9 @@
 import re
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
-from functools import reduce
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from warmstart.drafts.draft import Draft
+from warmstart.drafts.draft import Draft, merge_drafts
 from warmstart.markdown.document import lines_with_endings, parse_document
 from warmstart.markdown.inline import code_spans
 from warmstart.markdown.model import Decision, Handoff
@@ -76,7 +75,7 @@ class _Layout(NamedTuple):
     """
 
     name: str
-    distinctive_titles: tuple[str, ...]
+    distinctive_titles: set[str]
     roles: Mapping[str, Role]
 
 
@@ -91,7 +90,7 @@ COMMON_ROLES: dict[str, Role] = {
 
 NINE_SECTIONS = _Layout(
     "Grok Build or Claude Code summary",
-    ("primary request and intent", "optional next step", "files and code sections"),
+    {"primary request and intent", "optional next step", "files and code sections"},
     {
         **COMMON_ROLES,
         "primary request and intent": "objective",
@@ -105,7 +104,7 @@ NINE_SECTIONS = _Layout(
 )
 GOOSE = _Layout(
     "Goose summary",
-    ("user intent", "pending tasks", "current work"),
+    {"user intent", "pending tasks", "current work"},
     {
         **COMMON_ROLES,
         "user intent": "objective",
@@ -118,7 +117,7 @@ GOOSE = _Layout(
 )
 PI = _Layout(
     "Pi summary",
-    ("constraints preferences", "critical context", "in progress"),
+    {"constraints preferences", "critical context", "in progress"},
     {
         "goal": "objective",
         "constraints preferences": "context",
@@ -136,7 +135,7 @@ PI = _Layout(
 )
 TRESOR = _Layout(
     "Tresor whats-next.md",
-    ("original task", "work remaining"),
+    {"original task", "work remaining"},
     {
         "original task": "objective",
         "work completed": "done",
@@ -148,7 +147,7 @@ TRESOR = _Layout(
 )
 GEMINI = _Layout(
     "Gemini CLI snapshot",
-    ("overall goal",),
+    {"overall goal"},
     {
         "overall goal": "objective",
         "active constraints": "context",
@@ -162,7 +161,7 @@ GEMINI = _Layout(
 )
 VIBETAPE = _Layout(
     "VibeTape card",
-    ("etat actuel", "decisions cles", "next steps 48h", "solved", "rule short"),
+    {"etat actuel", "decisions cles", "next steps 48h", "solved", "rule short"},
     {
         "etat actuel": "done",
         "stack": "skip",
@@ -191,12 +190,9 @@ def draft_from_summary(text: str) -> Draft:
         return _from_json(parse_object(text[text.find("{") : text.rfind("}") + 1]))
     text, lists = _extract_file_lists(for_storage(text))
     if preamble := CODEX_PREAMBLE.match(text):
-        return (
-            Draft(source="Codex summary")
-            .merged_with(_from_text(text[preamble.end() :]))
-            .merged_with(lists)
-        )
-    return lists.merged_with(_from_text(text))
+        draft = _from_text(text[preamble.end() :])
+        return merge_drafts(draft._replace(source="Codex summary"), lists)
+    return merge_drafts(lists, _from_text(text))
 
 
 def _looks_like_json(text: str) -> bool:
@@ -214,42 +210,28 @@ def _extract_file_lists(text: str) -> tuple[str, Draft]:
 
 def _from_text(text: str) -> Draft:
     """Draft from text in the layout that matches the most sections, or else as free text."""
-    splits = [
-        (layout, split(text, layout))
-        for split in (_split_by_tags, _split_by_titles)
-        for layout in LAYOUTS
-    ]
-    matching = [
-        (layout, sections) for layout, sections in splits if _matches_layout(layout, sections)
-    ]
-    if not matching:
+    best, most = None, 1
+    for split in (_split_by_tags, _split_by_titles):
+        for layout in LAYOUTS:
+            sections = split(text, layout)
+            count = len(sections.keys() - {""})
+            if count > most and layout.distinctive_titles & sections.keys():
+                best, most = (layout, sections), count
+    if not best:
         return _from_free_text(text)
-    layout, sections = max(matching, key=lambda split: _titled_count(split[1]))
+    layout, sections = best
     rest = _from_free_text(sections.pop("", ""), prose=False)
-    return _from_sections(
-        layout, {name: _markdown_items(body) for name, body in sections.items()}
-    ).merged_with(rest)
-
-
-def _matches_layout(layout: _Layout, sections: Sections) -> bool:
-    return _titled_count(sections) > 1 and any(
-        name in sections for name in layout.distinctive_titles
-    )
-
-
-def _titled_count(sections: Sections) -> int:
-    return len(sections.keys() - {""})
+    items = {name: _markdown_items(body) for name, body in sections.items()}
+    return merge_drafts(_from_sections(layout, items), rest)
 
 
 def _from_json(record: JsonObject) -> Draft:
     """Draft from a JSON object whose keys are the section titles of a layout."""
     fields = {normalize_heading(key): value for key, value in record.items()}
     for layout in LAYOUTS:
-        if any(name in fields for name in layout.distinctive_titles):
-            known = {name: value for name, value in fields.items() if name in layout.roles}
-            return _from_sections(
-                layout, {name: _json_items(value) for name, value in known.items()}
-            )
+        if layout.distinctive_titles & fields.keys():
+            items = {name: _json_items(fields[name]) for name in fields if name in layout.roles}
+            return _from_sections(layout, items)
     return Draft()
 
 
@@ -269,7 +251,7 @@ def _from_sections(layout: _Layout, sections: dict[str, list[str]]) -> Draft:
     """Merge sections into a draft. Context comes last, so that it is trimmed first."""
     ordered = sorted(sections, key=lambda name: layout.roles[name] == "context")
     parts = (_draft_for_role(layout.roles[name], sections[name]) for name in ordered)
-    return reduce(Draft.merged_with, parts, Draft(source=layout.name))
+    return merge_drafts(Draft(source=layout.name), *parts)
 
 
 def _split_by_tags(text: str, layout: _Layout) -> Sections:
@@ -323,13 +305,10 @@ def _from_free_text(text: str, *, prose: bool = True) -> Draft:
     `prose` is set and the text has no such field.
     """
     handoff = _remaining_as_next(read_handoff(text))
-    draft = reduce(
-        Draft.merged_with, (_draft_for_role(role, handoff.texts(role)) for role in FIELD_ROLES)
-    )
-    draft = draft.merged_with(_free_text_decisions(handoff))
+    fields = (_draft_for_role(role, handoff.texts(role)) for role in FIELD_ROLES)
+    named = merge_drafts(Draft(source="free text"), *fields, _free_text_decisions(handoff))
     guess = _guess_fields(_text_outside_fields(text, handoff))
-    draft = draft.merged_with(guess if prose and not draft.done else guess._replace(done=()))
-    return draft._replace(source="free text")
+    return merge_drafts(named, guess if prose and not named.done else guess._replace(done=()))
 
 
 def _remaining_as_next(handoff: Handoff) -> Handoff:
@@ -344,16 +323,12 @@ def _remaining_as_next(handoff: Handoff) -> Handoff:
 
 
 def _free_text_decisions(handoff: Handoff) -> Draft:
-    """Draft the live decisions, without ids or `supersedes`: those belong to the source's log."""
+    """Draft the live decisions that have a reason, and the other items of their section."""
     with_reason = [decision for decision in handoff.decisions if decision.why]
     titles = {decision.title for decision in with_reason}
-    live = tuple(
-        decision._replace(id="", supersedes=(), line=0, end=0)
-        for decision in with_reason
-        if not decision.superseded
-    )
+    live = tuple(decision for decision in with_reason if not decision.superseded)
     rest = [text for text in handoff.texts("decisions") if text not in titles]
-    return Draft(decisions=live).merged_with(_draft_for_role("decisions", rest))
+    return merge_drafts(Draft(decisions=live), _draft_for_role("decisions", rest))
 
 
 def _text_outside_fields(text: str, handoff: Handoff) -> str:
@@ -366,12 +341,14 @@ def _text_outside_fields(text: str, handoff: Handoff) -> str:
 def _guess_fields(text: str) -> Draft:
     """Draft from text by guessing the role of each labelled part, or else of each sentence."""
     pieces = ["", *LABEL.split("\n".join(_lines_outside_fences(text)))[:MAX_PIECES]]
-    draft = Draft()
+    parts: list[Draft] = []
     for label, body in zip(pieces[::2], pieces[1::2], strict=False):
         role, items = _guess_role(label, LABEL_PATTERNS), _markdown_items(body)[:MAX_PIECES]
-        parts = map(_guess_by_sentence, items) if role == "done" else [_draft_for_role(role, items)]
-        draft = reduce(Draft.merged_with, parts, draft)
-    return draft
+        if role == "done":
+            parts += map(_guess_by_sentence, items)
+        else:
+            parts.append(_draft_for_role(role, items))
+    return merge_drafts(*parts)
 
 
 def _guess_by_sentence(item: str) -> Draft:
@@ -379,15 +356,12 @@ def _guess_by_sentence(item: str) -> Draft:
     for sentence in re.split(r"(?<=[.!?])\s+(?=[A-Z`])", item):
         sentences.setdefault(_guess_role(sentence, SENTENCE_PATTERNS), []).append(sentence)
     done = _draft_for_role("done", [" ".join(sentences.pop("done", ()))])
-    return reduce(
-        Draft.merged_with, (_draft_for_role(role, texts) for role, texts in sentences.items()), done
-    )
+    return merge_drafts(done, *(_draft_for_role(role, texts) for role, texts in sentences.items()))
 
 
 def _guess_role(text: str, patterns: dict[Role, str]) -> Role:
-    return next(
-        (role for role, pattern in patterns.items() if re.search(pattern, text, re.I)), "done"
-    )
+    roles = (role for role, pattern in patterns.items() if re.search(pattern, text, re.IGNORECASE))
+    return next(roles, "done")
 
 
 def _markdown_items(markdown: str) -> list[str]:
@@ -424,18 +398,16 @@ def _draft_for_role(role: Role, texts: Sequence[str]) -> Draft:
             done = tuple(STEP_STATUS.sub("", item) for item in items if "[DONE]" in item)
             todo = tuple(STEP_STATUS.sub("", item) for item in items if "[DONE]" not in item)
             return Draft(done=done, next=todo)
-    by_role = {role: items}
-    return Draft(
-        done=by_role.get("done", ()),
-        pending=by_role.get("pending", ()),
-        next=by_role.get("next", ()),
-        avoid=by_role.get("avoid", ()),
-    )
+        case "skip":
+            return Draft()
+    field: dict[str, Any] = {role: items}
+    return Draft(**field)
 
 
 def _flatten(text: str) -> str:
     """Return an item as one line, without its code blocks."""
-    return _join_sentences(BULLET.split(re.sub(r"(?s)\n[ \t]*+```.*?(?:\n[ \t]*+```|$)", "", text)))
+    without_code = re.sub(r"(?s)\n[ \t]*+```.*?(?:\n[ \t]*+```|$)", "", text)
+    return _join_sentences(BULLET.split(without_code))
 
 
 def _join_sentences(parts: Sequence[str]) -> str:
@@ -448,7 +420,7 @@ def _join_sentences(parts: Sequence[str]) -> str:
 
 
 def _has_content(text: str) -> bool:
-    """Return whether `text` is more than filler, or a label for the list below it."""
+    """Return whether `text` is more than filler or a label for the list below it."""
     is_label = text.rstrip("*").endswith(":") and len(text) < 60
     return bool(text) and not (is_label or is_filler(text) or text == "(à préciser)")
 

@@ -1,15 +1,13 @@
 """Parse a Markdown file into blocks with line numbers, and edit it line by line.
 
-markdown-it does the parsing. An edit keeps every byte outside its lines. warmstart stores facts
-about a file in the metadata comment, `<!-- warmstart: key=value … -->`.
+markdown-it does the parsing. An edit keeps every byte outside its lines.
 """
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
-from urllib.parse import quote, unquote
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
@@ -65,19 +63,26 @@ class Document(NamedTuple):
                 found.append(raw if number in self.fenced else unescape(raw))
         return "\n".join(found).strip()
 
-    def columns(self, block: Block) -> tuple[int, int]:
-        """Return the column at which a block's text starts, and the indent of its later lines."""
+    def column(self, block: Block) -> int:
+        """Return the column at which a block's text starts, after any marker and checkbox."""
+        if marker := self._marker(block):
+            return (_CHECKBOX.match(marker.string, marker.end()) or marker).end()
         first = self.lines[block.line - 1]
-        marker = _LIST_MARKER.match(first) if block.kind == "item" else None
-        if not marker:
-            start = len(first) - len(first.lstrip(" \t"))
-            return start, len(first[:start].expandtabs(4))
-        box = _CHECKBOX.match(first, marker.end())
-        return (box or marker).end(), max(len(marker[0].expandtabs(4)), 2)
+        return len(first) - len(first.lstrip(" \t"))
+
+    def indent(self, block: Block) -> int:
+        """Return how far the later lines of a block are indented."""
+        if marker := self._marker(block):
+            return max(len(marker[0].expandtabs(4)), 2)
+        return len(self.lines[block.line - 1][: self.column(block)].expandtabs(4))
+
+    def first_line(self, block: Block) -> str:
+        """Return the first line of a block's text, without unescaping it."""
+        return self.lines[block.line - 1][self.column(block) :]
 
     def checkbox(self, block: Block) -> str:
         """Return the character in an item's checkbox, or "" if it has no checkbox."""
-        marker = _LIST_MARKER.match(self.lines[block.line - 1]) if block.kind == "item" else None
+        marker = self._marker(block)
         box = marker and _CHECKBOX.match(marker.string, marker.end())
         return box[1] if box else ""
 
@@ -92,7 +97,7 @@ class Document(NamedTuple):
         elif block.kind == "heading":
             text = self.title(block)
         else:
-            text = self.text(block.line, block.end, *self.columns(block))
+            text = self.text(block.line, block.end, self.column(block), self.indent(block))
         if block.kind == "quote":
             text = re.sub(r"(?m)^> ?", "", text).strip()
         ticked = self.checkbox(block) in ("x", "X")
@@ -104,13 +109,15 @@ class Document(NamedTuple):
 
     def comments_between(self, line: int, end: int) -> tuple[Item, ...]:
         """Return the comments that start between `line` and `end`, inclusive."""
-        first, last = (
-            bisect_left(self.comments, number, key=lambda comment: comment.line)
-            for number in (line, end + 1)
-        )
+        first = bisect_left(self.comments, line, key=lambda comment: comment.line)
+        last = bisect_left(self.comments, end + 1, key=lambda comment: comment.line)
         return self.comments[first:last]
 
+    def _marker(self, block: Block) -> re.Match[str] | None:
+        return _LIST_MARKER.match(self.lines[block.line - 1]) if block.kind == "item" else None
+
     def _is_template(self, block: Block) -> bool:
+        """Return whether a block is a code fence that holds a form to copy, or nothing."""
         if block.kind != "fence":
             return False
         inside = self.lines[block.line : block.end - 1]
@@ -187,7 +194,8 @@ def _remove_spans(text: str, spans: list[tuple[int, int]]) -> str:
     kept, position = [], 0
     for start, end in spans:
         kept += [text[position:start], "\n" * text.count("\n", start, end)]
-        position = end + (text[start - 1 : start] == text[end : end + 1] == " ")
+        is_between_spaces = text[start - 1 : start] == text[end : end + 1] == " "
+        position = end + 1 if is_between_spaces else end
     return "".join(kept) + text[position:]
 
 
@@ -226,18 +234,11 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
 
 
 def _line_ending(lines: list[str], above: int) -> str:
-    near = (lines[index] for index in (above - 1, above - 2, 0) if 0 <= index < len(lines))
-    return next(filter(None, (line[len(line.rstrip("\r\n")) :] for line in near)), "\n")
-
-
-def read_metadata(document: Document) -> tuple[Item | None, dict[str, str]]:
-    """Return the first metadata comment, and its keys and values."""
-    for comment in document.comments:
-        name, *settings = comment.text[4:-3].split() or [""]
-        if name == "warmstart:" and settings and all("=" in setting for setting in settings):
-            pairs = (setting.partition("=") for setting in settings)
-            return comment, {unquote(key): unquote(value) for key, _, value in pairs}
-    return None, {}
+    """Return the ending of line `above`, or else of the line before it or of the first line."""
+    for index in (above - 1, above - 2, 0):
+        if 0 <= index < len(lines) and lines[index].endswith(("\n", "\r")):
+            return "\r\n" if lines[index].endswith("\r\n") else lines[index][-1]
+    return "\n"
 
 
 def insert_block(document: Document, position: int, lines: list[str]) -> Edit:
@@ -247,41 +248,11 @@ def insert_block(document: Document, position: int, lines: list[str]) -> Edit:
     return insert_after(position, above + lines + below)
 
 
-def metadata_edits(document: Document, metadata: Mapping[str, str]) -> list[Edit]:
-    """Return the edits that replace, add or remove the metadata comment."""
-    old, current = read_metadata(document)
-    if current == metadata:
-        return []
-    pairs = " ".join(f"{_url_quote(key)}={_url_quote(value)}" for key, value in metadata.items())
-    new = f"<!-- warmstart: {pairs} -->" if metadata else ""
-    if not old:
-        return [insert_block(document, _title_end(document), [new])]
-    source = "\n".join(document.source[old.line - 1 : old.end])
-    lines = re.sub(r"(?s)<!--\s*warmstart:\s+[^\s=]*=.*?-->", new, source, count=1)
-    return [Edit(old.line, old.end, lines.split("\n") if lines else [])]
-
-
-def _title_end(document: Document) -> int:
-    """Return the last line of the front matter and the title, or 0 if there is neither."""
-    line = 0
-    for block in document.blocks:
-        if block.kind != "front":
-            return block.end if block.level == 1 else line
-        line = block.end
-    return line
-
-
-def _url_quote(text: str) -> str:
-    """Percent-encode `text`, including any `--`, which could end the comment."""
-    return re.sub(r"(?<=-)-", "%2D", quote(text, safe="/:,@+", errors="surrogateescape"))
-
-
 def _parse_blocks(lines: list[str]) -> tuple[Block, ...]:
     """Return the top-level blocks. A list is replaced by its items."""
     comment_ends = [number for number, line in enumerate(lines) if "-->" in line]
-    tokens = _parser().parse(
-        "\n".join(lines) + "\n", {"comment_ends": comment_ends, "lines": lines}
-    )
+    environment = {"comment_ends": comment_ends, "lines": lines}
+    tokens = _parser().parse("\n".join(lines) + "\n", environment)
     return tuple(_build_blocks(iter(tokens), lines))
 
 
@@ -320,9 +291,8 @@ def _fill_block(token: Token, block: Block) -> Block:
             level = int(token.tag[1]) if block.kind == "heading" else 0
             return Block(block.kind, block.line, block.end, block.children[0].text, level)
         case "tr":
-            return Block(
-                "row", block.line, block.end, cells=tuple(cell.text for cell in block.children)
-            )
+            cells = tuple(cell.text for cell in block.children)
+            return Block("row", block.line, block.end, cells=cells)
         case "list_item":
             return block._replace(kind="item", text=token.info + token.markup)
         case "fence":
@@ -392,11 +362,8 @@ def _front_matter_rule(state: StateBlock, start: int, end: int, silent: bool) ->
 def _divider_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """Parse a line of `=` or of box-drawing characters, as in plain text files, as a rule."""
     line = _line_text(state, start)
-    return (
-        len(line) > 3
-        and not line.strip("=─━═")
-        and (silent or _push_token(state, "hr", start, start + 1))
-    )
+    is_divider = len(line) > 3 and not line.strip("=─━═")
+    return is_divider and (silent or _push_token(state, "hr", start, start + 1))
 
 
 def _label_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:

@@ -11,10 +11,9 @@ from warmstart.markdown.document import cell_text
 from warmstart.markdown.vocabulary import (
     has_hint,
     is_unspaced,
-    languages,
+    month_numbers,
     normalize_heading,
     phrases,
-    wordings,
 )
 
 _DATE = (
@@ -95,20 +94,25 @@ class FieldMatcher:
             return FieldMatch(FIELD_BY_HEADING[name], True)
         return _match_vocabulary(name)
 
+    def exact_field(self, name: str) -> str | None:
+        """Return the field that `name` names, and does not only suggest."""
+        match = self.match(name)
+        return match.field if match and match.exact else None
+
 
 @lru_cache(maxsize=4096)
 def _match_vocabulary(name: str) -> FieldMatch | None:
     first, *later = _clauses(name)
-    if field := _exact_field(normalize_heading(first)):
+    if field := _field_named(normalize_heading(first)):
         return FieldMatch(field, True)
     suggested = _suggested_field(normalize_heading(first))
     for position, conjunct in enumerate(re.split(_CONJUNCTION, first)):  # "Blockers / Risks"
-        if field := _exact_field(normalize_heading(conjunct)):
+        if field := _field_named(normalize_heading(conjunct)):
             return FieldMatch(field, position == 0 and suggested in (None, field))
     if suggested:
         return FieldMatch(suggested, False)
     for clause in later:  # "Phase 2: search (done)"
-        field = _exact_field(normalize_heading(clause))
+        field = _field_named(normalize_heading(clause))
         if field in ("done", "pending", "next"):
             return FieldMatch(field, False)
     return None
@@ -125,7 +129,7 @@ def _clauses(name: str) -> list[str]:
     return [clause for clause in clauses if normalize_heading(clause)] or [""]
 
 
-def _exact_field(normalized: str) -> str | None:
+def _field_named(normalized: str) -> str | None:
     """Return the field with this name, ignoring filler words at either end."""
     forms = [normalized]
     for form in forms:
@@ -144,7 +148,8 @@ def _without_filler(normalized: str) -> list[str]:
         cuts = range(1, min(len(normalized), 5))
         tails = [normalized[length:] for length in cuts if normalized[:length] in fillers]
         return tails + [normalized[:-length] for length in cuts if normalized[-length:] in fillers]
-    (first, _, tail), (head, _, last) = normalized.partition(" "), normalized.rpartition(" ")
+    first, _, tail = normalized.partition(" ")
+    head, _, last = normalized.rpartition(" ")
     return [rest for word, rest in ((first, tail), (last, head)) if word in fillers]
 
 
@@ -177,7 +182,7 @@ def parse_timestamp(text: str, month_first: bool = False) -> Timestamp:
         day, month = ("second", "first") if month_first else ("first", "second")
         return (*map(int, found.group("last", month, day)), *clock)
     for day_before, name, day_after, year in re.findall(_SPELLED_DATE, normalize_heading(text)):
-        if number := _month_numbers().get(name[:4]) or _month_numbers().get(name[:3]):
+        if number := month_numbers().get(name[:4]) or month_numbers().get(name[:3]):
             return (int(year), number, int(day_after or day_before or 0), *clock)
     return ()
 
@@ -218,14 +223,6 @@ def is_newest_first(dates: Sequence[Timestamp], numbers: Sequence[int]) -> bool:
         if keys and keys[0] != keys[-1]:
             return keys[0] > keys[-1]
     return False
-
-
-@cache
-def _month_numbers() -> dict[str, int]:
-    lists = [wordings("months", language) for language in languages()]
-    return {
-        normalize_heading(name): number for names in lists for number, name in enumerate(names, 1)
-    }
 
 
 class Title(NamedTuple):

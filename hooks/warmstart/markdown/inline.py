@@ -61,20 +61,15 @@ def code_and_comment_spans(text: str) -> Iterator[tuple[int, int]]:
 
 def find_comments(text: str) -> list[tuple[int, int]]:
     """Return the start and end offsets of each comment that is not inside a code span."""
-    return (
-        [span for span in code_and_comment_spans(text) if text[span[0]] == "<"]
-        if "<!--" in text
-        else []
-    )
+    if "<!--" not in text:
+        return []
+    return [(start, end) for start, end in code_and_comment_spans(text) if text[start] == "<"]
 
 
 def code_spans(text: str) -> list[str]:
     """Return the contents of each code span."""
-    found = [
-        text[start:end].strip("`")
-        for start, end in code_and_comment_spans(text)
-        if text[start] == "`"
-    ]
+    spans = code_and_comment_spans(text)
+    found = (text[start:end].strip("`") for start, end in spans if text[start] == "`")
     return [code[1:-1] if code[0] == code[-1] == " " else code for code in found if code.strip()]
 
 
@@ -133,7 +128,7 @@ def escape_markdown(text: str) -> str:
 
 def escape_line(text: str) -> str:
     """Escape `text` for a heading or a cell, which cannot hold a line break or end in `#`."""
-    line = re.sub(r"\n|#\Z", _to_reference, _reference_unsafe(text))
+    line = re.sub(r"\n|#\Z", _to_reference, _unsafe_to_references(text))
     return re.sub(_ESCAPED, r"\1\\\\", line)
 
 
@@ -144,7 +139,7 @@ def escape_cell(escaped: str) -> str:
 
 def _escape_minimal(text: str) -> str:
     """Escape only what the reader would drop or change, and leave any structure as it is."""
-    return re.sub(_ESCAPED, r"\1\\\\", _reference_unsafe(text))
+    return re.sub(_ESCAPED, r"\1\\\\", _unsafe_to_references(text))
 
 
 def _escape_nested(text: str) -> str:
@@ -162,11 +157,8 @@ def _escape_nested(text: str) -> str:
             is_bullet = number and re.match(r" *(?:[-+*]|\d{1,3}[.)]) [^#\s]", line)
             lines.append(_escape_minimal(line) if is_bullet else escape_markdown(line))
     escaped = "\n".join(lines)
-    return (
-        escape_markdown(text)
-        if fence or re.search(rf"<!--|[{_UNSAFE_CHARACTERS}]|[<=>]{{7}}", escaped)
-        else escaped
-    )
+    is_unsafe = fence or re.search(rf"<!--|[{_UNSAFE_CHARACTERS}]|[<=>]{{7}}", escaped)
+    return escape_markdown(text) if is_unsafe else escaped
 
 
 def _escape_all(text: str) -> str:
@@ -174,10 +166,9 @@ def _escape_all(text: str) -> str:
     return re.sub(rf"[{_UNSAFE_CHARACTERS}\n\t#&*:：<\\_`|]|^.|.\Z", _to_reference, text)
 
 
-def _reference_unsafe(text: str) -> str:
-    return re.sub(
-        rf"(?m)[{_UNSAFE_CHARACTERS}]|[ \t]$|<(?=!--)|&(?=#\d{{1,5}};)", _to_reference, text
-    )
+def _unsafe_to_references(text: str) -> str:
+    unsafe = rf"(?m)[{_UNSAFE_CHARACTERS}]|[ \t]$|<(?=!--)|&(?=#\d{{1,5}};)"
+    return re.sub(unsafe, _to_reference, text)
 
 
 def _to_reference(found: re.Match[str]) -> str:

@@ -30,10 +30,10 @@ from warmstart.markdown.present import (
     Scope,
     added_entries,
     entry_scopes,
+    extend_scopes,
     is_finished,
-    with_followers,
 )
-from warmstart.markdown.read_decisions import decision_label_key
+from warmstart.markdown.read_decisions import decision_label_key, node_key
 from warmstart.markdown.vocabulary import has_hint, is_template, normalize_heading
 
 _DONE_SYMBOL = r"(?:^\W{0,3}|\| )[✅✔✓☑]|[✅✔✓☑]\W{0,3}$"
@@ -108,10 +108,7 @@ class Layout:
         body = [child for child in node.children if child.block.kind != "comment"]
         if node.rank > 1 or not body:
             return False
-        if self.is_canonical or body[0].is_section:
-            return True
-        match = self.matcher.match(node.name)
-        return not (match and match.exact)
+        return self.is_canonical or body[0].is_section or not self.matcher.exact_field(node.name)
 
     def _find_among(self, nodes: list[Node], outer: Scope) -> Iterator[FieldLocation]:
         """Yield the locations in sibling nodes that are not already inside a field."""
@@ -121,13 +118,14 @@ class Layout:
             self.log = openers
             self.present = next((n for n in openers if openers[n].stage == "present"), None)
         is_flat = any(not node.children for node in openers)
-        scopes = with_followers(nodes, openers) if is_flat or not self.is_canonical else openers
+        scopes = extend_scopes(nodes, openers) if is_flat or not self.is_canonical else openers
         for node in nodes:
             is_custom_heading = node.block.level > 1 and node.name not in FIELD_BY_HEADING
             if not (is_custom_heading and is_template(node.name)):
                 yield from self._find_in(node, scopes.get(node, outer))
 
     def _find_in(self, node: Node, scope: Scope) -> Iterator[FieldLocation]:
+        """Yield the locations in one node and in everything under it."""
         match, is_opener = self._match(node), scope.line == node.line
         self._note_hint(node, scope)
         # The title of an entry or a phase says what it is about, not what is listed under it.
@@ -171,8 +169,7 @@ class Layout:
         return match if match and (match.exact or node.is_prominent) else None
 
     def _named_field(self, name: str) -> str | None:
-        match = self.matcher.match(name.strip("*_:： "))
-        return match.field if match and match.exact else None
+        return self.matcher.exact_field(name.strip("*_:： "))
 
     def _inline_mentions(self, node: Node, scope: Scope) -> Iterator[FieldLocation]:
         """Yield the sentences that open with a field's name, and the labelled lines of a quote."""
@@ -182,9 +179,8 @@ class Layout:
                 label = find_label(block.text)
                 if label and (text := cell_text(block.text[label.value_start :])):
                     mentions.append((label.name, [Item(text, block.line, block.end)]))
-        is_sentence = node.kind == "bullet" or (
-            node.block.kind == "paragraph" and not node.children
-        )
+        is_lone_paragraph = node.block.kind == "paragraph" and not node.children
+        is_sentence = node.kind == "bullet" or is_lone_paragraph
         if is_sentence and (name := find_leading_name(node.head.text)):
             mentions.append((name, self.document.items(node.block)))
         for name, items in mentions:
@@ -220,8 +216,9 @@ class Layout:
             items = [item for item in items if self._marked_field(item) != other]
         if items or match.exact:
             title, end = cell_text(node.name), max(node.block.end, own[-1].end if own else 0)
-            location = FieldLocation(field, title, confidence, node.line, end, tuple(items), scope)
-            yield location._replace(node=node, children=tuple(own))
+            yield FieldLocation(
+                field, title, confidence, node.line, end, tuple(items), scope, node, tuple(own)
+            )
 
     def _inner_field(self, child: Node, outer: FieldMatch) -> FieldMatch | None:
         """Return the field that `child` starts, or None if it is only content of `outer`."""
@@ -236,11 +233,8 @@ class Layout:
         """Return "done" or "pending" if an item's box, symbol or last cell says which."""
         first = item.text.partition("\n")[0]
         _, bar, cell = first.rpartition(" | ")
-        if (
-            item.ticked
-            or re.search(_DONE_SYMBOL, first)
-            or (bar and self._named_field(cell) == "done")
-        ):
+        has_done_cell = bar and self._named_field(cell) == "done"
+        if item.ticked or has_done_cell or re.search(_DONE_SYMBOL, first):
             return "done"
         has_empty_box = re.match(r"\s*\S+\s+\[ \]", self.document.lines[item.line - 1])
         return "pending" if has_empty_box or re.search(_OPEN_SYMBOL, first) else None
@@ -270,7 +264,7 @@ class Layout:
     def _unlabelled_bullets(self, entry: Node, scope: Scope) -> Iterator[FieldLocation]:
         """Yield the unlabelled bullets of a dated entry, which count as `done`."""
         for node in [entry] if entry.kind == "bullet" else entry.children:
-            is_metadata = decision_label_key(node.name) in ("date", "status", "meta")
+            is_metadata = node_key(node) in ("date", "status", "meta")
             hint = self.matcher.match(node.name)
             is_field = hint and (hint.exact or hint.field in ("next", "pending"))
             if is_metadata or is_field or any(self._inline_mentions(node, scope)):
@@ -309,9 +303,8 @@ class Layout:
 def _item_blocks(field: str, blocks: list[Block], confidence: Confidence) -> list[Block]:
     """Return the blocks that are items of a field, and not its subsections, lead-ins or notes."""
     if field == "objective":
-        return (
-            list(takewhile(lambda block: block.kind not in ("heading", "rule"), blocks)) or blocks
-        )
+        opening = takewhile(lambda block: block.kind not in ("heading", "rule"), blocks)
+        return list(opening) or blocks
     if field != "next":
         return blocks
     own, headings = own_list(blocks), [block for block in blocks if block.level]
@@ -343,7 +336,7 @@ def _loose_locations(
 def _starts_other_field(child: Node, inner: FieldMatch, outer: FieldMatch) -> bool:
     """Return whether a node inside one field names another field clearly enough to start it."""
     if outer.field == "decisions":
-        has_reason = any(decision_label_key(node.name) == "why" for node in child.children)
+        has_reason = any(node_key(node) == "why" for node in child.children)
         return inner.exact and child.kind == "heading" and not has_reason
     is_open = inner.field == "next" or has_hint("pending!", normalize_heading(child.name))
     if outer.field == "done" and child.kind == "heading" and is_open:  # "Not yet tested"

@@ -101,7 +101,7 @@ def label_value(document: Document, node: Node) -> list[Item]:
     if not node.label:
         return []
     end = node.head.end
-    text = document.text(node.line, end, node.label.value_start, document.columns(node.block)[1])
+    text = document.text(node.line, end, node.label.value_start, document.indent(node.block))
     text = text.removesuffix(f"</{node.name}>").strip()
     return [Item(text, node.line, end)] if text else []
 
@@ -179,12 +179,12 @@ def _make_node(document: Document, block: Block, closing_lines: dict[str, int]) 
         return Node("tag", block, name) if paired else Node("text", block)
     if block.kind not in ("paragraph", "item"):
         return Node("text", block)
-    line, column = document.lines[block.line - 1], document.columns(block)[0]
-    label = find_label(line, column)
+    label = find_label(document.lines[block.line - 1], document.column(block))
     if block.kind == "item":
         return _bullet_node(document, block, label)
-    if line[column:] and starts_log_entry(line[column : column + 200]):
-        return Node("banner", block, line[column:], label)
+    line = document.first_line(block)
+    if starts_log_entry(line[:200]):
+        return Node("banner", block, line, label)
     return Node("label", block, label.name, label) if label else Node("text", block)
 
 
@@ -193,7 +193,7 @@ def _bullet_node(document: Document, block: Block, label: Label | None) -> Node:
     if first.kind != "paragraph":
         return Node("text", block)
     if not label and rest and first.line == first.end:  # a bare name over a list of its own
-        line, column = document.lines[block.line - 1], document.columns(block)[0]
+        line, column = document.lines[block.line - 1], document.column(block)
         label = Label(line[column:], column, len(line), strong=False)
     node = Node("bullet", block, label.name if label else "", label)
     node.children = build_outline(document, rest) if rest else []
@@ -201,6 +201,7 @@ def _bullet_node(document: Document, block: Block, label: Label | None) -> Node:
 
 
 def _can_contain(document: Document, parent: Node, node: Node) -> bool:
+    """Return whether `node` belongs under `parent`, which is still open above it."""
     if "tag" in (parent.kind, node.kind):
         return parent.is_section
     if parent.kind == "label" and node.label and node.kind != "bullet":
@@ -219,7 +220,7 @@ def _can_contain(document: Document, parent: Node, node: Node) -> bool:
 
 def _is_label_content(document: Document, label: Node, node: Node) -> bool:
     """Return whether what looks like a second label is only a line with a colon under the first."""
-    if document.columns(node.block)[0] > document.columns(label.block)[0]:
+    if document.column(node.block) > document.column(label.block):
         return True
     if node.kind != "label" or (node.label and node.label.strong) or label_value(document, label):
         return False
@@ -271,8 +272,5 @@ def _yaml_text(yaml_node: Any) -> str:
     if yaml_node.id == "mapping":
         pairs = [(k.value, v.value) for k, v in yaml_node.value[:20] if k.id == v.id == "scalar"]
         return "; ".join(f"{key}: {text}" for key, text in pairs)
-    return (
-        yaml_node.value.strip()
-        if yaml_node.id == "scalar" and not str(yaml_node.tag).endswith(":null")
-        else ""
-    )
+    is_text = yaml_node.id == "scalar" and not str(yaml_node.tag).endswith(":null")
+    return yaml_node.value.strip() if is_text else ""

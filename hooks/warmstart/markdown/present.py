@@ -18,8 +18,14 @@ from warmstart.markdown.headings import (
     starts_log_entry,
 )
 from warmstart.markdown.outline import Node, build_outline
-from warmstart.markdown.read_decisions import decision_label_key
-from warmstart.markdown.vocabulary import has_hint, is_template, normalize_heading, phrases
+from warmstart.markdown.read_decisions import node_key
+from warmstart.markdown.vocabulary import (
+    has_hint,
+    is_template,
+    normalize_heading,
+    normalize_name,
+    phrases,
+)
 
 # "standing" is outside every entry and phase. "added" is an entry that warmstart added.
 Stage = Literal["standing", "present", "older", "finished", "planned", "added"]
@@ -28,7 +34,7 @@ Stage = Literal["standing", "present", "older", "finished", "planned", "added"]
 ENTRY_START = "<!-- warmstart: entry "
 ENTRY_END = "<!-- warmstart: end -->"
 
-_PHASE = r"[\W\d]{0,6}(?:\w+ )??([^\W\d]+?) ?#?(\d+)(?:\.\d+|[a-zA-Z]\b)?"
+_PHASE = r"[\W\d]{0,6}(?:\w+ )??(?P<word>[^\W\d]+?) ?#?(?P<id>(?P<number>\d+)(?:\.\d+|[a-zA-Z]\b)?)"
 _ASIDE_SHARE = 0.1  # entries or phases that fill less of a file do not say what it is about
 
 
@@ -87,10 +93,10 @@ def entry_scopes(
     stages: dict[Node, Stage] = {
         node: "present" if index == order[0] else "older" for index, node in enumerate(titles)
     }
-    topics = [node for node in headings if not _names_field(node.name, matcher)]
+    topics = [node for node in headings if not matcher.exact_field(node.name)]
     stages |= _phase_stages(document, topics, titles)
     for node in topics:
-        if normalize_heading(node.name.partition("(")[0]) in phrases("past"):
+        if normalize_name(node.name) in phrases("past"):
             stages[node] = "older"
     span = max((node.end for node in stages), default=0) - min((n.line for n in stages), default=0)
     is_aside = span + 1 < _ASIDE_SHARE * len(document.lines) and all(n.rank > 2 for n in stages)
@@ -101,7 +107,7 @@ def entry_scopes(
     }
 
 
-def with_followers(nodes: Sequence[Node], scopes: dict[Node, Scope]) -> dict[Node, Scope]:
+def extend_scopes(nodes: Sequence[Node], scopes: dict[Node, Scope]) -> dict[Node, Scope]:
     """Extend each scope to the headings that follow it at its own level.
 
     Headings after the last entry stand alone, unless that entry is only a title or other entries
@@ -122,10 +128,9 @@ def with_followers(nodes: Sequence[Node], scopes: dict[Node, Scope]) -> dict[Nod
 
 def grows_at_top(scopes: Sequence[Scope]) -> bool:
     """Return whether a log with these entries grows at the top."""
-    titles = [scope.title for scope in scopes]
-    if is_newest_first(
-        list(map(parse_timestamp, titles)), [session_number(title) or 0 for title in titles]
-    ):
+    dates = [parse_timestamp(scope.title) for scope in scopes]
+    numbers = [session_number(scope.title) or 0 for scope in scopes]
+    if is_newest_first(dates, numbers):
         return True
     return len(scopes) > 1 and scopes[0].stage == "present" and scopes[1].stage == "older"
 
@@ -139,33 +144,29 @@ def is_finished(title: str) -> bool:
     return is_said or bool(re.search(r"[✅✔✓☑]|\[[xX]\]|^~~", title))
 
 
-def _names_field(title: str, matcher: FieldMatcher) -> bool:
-    match = matcher.match(title)
-    return bool(match and match.exact)
-
-
 def _phase_stages(
     document: Document, headings: Sequence[Node], entries: Container[Node]
 ) -> dict[Node, Stage]:
     """Return the stage of each phase, or nothing if the file does not say how far it has got."""
-    numbers = {node: n for node in headings if (n := _phase_number(node.name)) is not None}
+    numbered = {node: match for node in headings if (match := _match_phase(node.name))}
     phases = [
         node
         for node in headings
-        if node in numbers or (is_finished(node.name) and node not in entries)
+        if node in numbered or (is_finished(node.name) and node not in entries)
     ]
     if len(phases) < 2 or all(parse_timestamp(node.name) for node in phases):
         return {}
-    if is_newest_first([], list(numbers.values())):
+    if is_newest_first([], [int(match["number"]) for match in numbered.values()]):
         phases.reverse()
     statuses = {node: _status(document, node) for node in phases}
     if not any(statuses.values()):
         return {}
-    # A phase that says nothing is only more about an earlier one, if it has the same number.
-    stated = {_phase_name(node.name) for node in numbers if statuses[node]}
-    phases = [node for node in phases if statuses[node] or _phase_name(node.name) not in stated]
-    # It is taken as finished if a later one has been reached.
-    reached = [node for node in numbers if statuses[node] in ("finished", "started")]
+    # A heading with no status only continues the phase with the same number that has one.
+    ids = {node: match["id"].lower() for node, match in numbered.items()}
+    stated = {ids[node] for node in numbered if statuses[node]}
+    phases = [node for node in phases if statuses[node] or ids[node] not in stated]
+    # Any other phase with no status is finished if a later one has been reached.
+    reached = [node for node in numbered if statuses[node] in ("finished", "started")]
     last = max(map(phases.index, reached), default=0)
     unfinished = [
         node
@@ -179,26 +180,21 @@ def _phase_stages(
     return stages
 
 
-def _phase_number(title: str) -> int | None:
-    found = re.match(_PHASE, title[:60])
-    return int(found[2]) if found and normalize_heading(found[1]) in phrases("phase") else None
+def _match_phase(title: str) -> re.Match[str] | None:
+    """Match a title like "Phase 2b: search", whose `id` is "2b" and whose `number` is 2."""
+    match = re.match(_PHASE, title[:60])
+    return match if match and normalize_heading(match["word"]) in phrases("phase") else None
 
 
-def _phase_name(title: str) -> str:
-    """Return "2b" for "Phase 2b: search"."""
-    found = re.match(_PHASE, title[:60])
-    return title[found.start(2) : found.end()].lower() if found else ""
-
-
-def status_lines(document: Document, node: Node) -> list[str]:
-    """Return the "Status" lines that open an entry or a phase."""
-    labels = (child for child in node.children[:3] if decision_label_key(child.name) == "status")
+def opening_lines(document: Document, node: Node, key: str) -> list[str]:
+    """Return the lines at the top of an entry or a phase whose label has `key`, such as "date"."""
+    labels = (child for child in node.children[:3] if node_key(child) == key)
     return [document.lines[label.line - 1] for label in labels]
 
 
 def _status(document: Document, phase: Node) -> Literal["finished", "started", "open", ""]:
     """Return what a phase's title, its "Status" line or its checkboxes say about it."""
-    for text in (phase.name, *status_lines(document, phase)):
+    for text in (phase.name, *opening_lines(document, phase, "status")):
         if is_finished(text):
             return "finished"
         if has_hint("started", normalize_heading(text)) or re.search("[🚧🔄]", text):
@@ -217,8 +213,7 @@ def _checkboxes(document: Document, node: Node) -> Iterator[str]:
 
 def _entry_title(document: Document, node: Node, matcher: FieldMatcher) -> str:
     """Return the text that has a log entry's date or number, or "" if `node` opens no entry."""
-    match = matcher.match(node.name)
-    if match and match.exact and match.field != "done":  # as in "Next steps (2026-03-01)"
+    if matcher.exact_field(node.name) not in (None, "done"):  # as in "Next steps (2026-03-01)"
         return ""
     if parse_timestamp(node.name):
         return node.name[:150]
@@ -226,17 +221,12 @@ def _entry_title(document: Document, node: Node, matcher: FieldMatcher) -> str:
     # After the first clause, as in "Summary (session 4)", only the word "session" counts.
     later = [text for text in later if session_number(text) and text.lower().startswith("ses")]
     numbered = [first] if session_number(first) is not None else later
-    dates = [
-        document.lines[n.line - 1]
-        for n in node.children[:3]
-        if decision_label_key(n.name) == "date"
-    ]
+    dates = opening_lines(document, node, "date")
     return " ".join([numbered[0][:100], *dates]) if numbered else ""
 
 
 def _dated_bullet(document: Document, node: Node) -> str:
     if node.kind != "bullet" or document.checkbox(node.block):
         return ""
-    start = document.columns(node.block)[0]
-    text = document.lines[node.line - 1][start : start + 60]
+    text = document.first_line(node.block)[:60]
     return text if starts_log_entry(text) else ""

@@ -34,6 +34,7 @@ from warmstart.markdown.vocabulary import (
     is_placeholder,
     is_template,
     normalize_heading,
+    normalize_name,
     phrases,
 )
 
@@ -86,21 +87,26 @@ def read_decisions_in_order(text: str) -> tuple[Decision, ...]:
 
 
 def lists_newest_first(document: Document, entries: Sequence[DecisionEntry]) -> bool:
-    """Return whether a log runs newest first: by its dates, its numbers, or its own word."""
+    """Return whether a log runs newest first: by its dates, its numbers or its introduction."""
     dates, numbers = [], []
-    for decision, name in ((entry.decision, entry.node.name) for entry in entries):
+    for entry in entries:
+        decision = entry.decision
         lines = document.lines[decision.line - 1 : decision.end][:5]
         dated = [line for line in lines if re.match(r"(?i)\W*date\b", line)]
         dates.append(parse_timestamp(" ".join([lines[0][:120], decision.id, *dated])))
-        written_id = "" if decision.id == title_slug(decision.title) else decision.id
-        number = split_title(name).number or written_id
+        number = split_title(entry.node.name).number or explicit_id(decision)
         found = re.fullmatch(r"(?:\D{0,20}|\D{1,8}\d-)(\d{1,5})", number)
         numbers.append(int(found[1]) if found else 0)
     opening = " ".join(document.lines[: entries[0].decision.line - 1] if entries else ())
     says_so = re.search(r"(?i)(?:newest|latest|most recent)[\w ]{0,20} (?:first|top)\b", opening)
-    return is_newest_first(dates, numbers) or (
-        bool(says_so) and not is_newest_first(dates[::-1], numbers[::-1])
-    )
+    if says_so:  # believe it, unless the entries run the other way
+        return not is_newest_first(dates[::-1], numbers[::-1])
+    return is_newest_first(dates, numbers)
+
+
+def explicit_id(decision: Decision) -> str:
+    """Return the decision's id, or "" if that was only made from its title."""
+    return "" if decision.id == title_slug(decision.title) else decision.id
 
 
 def read_adr(text: str, file_name: str) -> Decision | None:
@@ -108,9 +114,7 @@ def read_adr(text: str, file_name: str) -> Decision | None:
     document = parse_document(text)
     nodes = build_outline(document, document.blocks)
     headings = [node for node in nodes if node.kind == "heading"]
-    heading = next(
-        (node for node in headings if node.rank == 1 or not decision_label_key(node.name)), None
-    )
+    heading = next((node for node in headings if node.rank == 1 or not node_key(node)), None)
     body = [*heading.children, *nodes[nodes.index(heading) + 1 :]] if heading else nodes
     metadata = {
         decision_label_key(key.name): [item.text for item in key.items]
@@ -133,7 +137,7 @@ def decision_log_entries(document: Document) -> list[DecisionEntry]:
     nodes = build_outline(document, document.blocks)
     headings = [node for node in nodes if node.kind == "heading"]
     if headings and headings[0].rank == 1 and not split_title(headings[0].name).id:
-        keys = {decision_label_key(child.name) for child in headings[0].children}
+        keys = {node_key(child) for child in headings[0].children}
         if len(headings) == 1 or not keys & {"why", "id"}:  # it is the title of the file
             position = nodes.index(headings[0])
             nodes[: position + 1] = headings[0].children
@@ -160,7 +164,12 @@ def decision_label_key(label: str) -> str:
         return ""
     if label in _CANONICAL_KEYS:
         return _CANONICAL_KEYS[label]
-    return _keys_by_label().get(normalize_heading(label.partition("(")[0]), "")
+    return _keys_by_label().get(normalize_name(label), "")
+
+
+def node_key(node: Node) -> str:
+    """Return the key that a node's heading or label stands for, or "" for none."""
+    return decision_label_key(node.name)
 
 
 @cache
@@ -178,24 +187,20 @@ def column_keys(header: Block) -> list[str]:
 def entry_details(document: Document, entry: DecisionEntry) -> str:
     """Return the Markdown of an entry that none of its decision's fields was read from."""
     decision, node = entry.decision, entry.node
+    read = {*LABELS, "superseded_by"}
     if entry.is_row:
         header, *rows = node.block.children
         cells = next(row.cells for row in rows if row.line == decision.line)
-        read = {*LABELS, "superseded_by"}
         columns = zip(column_keys(header), header.cells, map(cell_text, cells), strict=True)
         return "\n".join(
             f"- {name}: {text}"
             for key, name, text in columns
             if key not in read and text not in ("", decision.title, decision.why)
         )
-    keys = {decision_label_key(part.name) for part in (*node.children, *entry.rest)}
-    read = {*LABELS, "superseded_by", *[key for key in _REASON_KEYS if key in keys][:1]}
-    read_lines = {
-        number
-        for part in (*node.children, *entry.rest)
-        if decision_label_key(part.name) in read
-        for number in range(part.line, part.end + 1)
-    }
+    keys = {part: node_key(part) for part in (*node.children, *entry.rest)}
+    reason_keys = [key for key in _REASON_KEYS if key in keys.values()]
+    read.update(reason_keys[:1])
+    read_lines = {n for part in keys if keys[part] in read for n in range(part.line, part.end + 1)}
     numbers = (n for n in range(node.head.end + 1, decision.end + 1) if n not in read_lines)
     unread = textwrap.dedent("\n".join(document.source[n - 1] for n in numbers)).strip("\n")
     return "\n\n".join(filter(None, (entry.remark, unread)))
@@ -222,11 +227,11 @@ def _collect_labelled(document: Document, nodes: Iterable[Node]) -> LabelledText
 
 
 def _labelled_texts(document: Document, node: Node) -> Iterator[tuple[str, str]]:
-    key = decision_label_key(node.name)
+    key = node_key(node)
     if not key:
         yield from (("", item.text) for item in plain_items(document, [node]))
     elif node.kind == "bullet" and node.label and label_value(document, node):
-        indent = document.columns(node.block)[1]
+        indent = document.indent(node.block)
         yield key, document.text(node.line, node.end, node.label.value_start, indent)
     else:
         yield from ((key, item.text) for item in label_value(document, node))
@@ -238,20 +243,15 @@ def _labelled_texts(document: Document, node: Node) -> Iterator[tuple[str, str]]
 
 def _has_own_key(node: Node) -> bool:
     """Return whether a label such as "Rejected:" overrides the heading that it is under."""
-    return node.kind != "bullet" and decision_label_key(node.name) in LABELS
+    return node.kind != "bullet" and node_key(node) in LABELS
 
 
 def _build_decision(title: Title, labelled: LabelledText, line: int, end: int) -> Decision:
     """Build a decision from its title and its labelled texts."""
-    text = (
-        title.text
-        or _first_text(labelled, "title")
-        or _first_text(labelled, "decision")
-        or title.id
-    )
-    labelled = labelled | {
-        "decision": [other for other in labelled.get("decision", ()) if other != text]
-    }
+    labelled_title = _first_text(labelled, "title") or _first_text(labelled, "decision")
+    text = title.text or labelled_title or title.id
+    statements = [other for other in labelled.get("decision", ()) if other != text]
+    labelled = labelled | {"decision": statements}
     in_status = re.findall(r"(?i)\bsupersedes (.+)", "\n".join(labelled.get("status", ())))
     supersedes = labelled.get("supersedes", []) + in_status
     amendment = _first_text(labelled, "amendment")
@@ -307,7 +307,7 @@ def _parse_globs(text: str) -> list[str]:
 
 
 def _parse_literals(texts: Iterable[str]) -> tuple[str, ...]:
-    """Return the code spans of each text, or else the quoted texts that it lists, or else it."""
+    """Return each text's code spans, or else the quoted strings that it lists, or the text."""
     literals: list[str] = []
     for text in texts:
         quoted = re.fullmatch(r"""(["'])(.+)\1""", text)
@@ -347,7 +347,7 @@ def _openers(nodes: Sequence[Node]) -> set[Node]:
 
 def _opens_entry(node: Node) -> bool:
     if node.kind in ("label", "banner"):
-        return decision_label_key(node.name) == "decision" or split_title(node.name).has_id_or_date
+        return node_key(node) == "decision" or split_title(node.name).has_id_or_date
     if node.block.kind == "paragraph":
         return bool(re.match(rf"\*\*(?:{ID_PATTERN})|(?:{ID_PATTERN}) [—–-] ", node.block.text))
     return node.kind == "bullet"
@@ -355,15 +355,11 @@ def _opens_entry(node: Node) -> bool:
 
 def _has_bold_title(node: Node) -> bool:
     """Return whether a paragraph opens with bold text that is neither a category nor a label."""
-    if node.block.kind != "paragraph" or decision_label_key(node.name):
+    if node.block.kind != "paragraph" or node_key(node):
         return False
-    is_category = (
-        node.children
-        and node.children[0].kind == "bullet"
-        and not decision_label_key(node.children[0].name)
-    )
-    bold_without_colon = re.match(r"\*\*[^*]{1,300}(?<![:：])\*\*(?![:：])", node.block.text)
-    return bool(bold_without_colon) and not is_category
+    if node.children and node.children[0].kind == "bullet" and not node_key(node.children[0]):
+        return False  # a category
+    return bool(re.match(r"\*\*[^*]{1,300}(?<![:：])\*\*(?![:：])", node.block.text))
 
 
 def _group_by_opener(nodes: Sequence[Node], openers: set[Node]) -> list[list[Node]]:
@@ -375,23 +371,22 @@ def _group_by_opener(nodes: Sequence[Node], openers: set[Node]) -> list[list[Nod
             groups[-1].append(node)
         elif node.kind == "label" and node not in openers:
             groups += [[child] for child in node.children]
-        elif decision_label_key(node.name) in ("", "decision"):
+        elif node_key(node) in ("", "decision"):
             groups.append([node])
     return groups
 
 
 def _continues_entry(group: list[Node], node: Node, may_open: bool) -> bool:
-    key, is_bullet = decision_label_key(node.name), group[0].kind == "bullet"
+    key, is_bullet = node_key(node), group[0].kind == "bullet"
     if key == "decision":
-        return not is_bullet and all(decision_label_key(member.name) != key for member in group)
+        return not is_bullet and all(node_key(member) != key for member in group)
     is_prose = node.kind == "text" and node.block.kind == "paragraph" and not may_open
     return bool(key) or (is_prose and not is_bullet)
 
 
 def _listed_entry(document: Document, node: Node, rest: list[Node]) -> DecisionEntry | None:
-    opening, *more = document.lines[node.line - 1 : node.head.end]
-    raw = " ".join(map(str.strip, [opening[document.columns(node.block)[0] :], *more]))
-    raw = node.name if node.block.kind == "tag" else raw
+    lines = [document.first_line(node.block), *document.lines[node.line : node.head.end]]
+    raw = node.name if node.block.kind == "tag" else " ".join(map(str.strip, lines))
     if not raw or is_filler(raw):
         return None
     labelled = _collect_labelled(document, [*node.children, *rest])
@@ -401,20 +396,16 @@ def _listed_entry(document: Document, node: Node, rest: list[Node]) -> DecisionE
         title, reason = _split_sentence(raw)
         if reason:
             labelled.setdefault("", []).insert(0, reason)
-    is_sure = title.has_id_or_date or not _DECISION_ONLY_KEYS.isdisjoint(
-        [*labelled, decision_label_key(node.name)]
-    )
+    is_certain = _is_certain(title, [*labelled, node_key(node)])
     end = rest[-1].end if rest else node.end
     decision = _build_decision(title, labelled, node.line, end)
-    return DecisionEntry(decision, node, is_sure, rest, "" if reason in decision.why else reason)
+    return DecisionEntry(decision, node, is_certain, rest, "" if reason in decision.why else reason)
 
 
 def _split_sentence(raw: str) -> tuple[Title, str]:
     """Split a one-line decision into its title and its reason."""
     title = split_title(raw)
-    text = title.text
-    if (label := find_label(text)) and decision_label_key(label.name) == "decision":
-        text = text[label.value_start :]
+    text = _without_decision_label(title.text)
     if raw.startswith("**") and text.count("**") % 2:  # the id was inside the emphasis
         text = f"**{text}"
     if match := re.match(_BOLD_TITLE, text) or re.match(_FIRST_CLAUSE, text):
@@ -427,9 +418,9 @@ def _table_entries(node: Node) -> Iterator[DecisionEntry]:
     """Yield a decision for each row, unless the table is about something else."""
     header, *rows = node.block.children
     keys = column_keys(header)
-    is_sure = not {"decision", "why"}.isdisjoint(keys) or {"id", "title"} <= set(keys)
+    is_certain = not {"decision", "why"}.isdisjoint(keys) or {"id", "title"} <= set(keys)
     is_index = "id" in keys and not {"date", "status"}.isdisjoint(keys)
-    if not (is_sure or is_index) or keys[0] in ("other", "rejected"):  # or it compares options
+    if not (is_certain or is_index) or keys[0] in ("other", "rejected"):  # or it compares options
         return
     for row in rows:
         labelled = _row_texts(keys, row)
@@ -437,7 +428,7 @@ def _table_entries(node: Node) -> Iterator[DecisionEntry]:
         title = Title(text, date=_first_text(labelled, "date"))
         decision = _build_decision(title, labelled, row.line, row.end)
         if decision.title and ("id" in labelled or not is_filler(decision.title)):
-            yield DecisionEntry(decision, node, is_sure)
+            yield DecisionEntry(decision, node, is_certain)
 
 
 def _row_texts(keys: list[str], row: Block) -> LabelledText:
@@ -466,19 +457,15 @@ def _heading_entries(document: Document, headings: list[Node]) -> Iterator[Decis
             yield _heading_entry(document, node)
         else:
             # Where most headings have a number or a date, one without needs a reason or a decision.
-            needs_evidence = numbered * 2 > len(titles) or bool(
-                numbered and decision_label_key(node.name)
-            )
-            needs_evidence = needs_evidence and not title.is_numbered
+            expects_number = numbered * 2 > len(titles) or bool(numbered and node_key(node))
+            needs_evidence = expects_number and not title.is_numbered
             yield from _entries_under(document, node, title, needs_evidence)
 
 
 def _subheadings(node: Node) -> set[str]:
     """Return the names of the subheadings that are neither decisions nor lists of decisions."""
-    sections = (
-        child for child in node.children if child.is_section and not _names_decision_list(child)
-    )
-    return {child.name for child in sections if not _child_keys(child)}
+    sections = (child for child in node.children if child.is_section and not _child_keys(child))
+    return {child.name for child in sections if not _names_decision_list(child)}
 
 
 def _repeats_subheadings(node: Node, subheading_counts: Counter[str]) -> bool:
@@ -493,32 +480,23 @@ def _entries_under(
     document: Document, node: Node, title: Title, needs_evidence: bool
 ) -> list[DecisionEntry]:
     """Return the decisions that a heading groups, or else the one that it opens."""
-    if members := _category_entries(document, node, title):
-        if _starts_with_superseded(node.name):
-            return [
-                entry._replace(decision=entry.decision._replace(superseded=True))
-                for entry in members
-            ]
-        match = None if title.is_numbered else FieldMatcher(NO_FIELD_NAMES).match(node.name)
-        if match and match.field in ("pending", "next"):  # these are yet to be decided
-            return [
-                entry
-                for entry in members
-                if entry.node.is_section and _has_why_or_decision(entry.node)
-            ]
-        if not needs_evidence:
-            return members
-        return [
-            entry
-            for entry in members
-            if not entry.is_row and (entry.is_certain or _names_decision_list(node))
-        ]
-    is_entry = (
-        _has_why_or_decision(node)
-        if needs_evidence
-        else bool(_child_keys(node)) or not _names_decision_list(node)
-    )
-    return [_heading_entry(document, node)] if is_entry else []
+    members = _category_entries(document, node, title)
+    if not members:
+        if needs_evidence:
+            is_entry = _has_why_or_decision(node)
+        else:
+            is_entry = bool(_child_keys(node)) or not _names_decision_list(node)
+        return [_heading_entry(document, node)] if is_entry else []
+    if _starts_with_superseded(node.name):
+        return [each._replace(decision=each.decision._replace(superseded=True)) for each in members]
+    match = None if title.is_numbered else FieldMatcher(NO_FIELD_NAMES).match(node.name)
+    if match and match.field in ("pending", "next"):  # these are yet to be decided
+        sections = (entry for entry in members if entry.node.is_section)
+        return [entry for entry in sections if _has_why_or_decision(entry.node)]
+    if needs_evidence:
+        in_full = (entry for entry in members if not entry.is_row)
+        return [entry for entry in in_full if entry.is_certain or _names_decision_list(node)]
+    return members
 
 
 def _category_entries(document: Document, node: Node, title: Title) -> list[DecisionEntry]:
@@ -526,13 +504,9 @@ def _category_entries(document: Document, node: Node, title: Title) -> list[Deci
     if title.id and title.text:
         return []
     is_group = _names_decision_list(node) or (title.date and not title.text and not title.id)
-    decision_labels = sum(decision_label_key(child.name) == "decision" for child in node.children)
+    decision_labels = sum(node_key(child) == "decision" for child in node.children)
     if _child_keys(node) and not (is_group and decision_labels > 1):
-        sections = [
-            child
-            for child in node.children
-            if child.is_section and not decision_label_key(child.name)
-        ]
+        sections = [child for child in node.children if child.is_section and not node_key(child)]
         # Context that is shared by several sections, each with its own reason, decides nothing.
         if sum(map(_has_why_or_decision, sections)) < 2 or _has_why_or_decision(node):
             sections = [child for child in sections if split_title(child.name).id]
@@ -547,10 +521,12 @@ def _category_entries(document: Document, node: Node, title: Title) -> list[Deci
 def _heading_entry(document: Document, node: Node) -> DecisionEntry:
     labelled = _collect_labelled(document, node.children)
     title = _heading_title(node.name, labelled)
-    is_sure = title.has_id_or_date or not _DECISION_ONLY_KEYS.isdisjoint(labelled)
-    return DecisionEntry(
-        _build_decision(title, labelled, node.line, node.content_end), node, is_sure
-    )
+    decision = _build_decision(title, labelled, node.line, node.content_end)
+    return DecisionEntry(decision, node, _is_certain(title, labelled))
+
+
+def _is_certain(title: Title, keys: Iterable[str]) -> bool:
+    return title.has_id_or_date or not _DECISION_ONLY_KEYS.isdisjoint(keys)
 
 
 def _heading_title(raw: str, labelled: LabelledText) -> Title:
@@ -558,14 +534,18 @@ def _heading_title(raw: str, labelled: LabelledText) -> Title:
         title = split_title(raw) if _first_text(labelled, "id").startswith(raw[:10]) else None
         return title if title and title.has_id_or_date and title.text else Title(cell_text(raw))
     title = split_title(raw)
-    label = find_label(title.text)
-    if label and decision_label_key(label.name) == "decision" and title.text[label.value_start :]:
-        return title._replace(text=title.text[label.value_start :])
-    return title
+    return title._replace(text=_without_decision_label(title.text) or title.text)
+
+
+def _without_decision_label(text: str) -> str:
+    label = find_label(text)
+    if label and decision_label_key(label.name) == "decision":
+        return text[label.value_start :]
+    return text
 
 
 def _child_keys(node: Node) -> set[str]:
-    return {decision_label_key(child.name) for child in node.children} & _DECISION_ONLY_KEYS
+    return {node_key(child) for child in node.children} & _DECISION_ONLY_KEYS
 
 
 def _has_why_or_decision(node: Node) -> bool:
@@ -574,10 +554,9 @@ def _has_why_or_decision(node: Node) -> bool:
 
 def _names_decision_list(node: Node) -> bool:
     """Return whether the node has a name like "Decisions" or "Superseded"."""
-    name = normalize_heading(node.name.partition("(")[0])
-    return node.kind == "tag" or any(
-        name in phrases(key) for key in ("log", "decisions", "superseded")
-    )
+    name = normalize_name(node.name)
+    keys = ("log", "decisions", "superseded")
+    return node.kind == "tag" or any(name in phrases(key) for key in keys)
 
 
 def _is_template_or_aside(node: Node, title: Title) -> bool:
@@ -586,6 +565,6 @@ def _is_template_or_aside(node: Node, title: Title) -> bool:
         return True
     if title.has_id_or_date:  # "ADR-4: A new template engine" is a decision
         return title.text.lstrip("[(").startswith("YYYY")
-    name = normalize_heading(title.text.partition("(")[0])
+    name = normalize_name(title.text)
     is_known = name in phrases("aside") or has_hint("aside~", name)
     return is_template(node.name) or (is_known and not _has_why_or_decision(node))

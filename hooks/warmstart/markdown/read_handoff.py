@@ -6,25 +6,18 @@ that is a guess, or is not from the present, names its source.
 
 import re
 from collections import Counter
+from urllib.parse import unquote
 
 from warmstart.config import FIELDS
-from warmstart.markdown.document import Document, cell_text, parse_document, read_metadata
+from warmstart.markdown.document import Document, cell_text, parse_document
 from warmstart.markdown.headings import NO_FIELD_NAMES, FieldNames
 from warmstart.markdown.locations import Confidence, FieldLocation, Layout
 from warmstart.markdown.model import Decision, Handoff, Item, Section
-from warmstart.markdown.present import grows_at_top, is_finished, status_lines
+from warmstart.markdown.present import grows_at_top, is_finished, opening_lines
 from warmstart.markdown.read_decisions import DecisionEntry, find_decision_entries
 
 _LASTING_FIELDS = ("decisions", "avoid", "closes")  # these hold however old they are
-_ACCUMULATED_FIELDS = (
-    "done",
-    "pending",
-    "waiting",
-    "read",
-    "skills",
-    "exit_tests",
-    *_LASTING_FIELDS,
-)
+_ADDITIVE_FIELDS = ("done", "pending", "waiting", "read", "skills", "exit_tests", *_LASTING_FIELDS)
 _FIELDS_BY_STAGE = {"older": (), "finished": ("done",), "planned": ("pending",)}
 _FILLED_IN = {"decisions": r"^None$", "verification": r"^Not run$|, code [0-9a-f]{12}"}
 _ITEM_ID = r"\b[A-Z]{1,8}-\d+\b"
@@ -52,6 +45,16 @@ def read_handoff(text: str, field_names: FieldNames = NO_FIELD_NAMES) -> Handoff
         past_fields=tuple(sorted(filled - {location.field for location in current})),
         excerpt=() if is_sure else _excerpt(layout),
     )
+
+
+def read_metadata(document: Document) -> tuple[Item | None, dict[str, str]]:
+    """Return the first comment like `<!-- warmstart: key=value … -->`, and its keys and values."""
+    for comment in document.comments:
+        name, *settings = comment.text[4:-3].split() or [""]
+        if name == "warmstart:" and settings and all("=" in setting for setting in settings):
+            pairs = (setting.partition("=") for setting in settings)
+            return comment, {unquote(key): unquote(value) for key, _, value in pairs}
+    return None, {}
 
 
 def current_locations(layout: Layout) -> list[FieldLocation]:
@@ -91,13 +94,13 @@ def _current_for(layout: Layout, field: str) -> list[FieldLocation]:
     is_lasting = field in ("pending", *_LASTING_FIELDS)  # what we recorded is open until closed
     lines = [entry.line for entry in (layout.added if is_lasting else layout.live_entries)]
     added = [location for location in found if location.scope.line in lines]
-    if added and field not in _ACCUMULATED_FIELDS:
+    if added and field not in _ADDITIVE_FIELDS:
         return added[-1:]
     stages = ("finished", "planned") if _has_first_release_edits(layout) else ()
     theirs = _without_repeated([e for e in found if _still_holds(e) or e.scope.stage in stages])
     if field == "pending":
         theirs = _without_fixed(layout, theirs)
-    statuses = status_lines(layout.document, layout.present) if layout.present else []
+    statuses = opening_lines(layout.document, layout.present, "status") if layout.present else []
     if field == "objective" and any(map(is_finished, statuses)):
         theirs = [location for location in theirs if location.scope.stage != "present"]
     return [*_most_confident(theirs), *added]
@@ -125,9 +128,9 @@ def _still_holds(location: FieldLocation) -> bool:
 
 
 def _without_repeated(locations: list[FieldLocation]) -> list[FieldLocation]:
-    """Doubt a name that is repeated outside any entry, since nothing says which is the present.
+    """Demote the locations that share a name outside any entry: none is known to be the present.
 
-    Its steps, objectives and results are left out, and its other items become guesses.
+    Their steps, objectives and results are left out, and their other items become guesses.
     """
     named = [each for each in locations if each.node and each.confidence == Confidence.NAMED]
     counts = Counter(each.title for each in named if each.items and each.scope.stage == "standing")
@@ -135,7 +138,7 @@ def _without_repeated(locations: list[FieldLocation]) -> list[FieldLocation]:
     for location in locations:
         if counts[location.title] < 2:
             kept.append(location)
-        elif location.field in (*_ACCUMULATED_FIELDS, "files"):
+        elif location.field in (*_ADDITIVE_FIELDS, "files"):
             title = cell_text(location.scope.title) or f"{location.title}, line {location.line}"
             kept.append(location._replace(confidence=Confidence.SUGGESTED, title=title))
     return kept
@@ -161,7 +164,7 @@ def _most_confident(locations: list[FieldLocation]) -> list[FieldLocation]:
     """Return the most certain locations. An item moved by its checkbox displaces no other."""
     rivals = (each for each in locations if each.title or each.confidence < Confidence.NAMED)
     minimum = max((each.confidence for each in rivals), default=Confidence.IMPLIED)
-    if minimum > Confidence.SUGGESTED and locations[0].field in _ACCUMULATED_FIELDS:
+    if minimum > Confidence.SUGGESTED and locations[0].field in _ADDITIVE_FIELDS:
         minimum = Confidence(minimum - 1)
     return [location for location in locations if location.confidence >= minimum]
 

@@ -23,12 +23,13 @@ def normalize_heading(text: str) -> str:
     """Return `text` in lower case, without accents, punctuation, emphasis or emoji."""
     if text.isascii():
         return " ".join(_WORD.findall(text.lower().replace("'", "")))
-    normalized = _WORD.findall(normalize("NFC", text).casefold().translate(_STRIP_ACCENTS))
-    return (
-        "".join(normalized)
-        if normalized and all(map(is_unspaced, normalized))
-        else " ".join(normalized)
-    )
+    words = _WORD.findall(normalize("NFC", text).casefold().translate(_STRIP_ACCENTS))
+    return "".join(words) if all(map(is_unspaced, words)) else " ".join(words)
+
+
+def normalize_name(text: str) -> str:
+    """Normalize a heading or a label, up to any remark in parentheses."""
+    return normalize_heading(text.partition("(")[0])
 
 
 def is_unspaced(word: str) -> bool:
@@ -36,33 +37,35 @@ def is_unspaced(word: str) -> bool:
     return word >= "\u3000"
 
 
-def languages() -> list[str]:
-    """Return the language codes, English first."""
-    return list(_load_vocabulary())
-
-
-def wordings(key: str, language: str) -> list[str]:
+def _wordings(key: str, language: str) -> list[str]:
     """Return the wordings of `key` in `language`, as the vocabulary spells them."""
-    return [
-        wording.strip()
-        for wording in _load_vocabulary()[language].get(key, "").split(",")
-        if wording
-    ]
+    listed = _load_vocabulary()[language].get(key, "")
+    return [wording.strip() for wording in listed.split(",") if wording]
+
+
+def _all_wordings(key: str) -> list[str]:
+    return [wording for language in _load_vocabulary() for wording in _wordings(key, language)]
+
+
+@cache
+def month_numbers() -> dict[str, int]:
+    """Map the first letters of each month's name, in any language, to its number."""
+    return {
+        normalize_heading(name): number
+        for language in _load_vocabulary()
+        for number, name in enumerate(_wordings("months", language), 1)
+    }
 
 
 @cache
 def phrases(key: str) -> frozenset[str]:
     """Return the normalized wordings of `key` in all languages."""
-    return frozenset(
-        normalize_heading(wording)
-        for language in _load_vocabulary()
-        for wording in wordings(key, language)
-    )
+    return frozenset(map(normalize_heading, _all_wordings(key)))
 
 
 def preferred_wording(key: str, language: str) -> str:
     """Return the wording to write for `key`, falling back to English."""
-    return (wordings(key, language) or wordings(key, "en"))[0]
+    return (_wordings(key, language) or _wordings(key, "en"))[0]
 
 
 def contains_phrase(padded: str, phrase: str) -> bool:
@@ -83,7 +86,7 @@ def has_hint(key: str, normalized: str) -> bool:
 def _hints(key: str) -> list[tuple[str, list[str]]]:
     """Parse each hint `a/b+c/d` into a string to find and others of which one must occur too."""
     hints = []
-    for hint in (wording for language in _load_vocabulary() for wording in wordings(key, language)):
+    for hint in _all_wordings(key):
         firsts, _, others = hint.partition("+")
         required = [_search_string(other) for other in others.split("/") if other]
         hints += [(_search_string(first), required) for first in firsts.split("/")]
@@ -101,7 +104,7 @@ def _search_string(hint: str) -> str:
 @lru_cache(maxsize=4096)
 def is_template(name: str) -> bool:
     """Return whether a heading opens a form to copy: "Entry template", "ADR-NNN: Title"."""
-    normalized = normalize_heading(name[:160].partition("(")[0])
+    normalized = normalize_name(name[:160])
     has_blank = re.search(r"YYYY|[-_ ](?:NNN|XXX)|\b[A-Z]{1,3}-0*(?:N+|X+)\b", name)
     return bool(has_blank) or normalized in phrases("template") or has_hint("template~", normalized)
 
@@ -120,16 +123,15 @@ def language_of(names: Iterable[str], lines: Sequence[str] = ()) -> str:
 
     def score(language: str) -> tuple[int, int]:
         keys = [key for key in _load_vocabulary()[language] if key not in _NON_LABEL_KEYS]
-        known = {normalize_heading(wording) for key in keys for wording in wordings(key, language)}
+        known = {normalize_heading(wording) for key in keys for wording in _wordings(key, language)}
         lengths = (
             max((len(word) for word in known if contains_phrase(name, word)), default=0)
             for name in names
         )
-        return sum(lengths), sum(
-            prose.count(_search_string(word)) for word in wordings("common", language)
-        )
+        common_words = map(_search_string, _wordings("common", language))
+        return sum(lengths), sum(map(prose.count, common_words))
 
-    return max(languages(), key=score)
+    return max(_load_vocabulary(), key=score)  # English is first, so it wins a tie
 
 
 def is_nothing(text: str) -> bool:
@@ -182,5 +184,6 @@ def _load_vocabulary() -> dict[str, dict[str, str]]:
             if line.startswith("["):
                 keys = found[line.strip("[]")] = {}
             elif line and not line.startswith("#"):
-                key, _, keys[key] = line.partition(": ")
+                key, _, listed = line.partition(": ")
+                keys[key] = listed
     return found

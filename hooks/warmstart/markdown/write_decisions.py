@@ -20,12 +20,7 @@ from warmstart.markdown.document import (
     insert_block,
     parse_document,
 )
-from warmstart.markdown.headings import (
-    NO_FIELD_NAMES,
-    FieldNames,
-    split_title,
-    title_slug,
-)
+from warmstart.markdown.headings import NO_FIELD_NAMES, FieldNames, split_title
 from warmstart.markdown.inline import ESCAPINGS, Escaping, as_code, escape_cell
 from warmstart.markdown.locations import Confidence, FieldLocation, Layout
 from warmstart.markdown.model import Decision
@@ -37,7 +32,9 @@ from warmstart.markdown.read_decisions import (
     decision_label_key,
     decision_log_entries,
     entry_details,
+    explicit_id,
     lists_newest_first,
+    node_key,
     read_adr,
     read_decisions,
 )
@@ -53,7 +50,6 @@ from warmstart.markdown.write_handoff import (
 )
 
 _NAME = "\0"  # the placeholder for the name in a label's template
-_CONTENT_FIELDS = tuple(field for field in Decision._fields if field not in ("id", "line", "end"))
 
 _Keys = Collection[str] | None  # the keys to write; None for all
 _Reader = Callable[[str], Sequence[Decision]]
@@ -129,7 +125,7 @@ def add_decisions(text: str, decisions: Sequence[Decision]) -> str:
     new = [_stripped(decision) for decision in decisions]
     document = parse_document(text)
     entries = decision_log_entries(document)
-    attempts = (apply_edits(text, [edit]) for edit in _log_insertions(document, entries, new))
+    attempts = _apply_each(text, _log_insertions(document, entries, new))
     return _first_valid(attempts, read_decisions, [entry.decision for entry in entries], new)
 
 
@@ -141,19 +137,14 @@ def add_numbered_decision(text: str, decision: Decision) -> str:
     document = parse_document(text)
     entries = decision_log_entries(document)
     if number := _next_number(entries):
-        examples = [entry for entry in entries if _entry_numbers([entry])]
+        examples = list(filter(_entry_number, entries))
         example = examples[0 if lists_newest_first(document, entries) else -1]
-        new, style = _apply_number(
-            _stripped(decision), _detect_style(document, example.node), number
-        )
-        attempts = (
-            apply_edits(text, [edit])
-            for edit in _insertions_by_newest(document, entries, [new], style)
-        )
+        style = _detect_style(document, example.node)
+        new, style = _apply_number(_stripped(decision), style, number)
+        attempts = _apply_each(text, _insertions_by_newest(document, entries, [new], style))
+        old = [entry.decision for entry in entries]
         with suppress(WarmstartError):  # fall back to the decision's own id
-            return _first_valid(
-                attempts, read_decisions, [entry.decision for entry in entries], [new]
-            )
+            return _first_valid(attempts, read_decisions, old, [new])
     return add_decisions(text, [decision])
 
 
@@ -168,7 +159,8 @@ def replace_decision(
 
     If that marks it as superseded, `successor` is the id of the decision that replaces it.
     """
-    new, (entry, others, read) = _stripped(new), _locate(text, old, field_names)
+    entry, others, read = _locate(text, old, field_names)
+    new = _stripped(new)
     return _first_valid(_amendments(text, entry, new, successor), read, others, [new])
 
 
@@ -184,7 +176,7 @@ def add_details(text: str, decision: Decision, details: str, field_names: FieldN
     written = " ".join(" ".join(document.source[decision.line - 1 : decision.end]).split())
     if " ".join(details.split()) in written:
         return text
-    attempts = (apply_edits(text, [edit]) for edit in _detail_edits(document, entry, details))
+    attempts = _apply_each(text, _detail_edits(document, entry, details))
     return _first_valid(attempts, read, others, [decision])
 
 
@@ -221,6 +213,11 @@ def _stripped(decision: Decision) -> Decision:
     )
 
 
+def _apply_each(text: str, candidates: Iterable[Edit]) -> Iterator[str]:
+    """Yield the text that each of the alternative edits gives."""
+    return (apply_edits(text, [edit]) for edit in candidates)
+
+
 def _first_valid(
     attempts: Iterable[str], read: _Reader, old: Sequence[Decision], new: Sequence[Decision]
 ) -> str:
@@ -231,17 +228,13 @@ def _first_valid(
         except WarmstartError:  # sub-bullets that are nested too deep
             continue
         # A new decision without an id matches whichever id the reader gives it.
-        written = {(id, _content(decision)) for decision in parsed for id in (decision.id, "")}
-        has_new = all((decision.id, _content(decision)) in written for decision in new)
+        written = {decision.without_lines for decision in parsed}
+        written |= {decision._replace(id="") for decision in written}
+        has_new = all(decision.without_lines in written for decision in new)
         has_old = {decision.id for decision in old} <= {decision.id for decision in parsed}
         if has_new and has_old and len(parsed) == len(old) + len(new):
             return attempt
     raise unwritable_error("the decision")
-
-
-def _content(decision: Decision) -> tuple[object, ...]:
-    """Return what a decision says, without its id and its line numbers."""
-    return tuple(getattr(decision, field) for field in _CONTENT_FIELDS)
 
 
 def _detect_style(document: Document, node: Node) -> _EntryStyle:
@@ -251,16 +244,13 @@ def _detect_style(document: Document, node: Node) -> _EntryStyle:
         columns = tuple(column_keys(header))
         names = dict(zip(columns, header.cells, strict=True))
         return _EntryStyle("|", names=names, language=language_of(header.cells), columns=columns)
-    labelled = [child for child in node.children if decision_label_key(child.name)]
-    names = {
-        decision_label_key(child.name): child.name.partition("(")[0].strip()
-        for child in labelled[::-1]
-    }
+    labelled = [child for child in node.children if node_key(child)]
+    names = {node_key(child): child.name.partition("(")[0].strip() for child in labelled[::-1]}
     has_canonical_labels = names and names.items() <= LABELS.items()
     language = "en" if has_canonical_labels else language_of(names.values(), document.lines)
     if node.kind != "heading":
         marker = re.match(r"[ \t]*(?:[-+*]|\d+[.)]) ", document.lines[node.line - 1])
-        is_bold = node.head.text.startswith("**") and not decision_label_key(node.name)
+        is_bold = node.head.text.startswith("**") and not node_key(node)
         default_opener = "" if is_bold else "- "
         opener = marker[0] if marker else default_opener
         style = _EntryStyle(opener, names=names, language=language)
@@ -284,24 +274,22 @@ def _with_title_style(style: _EntryStyle, node: Node) -> _EntryStyle:
 def _with_label_style(document: Document, style: _EntryStyle, labelled: list[Node]) -> _EntryStyle:
     if not labelled:
         return style
-    reasons = (
-        node for node in labelled if decision_label_key(node.name) in ("why", "context", "decision")
-    )
+    reasons = (node for node in labelled if node_key(node) in ("why", "context", "decision"))
     example = next(reasons, labelled[0])
     if not example.label:
         return style._replace(label="#" * min(example.rank, 6) + f" {_NAME}", gap_between=True)
     is_spaced = example.kind != "bullet" and not document.source[labelled[-1].line - 2]
-    return style._replace(label=_relabel(document, example, _NAME), gap_between=is_spaced)
+    return style._replace(label=_label_template(document, example), gap_between=is_spaced)
 
 
-def _relabel(document: Document, node: Node, name: str) -> str:
-    """Return the label of `node` with another name, keeping its marker and emphasis."""
+def _label_template(document: Document, node: Node) -> str:
+    """Return the label of `node` with `_NAME` for its name, keeping its marker and emphasis."""
     assert node.label
     line, start = document.lines[node.line - 1], node.label.start
     prefix = re.sub(r"[^\x00-\x7f【■]+ ?", "", line[:start])  # an emoji belongs to the old name
     suffix = re.sub(r" ?\(.*\)", "", line[start + len(node.name) : node.label.value_start])
     suffix = suffix.replace("？", "：").replace("?", ":").rstrip()
-    return prefix + (name.upper() if node.name.isupper() else name) + suffix
+    return prefix + _NAME + suffix
 
 
 def _read_cell(row: str, column: int) -> str:
@@ -318,7 +306,9 @@ def _replace_cell(row: str, column: int, lines: Sequence[str]) -> str:
 
 
 def _split_row(row: str, column: int) -> tuple[list[str], int]:
-    cells, index = re.split(r"(?<!\\)\|", row), column + row.lstrip().startswith("|")
+    """Return the parts of `row` between its bars, and the index of the one that is `column`."""
+    cells = re.split(r"(?<!\\)\|", row)
+    index = column + 1 if row.lstrip().startswith("|") else column
     return cells + [""] * (index + 1 - len(cells)), index
 
 
@@ -379,10 +369,11 @@ def _render_row(
         kept = (line for line in details if decision_label_key(line.partition(":")[0]) not in keys)
         cells[title_column] = [title, *kept]
     for key, text in _texts_to_write(decision, style, keys):
-        column, label = (
-            (key, "") if key in style.columns else (title_column, f"{style.name(key)}: ")
-        )
-        cells.setdefault(column, []).append(label + escape_cell(escaping.line(text)))
+        escaped = escape_cell(escaping.line(text))
+        if key in style.columns:
+            cells.setdefault(key, []).append(escaped)
+        else:
+            cells[title_column].append(f"{style.name(key)}: {escaped}")
     for key, lines in cells.items():
         row = _replace_cell(row, style.columns.index(key), lines)
     return row
@@ -432,10 +423,9 @@ def _parse_number(heading: str, id: str) -> _EntryNumber | None:
     return _EntryNumber(int(match[1]), len(match[1]), separator=match[2]) if match else None
 
 
-def _entry_numbers(entries: Iterable[DecisionEntry]) -> list[_EntryNumber]:
-    """Return the numbers of the entries that have one. The slug "use-http-2" has none."""
-    candidates = (_parse_number(entry.node.name, _explicit_id(entry.decision)) for entry in entries)
-    return [number for number in candidates if number]
+def _entry_number(entry: DecisionEntry) -> _EntryNumber | None:
+    """Return the entry's number, if it has one. The slug "use-http-2" has none."""
+    return _parse_number(entry.node.name, explicit_id(entry.decision))
 
 
 def _adr_number(heading: str, value: int) -> _EntryNumber:
@@ -446,7 +436,7 @@ def _adr_number(heading: str, value: int) -> _EntryNumber:
 
 def _next_number(entries: Iterable[DecisionEntry]) -> _EntryNumber | None:
     """Return the next number of the series that most entries belong to."""
-    used = _entry_numbers(entries)
+    used = [number for entry in entries if (number := _entry_number(entry))]
     prefix_counts = Counter(number.prefix for number in used)
     usual_prefix = max(prefix_counts, key=prefix_counts.__getitem__, default="")
     last = max((number for number in used if number.prefix == usual_prefix), default=None)
@@ -464,15 +454,10 @@ def _apply_number(
     return decision._replace(id="" if number.separator else written), style
 
 
-def _explicit_id(decision: Decision) -> str:
-    return "" if decision.id == title_slug(decision.title) else decision.id
-
-
 def _adr_heading(document: Document) -> Node | None:
     """Return the heading that contains the whole of an ADR."""
-    return next(
-        (node for node in build_outline(document, document.blocks) if node.kind == "heading"), None
-    )
+    nodes = build_outline(document, document.blocks)
+    return next((node for node in nodes if node.kind == "heading"), None)
 
 
 def _read_adr_as_log(text: str) -> list[Decision]:
@@ -486,11 +471,10 @@ def _log_insertions(
     """Yield candidate edits: by the newest entry, in an empty table, then at the file's end."""
     if entries:
         yield from _insertions_by_newest(document, entries, new)
-    for table in (
-        block for block in document.blocks if block.kind == "table" and len(block.children) == 1
-    ):
-        style = _detect_style(document, Node("text", table))
-        yield from (insert_after(table.end, lines) for lines in _render_all(new, style, []))
+    for block in document.blocks:
+        if block.kind == "table" and len(block.children) == 1:
+            style = _detect_style(document, Node("text", block))
+            yield from (insert_after(block.end, lines) for lines in _render_all(new, style, []))
     language = language_of(block.text for block in document.blocks if block.level)
     gap = [""] if any(document.source[-1:]) else []
     for lines in _render_all(new, _EntryStyle("## ", language=language), [""]):
@@ -528,47 +512,40 @@ def _add_to_field(text: str, location: FieldLocation, new: Decision) -> Iterator
     """Yield candidate texts with `new` added to the handoff field at `location`."""
     document = parse_document(text)
     if entries := decisions_at(document, location):
-        yield from (
-            apply_edits(text, [edit]) for edit in _insertions_by_newest(document, entries, [new])
-        )
+        yield from _apply_each(text, _insertions_by_newest(document, entries, [new]))
     elif location.node:
         fillers = location.items if all(is_filler(item.text) for item in location.items) else ()
         ends = [node.end for node in location.children if node.block.kind != "rule"]
-        is_spaced = len(fillers) < len(location.items) or (
-            not ends and has_blank_after_headings(document)
-        )
-        gap = [""] if is_spaced else []
+        keeps_items = len(fillers) < len(location.items)
+        gap = [""] if keeps_items or (not ends and has_blank_after_headings(document)) else []
         for lines in _renderings(new, _style_for_empty_field(document, location, location.node)):
             addition = insert_after(max(ends, default=location.node.block.end), gap + lines)
             yield apply_edits(text, [*removal_edits(document, fillers), addition])
 
 
 def _style_for_empty_field(document: Document, location: FieldLocation, node: Node) -> _EntryStyle:
-    language = (
-        "en" if location.confidence == Confidence.CANONICAL else language_of([location.title])
-    )
-    if node.rank < 6:
-        return _EntryStyle("#" * (node.rank + 1) + " ", language=language)
-    return _EntryStyle(f"{bullet_marker(document)} ", language=language)
+    is_canonical = location.confidence == Confidence.CANONICAL
+    language = "en" if is_canonical else language_of([location.title])
+    opener = "#" * (node.rank + 1) if node.rank < 6 else bullet_marker(document)
+    return _EntryStyle(f"{opener} ", language=language)
 
 
 def _detail_edits(document: Document, entry: DecisionEntry, details: str) -> Iterator[Edit]:
     """Yield candidate edits that add `details` to an entry, the most faithful first."""
-    style, line, end = _detect_style(document, entry.node), entry.decision.line, entry.decision.end
-    style = style._replace(names={"other": "Notes"})
-    if not entry.is_row:
-        indent = " " * len(style.opener) if entry.node.kind == "bullet" else ""
-        gap = [] if details.startswith("- ") and not style.gap_between else [""]
-        yield insert_after(end, gap + textwrap.indent(details, indent).split("\n"))
-    for escaping in ESCAPINGS:
-        if entry.is_row:
-            row, column = document.source[line - 1], _title_column(style)
+    style = _detect_style(document, entry.node)._replace(names={"other": "Notes"})
+    line, end = entry.decision.line, entry.decision.end
+    if entry.is_row:
+        row, column = document.source[line - 1], style.columns.index(_title_column(style))
+        for escaping in ESCAPINGS:
             note = escape_cell(escaping.line(f"Notes: {details}"))
-            index = style.columns.index(column)
-            yield Edit(line, end, [_replace_cell(row, index, [_read_cell(row, index), note])])
-        else:
-            note = "\n".join(_render_labelled(style, "other", details, escaping))
-            yield insert_after(end, ["", *textwrap.indent(note, indent).split("\n")])
+            yield Edit(line, end, [_replace_cell(row, column, [_read_cell(row, column), note])])
+        return
+    indent = " " * len(style.opener) if entry.node.kind == "bullet" else ""
+    gap = [] if details.startswith("- ") and not style.gap_between else [""]
+    yield insert_after(end, gap + textwrap.indent(details, indent).split("\n"))
+    for escaping in ESCAPINGS:
+        note = "\n".join(_render_labelled(style, "other", details, escaping))
+        yield insert_after(end, ["", *textwrap.indent(note, indent).split("\n")])
 
 
 def _locate(text: str, decision: Decision, names: FieldNames) -> _Located:
@@ -605,15 +582,9 @@ def _interpretations(
 def _amendments(text: str, entry: DecisionEntry, new: Decision, successor: str) -> Iterator[str]:
     """Yield candidate texts in which `entry` is changed to say `new`."""
     document, node, old = parse_document(text), entry.node, entry.decision
-    style, keys = (
-        _detect_style(document, node)._replace(prefix="", is_dated=False, successor=successor),
-        _changed_keys(old, new),
-    )
-    removals = [
-        Edit(child.line, child.end)
-        for child in node.children
-        if decision_label_key(child.name) in keys
-    ]
+    style = _detect_style(document, node)._replace(prefix="", is_dated=False, successor=successor)
+    keys = _changed_keys(old, new)
+    removals = [Edit(child.line, child.end) for child in node.children if node_key(child) in keys]
     for escaping in ESCAPINGS:
         if entry.is_row:
             row = _render_row(document.source[old.line - 1], new, style, escaping, keys)
@@ -651,7 +622,8 @@ def _insert_labels(document: Document, style: _EntryStyle, position: int, lines:
 
 
 def _changed_keys(old: Decision, new: Decision) -> set[str]:
-    keys = {key for key in ("id", *_CONTENT_FIELDS) if getattr(old, key) != getattr(new, key)}
+    keys = {key for key in Decision._fields if getattr(old, key) != getattr(new, key)}
+    keys -= {"line", "end"}
     if "title" in keys:  # the id may have come from it
         keys.add("id")
     return keys | {"status", "superseded_by"} if "superseded" in keys else keys

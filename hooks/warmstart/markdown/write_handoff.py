@@ -1,7 +1,7 @@
 """Edit the fields of a handoff, changing no line but the items of the field's own list.
 
 A plain list under the one heading that names the field is edited in place. Otherwise the items go
-into a new section, or, in a file that warmstart did not lay out, into a new entry at its live end.
+into a new section, or, in a file that warmstart did not lay out, into a new dated entry.
 Every edit is read back, and tried again with more escaping if a text did not survive.
 """
 
@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise, takewhile
-from typing import NamedTuple
+from urllib.parse import quote
 
 from warmstart.config import FIELDS, Config
 from warmstart.errors import WarmstartError
@@ -22,7 +22,6 @@ from warmstart.markdown.document import (
     apply_edits,
     insert_after,
     insert_block,
-    metadata_edits,
     parse_document,
 )
 from warmstart.markdown.headings import FIELD_BY_HEADING, HEADINGS, NO_FIELD_NAMES, FieldNames
@@ -31,7 +30,7 @@ from warmstart.markdown.locations import Confidence, FieldLocation, Layout
 from warmstart.markdown.model import Item
 from warmstart.markdown.outline import content_blocks, own_list
 from warmstart.markdown.present import ENTRY_END, ENTRY_START, AddedEntry, grows_at_top
-from warmstart.markdown.read_handoff import current_locations, read_handoff
+from warmstart.markdown.read_handoff import current_locations, read_handoff, read_metadata
 from warmstart.markdown.vocabulary import is_filler, is_nothing, language_of, preferred_wording
 
 _DEFAULT_FIELDS = Config().required_fields
@@ -44,8 +43,13 @@ def new_handoff(
     title: str, field_names: FieldNames = NO_FIELD_NAMES, fields: Collection[str] = _DEFAULT_FIELDS
 ) -> str:
     """Return a title and an empty section for each of `fields`, under its configured name."""
-    names = (field_names.get(field) or [HEADINGS[field]] for field in FIELDS if field in fields)
-    return f"# {escape_line(title.strip())}\n" + "".join(f"\n## {name}\n" for name, *_ in names)
+    sections = (f"\n{_heading(field, field_names)}\n" for field in FIELDS if field in fields)
+    return f"# {escape_line(title.strip())}\n" + "".join(sections)
+
+
+def _heading(field: str, field_names: FieldNames) -> str:
+    names = field_names.get(field) or [HEADINGS[field]]
+    return f"## {names[0]}"
 
 
 def set_items(
@@ -78,8 +82,33 @@ def remove_items(
 
 
 def set_metadata(text: str, metadata: Mapping[str, str]) -> str:
-    """Replace the metadata comment. A new one goes under the title."""
-    return apply_edits(text, metadata_edits(parse_document(text), metadata))
+    """Replace, add or remove the metadata comment. A new one goes under the title."""
+    document = parse_document(text)
+    old, current = read_metadata(document)
+    if current == metadata:
+        return text
+    pairs = " ".join(f"{_url_quote(key)}={_url_quote(value)}" for key, value in metadata.items())
+    new = f"<!-- warmstart: {pairs} -->" if metadata else ""
+    if not old:
+        return apply_edits(text, [insert_block(document, _title_end(document), [new])])
+    source = "\n".join(document.source[old.line - 1 : old.end])
+    lines = re.sub(r"(?s)<!--\s*warmstart:\s+[^\s=]*=.*?-->", new, source, count=1)
+    return apply_edits(text, [Edit(old.line, old.end, lines.split("\n") if lines else [])])
+
+
+def _title_end(document: Document) -> int:
+    """Return the last line of the front matter and the title, or 0 if there is neither."""
+    line = 0
+    for block in document.blocks:
+        if block.kind != "front":
+            return block.end if block.level == 1 else line
+        line = block.end
+    return line
+
+
+def _url_quote(text: str) -> str:
+    """Percent-encode `text`, including any `--`, which could end the comment."""
+    return re.sub(r"(?<=-)-", "%2D", quote(text, safe="/:,@+", errors="surrogateescape"))
 
 
 def has_own_layout(text: str, field_names: FieldNames) -> bool:
@@ -114,15 +143,12 @@ def candidate_locations(
     current, today = current_locations(layout), _todays_entry(layout)
     existing = [location for location in current if location.field == field]
     if any(location.scope.stage == "added" for location in existing):
-        existing = [
-            location for location in existing if today and location.scope.line == today.line
-        ]
+        existing = [each for each in existing if today and each.scope.line == today.line]
     for location in sorted(existing, key=lambda location: -location.confidence):
         if _is_editable(layout, location):
             yield text, location
     if has_own_layout(text, field_names):
-        title = (field_names.get(field) or [HEADINGS[field]])[0]
-        edit = _new_section(layout.document, current, field, f"## {title}")
+        edit = _new_section(layout.document, current, field, _heading(field, field_names))
     else:
         edit = _new_entry_field(layout, field, field_names)
     extended = apply_edits(text, [edit])
@@ -169,8 +195,8 @@ def _is_editable(layout: Layout, location: FieldLocation) -> bool:
     if location.confidence == Confidence.CANONICAL:
         return True
     rivals = (each for each in layout.locations if each.field == location.field and each.title)
-    named = [each for each in rivals if each.confidence >= Confidence.NAMED]
-    named = [each for each in named if each.scope.stage != "added"]
+    theirs = (each for each in rivals if each.scope.stage != "added")
+    named = [each for each in theirs if each.confidence >= Confidence.NAMED]
     if named != [location] or not location.node or location.node.kind != "heading":
         return False
     own = _own_blocks(layout.document, location)
@@ -213,13 +239,13 @@ def _new_entry_field(layout: Layout, field: str, field_names: FieldNames) -> Edi
         if inside := [each for each in layout.locations if each.scope.line == entry.line]:
             return _new_section(document, inside, field, heading)
         return insert_block(document, entry.heading.end, [heading])
-    position, level = _live_end(layout)
+    position, level = _new_entry_position(layout)
     start = f"{ENTRY_START}{layout.present_key} -->"
     lines = [start, "", f"{'#' * level} {datetime.date.today()}", ""]
     return insert_block(document, position, [*lines, f"{'#' * (level + 1)} {title}", "", ENTRY_END])
 
 
-def _live_end(layout: Layout) -> tuple[int, int]:
+def _new_entry_position(layout: Layout) -> tuple[int, int]:
     """Return the line below which a new entry goes, and the level of its heading."""
     top_level = {block.line for block in layout.blocks}
     log = [node for node in layout.log if node.line in top_level]
@@ -247,13 +273,13 @@ def _list_edits(
     if is_prose := _is_prose(location.field, examples, [text for text, _ in new]):
         written = "\n\n".join(escaping.prose(text) for text, escaping in new).split("\n")
     else:
-        style = _list_style(document, location.field, examples, continues=bool(kept))
-        written = style.lines([escaping.item(text) for text, escaping in new])
-    comments = list(takewhile(lambda node: node.block.kind == "comment", location.children))
+        texts = [escaping.item(text) for text, escaping in new]
+        written = _list_lines(document, location.field, texts, examples, continues=bool(kept))
     if own:
         position, has_gap = own[-1].end, bool(kept) and (is_prose or kept[-1].kind != "item")
     else:
         assert location.node
+        comments = list(takewhile(lambda node: node.block.kind == "comment", location.children))
         position = comments[-1].end if comments else location.node.block.end
         has_gap = has_blank_after_headings(document)
     below = "".join(document.source[position : position + 1]).lstrip()
@@ -282,24 +308,6 @@ def removal_edits(document: Document, items: Sequence[Item]) -> list[Edit]:
     return edits
 
 
-class ListStyle(NamedTuple):
-    """Hold a list marker such as "-" or ".", and the next number if the list is numbered."""
-
-    indent: str = ""
-    marker: str = "-"
-    number: int | None = None
-    checkbox: str = ""
-    step: int = 0  # "1." for every item is the one numbering that formatters leave alone
-
-    def lines(self, texts: Sequence[str]) -> list[str]:
-        """Format escaped texts as list items."""
-        lines = []
-        for count, text in enumerate(texts):
-            number = "" if self.number is None else self.number + count * self.step
-            lines += hanging_indent(f"{self.indent}{number}{self.marker} ", self.checkbox + text)
-        return lines
-
-
 def hanging_indent(prefix: str, text: str) -> list[str]:
     """Return the lines of `text` after `prefix`, with a hanging indent of the same width."""
     first, *rest = text.split("\n")
@@ -323,14 +331,21 @@ def has_blank_after_headings(document: Document) -> bool:
     return sum(gaps) * 2 >= len(gaps)
 
 
-def _list_style(
-    document: Document, field: str, examples: list[Block], *, continues: bool
-) -> ListStyle:
-    """Return the style of the last of the `examples`, or else the usual one for the field."""
+def _list_lines(
+    document: Document, field: str, texts: list[str], examples: list[Block], *, continues: bool
+) -> list[str]:
+    """Format escaped texts as items like the last of the `examples`, or as usual for the field."""
     found = examples and _ITEM_PREFIX.match(document.lines[examples[-1].line - 1])
-    if not found or examples[-1].kind != "item":
-        return ListStyle("", ".", 1) if field == "next" else ListStyle("", bullet_marker(document))
-    step = 0 if found[2] == "1" else 1
-    number = (int(found[2]) + step if continues else 1) if found[2] else None
-    checkbox = ("[x] " if field == "done" else "[ ] ") if found[4] else ""
-    return ListStyle(found[1], found[3], number, checkbox, step)
+    if found and examples[-1].kind == "item":
+        indent, number, marker, has_box = found.groups()
+    elif field == "next":  # "1." for every item is the one numbering that formatters leave alone
+        indent, number, marker, has_box = "", "1", ".", False
+    else:
+        indent, number, marker, has_box = "", "", bullet_marker(document), False
+    checkbox = ("[x] " if field == "done" else "[ ] ") if has_box else ""
+    first = int(number) + 1 if number and continues else 1
+    lines = []
+    for position, text in enumerate(texts, first):
+        numeral = number if number in ("", "1") else position
+        lines += hanging_indent(f"{indent}{numeral}{marker} ", checkbox + text)
+    return lines

@@ -112,9 +112,8 @@ def lacks_verb(text: str, verb: str) -> bool:
         return False
     argument = _first_argument_pattern(code)
     is_named = re.search(argument, code) and re.search(rf"\b{verb}\b", code)
-    return not is_named and not re.search(
-        argument, re.sub(f"{_ARGUMENT_COPY}|{_COMPARISON}", "", code)
-    )
+    has_other_use = re.search(argument, re.sub(f"{_ARGUMENT_COPY}|{_COMPARISON}", "", code))
+    return not is_named and not has_other_use
 
 
 def analyse_init_script(script: str) -> CommandAnalysis:
@@ -125,14 +124,12 @@ def analyse_init_script(script: str) -> CommandAnalysis:
     match = re.match(_SEEDED_GUARD, script[offset:])
     guard = match[0] if match else ""
     code = script[offset + len(guard) :].lstrip()
-    calls_function = any(
-        _defines_function(script, command.words[0]) for command in parse_command_list(code) or ()
-    )
+    commands = parse_command_list(code) or []
+    calls_function = any(_defines_function(script, command.words[0]) for command in commands)
+    errexit = calls_function or _may_set_errexit(script)
     return CommandAnalysis(
         line=script.count("\n", 0, len(script) - len(code)) + 1,
-        flaw=find_flaw(
-            code, errexit=calls_function or _may_set_errexit(script), pipefail="pipefail" in script
-        ),
+        flaw=find_flaw(code, errexit=errexit, pipefail="pipefail" in script),
         runs_package=bool(re.match(_PACKAGE_SCRIPT, code)),
         guard_files=tuple(re.findall(r"-e (\S+)", guard)),
     )
@@ -284,17 +281,14 @@ def _split_pipelines(commands: list[ShellCommand]) -> Iterator[list[ShellCommand
 def _test_verb_offset(script: str) -> int | None:
     """Return the offset at which the code of the `test` verb begins, if that is certain."""
     for subject, offset, closing_keyword in _test_branches(script):
-        if (commands := parse_command_list(script[offset:])) is not None:
-            name = _sole_callee(commands)
-            after = _code_lines(
-                re.split(rf"\b{closing_keyword}\b", script[offset:], maxsplit=1)[-1]
-            )
-            # A branch that only picks a mode for the code below it is no test command.
-            is_last = after in ([], ["}", 'main "$@"'])
-            if name == "run_test" or (
-                is_last and re.search(_first_argument_pattern(script), subject)
-            ):
-                return _function_body_offset(script, name) or offset
+        if (commands := parse_command_list(script[offset:])) is None:
+            continue
+        name = _sole_callee(commands)
+        after_branches = re.split(rf"\b{closing_keyword}\b", script[offset:], maxsplit=1)[-1]
+        # A branch that only picks a mode for the code below it is no test command.
+        is_last = _code_lines(after_branches) in ([], ["}", 'main "$@"'])
+        if name == "run_test" or (is_last and re.search(_first_argument_pattern(script), subject)):
+            return _function_body_offset(script, name) or offset
     return _function_body_offset(script, "test") if _code_lines(script)[-1:] == ['"$@"'] else None
 
 

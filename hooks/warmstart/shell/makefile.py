@@ -17,6 +17,7 @@ _ASSIGNMENT = r"(?:(?:export|override) +)*+([\w.-]++)\s*+([:?+!]*+)=(.*)"
 _DIRECTIVE = (
     r"(?:ifn?eq|ifn?def|else|endif|export|unexport|vpath)\b(?!-|\s*:)|\$\((?:info|warn|error)"
 )
+_ENV_AND_DEPENDENCY_SUFFIXES = (".env", ".d", ".d)")
 _MAX_FILES = 50
 _MAX_NESTING = 6
 
@@ -49,17 +50,10 @@ def _read_lines(snapshot: Snapshot, folder: str, path: str | None, seen: set[str
         if keyword not in ("include", "-include", "sinclude"):
             yield code
             continue
-        for included in (
-            resolve_literal_path(folder, name)
-            for name in names
-            if not _is_env_or_dependency_file(name)
-        ):
-            if included not in seen:
+        for name in names:
+            included = resolve_literal_path(folder, name)
+            if included not in seen and not name.endswith(_ENV_AND_DEPENDENCY_SUFFIXES):
                 yield from _read_lines(snapshot, folder, included, seen)
-
-
-def _is_env_or_dependency_file(name: str) -> bool:
-    return name.endswith((".env", ".d", ".d)"))
 
 
 def _target_patterns(lines: list[str]) -> Iterator[str]:

@@ -45,7 +45,7 @@ def test_says_that_there_are_no_tests(command):
         "out=$(pytest)", "set -e; pytest; echo done", "set -o pipefail; pytest | tee log",
         "if ! pytest; then exit 1; fi; true", "pytest || { echo failed; exit 1; }",
         "(pytest)", "sh <<EOF\npytest || true\nEOF", "echo 'unclosed", "echo pytest | sh",
-        "trap check EXIT; pytest || true\ncheck",
+        "trap check EXIT; pytest || true\ncheck", "/bin/exit", "pytest || /usr/bin/return",
     ],
 )  # fmt: skip
 def test_sound_or_not_understood(command):

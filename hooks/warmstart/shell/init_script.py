@@ -244,7 +244,7 @@ class _ExitStatusSimulator:
 
     def _run_command(self, words: tuple[str, ...]) -> set[bool]:
         name, line = re.sub(r"^(/usr)?/bin/", "", words[0]), " ".join(words)
-        if name in _EXITS:
+        if words[0] in _EXITS:
             self.exits.add(not words[1].strip("0"))
             return set()
         self.errexit |= name in ("exec", "eval") or _may_set_errexit(line)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from git import Git, GitCommandError
 from warmstart.errors import WarmstartError
 from warmstart.evidence import process
-from warmstart.git.repo import REPOSITORY_VARIABLES, Repo, env_without_repository
+from warmstart.git.repo import Repo, env_without_repository
 
 # A user's global hooks must not run in a copy that is about to be deleted.
 GIT_CONFIG = (f"core.hooksPath={os.devnull}", "clone.rejectShallow=false")
@@ -38,18 +38,15 @@ def check_out(source: Path, commit: str, target: Path) -> list[str]:
 
     Return the submodules of which `source` has no usable copy.
     """
-    # GitPython can add to this process's environment, but cannot leave anything out.
-    hidden = {name: os.environ.pop(name) for name in REPOSITORY_VARIABLES & set(os.environ)}
     try:
-        return _clone(source, commit, target)
+        with process.without_repository_variables():
+            return _clone(source, commit, target)
     except GitCommandError as error:
         stderr = str(error.stderr).strip().removeprefix("stderr: ").strip("'")
         raise WarmstartError(
             f"git cannot check out {commit[:12]} in a temporary folder: {stderr}",
             "fix what git reports, then run this again",
         ) from None
-    finally:
-        os.environ.update(hidden)
 
 
 def _git_in(folder: Path) -> Git:

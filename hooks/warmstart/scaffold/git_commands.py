@@ -1,10 +1,9 @@
 """Run git through GitPython, on repositories other than the one that is open."""
 
-import os
 from pathlib import Path
 
 from warmstart.errors import WarmstartError
-from warmstart.git.repo import REPOSITORY_VARIABLES
+from warmstart.evidence.process import without_repository_variables
 
 
 def init_repository(folder: Path, branch: str) -> None:
@@ -30,11 +29,7 @@ def _execute(*args: str) -> tuple[int, str, str]:
     except ImportError:  # how GitPython reports that it cannot run git
         raise WarmstartError("git is not on PATH", "install git") from None
 
-    # GitPython can add to this process's environment, but cannot leave anything out.
-    removed = {name: os.environ.pop(name) for name in REPOSITORY_VARIABLES & set(os.environ)}
-    try:
+    with without_repository_variables():
         return Git().execute(  # type: ignore[call-overload,no-any-return,unused-ignore]
             ["git", *args], with_extended_output=True, with_exceptions=False
         )
-    finally:
-        os.environ.update(removed)

@@ -32,8 +32,8 @@ def checkout_origin(checkout: Path) -> Origin | None:
 
 
 def _git(checkout: Path, *args: str) -> str:
-    # A hook runner builds the package with the variables of the user's repository still set.
     """Return git's output, or an empty string if it fails."""
+    # A hook runner builds the package with the variables of the user's repository still set.
     env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     try:
         process = subprocess.run(("git", *args), cwd=checkout, env=env, capture_output=True)

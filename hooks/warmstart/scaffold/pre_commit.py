@@ -127,7 +127,8 @@ class PreCommitConfig(HookConfig):
         frozen = re.compile(_FROZEN_COMMENT).match(self.yaml.text, node.end_mark.index)
         if frozen:
             self.yaml.splice(*frozen.span(1), source.rev)
-        if not _is_same_revision(node.value, wanted := commit_of(source) if frozen else source.rev):
+        wanted = commit_of(source.url, source.rev) if frozen else source.rev
+        if not _is_same_revision(node.value, wanted):
             self.yaml.replace(node, wanted)
 
     def remove_block(self) -> None:
@@ -206,7 +207,8 @@ class PrekConfig(HookConfig):
         rev = self._our_block["rev"]
         if frozen := re.match(_FROZEN_COMMENT, rev.trivia.comment):
             rev.trivia.comment = rev.trivia.comment.replace(frozen[1], source.rev, 1)
-        if not _is_same_revision(rev, wanted := commit_of(source) if frozen else source.rev):
+        wanted = commit_of(source.url, source.rev) if frozen else source.rev
+        if not _is_same_revision(rev, wanted):
             self._our_block["rev"] = wanted
 
     def remove_block(self) -> None:

@@ -53,8 +53,7 @@ def choose_source(url: str | None, rev: str | None) -> TemplateSource:
     running = _running_origin()
     if url is not None:
         url = git_url(url)
-        rev = rev or _resolve_revision(url, running and running["commit"], newest=False)
-        return TemplateSource(url, rev)
+        return TemplateSource(url, rev or commit_of(url, running and running["commit"]))
     if running is None:
         raise WarmstartError(
             "this warmstart was not built from a git checkout, so it has no revision to pin",
@@ -67,31 +66,36 @@ def choose_source(url: str | None, rev: str | None) -> TemplateSource:
 
 def newest_release(pin: TemplateSource) -> TemplateSource:
     """Return the newest release that contains the pinned revision, or else the source's HEAD."""
-    return pin._replace(rev=_resolve_revision(pin.url, pin.rev, newest=True))
+    with _bare_clone(pin.url) as clone:
+        return pin._replace(rev=_newest_release(clone, containing=_find_commit(clone, pin.rev)))
 
 
-def commit_of(source: TemplateSource) -> str:
-    """Return the full commit id of a revision that the source is known to have."""
-    return _resolve_revision(source.url, source.rev, newest=False)
+def commit_of(url: str, rev: str | None) -> str:
+    """Return the full commit id of `rev`, or the newest release if the repository lacks it."""
+    with _bare_clone(url) as clone:
+        return _find_commit(clone, rev) or _newest_release(clone)
 
 
-def _resolve_revision(url: str, rev: str | None, *, newest: bool) -> str:
-    """Return the commit of `rev`, or with `newest` the newest release that contains it.
-
-    If the repository lacks `rev`, return its newest release. With no release, return its HEAD.
-    """
+@contextlib.contextmanager
+def _bare_clone(url: str) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as clone:
         if git_output("clone", "-q", "--bare", "--", url, clone) is None:
             raise _fetch_error(url)
-        git = ("--git-dir", clone)
-        commit = rev and git_output(*git, "rev-parse", "--verify", "--end-of-options", f"{rev}^0")
-        if commit and not newest:
-            return commit
-        containing = ("--contains", commit) if commit else ()
-        tags = git_output(*git, "tag", "--sort=-v:refname", *containing)
-        releases = re.findall(r"^v?\d+(?:\.\d+)+$", tags or "", re.MULTILINE)
-        # Given "HEAD" and not a commit id, Copier would include a local source's uncommitted edits.
-        return releases[0] if releases else git_output(*git, "rev-parse", "HEAD") or "HEAD"
+        yield clone
+
+
+def _find_commit(clone: str, rev: str | None) -> str | None:
+    options = ("--verify", "--end-of-options")
+    return rev and git_output("--git-dir", clone, "rev-parse", *options, f"{rev}^0")
+
+
+def _newest_release(clone: str, containing: str | None = None) -> str:
+    """Return the tag of the newest release, or the commit at HEAD if there is no release."""
+    options = ("--contains", containing) if containing else ()
+    tags = git_output("--git-dir", clone, "tag", "--sort=-v:refname", *options)
+    releases = re.findall(r"^v?\d+(?:\.\d+)+$", tags or "", re.MULTILINE)
+    # Given "HEAD" and not a commit id, Copier would include a local source's uncommitted edits.
+    return releases[0] if releases else _find_commit(clone, "HEAD") or "HEAD"
 
 
 def _fetch_error(url: str) -> WarmstartError:

@@ -207,14 +207,10 @@ class Workspace:
         """Run a step. After a success, what it started, such as a database, stays up."""
         with contextlib.ExitStack() as stack:
             running = stack.enter_context(self.start(step, argv))
-            code = running.poll(limit)
-            if code == 0:
+            result = running.wait(limit)
+            if result.exit_code == 0:
                 self._services.push(stack.pop_all())
-            if code is None:
-                return process.ProcessResult(
-                    process.TIMEOUT_EXIT_CODE, running.seconds, timed_out=True
-                )
-            return process.ProcessResult(code, running.seconds)
+        return result
 
     def start(
         self, step: str, argv: Sequence[str]

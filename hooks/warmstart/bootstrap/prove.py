@@ -5,13 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from warmstart.bootstrap.checkout import temporary_workspace
 from warmstart.bootstrap.ready import ready_address
-from warmstart.bootstrap.result import BootstrapResult, Condition, ConditionName
+from warmstart.bootstrap.result import BootstrapResult, Condition
 from warmstart.bootstrap.steps import BootstrapRun
 from warmstart.errors import WarmstartError
 from warmstart.fixes import missing_file_advice
-from warmstart.git import refs
 from warmstart.git.history import uncommitted_changes
-from warmstart.git.refs import branch_name
+from warmstart.git.refs import branch_matches, branch_name, current_branch
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.branch import (
@@ -54,14 +53,13 @@ def prove_commit(
     address = ready_address(logbook.config.bootstrap)
     branch = _branch_state(logbook, commit, name)
     # Read the logbook first: if that raises, no time has been spent on a build.
-    from_logbook: dict[ConditionName, Condition] = {
-        "progress": _timed(lambda: _check_progress(logbook, branch)),
-        "next": _timed(lambda: _check_next_steps(logbook, branch)),
-    }
+    progress = _timed(lambda: _check_progress(logbook, branch))
+    next_steps = _timed(lambda: _check_next_steps(logbook, branch))
     with temporary_workspace(logbook.repo, commit) as workspace:
         steps = BootstrapRun(logbook, workspace, announce)
-        start, test = _timed(lambda: steps.check_start(address)), _timed(steps.check_test)
-    conditions: dict[ConditionName, Condition] = {"start": start, "test": test, **from_logbook}
+        start = _timed(lambda: steps.check_start(address))
+        test = _timed(steps.check_test)
+    conditions = {"start": start, "test": test, "progress": progress, "next": next_steps}
     notes = _notes(logbook.repo, commit, all(condition.met for condition in conditions.values()))
     if workspace.withheld and (start.output or test.output):
         names = ", ".join(workspace.withheld)
@@ -80,8 +78,8 @@ def pushes_from_runner(environment: Mapping[str, str]) -> list[Push]:
 
 def pushes_from_git(lines: Iterable[str]) -> list[Push]:
     """Parse the pushes that git writes to a pre-push hook's standard input, one to a line."""
-    rows = (line.rsplit(None, 3) for line in lines)
-    return [(ref, revision) for ref, revision, _, _ in (row for row in rows if len(row) == 4)]
+    rows = (line.rsplit(None, 3) for line in lines)  # local ref and id, then remote ref and id
+    return [(row[0], row[1]) for row in rows if len(row) == 4]
 
 
 def prove_pushes(repo: Repo, pushes: Iterable[Push]) -> Iterator[BootstrapResult]:
@@ -141,20 +139,26 @@ def _check_readable(logbook: Logbook, path: str) -> Condition | None:
 
 def _branch_state(logbook: Logbook, commit: str, name: str) -> Branch:
     repo = logbook.repo
-    if commit == repo.head and name in ("", refs.current_branch(repo)):
+    if commit == repo.head and name in ("", current_branch(repo)):
         return current_branch_state(logbook)
-    if refs.branch_matches(name, logbook.config.base_branches):
+    if branch_matches(name, logbook.config.base_branches):
         return base_branch_state(logbook, name, commit)
     return branch_state_at(logbook, name, commit, base_commits(logbook))
 
 
 def _timed(check: Callable[[], Condition]) -> Condition:
-    """Run one check, and return its condition redacted and with its duration."""
+    """Run one check, time it, and redact any secret that it quotes from a command or a handoff."""
     start_time = time.monotonic()
-    return check().redacted()._replace(seconds=round(time.monotonic() - start_time, 2))
+    condition = check()
+    return condition._replace(
+        evidence=one_line(redact(condition.evidence)),
+        fix=redact(condition.fix),
+        seconds=round(time.monotonic() - start_time, 2),
+    )
 
 
 def _notes(repo: Repo, commit: str, is_met: bool) -> list[str]:
+    """Return a note if the user may think that other code was run than `commit`."""
     if commit != repo.head:
         return [] if is_met else ["this commit is not checked out: switch to its branch to fix it"]
     if count := len(uncommitted_changes(repo)):

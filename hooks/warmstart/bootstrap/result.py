@@ -2,14 +2,11 @@
 
 import textwrap
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from warmstart.text.secrets import redact
 from warmstart.text.terminal import one_line
 
-ConditionName = Literal["start", "test", "progress", "next"]
-
-TITLES: dict[ConditionName, str] = {
+TITLES = {
     "start": "can start",
     "test": "can test",
     "progress": "can see progress",
@@ -27,16 +24,12 @@ class Condition(NamedTuple):
     log: str = ""
     seconds: float = 0
 
-    def redacted(self) -> "Condition":
-        """Return a copy without secrets, which commands and handoffs may contain."""
-        return self._replace(evidence=one_line(redact(self.evidence)), fix=redact(self.fix))
-
 
 class BootstrapResult(NamedTuple):
     """Hold what a fresh checkout of one commit can do."""
 
     commit: str
-    conditions: dict[ConditionName, Condition]
+    conditions: dict[str, Condition]  # by the keys of `TITLES`
     notes: list[str]
 
     @property
@@ -55,17 +48,15 @@ class BootstrapResult(NamedTuple):
 
     def as_text(self) -> str:
         """Return a line for each condition, with the output and the fix below a failed one."""
-        lines = [
-            line
-            for name, condition in self.conditions.items()
-            for line in _condition_lines(name, condition)
-        ]
-        notes = [f"note: {note}" for note in self.notes]
-        text = "\n".join([f"A fresh checkout of {self.commit[:12]}:", *lines, *notes])
-        return text.replace("##[", "## [")  # GitHub's runner obeys it anywhere in a line
+        lines = [f"A fresh checkout of {self.commit[:12]}:"]
+        for name, condition in self.conditions.items():
+            lines += _condition_lines(name, condition)
+        lines += [f"note: {note}" for note in self.notes]
+        text = "\n".join(lines)
+        return text.replace("##[", "## [")  # GitHub's runner takes it for a command, even mid-line
 
 
-def _condition_lines(name: ConditionName, condition: Condition) -> Iterator[str]:
+def _condition_lines(name: str, condition: Condition) -> Iterator[str]:
     answer = "yes" if condition.met else "NO"
     yield f"{answer:<4}{TITLES[name]} ({condition.seconds:.1f} s): {condition.evidence}"
     if condition.output:

@@ -18,9 +18,9 @@ from warmstart.fixes import shell_path
 from warmstart.git.history import uncommitted_changes
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import Logbook
-from warmstart.rules import contract
 from warmstart.rules.contract import (
     FLAW_MESSAGES,
+    check_init_script_runnable,
     check_test_command,
     missing_verb_error,
     why_pass_is_meaningless,
@@ -74,9 +74,8 @@ class BootstrapRun:
             return failure
         for finding in apply_severities(self.logbook, check_test_command(self.logbook)):
             if finding.rule == "bootstrap-broken":
-                return Condition(
-                    False, f"{finding.path}:{finding.line}: {finding.message}", finding.fix
-                )
+                evidence = f"{finding.path}:{finding.line}: {finding.message}"
+                return Condition(False, evidence, finding.fix)
         if not self.is_set_up:
             return Condition(False, "not tried, since setup failed", "fix setup first")
         if command := self._announce_command("test"):
@@ -100,13 +99,15 @@ class BootstrapRun:
     def _setup_failure(
         self, step: str, command: ProjectCommand, result: ProcessResult
     ) -> Condition:
-        evidence, fix = _describe_exit(command, result), ""
+        evidence, fix = f"`{command.label}` exited with {result.exit_code}", ""
+        script_fix = self._script_fix("setup")
         if result.timed_out:
-            fix = self._script_fix("setup") or f"raise bootstrap.setup_timeout {IN_CONFIG}"
+            evidence = f"`{command.label}` still ran after {result.seconds:.0f} s"
+            fix = script_fix or f"raise bootstrap.setup_timeout {IN_CONFIG}"
         if self.is_set_up:
             evidence += " when run a second time"
             fix = fix or "make setup safe to run again: `mkdir -p`, `ln -sf`, or skip what is done"
-        return _failed_step(self.workspace, step, evidence, fix, self._script_fix("setup"))
+        return self._failed_step(step, evidence, fix, fallback=script_fix)
 
     def _run_to_end(self, command: ProjectCommand) -> Condition:
         with self.workspace.start("start", command.argv) as running:
@@ -114,15 +115,13 @@ class BootstrapRun:
         if code is None:
             evidence = f"`{command.label}` still ran after {self.limits.start_timeout} s"
             fix = f"if it is a server, set bootstrap.ready_port or ready_url {IN_CONFIG}"
-            return _failed_step(self.workspace, "start", evidence, fix)
+            return self._failed_step("start", evidence, fix)
         return self._start_exited(command, code)
 
     def _start_exited(self, command: ProjectCommand, code: int) -> Condition:
         evidence = f"`{command.label}` exited with {code}"
         if code:
-            return _failed_step(
-                self.workspace, "start", evidence, fallback=self._script_fix("start")
-            )
+            return self._failed_step("start", evidence, fallback=self._script_fix("start"))
         return Condition(True, evidence)
 
     def _serve(self, command: ProjectCommand, address: ServerAddress) -> Condition:
@@ -136,12 +135,11 @@ class BootstrapRun:
         if code:
             return self._start_exited(command, code)
         if probe.ready:
-            return Condition(
-                True, f"{probe.message} after `{command.label}`, which was then stopped"
-            )
+            evidence = f"{probe.message} after `{command.label}`, which was then stopped"
+            return Condition(True, evidence)
         evidence = f"{probe.message}, {self.limits.start_timeout} s after `{command.label}`"
         fix = f"correct the server, or its address or bootstrap.start_timeout {IN_CONFIG}"
-        return _failed_step(self.workspace, "start", evidence, fix)
+        return self._failed_step("start", evidence, fix)
 
     def _test(self, command: ProjectCommand) -> Condition:
         workspace, limit = self.workspace, self.limits.test_timeout
@@ -149,17 +147,14 @@ class BootstrapRun:
         evidence = f"`{command.label}`: {run.result.counts_text}"
         if run.timed_out:
             fix = f"turn off any watch mode, or raise bootstrap.test_timeout {IN_CONFIG}"
-            return _failed_step(
-                workspace, "test", f"`{command.label}` still ran after {limit} s", fix
-            )
+            return self._failed_step("test", f"`{command.label}` still ran after {limit} s", fix)
         uncounted = run.result.no_tests or run.result.counts is None
         if uncounted and (problem := why_pass_is_meaningless(self.logbook)):
             return Condition(False, problem.cause, problem.fix)
         if run.result.passed:
             return Condition(True, evidence)
-        return _failed_step(
-            workspace, "test", evidence, fallback=NO_TESTS_FIX if run.result.no_tests else ""
-        )
+        fallback = NO_TESTS_FIX if run.result.no_tests else ""
+        return self._failed_step("test", evidence, fallback=fallback)
 
     def _announce_command(self, verb: Verb) -> ProjectCommand | None:
         """Return the command for `verb`, and announce it."""
@@ -173,7 +168,7 @@ class BootstrapRun:
 
     def _check_script(self, verb: Verb) -> Condition | None:
         """Return a failed condition if `verb` needs `init.sh` and that script is broken."""
-        findings = apply_severities(self.logbook, contract.check_init_script_runnable(self.logbook))
+        findings = apply_severities(self.logbook, check_init_script_runnable(self.logbook))
         if findings and self._uses_script(verb):
             return Condition(False, findings[0].message, findings[0].fix)
         return None
@@ -188,6 +183,24 @@ class BootstrapRun:
         missing = missing_verb_error(self.logbook, verb)
         return f"{missing.cause}: {missing.fix}" if missing else ""
 
+    def _failed_step(
+        self, step: str, evidence: str, fix: str = "", fallback: str = ""
+    ) -> Condition:
+        """Return the failed condition for a step, with an excerpt of its output.
+
+        Without a `fix`, the output is searched for something that only the author's machine has.
+        `fallback` is the fix if that search finds nothing.
+        """
+        workspace, repo = self.workspace, self.workspace.repo
+        output = log_excerpt(workspace.log(step), failed=True)
+        if not fix and workspace.absent_submodules:
+            evidence += f", and git could not fetch the submodule {workspace.absent_submodules[0]}"
+            fix = "git submodule update --init --recursive"
+        if not fix and (cause := next(likely_causes(repo, workspace.top, output), None)):
+            fix = _fix_for(repo, cause)
+        shown, log = output.replace(str(workspace.top), "."), str(workspace.keep_log(step) or "")
+        return Condition(False, evidence, fix or fallback or DEFAULT_FIX, shown, log)
+
 
 def _wait_until_ready(running: RunningCommand, address: ServerAddress, limit: float) -> ProbeResult:
     """Probe until the server is ready, its command fails, or `limit` seconds pass.
@@ -199,30 +212,6 @@ def _wait_until_ready(running: RunningCommand, address: ServerAddress, limit: fl
         if probe.ready or running.poll() or running.seconds >= limit:
             return probe
         time.sleep(PROBE_INTERVAL)
-
-
-def _describe_exit(command: ProjectCommand, result: ProcessResult) -> str:
-    if result.timed_out:
-        return f"`{command.label}` still ran after {result.seconds:.0f} s"
-    return f"`{command.label}` exited with {result.exit_code}"
-
-
-def _failed_step(
-    workspace: Workspace, step: str, evidence: str, fix: str = "", fallback: str = ""
-) -> Condition:
-    """Return the failed condition for a step, with an excerpt of its output.
-
-    Without a `fix`, the output is searched for something that only the author's machine has.
-    `fallback` is the fix if that search finds nothing.
-    """
-    output = log_excerpt(workspace.log(step), failed=True)
-    if not fix and workspace.absent_submodules:
-        evidence += f", and git could not fetch the submodule {workspace.absent_submodules[0]}"
-        fix = "git submodule update --init --recursive"
-    if not fix and (cause := next(likely_causes(workspace.repo, workspace.top, output), None)):
-        fix = _fix_for(workspace.repo, cause)
-    shown, log = output.replace(str(workspace.top), "."), str(workspace.keep_log(step) or "")
-    return Condition(False, evidence, fix or fallback or DEFAULT_FIX, shown, log)
 
 
 class FailureCause(NamedTuple):
@@ -271,10 +260,10 @@ class _MentionedFiles:
         self._modules = {re.split(r"[./]", word)[-1] for quote, word in words if quote}
 
     def __contains__(self, path: str) -> bool:
-        name, stem = PurePosixPath(path).name, PurePosixPath(path).stem
-        return (
-            name in self._names or stem in self._modules or (" " in name and name in self._output)
-        )
+        file = PurePosixPath(path)
+        if " " in file.name and file.name in self._output:  # no single word can match such a name
+            return True
+        return file.name in self._names or file.stem in self._modules
 
 
 def _fix_for(repo: Repo, cause: FailureCause) -> str:

@@ -52,6 +52,20 @@ class RunningCommand:
             return None
         return code if code >= 0 else 128 - code
 
+    def wait(
+        self, limit: float | None, on_tick: Callable[[float], None] | None = None
+    ) -> ProcessResult:
+        """Wait until the command exits, or has run for `limit` seconds.
+
+        `on_tick` receives the elapsed seconds, ten times a second.
+        """
+        while (code := self.poll(TICK_SECONDS)) is None:
+            if limit and self.seconds >= limit:
+                return ProcessResult(TIMEOUT_EXIT_CODE, self.seconds, timed_out=True)
+            if on_tick:
+                on_tick(self.seconds)
+        return ProcessResult(code, self.seconds)
+
 
 def run_command(
     argv: Sequence[str],
@@ -65,20 +79,12 @@ def run_command(
 ) -> ProcessResult:
     """Run a command until it exits or `limit` seconds pass, then stop its process tree.
 
-    `on_tick` receives the elapsed seconds, ten times a second. With `spare_daemons`, a command that
-    exits by itself may leave daemons running, such as a build server.
+    With `spare_daemons`, a command that exits by itself may leave a daemon, such as a build server.
     """
     with start_command(argv, cwd, log, env=env) as running:
-        while (code := running.poll(TICK_SECONDS)) is None and (
-            not limit or running.seconds < limit
-        ):
-            if on_tick:
-                on_tick(running.seconds)
-        seconds = running.seconds
-        running.spare_daemons = spare_daemons and code is not None
-    if code is None:
-        return ProcessResult(TIMEOUT_EXIT_CODE, seconds, timed_out=True)
-    return ProcessResult(code, seconds)
+        result = running.wait(limit, on_tick)
+        running.spare_daemons = spare_daemons and not result.timed_out
+    return result
 
 
 @contextlib.contextmanager

@@ -26,26 +26,17 @@ from warmstart.errors import WarmstartError
 from warmstart.evidence import records
 from warmstart.evidence.log import log_line, progress_line
 from warmstart.evidence.names import Reports
-from warmstart.evidence.records import (
-    SOURCE_SUFFIXES,
-    FileTimes,
-    RunRecord,
-    file_times,
-    litter_of_run,
-)
 from warmstart.evidence.run import ProjectCommand, TestRun, project_command, run_tests
 from warmstart.evidence.ticks import unticked_digests
 from warmstart.evidence.trailers import verified_value
 from warmstart.evidence.verdict import Verdict, scanned_verdict
-from warmstart.evidence.worktree import WorkTreeScan, scan_work_tree
+from warmstart.evidence.worktree import scan_work_tree
 from warmstart.git.fingerprint import differing_paths, tree_fingerprint
 from warmstart.git.repo import Repo, env_without_repository
 from warmstart.logbook.store import Logbook, open_logbook
 from warmstart.rules.contract import missing_verb_error, why_pass_is_meaningless
 from warmstart.shell.init_script import passes_on_test_arguments, with_arguments
 from warmstart.text.terminal import abbreviate_list, one_line, printable
-
-FileIdentity = tuple[int, int]
 
 _PYTEST_SETTINGS = (
     "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "pyproject.toml", "tox.ini",
@@ -63,7 +54,7 @@ class _Verification(NamedTuple):
     """Hold a run, its record, and the verdict for the work tree as the run left it."""
 
     run: TestRun
-    record: RunRecord
+    record: records.RunRecord
     verdict: Verdict
 
 
@@ -115,18 +106,41 @@ def _run_and_record(
     nothing is stored.
     """
     problem = missing_verb_error(logbook, "test")
-    repo, command = logbook.repo, _with_arguments(logbook, _test_command(logbook), arguments)
+    repo = logbook.repo
+    command = _with_arguments(logbook, _test_command(logbook), arguments)
     before = scan_work_tree(logbook)
-    times = file_times(repo.top, before.untracked)
+    times = records.file_times(repo.top, before.untracked)
     unticked = unticked_digests(repo, {**before.tracked.edits, **before.untracked})
     run = _run_with_reports(logbook, command, limit, on_tick)
     if problem and run.result.passed and run.result.counts is None:
         raise WarmstartError(f"nothing shows that a test ran. {problem.cause}", problem.fix)
     after = scan_work_tree(logbook, only=before.untracked)
     written = {*after.unread, *_own_output_files(repo.top, before.untracked)}
-    litter = litter_of_run(repo.top, records.load_records(repo), times, written)
-    record = _build_record(logbook, command, run, before, after, litter)
-    record = record._replace(partial=bool(arguments), unticked=unticked)
+    litter = records.litter_of_run(repo.top, records.load_records(repo), times, written)
+    tested, remaining = before.tree(without=litter), after.tree(without=litter)
+    on_disk = after.tree()
+    record = records.RunRecord(
+        command=log_line(command.label),
+        time=int(time.time()),
+        exit_code=run.result.exit_code,
+        counts=run.result.counts,
+        failing=run.result.failing,
+        error=run.result.error,
+        log=run.log.name,
+        code=tree_fingerprint(repo, tested, logbook.own_paths),
+        tracked=before.tracked,
+        untracked={
+            path: entry
+            for path, entry in before.untracked.items()
+            if on_disk.entry(repo, path) == entry
+        },
+        litter=litter,
+        edited=tuple(
+            path for path in differing_paths(repo, tested, remaining) if not logbook.owns(path)
+        ),
+        partial=bool(arguments),
+        unticked=unticked,
+    )
     records.save_record(repo, record, run.names)
     return _Verification(run, record, scanned_verdict(logbook, [record], after, litter))
 
@@ -138,7 +152,7 @@ def _run_with_reports(
     on_tick: Callable[[Path, float], None] | None,
 ) -> TestRun:
     """Run the tests, and read the JUnit XML that they write as well as their output."""
-    top, log, env = logbook.repo.top, records.new_log_path(logbook.repo), env_without_repository()
+    top, log = logbook.repo.top, records.new_log_path(logbook.repo)
     with tempfile.TemporaryDirectory(prefix="warmstart-") as scratch:
         reports = Reports(top, logbook.config.junit_report, Path(scratch))
 
@@ -147,6 +161,7 @@ def _run_with_reports(
             if on_tick:
                 on_tick(log, seconds)
 
+        env = env_without_repository()
         if not _sets_pytest_report(logbook):
             env = reports.env_for_pytest(env)
         return run_tests(
@@ -172,14 +187,12 @@ def _with_arguments(
     """Return the command with `arguments`, or warn and return it as it is if it would drop them."""
     if not arguments:
         return command
-    script, path = command.label, CONFIG_PATH
+    path, takes_arguments = CONFIG_PATH, True
     if logbook.config.commands.test is None:
         path = logbook.config.paths.init
-        is_used = passes_on_test_arguments((logbook.repo.top / path).read_text(errors="replace"))
-        script = with_arguments(script) if is_used else ""
-    else:
-        script = with_arguments(script)
-    if script:
+        init_script = (logbook.repo.top / path).read_text(errors="replace")
+        takes_arguments = passes_on_test_arguments(init_script)
+    if takes_arguments and (script := with_arguments(command.label)):
         label = command.label.replace(' "$@"', "") + " " + shlex.join(arguments)
         return ProjectCommand(("sh", "-c", script, "sh", *arguments), label)
     print(
@@ -200,51 +213,12 @@ def _test_command(logbook: Logbook) -> ProjectCommand:
     return command
 
 
-def _build_record(
-    logbook: Logbook,
-    command: ProjectCommand,
-    run: TestRun,
-    before: WorkTreeScan,
-    after: WorkTreeScan,
-    litter: FileTimes,
-) -> RunRecord:
-    """Build the record of a run from the work tree before and after it."""
-    repo = logbook.repo
-    tested, remaining = (
-        disk.tracked.plus(
-            {path: entry for path, entry in disk.untracked.items() if path not in litter}
-        )
-        for disk in (before, after)
-    )
-    whole = after.tracked.plus(after.untracked)
-    return RunRecord(
-        command=log_line(command.label),
-        time=int(time.time()),
-        exit_code=run.result.exit_code,
-        counts=run.result.counts,
-        failing=run.result.failing,
-        error=run.result.error,
-        log=run.log.name,
-        code=tree_fingerprint(repo, tested, logbook.own_paths),
-        tracked=before.tracked,
-        untracked={
-            path: entry
-            for path, entry in before.untracked.items()
-            if whole.entry(repo, path) == entry
-        },
-        litter=litter,
-        edited=tuple(
-            path for path in differing_paths(repo, tested, remaining) if not logbook.owns(path)
-        ),
-    )
-
-
 def _own_output_files(top: Path, paths: Collection[str]) -> Iterator[str]:
     """Yield those of `paths` that receive our own output, as in `verify | tee out.txt`.
 
     They are the files that this process, or on Linux its pipeline, has open for writing.
     """
-    candidates = [path for path in paths if not path.endswith(SOURCE_SUFFIXES)]
+    candidates = [path for path in paths if not path.endswith(records.SOURCE_SUFFIXES)]
     files: list[Path | int] = [1, 2, *_files_written_by_pipeline()] if candidates else []
     outputs = set(map(_file_identity, files)) - {None}
     return (path for path in candidates if _file_identity(top / path) in outputs)
@@ -260,7 +234,7 @@ def _files_written_by_pipeline() -> Iterator[Path]:
                 yield from (Path(file.path) for file in process.open_files() if file.mode != "r")
 
 
-def _file_identity(file: Path | int) -> FileIdentity | None:
+def _file_identity(file: Path | int) -> tuple[int, int] | None:
     """Return the device and inode of a regular file, or None for anything else."""
     try:
         status = os.stat(file)
@@ -327,5 +301,5 @@ def _tested_untracked(verification: _Verification) -> list[str]:
     return sorted(verification.record.untracked.keys() - verification.record.litter)
 
 
-def _list_names(names: Iterable[str], most: int = 5) -> str:
-    return abbreviate_list([one_line(name) for name in names], most)
+def _list_names(names: Iterable[str], limit: int = 5) -> str:
+    return abbreviate_list([one_line(name) for name in names], limit)

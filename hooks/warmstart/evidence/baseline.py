@@ -58,9 +58,10 @@ class SessionChanges:
     def unsaved(self, baseline: Baseline) -> list[str]:
         """Return the code files that changed since `baseline`, unless the handoff covers them."""
         in_drift = {change.path for commit in self._drift.commits for change in commit.changes}
-        committed = in_drift and in_drift & self._committed_code(baseline)
+        committed = in_drift & self._committed_code(baseline) if in_drift else set()
         changed = self._changed_since(baseline, self._uncommitted_code | committed)
-        return [] if changed and self.rewritten(baseline) and self._covers(changed) else changed
+        is_described = changed and self.rewritten(baseline) and self._covers(changed)
+        return [] if is_described else changed
 
     def unsaved_commits(self, baseline: Baseline) -> list[str]:
         """Return the `unsaved` files that were changed and committed after the handoff."""
@@ -74,14 +75,14 @@ class SessionChanges:
 
     @cached_property
     def said(self) -> list[str]:
-        """Return the handoff's statements. A decision does not say where the work stands."""
+        """Return the handoff's statements without its decisions, which report no progress."""
         path = self._branch.current
         statements = handoff_statements(self._logbook, self._logbook.text(path) or "", path)
         return sorted(text for text in statements if not text.startswith(("why ", "decisions ")))
 
     @cached_property
     def handoff_time(self) -> float:
-        """Return when the handoff was written. A checkout moves its mtime, but not its commit."""
+        """Return when the handoff was written. Its commit counts, as a checkout resets mtimes."""
         path = self._branch.current
         committed = None if path in self._uncommitted else last_written(self._logbook, self._drift)
         return min(modified(self._repo, path), committed + 1 if committed else time.time())
@@ -133,11 +134,11 @@ class SessionChanges:
 
     def _covers(self, paths: list[str]) -> bool:
         """Return whether the handoff is newer than `paths`, or cites a test of this very code."""
-        handoff, times = self._branch.current, [modified(self._repo, path) for path in paths]
+        handoff = self._branch.current
+        times = [modified(self._repo, path) for path in paths]
+        is_newer = modified(self._repo, handoff) >= max(times)
         # A deletion has no time. It came after the handoff if that was committed without it.
-        if modified(self._repo, handoff) >= max(times) and (
-            all(times) or handoff in self._uncommitted
-        ):
+        if is_newer and (all(times) or handoff in self._uncommitted):
             return True
         # A stash, a hook runner's too, moves a file's time and leaves its content as it was.
         summaries = map(parse_reported_run, self._logbook.handoff(handoff).texts("verification"))

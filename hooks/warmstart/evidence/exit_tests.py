@@ -42,8 +42,9 @@ class ExitProgress(NamedTuple):
 def exit_progress(
     logbook: Logbook, handoff: Handoff, head: str | None, verdict: Verdict | None = None
 ) -> ExitProgress:
-    """Judge a handoff's exit tests. The arguments are those of `met_exit_tests`."""
-    names, met = named_in(handoff, "exit_tests"), met_exit_tests(logbook, handoff, head, verdict)
+    """Return which of a handoff's exit tests are unmet. See `met_exit_tests` for the arguments."""
+    names = named_in(handoff, "exit_tests")
+    met = met_exit_tests(logbook, handoff, head, verdict)
     return ExitProgress(len(names), [name for name in names if name not in met])
 
 
@@ -77,11 +78,8 @@ def _reported_ids(logbook: Logbook, handoff: Handoff, head: str | None) -> set[s
 
 def code_on_disk(logbook: Logbook) -> EditedTree:
     """Return the files of the work tree, without those that the tests wrote."""
-    repo, disk = logbook.repo, scan_work_tree(logbook)
-    litter = known_litter(repo.top, load_records(repo))
-    return disk.tracked.plus(
-        {path: disk.untracked[path] for path in disk.untracked.keys() - litter}
-    )
+    litter = known_litter(logbook.repo.top, load_records(logbook.repo))
+    return scan_work_tree(logbook).tree(without=litter)
 
 
 def equivalent_fingerprints(

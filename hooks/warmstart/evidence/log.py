@@ -75,9 +75,8 @@ def log_excerpt(log: Path, *, failed: bool) -> str:
         for number in range(start - LINES_BEFORE, start + LINES_AFTER + 1)
     }
     wanted.update(range(total - end, total))
-    return "\n".join(
-        _shorten(line) for line in _safe_lines("\n".join(_select_lines(log, wanted)))
-    ).strip("\n")
+    excerpt = "\n".join(_select_lines(log, wanted))
+    return "\n".join(map(_shorten, _safe_lines(excerpt))).strip("\n")
 
 
 def ends_in_progress(log: Path) -> bool:

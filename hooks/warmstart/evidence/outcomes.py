@@ -28,9 +28,9 @@ def recorded_outcomes(
     for record in records if names else ():
         passed, failed = load_test_names(repo, record)
         for name in set(names) - outcomes.keys():
-            if _names_any(name, failed):
+            if _matches_any(name, failed):
                 outcomes[name] = False
-            elif _names_any(name, passed) and _ran_all_of(name, record):
+            elif _matches_any(name, passed) and _ran_all_of(name, record):
                 outcomes[name] = True
     return outcomes
 
@@ -40,14 +40,18 @@ def _is_file(name: str) -> bool:
 
 
 def _ran_all_of(name: str, record: RunRecord) -> bool:
+    """Return False if `name` is a file, and the run's arguments may have left out part of it."""
     if not (record.partial and _is_file(name)):
         return True
     arguments = record.command.split()
     return arguments[-1].endswith(name) and not any(word.startswith("-") for word in arguments)
 
 
-def _names_any(name: str, tests: Iterable[str]) -> bool:
-    """Return whether `name` is a test's file, or ends its name with or without its parameters."""
+def _matches_any(name: str, tests: Iterable[str]) -> bool:
+    """Return whether `name` is the file of one of `tests`, or the end of its full name.
+
+    A test's parameters may be left out.
+    """
     if _is_file(name):
         file = "/".join(_parts(name.removeprefix("./").removesuffix(".py")))
         pattern = rf"(?:^|[/ ]){re.escape(file)}(?:/|$| \()"

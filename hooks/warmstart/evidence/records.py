@@ -112,7 +112,7 @@ class RunRecord(NamedTuple):
     code: str  # the fingerprint of `tracked` and `untracked` together, without the litter
     tracked: EditedTree
     untracked: dict[str, TreeEntry]  # those that were the same before and after
-    litter: dict[str, int]  # untracked files that this run or an earlier one wrote, and when
+    litter: FileTimes  # untracked files that this run or an earlier one wrote, and when
     edited: tuple[str, ...]  # code that changed during the run, which then proves nothing
     error: str = ""
     partial: bool = False  # the command was given arguments, so it may have run only some tests
@@ -154,16 +154,15 @@ def save_record(repo: Repo, record: RunRecord, names: TestNames) -> None:
     """Store a record, and delete the oldest records and their logs."""
     folder = repo.state_dir / "runs"
     write_atomically(folder / f"{record.log}.names", json.dumps(names).encode(), sync=False)
-    # The name has a number because clocks get set back, and a random end because runs can overlap.
-    number = max((int(os.path.basename(file)[:9]) for file in _record_files(repo)), default=0) + 1
     fields = record._asdict() | {
         "unticked": dict(record.unticked),
         "format": PARTIAL_FORMAT if record.partial else FORMAT,
     }
     del fields["partial"]  # the format says it
-    write_atomically(
-        folder / f"{number:09}-{os.urandom(3).hex()}.json", json.dumps(fields).encode()
-    )
+    # The name has a number because clocks get set back, and a random end because runs can overlap.
+    number = max((int(os.path.basename(file)[:9]) for file in _record_files(repo)), default=0) + 1
+    file = folder / f"{number:09}-{os.urandom(3).hex()}.json"
+    write_atomically(file, json.dumps(fields).encode())
     with contextlib.suppress(OSError):  # another run may be pruning too
         _prune(repo, folder)
 
@@ -228,13 +227,12 @@ def _read_record(file: str) -> RunRecord | None:
 def _parse_record(fields: Any) -> RunRecord:
     """Build a record from its JSON form, checking every value."""
     base, edits = fields["tracked"]
+    counts = fields["counts"]
     return RunRecord(
         command=_require_text(fields["command"]),
         time=_require_number(fields["time"]),
         exit_code=_require_number(fields["exit_code"]),
-        counts=None
-        if fields["counts"] is None
-        else Counts._make(map(_require_number, fields["counts"])),
+        counts=None if counts is None else Counts._make(map(_require_number, counts)),
         failing=tuple(map(_require_text, fields["failing"])),
         log=_require_text(fields["log"]),
         code=_require_text(fields["code"], "[0-9a-f]{12}"),

@@ -89,14 +89,17 @@ def run_tests(
 
 
 def _completed_by_reports(output: ParsedOutput, results: list[TestResult]) -> ParsedOutput:
-    """Fill in from JUnit XML what the output lacks. Another runner's tests may not be in it."""
+    """Fill in from JUnit XML what the output lacks.
+
+    The counts are left unknown if the output shows a runner or a failure that the XML may lack.
+    """
     failing = [name for name, outcome in results if outcome == "failed"]
     output = output._replace(failing=output.failing or tuple(failing[:MAX_FAILING_NAMES]))
-    if set(output.runners) - {"pytest"}:
+    if set(output.runners) - {"pytest"} or (output.failing and not failing):
         return output
     totals = Counter(outcome for _, outcome in results)
     counts = Counts(totals["passed"], totals["failed"], totals["skipped"])
-    return output if output.failing and not failing else output._replace(counts=counts)
+    return output._replace(counts=counts)
 
 
 def _test_names(results: list[TestResult], output: ParsedOutput) -> TestNames:

@@ -57,8 +57,7 @@ def with_earlier_ticks(
     """
     repo = logbook.repo
     entry = tree.entry(repo, plan)
-    others = {*oids} - {entry.oid} if entry and entry.mode != LINK_MODE else ()
-    if not entry or not others:
+    if not entry or entry.mode == LINK_MODE or not (others := {*oids} - {entry.oid}):
         return []
     digest = unticked_digest(logbook.snapshot.read(plan) or b"")
     return [

@@ -100,7 +100,7 @@ def _describe_handoff(logbook: Logbook, path: str) -> dict[str, Any]:
 
 
 def _fold(parts: Iterable[str]) -> list[str]:
-    """Join the parts of a trailer, going on in an indented line where it would grow too wide."""
+    """Join the parts of a trailer, and wrap it onto indented lines if it is too wide."""
     lines: list[str] = []
     for part in parts:
         if lines and len(f"{lines[-1]} {part}") <= _MAX_COLUMNS:

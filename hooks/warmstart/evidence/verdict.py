@@ -20,7 +20,7 @@ VerdictState = Literal["pass", "fail", "partial", "stale", "none"]
 
 
 class Verdict(NamedTuple):
-    """Hold the result of the run that decides for this code, or else the newest run as `stale`."""
+    """Hold what the tests say about some code. If none ran on it, the newest run is `stale`."""
 
     state: VerdictState
     record: RunRecord | None = None
@@ -51,9 +51,8 @@ def staged_verdict(logbook: Logbook, plan: str | None = None) -> Verdict:
         left_out = record.untracked.keys() - added.keys() - record.litter.keys()
         if any(path.endswith(SOURCE_SUFFIXES) for path in left_out):
             matching = ()  # the commit may lack the very tests that passed
-        return Verdict(
-            state_of(record), record, left_out=len(left_out), code=code, records=matching
-        )
+        state = state_of(record)
+        return Verdict(state, record, left_out=len(left_out), code=code, records=matching)
     return Verdict("stale", records[0], code=records[0].code)
 
 
@@ -78,7 +77,7 @@ def scanned_verdict(
 ) -> Verdict:
     """Return the verdict for a work tree that has already been read."""
     repo = logbook.repo
-    current = disk.tracked.plus(_without(disk.untracked, litter))
+    current = disk.tree(without=litter)
     untested = tuple(path for path in disk.unread if path not in litter)
     # What is litter to one run may have been staged since, and is then code like any other.
     untracked_litter = {path for path in litter if not disk.tracked.entry(repo, path)}
@@ -160,9 +159,9 @@ def _without(files: dict[str, TreeEntry], names: Container[str]) -> dict[str, Tr
 
 
 def deciding_record(records: Sequence[RunRecord]) -> RunRecord:
-    """Return the newest of the runs on one piece of code that says something about all of it.
+    """Return the run that decides the verdict, among runs on the same code.
 
-    That is a whole run, or a partial one in which a test failed. Failing those, it is the newest.
+    It is the newest that ran the whole suite or named a failing test, or else simply the newest.
     """
     decisive = (record for record in records if not record.partial or record.failing)
     return next(decisive, records[0])

@@ -32,6 +32,11 @@ class WorkTreeScan(NamedTuple):
     untracked: dict[str, TreeEntry]
     unread: tuple[str, ...]  # untracked files that were not asked for
 
+    def tree(self, without: Container[str] = ()) -> EditedTree:
+        """Return the tracked files, and the untracked ones that are not in `without`."""
+        untracked = {path: entry for path, entry in self.untracked.items() if path not in without}
+        return self.tracked.plus(untracked)
+
 
 class _Status(NamedTuple):
     modified: list[str]
@@ -61,9 +66,8 @@ def scan_work_tree(logbook: Logbook, only: Container[str] | None = None) -> Work
         if path not in untracked and not logbook.owns(path)
     }
     edits |= dict.fromkeys(status.deleted)
-    edits |= {
-        path: None for path in untracked if EditedTree(base).entry(repo, path)
-    }  # `rm --cached`
+    # After `git rm --cached`, a file is both committed and untracked.
+    edits |= {path: None for path in untracked if EditedTree(base).entry(repo, path)}
     edits |= {path: _dirty_submodule_entry(repo, path) for path in status.dirty_submodules}
     inside = [path for path in status.in_submodules if only is None or path in only]
     untracked |= _hash_files(repo, inside)
@@ -111,7 +115,7 @@ def _untracked_in_submodule(repo: Repo, path: str) -> Iterator[str]:
         *fields, name = row.split(" ", FIELDS_BEFORE_PATH.get(row[0], 0))
         if fields == ["?"] and os.path.isfile(submodule.top / name):
             yield f"{path}/{name}"
-        elif "U" in "".join(fields[2:3]):
+        elif len(fields) > 2 and "U" in fields[2]:  # a submodule with untracked files
             yield from (f"{path}/{inner}" for inner in _untracked_in_submodule(submodule, name))
 
 
@@ -131,10 +135,8 @@ def _cached_entry(repo: Repo, base: str | None, path: str) -> TreeEntry | None:
         stat = os.lstat(os.path.join(repo.top, path))
     except OSError:
         return None
-    if (
-        stat.st_size < LARGE_FILE_BYTES
-        or time.time() - max(stat.st_mtime, stat.st_ctime) < MTIME_RESOLUTION
-    ):
+    age = time.time() - max(stat.st_mtime, stat.st_ctime)
+    if stat.st_size < LARGE_FILE_BYTES or age < MTIME_RESOLUTION:
         return None
     key = f"{repo.top / path} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
     entry = repo.cache.get_or_compute(
@@ -174,12 +176,8 @@ def _staged_edits(repo: Repo, base: str | None) -> dict[str, TreeEntry | None]:
 
 
 def _dirty_submodule_entry(repo: Repo, path: str) -> TreeEntry:
-    """Return an entry whose id changes with a submodule's uncommitted changes.
-
-    No commit has that id.
-    """
+    """Return an entry with a made-up id, which changes with a submodule's uncommitted changes."""
     submodule = Repo.find(repo.top / path)
     state = f"{submodule.head}\n{submodule.git('diff-index', '-p', '--full-index', 'HEAD', '--')}"
-    return TreeEntry(
-        SUBMODULE_MODE, hexdigest(os.fsencode(state), "sha256")[: len(repo.empty_tree)]
-    )
+    oid = hexdigest(os.fsencode(state), "sha256")[: len(repo.empty_tree)]
+    return TreeEntry(SUBMODULE_MODE, oid)

@@ -57,8 +57,8 @@ class _Route(NamedTuple):
 
 def parse_test_output(blocks: Iterable[str]) -> ParsedOutput:
     """Parse plain text, given in blocks of whole lines. Several runs in it are added up."""
-    parsers, errors = [parser() for parser in PARSERS], FailureSigns()
-    pattern, routes = _combine_patterns([*parsers, errors])
+    parsers, signs = [parser() for parser in PARSERS], FailureSigns()
+    pattern, routes = _combine_patterns([*parsers, signs])
     # Most lines fit no pattern, and rejecting them is much quicker with no groups to keep.
     search = re.compile(re.sub(r"(?<!\\)\((?!\?)", "(?:", pattern.pattern), re.MULTILINE)
     lines = (
@@ -72,18 +72,18 @@ def parse_test_output(blocks: Iterable[str]) -> ParsedOutput:
         handler(parser, *line.groups("")[groups])
     for parser in parsers:
         parser.finish()
-    return _add_up(parsers, _find_error(parsers, errors))
+    return _add_up(parsers, _find_error(parsers, signs))
 
 
-def _find_error(parsers: list[OutputParser], errors: FailureSigns) -> str:
+def _find_error(parsers: list[OutputParser], signs: FailureSigns) -> str:
     """Return what shows that the run failed or broke off, or "" if nothing does."""
-    for parser in (errors, *parsers):
+    for parser in (signs, *parsers):
         if parser.error:
             return parser.error
         if parser.unfinished_runs:
             return f"{parser.name} started, and printed no summary"
     last_report = max((p.position for p in parsers if p.counts is not None), default=0)
-    return errors.program_error if errors.program_error_position > last_report else ""
+    return signs.program_error if signs.program_error_position > last_report else ""
 
 
 def searchable_text(block: str) -> str:

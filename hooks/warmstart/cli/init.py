@@ -16,29 +16,24 @@ from pathlib import Path
 
 from warmstart.cache import Cache
 from warmstart.cli.output import print_text
-from warmstart.config import CONFIG_PATH
+from warmstart.config import ANSWERS_PATHS, CONFIG_PATH, LAUNCHER_PATH, Paths
 from warmstart.config_file import read_settings
 from warmstart.errors import WarmstartError
 from warmstart.git.repo import NotARepositoryError, Repo, env_without_repository
 from warmstart.git.snapshots import Commit
-from warmstart.rules.hook_managers import hook_manager_notes
-from warmstart.scaffold.adopt import (
-    InitRequest,
-    action_lines,
-    adoption_notes,
-    format_preview,
-    format_report,
-    plan_adoption,
-    render_recorded,
-)
+from warmstart.logbook.store import open_logbook
+from warmstart.rules.hook_managers import HOOK_CONFIG_PATHS, hook_manager_notes
+from warmstart.scaffold.adopt import InitRequest, plan_adoption, render_recorded
+from warmstart.scaffold.detect import has_branch
 from warmstart.scaffold.git_commands import init_repository
 from warmstart.scaffold.git_hooks import install_git_hooks
 from warmstart.scaffold.hook_runner import fetch_manifest
 from warmstart.scaffold.merge import UNMERGED_COMMENT, add_settings
-from warmstart.scaffold.plan import Plan, all_or_nothing
+from warmstart.scaffold.plan import Plan, action_lines, all_or_nothing, format_report
 from warmstart.scaffold.rewire import is_rewirable
 from warmstart.scaffold.template import (
     Answers,
+    Rendering,
     find_answers,
     parse_answers,
     reject_unknown_answers,
@@ -52,6 +47,34 @@ EXAMPLES = (
     "warmstart init --defaults -d test_command='make check' -d agents=claude,cursor",
     "warmstart init --defaults --data-file house/answers.yml --config house/config.yaml",
 )
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the options."""
+    add = parser.add_argument
+    add("dir", nargs="?", metavar="DIR", help="the project; by default the repository around here")
+    add("--defaults", action="store_true", help="ask nothing, as when there is no terminal")
+    add("-d", "--data", action="append", default=[], metavar="KEY=VALUE", help="answer a question")
+    add("--data-file", metavar="FILE", help="answer questions from a YAML file; -d overrides it")
+    add("--config", metavar="FILE", help="add the settings in this file that the config lacks")
+    add(
+        "--source",
+        metavar="URL",
+        help="warmstart's git repository; by default where this came from",
+    )
+    add("--rev", metavar="REV", help="the tag or commit to pin; by default the one that is running")
+    add("--dry-run", action="store_true", help="show the diff, and change nothing")
+    add("--repair", action="store_true", help="put back files and hooks that have gone missing")
+
+
+def run(args: argparse.Namespace) -> int:
+    """Initialise the folder."""
+    ask = not args.defaults and sys.stdin.isatty() and sys.stdout.isatty()
+    answers = parse_answers(args.data, args.data_file)
+    settings = _read_config(args.config) if args.config else ""
+    request = InitRequest(_project_folder(args.dir), answers, args.source, args.rev, ask, settings)
+    print_text(_initialise(request, repair=args.repair, dry_run=args.dry_run))
+    return 0
 
 
 def _project_folder(argument: str | None) -> Path:
@@ -78,10 +101,11 @@ def _project_folder(argument: str | None) -> Path:
     return folder
 
 
-def _initialise(request: InitRequest, *, repair: bool = False, dry_run: bool = False) -> str:
+def _initialise(request: InitRequest, *, repair: bool, dry_run: bool) -> str:
     """Create the repository, the files and the git hooks, all or none. Return the report."""
     with _planning_repo(request.folder) as repo:
-        plan, adopted, rendering = Plan(repo), _is_adopted(repo), None
+        plan, adopted = Plan(repo), _is_adopted(repo)
+        rendering = None
         if adopted and request.answers:
             _reject_changed_answers(plan, request.answers)
         if request.settings and (kept := add_settings(plan, request.settings)):
@@ -89,7 +113,7 @@ def _initialise(request: InitRequest, *, repair: bool = False, dry_run: bool = F
         if repair or not adopted:
             rendering = plan_adoption(plan, request, first_time=not adopted)
         if dry_run:
-            return format_preview(plan)
+            return plan.preview()
         changed = plan.actions()
     lines = action_lines(changed)
     with all_or_nothing() as journal:
@@ -106,7 +130,7 @@ def _initialise(request: InitRequest, *, repair: bool = False, dry_run: bool = F
     if is_rewirable(repo):
         notes.append("For quicker commits, move to the check-logbook hook: .warmstart/run update")
     if rendering and lines and not adopted:
-        notes += adoption_notes(repo, rendering, changed)
+        notes += _adoption_notes(repo, rendering, changed)
     return format_report(lines, notes)
 
 
@@ -124,7 +148,7 @@ def _reject_changed_answers(plan: Plan, answers: Answers) -> None:
         )
 
 
-def _read_house_config(path: str) -> str:
+def _read_config(path: str) -> str:
     """Return the text of a config file, or raise an error that names its first mistake."""
     text = read_text_file(path)
     try:
@@ -162,29 +186,48 @@ def _planning_repo(folder: Path) -> Iterator[Repo]:
             yield repo
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """Declare the options."""
-    add = parser.add_argument
-    add("dir", nargs="?", metavar="DIR", help="the project; by default the repository around here")
-    add("--defaults", action="store_true", help="ask nothing, as when there is no terminal")
-    add("-d", "--data", action="append", default=[], metavar="KEY=VALUE", help="answer a question")
-    add("--data-file", metavar="FILE", help="answer questions from a YAML file; -d overrides it")
-    add("--config", metavar="FILE", help="add the settings in this file that the config lacks")
-    add(
-        "--source",
-        metavar="URL",
-        help="warmstart's git repository; by default where this came from",
-    )
-    add("--rev", metavar="REV", help="the tag or commit to pin; by default the one that is running")
-    add("--dry-run", action="store_true", help="show the diff, and change nothing")
-    add("--repair", action="store_true", help="put back files and hooks that have gone missing")
+def _adoption_notes(repo: Repo, rendering: Rendering, changed: dict[str, str]) -> Iterator[str]:
+    """Yield the notes and next steps to print after a first adoption."""
+    if rendering.source.is_local:
+        yield (
+            f"The pin is {rendering.source.url}, which only this machine can fetch. For teammates"
+            f" and CI, replace it with a URL in the hook config and {rendering.answers_path}."
+        )
+    base = rendering.answers["default_branch"]
+    if not has_branch(repo, base) and repo.try_git("symbolic-ref", "--short", "HEAD") != base:
+        yield (
+            f"There is no branch {base} here. Fetch it, or give that name to this branch:"
+            f"\n  git branch -m {shlex.quote(base)}"
+        )
+    if "codex" in rendering.answers["agents"]:
+        yield "Codex runs a project's hooks only after you approve them with /hooks."
+    # The steps hold no comments: pasted into zsh, those would be arguments.
+    steps = [] if os.path.samefile(repo.top, ".") else [f"cd {shlex.quote(str(repo.top))}"]
+    # Either command installs the pin, so that the commit need not.
+    steps.append("./init.sh" if changed.get(Paths().init) == "created" else f"{LAUNCHER_PATH} init")
+    steps.append(f"git add {_git_add_arguments(repo, rendering, changed)}")
+    if ignored := _ignored_files(repo):
+        yield "Git ignores some files that the hooks need, so add those with -f."
+        steps.append(f"git add -f {shlex.join(ignored)}")
+    if repo.try_git("config", "--type=bool", "core.fileMode") == "false":  # as on Windows
+        scripts = [path for path in (LAUNCHER_PATH, Paths().init) if (repo.top / path).is_file()]
+        steps.append(f"git add --chmod=+x {shlex.join(scripts)}")
+    yield "\n  ".join(("Next:", *steps, 'git commit -m "Add the warmstart logbook"'))
 
 
-def run(args: argparse.Namespace) -> int:
-    """Initialise the folder."""
-    ask = not args.defaults and sys.stdin.isatty() and sys.stdout.isatty()
-    answers = parse_answers(args.data, args.data_file)
-    settings = _read_house_config(args.config) if args.config else ""
-    request = InitRequest(_project_folder(args.dir), answers, args.source, args.rev, ask, settings)
-    print_text(_initialise(request, repair=args.repair, dry_run=args.dry_run))
-    return 0
+def _ignored_files(repo: Repo) -> list[str]:
+    """Return the untracked files that the hooks need but git ignores."""
+    paths = open_logbook(repo).config.paths
+    needed = (paths.agents, paths.progress, paths.decisions, paths.init, CONFIG_PATH, LAUNCHER_PATH)
+    options = ("--others", "--ignored", "--exclude-standard")
+    return repo.git_z("ls-files", "-z", *options, "--", *needed, *ANSWERS_PATHS, *HOOK_CONFIG_PATHS)
+
+
+def _git_add_arguments(repo: Repo, rendering: Rendering, changed: dict[str, str]) -> str:
+    """Return arguments for `git add` that leave out any other work in progress."""
+    if repo.head is None:
+        return "-A"
+    pending = repo.git_z("ls-files", "-z", "--modified", "--others", "--exclude-standard")
+    ours = {*rendering.files, *changed}
+    others = [path for path in pending if path not in ours]
+    return shlex.join(sorted(ours & {*pending})) if others else "-A"

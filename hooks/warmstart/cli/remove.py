@@ -7,9 +7,8 @@ import argparse
 
 from warmstart.cli.output import print_text
 from warmstart.git.repo import Repo
-from warmstart.scaffold.adopt import action_lines, format_preview, format_report
 from warmstart.scaffold.git_hooks import our_git_hooks, remove_git_hooks
-from warmstart.scaffold.plan import Plan, all_or_nothing
+from warmstart.scaffold.plan import Plan, action_lines, all_or_nothing, format_report
 from warmstart.scaffold.removal import plan_removal, remove_empty_folders
 
 EXAMPLES = ("warmstart remove --dry-run", "warmstart remove")
@@ -28,14 +27,13 @@ def run(args: argparse.Namespace) -> int:
     hooks = [hook.name for hook in our_git_hooks(plan)]
     if args.dry_run:
         plan.notes += [f"Would remove warmstart's {name} hook." for name in hooks]
-        print_text(format_preview(plan))
+        print_text(plan.preview())
         return 0
     lines = action_lines(plan.actions()) + [f"removed    warmstart's {name} hook" for name in hooks]
     with all_or_nothing() as journal:
         plan.apply(journal, repo.top)
-        lines += [
-            f"installed  your runner's {name} hook" for name in remove_git_hooks(plan, journal)
-        ]
+        runner_hooks = remove_git_hooks(plan, journal)
+    lines += [f"installed  your runner's {name} hook" for name in runner_hooks]
     remove_empty_folders(plan)
     if plan.paths:
         plan.notes.append("The logbook stays. Review with `git diff`, then commit.")

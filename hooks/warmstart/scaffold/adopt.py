@@ -1,22 +1,17 @@
-"""Plan a seeding or an adoption, and write the report of it.
+"""Plan the seeding of a new project, or the adoption of an existing one.
 
 A project gets the files that it lacks, and additions to those that it has.
 """
 
 import datetime
-import os
 import shlex
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from warmstart.config import ANSWERS_PATHS, CONFIG_PATH, HOOK_CONFIG_PATH, LAUNCHER_PATH, Paths
+from warmstart.config import CONFIG_PATH, HOOK_CONFIG_PATH, LAUNCHER_PATH, Paths
 from warmstart.errors import WarmstartError
-from warmstart.git.repo import Repo
-from warmstart.logbook.store import open_logbook
 from warmstart.rules.gitlab import PIPELINE_PATH
-from warmstart.rules.hook_managers import HOOK_CONFIG_PATHS
-from warmstart.scaffold import agent_settings
+from warmstart.scaffold.agent_settings import AGENT_SETTINGS_PATHS
 from warmstart.scaffold.detect import (
     NODE_STACKS,
     default_branch,
@@ -58,7 +53,7 @@ from warmstart.shell.init_script import find_syntax_error
 _DEFAULT_PATHS = Paths()._asdict()
 _ROLES = ("agents", "progress", "decisions")
 _VERBS = ("setup", "start", "test")
-_MERGED_PATHS = (HOOK_CONFIG_PATH, PIPELINE_PATH, *agent_settings.AGENT_SETTINGS_PATHS)
+_MERGED_PATHS = (HOOK_CONFIG_PATH, PIPELINE_PATH, *AGENT_SETTINGS_PATHS)
 
 
 class InitRequest(NamedTuple):
@@ -66,10 +61,10 @@ class InitRequest(NamedTuple):
 
     folder: Path
     answers: Answers
-    url: str | None = None
-    rev: str | None = None
-    ask: bool = False
-    settings: str = ""  # the text of the house config
+    url: str | None
+    rev: str | None
+    ask: bool
+    settings: str  # the text of the file given with `--config`
 
 
 def plan_adoption(plan: Plan, request: InitRequest, *, first_time: bool) -> Rendering:
@@ -92,7 +87,7 @@ def plan_adoption(plan: Plan, request: InitRequest, *, first_time: bool) -> Rend
     for path in unedited:  # from a plain `copier copy`, which detects less: seed them afresh
         plan.write(path, None)
     _seed(plan, rendering, paths)
-    if earlier is None and request.settings:  # those came first, so the config was not seeded
+    if earlier is None and request.settings:  # `--config` made the file, so it was not seeded
         add_settings(plan, rendering.files[CONFIG_PATH].decode())
     _configure(plan, rendering, paths, foreign_init=bool(variables["foreign_init"]))
     merge_hooks(plan, rendering)
@@ -139,10 +134,7 @@ def _reject_broken_commands(answers: Answers) -> None:
 
 
 def render_recorded(plan: Plan, variables: Answers) -> Rendering | None:
-    """Render the recorded answers, if there are any.
-
-    The hook config's URL overrides the recorded one.
-    """
+    """Render the recorded answers, if there are any. The hook config's URL overrides theirs."""
     path = find_answers(plan)
     if not (path and (stored := plan.read(path))):
         return None
@@ -160,24 +152,24 @@ def _unedited_files(plan: Plan, earlier: Rendering) -> list[str]:
     return [path for path in unlinked if plan.read(path) == earlier.files[path]]
 
 
-def _logbook_paths(plan: Plan, unedited: list[str], search: bool) -> dict[str, str]:
+def _logbook_paths(plan: Plan, unedited: list[str], first_time: bool) -> dict[str, str]:
     """Return the logbook's paths: those configured, else those found, else the defaults."""
-    found = find_logbook_paths(plan, unedited) if search else {}
+    found = find_logbook_paths(plan, unedited) if first_time else {}
     chosen = _DEFAULT_PATHS | found | config_entries(plan, "paths")
-    if search:
-        plan.notes += _passed_over_note(plan, unedited, chosen["progress"])
+    if first_time:
+        _note_other_state_files(plan, unedited, chosen["progress"])
     return {role: chosen[role] for role in (*_ROLES, "handoffs")}
 
 
-def _passed_over_note(plan: Plan, unedited: list[str], chosen: str) -> Iterator[str]:
-    """Yield a note that names the other files which may give the state of the work."""
+def _note_other_state_files(plan: Plan, unedited: list[str], chosen: str) -> None:
+    """Add a note that names the other files which may give the state of the work."""
     others = [
         f"{file.path} (last changed {datetime.date.fromtimestamp(file.time)})"
         for file in find_state_files(plan, unedited)
         if file.path != chosen
     ]
     if others:
-        yield (
+        plan.notes.append(
             f"The briefing reads {chosen}, and not {', '.join(others)}."
             f" To use one of those, set `progress` under `paths` in {CONFIG_PATH}."
         )
@@ -191,7 +183,8 @@ def _render(
     paths: dict[str, str],
 ) -> Rendering:
     """Render the template, or reuse the earlier rendering if its inputs are the same."""
-    source, variables = _pinned_source(plan, request, earlier), variables | {"paths": paths}
+    source = _pinned_source(plan, request, earlier)
+    variables = variables | {"paths": paths}
     if earlier is None:
         defaults = _default_answers(plan, foreign_init=variables["foreign_init"])
         if not request.answers.keys() & {"stack", "test_command"}:
@@ -228,8 +221,9 @@ def _subproject_commands(plan: Plan, source: TemplateSource, variables: Answers)
             tests.append(f"({enter} && {answers['test_command']})")
             if not {top["stack"], answers["stack"]} <= {*NODE_STACKS}:  # or it is a workspace
                 setups.append(f"({enter} && {answers['setup_command']})")
-    commands = {"setup_command": filter(None, setups), "test_command": tests}
-    return {key: " && ".join(parts) for key, parts in commands.items()} if tests else {}
+    if not tests:
+        return {}
+    return {"setup_command": " && ".join(filter(None, setups)), "test_command": " && ".join(tests)}
 
 
 def _corrected_branch(plan: Plan, earlier: Rendering) -> Answers:
@@ -273,84 +267,14 @@ def _configure(plan: Plan, rendering: Rendering, paths: dict[str, str], foreign_
     """Record in the config any non-default paths, and commands that `init.sh` does not run."""
     custom_paths = {role: path for role, path in paths.items() if path != _DEFAULT_PATHS[role]}
     if new_roles := sorted(custom_paths.keys() - config_entries(plan, "paths").keys()):
-        add_config_entries(
-            plan, "paths", custom_paths, "Where the project already kept its logbook."
-        )
+        comment = "Where the project already kept its logbook."
+        add_config_entries(plan, "paths", custom_paths, comment)
     if foreign_init:
-        add_config_entries(
-            plan, "commands", {verb: rendering.answers[f"{verb}_command"] for verb in _VERBS}
-        )
+        commands = {verb: rendering.answers[f"{verb}_command"] for verb in _VERBS}
+        add_config_entries(plan, "commands", commands)
     if CONFIG_PATH in plan.paths:
         plan.notes += [
             f"Using {custom_paths[role]} in place of {_DEFAULT_PATHS[role]}." for role in new_roles
         ]
         if foreign_init:
             plan.notes.append(f"Left init.sh alone: the commands are in {CONFIG_PATH}.")
-
-
-def action_lines(actions: dict[str, str]) -> list[str]:
-    """Return one line for each path, saying what happened to it."""
-    return [f"{action:<11}{path}" for path, action in actions.items()]
-
-
-def format_preview(plan: Plan) -> str:
-    """Return the report of a dry run: the diff, then the notes."""
-    return format_report([plan.diff().removesuffix("\n")] if plan.paths else [], plan.notes)
-
-
-def format_report(lines: list[str], notes: list[str]) -> str:
-    """Return the lines that say what was done, then each note as a paragraph."""
-    return "\n\n".join(
-        ("\n".join(lines) or "warmstart: all in place, nothing to change", *dict.fromkeys(notes))
-    )
-
-
-def adoption_notes(repo: Repo, rendering: Rendering, changed: dict[str, str]) -> Iterator[str]:
-    """Yield the notes and next steps to print after a first adoption."""
-    if rendering.source.is_local:
-        yield (
-            f"The pin is {rendering.source.url}, which only this machine can fetch. For teammates"
-            f" and CI, replace it with a URL in the hook config and {rendering.answers_path}."
-        )
-    yield from _missing_base_note(repo, rendering.answers["default_branch"])
-    if "codex" in rendering.answers["agents"]:
-        yield "Codex runs a project's hooks only after you approve them with /hooks."
-    # The steps hold no comments: pasted into zsh, those would be arguments.
-    steps = [] if os.path.samefile(repo.top, ".") else [f"cd {shlex.quote(str(repo.top))}"]
-    # Either command installs the pin, so that the commit need not.
-    steps.append("./init.sh" if changed.get(Paths().init) == "created" else f"{LAUNCHER_PATH} init")
-    steps.append(f"git add {_git_add_arguments(repo, rendering, changed)}")
-    if ignored := _ignored_files(repo):
-        yield "Git ignores some files that the hooks need, so add those with -f."
-        steps.append(f"git add -f {shlex.join(ignored)}")
-    if repo.try_git("config", "--type=bool", "core.fileMode") == "false":  # as on Windows
-        scripts = [path for path in (LAUNCHER_PATH, Paths().init) if (repo.top / path).is_file()]
-        steps.append(f"git add --chmod=+x {shlex.join(scripts)}")
-    yield "\n  ".join(("Next:", *steps, 'git commit -m "Add the warmstart logbook"'))
-
-
-def _missing_base_note(repo: Repo, base: str) -> Iterator[str]:
-    """Yield a note if the default branch does not exist."""
-    if not has_branch(repo, base) and repo.try_git("symbolic-ref", "--short", "HEAD") != base:
-        yield (
-            f"There is no branch {base} here. Fetch it, or give that name to this branch:"
-            f"\n  git branch -m {shlex.quote(base)}"
-        )
-
-
-def _ignored_files(repo: Repo) -> list[str]:
-    """Return the untracked files that the hooks need but git ignores."""
-    paths = open_logbook(repo).config.paths
-    needed = (paths.agents, paths.progress, paths.decisions, paths.init, CONFIG_PATH, LAUNCHER_PATH)
-    options = ("--others", "--ignored", "--exclude-standard")
-    return repo.git_z("ls-files", "-z", *options, "--", *needed, *ANSWERS_PATHS, *HOOK_CONFIG_PATHS)
-
-
-def _git_add_arguments(repo: Repo, rendering: Rendering, changed: dict[str, str]) -> str:
-    """Return arguments for `git add` that leave out any other work in progress."""
-    if repo.head is None:
-        return "-A"
-    pending = repo.git_z("ls-files", "-z", "--modified", "--others", "--exclude-standard")
-    ours = {*rendering.files, *changed}
-    others = [path for path in pending if path not in ours]
-    return shlex.join(sorted(ours & {*pending})) if others else "-A"

@@ -100,7 +100,7 @@ class StateFile(NamedTuple):
 
 
 def find_logbook_paths(files: Snapshot, ignoring: Collection[str]) -> dict[str, str]:
-    """Return the paths of the logbook files that a project has, and a folder outside its site."""
+    """Return the paths of a project's logbook files. Handoffs are kept out of a docs site."""
     paths = _listed_paths(files, ignoring)
     records = _matching_files(files, paths, _DECISION_RECORD)
     logs = _matching_files(files, paths, _DECISION_LOG)
@@ -112,12 +112,13 @@ def find_logbook_paths(files: Snapshot, ignoring: Collection[str]) -> dict[str, 
     has_site = any(any(files.repo.top.glob(name)) for name in SITE_FILES)
     if has_site and not files.list_files(Paths().handoffs):
         chosen["handoffs"] = ".handoffs"
-    usable = [file.path for file in find_state_files(files, ignoring) if file.is_usable]
-    return chosen | ({"progress": usable[0]} if usable else {})
+    if usable := [file for file in find_state_files(files, ignoring) if file.is_usable]:
+        chosen["progress"] = usable[0].path
+    return chosen
 
 
 def find_state_files(files: Snapshot, ignoring: Collection[str]) -> list[StateFile]:
-    """Return the files that may give the state of the work, the most lately changed first.
+    """Return the files that may give the state of the work, the newest first.
 
     Among files of the same day, the default name wins, and then the one with the most fields.
     """
@@ -137,7 +138,7 @@ def find_state_files(files: Snapshot, ignoring: Collection[str]) -> list[StateFi
 
 def find_subprojects(files: Snapshot) -> list[str]:
     """Return the outermost folders below the top that have both a manifest and tests."""
-    paths = [path for path in _listed_paths(files, ()) if not re.search(_NOT_A_SUBPROJECT, path)]
+    paths = _source_paths(files)
     tests = [path for path in paths if re.search(_TEST_PATH, path)]
     found: list[str] = []
     for manifest in (path for path in paths if re.fullmatch(_MANIFEST, path)):
@@ -155,6 +156,11 @@ def _listed_paths(files: Snapshot, ignoring: Collection[str]) -> list[str]:
     return sorted({*listed} - {*ignoring}, key=lambda path: (path.count("/"), path))
 
 
+def _source_paths(files: Snapshot) -> list[str]:
+    """Return the project's files, without examples, documentation and vendored code."""
+    return [path for path in _listed_paths(files, ()) if not re.search(_NOT_A_SUBPROJECT, path)]
+
+
 def _preferred_path(role: str, candidates: list[str]) -> str:
     """Return the file with the default name, or else the first candidate.
 
@@ -169,7 +175,7 @@ def _matching_files(files: Snapshot, paths: list[str], pattern: str) -> list[str
 
 
 def _state_file(files: Snapshot, path: str) -> StateFile:
-    """Weigh a file. It needs fields to be usable if its name or its folder leaves a doubt."""
+    """Describe a file. The less its name and folder prove, the more fields it needs."""
     needed = 0 if re.fullmatch(_PROGRESS_FILE, path, re.IGNORECASE) else 1
     if not re.fullmatch(rf"({_AGENT_FOLDER})?[^/]+", path, re.IGNORECASE):
         needed = 2
@@ -277,8 +283,7 @@ def _detect_node(files: Snapshot, folder: str, variables: dict[str, Any]) -> Non
     """Record whether the package or its workspaces have a `test` script, and its server's port."""
     manifest = json.loads(_read_text(files, f"{folder}package.json"))
     is_workspace = "workspaces" in manifest or files.exists(f"{folder}pnpm-workspace.yaml")
-    paths = [path for path in _listed_paths(files, ()) if path.startswith(folder)]
-    paths = [path for path in paths if not re.search(_NOT_A_SUBPROJECT, path)]
+    paths = [path for path in _source_paths(files) if path.startswith(folder)]
     members = (path for path in paths if path.endswith("/package.json"))
     if _has_test_script(files, f"{folder}package.json"):
         variables["test_script"] = True

@@ -112,7 +112,7 @@ def install_git_hooks(repo: Repo, journal: Journal) -> list[str]:
 
 
 def our_git_hooks(snapshot: Snapshot) -> list[Path]:
-    """Return the scripts that are there only for warmstart, once `snapshot` is without it."""
+    """Return the git hooks that only warmstart needs. `snapshot` has it removed already."""
     folder, stages = snapshot.repo.common_dir / "hooks", _runner_stages(snapshot)
     hooks = (folder / f"{name}{suffix}" for name in _HOOK_TYPES for suffix in (".legacy", ""))
     unused = {"pre-commit", "commit-msg"} - {*stages}  # the first release ran the runner at both
@@ -157,14 +157,14 @@ def _install_hook(repo: Repo, journal: Journal, hook: Path, stages: list[str]) -
     legacy = hook.with_suffix(".legacy")  # which a runner's script calls first
     checkpoint = name == "commit-msg" and lists_combined_hook(repo)
     runner = name in stages
-    if is_runner_script(script):
+    if is_runner_script(script):  # it stays if the team needs it, and otherwise gives way to ours
         runner = runner or not (checkpoint and _only_ran_checkpoint(repo, script))
         if runner and not _is_replaceable(script):
             return checkpoint and _write(journal, legacy, _script(name, checkpoint=True))
         journal.write(hook, None)
         if os.path.lexists(legacy):
             _rename(journal, legacy, hook)
-    elif INSTALLED_MARK in script:
+    elif INSTALLED_MARK in script:  # an earlier one of ours, which may have run the team's hooks
         runner = runner or (_RUN_RUNNER in script and not _only_ran_checkpoint(repo, script))
     elif re.search(SELF_INSTALLING_MANAGERS, script) or runs_warmstart(repo, hook):
         return False

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from warmstart.scaffold.yaml_edit import newline_of
+
 _TOKEN = re.compile(
     r'(?P<blank>[\s\ufeff]+|//[^\n]*|/\*.*?\*/)|"(?:[^"\\]|\\.)*"|[-+.\w]+|.', re.DOTALL
 )
@@ -169,8 +171,8 @@ def _append(text: str, parent: _JsonNode, label: str, value: Any) -> str:
     if last and "\n" in text[parent.start : last.member_start]:  # it is on a line of its own
         margin = _margin(text, last.member_start)
     if "\n" not in text[cut : parent.end]:
-        tail = _newline(text) + outer + text[parent.end - 1 :]
-    return f"{head}{_newline(text)}{margin}{label}{_dump(text, value, margin)}{trailing}{tail}"
+        tail = newline_of(text) + outer + text[parent.end - 1 :]
+    return f"{head}{newline_of(text)}{margin}{label}{_dump(text, value, margin)}{trailing}{tail}"
 
 
 def _dump(text: str, value: Any, margin: str) -> str:
@@ -182,7 +184,7 @@ def _dump(text: str, value: Any, margin: str) -> str:
         return line if len(margin + line) < _WIDTH else found[0]
 
     dumped = re.sub(r'(?m)^(.*)(\[\n(?:\s*".*\n)+\s*\])', shorten, dumped)
-    return dumped.replace("\n", _newline(text) + margin)
+    return dumped.replace("\n", newline_of(text) + margin)
 
 
 def _margin(text: str, position: int) -> str:
@@ -195,7 +197,3 @@ def _indent_unit(text: str) -> str:
     """Return one level of the file's indentation."""
     found = re.search(r'^([ \t]+)"', text, re.MULTILINE)
     return found[1] if found else "  "
-
-
-def _newline(text: str) -> str:
-    return "\r\n" if "\r\n" in text else "\n"

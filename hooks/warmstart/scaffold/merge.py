@@ -18,20 +18,18 @@ from warmstart.rules.check import check_logbook
 from warmstart.rules.content import ROUTINE_SECTION
 from warmstart.rules.finding import Finding
 from warmstart.rules.gitlab import JOBS_PATH, PIPELINE_PATH, check_gitlab_workflow
-from warmstart.scaffold import agent_settings
+from warmstart.scaffold.agent_settings import AGENT_SETTINGS_PATHS, merge_agent_settings
 from warmstart.scaffold.plan import Plan
 from warmstart.scaffold.pre_commit import PreCommitConfig, hook_configs
 from warmstart.scaffold.template import Rendering
-from warmstart.scaffold.yaml_edit import YamlText
-from warmstart.text.lines import decode_file, encode_like
+from warmstart.scaffold.yaml_edit import YamlText, newline_of
 
 ATTRIBUTES_PATH = ".gitattributes"
-
+UNMERGED_COMMENT = rb"(?m)^# Copied, but not yet merged .*\n"  # left by a plain `copier copy`
 
 _DOWNGRADE_COMMENT = (
     "What these files lacked when they were adopted. Delete a line once it is fixed."
 )
-UNMERGED_COMMENT = rb"(?m)^# Copied, but not yet merged .*\n"  # left by a plain `copier copy`
 _URGENT_RULES = ("secret", "hidden-text", "conflict-marker")
 
 
@@ -49,7 +47,7 @@ def merge_gitlab_ci(content: bytes) -> bytes:
 
 
 def merge_hooks(plan: Plan, rendering: Rendering) -> None:
-    """Add the hooks of the pinned revision to each hook config, or else seed the config."""
+    """Add the pinned revision's hooks to each hook config, or seed a config if there is none."""
     seeded = rendering.files[HOOK_CONFIG_PATH]
     configs = hook_configs(plan)
     if not configs:
@@ -69,7 +67,7 @@ def merge_settings(plan: Plan, rendering: Rendering, agents_path: str) -> None:
 
     A file that cannot be merged gets a note, and does not stop the others.
     """
-    for path in (*agent_settings.AGENT_SETTINGS_PATHS, PIPELINE_PATH):
+    for path in (*AGENT_SETTINGS_PATHS, PIPELINE_PATH):
         try:
             if plan.resolve(path) != plan.resolve(agents_path):  # or it would import itself
                 _merge_settings_file(plan, path, rendering.files.get(path, b""))
@@ -86,7 +84,7 @@ def add_routine(plan: Plan, path: str, seeded: bytes) -> None:
 
 
 def add_line_endings(plan: Plan, seeded: bytes) -> None:
-    """Append to the project's `.gitattributes`, or on Windows the launcher would get CRLF."""
+    """Append to `.gitattributes` the rules that keep the launcher free of CRLF on Windows."""
     try:
         _append_once(plan, ATTRIBUTES_PATH, seeded.decode())
     except WarmstartError as error:
@@ -95,13 +93,12 @@ def add_line_endings(plan: Plan, seeded: bytes) -> None:
 
 def _append_once(plan: Plan, path: str, addition: str) -> None:
     """Append to a file, unless it already mentions the launcher."""
-    content = plan.read(path) or b""
-    text = decode_file(content, path)
+    text = plan.read_text(path)
     if LAUNCHER_PATH in text:
         return
-    newline = "\r\n" if "\r\n" in text else "\n"
-    gap = "" if not text.strip() else "\n" if text.endswith("\n") else "\n\n"
-    plan.write(path, encode_like(text + (gap + addition).replace("\n", newline), content))
+    if text.strip():  # leave one blank line
+        addition = ("\n" if text.endswith("\n") else "\n\n") + addition
+    plan.write_text(path, text + addition.replace("\n", newline_of(text)))
 
 
 def _merge_settings_file(plan: Plan, path: str, rendered: bytes) -> None:
@@ -110,10 +107,7 @@ def _merge_settings_file(plan: Plan, path: str, rendered: bytes) -> None:
         if rendered:
             plan.write(path, rendered)
     elif path != PIPELINE_PATH:
-        merged = agent_settings.merge_agent_settings(
-            path, decode_file(content, path), rendered.decode()
-        )
-        plan.write(path, encode_like(merged, content))
+        plan.write_text(path, merge_agent_settings(path, plan.read_text(path), rendered.decode()))
     elif rendered:
         plan.write(path, merge_gitlab_ci(content))
         plan.notes += _pipeline_notes(plan, content)
@@ -147,18 +141,19 @@ def add_config_entries(plan: Plan, key: str, entries: dict[str, Any], comment: s
 
 def add_settings(plan: Plan, text: str) -> list[str]:
     """Add the settings in `text` that the config lacks. Return the keys that it sets otherwise."""
-    content = plan.read(CONFIG_PATH)
-    if not (own := read_settings(own_text := decode_file(content or b"", CONFIG_PATH))):
-        plan.write(CONFIG_PATH, encode_like("\n".join(filter(None, (own_text, text))), content))
+    own_text = plan.read_text(CONFIG_PATH)
+    if not (own := read_settings(own_text)):
+        plan.write_text(CONFIG_PATH, "\n".join(filter(None, (own_text, text))))
         return []
     yaml = YAML()
     yaml.indent(sequence=4, offset=2)
     yaml.preserve_quotes, yaml.width = True, 10_000
     document = yaml.load(own_text.replace("\r\n", "\n"))
     kept = list(_set_defaults(document, read_settings(text)))
-    yaml.dump(document, stream := io.StringIO(newline="\r\n" if "\r\n" in own_text else "\n"))
+    stream = io.StringIO(newline=newline_of(own_text))
+    yaml.dump(document, stream)
     if read_settings(stream.getvalue()) != own:
-        plan.write(CONFIG_PATH, encode_like(stream.getvalue(), content))
+        plan.write_text(CONFIG_PATH, stream.getvalue())
     return kept
 
 
@@ -208,7 +203,7 @@ def _existing_errors(plan: Plan) -> list[Finding]:
 def _predates_adoption(plan: Plan, path: str) -> bool:
     """Return whether a file predates adoption. Seeded and adopted files all name the launcher."""
     content = plan.disk.read(path)
-    return content is not None and b".warmstart/run" not in content
+    return content is not None and LAUNCHER_PATH.encode() not in content
 
 
 def _exact_pattern(path: str) -> str:

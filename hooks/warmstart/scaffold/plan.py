@@ -1,4 +1,4 @@
-"""Plan changes to a project's files in memory, and apply them with rollback.
+"""Plan changes to a project's files in memory, report them, and apply them with rollback.
 
 Nothing is written until every change is known to be possible.
 """
@@ -16,6 +16,7 @@ from warmstart.evidence.process import exit_on_signals
 from warmstart.files import write_atomically
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import WorkTree
+from warmstart.text.lines import decode_file, encode_like
 
 
 class Journal:
@@ -95,6 +96,14 @@ class Plan(WorkTree):
         if content == self.disk.read(resolved):
             del self._files[resolved]
 
+    def read_text(self, path: str) -> str:
+        """Return a file's text, or "" if there is no such file."""
+        return decode_file(self.read(path) or b"", path)
+
+    def write_text(self, path: str, text: str) -> None:
+        """Plan a file's text, in the encoding that the file has now."""
+        self.write(path, encode_like(text, self.read(path)))
+
     @property
     def paths(self) -> list[str]:
         """Return the paths that change, sorted."""
@@ -122,9 +131,10 @@ class Plan(WorkTree):
         """Return "created", "changed" or "removed" for each path that changes."""
         return {path: self._action(path) for path in self.paths}
 
-    def diff(self) -> str:
-        """Return the changes as a unified diff."""
-        return "".join(line for path in self.paths for line in self._diff(path))
+    def preview(self) -> str:
+        """Return the report of a dry run: the changes as a unified diff, then the notes."""
+        diff = "".join(line for path in self.paths for line in self._diff(path))
+        return format_report([diff.removesuffix("\n")], self.notes)
 
     def apply(self, journal: Journal, top: Path) -> None:
         """Write the changes under `top`, recording in `journal` how to undo them."""
@@ -149,3 +159,14 @@ class Plan(WorkTree):
 
 def _lines(content: bytes | None) -> list[str]:
     return [line.decode(errors="replace") for line in (content or b"").splitlines(keepends=True)]
+
+
+def action_lines(actions: dict[str, str]) -> list[str]:
+    """Return one line for each path, saying what happened to it."""
+    return [f"{action:<11}{path}" for path, action in actions.items()]
+
+
+def format_report(lines: list[str], notes: list[str]) -> str:
+    """Return the lines that say what was done, then each note as a paragraph."""
+    summary = "\n".join(lines) or "warmstart: all in place, nothing to change"
+    return "\n\n".join((summary, *dict.fromkeys(notes)))

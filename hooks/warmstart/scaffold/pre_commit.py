@@ -1,6 +1,7 @@
 """Read and edit warmstart's block in `.pre-commit-config.yaml` and in `prek.toml`."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,7 +16,7 @@ from warmstart.git.snapshots import Snapshot
 from warmstart.rules.hook_managers import COMBINED_HOOK, HOOK_CONFIG_PATHS, PREK_CONFIG_PATH
 from warmstart.rules.wiring import HOOK_STAGES
 from warmstart.scaffold.template import TemplateSource, commit_of
-from warmstart.scaffold.yaml_edit import YamlText
+from warmstart.scaffold.yaml_edit import YamlText, newline_of
 from warmstart.text.lines import decode_file, encode_like
 from warmstart.text.terminal import one_line
 
@@ -26,36 +27,36 @@ _OUR_COMMENTS = rf"(?m)(^\r?\n)?^ *# (This rev is .* one pin: .*|{re.escape(_CI_
 _FROZEN_COMMENT = r"[ \t]*# frozen: (\S+)"
 
 
-class HookConfig:
+class HookConfig(ABC):
     """Read a hook runner's config. A subclass edits it, and keeps every other byte."""
 
     path: str
 
     @property
+    @abstractmethod
     def data(self) -> dict[str, Any]:
         """Return the config as dicts, lists and strings."""
-        raise NotImplementedError
 
     @property
+    @abstractmethod
     def content(self) -> bytes:
         """Return the edited file."""
-        raise NotImplementedError
 
+    @abstractmethod
     def add_block(self, source: TemplateSource, ids: Sequence[str]) -> None:
         """Add warmstart's block, with these hooks."""
-        raise NotImplementedError
 
+    @abstractmethod
     def add_to_block(self, ids: Sequence[str]) -> None:
         """Add hooks to warmstart's block."""
-        raise NotImplementedError
 
+    @abstractmethod
     def move_pin(self, source: TemplateSource) -> None:
         """Pin `source`. A pin that `autoupdate --freeze` made stays a commit id."""
-        raise NotImplementedError
 
+    @abstractmethod
     def remove_block(self) -> None:
         """Remove warmstart's block, and what was added with it."""
-        raise NotImplementedError
 
     @property
     def pin(self) -> TemplateSource | None:
@@ -74,7 +75,7 @@ class HookConfig:
         return _list_at(self.data, "default_install_hook_types")
 
     def merge(self, source: TemplateSource, ids: Sequence[str]) -> None:
-        """Add the hooks in `ids`. A config that has begun with the separate ids goes on so."""
+        """Add the hooks in `ids`, or all the separate ids if the config already has one."""
         blocks = _list_at(self.data, "repos")
         listed = [hook.get("id") for block in blocks for hook in _hooks(block)]
         if COMBINED_HOOK in listed:
@@ -194,8 +195,7 @@ class PrekConfig(HookConfig):
             repos.append(tomlkit.value(f"{{ {', '.join(keys)} }}"))
             return
         text = self._document.as_string()
-        newline = "\r\n" if "\r\n" in text else "\n"
-        self._load(newline.join((text, f"# {_PIN_COMMENT}", "[[repos]]", *keys, "")))
+        self._load(newline_of(text).join((text, f"# {_PIN_COMMENT}", "[[repos]]", *keys, "")))
 
     def add_to_block(self, ids: Sequence[str]) -> None:
         hooks = self._our_block.setdefault("hooks", [])

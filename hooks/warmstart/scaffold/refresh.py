@@ -8,31 +8,20 @@ import re
 import tempfile
 from pathlib import Path
 
-from warmstart.config import ANSWERS_PATHS, UNFINISHED_UPDATE, Paths
+from warmstart.config import Paths
 from warmstart.git.repo import Repo
-from warmstart.git.snapshots import Commit
 from warmstart.rules.content import ROUTINE_SECTION
 from warmstart.scaffold.plan import Plan
 from warmstart.scaffold.template import Rendering
-from warmstart.text.lines import decode_file, encode_like
-
-
-def last_merged_answers(repo: Repo) -> bytes | None:
-    """Return the newest committed answers file that `init` or a finished update wrote."""
-    for commit in repo.git("log", "--format=%H", "--", *ANSWERS_PATHS).split():
-        content = next(filter(None, map(Commit(repo, commit).read, ANSWERS_PATHS)), None)
-        if content and not re.search(UNFINISHED_UPDATE, content):
-            return content
-    return None
+from warmstart.scaffold.yaml_edit import newline_of
 
 
 def refresh_routine(plan: Plan, path: str, old: Rendering, new: Rendering) -> bool:
     """Replace the marked section of `AGENTS.md`. Return whether an edit in it is now a conflict."""
     text = _read(plan, path)
-    ours, base, theirs = (
-        found[0] if (found := re.search(ROUTINE_SECTION, each)) else ""
-        for each in (text, *(each.files[Paths().agents].decode() for each in (old, new)))
-    )
+    ours = _routine_section(text)
+    base = _routine_section(old.files[Paths().agents].decode())
+    theirs = _routine_section(new.files[Paths().agents].decode())
     if not ours or theirs.split() in (base.split(), ours.split()):
         return False
     is_edited = ours.split() != base.split()  # a formatter's white space is no edit
@@ -54,6 +43,11 @@ def refresh_script(plan: Plan, path: str, old: Rendering, new: Rendering) -> Non
         plan.notes.append(f"In {path}, your lines stay where the template has changed them too.")
 
 
+def _routine_section(text: str) -> str:
+    found = re.search(ROUTINE_SECTION, text)
+    return found[0] if found else ""
+
+
 def _merge(repo: Repo, ours: str, base: str, theirs: str, *options: str) -> str:
     """Return a three-way merge, with conflict markers unless `options` pick a side."""
     with tempfile.TemporaryDirectory() as folder:
@@ -68,11 +62,9 @@ def _merge(repo: Repo, ours: str, base: str, theirs: str, *options: str) -> str:
 
 def _read(plan: Plan, path: str) -> str:
     """Return a file's text with LF line endings, as the template has them."""
-    return decode_file(plan.read(path) or b"", path).replace("\r\n", "\n")
+    return plan.read_text(path).replace("\r\n", "\n")
 
 
 def _write(plan: Plan, path: str, text: str) -> None:
     """Plan a text that `_read` gave, in the file's own encoding and line endings."""
-    content = plan.read(path) or b""
-    newline = "\r\n" if "\r\n" in decode_file(content, path) else "\n"
-    plan.write(path, encode_like(text.replace("\n", newline), content))
+    plan.write_text(path, text.replace("\n", newline_of(plan.read_text(path))))

@@ -1,4 +1,4 @@
-"""Plan taking out of a project what the template gives it, but for the logbook and `init.sh`."""
+"""Plan the removal of all that the template gave a project, except the logbook and `init.sh`."""
 
 import contextlib
 import json
@@ -88,10 +88,9 @@ def _files_in_project(plan: Plan, paths: set[str]) -> list[str]:
 
 def _delete_owned_files(plan: Plan, paths: list[str], rendering: Rendering) -> None:
     """Delete the template's own files. Raise an error if git could not bring an edit back."""
-    is_committed = Commit(plan.repo, plan.repo.head).exists(CONFIG_PATH)
-    edited = (
-        plan.repo.git_z("diff", "--name-only", "-z", "HEAD", "--", *paths) if is_committed else []
-    )
+    edited = []
+    if Commit(plan.repo, plan.repo.head).exists(CONFIG_PATH):
+        edited = plan.repo.git_z("diff", "--name-only", "-z", "HEAD", "--", *paths)
     if unsaved := [path for path in edited if plan.read(path) != rendering.files.get(path)]:
         raise WarmstartError(
             f"uncommitted changes would be lost: {', '.join(unsaved)}",
@@ -104,7 +103,8 @@ def _delete_owned_files(plan: Plan, paths: list[str], rendering: Rendering) -> N
 def _restore_shared_file(plan: Plan, path: str, rendered: str) -> None:
     """Plan a settings file without what `rendered` added to it."""
     content = plan.read(path) or b""
-    text, before = decode_file(content, path), decode_file(_before(plan, path) or b"", path)
+    text = decode_file(content, path)
+    before = decode_file(_before_adoption(plan, path) or b"", path)
     if path == PIPELINE_PATH:
         text = _without_jobs(YamlText(content, path))
     elif path in AGENT_SETTINGS_PATHS and not path.endswith(".md"):
@@ -138,9 +138,9 @@ def _without_jobs(pipeline: YamlText) -> str:
 
 
 def _subtract(settings: Any, rendered: Any, before: Any) -> Any:
-    """Return `settings` without what is left of `rendered` in them, unless `before` had it.
+    """Return `settings` without the values that came from `rendered` and were not in `before`.
 
-    What the project has added since may need those, as a hook needs `version`. Then they stay.
+    They stay if the project has added others beside them: its own hook may need our `version`.
     """
     if isinstance(settings, list) and isinstance(rendered, list):
         old = before if isinstance(before, list) else [before]
@@ -164,7 +164,7 @@ def _restore(plan: Plan, path: str, content: bytes | None) -> None:
     """Plan `content`, or the file as it was before adoption if they differ only in layout."""
     if content is None or content == plan.read(path):
         return
-    before = _before(plan, path)
+    before = _before_adoption(plan, path)
     if before and b"\r\n" in content and b"\r\n" not in before:  # git has converted them
         before = before.replace(b"\n", b"\r\n")
     if _words(content) == _words(before or b""):
@@ -179,7 +179,7 @@ def _words(content: bytes) -> list[bytes]:
     return re.findall(rb"[^\s,\[\]{}]+", re.sub(rb"(?m)^repos\b *[:=]", b"", content))
 
 
-def _before(plan: Plan, path: str) -> bytes | None:
+def _before_adoption(plan: Plan, path: str) -> bytes | None:
     """Return a file as it was last committed without warmstart, or None if it was not there."""
     repo = plan.repo
     revisions = ["HEAD"]

@@ -58,9 +58,9 @@ def _settings_around_adoption(repo: Repo) -> tuple[dict[str, Any], dict[str, Any
     A shallow clone may lack that commit, and then every setting counts as the team's.
     """
     commits = repo.git("log", "--format=%H", "-Scheck-handoff", "--", HOOK_CONFIG_PATH).split()
-    revisions = (
-        (f"{commits[-1]}^", commits[-1]) if commits and not repo.is_shallow else ["HEAD"] * 2
-    )
+    revisions = ("HEAD", "HEAD")
+    if commits and not repo.is_shallow:
+        revisions = (f"{commits[-1]}^", commits[-1])
     contents = (Commit(repo, repo.resolve(rev)).read(HOOK_CONFIG_PATH) for rev in revisions)
     before, after = (YamlText(content or b"", HOOK_CONFIG_PATH).data for content in contents)
     return before, after

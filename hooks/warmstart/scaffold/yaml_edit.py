@@ -21,14 +21,14 @@ _RESERVED_SCALARS = ("y", "n", "yes", "no", "on", "off", "true", "false", "null"
 _RETRY_FIX = "correct it, then run this again"
 
 
-class YamlIndent(NamedTuple):
+class _Indent(NamedTuple):
     """Hold how far a list's dashes are indented from its key, and its items from the dashes."""
 
     offset: int = 2
     width: int = 2
 
     @classmethod
-    def detect(cls, text: str) -> "YamlIndent":
+    def detect(cls, text: str) -> "_Indent":
         """Return the indentation of the first block list in `text` whose items are mappings."""
         first = re.search(r"^( *)(- +)[\w\"']+:", text, re.MULTILINE)
         return cls(len(first[1]), len(first[2])) if first else cls()
@@ -50,12 +50,16 @@ class YamlIndent(NamedTuple):
         return self.offset if isinstance(value, list) else 2
 
     def _entry(self, key: str, value: Any) -> list[str]:
-        if isinstance(value, str) or (
-            all(isinstance(child, str) for child in value) and isinstance(value, list)
-        ):
+        is_flat_list = isinstance(value, list) and all(isinstance(item, str) for item in value)
+        if isinstance(value, str) or is_flat_list:
             return [f"{_format_scalar(key)}: {_format_flow(value)}"]
         margin = " " * self.indent_for(value)
         return [f"{_format_scalar(key)}:", *(margin + line for line in self.lines(value))]
+
+
+def newline_of(text: str) -> str:
+    """Return the line ending that `text` uses."""
+    return "\r\n" if "\r\n" in text else "\n"
 
 
 def _format_flow(value: Any) -> str:
@@ -86,8 +90,8 @@ class YamlText:
         self.name = name
         self._original = content
         self._load(decode_file(content, name))
-        self._newline = "\r\n" if "\r\n" in self.text else "\n"
-        self._style = YamlIndent.detect(self.text)
+        self._newline = newline_of(self.text)
+        self._style = _Indent.detect(self.text)
 
     @property
     def content(self) -> bytes:
@@ -134,16 +138,14 @@ class YamlText:
             cause = f"{self.name}:{node.start_mark.line + 1}: a list is expected here"
             raise WarmstartError(cause, "write a list, even `[]`, then run this again")
         if _is_flow(node):
-            return self._extend_flow(node, value)
-        return self._insert(
-            self._line_end(_end(node)), self._style.lines(value), self._margin(node)
-        )
+            self._extend_flow(node, value)
+        else:
+            self._insert(self._line_end(_end(node)), self._style.lines(value), self._margin(node))
 
     def remove(self, node: Node, index: int) -> None:
         """Remove one item of a list, or one entry of a mapping, and keep the lines around it."""
-        spans = [(first.start_mark.index, _end(last)) for first, last in _pairs(node)] or [
-            (item.start_mark.index, _end(item)) for item in node.value
-        ]
+        members = _pairs(node) or [(item, item) for item in node.value]
+        spans = [(first.start_mark.index, _end(last)) for first, last in members]
         start, end = spans[index]
         if not _is_flow(node):
             start = self.text.rfind("\n", 0, start) + 1
@@ -183,25 +185,25 @@ class YamlText:
 
     def _add_key(self, key: str, value: Any, comment_lines: list[str]) -> None:
         if _is_flow(self._root):
-            return self._extend_flow(self._root, {key: value})
+            self._extend_flow(self._root, {key: value})
+            return
         lines = [*comment_lines, *self._style.lines({key: value})]
         if self.data:
             lines.insert(0, "")
-        return self._insert(self._document_end(), lines, 0)
+        self._insert(self._document_end(), lines, 0)
 
     def _extend(self, key: str, node: Node, value: Any, comment_lines: list[str]) -> None:
         if _is_flow(node) and (node.value or _is_flow(self._root)):
-            return self._extend_flow(node, value)
+            self._extend_flow(node, value)
+            return
         margin = self._margin(node) if node.value else self._style.indent_for(value)
         if _is_flow(node):  # `[]` or `{}` is replaced by a block
             start = len(self.text[: node.start_mark.index].rstrip(" "))
             self.splice(start, node.end_mark.index, "")
-        return self._insert(
-            self._value_end(key), [*comment_lines, *self._style.lines(value)], margin
-        )
+        self._insert(self._value_end(key), [*comment_lines, *self._style.lines(value)], margin)
 
     def _extend_flow(self, node: Node, value: Any) -> None:
-        items = [child for _, child in _pairs(node)] or node.value
+        items = _children(node)
         offset = items[-1].end_mark.index if items else node.end_mark.index - 1
         separator = ", " if items else ""
         self.splice(offset, offset, separator + _format_flow(value)[1:-1])
@@ -250,11 +252,16 @@ def _pairs(node: Node | None) -> list[tuple[Node, Node]]:
     return node.value if isinstance(node, MappingNode) else []
 
 
+def _children(node: Node) -> list[Node]:
+    """Return the values of a mapping, or the items of a list."""
+    return [value for _, value in _pairs(node)] or list(node.value)
+
+
 def _end(node: Node) -> int:
-    """Return the offset at which a node's text ends. A block's own mark is at what follows."""
+    """Return the offset at which a node's text ends. A block's `end_mark` lies beyond that."""
     if _is_flow(node) or not isinstance(node.value, list):
         return int(node.end_mark.index)
-    return _end(([child for _, child in _pairs(node)] or node.value)[-1])
+    return _end(_children(node)[-1])
 
 
 def _is_flow(node: Node | None) -> bool:

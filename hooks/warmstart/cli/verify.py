@@ -30,7 +30,7 @@ from warmstart.evidence.run import ProjectCommand, TestRun, project_command, run
 from warmstart.evidence.ticks import unticked_digests
 from warmstart.evidence.trailers import verified_value
 from warmstart.evidence.verdict import Verdict, scanned_verdict
-from warmstart.evidence.worktree import scan_work_tree
+from warmstart.evidence.worktree import WorkTreeScan, scan_work_tree
 from warmstart.git.fingerprint import differing_paths, tree_fingerprint
 from warmstart.git.repo import Repo, env_without_repository
 from warmstart.logbook.store import Logbook, open_logbook
@@ -117,30 +117,8 @@ def _run_and_record(
     after = scan_work_tree(logbook, only=before.untracked)
     written = {*after.unread, *_own_output_files(repo.top, before.untracked)}
     litter = records.litter_of_run(repo.top, records.load_records(repo), times, written)
-    tested, remaining = before.tree(without=litter), after.tree(without=litter)
-    on_disk = after.tree()
-    record = records.RunRecord(
-        command=log_line(command.label),
-        time=int(time.time()),
-        exit_code=run.result.exit_code,
-        counts=run.result.counts,
-        failing=run.result.failing,
-        error=run.result.error,
-        log=run.log.name,
-        code=tree_fingerprint(repo, tested, logbook.own_paths),
-        tracked=before.tracked,
-        untracked={
-            path: entry
-            for path, entry in before.untracked.items()
-            if on_disk.entry(repo, path) == entry
-        },
-        litter=litter,
-        edited=tuple(
-            path for path in differing_paths(repo, tested, remaining) if not logbook.owns(path)
-        ),
-        partial=bool(arguments),
-        unticked=unticked,
-    )
+    record = _build_record(logbook, command, run, before, after, litter)
+    record = record._replace(partial=bool(arguments), unticked=unticked)
     records.save_record(repo, record, run.names)
     return _Verification(run, record, scanned_verdict(logbook, [record], after, litter))
 
@@ -211,6 +189,40 @@ def _test_command(logbook: Logbook) -> ProjectCommand:
     if config.commands.test is None and not (logbook.repo.top / config.paths.init).is_file():
         raise WarmstartError(f"there is nothing to run: {config.paths.init} is missing", fix)
     return command
+
+
+def _build_record(
+    logbook: Logbook,
+    command: ProjectCommand,
+    run: TestRun,
+    before: WorkTreeScan,
+    after: WorkTreeScan,
+    litter: records.FileTimes,
+) -> records.RunRecord:
+    """Build the record of a run from the work tree before and after it."""
+    repo = logbook.repo
+    tested, remaining = before.tree(without=litter), after.tree(without=litter)
+    on_disk = after.tree()
+    return records.RunRecord(
+        command=log_line(command.label),
+        time=int(time.time()),
+        exit_code=run.result.exit_code,
+        counts=run.result.counts,
+        failing=run.result.failing,
+        error=run.result.error,
+        log=run.log.name,
+        code=tree_fingerprint(repo, tested, logbook.own_paths),
+        tracked=before.tracked,
+        untracked={
+            path: entry
+            for path, entry in before.untracked.items()
+            if on_disk.entry(repo, path) == entry
+        },
+        litter=litter,
+        edited=tuple(
+            path for path in differing_paths(repo, tested, remaining) if not logbook.owns(path)
+        ),
+    )
 
 
 def _own_output_files(top: Path, paths: Collection[str]) -> Iterator[str]:

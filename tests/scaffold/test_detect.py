@@ -116,3 +116,14 @@ def test_the_default_branch_is_not_whichever_is_checked_out(blank, tmp_path):
     assert default_branch(Repo.find(clone.path)) == "main"
     clone.git("remote", "set-url", "origin", "https://example.com/app.git")
     assert default_branch(Repo.find(clone.path)) == "feature"
+
+
+def test_the_default_branch_keeps_its_name_when_another_ref_shares_it(blank, tmp_path):
+    blank.commit("Start")
+    blank.git("branch", "-m", "stable")
+    blank.git("tag", "stable")
+    assert default_branch(Repo.find(blank.path)) == "stable"
+    blank.git("clone", "-q", ".", tmp_path / "clone")
+    clone = Project(tmp_path / "clone")
+    clone.git("branch", "origin/stable", "HEAD")
+    assert default_branch(Repo.find(clone.path)) == "stable"

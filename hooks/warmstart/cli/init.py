@@ -19,6 +19,7 @@ from warmstart.cli.output import print_text
 from warmstart.config import ANSWERS_PATHS, CONFIG_PATH, LAUNCHER_PATH, Paths
 from warmstart.config_file import read_settings
 from warmstart.errors import WarmstartError
+from warmstart.git.refs import current_branch
 from warmstart.git.repo import NotARepositoryError, Repo, env_without_repository
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.store import open_logbook
@@ -194,7 +195,7 @@ def _adoption_notes(repo: Repo, rendering: Rendering, changed: dict[str, str]) -
             f" and CI, replace it with a URL in the hook config and {rendering.answers_path}."
         )
     base = rendering.answers["default_branch"]
-    if not has_branch(repo, base) and repo.try_git("symbolic-ref", "--short", "HEAD") != base:
+    if not has_branch(repo, base) and current_branch(repo) != base:
         yield (
             f"There is no branch {base} here. Fetch it, or give that name to this branch:"
             f"\n  git branch -m {shlex.quote(base)}"

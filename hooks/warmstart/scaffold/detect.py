@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from warmstart.config import Paths
 from warmstart.errors import WarmstartError
+from warmstart.git.refs import branch_name, current_branch
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Snapshot
 from warmstart.markdown.read_handoff import read_handoff
@@ -259,11 +260,9 @@ def script_answers(files: Snapshot, script: str) -> dict[str, str]:
     return {f"{verb}_command": f"./{script} {verb}" for verb in verbs}
 
 
-def default_branch(repo: Repo) -> str | None:
-    """Return the branch that others merge into, if the repository shows it."""
-    current = repo.try_git("symbolic-ref", "--short", "HEAD")
-    remote = repo.try_git("symbolic-ref", "--short", "refs/remotes/origin/HEAD") or ""
-    remote_default = remote.removeprefix("origin/")
+def default_branch(repo: Repo) -> str:
+    """Return the branch that others merge into, or "" if the repository does not show it."""
+    remote_default = branch_name(repo.try_git("symbolic-ref", "refs/remotes/origin/HEAD") or "")
     # In a clone of a checkout, origin/HEAD names whichever branch was checked out there.
     if remote_default and (
         remote_default in _COMMON_BASE_BRANCHES
@@ -271,7 +270,7 @@ def default_branch(repo: Repo) -> str | None:
     ):
         return remote_default
     existing = (name for name in _COMMON_BASE_BRANCHES if has_branch(repo, name))
-    return next(existing, remote_default or current)
+    return next(existing, remote_default or current_branch(repo))
 
 
 def has_branch(repo: Repo, name: str) -> bool:

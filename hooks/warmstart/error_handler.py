@@ -18,7 +18,7 @@ _EXIT_PIPE_CLOSED = 141
 
 
 def tune_gc() -> None:
-    """Collect garbage rarely. A hook makes little, and looking for it takes a tenth of its time."""
+    """Make garbage collection rare. A hook has little garbage, but spends 10% of its time on it."""
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
 

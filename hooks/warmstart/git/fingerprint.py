@@ -35,7 +35,7 @@ class EditedTree(NamedTuple):
 
 
 def changes_to_edits(changes: Sequence[Change]) -> dict[str, TreeEntry | None]:
-    """Convert changes that git has hashed to edits for a `Tree`."""
+    """Convert changes that git has hashed to edits for an `EditedTree`."""
     removed = dict.fromkeys(change.old_path for change in changes)
     return removed | {
         change.path: TreeEntry(change.mode, change.oid) for change in changes if change.oid

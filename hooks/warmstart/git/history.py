@@ -1,11 +1,13 @@
 """Read diffs, logs and merge bases."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from warmstart.git.repo import Repo
 
 RAW_DIFF_ARGS = ("--raw", "-z", "-r", "--no-abbrev", "--ignore-submodules=none")
+# With these options, `git log` shows a merge as one commit that makes all of its changes.
+FIRST_PARENT_ARGS = ("--first-parent", "--diff-merges=first-parent")
 _DETECT_RENAMES = ("-M", "-l400")
 _LOG_FORMAT = "--format=%H%x00%P%x00%an%x00%ae%x00%at%x00%B"
 _FIRST_BATCH = 8  # commits
@@ -25,6 +27,11 @@ class Change(NamedTuple):
     oid: str = ""
     old_oid: str = ""
 
+    @property
+    def removes_old_path(self) -> bool:
+        """Return whether the file was deleted or renamed."""
+        return self.status in "DR"
+
 
 class LogEntry(NamedTuple):
     """Describe one commit. `time` is when it was authored, which a rebase does not change."""
@@ -43,6 +50,12 @@ class LogEntry(NamedTuple):
         return self.message.partition("\n")[0]
 
 
+def touched_paths(changes: Iterable[Change]) -> list[str]:
+    """Return each changed path once, with both names of a renamed file."""
+    paths = (path for change in changes for path in (change.path, change.old_path))
+    return list(dict.fromkeys(paths))
+
+
 def staged_changes(repo: Repo) -> list[Change]:
     """Return what the next commit would change."""
     return _parse_raw_diff(repo.git(*staged_args(repo)))
@@ -51,15 +64,8 @@ def staged_changes(repo: Repo) -> list[Change]:
 def staged_args(repo: Repo) -> tuple[str, ...]:
     """Return the git arguments that list the staged changes, for `Repo.prefetch`."""
     against = "HEAD" if repo.head_ref or repo.head else repo.empty_tree
-    return (
-        "diff-index",
-        *RAW_DIFF_ARGS,
-        *_DETECT_RENAMES,
-        "--cached",
-        "--ita-invisible-in-index",
-        against,
-        "--",
-    )
+    options = (*RAW_DIFF_ARGS, *_DETECT_RENAMES, "--cached", "--ita-invisible-in-index")
+    return "diff-index", *options, against, "--"
 
 
 def changes_between(repo: Repo, old: str | None, new: str) -> list[Change]:
@@ -97,6 +103,16 @@ def parse_raw_change(header: str, fields: Iterator[str]) -> Change:
     old_path = next(fields)
     path = next(fields) if status[0] in "RC" else old_path
     return Change(status[0], path, old_path, mode, _oid_or_empty(oid), _oid_or_empty(old_oid))
+
+
+def parse_raw_log(entries: Iterable[str]) -> Iterator[tuple[str, Change]]:
+    """Yield each change in `--raw -z` output of many commits, with its commit's one-line header."""
+    fields, commit_header = iter(entries), ""
+    for field in filter(None, map(str.strip, fields)):
+        if field.startswith(":"):
+            yield commit_header, parse_raw_change(field, fields)
+        else:
+            commit_header = field
 
 
 def _parse_raw_diff(output: str) -> list[Change]:
@@ -163,16 +179,16 @@ def merge_bases(repo: Repo, heads: Sequence[str], others: Sequence[str]) -> tupl
 
 
 def cached_merge_bases(repo: Repo, commit: str, bases: Sequence[str]) -> list[str]:
-    """Return the merge bases of a commit with the bases. Git walks all their commits since."""
+    """Return a commit's merge bases with `bases`, cached because git walks far to find them."""
     key = _merge_bases_key(repo, commit, bases)
     return list(repo.cache.get_or_compute("forks", key, lambda: merge_bases(repo, [commit], bases)))
 
 
 def merge_bases_of_head(repo: Repo, head: str, bases: Sequence[str]) -> tuple[str, ...]:
-    """Return the merge bases of a commit with the bases, from the cached ones of its parent.
+    """Return a commit's merge bases with `bases`, reusing the cached ones of its parent.
 
-    A commit has those of its only parent, unless the bases contain that parent. So git is not asked
-    again as a branch grows.
+    A commit with one parent has that parent's merge bases, unless `bases` contain the parent. So
+    git is not asked again as a branch grows.
     """
     if repo.is_shallow:  # a deeper fetch changes the answer
         return merge_bases(repo, [head], bases)

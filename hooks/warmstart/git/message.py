@@ -16,12 +16,8 @@ _TRAILER_START = r"[A-Za-z0-9-]+[ \t]*:|[ \t]"  # or the continuation of one
 _WHITESPACE = " \t\r\n"  # git knows no other white space
 _SIGN_OFF = "Signed-off-by:"
 _GIT_TRAILERS = (f"{_SIGN_OFF} ", "(cherry picked from commit ")
-MESSAGE_CONFIG_ARGS = (
-    "config",
-    "-z",
-    "--get-regexp",
-    r"^(core\.comment|commit\.(template|cleanup))",
-)
+_MESSAGE_SETTINGS = r"^(core\.comment|commit\.(template|cleanup))"
+MESSAGE_CONFIG_ARGS = ("config", "-z", "--get-regexp", _MESSAGE_SETTINGS)
 
 
 class MessageConventions(NamedTuple):
@@ -98,19 +94,16 @@ def read_message(path: str) -> str:
 
 
 def _ends_in_trailers(lines: Sequence[str], conventions: MessageConventions) -> bool:
-    """Apply git's test for a trailer block to the last paragraph, unless it is the only one."""
-    kept = (
-        line for line in lines if not (conventions.strips_comments and conventions.is_comment(line))
-    )
-    paragraphs = re.split(f"\n[{_WHITESPACE}]*\n", "\n".join(kept).strip(_WHITESPACE))
-    last = [
-        line
-        for line in paragraphs[-1].split("\n")
-        if not line.startswith(conventions.comment_prefix)
+    """Return whether git takes the last paragraph for a trailer block. The first never is one."""
+    if conventions.strips_comments:
+        lines = [line for line in lines if not conventions.is_comment(line)]
+    *earlier, last = re.split(f"\n[{_WHITESPACE}]*\n", "\n".join(lines).strip(_WHITESPACE))
+    block = [line for line in last.split("\n") if not line.startswith(conventions.comment_prefix)]
+    if not earlier or not block:
+        return False
+    trailers = [
+        line for line in block if re.match(_TRAILER_START, line) or line.startswith(_GIT_TRAILERS)
     ]
-    count = sum(
-        bool(re.match(_TRAILER_START, line)) or line.startswith(_GIT_TRAILERS) for line in last
-    )
-    has_git_trailer = any(line.startswith(_GIT_TRAILERS) for line in last)
-    all_trailers = count == len(last) > 0 and not last[0][:1].isspace()
-    return len(paragraphs) > 1 and (all_trailers or (has_git_trailer and count * 4 >= len(last)))
+    if any(line.startswith(_GIT_TRAILERS) for line in block):
+        return len(trailers) * 4 >= len(block)  # beside one of git's own, a quarter is enough
+    return trailers == block and not block[0][:1].isspace()

@@ -120,8 +120,8 @@ def start_commit(repo: Repo, name: str) -> str | None:
 def was_cut_from_another(repo: Repo, names: Sequence[str], start: str) -> bool:
     """Return whether a branch began at `start` as new work on top of another branch.
 
-    It may instead be a checkout of work that already had its name. `names` has that name first,
-    and then any former ones.
+    The alternative is a checkout of work that already had this name, such as a remote branch.
+    `names` has the branch's name first, and then any former ones.
     """
     oldest = "".join(reflog(repo, names[0])[-1:])
     source = oldest.removeprefix("branch: Created from ")

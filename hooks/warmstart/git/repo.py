@@ -3,8 +3,7 @@
 import os
 import re
 import subprocess
-from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from warmstart.cache import Cache
@@ -13,12 +12,12 @@ from warmstart.errors import WarmstartError
 if TYPE_CHECKING:
     from pathlib import Path
 
-TREE_MODE, LINK_MODE, SUBMODULE_MODE, EXECUTABLE_MODE = (
-    "40000",
-    "120000",
-    "160000",
-    "100755",
-)  # tree entry modes
+# The modes of tree entries.
+TREE_MODE = "40000"
+LINK_MODE = "120000"
+SUBMODULE_MODE = "160000"
+EXECUTABLE_MODE = "100755"
+
 READ_LIMIT = 4 << 20  # well past the largest file that the logbook accepts
 
 # `git rev-parse --local-env-vars`, less the settings given with `-c`. A hook inherits these, and a
@@ -62,10 +61,7 @@ class Repo:
         self._prefetched: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
         self._trees: dict[str, dict[str, TreeEntry]] = {}
         self.top_str = start = os.fspath(start)
-        start_reader = partial(
-            _start_git, start, self._env, ("cat-file", "--batch"), subprocess.DEVNULL
-        )
-        self._objects = _ObjectReader(start_reader)  # first, so both processes start together
+        self._objects = _ObjectReader(start, self._env)  # first, so both processes start together
         result = self._run(("rev-parse", *_REV_PARSE_ARGS))
         if result.returncode:
             raise _not_a_repository(start, result.stderr)
@@ -137,6 +133,11 @@ class Repo:
         """Return the object that `spec` names, if there is one."""
         return self._objects.read(spec)
 
+    def read_data(self, spec: str | None) -> bytes:
+        """Return the content of the object that `spec` names, or no bytes if there is none."""
+        found = self.read_object(spec) if spec else None
+        return found.data if found else b""
+
     def resolve(self, rev: str) -> str | None:
         """Return the id of the commit that `rev` names, if there is one."""
         commit = self.read_object(f"{rev}^{{commit}}")
@@ -167,9 +168,8 @@ class Repo:
         in_git_dir, in_work_tree = map(_path, self.state_dirs)
         try:
             in_git_dir.mkdir(exist_ok=True)
-            (in_git_dir / "writable").write_bytes(
-                b""
-            )  # `os.access` knows nothing of some sandboxes
+            # `os.access` knows nothing of some sandboxes.
+            (in_git_dir / "writable").write_bytes(b"")
         except OSError:
             if not (in_work_tree / ".gitignore").exists():
                 in_work_tree.mkdir(parents=True, exist_ok=True)
@@ -188,9 +188,8 @@ class Repo:
         return self.git("hash-object", "-t", "tree", "--stdin")
 
     def _run(self, args: tuple[str, ...], input: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-        with self._prefetched.pop(args, None) or _start_git(
-            self.top_str, self._env, args
-        ) as process:
+        process = self._prefetched.pop(args, None) or _start_git(self.top_str, self._env, args)
+        with process:
             out, err = process.communicate(input)
         return subprocess.CompletedProcess(args, process.returncode, out, err)
 
@@ -234,9 +233,12 @@ class _ObjectReader:
 
     _process: "subprocess.Popen[bytes] | None" = None
 
-    def __init__(self, start: Callable[[], "subprocess.Popen[bytes]"]) -> None:
-        self._start = start
-        self._process = start()
+    def __init__(self, folder: str, env: dict[str, str]) -> None:
+        self._folder, self._env = folder, env
+        self._process = self._start()
+
+    def _start(self) -> "subprocess.Popen[bytes]":
+        return _start_git(self._folder, self._env, ("cat-file", "--batch"), subprocess.DEVNULL)
 
     def read(self, spec: str) -> GitObject | None:
         """Return the object that `spec` names, such as `HEAD:README.md`, if there is one."""

@@ -18,6 +18,7 @@ from warmstart.git.repo import (
 )
 
 _MAX_LINKS = 16
+_FOLDER_MODES = (TREE_MODE, SUBMODULE_MODE)
 
 
 class Snapshot(ABC):
@@ -63,9 +64,8 @@ class Snapshot(ABC):
     def _follow_first_link(self, parts: list[str]) -> str | None:
         for depth in range(len(parts)):
             if (target := self._link_target("/".join(parts[: depth + 1]))) is not None:
-                return posixpath.normpath(
-                    posixpath.join(*parts[:depth], target, *parts[depth + 1 :])
-                )
+                followed = posixpath.join(*parts[:depth], target, *parts[depth + 1 :])
+                return posixpath.normpath(followed)
         return None
 
 
@@ -113,9 +113,7 @@ class Commit(Snapshot):
 
     def read(self, path: str) -> bytes | None:
         entry = self.entry(self.resolve(path))
-        return (
-            self._blob(entry) if entry and entry.mode not in (TREE_MODE, SUBMODULE_MODE) else None
-        )
+        return self._blob(entry) if entry and entry.mode not in _FOLDER_MODES else None
 
     def exists(self, path: str) -> bool:
         return self.entry(path) is not None
@@ -123,11 +121,7 @@ class Commit(Snapshot):
     def list_files(self, folder: str) -> list[str]:
         entries = self._entries(folder).items()
         prefix = f"{folder}/" if folder else ""
-        return sorted(
-            prefix + name
-            for name, entry in entries
-            if entry.mode not in (TREE_MODE, SUBMODULE_MODE)
-        )
+        return sorted(prefix + name for name, entry in entries if entry.mode not in _FOLDER_MODES)
 
     def is_executable(self, path: str) -> bool:
         entry = self.entry(self.resolve(path))
@@ -169,8 +163,9 @@ class Index(Commit):
 
     @cached_property
     def _overlay(self) -> dict[str, TreeEntry | None]:
-        removed = dict.fromkeys(change.old_path for change in self.changes if change.status in "DR")
-        return removed | {
+        """Return the staged entry of each changed path, or None for a path that is removed."""
+        removed = (change.old_path for change in self.changes if change.removes_old_path)
+        return dict.fromkeys(removed) | {
             change.path: TreeEntry(change.mode, change.oid) for change in self.changes if change.oid
         }
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from warmstart.git import refs
-from warmstart.git.history import merge_bases, merge_bases_of_head
+from warmstart.git.history import FIRST_PARENT_ARGS, merge_bases, merge_bases_of_head
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.store import Logbook, archived_ids, handoff_id
@@ -133,29 +133,27 @@ def _handoffs_missing_from(logbook: Logbook, commits: Sequence[str]) -> list[str
 def _likely_unlanded(
     logbook: Logbook, name: str, head: str | None, paths: Sequence[str]
 ) -> list[str]:
-    """Return those of `paths` that belong to this work, where no merge base can tell.
+    """Return those of `paths` that belong to this branch, where there is no merge base to tell.
 
-    They name this branch or the one that it was cut from, or that commit's checkpoint names them.
-    A checkout of one bare commit may have no such clue, and then gets the newest.
+    Such a handoff names this branch or the one that it was cut from, or is named by the checkpoint
+    of the commit where it began. A shallow clone with no other branch may have none of these clues,
+    and then gets the newest handoff.
     """
     repo = logbook.repo
     start = refs.start_commit(repo, name) or head
     names = {name, *refs.former_names(repo, name), *_names_at(repo, start)} - {""}
     slugs = [*map(branch_slug, names)]
-    commit = repo.read_object(start) if start else None
-    message = commit.data.decode(errors="replace") if commit else ""
+    message = repo.read_data(start).decode(errors="replace")
     found = [
         path
         for path in paths
         if f"\nCheckpoint: {handoff_id(path)}" in message
         or (any(slug in path for slug in slugs) and handoff_owner(logbook, path) in names)
     ]
-    if (
-        found
-        or not repo.is_shallow
-        or any(ref.short_name != name for ref in refs.list_branches(repo))
-    ):
+    if found or not repo.is_shallow:
         return found
+    if any(ref.short_name != name for ref in refs.list_branches(repo)):
+        return []
     return sort_handoffs(logbook, paths)[-1:]
 
 
@@ -172,8 +170,8 @@ def _landed_handoffs(
     archived = archived_ids(logbook)
     landed = {path for path in paths if handoff_id(path) in archived}
     if fork_points and (ahead := [base for base in bases if base not in fork_points]):
-        options = ("--first-parent", "--diff-merges=first-parent", "--no-renames", "--name-only")
-        args = ("log", *options, "-z", "--format=", *ahead, "--not", *fork_points, "--", *paths)
+        options = (*FIRST_PARENT_ARGS, "--no-renames", "--name-only", "-z", "--format=")
+        args = ("log", *options, *ahead, "--not", *fork_points, "--", *paths)
         repo = logbook.repo
         landed.update(
             repo.cache.get_or_compute("landed", "\0".join(args), lambda: repo.git_z(*args))
@@ -184,15 +182,16 @@ def _landed_handoffs(
 def _find_own_handoff(
     logbook: Logbook, name: str, head: str | None, unlanded: Sequence[str]
 ) -> str | None:
-    """Return the newest handoff that is known to be this branch's. With no name, the newest."""
+    """Return the newest handoff known to be this branch's. On a detached head, any will do."""
     if not name or not unlanded:
         return unlanded[-1] if unlanded else None
     if path := _named_handoff(logbook, [name], unlanded):
         return path
-    if former_names := refs.former_names(logbook.repo, name):
-        path = _named_handoff(logbook, [name, *former_names], unlanded)
+    former_names = refs.former_names(logbook.repo, name)
+    if former_names and (path := _named_handoff(logbook, [name, *former_names], unlanded)):
+        return path
     written_here = (p for p in reversed(unlanded) if _was_written_here(logbook, name, head, p))
-    return path or next(written_here, None)
+    return next(written_here, None)
 
 
 def _named_handoff(logbook: Logbook, names: Sequence[str], paths: Sequence[str]) -> str | None:
@@ -215,8 +214,11 @@ def _named_handoff(logbook: Logbook, names: Sequence[str], paths: Sequence[str])
 
 def _bears_name(logbook: Logbook, path: str, name: str) -> bool:
     """Return whether a handoff names a branch; in its file name, if it has no `branch` key."""
-    if "branch" in logbook.handoff(path).metadata or handoff_owner(logbook, path) == name:
-        return handoff_owner(logbook, path) == name
+    if handoff_owner(logbook, path) == name:
+        return True
+    if "branch" in logbook.handoff(path).metadata:
+        return False
+    # The date is optional, and only a dated name may end in a random suffix.
     file_name = rf"(\d{{4}}-\d\d-\d\d-)?{branch_slug(name)}(?(1)(-\w{{4}})?)"
     return bool(re.fullmatch(file_name, handoff_id(path)))
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from warmstart.git.history import Change, LogEntry, changes_between
+from warmstart.git.history import Change, LogEntry, changes_between, touched_paths
 from warmstart.logbook.branch import Branch
 from warmstart.logbook.drift import measure_drift
 from warmstart.logbook.store import Logbook
@@ -36,9 +36,7 @@ def changed_files(
         if commits is None:
             commits = measure_drift(logbook, branch).commits
         changes += [change for commit in commits for change in commit.changes]
-    paths = {change.path for change in changes}
-    if with_old_paths:
-        paths.update(change.old_path for change in changes)
+    paths = touched_paths(changes) if with_old_paths else {change.path for change in changes}
     return sorted(path for path in paths if not logbook.owns(path))
 
 

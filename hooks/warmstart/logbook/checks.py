@@ -37,7 +37,7 @@ class Violation(NamedTuple):
 
     @property
     def digest(self) -> str:
-        """Return a short hash of it, which an added line keeps when it moves."""
+        """Return a short hash that stays the same when an added line moves to another file."""
         return hexdigest(ascii((self.action, self.added_line or self.path)).encode())[:8]
 
 
@@ -72,7 +72,7 @@ def governs(decision: Decision, *paths: str) -> bool:
 
 
 def lines_with(text: str, content: str) -> list[tuple[int, str]]:
-    """Return the number and the words of each line of `content` that contains `text`."""
+    """Return each line of `content` that contains `text`, numbered and with single spaces."""
     lines = content.split("\n") if text in content else []
     return [
         (number, " ".join(line.split()))

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from warmstart.git.history import read_log
+from warmstart.git.history import FIRST_PARENT_ARGS, read_log
 from warmstart.logbook.changed_files import listed_paths
-from warmstart.logbook.ledger import Ledger, filled_items, item_key
-from warmstart.logbook.store import Logbook, archive_entries, handoff_id
+from warmstart.logbook.ledger import Ledger, LocatedHandoff, filled_items, item_key
+from warmstart.logbook.store import Logbook, handoff_id
 from warmstart.markdown.inline import code_spans
-from warmstart.markdown.model import Handoff, Item
+from warmstart.markdown.model import Item
 
 _MAX_COMMITS = 300  # read to learn what a handoff changed, if it does not say
 
@@ -24,21 +24,14 @@ class DeadEnd(NamedTuple):
     applies_to: tuple[str, ...]
 
 
-class _Source(NamedTuple):
-    id: str
-    path: str
-    handoff: Handoff
-
-
 def dead_ends(ledger: Ledger) -> list[DeadEnd]:
     """Return the dead ends, newest first, archived ones too. Of several copies, the newest counts.
 
     One applies to the files that it names, or else to those that its handoff changed.
     """
-    present = [_Source(handoff_id(path), path, each) for path, each in ledger.handoffs.items()]
     files = _FileFinder(ledger.logbook)
     unique: dict[object, DeadEnd] = {}
-    for source in reversed([*_archived_sources(ledger.logbook), *present]):
+    for source in reversed(ledger.with_archived("avoid")):
         for item in filled_items(source.handoff, "avoid"):
             patterns = tuple(files.named_in(item.text) or files.changed_by(source))
             dead_end = DeadEnd(item, source.id, source.path, patterns)
@@ -53,20 +46,6 @@ def mentioned_paths(text: str) -> list[str]:
     return list(dict.fromkeys([*spans, *(word for word in words if "/" in word or "." in word)]))
 
 
-def _archived_sources(logbook: Logbook) -> list[_Source]:
-    """Return the archived handoffs that have a dead end. Which ones do is cached."""
-    entries = archive_entries(logbook)
-
-    def compute() -> list[int]:
-        handoffs = (logbook.parse(entry.text, entry.path) for entry in entries)
-        return [n for n, handoff in enumerate(handoffs) if filled_items(handoff, "avoid")]
-
-    key = "\0".join([str(logbook.config.field_names), *(entry.text for entry in entries)])
-    numbers = logbook.repo.cache.get_or_compute("dead ends", key, compute) if entries else []
-    chosen = (entries[number] for number in numbers)
-    return [_Source(each.id, each.path, logbook.parse(each.text, each.path)) for each in chosen]
-
-
 class _FileFinder:
     """Find patterns for the files that a dead end concerns, asking git only when it must."""
 
@@ -78,7 +57,7 @@ class _FileFinder:
         names = (name.removeprefix("./") for name in mentioned_paths(text))
         return [pattern for name in names if (pattern := self._pattern(name))]
 
-    def changed_by(self, source: _Source) -> list[str]:
+    def changed_by(self, source: LocatedHandoff) -> list[str]:
         """Return a pattern for each file that a handoff lists, or that was committed with it."""
         paths = listed_paths(source.handoff) or self._committed_with.get(source.id, [])
         return [f"/{path}" for path in paths]
@@ -99,7 +78,7 @@ class _FileFinder:
     def _committed_with(self) -> dict[str, Sequence[str]]:
         """Return, by a handoff's id, the files of recent commits that changed no other handoff."""
         logbook, head = self._logbook, self._logbook.repo.head
-        options = (f"-{_MAX_COMMITS}", "--first-parent", "--diff-merges=first-parent")
+        options = (f"-{_MAX_COMMITS}", *FIRST_PARENT_ARGS)
 
         def compute() -> dict[str, list[str]]:
             files: dict[str, list[str]] = {}

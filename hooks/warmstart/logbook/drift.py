@@ -11,7 +11,14 @@ from typing import NamedTuple
 from warmstart.config import CONFIG_PATH, Config
 from warmstart.errors import WarmstartError
 from warmstart.git.fingerprint import commit_fingerprint
-from warmstart.git.history import Change, LogEntry, iter_log, prefetch_log, read_log
+from warmstart.git.history import (
+    FIRST_PARENT_ARGS,
+    Change,
+    LogEntry,
+    iter_log,
+    prefetch_log,
+    read_log,
+)
 from warmstart.logbook.branch import Branch, sort_handoffs
 from warmstart.logbook.store import Logbook
 from warmstart.logbook.waivers import waiver_reason
@@ -63,7 +70,7 @@ def measure_drift(logbook: Logbook, branch: Branch, changes: Iterable[Change] = 
         return Drift()
     if not branch.is_base and not branch.merge_bases:
         return Drift(exact=False)
-    revs = _own_commits(branch)
+    revs = _own_commit_range(branch)
     commits_since, drift = _commits_since_update(logbook, branch, revs)
     if any(len(commit.parents) > 1 for commit in commits_since):  # look inside those merges
         start = drift.last_update.oid if drift.last_update else commits_since[-1].oid
@@ -77,7 +84,7 @@ def measure_drift(logbook: Logbook, branch: Branch, changes: Iterable[Change] = 
 def prefetch_drift(logbook: Logbook, branch: Branch) -> None:
     """Start reading the commits that `measure_drift` is likely to need."""
     if branch.head and (branch.is_base or branch.merge_bases):
-        prefetch_log(logbook.repo, _own_commits(branch), *_log_order(branch))
+        prefetch_log(logbook.repo, _own_commit_range(branch), *_log_options(branch))
 
 
 def last_written(logbook: Logbook, drift: Drift) -> int | None:
@@ -156,20 +163,18 @@ def is_generated_failure(text: str) -> bool:
     if not text.startswith(FAILING_TEST_PREFIX):
         return False
     text = text.replace(AGAIN_SUFFIX, "")
-    return text == MORE_FAILING_TESTS or bool(
-        re.fullmatch(rf"{FAILING_TEST_PREFIX}(`+)(?:(?!\1).)+\1", text)
-    )
+    names_one_test = re.fullmatch(rf"{FAILING_TEST_PREFIX}(`+)(?:(?!\1).)+\1", text)
+    return text == MORE_FAILING_TESTS or bool(names_one_test)
 
 
 def handoff_statements(logbook: Logbook, text: str, path: str) -> frozenset[str]:
     """Return the normalized statements that the author makes in one version of a handoff."""
     config = logbook.config
     name = f"substance {config.field_names} {path == config.paths.progress}"
-    return frozenset(
-        logbook.repo.cache.get_or_compute(
-            name, text, lambda: _extract_statements(logbook, text, path)
-        )
+    statements = logbook.repo.cache.get_or_compute(
+        name, text, lambda: _extract_statements(logbook, text, path)
     )
+    return frozenset(statements)
 
 
 def _changed_in_substance(logbook: Logbook, changes: Iterable[Change]) -> list[str]:
@@ -237,20 +242,18 @@ def _tick_suffix(line: str) -> str:
 def _before_and_after(logbook: Logbook, change: Change) -> tuple[frozenset[str], frozenset[str]]:
     """Return the statements of a handoff before and after a change."""
 
-    def read_blob(oid: str) -> bytes | None:
-        blob = logbook.repo.read_object(oid) if oid else None
-        return blob.data if blob else None
-
-    def statements(data: bytes | None) -> frozenset[str]:
+    def statements(data: bytes) -> frozenset[str]:
         try:
-            return handoff_statements(logbook, decode_file(data or b"", change.path), change.path)
+            return handoff_statements(logbook, decode_file(data, change.path), change.path)
         except WarmstartError:  # an unreadable version in history must not block later commits
             return frozenset()
 
+    repo = logbook.repo
     if change.mode:
-        before, after = read_blob(change.old_oid), read_blob(change.oid)
+        before, after = repo.read_data(change.old_oid), repo.read_data(change.oid)
     else:  # git has not hashed the file
-        before, after = read_blob(f"HEAD:{change.path}"), logbook.snapshot.read(change.path)
+        before = repo.read_data(f"HEAD:{change.path}")
+        after = logbook.snapshot.read(change.path) or b""
     return statements(before), statements(after)
 
 
@@ -259,25 +262,24 @@ def _commits_since_update(
 ) -> tuple[list[LogEntry], Drift]:
     """Return the commits after the handoff's last update, and a `Drift` that locates the update."""
     commits_since: list[LogEntry] = []
-    for commit in iter_log(logbook.repo, revs, *_log_order(branch), limit=_commit_limit(logbook)):
+    for commit in iter_log(logbook.repo, revs, *_log_options(branch), limit=_commit_limit(logbook)):
         if not commit.parents and logbook.repo.is_shallow:
             return commits_since, Drift(exact=False)
-        path = updated_handoff(logbook, branch, commit.changes)
-        if path or _adds_logbook(commit):
-            return commits_since, Drift(
-                last_update=commit, path=path or logbook.config.paths.progress
-            )
+        if path := updated_handoff(logbook, branch, commit.changes):
+            return commits_since, Drift(last_update=commit, path=path)
+        if _adds_logbook(commit):
+            return commits_since, Drift(last_update=commit, path=logbook.config.paths.progress)
         commits_since.append(commit)
     return commits_since, Drift(exact=len(commits_since) < _commit_limit(logbook))
 
 
-def _own_commits(branch: Branch) -> list[str]:
+def _own_commit_range(branch: Branch) -> list[str]:
     return [str(branch.head), *(f"^{base}" for base in branch.bases)]
 
 
-def _log_order(branch: Branch) -> tuple[str, ...]:
-    """Return options under which, on a base, a handoff counts from when it was merged."""
-    return ("--first-parent", "--diff-merges=first-parent") if branch.is_base else ("--no-merges",)
+def _log_options(branch: Branch) -> tuple[str, ...]:
+    """Return the `git log` options. On a base branch, a handoff counts from when it was merged."""
+    return FIRST_PARENT_ARGS if branch.is_base else ("--no-merges",)
 
 
 def _after_described_code(

@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 from warmstart.git import refs
 from warmstart.git.history import (
+    FIRST_PARENT_ARGS,
     RAW_DIFF_ARGS,
     Change,
     cached_merge_bases,
     parse_raw_change,
+    parse_raw_log,
     read_log,
 )
 from warmstart.git.repo import Repo
@@ -120,10 +122,8 @@ def _compare_with_bases(logbook: Logbook, tip: BranchTip, bases: Sequence[str]) 
     remaining = [change.path for change in sample if _version(change) not in landed]
     if not remaining or _landed_with_handoff(logbook, tip, changes, landed):
         return []
-    changed_on_base = {version.path for version in landed}
-    if changed_on_base.issuperset(remaining) and _has_same_patches(
-        repo, fork_points[0], oid, since_fork, remaining
-    ):
+    all_changed_on_base = {version.path for version in landed}.issuperset(remaining)
+    if all_changed_on_base and _has_same_patches(repo, fork_points[0], oid, since_fork, remaining):
         return []
     return [change.path for change in changes if _version(change) not in landed]
 
@@ -136,15 +136,9 @@ def _landing_times(
     repo: Repo, revs: Sequence[str], paths: Sequence[str]
 ) -> dict[_FileVersion, int]:
     """Return each version of `paths` that a base has had, and when it first had it."""
-    options = ("--first-parent", "--diff-merges=first-parent", "--no-renames", "--format=%ct")
-    fields = iter(repo.git_z("log", *RAW_DIFF_ARGS, *options, *revs, "--", *paths))
-    times, time = {}, 0
-    for field in filter(None, map(str.strip, fields)):
-        if field.startswith(":"):
-            times[_version(parse_raw_change(field, fields))] = time
-        else:
-            time = int(field)
-    return times
+    options = (*RAW_DIFF_ARGS, *FIRST_PARENT_ARGS, "--no-renames", "--format=%ct")
+    log = repo.git_z("log", *options, *revs, "--", *paths)
+    return {_version(change): int(time) for time, change in parse_raw_log(log)}
 
 
 def _landed_with_handoff(

@@ -12,13 +12,7 @@ from typing import NamedTuple
 
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.branch import sort_handoffs
-from warmstart.logbook.store import (
-    ArchiveEntry,
-    Logbook,
-    archive_entries,
-    decisions_from_json,
-    handoff_id,
-)
+from warmstart.logbook.store import Logbook, archive_entries, decisions_from_json, handoff_id
 from warmstart.markdown.model import Decision, Handoff, Item
 from warmstart.markdown.vocabulary import is_filler
 from warmstart.text.globs import any_path_matches, longest_literal
@@ -71,6 +65,14 @@ class LocatedDecision(NamedTuple):
     path: str
 
 
+class LocatedHandoff(NamedTuple):
+    """Hold a handoff, its id, and the path of the file that contains it."""
+
+    id: str
+    path: str
+    handoff: Handoff
+
+
 class Ledger:
     """Read every handoff in the logbook's snapshot once, except the paths in `without`."""
 
@@ -79,6 +81,11 @@ class Ledger:
         kept = [path for path in logbook.handoff_paths() if path not in without]
         paths = [logbook.config.paths.progress, *sort_handoffs(logbook, kept)]
         self.handoffs = {path: logbook.handoff(path) for path in paths}  # oldest first
+
+    def with_archived(self, *fields: str) -> list[LocatedHandoff]:
+        """Return the archived handoffs that fill one of `fields`, and then the ledger's own."""
+        current = (LocatedHandoff(handoff_id(p), p, each) for p, each in self.handoffs.items())
+        return [*_archived_handoffs(self.logbook, fields), *current]
 
     def open_items(self) -> list[OpenItem]:
         """Return the pending items that no handoff has closed, oldest first."""
@@ -113,11 +120,11 @@ class Ledger:
         return decision.superseded or self.successor(decision) is not None
 
     def successor(self, decision: Decision) -> Decision | None:
-        """Return the decision that replaces this one. An id that several share names none."""
-        if self.shares_id(decision):
-            return self._successors.get(long_id(decision))
-        by_id = self._successors.get(decision.id.casefold())
-        return by_id or (self._successors.get(long_id(decision)) if self._successors else None)
+        """Return the decision that replaces this one. If ids clash, it must give the long id."""
+        if not self._successors:
+            return None
+        by_id = None if self.shares_id(decision) else self._successors.get(decision.id.casefold())
+        return by_id or self._successors.get(long_id(decision))
 
     def shares_id(self, decision: Decision) -> bool:
         """Return whether decisions with different titles have this one's id."""
@@ -169,33 +176,30 @@ class Ledger:
         return {as_open_item(item, "", "").key for item in items}
 
     @cached_property
-    def _item_sources(self) -> list[tuple[str, str, Handoff]]:
-        """Return the id, path and content of each handoff that may raise or close an item."""
-        sources = [
-            (archived.id, archived.path, self.logbook.parse(archived.text, archived.path))
-            for archived in self._archived_with_items()
-        ]
-        return sources + [(handoff_id(path), path, self.handoffs[path]) for path in self.handoffs]
+    def _item_sources(self) -> list[LocatedHandoff]:
+        """Return each handoff that may raise or close an item."""
+        return self.with_archived("pending", "closes")
 
-    def _archived_with_items(self) -> list[ArchiveEntry]:
-        """Return the archived handoffs that raise or close an item. Few do, so this is cached."""
-        entries = archive_entries(self.logbook)
 
-        def has_items(archived: ArchiveEntry) -> bool:
-            handoff = self.logbook.parse(archived.text, archived.path)
-            return bool(filled_items(handoff, "pending") or filled_items(handoff, "closes"))
+def _archived_handoffs(logbook: Logbook, fields: Sequence[str]) -> list[LocatedHandoff]:
+    """Return the archived handoffs that fill one of `fields`. Few do, so which ones is cached."""
+    if not (entries := archive_entries(logbook)):
+        return []
 
-        texts = [archived.text for archived in entries]
-        key = "\0".join([str(self.logbook.config.field_names), *texts])
-        cache = self.logbook.repo.cache
-        flags = cache.get_or_compute("unfinished", key, lambda: list(map(has_items, entries)))
-        return list(compress(entries, flags))
+    def compute() -> list[bool]:
+        handoffs = (logbook.parse(entry.text, entry.path) for entry in entries)
+        return [any(filled_items(handoff, field) for field in fields) for handoff in handoffs]
+
+    name = f"archived {fields} {logbook.config.field_names}"
+    texts = "\0".join(entry.text for entry in entries)
+    chosen = compress(entries, logbook.repo.cache.get_or_compute(name, texts, compute))
+    return [LocatedHandoff(id, path, logbook.parse(text, path)) for id, path, text in chosen]
 
 
 def decisions_on(logbook: Logbook, paths: Sequence[str]) -> list[LocatedDecision]:
     """Return the ledger's decisions that apply to any of `paths`.
 
-    In git, that costs one read of the cache for as long as the logbook stays the same.
+    For a commit or the index, this reads one cache entry as long as the logbook stays the same.
     """
     snapshot, config = logbook.snapshot, logbook.config
     if not paths:
@@ -216,7 +220,10 @@ def decisions_on(logbook: Logbook, paths: Sequence[str]) -> list[LocatedDecision
 
 
 def _scope_rows(logbook: Logbook) -> list[tuple[list[str], Decision, str]]:
-    """Return each decision on paths, after the texts of which a matching path must contain one."""
+    """Return each decision that has patterns, as (literals, decision, path of its file).
+
+    A path can match the patterns only if it contains one of the literals.
+    """
     return [
         (list(map(longest_literal, decision.applies_to)), decision, path)
         for decision, path in Ledger(logbook).decisions()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from warmstart.errors import WarmstartError
 from warmstart.fixes import warmstart_command
-from warmstart.git.history import RAW_DIFF_ARGS, parse_raw_change
+from warmstart.git.history import RAW_DIFF_ARGS, parse_raw_log
 from warmstart.logbook.store import Logbook, archive_entries, handoff_id
 from warmstart.text.lines import decode_file
 
@@ -45,9 +45,8 @@ def handoffs_in_history(
     """Read the given versions of handoffs from git, skipping any that is unreadable."""
     handoffs = []
     for path, version in versions_by_path.items():
-        blob = logbook.repo.read_object(version.blob)
         try:
-            text = decode_file(blob.data if blob else b"", path)
+            text = decode_file(logbook.repo.read_data(version.blob), path)
         except WarmstartError:
             continue
         handoffs.append(StoredHandoff(handoff_id(path), path, text, version.commit))
@@ -66,14 +65,10 @@ def last_versions(logbook: Logbook, max_commits: int = -1) -> dict[str, LastVers
         revs = "".join(f"{head}\n" for head in heads).encode()
         commits = repo.git("rev-list", f"--max-count={max_commits}", "--stdin", input=revs)
         options = ("--stdin", "--root", *RAW_DIFF_ARGS, "--no-renames", "--diff-filter=AM")
-        fields = iter(
-            repo.git_z("diff-tree", *options, "--", folder, input=f"{commits}\n".encode())
-        )
+        log = repo.git_z("diff-tree", *options, "--", folder, input=f"{commits}\n".encode())
         newest: dict[str, LastVersion] = {}
-        for field in fields:
-            if not field.startswith(":"):
-                commit = field
-            elif logbook.kind((change := parse_raw_change(field, fields)).path) == "handoff":
+        for commit, change in parse_raw_log(log):
+            if logbook.kind(change.path) == "handoff":
                 newest.setdefault(change.path, LastVersion(commit, change.oid))
         return newest
 

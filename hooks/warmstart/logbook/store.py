@@ -95,6 +95,10 @@ class Logbook:
         """Return whether `path` is one of the logbook's files, or in one of its folders."""
         return path in self.own_paths or path.startswith(self._own_folders)
 
+    def holds_decisions(self, path: str) -> bool:
+        """Return whether `path` is a handoff, the decision log or a decision record."""
+        return self.kind(path) in ("handoff", "decisions")
+
     def is_code(self, path: str) -> bool:
         """Return whether `path` is neither part of the logbook nor exempt."""
         exempt = self.config.exempt
@@ -109,11 +113,10 @@ class Logbook:
     @cached_property
     def nested_agents_paths(self) -> list[str]:
         """Return the `AGENTS.md` files of subfolders, apart from symlinks. This runs git."""
-        untracked = (
-            ["--others", "--exclude-standard"] if isinstance(self.snapshot, WorkTree) else []
-        )
-        options = ("-z", "--cached", *untracked, "--", "*/AGENTS.md")
-        listed = self.repo.git_z("--no-literal-pathspecs", "ls-files", *options)
+        args = ["--no-literal-pathspecs", "ls-files", "-z", "--cached"]
+        if isinstance(self.snapshot, WorkTree):
+            args += ["--others", "--exclude-standard"]
+        listed = self.repo.git_z(*args, "--", "*/AGENTS.md")
         nested = {path for path in listed if self.kind(path)} - {self.config.paths.agents}
         return sorted(path for path in nested if not (self.repo.top / path).is_symlink())
 
@@ -169,10 +172,16 @@ class Logbook:
             with _skip_on_error(path):
                 names = self.config.field_names
                 stored = self.repo.cache.get_or_compute(
-                    f"handoff {names}", text, lambda: _parse_file(path, "handoff", text, names)
+                    f"handoff {names}", text, lambda: _parse_handoff(text, path, names)
                 )
-                self._parsed[text] = _handoff_from_json(Handoff(*stored))
+                self._parsed[text] = _handoff_from_json(stored)
         return self._parsed.get(text, Handoff("", (), (), {}))
+
+    def has_other_layout(self, path: str) -> bool:
+        """Return whether a handoff is not laid out as warmstart writes it."""
+        from warmstart.markdown.write_handoff import has_own_layout  # slow to import
+
+        return not has_own_layout(self.text(path) or "", self.config.field_names)
 
     def decisions(self, path: str) -> tuple[Decision, ...]:
         """Return the decisions in a handoff, in the decision log or in one decision record."""
@@ -180,10 +189,10 @@ class Logbook:
             return self.handoff(path).decisions
         if not (text := self.text(path)):
             return ()
-        file_format = "log" if path == self.config.paths.decisions else "record"
+        is_log = path == self.config.paths.decisions
         with _skip_on_error(path):
             stored = self.repo.cache.get_or_compute(
-                f"{file_format} {path}", text, lambda: _parse_file(path, file_format, text)
+                f"decisions {path} {is_log}", text, lambda: _parse_decisions(text, path, is_log)
             )
             return decisions_from_json(stored)
         return ()
@@ -287,23 +296,34 @@ def _read_settings(data: bytes) -> dict[str, Any]:
     return read_settings(decode_file(data, CONFIG_PATH))
 
 
-def _parse_file(path: str, file_format: str, text: str, field_names: Any = None) -> object:
-    # The Markdown parser is slow to import, and is needed only on a cache miss.
-    """Parse a handoff, a decision log or a decision record, naming `path` in any error."""
-    from warmstart.markdown.read_decisions import read_adr, read_decisions_in_order
-    from warmstart.markdown.read_handoff import read_handoff
+def _parse_handoff(text: str, path: str, field_names: Any) -> Handoff:
+    from warmstart.markdown.read_handoff import read_handoff  # slow; only on a cache miss
 
+    with _naming_in_errors(path):
+        return read_handoff(text, field_names)
+
+
+def _parse_decisions(text: str, path: str, is_log: bool) -> object:
+    """Parse a decision log, or else a record of one decision."""
+    from warmstart.markdown import read_decisions  # slow; only on a cache miss
+
+    with _naming_in_errors(path):
+        if is_log:
+            return read_decisions.read_decisions_in_order(text)
+        decision = read_decisions.read_adr(text, posixpath.basename(path))
+        return [decision] if decision else []
+
+
+@contextmanager
+def _naming_in_errors(path: str) -> Iterator[None]:
     try:
-        if file_format == "handoff":
-            return read_handoff(text, field_names)
-        if file_format == "log":
-            return read_decisions_in_order(text)
-        return list(filter(None, [read_adr(text, posixpath.basename(path))]))
+        yield
     except WarmstartError as error:
         raise WarmstartError(f"{path}: {error.cause}", error.fix) from None
 
 
-def _handoff_from_json(stored: Any) -> Handoff:
+def _handoff_from_json(row: list[Any]) -> Handoff:
+    stored: Any = Handoff(*row)
     return Handoff(
         stored.title,
         tuple(map(_section_from_json, stored.sections)),

@@ -24,7 +24,7 @@ def waiver_reason(text: str) -> str | None:
     """Return the reason of the first valid waiver in `text`, if there is one."""
     if "handoff:" not in text.lower():
         return None
-    reasons = ("".join(groups).strip() for groups in re.findall(_WAIVER, without_examples(text)))
+    reasons = ("".join(groups).strip() for groups in re.findall(_WAIVER, _without_examples(text)))
     return next((reason for reason in reasons if not _is_placeholder(reason)), None)
 
 
@@ -33,7 +33,7 @@ def overrides(text: str) -> list[tuple[str, str]]:
     return [
         (name.strip("` \t"), reason.strip())
         for pattern in _OVERRIDES
-        for names, reason in re.findall(pattern, without_examples(text))
+        for names, reason in re.findall(pattern, _without_examples(text))
         if not _is_placeholder(reason)
         for name in names.split(",")
     ]
@@ -43,16 +43,16 @@ def explain_refused_waiver(text: str) -> tuple[str, str] | None:
     """Return the line of `text` that looks like a waiver but is not one, and what is wrong."""
     if waiver_reason(text):
         return None
-    if attempt := re.search(_WAIVER, without_examples(text)):
+    if attempt := re.search(_WAIVER, _without_examples(text)):
         return attempt[0].strip(), "it needs a reason in your own words"
-    if attempt := re.search(_ATTEMPT, without_examples(text)):
+    if attempt := re.search(_ATTEMPT, _without_examples(text)):
         return attempt[0].strip(), "it must read `Handoff: none (reason)`, on a line of its own"
     if attempt := re.search(_ATTEMPT, text):
         return attempt[0].strip(), "it is inside a comment or a code fence"
     return None
 
 
-def without_examples(text: str) -> str:
+def _without_examples(text: str) -> str:
     """Return `text` without its HTML comments and code fences."""
     return re.sub(_COMMENT_OR_FENCE, "", text)
 

@@ -39,9 +39,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Edit the file, and print the number of edits."""
-    print_text(
-        f"Changed {plural(_repair_file(Repo.find(), args.rule, args.path), 'place')} in {args.path}"
-    )
+    count = _repair_file(Repo.find(), args.rule, args.path)
+    print_text(f"Changed {plural(count, 'place')} in {args.path}")
     return 0
 
 
@@ -53,9 +52,8 @@ def _repair_file(repo: Repo, rule: Rule, path: str) -> int:
         if not is_ours or (text := logbook.text(path)) is None:
             cause = f"{path} is not a file of this logbook"
             raise WarmstartError(cause, "give the path as the finding does")
-        edits = sorted(
-            _REPAIRS[rule](logbook, path, text), key=lambda edit: (edit.start, -edit.end)
-        )
+        edits = list(_REPAIRS[rule](logbook, path, text))
+        edits.sort(key=lambda edit: (edit.start, -edit.end))
         ignored = ignored_lines(logbook, path)
         starts = line_and_column_numbers(text, (edit.start for edit in edits))
         edits = [

@@ -5,13 +5,13 @@ Most rules are imported where they are used: an ordinary commit needs few of the
 
 from collections.abc import Iterator, Sequence
 
-from warmstart.git.history import Change, uncommitted_changes
+from warmstart.git.history import Change, touched_paths, uncommitted_changes
 from warmstart.git.snapshots import Commit, Index
 from warmstart.logbook.branch import Branch, current_branch_state
 from warmstart.logbook.drift import Drift, measure_drift
 from warmstart.logbook.store import Logbook
 from warmstart.rules.commit_decisions import CommitDecisions
-from warmstart.rules.finding import Finding, Report, apply_severities, rate
+from warmstart.rules.finding import Finding, Report, apply_severities, assign_severities
 from warmstart.text.terminal import plural
 
 _SHALLOW_NOTE = (
@@ -32,14 +32,7 @@ def check_logbook(logbook: Logbook, branch: Branch | None = None) -> Report:
     branch = branch or current_branch_state(logbook)
     if isinstance(logbook.snapshot, Index):
         return _commit_report(logbook, branch, logbook.snapshot)
-    from warmstart.rules.decisions import unscoped_check_notes
-
-    notes = [_SHALLOW_NOTE] if logbook.repo.is_shallow else []
-    notes += unscoped_check_notes(logbook, _live_paths(logbook, branch))
-    changes = uncommitted_changes(logbook.repo)
-    findings = apply_severities(logbook, _check_checkout(logbook, branch, changes))
-    broken = CommitDecisions(logbook, branch, changes).check_broken()
-    return Report([*findings, *rate(logbook.config, broken)], notes)
+    return _checkout_report(logbook, branch)
 
 
 def check_behind(logbook: Logbook, branch: Branch, drift: Drift) -> Iterator[Finding]:
@@ -62,8 +55,7 @@ def check_behind(logbook: Logbook, branch: Branch, drift: Drift) -> Iterator[Fin
 
 def changed_logbook_files(logbook: Logbook, changes: Sequence[Change]) -> list[str]:
     """Return the logbook files that `changes` touch."""
-    paths = dict.fromkeys(path for change in changes for path in (change.old_path, change.path))
-    return [path for path in paths if _is_logbook_text(logbook, path)]
+    return [path for path in touched_paths(changes) if _is_logbook_text(logbook, path)]
 
 
 def _live_paths(logbook: Logbook, branch: Branch) -> list[str]:
@@ -85,7 +77,7 @@ def _commit_report(logbook: Logbook, branch: Branch, index: Index) -> Report:
     decisions = CommitDecisions(logbook, branch, changes)
     findings = list(_check_commit(logbook, branch, index, changes))
     findings += decisions.check_renames(findings)
-    broken = rate(logbook.config, decisions.check_broken())
+    broken = assign_severities(logbook.config, decisions.check_broken())
     notes = decisions.announce()
     if files := changed_logbook_files(logbook, changes):
         from warmstart.rules.decisions import unscoped_check_notes
@@ -103,7 +95,7 @@ def _check_commit(
 
         yield from _check_files(logbook, branch, files)
         yield from check_duplicate_ids(logbook, files)
-    if any(change.status in "DR" for change in changes):
+    if any(change.removes_old_path for change in changes):
         from warmstart.rules import stale_path
 
         for path in _live_paths(logbook, branch):
@@ -114,8 +106,7 @@ def _check_commit(
 
 def _check_files(logbook: Logbook, branch: Branch, files: Sequence[str]) -> Iterator[Finding]:
     from warmstart.rules import stale_path
-    from warmstart.rules.closes import check_closes
-    from warmstart.rules.content import check_file
+    from warmstart.rules.content import check_closes, check_file
 
     for path in files:
         yield from check_file(logbook, branch, path)
@@ -124,6 +115,18 @@ def _check_files(logbook: Logbook, branch: Branch, files: Sequence[str]) -> Iter
         if not logbook.repo.is_shallow:
             yield from stale_path.check_stale_paths(logbook, path, branch.head)
     yield from _check_decisions_kept(logbook, branch, files)
+
+
+def _checkout_report(logbook: Logbook, branch: Branch) -> Report:
+    """Check every logbook file, and check the uncommitted changes against the decisions."""
+    from warmstart.rules.decisions import unscoped_check_notes
+
+    notes = [_SHALLOW_NOTE] if logbook.repo.is_shallow else []
+    notes += unscoped_check_notes(logbook, _live_paths(logbook, branch))
+    changes = uncommitted_changes(logbook.repo)
+    findings = apply_severities(logbook, _check_checkout(logbook, branch, changes))
+    broken = CommitDecisions(logbook, branch, changes).check_broken()
+    return Report([*findings, *assign_severities(logbook.config, broken)], notes)
 
 
 def _check_checkout(
@@ -136,13 +139,12 @@ def _check_checkout(
     paths = logbook.config.paths
     if branch.own and not branch.is_base:
         logbook.require_readable(branch.own)
-    files = list(
-        dict.fromkeys([*_live_paths(logbook, branch), *changed_logbook_files(logbook, changes)])
-    )
+    live, changed = _live_paths(logbook, branch), changed_logbook_files(logbook, changes)
+    files = list(dict.fromkeys([*live, *changed]))
     yield from _check_files(logbook, branch, files)
     yield from check_duplicate_ids(logbook, [*files, *logbook.handoff_paths()])
     for path in {*logbook.snapshot.list_files(paths.handoffs), paths.memory}.difference(files):
-        if path and _is_logbook_text(logbook, path) and logbook.is_readable(path):
+        if _is_logbook_text(logbook, path) and logbook.is_readable(path):
             yield from check_text(logbook, path)
     if not logbook.repo.is_shallow:
         yield from check_behind(logbook, branch, measure_drift(logbook, branch, changes))

@@ -1,11 +1,11 @@
-"""Tell a commit about the decisions on its files: which govern them, and which it breaks."""
+"""Report the decisions that govern a commit's files, and those that the commit breaks."""
 
 import contextlib
 import os
 from collections.abc import Iterator, Sequence
 
 from warmstart.digest import hexdigest
-from warmstart.git.history import Change, changes_between, read_log
+from warmstart.git.history import Change, changes_between, read_log, touched_paths
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.branch import Branch
 from warmstart.logbook.ledger import LocatedDecision, decisions_on
@@ -26,12 +26,11 @@ class CommitDecisions:
     def __init__(self, logbook: Logbook, branch: Branch, changes: Sequence[Change]) -> None:
         self._logbook, self._branch, self._changes = logbook, branch, changes
         self._head = Commit(logbook.repo, branch.head)
-        paths = list({path for change in changes for path in (change.path, change.old_path)})
+        paths = touched_paths(changes)
         self._current = decisions_on(logbook, paths)
-        edits_logbook = any(map(logbook.owns, paths))
-        self._committed = (
-            decisions_on(logbook.at(self._head), paths) if edits_logbook else self._current
-        )
+        self._committed = self._current
+        if any(map(logbook.owns, paths)):
+            self._committed = decisions_on(logbook.at(self._head), paths)
 
     def check_broken(self) -> Iterator[Finding]:
         """Yield a finding for each check that the changes break.
@@ -63,9 +62,9 @@ class CommitDecisions:
         ]
 
     def announce(self) -> list[str]:
-        """Return a note for each earlier decision that this branch's commits have not been told."""
+        """Return a note for each committed decision that has not been announced on this branch."""
         earlier = {entry.decision.name for entry in self._committed}
-        new = self._mark_as_told([d for d in _live(self._current) if d.name in earlier])
+        new = self._mark_announced([d for d in _live(self._current) if d.name in earlier])
         if not new:
             return []
         from warmstart.text.sanitize import display_line
@@ -79,20 +78,20 @@ class CommitDecisions:
             notes.append(f"and {plural(rest, 'more decision')}: see `warmstart recall PATH`")
         return notes
 
-    def _mark_as_told(self, decisions: Sequence[Decision]) -> list[Decision]:
-        """Record that the branch has been told of `decisions`, and return those that are news."""
+    def _mark_announced(self, decisions: Sequence[Decision]) -> list[Decision]:
+        """Record `decisions` as announced on this branch, and return those that were not yet."""
         if not decisions:
             return []
-        branch_key = hexdigest(ascii(self._branch.name).encode())
-        repo, name, told = self._logbook.repo, os.path.join("announced", branch_key), set()
+        repo, announced = self._logbook.repo, set()
+        name = os.path.join("announced", hexdigest(ascii(self._branch.name).encode()))
         for folder in repo.state_dirs:
             with contextlib.suppress(OSError), open(os.path.join(folder, name), "rb") as stream:
-                told.update(stream.read().splitlines())
+                announced.update(stream.read().splitlines())
         keyed = {ascii(decision.name).encode(): decision for decision in decisions}
-        new = {key: decision for key, decision in keyed.items() if key not in told}
+        new = {key: decision for key, decision in keyed.items() if key not in announced}
         if not new:
             return []
-        with contextlib.suppress(OSError):  # then they are told again
+        with contextlib.suppress(OSError):  # then they are announced again
             file = repo.state_dir / name
             file.parent.mkdir(parents=True, exist_ok=True)
             with file.open("ab") as record:
@@ -101,30 +100,34 @@ class CommitDecisions:
 
     def _check(self, decision: Decision, has_landed: bool) -> Iterator[Finding]:
         """Yield the findings on one decision, except those that the gate would not make."""
-        from warmstart.rules import decision_broken
+        from warmstart.rules.decision_broken import (
+            broken_findings,
+            override_reason,
+            remaining_violations,
+            violations_in,
+        )
 
         logbook, branch, changes = self._logbook, self._branch, self._changes
-        if has_landed and not branch.is_base:  # so has what existed before it
+        if has_landed and not branch.is_base:  # the violations older than it have landed too
             decision = decision._replace(existing=())
-        violations = decision_broken.violations_in(decision, logbook, self._head, changes)
+        violations = violations_in(decision, logbook, self._head, changes)
         if violations and branch.head and branch.merge_bases:
             revs = [branch.head, *(f"^{oid}" for oid in branch.merge_bases)]
             messages = (commit.message for commit in read_log(logbook.repo, revs))
-            if decision_broken.override_reason(decision, messages):
+            if override_reason(decision, messages):
                 return
             # The changes may only undo the branch's own, or finish moving a line.
             start, paths = branch.merge_bases[0], {change.path for change in changes}
             committed = changes_between(logbook.repo, start, branch.head)
             whole = [*changes, *(change for change in committed if change.path not in paths)]
-            net = decision_broken.also_since(
-                Commit(logbook.repo, start), violations, decision, logbook, whole
-            )
+            base = Commit(logbook.repo, start)
+            net = remaining_violations(base, violations, decision, logbook, whole)
             # The base may lack what an unlanded decision keeps or freezes.
             violations = [v for v in violations if v in net or not (has_landed or v.added_line)]
         if violations and (merging := logbook.repo.resolve("MERGE_HEAD")):
             theirs = Commit(logbook.repo, merging)
-            violations = decision_broken.also_since(theirs, violations, decision, logbook, changes)
-        yield from decision_broken.broken_findings(logbook, decision, violations)
+            violations = remaining_violations(theirs, violations, decision, logbook, changes)
+        yield from broken_findings(logbook, decision, violations)
 
 
 def _live(entries: Sequence[LocatedDecision]) -> list[Decision]:

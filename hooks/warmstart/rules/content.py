@@ -1,9 +1,10 @@
 """Check what one logbook file contains.
 
-The rules are `missing-field`, `placeholder`, `conflict-marker`, `secret`, `hidden-text` and
-`over-budget`. markdown-it is slow to import, so it is imported only where it is needed.
+The rules are `missing-field`, `placeholder`, `closes-nothing`, `conflict-marker`, `secret`,
+`hidden-text` and `over-budget`. markdown-it is slow to import, so it is imported only where needed.
 """
 
+import difflib
 import re
 import shlex
 from collections.abc import Iterator
@@ -11,11 +12,18 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from warmstart.config import Rule
-from warmstart.fixes import repair_command, shell_path, warmstart_command
+from warmstart.fixes import (
+    command_then_add,
+    flag_args,
+    repair_command,
+    shell_path,
+    warmstart_command,
+)
 from warmstart.git import refs
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.branch import Branch, current_branch_state
+from warmstart.logbook.ledger import Ledger, as_open_item, filled_items
 from warmstart.logbook.store import Logbook
 from warmstart.markdown.model import Handoff
 from warmstart.markdown.vocabulary import is_nothing, is_placeholder
@@ -34,6 +42,8 @@ _CONFLICT_MARKER = r"(<{7}|>{7})(?: |$)"
 _KEEP_BOTH_SIDES = (
     r"-e '/^||||||| /,/^=======/d' -e '/^<<<<<<</,/^>>>>>>>/{/^[<=>]\{7\}/d;}' -e '/^>>>>>>>/d'"
 )
+# In `Closes: #12`, the label names a ticket and not a pending item.
+_TICKETS = r"(?:[\s,]*+(?:https?://\S++|[\w/.-]*+#\d++|[A-Z]++-\d++))++\W*+"
 
 ROUTINE_SECTION = r"(?s)<!-- warmstart:begin -->.*<!-- warmstart:end -->\r?\n"  # of AGENTS.md
 _CODEX_MAX_BYTES = 32 * 1024  # how much of AGENTS.md Codex reads
@@ -74,7 +84,7 @@ def check_file(logbook: Logbook, branch: Branch, path: str) -> Iterator[Finding]
     kind = logbook.kind(path)
     if kind == "handoff":
         yield from _check_fields(logbook, branch, path)
-    if kind in ("handoff", "decisions"):
+    if logbook.holds_decisions(path):
         yield from check_decision_reasons(logbook, path)
     if kind in ("handoff", "agents"):
         yield from check_budget(logbook, path)
@@ -90,16 +100,17 @@ def check_text(logbook: Logbook, path: str) -> Iterator[Finding]:
 
 def _check_fields(logbook: Logbook, branch: Branch, path: str) -> Iterator[Finding]:
     """Yield a finding for each unfilled field. They share one fix, which fills them all."""
-    unfilled = list(unfilled_fields(logbook.handoff(path), logbook.config.required_fields))
-    if not unfilled:
+    handoff = logbook.handoff(path)
+    if not (unfilled := list(unfilled_fields(handoff, logbook.config.required_fields))):
         return
-    from warmstart.rules.handoff_fix import fill_fields_command, has_other_layout
+    from warmstart.rules.handoff_fix import fill_fields_command  # it imports this module
 
     fix = fill_fields_command(logbook, branch, path, {gap.field for gap in unfilled})
-    is_foreign = has_other_layout(logbook, path)
+    has_other_layout = logbook.has_other_layout(path)
+    recognised = {section.field for section in handoff.sections}
     for gap in unfilled:
         message = gap.message
-        if is_foreign and all(each.field != gap.field for each in logbook.handoff(path).sections):
+        if has_other_layout and gap.field not in recognised:
             message = f"no `{gap.field}` field was recognised; `field_names` can give its name"
         yield Finding(gap.rule, path, gap.line, message, fix)
 
@@ -125,8 +136,29 @@ def unfilled_fields(handoff: Handoff, required: tuple[str, ...]) -> Iterator[Unf
 
 
 def is_unfilled(field: str, text: str) -> bool:
-    """Return whether an item is still to be written. "None" counts, except as the objective."""
+    """Return whether an item is still to be written. "None" fills any field but the objective."""
     return is_placeholder(text) or (field == "objective" and is_nothing(text))
+
+
+def check_closes(logbook: Logbook, path: str) -> Iterator[Finding]:
+    """Yield a finding for each `closes` entry of a handoff that no handoff has raised."""
+    if logbook.kind(path) != "handoff":
+        return
+    items = filled_items(logbook.handoff(path), "closes")
+    if not (items := [item for item in items if not re.fullmatch(_TICKETS, item.text)]):
+        return
+    ledger = Ledger(logbook)
+    for entry in (as_open_item(item, "", path) for item in items):
+        if ledger.was_raised(entry):
+            continue
+        message = f'"{display_line(entry.text, 60)}" is under Closes, but matches no pending item'
+        fix = "delete the entry, or give it the words and origin of the item that it closes"
+        open_texts = [item.text for item in ledger.open_items()]
+        for nearest in difflib.get_close_matches(entry.text, open_texts, n=1):
+            flags = flag_args("--closes", display_line(nearest))
+            command = command_then_add(logbook.repo, path, "handoff", "--file", path, *flags)
+            fix = f"delete the entry; to close the nearest open item, run: {command}"
+        yield Finding("closes-nothing", path, entry.item.line, message, fix)
 
 
 def check_conflict_markers(logbook: Logbook, path: str, text: str) -> Iterator[Finding]:
@@ -177,11 +209,19 @@ def _latest_versions(logbook: Logbook, path: str) -> Iterator[tuple[str, str]]:
     added = repo.git(*log, "-s", "--diff-filter=A", "--", path).splitlines()
     if len(added) > 1 and path != current_branch_state(logbook).own:
         rows = map(str.split, repo.git(*log, "--no-merges", "--", path).splitlines())
+        times = {oid: int(time) for time, oid in rows}
         # Within one second, the longer is the later: a handoff grows.
-        *_, oid = max(
-            (int(time), len(Commit(repo, oid).read(path) or b""), oid) for time, oid in rows
-        )
+        sizes = {oid: len(Commit(repo, oid).read(path) or b"") for oid in times}
+        oid = max(times, key=lambda oid: (times[oid], sizes[oid], oid))
         yield oid[:12], f"the latest version, that of commit {oid[:7]}"
+
+
+def check_secrets(repo: Repo, path: str, text: str) -> Iterator[Finding]:
+    """Yield a finding for each line on which a credential starts, without repeating it."""
+    secrets = find_secrets(text)
+    for index, line, column in first_on_each_line(text, [span.start for span in secrets]):
+        message = f"column {column} holds {secrets[index].kind}; if it was ever pushed, revoke it"
+        yield Finding("secret", path, line, message, repair_command(repo, "secret", path))
 
 
 def check_hidden_text(repo: Repo, path: str, text: str) -> Iterator[Finding]:
@@ -244,11 +284,3 @@ def _budget_fix(
         if counter.count("".join(f"- {text}\n" for text in movable)) >= excess:
             return warmstart_command(logbook.repo, "tidy")
     return f"cut {largest.name} to what the next session needs, and link to the rest"
-
-
-def check_secrets(repo: Repo, path: str, text: str) -> Iterator[Finding]:
-    """Yield a finding for each line on which a credential starts, without repeating it."""
-    secrets = find_secrets(text)
-    for index, line, column in first_on_each_line(text, [span.start for span in secrets]):
-        message = f"column {column} holds {secrets[index].kind}; if it was ever pushed, revoke it"
-        yield Finding("secret", path, line, message, repair_command(repo, "secret", path))

@@ -8,7 +8,7 @@ import codecs
 from collections.abc import Iterator
 from typing import Any
 
-from warmstart.config import CONFIG_PATH
+from warmstart.config import CONFIG_PATH, Rule
 from warmstart.errors import WarmstartError
 from warmstart.fixes import chmod_command, filter_command, missing_file_advice, shell_path
 from warmstart.git.history import Change
@@ -62,9 +62,8 @@ def check_init_script_runnable(logbook: Logbook) -> Iterator[Finding]:
         yield _broken_finding(path, 1, *missing_file_advice(logbook.snapshot, path))
         return
     if not logbook.snapshot.is_executable(path):
-        yield _broken_finding(
-            path, 1, f"{path} is not executable", chmod_command(logbook.snapshot, path)
-        )
+        fix = chmod_command(logbook.snapshot, path)
+        yield _broken_finding(path, 1, f"{path} is not executable", fix)
     if finding := _check_syntax(logbook, path, script):
         yield finding
 
@@ -79,12 +78,12 @@ def check_test_command(logbook: Logbook) -> Iterator[Finding]:
     elif guard_files and not any(map(logbook.snapshot.exists, guard_files)):
         fix = f"create {guard_files[0]}, and one test"
         yield _flaw_finding(path, analysis["line"], "no tests")._replace(fix=fix)
-    elif (
-        analysis["runs_package"]
-        and (script := _analyse_test_command(logbook, _PACKAGE_JSON))["flaw"]
-    ):
-        # Only a warning: such a script is how many packages say that they have no tests.
-        yield _flaw_finding(_PACKAGE_JSON, script["line"], script["flaw"])._replace(rule="no-tests")
+    elif analysis["runs_package"]:
+        script = _analyse_test_command(logbook, _PACKAGE_JSON)
+        if script["flaw"]:
+            # Only a warning: such a script is how many packages say that they have no tests.
+            finding = _flaw_finding(_PACKAGE_JSON, script["line"], script["flaw"])
+            yield finding._replace(rule="no-tests")
 
 
 def why_pass_is_meaningless(logbook: Logbook) -> WarmstartError | None:
@@ -120,9 +119,11 @@ def check_stale_commands(logbook: Logbook) -> Iterator[Finding]:
         paths = [path for path in changed if path in paths or logbook.kind(path) == "agents"]
     else:
         paths += logbook.nested_agents_paths
-    for path in paths:
-        from warmstart.rules.stale_command import check_commands_in_file
+    if not paths:
+        return
+    from warmstart.rules.stale_command import check_commands_in_file
 
+    for path in paths:
         yield from check_commands_in_file(logbook, path)
 
 
@@ -145,17 +146,16 @@ def _analyse_test_command(logbook: Logbook, path: str) -> Any:
 
 def _flaw_finding(path: str, line: int, flaw: str) -> Finding:
     fix = _FLAW_FIXES[flaw].format(location=f"{path}:{line}")
-    finding = Finding("bootstrap-broken", path, line, FLAW_MESSAGES[flaw], fix)
-    return finding._replace(rule="no-tests") if flaw == "no tests" else finding
+    rule: Rule = "no-tests" if flaw == "no tests" else "bootstrap-broken"
+    return Finding(rule, path, line, FLAW_MESSAGES[flaw], fix)
 
 
 def _check_syntax(logbook: Logbook, path: str, script: bytes) -> Finding | None:
     """Return a finding if the script's interpreter could not read it."""
     if script.startswith(codecs.BOM_UTF8):
         fix = filter_command(logbook.snapshot, path, "tail -c +4")
-        return _broken_finding(
-            path, 1, f"{path} opens with a byte order mark, which hides its `#!`", fix
-        )
+        message = f"{path} opens with a byte order mark, which hides its `#!`"
+        return _broken_finding(path, 1, message, fix)
     shell, error = logbook.repo.cache.get_or_compute(
         "script", script, lambda: _shell_and_syntax_error(script)
     )
@@ -182,4 +182,4 @@ def _broken_finding(path: str, line: int, message: str, fix: str) -> Finding:
 
 
 def _could_break_commands(change: Change) -> bool:
-    return change.status in "DR" or change.path.lower().endswith(_MANIFEST_SUFFIXES)
+    return change.removes_old_path or change.path.lower().endswith(_MANIFEST_SUFFIXES)

@@ -36,7 +36,7 @@ def violations_in(
     return find_violations(decision, files) if decision.has_checks else []
 
 
-def also_since(
+def remaining_violations(
     start: Commit,
     violations: Sequence[Violation],
     decision: Decision,
@@ -48,10 +48,9 @@ def also_since(
         return []
     if isinstance(end := logbook.snapshot, Commit):
         changes = [
-            c
-            for c in changes
-            if start.entry(c.old_path) != end.entry(c.old_path)
-            or start.entry(c.path) != end.entry(c.path)
+            change
+            for change in changes
+            if any(start.entry(path) != end.entry(path) for path in (change.old_path, change.path))
         ]
     # A rename may have been made before `start`.
     changes = [c if start.exists(c.old_path) else c._replace(old_path=c.path) for c in changes]
@@ -73,7 +72,7 @@ def override_reason(decision: Decision, texts: Iterable[str]) -> str | None:
 def broken_findings(
     logbook: Logbook, decision: Decision, violations: Sequence[Violation]
 ) -> Iterator[Finding]:
-    """Yield a finding for each violation, with the decision's reason and both ways through."""
+    """Yield a finding for each violation, with the decision's reason and how to get past it."""
     name = display_line(decision.id)
     supersede = ("decide", "<new ruling>", "--why", "<reason>", *flag_args("--supersedes", name))
     fix = (

@@ -6,7 +6,7 @@ The rules are `decision-incomplete`, `decision-duplicate`, `decision-removed` an
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from warmstart.fixes import command_then_add, flag_args, shell_path, warmstart_command
+from warmstart.fixes import command_then_add, flag_args, shell_path
 from warmstart.git.history import Change, read_log
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.branch import Branch
@@ -29,20 +29,12 @@ def check_decision_reasons(logbook: Logbook, path: str) -> Iterator[Finding]:
     """Yield a finding for each decision in a file that gives no reason."""
     for decision in logbook.decisions(path):
         if not has_reason(decision) and not decision.superseded:
-            if _is_adopted_progress(logbook, path):
-                return
-            fix = _decide_command(
-                logbook, path, Decision(decision.id, decision.title, _UNKNOWN_REASON)
-            )
+            if path == logbook.config.paths.progress and logbook.has_other_layout(path):
+                return  # in an adopted progress file, the prose around it may give the reason
+            completed = Decision(decision.id, decision.title, _UNKNOWN_REASON)
+            fix = _decide_command(logbook, path, completed)
             message = f"{_describe(decision)} gives no reason; put the real one after --why"
             yield Finding("decision-incomplete", path, decision.line, message, fix)
-
-
-def _is_adopted_progress(logbook: Logbook, path: str) -> bool:
-    """Return whether this is a progress file in another layout, whose prose may give any reason."""
-    from warmstart.rules.handoff_fix import has_other_layout  # it imports this module
-
-    return path == logbook.config.paths.progress and has_other_layout(logbook, path)
 
 
 def has_reason(decision: Decision) -> bool:
@@ -55,7 +47,7 @@ def unscoped_check_notes(logbook: Logbook, paths: Iterable[str]) -> list[str]:
     return [
         f"{path}:{decision.line}: {_describe(decision)} has no `Applies to`, so it checks nothing"
         for path in paths
-        if logbook.kind(path) in ("handoff", "decisions")
+        if logbook.holds_decisions(path)
         for decision in logbook.decisions(path)
         if decision.has_checks and not decision.applies_to and not decision.superseded
     ]
@@ -66,7 +58,7 @@ def check_duplicate_ids(logbook: Logbook, paths: Sequence[str]) -> Iterator[Find
 
     Of two entries that are both in `paths`, only the later is reported.
     """
-    if not any(logbook.kind(path) in ("handoff", "decisions") for path in paths):
+    if not any(logbook.holds_decisions(path) for path in paths):
         return
     by_id: dict[str, list[LocatedDecision]] = {}
     for entry in sorted(Ledger(logbook).decisions(), key=lambda entry: entry.path in paths):
@@ -119,8 +111,7 @@ def check_renamed_scope(
     amended = Decision(decision.id, decision.title, applies_to=tuple(patterns))
     paths = logbook.config.paths
     written = paths.decisions if branch.is_base else branch.own or paths.handoffs
-    command = warmstart_command(logbook.repo, "decide", *_decide_args(amended))
-    fix = f"{command} && git add {shell_path(logbook.repo, written)}"
+    fix = command_then_add(logbook.repo, written, "decide", *_decide_args(amended))
     yield Finding("stale-path", path, decision.line, message, fix)
 
 
@@ -141,19 +132,19 @@ def check_removed_decisions(
     A decision that moved to another file, or that a revert removed, is not reported.
     """
     old = logbook.at(Commit(logbook.repo, before))
-    files = [path for path in paths if logbook.kind(path) in ("handoff", "decisions")]
+    files = [path for path in paths if logbook.holds_decisions(path)]
     kept = _identity_keys(decision for path in files for decision in logbook.decisions(path))
     gone = [
         (path, decision)
         for path in files
         for decision in _decisions_if_readable(old, path)
-        if kept.isdisjoint(_identity_keys([decision]))
+        if not _is_among(decision, kept)
     ]
     if gone:
         kept = _identity_keys(located.decision for located in Ledger(logbook).decisions())
         kept |= _identity_keys(_reverted_decisions(logbook, [head, f"^{before}"], files))
     for path, decision in gone:
-        if kept.isdisjoint(_identity_keys([decision])) and not is_placeholder(decision.title):
+        if not _is_among(decision, kept) and not is_placeholder(decision.title):
             message = (
                 f"{_describe(decision)} is gone; keep it, and use `decide --supersedes` instead"
             )
@@ -169,11 +160,8 @@ def _reverted_decisions(
         old, new = (logbook.at(Commit(logbook.repo, rev)) for rev in (f"{commit.oid}^", commit.oid))
         for path in {change.path for change in commit.changes}.intersection(files):
             remaining = _identity_keys(_decisions_if_readable(new, path))
-            yield from (
-                decision
-                for decision in _decisions_if_readable(old, path)
-                if remaining.isdisjoint(_identity_keys([decision]))
-            )
+            before = _decisions_if_readable(old, path)
+            yield from (decision for decision in before if not _is_among(decision, remaining))
 
 
 def _identity_keys(decisions: Iterable[Decision]) -> set[str]:
@@ -186,6 +174,10 @@ def _identity_keys(decisions: Iterable[Decision]) -> set[str]:
     return keys - {"id ", "title ", "why "}
 
 
+def _is_among(decision: Decision, keys: set[str]) -> bool:
+    return not keys.isdisjoint(_identity_keys([decision]))
+
+
 def _decisions_if_readable(logbook: Logbook, path: str) -> tuple[Decision, ...]:
     with SkippedFiles():  # say nothing: the change may be the very one that repairs the file
         return logbook.decisions(path)
@@ -193,9 +185,8 @@ def _decisions_if_readable(logbook: Logbook, path: str) -> tuple[Decision, ...]:
 
 def _restore_command(logbook: Logbook, before: str, path: str, decision: Decision) -> str:
     if logbook.snapshot.exists(path):  # restoring the whole file would undo its other edits
-        return _decide_command(
-            logbook, path, decision._replace(why=decision.why or _UNKNOWN_REASON)
-        )
+        restored = decision._replace(why=decision.why or _UNKNOWN_REASON)
+        return _decide_command(logbook, path, restored)
     return f"git checkout {before[:12]} -- {shell_path(logbook.repo, path)}"
 
 

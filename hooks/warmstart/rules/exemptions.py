@@ -64,7 +64,7 @@ def _refusal_note(place: str, quote: str, problem: str) -> str:
 
 
 def release_reason(pull: PullRequestChanges) -> str | None:
-    """Exempt a merge of one base branch into another.
+    """Return the reason for exemption if this merges one base branch into another.
 
     Its work cannot be judged again, since a waiver in a pull request's body leaves no trace in git.
     """

@@ -61,13 +61,13 @@ def apply_severities(logbook: Logbook, findings: Iterable[Finding]) -> list[Find
     unique = sorted(dict.fromkeys(findings), key=lambda finding: (finding.path, finding.line))
     ignored = {path: ignored_lines(logbook, path) for path in {finding.path for finding in unique}}
     kept = (found for found in unique if (found.line, found.rule) not in ignored[found.path])
-    return rate(logbook.config, kept)
+    return assign_severities(logbook.config, kept)
 
 
-def rate(
+def assign_severities(
     config: Config, findings: Iterable[Finding], defaults: Mapping[Rule, Severity] = {}
 ) -> list[Finding]:
-    """Return the findings with their severities, except those off. No comment silences one."""
+    """Return the findings with their severities, except those off. Ignore comments do not apply."""
     rated = (
         finding._replace(severity=severity_of(config, finding.rule, finding.path, defaults))
         for finding in findings

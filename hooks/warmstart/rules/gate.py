@@ -1,4 +1,7 @@
-"""Check that a pull request that changes code updates its handoff (`not-updated`), or is exempt."""
+"""Judge a pull request: if it changes code, it must update its handoff or be exempt.
+
+The rules of this module are `not-updated` and `exit-dropped`.
+"""
 
 import os
 import re
@@ -6,14 +9,14 @@ import shlex
 from collections.abc import Iterator
 
 from warmstart.config import CONFIG_PATH, Rule, Severity
+from warmstart.evidence.exit_tests import exit_progress
+from warmstart.fixes import command_then_add, flag_args
 from warmstart.git.history import LogEntry
 from warmstart.git.repo import Repo
+from warmstart.git.snapshots import Commit
 from warmstart.logbook.branch import parent_branches
-from warmstart.logbook.drift import (
-    is_code_commit,
-    measure_drift,
-    updated_handoff,
-)
+from warmstart.logbook.drift import is_code_commit, measure_drift, updated_handoff
+from warmstart.logbook.plan_file import named_in
 from warmstart.rules import contract
 from warmstart.rules.check import changed_logbook_files, check_behind
 from warmstart.rules.content import check_file
@@ -23,15 +26,15 @@ from warmstart.rules.finding import (
     Finding,
     Report,
     apply_severities,
+    assign_severities,
     print_report,
-    rate,
     report_lines,
     severity_of,
 )
 from warmstart.rules.gate_decisions import PullRequestDecisions
-from warmstart.rules.gate_exit_tests import check_dropped_exit_tests, unmet_exit_notes
 from warmstart.rules.handoff_fix import update_handoff_command
 from warmstart.rules.pull_request import PullRequest, PullRequestChanges, read_pull_request_changes
+from warmstart.text.sanitize import display_line
 from warmstart.text.terminal import plural
 
 _MAX_SUMMARY_LENGTH = 100_000  # GitHub takes 1 MiB from a step
@@ -51,19 +54,15 @@ def check_pull_request(repo: Repo, request: PullRequest) -> Report:
     reason, policy_findings = _check_handoff_policy(pull)
     findings = [*policy_findings, *apply_severities(pull.logbook, _check_changed_files(pull))]
     decisions = PullRequestDecisions(pull)
-    if not release_reason(pull):  # whose overrides may have been in the bodies of pull requests
-        findings += rate(pull.logbook.config, decisions.check_broken(), _GATE_SEVERITIES)
+    if not release_reason(pull):  # a release's overrides may be in earlier pull requests' bodies
+        broken = decisions.check_broken()
+        findings += assign_severities(pull.logbook.config, broken, _GATE_SEVERITIES)
     notes = [] if Report(findings).exit_code else [f"passed: {reason}"]
     if Report(policy_findings).exit_code:
         notes = [*refused_waiver_notes(pull), _HOW_TO_WAIVE]
-    return Report(
-        findings,
-        [
-            *notes,
-            *unmet_exit_notes(pull),
-            *(f"this pull request {line}" for line in decisions.summary()),
-        ],
-    )
+    notes += _unmet_exit_notes(pull)
+    notes += [f"this pull request {line}" for line in decisions.summary()]
+    return Report(findings, notes)
 
 
 def default_gate_format() -> str:
@@ -93,15 +92,15 @@ def _check_handoff_policy(pull: PullRequestChanges) -> tuple[str, list[Finding]]
         return reason, []
     logbook, branch = pull.logbook, pull.branch
     if not (updated := _updated_handoff_path(pull)):
-        return _policy_finding(pull, _not_updated_finding(pull))
+        return _policy_result(pull, _not_updated_finding(pull))
     drift = measure_drift(logbook, branch)
-    for finding in check_behind(logbook, branch, drift):
-        return _policy_finding(pull, finding)
+    if finding := next(check_behind(logbook, branch, drift), None):
+        return _policy_result(pull, finding)
     since = plural(len(drift.commits), "code commit")
     return f"{updated} was updated, with {since} since (limit {logbook.config.max_drift})", []
 
 
-def _policy_finding(pull: PullRequestChanges, finding: Finding) -> tuple[str, list[Finding]]:
+def _policy_result(pull: PullRequestChanges, finding: Finding) -> tuple[str, list[Finding]]:
     """Apply the gate's severity. Only the base's config can lower it; an ignore comment cannot."""
     severity = severity_of(pull.logbook.config, finding.rule, finding.path, _GATE_SEVERITIES)
     finding = finding._replace(severity=severity, fix=finding.fix + _THEN_COMMIT)
@@ -180,6 +179,28 @@ def _check_changed_files(pull: PullRequestChanges) -> Iterator[Finding]:
     for path in files:
         yield from check_file(logbook, pull.branch, path)
     yield from check_duplicate_ids(logbook, files)
-    yield from check_dropped_exit_tests(pull)
+    yield from _check_dropped_exit_tests(pull)
     yield from check_removed_decisions(logbook, pull.merge_base, pull.request.head, files)
     yield from (finding for finding in contract.check_contract(logbook) if finding.path in touched)
+
+
+def _check_dropped_exit_tests(pull: PullRequestChanges) -> Iterator[Finding]:
+    """Yield a finding for each exit test that the branch's handoff named once, and no longer."""
+    logbook, path = pull.logbook, pull.branch.own
+    if not path:
+        return
+    edits = (commit for commit in pull.commits if path in (each.path for each in commit.changes))
+    versions = (logbook.at(Commit(logbook.repo, commit.oid)).handoff(path) for commit in edits)
+    named = dict.fromkeys(name for handoff in versions for name in named_in(handoff, "exit_tests"))
+    kept = named_in(logbook.handoff(path), "exit_tests")
+    for name in (display_line(name) for name in named if name not in kept):
+        fix = command_then_add(logbook.repo, path, "handoff", *flag_args("--exit-test", name))
+        yield Finding("exit-dropped", path, 1, f"the exit test `{name}` was dropped", fix)
+
+
+def _unmet_exit_notes(pull: PullRequestChanges) -> list[str]:
+    """Return a note on the unmet exit tests, if there are any. Unfinished work may still land."""
+    if not (path := pull.branch.own):
+        return []
+    progress = exit_progress(pull.logbook, pull.logbook.handoff(path), pull.request.head)
+    return [f"exit tests: {progress.describe()}"] if progress.unmet else []

@@ -1,4 +1,4 @@
-"""Hold a pull request to the decisions on its files, and list them for the reviewer."""
+"""Check a pull request against the decisions on its files, and list them for the reviewer."""
 
 from collections.abc import Iterator
 
@@ -11,9 +11,9 @@ from warmstart.logbook.store import find_logbook
 from warmstart.logbook.waivers import overrides
 from warmstart.markdown.model import Decision
 from warmstart.rules.decision_broken import (
-    also_since,
     broken_findings,
     override_reason,
+    remaining_violations,
     violations_in,
 )
 from warmstart.rules.exemptions import has_landed
@@ -29,7 +29,7 @@ _MAX_GOVERNING = 30
 class PullRequestDecisions:
     """Compare the decisions of a pull request's base with those of its head.
 
-    A decision of the base holds as the base has it, so editing or deleting it is no way through.
+    The base's version of a decision applies, so editing or deleting it does not avoid its checks.
     """
 
     def __init__(self, pull: PullRequestChanges) -> None:
@@ -37,7 +37,7 @@ class PullRequestDecisions:
         overriding = (commit for commit in pull.commits if overrides(commit.message))
         # An override that has landed in a squash excuses nothing more.
         messages = (commit.message for commit in overriding if not has_landed(pull, commit))
-        self._texts = [pull.request.body, *messages]
+        self._override_texts = [pull.request.body, *messages]
         base, head = (self._ledger_at(pull.request.base), Ledger(pull.logbook))
         # What the base has since changed or superseded is not the pull request's doing.
         known = {*_decisions(base), *_decisions(self._ledger_at(pull.merge_base))}
@@ -68,7 +68,7 @@ class PullRequestDecisions:
         for decision, violations in judged:
             unreported = [found for found in violations if (decision.name, found) not in reported]
             reported.update((decision.name, found) for found in violations)
-            if not override_reason(decision, self._texts):
+            if not override_reason(decision, self._override_texts):
                 yield from broken_findings(self._pull.logbook, decision, unreported)
 
     def summary(self) -> Iterator[str]:
@@ -80,11 +80,8 @@ class PullRequestDecisions:
                 effect = f", with {count}" if decision.existing else ""
                 yield f"adds the decision {_describe(decision, effect)}"
             else:
-                effect = (
-                    ", and drops a check or a path"
-                    if _drops_check(decision, old[decision.name])
-                    else ""
-                )
+                is_weaker = _drops_check(decision, old[decision.name])
+                effect = ", and drops a check or a path" if is_weaker else ""
                 yield f"amends the decision {_describe(decision, effect)}"
         for decision in self._superseded:
             yield f"supersedes the decision {_describe(decision)}"
@@ -98,9 +95,8 @@ class PullRequestDecisions:
 
     def _override_lines(self) -> Iterator[str]:
         decisions = {d.name: d for d in (*self._base, *self._written)}.values()
-        for name, reason in dict.fromkeys(
-            found for text in self._texts for found in overrides(text)
-        ):
+        found = (override for text in self._override_texts for override in overrides(text))
+        for name, reason in dict.fromkeys(found):
             named = [decision for decision in decisions if is_named(decision, name)]
             for decision in named:
                 yield f"overrides the decision {_describe(decision._replace(why=reason))}"
@@ -112,7 +108,7 @@ class PullRequestDecisions:
         pull = self._pull
         start, base = Commit(self._repo, pull.merge_base), Commit(self._repo, pull.request.base)
         violations = violations_in(decision, pull.logbook, start, pull.changes)
-        return also_since(base, violations, decision, pull.logbook, pull.changes)
+        return remaining_violations(base, violations, decision, pull.logbook, pull.changes)
 
     def _violations_since_written(self, decision: Decision) -> list[Violation]:
         """Return what breaks a decision of the pull request's own, from its commit on.
@@ -170,7 +166,7 @@ def _drops_check(new: Decision, old: Decision) -> bool:
     """Return whether an amendment drops a check, or a pattern that the checks applied to."""
     pairs = ((old.applies_to, new.applies_to), (old.forbids, new.forbids), (old.keeps, new.keeps))
     drops_text = any(set(before) - set(after) for before, after in pairs)
-    return old.has_checks and (drops_text or old.frozen > new.frozen)
+    return old.has_checks and (drops_text or (old.frozen and not new.frozen))
 
 
 def _describe(decision: Decision, effect: str = "") -> str:

@@ -27,7 +27,7 @@ def fill_fields_command(
     It has `--if-missing` because a hook cannot see unstaged edits, which may have filled them.
     """
     flags = _draft_flags(logbook, branch, fields, measure_drift(logbook, branch).commits)
-    if "pending" in fields and has_other_layout(logbook, path):
+    if "pending" in fields and logbook.has_other_layout(path):
         flags += ["--pending", "None"]  # the author must say so: it may be there under another name
     target = [] if path == branch.own else ["--file", path]
     return command_then_add(logbook.repo, path, "handoff", *target, "--if-missing", *flags)
@@ -43,16 +43,8 @@ def update_handoff_command(logbook: Logbook, branch: Branch, commits: Sequence[L
     unfilled = {gap.field for gap in unfilled_fields(handoff, ("objective", "next"))}
     fields = {"done"} | (unfilled & {"objective", "next"})
     flags = _draft_flags(logbook, branch, fields, unrecorded)
-    return command_then_add(
-        logbook.repo, branch.own or logbook.config.paths.handoffs, "handoff", *flags
-    )
-
-
-def has_other_layout(logbook: Logbook, path: str) -> bool:
-    """Return whether a handoff is not laid out as warmstart writes it."""
-    from warmstart.markdown.write_handoff import has_own_layout  # slow to import
-
-    return not has_own_layout(logbook.text(path) or "", logbook.config.field_names)
+    written = branch.own or logbook.config.paths.handoffs
+    return command_then_add(logbook.repo, written, "handoff", *flags)
 
 
 def _draft_flags(

@@ -102,9 +102,8 @@ def _hook_fix(repo: Repo, hook: "Path") -> _HookFix | None:
     if runs_warmstart(repo, repo.top / ".husky" / stage):
         return _HookFix(_at_top(repo, "npx husky"))
     if re.search(SELF_INSTALLING_MANAGERS, script):
-        return _HookFix(
-            f"have the tool that manages {stage} run: {HOOK_COMMANDS[stage]}", is_command=False
-        )
+        instruction = f"have the tool that manages {stage} run: {HOOK_COMMANDS[stage]}"
+        return _HookFix(instruction, is_command=False)
     return _HookFix(warmstart_command(repo, "init"))
 
 
@@ -129,10 +128,11 @@ def _hooks_path_command(repo: Repo, hook: "Path", script: str) -> str:
     call = f"[ ! -e {LAUNCHER_PATH} ] || {{ {HOOK_COMMANDS[hook.name]}; }}"
     path = shell_path(repo, str(hook))
     if script:
-        append = append_command(repo, str(hook), "[ $? -eq 0 ] || exit 1", call)
-        return f"{append} && chmod +x {path}"
-    create = f"mkdir -p {shell_path(repo, str(hook.parent))} && echo '#!/bin/sh' > {path}"
-    return f"{create} && {append_command(repo, str(hook), call)} && chmod +x {path}"
+        edit = append_command(repo, str(hook), "[ $? -eq 0 ] || exit 1", call)
+    else:
+        create = f"mkdir -p {shell_path(repo, str(hook.parent))} && echo '#!/bin/sh' > {path}"
+        edit = f"{create} && {append_command(repo, str(hook), call)}"
+    return f"{edit} && chmod +x {path}"
 
 
 def _lefthook_fix(repo: Repo, stage: str) -> _HookFix | None:

@@ -8,7 +8,14 @@ from typing import Any, NamedTuple
 from warmstart.config import CONFIG_PATH, Config
 from warmstart.errors import WarmstartError
 from warmstart.git import refs
-from warmstart.git.history import Change, LogEntry, changes_between, merge_bases, read_log
+from warmstart.git.history import (
+    Change,
+    LogEntry,
+    changes_between,
+    merge_bases,
+    read_log,
+    touched_paths,
+)
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.branch import Branch, base_branch_state, branch_state_at
@@ -50,8 +57,7 @@ class PullRequestChanges(NamedTuple):
 
     def touched_paths(self) -> list[str]:
         """Return every changed path, with both names of a renamed file."""
-        paths = (path for change in self.changes for path in (change.path, change.old_path))
-        return list(dict.fromkeys(paths))
+        return touched_paths(self.changes)
 
     def code_paths(self) -> list[str]:
         """Return the changed code files that differ from the base.
@@ -74,11 +80,7 @@ def find_pull_request(repo: Repo, base: str | None, head: str | None) -> PullReq
         if not (base or head):
             return request  # its commits may be gone
         request = PullRequest()
-    name = (
-        _branch_name_of(repo, head or "HEAD")
-        if head
-        else request.branch or refs.current_branch(repo)
-    )
+    name = _branch_name_of(repo, head) if head else request.branch or refs.current_branch(repo)
     head_commit = _resolve_commit(repo, head or request.head)
     if base or not request.base:
         base = base or _nearest_base(repo, head_commit, name)
@@ -119,9 +121,8 @@ def _from_event(repo: Repo, event: Any) -> PullRequest:
         base = tracking if repo.resolve(tracking) else str(event["base"]["sha"])
     base_repo, head_repo = ((event[side].get("repo") or {}).get("id") for side in ("base", "head"))
     branch, body = str(event["head"].get("ref", "")), str(event.get("body") or "")
-    return _with_target(
-        PullRequest(base, head, branch, body), target, from_fork=base_repo != head_repo
-    )
+    request = PullRequest(base, head, branch, body, from_fork=base_repo != head_repo)
+    return _with_target(request, target)
 
 
 def _from_gitlab(repo: Repo) -> PullRequest | None:
@@ -135,18 +136,19 @@ def _from_gitlab(repo: Repo) -> PullRequest | None:
     usable = (tip for tip in tips if tip and _is_ancestor(repo, variable("DIFF_BASE_SHA"), tip))
     head = variable("SOURCE_BRANCH_SHA") or os.environ.get("CI_COMMIT_SHA") or "HEAD"
     base = next(usable, variable("DIFF_BASE_SHA"))
-    request = PullRequest(base, head, variable("SOURCE_BRANCH_NAME"), variable("DESCRIPTION"))
+    branch, body = variable("SOURCE_BRANCH_NAME"), variable("DESCRIPTION")
     from_fork = variable("SOURCE_PROJECT_ID") != variable("PROJECT_ID")
-    return _with_target(request, variable("TARGET_BRANCH_NAME"), from_fork)
+    request = PullRequest(base, head, branch, body, from_fork=from_fork)
+    return _with_target(request, variable("TARGET_BRANCH_NAME"))
 
 
-def _with_target(request: PullRequest, target: str, from_fork: bool) -> PullRequest:
+def _with_target(request: PullRequest, target: str) -> PullRequest:
     """Return the request with its target branch.
 
     A fork gets the bare name: its `origin` may lack the base, and its other remotes are unknown.
     """
-    label = f"origin/{target}" if target and not from_fork else target or request.base
-    return request._replace(target_name=target, target=label, from_fork=from_fork)
+    label = f"origin/{target}" if target and not request.from_fork else target or request.base
+    return request._replace(target_name=target, target=label)
 
 
 def _is_ancestor(repo: Repo, old: str, new: str) -> bool:
@@ -154,22 +156,17 @@ def _is_ancestor(repo: Repo, old: str, new: str) -> bool:
 
 
 def _branch_name_of(repo: Repo, rev: str) -> str:
-    full_name = repo.try_git(
-        "rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", rev
-    )
-    return refs.branch_name(full_name or "")
+    options = ("--verify", "--symbolic-full-name", "--end-of-options")
+    return refs.branch_name(repo.try_git("rev-parse", *options, rev) or "")
 
 
 def _resolve_commit(repo: Repo, rev: str) -> str:
     if oid := repo.resolve(rev):
         return oid
-    fix = (
-        _FETCH_HISTORY_FIX
-        if repo.is_shallow
-        else "fetch it, or name a commit with --base or --head"
-    )
-    clone = "shallow clone" if repo.is_shallow else "repository"
-    raise WarmstartError(f"this {clone} has no commit `{rev}`", fix)
+    if repo.is_shallow:
+        raise WarmstartError(f"this shallow clone has no commit `{rev}`", _FETCH_HISTORY_FIX)
+    fix = "fetch it, or name a commit with --base or --head"
+    raise WarmstartError(f"this repository has no commit `{rev}`", fix)
 
 
 def _nearest_base(repo: Repo, head: str, name: str) -> str:
@@ -203,12 +200,10 @@ def read_pull_request_changes(repo: Repo, request: PullRequest) -> PullRequestCh
         raise WarmstartError("the base and the head have no commit in common", "check --base")
     changes = changes_between(repo, base_commits[0], request.head)
     logbook = _head_logbook(repo, request, [change.path for change in changes])
-    if (
-        other_bases := _merge_bases_with_all_bases(logbook, request)
-    ) and other_bases != base_commits:
-        commits = read_log(
-            repo, [request.head, *(f"^{oid}" for oid in (request.base, *other_bases))]
-        )
+    other_bases = _merge_bases_with_all_bases(logbook, request)
+    if other_bases and other_bases != base_commits:
+        excluded = (f"^{oid}" for oid in (request.base, *other_bases))
+        commits = read_log(repo, [request.head, *excluded])
         base_commits, changes = other_bases, changes_between(repo, other_bases[0], request.head)
     branch = _branch_state(logbook, request, (request.base, *other_bases))
     return PullRequestChanges(request, logbook, branch, base_commits[0], commits, changes)
@@ -258,17 +253,15 @@ def _config_after_moves(old: Logbook, new: Logbook, changed: list[str]) -> Confi
         name: after
         for (name, before), after in path_pairs
         if before and after and not new.snapshot.exists(before) and not old.snapshot.exists(after)
-        if not any(
-            path.startswith(f"{after}/") for path in non_markdown
-        )  # or code could hide there
+        # Code could hide in a folder that the logbook moves to.
+        if not any(path.startswith(f"{after}/") for path in non_markdown)
     }
     paths = old.config.paths._replace(**moved)
     return old.config._replace(paths=paths, commands=new.config.commands)
 
 
 def _branch_state(logbook: Logbook, request: PullRequest, bases: tuple[str, ...]) -> Branch:
-    if refs.branch_matches(
-        request.branch, logbook.config.base_branches
-    ):  # a release, or a fork's `main`
+    # The head is a base branch in a release, or when it is a fork's `main`.
+    if refs.branch_matches(request.branch, logbook.config.base_branches):
         return base_branch_state(logbook, request.branch, request.head)._replace(bases=bases)
     return branch_state_at(logbook, request.branch, request.head, bases)

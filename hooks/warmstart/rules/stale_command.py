@@ -78,15 +78,11 @@ def check_commands_in_file(logbook: Logbook, path: str) -> Iterator[Finding]:
     stale = [
         target for target in missing if _is_stale(snapshot, history, target, lines[target.line - 1])
     ]
-    historical = (
-        historical_lines(logbook, path) if stale and logbook.kind(path) == "agents" else set()
-    )
-    absent = (
-        file
-        for target in stale
-        if not _existing_file(snapshot, target)
-        for file in _candidate_files(target)
-    )
+    if not stale:
+        return
+    historical = historical_lines(logbook, path) if logbook.kind(path) == "agents" else set()
+    without_file = [target for target in stale if not _existing_file(snapshot, target)]
+    absent = (file for target in without_file for file in _candidate_files(target))
     expected = expected_absences(repo, absent)
     for target in stale:
         if target.line not in historical and expected.isdisjoint(_candidate_files(target)):
@@ -106,10 +102,7 @@ def targets_in_script(text: str, path: str) -> list[CommandTarget]:
 
 def targets_in_markdown(text: str, folder: str = "") -> Iterator[CommandTarget]:
     """Yield the targets in code spans and shell code blocks, but not in prose or comments."""
-    from warmstart.markdown.document import (
-        parse_document,
-        walk_blocks,  # slow to import
-    )
+    from warmstart.markdown.document import parse_document, walk_blocks  # slow to import
 
     document = parse_document(text)
     for block in walk_blocks(document.blocks):
@@ -160,21 +153,15 @@ def _apply_options(command: ShellCommand, argv: list[str]) -> ShellCommand:
 
 
 def _make_targets(command: ShellCommand) -> Iterator[CommandTarget]:
-    goals = [word for word in command.words[1:] if "=" not in word and not word.isdigit()]
-    if command.folder is None:
+    if (folder := command.folder) is None:
         return
+    line, explicit_folder = command.line, command.explicit_folder
+    goals = [word for word in command.words[1:] if "=" not in word and not word.isdigit()]
     for goal in goals:
         if re.fullmatch(_NAME, goal):
             # Words after the first may be a description, as in a table of commands.
             uncertain = goal != goals[0] or goal in _PROSE_WORDS
-            yield CommandTarget(
-                command.line,
-                "make target",
-                goal,
-                command.folder,
-                command.explicit_folder,
-                uncertain,
-            )
+            yield CommandTarget(line, "make target", goal, folder, explicit_folder, uncertain)
 
 
 def _package_script(command: ShellCommand) -> Iterator[CommandTarget]:
@@ -183,9 +170,8 @@ def _package_script(command: ShellCommand) -> Iterator[CommandTarget]:
         name = verb if _is_shorthand(tool, verb) else ""
     if command.folder is not None and re.fullmatch(_NAME, name):
         only_scripts = tool == "npm" or (tool, verb) == ("pnpm", "run")
-        uncertain = (
-            not (only_scripts or ":" in name or name in _USUAL_SCRIPTS) or name in _PROSE_WORDS
-        )
+        is_script = only_scripts or ":" in name or name in _USUAL_SCRIPTS
+        uncertain = not is_script or name in _PROSE_WORDS
         yield CommandTarget(
             command.line, "package script", name, command.folder, command.explicit_folder, uncertain
         )
@@ -195,9 +181,9 @@ def _is_shorthand(tool: str, verb: str) -> bool:
     """Return whether `tool verb` means `tool run verb`."""
     if tool == "npm":
         return verb in ("test", "start")
-    return verb not in _BUILTIN_SUBCOMMANDS.split() and not (
-        tool == "bun" and verb in ("test", "build")
-    )
+    if tool == "bun" and verb in ("test", "build"):
+        return False
+    return verb not in _BUILTIN_SUBCOMMANDS.split()
 
 
 def _script_path(words: list[str]) -> str | None:
@@ -296,19 +282,19 @@ def _is_stale(snapshot: Snapshot, history: FileHistory, target: CommandTarget, l
     if folders := _other_folders(snapshot, target):
         words = {word.strip("./") for word in re.findall(r"[\w./@-]+", line)}
         return words.isdisjoint(filter(None, folders)) and _once_worked(history, target, line)
+    if _existing_file(snapshot, target):
+        return True
     # A file that never existed is generated, an example, or yet to be written.
-    return _existing_file(snapshot, target) is not None or history.ever_committed(
-        _candidate_files(target)
-    )
+    return history.ever_committed(_candidate_files(target))
 
 
 def _once_worked(history: FileHistory, target: CommandTarget, line: str) -> bool:
     """Return whether the target exists in the last commit, or did when the line was written."""
     if not history.is_committed(line):
         return False
-    return _target_exists(history.head_commit, target) or _target_exists(
-        history.origin_of(line), target
-    )
+    if _target_exists(history.head_commit, target):
+        return True
+    return _target_exists(history.origin_of(line), target)
 
 
 def _message(snapshot: Snapshot, target: CommandTarget) -> str:

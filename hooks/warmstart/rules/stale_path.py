@@ -81,9 +81,8 @@ def find_stale_paths(logbook: Logbook, path: str, head: str | None) -> list[Stal
         return []
     lines = split_lines(logbook.text(path) or "")
     history = FileHistory(logbook.repo, head, path)
-    missing = _missing_mentions(
-        logbook, find_path_mentions(path, lines, live_lines(logbook, path, lines))
-    )
+    mentions = find_path_mentions(path, lines, live_lines(logbook, path, lines))
+    missing = _missing_mentions(logbook, mentions)
     gone = [mention for mention in missing if history.origin_of(mention.text).exists(mention.path)]
     return _confirm_stale(logbook, path, gone, lambda old: _current_name(logbook, history, old))
 
@@ -95,7 +94,8 @@ def check_removed_paths(
 
     The logbook's snapshot must already include `changes`.
     """
-    removed = _with_parent_folders({change.old_path for change in changes if change.status in "DR"})
+    removed_files = {change.old_path for change in changes if change.removes_old_path}
+    removed = _with_parent_folders(removed_files)
     if not removed or not (text := logbook.text(path)):
         return
     names = {posixpath.basename(old) for old in removed}
@@ -103,9 +103,8 @@ def check_removed_paths(
         return
     lines = split_lines(text)
     numbers = [n for n, line in enumerate(lines, 1) if any(name in line for name in names)]
-    named = (
-        mention for mention in find_path_mentions(path, lines, numbers) if mention.path in removed
-    )
+    mentions = find_path_mentions(path, lines, numbers)
+    named = (mention for mention in mentions if mention.path in removed)
     if gone := _missing_mentions(logbook, named):
         live = set(live_lines(logbook, path, lines))
         gone = [mention for mention in gone if mention.line in live]
@@ -166,13 +165,9 @@ def _looks_like_path(word: str, is_in_code: bool) -> bool:
 
 
 def _is_in_repository(path: str) -> bool:
-    outside = path.startswith(("/", "~", "$", "-")) or path.split("/")[0] in (".", "..", ".git")
-    return (
-        not outside
-        and len(path) <= _MAX_PATH_LENGTH
-        and path.isprintable()
-        and not {*path} & {*"\\:"}
-    )
+    if path.startswith(("/", "~", "$", "-")) or path.split("/")[0] in (".", "..", ".git"):
+        return False
+    return len(path) <= _MAX_PATH_LENGTH and path.isprintable() and not re.search(r"[\\:]", path)
 
 
 def allows_absence(line: str, written: str) -> bool:
@@ -181,15 +176,14 @@ def allows_absence(line: str, written: str) -> bool:
     It does if it records past work, plans to add or remove the path, doubts that it is there, or
     means a kind of file.
     """
-    before, _, after = line.partition(written)
-    near = _without_paths(re.split(r"[.;:] |\|", before[-_CONTEXT_LENGTH:])[-1])
+    start, _, end = line.partition(written)
+    before = _without_paths(re.split(r"[.;:] |\|", start[-_CONTEXT_LENGTH:])[-1])
+    after = _without_paths(re.split(r"[.;] ", end[:_CONTEXT_LENGTH])[0])
     return bool(
         re.match(_PAST_WORK, line)
-        or re.search(_ABSENCE_BEFORE_PATH, near)
-        or ("/" not in written and re.search(_ONE_OF_MANY, near))
-        or re.match(
-            _ABSENCE_AFTER_PATH, _without_paths(re.split(r"[.;] ", after[:_CONTEXT_LENGTH])[0])
-        )
+        or re.search(_ABSENCE_BEFORE_PATH, before)
+        or ("/" not in written and re.search(_ONE_OF_MANY, before))
+        or re.match(_ABSENCE_AFTER_PATH, after)
     )
 
 
@@ -206,11 +200,8 @@ def _with_parent_folders(paths: set[str]) -> set[str]:
 
 def _missing_mentions(logbook: Logbook, candidates: Iterable[PathMention]) -> list[PathMention]:
     named = list(candidates)
-    missing = {
-        path
-        for path in {mention.path for mention in named}
-        if not may_exist(logbook.snapshot, path)
-    }
+    paths = {mention.path for mention in named}
+    missing = {path for path in paths if not may_exist(logbook.snapshot, path)}
     return [mention for mention in named if mention.path in missing]
 
 
@@ -228,17 +219,20 @@ def _confirm_stale(
     if not gone:
         return []
     historical = historical_lines(logbook, path)
-    paths = {mention.path for mention in gone if mention.line not in historical}
+    gone = [mention for mention in gone if mention.line not in historical]
+    paths = {mention.path for mention in gone}
     new_names = {old: new_name(old) for old in paths - expected_absences(logbook.repo, paths)}
     stale = (
         StalePath(mention.line, mention.path, new_names[mention.path])
         for mention in gone
         if mention.path in new_names
-        and mention.line not in historical
-        and new_names[mention.path]
-        not in [other.path for other in find_path_mentions(path, [mention.text], [1])]
+        and new_names[mention.path] not in _paths_in_line(path, mention.text)
     )
     return list(dict.fromkeys(stale))
+
+
+def _paths_in_line(file: str, line: str) -> set[str]:
+    return {mention.path for mention in find_path_mentions(file, [line], [1])}
 
 
 def _is_in_folder(logbook: Logbook, folder: str, mention: PathMention) -> bool:
@@ -247,7 +241,7 @@ def _is_in_folder(logbook: Logbook, folder: str, mention: PathMention) -> bool:
 
 
 def as_written(logbook: Logbook, path: str, stale: StalePath) -> StalePath:
-    """Return `stale` with both names from a nested `AGENTS.md`'s folder, if its line does so."""
+    """Return `stale` relative to a nested `AGENTS.md`'s folder, if its line writes it that way."""
     folder, line = package_folder(path), split_lines(logbook.text(path) or "")[stale.line - 1]
     if not folder or not stale.new_path or re.search(whole_path_pattern(stale.path), line):
         return stale

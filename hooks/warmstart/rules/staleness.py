@@ -6,6 +6,7 @@ A live line describes the present. A record of the past stays true when its file
 import os
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
@@ -45,9 +46,9 @@ class FileHistory:
 
     def ever_committed(self, paths: list[str]) -> bool:
         """Return whether any of `paths` was committed at some time."""
-        return any(map(self.head_commit.exists, paths)) or bool(
-            self._head and self._deleting_commit(*paths)
-        )
+        if any(map(self.head_commit.exists, paths)):
+            return True
+        return bool(self._head and self._deleting_commit(*paths))
 
     def current_name(self, path: str) -> str | None:
         """Return what `path` is called in `head`, following renames, or None if it was deleted."""
@@ -99,9 +100,8 @@ class FileHistory:
 
     def _cached_git(self, *args: str) -> str:
         key = f"{self._repo.is_shallow} {args}"
-        return str(
-            self._repo.cache.get_or_compute("history", key, lambda: self._repo.try_git(*args) or "")
-        )
+        repo = self._repo
+        return str(repo.cache.get_or_compute("history", key, lambda: repo.try_git(*args) or ""))
 
 
 def package_folder(path: str) -> str:
@@ -114,14 +114,13 @@ def renamed_path(path: str, changes: Sequence[Change]) -> str | None:
     inside = [
         change
         for change in changes
-        if change.status in "DR" and f"{change.old_path}/".startswith(f"{path}/")
+        if change.removes_old_path and f"{change.old_path}/".startswith(f"{path}/")
     ]
-    counts: dict[str, int] = {}
+    counts: Counter[str] = Counter()
     for change in inside:
         rest = change.old_path.removeprefix(path)
         if change.status == "R" and change.path.endswith(rest):
-            new = change.path.removesuffix(rest)
-            counts[new] = counts.get(new, 0) + 1
+            counts[change.path.removesuffix(rest)] += 1
     return next((new for new, count in counts.items() if 2 * count > len(inside)), None)
 
 
@@ -155,7 +154,7 @@ def live_lines(logbook: Logbook, path: str, lines: list[str]) -> list[int]:
     kind = logbook.kind(path)
     if kind == "agents":
         return list(range(1, len(lines) + 1))
-    if kind not in ("handoff", "decisions"):
+    if not logbook.holds_decisions(path):
         return []
     live = {
         line for decision in logbook.decisions(path) for line in _applies_to_lines(decision, lines)
@@ -174,11 +173,8 @@ def historical_lines(logbook: Logbook, path: str) -> set[int]:
     """
     if logbook.kind(path) == "agents":
         text = logbook.text(path) or ""
-        return set(
-            logbook.repo.cache.get_or_compute(
-                "logs", text, lambda: [*_lines_in(_changelog_spans(text))]
-            )
-        )
+        spans = logbook.repo.cache.get_or_compute("logs", text, lambda: [*_changelog_spans(text)])
+        return _lines_in(spans)
     from warmstart.logbook.ledger import Ledger  # needed only once a path is missing
 
     ledger = Ledger(logbook)
@@ -191,7 +187,7 @@ def historical_lines(logbook: Logbook, path: str) -> set[int]:
         still_open = {entry.item for entry in ledger.open_items() if entry.path == path}
         pending = logbook.handoff(path).items("pending")
         spans += [(item.line, item.end) for item in pending if item not in still_open]
-    return set(_lines_in(spans))
+    return _lines_in(spans)
 
 
 def _applies_to_lines(decision: Decision, lines: list[str]) -> Iterator[int]:
@@ -217,5 +213,5 @@ def _changelog_spans(text: str) -> Iterator[tuple[int, int]]:
             yield block.line, block.end
 
 
-def _lines_in(spans: Iterable[tuple[int, int]]) -> Iterator[int]:
-    return (line for first, last in spans for line in range(first, last + 1))
+def _lines_in(spans: Iterable[tuple[int, int]]) -> set[int]:
+    return {line for first, last in spans for line in range(first, last + 1)}

@@ -1,15 +1,16 @@
 """Recognise routine upkeep: a version bump, new hook pins, or the result of `warmstart update`.
 
-Each is told by what changed in a file, so code that changes beside it is still code.
+Upkeep is recognised by what changed in each file, so other changes beside it still count as code.
 """
 
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from warmstart.config import CONFIG_PATH, HOOK_CONFIG_PATH
+from warmstart.config import CONFIG_PATH
 from warmstart.git.repo import READ_LIMIT, SUBMODULE_MODE
 from warmstart.git.snapshots import Commit
+from warmstart.rules.hook_managers import HOOK_CONFIG_PATHS
 from warmstart.text.globs import path_matches
 
 _VERSION_LISTS = ("VERSION", "VERSION.txt", "version.txt", ".release-please-manifest.json")
@@ -36,13 +37,12 @@ _DEPENDENCIES = (
     r"|=[ \t]*\{[^\n]*\}|^[ \t]*(?:id|kotlin|cmake_minimum_required)\b[ (][^\n]*"
 )
 
-_HOOK_CONFIGS = (HOOK_CONFIG_PATH, "prek.toml")
 _HOOK_PIN = rf"""(?m)\brev ?[:=] *["']?[^\s"',}}]+["']?(?: +#.*)?|(?<=[=@]){_NUMBER}"""
 
 _ANSWERS = ("/.warmstart/*answers*", "/.copier-answers*warmstart*")
 _WIRING = (
     "/.warmstart/", f"!/{CONFIG_PATH}", *_ANSWERS, "/.github/workflows/warmstart*.yml",
-    "/init.sh", *_HOOK_CONFIGS,
+    "/init.sh", *HOOK_CONFIG_PATHS,
     "/.gitattributes", "/.mcp.json", "/opencode.json", "/opencode.jsonc",
     "/.opencode/plugins/warmstart.js", "/.claude/settings.json", "/.gemini/settings.json",
     "/.codex/hooks.json", "/.codex/config.toml", "/.cursor/hooks.json", "/.cursor/mcp.json",
@@ -82,9 +82,9 @@ def find_upkeep(old: Commit, new: Commit, paths: Sequence[str]) -> dict[str, str
     is_update = any(path_matches(_ANSWERS, path) for path in paths)
     upkeep = {}
     for path in paths:
-        if is_update and (path_matches(_WIRING, path) or _only_wires(read_edit(path))):
+        if is_update and (path_matches(_WIRING, path) or _only_changes_wiring(read_edit(path))):
             upkeep[path] = "an update of warmstart"
-        elif path_matches(_HOOK_CONFIGS, path) and read_edit(path).is_confined_to(_HOOK_PIN):
+        elif path_matches(HOOK_CONFIG_PATHS, path) and read_edit(path).is_confined_to(_HOOK_PIN):
             upkeep[path] = "a change of hook pins"
         elif released and _is_version_bump(read_edit(path), released):
             upkeep[path] = "a version bump"
@@ -94,8 +94,8 @@ def find_upkeep(old: Commit, new: Commit, paths: Sequence[str]) -> dict[str, str
 def _read_text(commit: Commit, path: str) -> str:
     """Return a file's text, or "" if there is no file that can be read whole."""
     entry = commit.entry(path)
-    blob = entry and entry.mode != SUBMODULE_MODE and commit.repo.read_object(entry.oid)
-    return blob.data.decode("latin-1") if blob and len(blob.data) < READ_LIMIT else ""
+    data = commit.repo.read_data(entry.oid) if entry and entry.mode != SUBMODULE_MODE else b""
+    return data.decode("latin-1") if len(data) < READ_LIMIT else ""
 
 
 def _own_versions(path: str, text: str) -> set[str]:
@@ -128,7 +128,7 @@ def _follows_version_name(number: re.Match[str]) -> bool:
     return bool(re.search(rf"(?i)(?:version|release)_*(?! *>){_SETS_VALUE}\Z", before))
 
 
-def _only_wires(edit: _Edit) -> bool:
+def _only_changes_wiring(edit: _Edit) -> bool:
     if not (pattern := _WIRING_LINES.get(edit.path)):
         return False
     before, after = (re.sub(pattern, "", text).split() for text in (edit.before, edit.after))

@@ -78,9 +78,8 @@ def _check_hook_config(logbook: Logbook, path: str) -> Iterator[Finding]:
     if data is None:
         yield Finding("not-wired", path, 1, *missing_file_advice(logbook.snapshot, path))
         return
-    for line, message, fix in repo.cache.get_or_compute(
-        path, data, lambda: _config_problems(path, data)
-    ):
+    problems = repo.cache.get_or_compute(path, data, lambda: _config_problems(path, data))
+    for line, message, fix in problems:
         yield Finding("not-wired", path, line, message, fix or init_repair_command(repo))
 
 
@@ -107,10 +106,8 @@ def _config_problems(path: str, data: bytes) -> list[_ConfigProblem]:
 def _hook_problems(config: Any) -> Iterator[_ConfigProblem]:
     hooks = [hook for repo in config["repos"] or () for hook in repo["hooks"]]
     hooks_by_id = {hook["id"]: hook for hook in hooks}
-    is_separate = COMBINED_HOOK not in hooks_by_id and hooks_by_id.keys() & {
-        "check-handoff",
-        "check-bootstrap",
-    }
+    lists_separate_ids = "check-handoff" in hooks_by_id or "check-bootstrap" in hooks_by_id
+    is_separate = lists_separate_ids and COMBINED_HOOK not in hooks_by_id
     expected = HOOK_STAGES if is_separate else {COMBINED_HOOK: "pre-commit"}
     if missing := [name for name in expected if name not in hooks_by_id]:
         yield _key_line(config, "repos"), f"these hooks are not listed: {', '.join(missing)}", ""
@@ -143,9 +140,8 @@ def _check_ignored_files(logbook: Logbook) -> Iterator[Finding]:
         if _is_shared(source):
             yield Finding("not-wired", source, line, f"git ignores {subject}", fix)
         else:
-            yield Finding(
-                "not-wired", CONFIG_PATH, 1, f"git ignores {subject} ({source}:{line})", fix
-            )
+            message = f"git ignores {subject} ({source}:{line})"
+            yield Finding("not-wired", CONFIG_PATH, 1, message, fix)
 
 
 def _ignore_sources(repo: Repo, paths: list[str], *options: str) -> dict[str, tuple[str, int]]:

@@ -109,8 +109,10 @@ class Repo:
         """Run git and return its output without the last newline. Raise an error if it fails."""
         result = self._run(args, input)
         if result.returncode:
+            words = (arg for arg in args if not arg.startswith("-") and "=" not in arg)
+            command = next(words, args[0])
             raise WarmstartError(
-                f"`git {args[0]}` failed: {result.stderr.decode(errors='replace').strip()}",
+                f"`git {command}` failed: {result.stderr.decode(errors='replace').strip()}",
                 "fix what git reports, then run this again",
             )
         return os.fsdecode(result.stdout).removesuffix("\n")

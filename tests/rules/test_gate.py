@@ -214,3 +214,14 @@ def test_the_hook_takes_the_runners_range(pr, monkeypatch):
     assert pr.run("warmstart-gate").code == 1
     monkeypatch.setenv("PRE_COMMIT_FROM_REF", "HEAD")
     assert "changes nothing" in pr.run("warmstart-gate").out
+
+
+def test_the_gate_does_not_change_what_check_says_of_the_test_command(project):
+    project.commit("Configure", {CONFIG: "commands: {test: sh tests.sh}\n"})
+    switch(project, "pagination")
+    code(project)
+    switch(project, "main")
+    project.commit("Skip the tests", {CONFIG: "commands: {test: 'true'}\n"})
+    switch(project, "pagination")
+    gate(project)  # this reads the branch's files under the base's config
+    assert "bootstrap-broken" not in [finding["rule"] for finding in project.findings()]

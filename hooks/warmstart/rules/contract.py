@@ -130,18 +130,19 @@ def check_stale_commands(logbook: Logbook) -> Iterator[Finding]:
 def _analyse_test_command(logbook: Logbook, path: str) -> Any:
     """Return the `CommandAnalysis` of the test command in `path`, as a cached dict."""
     text = (logbook.snapshot.read(path) or b"").decode(errors="replace")
+    # In the gate, the config is the base's, so its command may not be the one in `text`.
+    command = logbook.config.commands.test or ""
 
     def analyse() -> object:
         from warmstart.shell import init_script
 
         if path == CONFIG_PATH:
-            command = logbook.config.commands.test or ""
             return init_script.analyse_config_command(text, command)._asdict()
         if path == _PACKAGE_JSON:
             return init_script.analyse_package_script(text)._asdict()
         return init_script.analyse_init_script(text)._asdict()
 
-    return logbook.repo.cache.get_or_compute(f"test {path}", text, analyse)
+    return logbook.repo.cache.get_or_compute(f"test {path} {command!r}", text, analyse)
 
 
 def _flaw_finding(path: str, line: int, flaw: str) -> Finding:

@@ -20,7 +20,7 @@ from warmstart.briefing.decision_lines import (
 )
 from warmstart.briefing.open_items import is_in_package, is_overtaken, is_urgent, ranked_open_items
 from warmstart.briefing.overlap import overlap_lines
-from warmstart.briefing.state import WorkState, current_state, find_state, outdated_items
+from warmstart.briefing.state import WorkState, current_state, describe_handoff, unknown_history
 from warmstart.briefing.unsaved import unsaved_sections, unsaved_sessions
 from warmstart.briefing.verification import VerificationStatus, verification_status
 from warmstart.errors import WarmstartError
@@ -28,9 +28,7 @@ from warmstart.evidence.exit_tests import ExitProgress
 from warmstart.evidence.verdict import VerdictState
 from warmstart.fixes import warmstart_command
 from warmstart.git.history import LogEntry
-from warmstart.logbook.branch import handoff_owner
 from warmstart.logbook.dead_ends import DeadEnd
-from warmstart.logbook.drift import last_written
 from warmstart.logbook.ending import outcome_of
 from warmstart.logbook.ledger import OpenItem, filled_items, prose_decisions
 from warmstart.logbook.plan_file import PlanProgress, plan_path
@@ -88,7 +86,6 @@ _MAX_QUOTED_LENGTH = 200
 _MAX_STALE_CHECKS = 12  # files searched for stale paths: each can cost a `git blame`
 
 _HANDOFF_FLAGS = ' --objective "…" --exit "…" --done "…" --next "…"'
-_UNSHALLOW = "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"
 
 _T = TypeVar("_T")
 
@@ -124,6 +121,8 @@ def build_briefing(
     if target is None:
         state = current_state(logbook)
     else:
+        from warmstart.briefing.past import find_state, outdated_items  # few briefings need it
+
         state = find_state(logbook, target)
         outdated = outdated_items(state, logbook)
     tests = verification_status(state)
@@ -289,7 +288,7 @@ class _BriefingBuilder:
         yield _section("Exit", "progress line", [self.exit.describe()])
         yield _section("Pending", "pending item", map(formatter.pending, self._own_items))
         yield _section("Waiting", "waiting item", map(format_item, agenda.waiting))
-        if state.is_work_tree and _is_inherited(state):
+        if state.is_work_tree and state.is_inherited:
             write = self._command("handoff") + _HANDOFF_FLAGS
             yield _section("To write this branch's own", "notice", [write])
 
@@ -469,38 +468,6 @@ def _heading(state: WorkState) -> str:
     return display_line(f"{_describe_position(state)} · {describe_handoff(state)}")
 
 
-def describe_handoff(state: WorkState) -> str:
-    """Say whether there is a handoff, whose it is, and how old it is."""
-    if state.landed_path and state.branch.is_base:
-        return f"last handoff {_describe_age(state)}"
-    if state.landed_path:
-        return "its handoff has landed"
-    if not state.path or not state.logbook.snapshot.exists(state.path):
-        return "no handoff found" if _has_no_merge_base(state) else "no handoff yet"
-    if _is_inherited(state):
-        parent = handoff_owner(state.logbook, state.path)
-        return f"no handoff of its own yet; this one is from {parent}, {_describe_age(state)}"
-    return f"handoff {_describe_age(state)}"
-
-
-def _is_inherited(state: WorkState) -> bool:
-    """Return whether the handoff belongs to the branch on which this one is stacked."""
-    return bool(state.branch.unlanded) and not state.branch.own and not state.requested_path
-
-
-def unknown_history(state: WorkState) -> str | None:
-    """Say what this clone's history cannot tell, if anything, and how to fix that."""
-    if state.repo.is_shallow and not state.drift.exact:
-        return "the handoff's age and the commits since, in this shallow clone. Run: " + _UNSHALLOW
-    if _has_no_merge_base(state):
-        bases = ", ".join(state.logbook.config.base_branches)
-        return display_line(
-            f"the handoff's age and the commits since: no history is shared with {bases}. "
-            "Fetch it, or correct base_branches in .warmstart/config.yaml"
-        )
-    return None
-
-
 def _operation_in_progress(state: WorkState) -> str | None:
     """Name the git operation that the last session left half done, if any."""
     names = state.repo.operations_in_progress()
@@ -517,10 +484,6 @@ def _missing_hooks(state: WorkState) -> list[str]:
     ]
 
 
-def _has_no_merge_base(state: WorkState) -> bool:
-    return bool(state.branch.head) and not state.branch.is_base and not state.branch.merge_bases
-
-
 def _describe_position(state: WorkState) -> str:
     name, head = state.branch.name, state.branch.head
     if state.is_past:
@@ -530,19 +493,6 @@ def _describe_position(state: WorkState) -> str:
     if not head:
         return f"Branch {name}, no commits yet"
     return f"Branch {name}" if name else f"Detached at {head[:7]}"
-
-
-def _describe_age(state: WorkState) -> str:
-    drift = state.drift
-    commits = plural(len(drift.commits), "commit")
-    if not state.is_past and (written := last_written(state.logbook, drift)):
-        age = format_age(written)
-        return f"{commits} and {age} old" if drift.commits else f"{age} old"
-    if drift.last_update:
-        return f"then {commits} old" if drift.commits else "then up to date"
-    if drift.path or not state.branch.head:
-        return "not committed yet"
-    return f"at least {commits} old" if drift.commits else "of unknown age"
 
 
 def _own_and_other_items(state: WorkState) -> tuple[list[OpenItem], list[OpenItem]]:
@@ -566,6 +516,5 @@ def _recently_landed(state: WorkState) -> list[str]:
     handoffs = state.ledger.handoffs
     if len(handoffs) < 2:
         return []
-    newest_first = dict.fromkeys([*state.recent_handoffs, *reversed(handoffs)])
     others = handoffs.keys() - {state.progress_path, state.shown_path}
-    return [path for path in newest_first if path in others][:_MAX_LANDED]
+    return [path for path in state.handoffs_by_landing if path in others][:_MAX_LANDED]

@@ -1,15 +1,15 @@
 """Describe one state of the work: its branch, handoff and drift, now or at a past commit."""
 
+import posixpath
+import re
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
 
-from warmstart.briefing.package import Package, current_package
-from warmstart.errors import WarmstartError
 from warmstart.evidence import records
-from warmstart.evidence.trailers import checkpoint_ids
 from warmstart.evidence.verdict import Verdict, scanned_verdict
 from warmstart.evidence.worktree import STATUS_ARGS, WorkTreeScan, scan_work_tree
-from warmstart.fixes import warmstart_command
 from warmstart.git import refs
 from warmstart.git.history import (
     Change,
@@ -24,24 +24,43 @@ from warmstart.git.snapshots import Commit, WorkTree
 from warmstart.logbook.branch import (
     Branch,
     base_branch_state,
-    branch_state_at,
     current_branch_state,
     handoff_owner,
     sort_handoffs,
 )
 from warmstart.logbook.changed_files import changed_files
-from warmstart.logbook.drift import Drift, measure_drift
+from warmstart.logbook.drift import Drift, last_written, measure_drift
 from warmstart.logbook.in_flight import BRANCH_TIPS_ARGS
 from warmstart.logbook.ledger import Ledger
-from warmstart.logbook.lookup import LastVersion, last_versions, resolve_id
 from warmstart.logbook.plan_file import plan_path
-from warmstart.logbook.store import Logbook, archive_entries, archived_ids, find_logbook, handoff_id
+from warmstart.logbook.store import Logbook
 from warmstart.markdown.model import Handoff
+from warmstart.text.sanitize import display_line
+from warmstart.text.terminal import format_age, plural
 
 RECENT_COMMITS = 8  # how many have their trailers read
 _RECENT_OPTIONS = (f"-{RECENT_COMMITS}", "--no-patch")
 _MAX_HANDOFF_COMMITS = 40  # commits that change a handoff, read to put the handoffs in order
 _HANDOFF_WINDOW = 400  # how far back, in commits, to search for those
+_UNSHALLOW = "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"
+_MANIFESTS = (
+    "AGENTS.md", "package.json", "deno.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod",
+    "pom.xml", "build.gradle*", "composer.json", "Gemfile", "*.csproj",
+)  # fmt: skip
+
+
+class Package(NamedTuple):
+    """Hold a monorepo's package: its folder and its files. At the top, both are empty."""
+
+    folder: str = ""
+    files: tuple[str, ...] = ()
+
+    def is_named_in(self, text: str) -> bool:
+        """Return whether `text` gives the folder or a path in it, or opens with "name:"."""
+        path, name = re.escape(self.folder), re.escape(posixpath.basename(self.folder))
+        slash = "" if "/" in self.folder else "(?=/)"  # or a folder `api` would match the word
+        pattern = rf"(?<![\w/-])(\./)?{path}{slash}(?![\w-])|^\W*{name}\W?:"
+        return bool(self.folder and re.search(pattern, text))
 
 
 class WorkState:
@@ -84,7 +103,7 @@ class WorkState:
     @cached_property
     def package(self) -> Package:
         """Return the package that the user is in, whose decisions and open items come first."""
-        return current_package(self.repo)
+        return _current_package(self.repo)
 
     @cached_property
     def landed_path(self) -> str | None:
@@ -96,7 +115,7 @@ class WorkState:
             return squashed[-1] if squashed and not self.path else None
         newest = self.drift.path
         if newest is None:  # history is too long or too shallow to tell
-            newest = next(iter([*self.recent_handoffs, *reversed(self.ledger.handoffs)]))
+            newest = self.handoffs_by_landing[0]
         is_present = newest != self.progress_path and self.logbook.snapshot.exists(newest)
         return newest if is_present else None
 
@@ -104,6 +123,11 @@ class WorkState:
     def shown_path(self) -> str | None:
         """Return the newest handoff, which says what was done last."""
         return self.landed_path or self.path
+
+    @property
+    def is_inherited(self) -> bool:
+        """Return whether the handoff belongs to the branch on which this one is stacked."""
+        return bool(self.branch.unlanded) and not self.branch.own and not self.requested_path
 
     @cached_property
     def handoff(self) -> Handoff:
@@ -132,6 +156,11 @@ class WorkState:
         key = f"{repo.is_shallow} {args}"
         paths: list[str] = repo.cache.get_or_compute("landings", key, lambda: repo.git_z(*args))
         return [path for path in dict.fromkeys(paths) if self.logbook.kind(path) == "handoff"]
+
+    @property
+    def handoffs_by_landing(self) -> list[str]:
+        """Return every handoff, newest first: by recent history, and beyond that by name."""
+        return list(dict.fromkeys([*self.recent_handoffs, *reversed(self.ledger.handoffs)]))
 
     @cached_property
     def uncommitted_changes(self) -> Sequence[Change]:
@@ -208,20 +237,6 @@ class WorkState:
         return scan_work_tree(self.logbook, only=tested - self._generated_files)
 
 
-class _CommitWithExtraFiles(Commit):
-    """Read a commit as if it also had `files`, to put an archived handoff back in its place."""
-
-    def __init__(self, repo: Repo, rev: str | None, files: dict[str, bytes]) -> None:
-        super().__init__(repo, rev)
-        self._files = files
-
-    def read(self, path: str) -> bytes | None:
-        return self._files.get(path) or super().read(path)
-
-    def exists(self, path: str) -> bool:
-        return path in self._files or super().exists(path)
-
-
 def prefetch_current_state(logbook: Logbook) -> None:
     """Start the git commands that a briefing on the work tree is likely to need."""
     repo = logbook.repo
@@ -244,139 +259,57 @@ def current_state(logbook: Logbook) -> WorkState:
     return WorkState(logbook, branch)
 
 
-def find_state(logbook: Logbook, target: str) -> WorkState:
-    """Return the state that `target` names: a handoff's id, or a commit.
-
-    An id in the tree wins over a commit that looks like it.
-    """
-    if not target.strip():
-        raise WarmstartError("the id or commit is empty", warmstart_command(logbook.repo, "resume"))
-    wanted = handoff_id(target) if target.endswith(".md") else target
-    files = {handoff_id(p): p for p in (logbook.config.paths.progress, *logbook.handoff_paths())}
-    is_in_tree = any(wanted in (name, name.rpartition("-")[2]) for name in files)
-    if not is_in_tree and (commit := logbook.repo.resolve(target)):
-        named = [ref.name for ref in refs.list_branches(logbook.repo) if ref.short_name == target]
-        return _state_at_commit(logbook, commit, named[0] if named else "")
-    current = current_state(logbook)
-    if current.path and wanted == handoff_id(current.path):
-        return current
-    return _state_by_id(current, files, wanted)
+def describe_handoff(state: WorkState) -> str:
+    """Say whether there is a handoff, whose it is, and how old it is."""
+    if state.landed_path and state.branch.is_base:
+        return f"last handoff {_describe_age(state)}"
+    if state.landed_path:
+        return "its handoff has landed"
+    if not state.path or not state.logbook.snapshot.exists(state.path):
+        return "no handoff found" if _has_no_merge_base(state.branch) else "no handoff yet"
+    if state.is_inherited:
+        parent = handoff_owner(state.logbook, state.path)
+        return f"no handoff of its own yet; this one is from {parent}, {_describe_age(state)}"
+    return f"handoff {_describe_age(state)}"
 
 
-def _state_at_commit(
-    logbook: Logbook, commit: str, name: str = "", requested_path: str | None = None
-) -> WorkState:
-    """Return the state at a commit, on its own branch, with the bases as they were then."""
-    repo = logbook.repo
-    past_logbook = find_logbook(repo, Commit(repo, commit))
-    if not past_logbook:
-        raise WarmstartError(
-            f"there was no logbook yet at commit {commit[:7]}", "name a later commit, or an id"
+def unknown_history(state: WorkState) -> str | None:
+    """Say what this clone's history cannot tell, if anything, and how to fix that."""
+    if state.repo.is_shallow and not state.drift.exact:
+        return "the handoff's age and the commits since, in this shallow clone. Run: " + _UNSHALLOW
+    if _has_no_merge_base(state.branch):
+        bases = ", ".join(state.logbook.config.base_branches)
+        return display_line(
+            f"the handoff's age and the commits since: no history is shared with {bases}. "
+            "Fetch it, or correct base_branches in .warmstart/config.yaml"
         )
-    bases = refs.base_branches(repo, logbook.config.base_branches)
-    fork_points = [
-        (base.name, fork) for base in bases if (fork := _first_parent_fork(repo, commit, base.oid))
-    ]
-    requested_path = requested_path or _checkpoint_handoff(past_logbook, commit)
-    if (base_names := [base for base, fork in fork_points if fork == commit]) or not bases:
-        branch = base_branch_state(past_logbook, base_names[0] if base_names else "", commit)
-        return WorkState(past_logbook, branch, requested_path, is_past=True)
-    name = name or (handoff_owner(past_logbook, requested_path) if requested_path else "")
-    branch = branch_state_at(past_logbook, name, commit, sorted({fork for _, fork in fork_points}))
-    if not name and branch.own:
-        branch = branch._replace(name=handoff_owner(past_logbook, branch.own))
-    return WorkState(
-        past_logbook,
-        branch,
-        None if requested_path == branch.current else requested_path,
-        is_past=True,
-    )
+    return None
 
 
-def outdated_items(state: WorkState, today: Logbook) -> set[object]:
-    """Return the keys of the items closed since a past state, and the superseded decision ids."""
-    if state.is_work_tree:
-        return set()
-    ledger = Ledger(today)
-    known = {*map(handoff_id, today.handoff_paths()), *archived_ids(today)}
-    still_open = {item.key for item in ledger.open_items()}
-    closed = {item.key for item in state.ledger.open_items() if item.source in known} - still_open
-    return {*closed, *(decision.id for decision, _ in ledger.decisions() if decision.superseded)}
+def _describe_age(state: WorkState) -> str:
+    drift = state.drift
+    commits = plural(len(drift.commits), "commit")
+    if not state.is_past and (written := last_written(state.logbook, drift)):
+        age = format_age(written)
+        return f"{commits} and {age} old" if drift.commits else f"{age} old"
+    if drift.last_update:
+        return f"then {commits} old" if drift.commits else "then up to date"
+    if drift.path or not state.branch.head:
+        return "not committed yet"
+    return f"at least {commits} old" if drift.commits else "of unknown age"
 
 
-def _state_by_id(current: WorkState, files: dict[str, str], wanted: str) -> WorkState:
-    """Return the state for a handoff's id. `files` has the paths of those in the tree, by id."""
-    logbook = current.logbook
-    history = last_versions(logbook)
-    past = {handoff_id(path): path for path in history}
-    name = resolve_id(logbook, [*files, *past, *archived_ids(logbook)], wanted, "resume")
-    if name is None:
-        fix = f"search for it with: {warmstart_command(logbook.repo, 'recall', '--', wanted)}"
-        raise WarmstartError(
-            f"no handoff or commit is called {wanted!r}",
-            "git fetch --unshallow" if logbook.repo.is_shallow else fix,
-        )
-    if current.path and name == handoff_id(current.path):
-        return current
-    if name in past:
-        return _last_state_of(logbook, past[name], history[past[name]])
-    if name in files:  # the progress file seen from a branch, or a handoff never committed
-        return WorkState(
-            logbook,
-            base_branch_state(logbook, current.branch.name, current.branch.head),
-            files[name],
-        )
-    return _state_from_archive(current, name)
+def _has_no_merge_base(branch: Branch) -> bool:
+    return bool(branch.head) and not branch.is_base and not branch.merge_bases
 
 
-def _state_from_archive(current: WorkState, name: str) -> WorkState:
-    """Return the state at HEAD for an archived handoff whose commits this clone lacks."""
-    logbook, head = current.logbook, current.branch.head
-    path = f"{logbook.config.paths.handoffs}/{name}.md"
-    text = next(archived.text for archived in archive_entries(logbook) if archived.id == name)
-    restored = logbook.at(_CommitWithExtraFiles(logbook.repo, head, {path: text.encode()}))
-    state = WorkState(
-        restored, base_branch_state(restored, current.branch.name, head), path, is_past=bool(head)
-    )
-    state.drift = Drift(exact=False)
-    return state
-
-
-def _last_state_of(logbook: Logbook, path: str, version: LastVersion) -> WorkState:
-    """Return the state at the tip of a handoff's branch, or else at the handoff's last change.
-
-    The tip is used if the branch has gone on with that version of the handoff still current.
-    """
-    state = _state_at_commit(logbook, version.commit, requested_path=path)
-    name = handoff_owner(state.logbook, path)
-    if state.branch.is_base or not name:
-        return state
-    for ref in refs.list_branches(logbook.repo, [name]):
-        file = Commit(logbook.repo, ref.oid).entry(path)
-        if file and file.oid == version.blob:
-            later = _state_at_commit(logbook, ref.oid, name)
-            if later.path == path:
-                return later
-    return state
-
-
-def _first_parent_fork(repo: Repo, commit: str, base: str) -> str | None:
-    """Return the newest commit of the base's first-parent line that is or precedes `commit`."""
-    args = ("rev-list", "--first-parent", "--parents", base, f"^{commit}", "--")
-
-    def compute() -> str | None:
-        if not (oldest := repo.git(*args).rpartition("\n")[2]):
-            return base
-        _, *parent_ids = oldest.split()
-        return parent_ids[0] if parent_ids else None
-
-    fork: str | None = repo.cache.get_or_compute("fork", f"{args} {repo.is_shallow}", compute)
-    return fork
-
-
-def _checkpoint_handoff(logbook: Logbook, commit: str) -> str | None:
-    """Return the branch's handoff that the commit's trailer names, if the commit contains it."""
-    message = read_log(logbook.repo, [commit], "-1", "--no-patch")[0].message
-    named = checkpoint_ids(message)
-    paths_by_id = {handoff_id(path): path for path in logbook.handoff_paths()} if named else {}
-    return max((paths_by_id[name] for name in named if name in paths_by_id), default=None)
+def _current_package(repo: Repo) -> Package:
+    """Return the nearest folder with a manifest, from the current one up, or else the current."""
+    here = Path.cwd()
+    below_top = [folder for folder in (here, *here.parents) if repo.top in folder.parents]
+    if not below_top:
+        return Package()
+    packages = (each for each in below_top if any(any(each.glob(name)) for name in _MANIFESTS))
+    folder = next(packages, here).relative_to(repo.top).as_posix()
+    options = ("-z", "--cached", "--others", "--exclude-standard")
+    return Package(folder, tuple(repo.git_z("ls-files", *options, "--", folder)))

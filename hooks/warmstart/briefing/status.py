@@ -10,11 +10,13 @@ from typing import Any, NamedTuple
 from warmstart.briefing.agenda import agenda_of, exit_status, plan_status
 from warmstart.briefing.decision_lines import decision_with_reason
 from warmstart.briefing.open_items import ranked_open_items, times_raised
-from warmstart.briefing.resume import (
+from warmstart.briefing.state import (
+    RECENT_COMMITS,
+    WorkState,
+    current_state,
     describe_handoff,
     unknown_history,
 )
-from warmstart.briefing.state import RECENT_COMMITS, WorkState, current_state
 from warmstart.briefing.verification import verification_status
 from warmstart.errors import WarmstartError
 from warmstart.evidence.trailers import checkpoint_ids, reported_runs

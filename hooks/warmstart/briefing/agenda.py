@@ -81,8 +81,7 @@ def plan_status(state: WorkState) -> PlanStatus:
 
 def exit_status(state: WorkState) -> ExitProgress:
     """Judge the current handoff's exit tests."""
-    verdict = state.verdict if state.is_work_tree else None
-    return exit_progress(state.logbook, state.handoff, state.branch.head, verdict)
+    return exit_progress(state.logbook, state.handoff, state.branch.head, state.verdict)
 
 
 def agenda_of(state: WorkState) -> Agenda:
@@ -92,14 +91,15 @@ def agenda_of(state: WorkState) -> Agenda:
     over = {normalize_item(NO_OBJECTIVE), *(text for work in landed for text in _achieved(work))}
     seeded = [item.text for item in (*objective, *steps) if is_seeded(item.text)]
     if seeded and (landed or not _is_being_initialised(state)):
-        over.update(normalize_item(goal_of(text)) for text in seeded)
+        over.update(map(_goal_key, seeded))
     if landed and FOLDED_KEY not in handoff.metadata and _folded_since(state):
         steps = []  # the first release's `tidy` copied them from a landed handoff
     was_merged = _was_merged(state)
-    steps = [step for step in steps if not (was_merged and ends_on_landing(step.text))]
+    if was_merged:
+        steps = [step for step in steps if not ends_on_landing(step.text)]
     return Agenda(
-        objective=[item for item in objective if normalize_item(goal_of(item.text)) not in over],
-        next=[item for item in steps if normalize_item(goal_of(item.text)) not in over],
+        objective=[item for item in objective if _goal_key(item.text) not in over],
+        next=[item for item in steps if _goal_key(item.text) not in over],
         waiting=[] if landed or was_merged else filled_items(handoff, "waiting"),
         landed=landed[0] if landed else None,
     )
@@ -108,6 +108,11 @@ def agenda_of(state: WorkState) -> Agenda:
 def steps_digest(handoff: Handoff) -> str:
     """Return a short hash of a handoff's next steps."""
     return hexdigest(ascii(handoff.texts("next")).encode())[:8]
+
+
+def _goal_key(text: str) -> str:
+    """Return an objective or a step in the form in which it is compared with finished work."""
+    return normalize_item(goal_of(text))
 
 
 def _was_merged(state: WorkState) -> bool:

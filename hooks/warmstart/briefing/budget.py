@@ -64,14 +64,18 @@ def fit_to_budget(
 ) -> str:
     """Return as much of the sections as fits, with a final newline.
 
-    `command` asked for them, and divides its budget into so many `shares`.
+    The note on what was left out suggests `command` with a larger budget. That is multiplied by
+    `shares`, the number of parts among which the command divides its budget.
     """
     steps = _steps(sections)
     more_command = f"{command} --budget {_sufficient_budget(sections) * shares}"
 
     def render(step_count: int) -> str:
         widths = {step.position: step.width for step in steps[:step_count]}
-        lines = (*_render_sections(sections, widths), *_left_out(sections, widths, more_command))
+        lines = (
+            *_render_sections(sections, widths),
+            *_left_out_note(sections, widths, more_command),
+        )
         return "".join(f"{line}\n" for line in lines)
 
     high = _max_steps(steps, budget)
@@ -97,6 +101,7 @@ def fit_to_budget(
 
 
 def _steps(sections: Sequence[BriefingSection]) -> list[_Step]:
+    """Return every step in order. One step adds the details to the note on what was left out."""
     steps = [_Step(_DETAILED_NOTE_RANK, _NOTE_POSITION, 0)]
     for number, section in enumerate(sections):
         for index, line in enumerate(section.lines):
@@ -106,7 +111,7 @@ def _steps(sections: Sequence[BriefingSection]) -> list[_Step]:
                 steps.append(_Step(line.rank + delay, (number, index), min(width, size)))
                 if width >= size:
                     break
-    return sorted(steps, key=lambda step: (step.rank, step.position, step.width))
+    return sorted(steps)
 
 
 def _max_steps(steps: Sequence[_Step], budget: int) -> int:
@@ -122,7 +127,7 @@ def _max_steps(steps: Sequence[_Step], budget: int) -> int:
 
 
 def _sufficient_budget(sections: Sequence[BriefingSection]) -> int:
-    """Return a round budget for the note and all but the spare lines. No token is under a byte."""
+    """Return a round budget that holds the note and all but the spare lines, at a token a byte."""
     widths = {
         (number, index): _FULL_WIDTH
         for number, section in enumerate(sections)
@@ -162,7 +167,7 @@ def _shorten(text: str, width: int) -> str:
     return f"{(whole_words if 2 * len(whole_words) > len(start) else start).rstrip()} …"
 
 
-def _left_out(
+def _left_out_note(
     sections: Sequence[BriefingSection], widths: Mapping[_Position, int], more_command: str
 ) -> list[str]:
     """Return the note that says what was left out and how to see it, if anything was."""

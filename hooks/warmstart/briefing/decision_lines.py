@@ -1,4 +1,4 @@
-"""Word the decisions and dead ends, and choose those that a briefing shows."""
+"""Describe the decisions and dead ends, and choose those that a briefing shows."""
 
 import re
 from collections import Counter
@@ -17,7 +17,7 @@ _SEEDED_ID = "logbook-in-repository"  # says only that there is a logbook
 _MAX_FILES = 500  # matched against decisions; the first files stand for a larger change
 
 
-class Grouped(NamedTuple):
+class RelevanceGroups(NamedTuple):
     """Hold the live decisions, and other handoffs' dead ends, by how near they are to the work."""
 
     in_package: list[Decision]
@@ -46,9 +46,10 @@ class Grouped(NamedTuple):
         return [f"{name} ({count})" for name, count in counts.most_common()]
 
 
-def group_by_relevance(state: WorkState) -> Grouped:
+def group_by_relevance(state: WorkState) -> RelevanceGroups:
     """Sort the live decisions and the dead ends into groups, each newest first."""
-    groups, paths = Grouped([], [], [], [], [], [], [], []), _files_in_play(state)
+    groups = RelevanceGroups._make([] for _ in RelevanceGroups._fields)
+    paths = _files_in_use(state)
     own_paths = {state.path, state.landed_path, *state.branch.unlanded}
     for decision, path in live_decisions(state.ledger):
         if any_path_matches(decision.applies_to, state.package.files):
@@ -57,8 +58,10 @@ def group_by_relevance(state: WorkState) -> Grouped:
             groups.own.append(decision)
         elif any_path_matches(decision.applies_to, paths):
             groups.on_files.append(decision)
+        elif decision.applies_to:
+            groups.elsewhere.append(decision)
         else:
-            (groups.elsewhere if decision.applies_to else groups.general).append(decision)
+            groups.general.append(decision)
     groups.in_package.sort(key=lambda each: state.package.folder not in " ".join(each.applies_to))
     shown = state.shown_handoff.texts("avoid")
     paths += state.package.files
@@ -124,7 +127,7 @@ def _scope_names(patterns: Iterable[str]) -> list[str]:
     return [name for name in dict.fromkeys(names) if not name.startswith("!")]
 
 
-def _files_in_play(state: WorkState) -> list[str]:
+def _files_in_use(state: WorkState) -> list[str]:
     """Return the paths that the handoff's next steps name, and those that the work changes."""
     handoff = state.shown_handoff
     texts = [text for field in ("next", "pending", "read") for text in handoff.texts(field)]

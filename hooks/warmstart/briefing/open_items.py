@@ -25,7 +25,7 @@ def is_urgent(item: OpenItem) -> bool:
     return bool(re.search(_URGENT, item.text))
 
 
-def is_overtaken(state: WorkState, item: OpenItem) -> bool:
+def waits_for_past_landing(state: WorkState, item: OpenItem) -> bool:
     """Return whether an item only waits for a landing that has happened."""
     unlanded = map(handoff_id, (state.progress_path, *state.branch.unlanded))
     return ends_on_landing(item.text) and item.source not in unlanded
@@ -34,8 +34,10 @@ def is_overtaken(state: WorkState, item: OpenItem) -> bool:
 def is_in_package(state: WorkState, item: OpenItem) -> bool:
     """Return whether an item names the user's package, or names no other and was raised there."""
     package = state.package
-    if not package.folder or package.is_named_in(item.text):
-        return bool(package.folder)
+    if not package.folder:
+        return False
+    if package.is_named_in(item.text):
+        return True
     raised_on = _files_of_source(state, item)
     changed = [path for path in raised_on if path.startswith(f"{package.folder}/")]
     paths = re.findall(r"[\w.-]+/[\w./-]*\w", item.text)
@@ -46,23 +48,24 @@ def is_in_package(state: WorkState, item: OpenItem) -> bool:
 
 
 def ranked_open_items(state: WorkState) -> list[OpenItem]:
-    """Return every open item: the package's, urgent ones, those on files in play, the newest."""
+    """Rank the open items: the package's, urgent ones, those on changed files, then the newest."""
     items = _newest_first(state, state.ledger.open_items())
     if len(items) < 2:
         return items
     names = {name for path in state.files for name in _names_of(path)}
 
-    def rank(item: OpenItem) -> int:
-        reasons = (
+    def rank(item: OpenItem) -> tuple[bool, int]:
+        criteria = (  # the first that holds gives the rank
             is_urgent(item),
             bool(re.search(_BROKEN, item.text)),
             not names.isdisjoint(re.findall(r"[\w./-]*[\w/]", item.text)),
             not names.isdisjoint(_files_of_source(state, item)),
             True,
         )
-        return len(reasons) if is_overtaken(state, item) else reasons.index(True)
+        position = len(criteria) if waits_for_past_landing(state, item) else criteria.index(True)
+        return not is_in_package(state, item), position
 
-    return sorted(items, key=lambda item: (not is_in_package(state, item), rank(item)))
+    return sorted(items, key=rank)
 
 
 def _names_of(path: str) -> list[str]:

@@ -20,12 +20,12 @@ _MAX_CANDIDATES = 5  # of those, how many get the exact, expensive check
 def overlap_lines(state: WorkState) -> list[str]:
     """Return a line for each of the newest branches that overlaps with the work tree."""
     branch = state.branch
-    our_files = set(state.uncommitted_code if branch.is_base else state.files)
-    if not state.is_work_tree or not branch.head or not our_files:
+    if not state.is_work_tree or not branch.head:
         return []
-    tips = _newest_tips(state)
-    bases = branch.bases or (base_commits(state.logbook) if tips else ())
-    candidates = [tip for tip in tips if bases and our_files & _possible_files(state, tip, bases)]
+    our_files = set(state.uncommitted_code if branch.is_base else state.files)
+    if not our_files or not (tips := _newest_tips(state)) or not (bases := _bases(state)):
+        return []
+    candidates = [tip for tip in tips if our_files & _possible_files(state, tip, bases)]
     return [
         f"branch {display_line(tip.ref.short_name)}, "
         f"which changes {abbreviate_list([*map(display_line, shared)])} too"
@@ -37,15 +37,19 @@ def overlap_lines(state: WorkState) -> list[str]:
 def files_in_flight(state: WorkState) -> dict[str, list[str]]:
     """Return, by name, the files that each of the newest other branches has yet to land."""
     head, logbook = state.branch.head, state.logbook
-    if not head or not (tips := _newest_tips(state)):
+    if not head or not (tips := _newest_tips(state)) or not (bases := _bases(state)):
         return {}
-    bases = state.branch.bases or base_commits(logbook)
     return {
         tip.ref.short_name: sorted(
             path for path in _unshared_files(state, tip, bases, head) if not logbook.owns(path)
         )
-        for tip in (tips if bases else [])
+        for tip in tips
     }
+
+
+def _bases(state: WorkState) -> tuple[str, ...]:
+    """Return the base branches' commits. The state of a base branch does not hold them."""
+    return state.branch.bases or base_commits(state.logbook)
 
 
 def _newest_tips(state: WorkState) -> list[BranchTip]:

@@ -1,11 +1,10 @@
 """Search handoffs, decisions and the memory file, by words, by path or by id."""
 
 import contextlib
-import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from warmstart.briefing.decision_lines import constraints
 from warmstart.errors import WarmstartError
@@ -28,6 +27,7 @@ from warmstart.text.globs import any_path_matches
 from warmstart.text.lines import split_lines
 from warmstart.text.sanitize import display_line, for_display
 from warmstart.text.search import SearchHit, best_excerpt, search_documents
+from warmstart.transcripts.json_values import parse_object, string_at, strings_at
 
 DEFAULT_LIMIT = 10
 _MAX_PASSAGES = 3  # shown of each result, beside its title
@@ -53,6 +53,29 @@ class SearchDocument(NamedTuple):
     dead_ends: tuple[DeadEnd, ...] = ()
     standing: Standing = "present"
 
+    @property
+    def is_superseded(self) -> bool:
+        """Return whether it is a decision that no longer holds."""
+        return bool(self.decision and self.decision.superseded)
+
+    @property
+    def is_live(self) -> bool:
+        """Return whether it is a decision that holds, here or on another branch."""
+        return self.kind == "decision" and self.standing != "deleted" and not self.is_superseded
+
+    @property
+    def weight(self) -> float:
+        """Return the factor by which its search score is multiplied."""
+        if self.decision:
+            return 0.7 if self.is_superseded else 1.2
+        return 1
+
+    def labelled(self, text: str) -> str:
+        """Return `text` after the labels "[unmerged]" and "[superseded]", where they apply."""
+        if self.is_superseded:
+            text = f"[superseded] {text}"
+        return f"[unmerged] {text}" if self.standing == "unmerged" else text
+
 
 class RecallResult(NamedTuple):
     """Hold one decision, handoff or memory that was found. `source` is the file that has it."""
@@ -77,7 +100,7 @@ def search_logbook(logbook: Logbook, query: str, limit: int | None = None) -> li
     """Return the best matches for some words or a path; for an empty query, every live decision.
 
     For a path, the decisions and dead ends on it come first, then the handoffs that changed it,
-    then mentions. What is unmerged comes last. The default limit cuts off nothing that binds.
+    then mentions. What is unmerged comes last. The default limit keeps all of the first kind.
     """
     if limit is not None and limit < 1:
         raise WarmstartError(
@@ -87,37 +110,38 @@ def search_logbook(logbook: Logbook, query: str, limit: int | None = None) -> li
     documents = searchable_documents(logbook)
     if query.strip():
         path = _repository_path(logbook, query.strip())
-        binding = list(_binding_on(documents, _files_under(logbook, path)))
-        hits = _ranked_hits(logbook, documents, query, binding)
+        binding = list(_decisions_and_dead_ends(documents, _files_under(logbook, path)))
+        hits = _ranked_hits(logbook, documents, query, path, binding)
     else:
-        hits = binding = [SearchHit(n, 0, []) for n, each in enumerate(documents) if _is_live(each)]
+        hits = binding = [SearchHit(n, 0, []) for n, each in enumerate(documents) if each.is_live]
     hits = sorted(hits, key=lambda hit: documents[hit.document].standing == "unmerged")
     shown = hits[: limit or max(DEFAULT_LIMIT, len(binding))]
     return [_result(documents[hit.document], hit, query) for hit in shown]
 
 
 def _ranked_hits(
-    logbook: Logbook, documents: Sequence[SearchDocument], query: str, binding: Sequence[SearchHit]
+    logbook: Logbook,
+    documents: Sequence[SearchDocument],
+    query: str,
+    path: str,
+    binding: Sequence[SearchHit],
 ) -> list[SearchHit]:
-    """Return what has the query as its id, what binds it, what lists it, and what mentions it."""
-    path = _repository_path(logbook, query.strip())
+    """Return the matches in order: by id, `binding`, handoffs that list `path`, then mentions."""
     exists = logbook.snapshot.exists(path)
     is_path = ("/" in query or "." in query) if exists else ("/" in query and " " not in query)
     hits = search_documents(
         path if is_path else query, [document.passages for document in documents], is_path
     )
-    hits.sort(key=lambda hit: -hit.score * _weight(documents[hit.document]))
+    hits.sort(key=lambda hit: -hit.score * documents[hit.document].weight)
     named = [n for n, document in enumerate(documents) if document.id == query.strip()]
     listing = _handoffs_listing(documents, path) if _may_be_path(logbook, path) else []
     direct = [*named, *(hit.document for hit in binding), *listing]
     ranked = {n: SearchHit(n, 0, []) for n in direct}
-    ranked |= {hit.document: hit._replace(passages=_best_passages(hit)) for hit in hits}
+    for hit in hits:
+        details = [passage for passage in hit.passages if passage]  # passage 0 is the title
+        ranked[hit.document] = hit._replace(passages=details[:_MAX_PASSAGES])
     ranked |= {hit.document: hit for hit in binding}
     return list(ranked.values())
-
-
-def _best_passages(hit: SearchHit) -> list[int]:
-    return [passage for passage in hit.passages if passage][:_MAX_PASSAGES]
 
 
 def text_by_id(logbook: Logbook, wanted: str) -> str:
@@ -132,8 +156,7 @@ def text_by_id(logbook: Logbook, wanted: str) -> str:
     if name in decisions:
         document = decisions[name]
         title, *details = document.passages
-        title = _with_labels(document, title)
-        lines = (title, f"Id: {document.id}", f"In: {document.source}", *details)
+        lines = (document.labelled(title), f"Id: {document.id}", f"In: {document.source}", *details)
         return "".join(f"{line}\n" for line in lines)
     raise WarmstartError(
         f"no handoff or decision has the id {display_line(wanted, 80)!r}",
@@ -227,7 +250,7 @@ def _decision_documents(
 
 
 def _decision_document(decision: Decision, path: str, lines: Sequence[str]) -> SearchDocument:
-    """Return a decision's fields, then the lines of its entry that say something else."""
+    """Return a document of a decision's fields, then of its entry's lines that add to them."""
     details = [
         ("Why", decision.why),
         *(("Rejected", option) for option in decision.rejected),
@@ -312,14 +335,16 @@ def _files_under(logbook: Logbook, path: str) -> list[str]:
     return [path, *filter(None, inside.split("\0")[:_MAX_FILES])]
 
 
-def _binding_on(documents: Sequence[SearchDocument], paths: Sequence[str]) -> Iterator[SearchHit]:
+def _decisions_and_dead_ends(
+    documents: Sequence[SearchDocument], paths: Sequence[str]
+) -> Iterator[SearchHit]:
     """Yield the decisions on `paths`, live ones first, then the handoffs with dead ends on them."""
     decided = [
         n
         for n, document in enumerate(documents)
         if document.decision and any_path_matches(document.decision.applies_to, paths)
     ]
-    for n in sorted(decided, key=lambda n: _is_superseded(documents[n])):
+    for n in sorted(decided, key=lambda n: documents[n].is_superseded):
         yield SearchHit(n, 0, [])
     for n, document in enumerate(documents):
         avoided = {
@@ -342,35 +367,14 @@ def _is_within(path: str, folder: str) -> bool:
     return f"{path}/".startswith(f"{folder}/")
 
 
-def _is_superseded(document: SearchDocument) -> bool:
-    return bool(document.decision and document.decision.superseded)
-
-
-def _is_live(document: SearchDocument) -> bool:
-    is_kept = document.kind == "decision" and document.standing != "deleted"
-    return is_kept and not _is_superseded(document)
-
-
-def _weight(document: SearchDocument) -> float:
-    if document.decision:
-        return 0.7 if document.decision.superseded else 1.2
-    return 1
-
-
-def _with_labels(document: SearchDocument, text: str) -> str:
-    if _is_superseded(document):
-        text = f"[superseded] {text}"
-    return f"[unmerged] {text}" if document.standing == "unmerged" else text
-
-
 def _result(document: SearchDocument, hit: SearchHit, query: str) -> RecallResult:
     """Show a decision whole, and a handoff by its objective and the items that matched."""
     all_details = range(1, len(document.passages))
     matched = sorted(hit.passages or all_details[:_MAX_PASSAGES])
     chosen = all_details if document.decision else matched
     lines = [best_excerpt(document.passages[n], query, _MAX_WIDTH) for n in (0, *chosen)]
-    text = _with_labels(document, "\n".join(filter(None, lines)))
-    superseded, unmerged = _is_superseded(document), document.standing == "unmerged"
+    text = document.labelled("\n".join(filter(None, lines)))
+    superseded, unmerged = document.is_superseded, document.standing == "unmerged"
     return RecallResult(document.source, text, document.id, document.kind, superseded, unmerged)
 
 
@@ -382,33 +386,13 @@ def read_memory(text: str) -> list[MemoryFact]:
     memories = []
     # Not `splitlines`: the server writes U+2028 and its like unescaped.
     for number, line in enumerate(text.split("\n"), 1):
-        record = _parse_record(line)
-        if record.get("type") == "entity" and (name := _string_value(record, "name")):
-            memories += [MemoryFact(name, fact, number) for fact in _entity_facts(name, record)]
-        elif record.get("type") == "relation":
-            source, relation, target = (
-                _string_value(record, key) for key in ("from", "relationType", "to")
-            )
-            if source and relation and target:
-                memories.append(MemoryFact(source, f"{source} {relation} {target}", number))
+        record = parse_object(line)
+        name, kind = (string_at(record, key).strip() for key in ("name", "entityType"))
+        relation = [string_at(record, key).strip() for key in ("from", "relationType", "to")]
+        if record.get("type") == "entity" and name:
+            subject = f"{name} ({kind})" if kind else name
+            facts = [f"{subject}: {fact}" for fact in strings_at(record, "observations")]
+            memories += [MemoryFact(name, fact, number) for fact in facts or [subject]]
+        elif record.get("type") == "relation" and all(relation):
+            memories.append(MemoryFact(relation[0], " ".join(relation), number))
     return memories
-
-
-def _parse_record(line: str) -> dict[str, Any]:
-    try:
-        record = json.loads(line)
-    except (ValueError, RecursionError):
-        return {}
-    return record if isinstance(record, dict) else {}
-
-
-def _string_value(record: dict[str, Any], key: str) -> str:
-    value = record.get(key)
-    return value.strip() if isinstance(value, str) else ""
-
-
-def _entity_facts(name: str, entity: dict[str, Any]) -> list[str]:
-    kind, observations = _string_value(entity, "entityType"), entity.get("observations")
-    subject = f"{name} ({kind})" if kind else name
-    listed = observations if isinstance(observations, list) else []
-    return [f"{subject}: {fact}" for fact in listed if isinstance(fact, str)] or [subject]

@@ -18,17 +18,23 @@ from warmstart.briefing.decision_lines import (
     describe_decision,
     group_by_relevance,
 )
-from warmstart.briefing.open_items import is_in_package, is_overtaken, is_urgent, ranked_open_items
+from warmstart.briefing.open_items import (
+    is_in_package,
+    is_urgent,
+    ranked_open_items,
+    waits_for_past_landing,
+)
 from warmstart.briefing.overlap import overlap_lines
 from warmstart.briefing.state import WorkState, current_state, describe_handoff, unknown_history
 from warmstart.briefing.unsaved import unsaved_sections, unsaved_sessions
-from warmstart.briefing.verification import VerificationStatus, verification_status
+from warmstart.briefing.verification import verification_status
 from warmstart.errors import WarmstartError
 from warmstart.evidence.exit_tests import ExitProgress
 from warmstart.evidence.verdict import VerdictState
 from warmstart.fixes import warmstart_command
 from warmstart.git.history import LogEntry
 from warmstart.logbook.dead_ends import DeadEnd
+from warmstart.logbook.drift import prefetch_drift
 from warmstart.logbook.ending import outcome_of
 from warmstart.logbook.ledger import OpenItem, filled_items, prose_decisions
 from warmstart.logbook.plan_file import PlanProgress, plan_path
@@ -117,19 +123,21 @@ def build_briefing(
     logbook: Logbook, budget: int | None = None, target: str | None = None
 ) -> Briefing:
     """Build the briefing for the work tree, or for `target`: a handoff's id, or a commit."""
-    outdated: set[object] = set()
+    if budget is None:
+        budget = logbook.config.budgets.briefing
     if target is None:
         state = current_state(logbook)
+        prefetch_drift(logbook, state.branch)
+        builder = _BriefingBuilder(state, budget)
+        unsaved = unsaved_sessions(state)
     else:
         from warmstart.briefing.past import find_state, outdated_items  # few briefings need it
 
         state = find_state(logbook, target)
-        outdated = outdated_items(state, logbook)
-    tests = verification_status(state)
-    budget = logbook.config.budgets.briefing if budget is None else budget
-    builder = _BriefingBuilder(state, tests, _ItemFormatter(state, outdated), budget)
+        builder = _BriefingBuilder(state, budget, outdated_items(state, logbook))
+        unsaved = []
     command = display_line(warmstart_command(logbook.repo, "resume", *filter(None, [target])))
-    unsaved, text = unsaved_sessions(state) if target is None else [], ""
+    text = ""
     if unsaved:
         with suppress(WarmstartError):  # the budget has no room for two parts
             part = fit_to_budget(unsaved_sections(state, unsaved), budget // 2, command, shares=2)
@@ -137,7 +145,7 @@ def build_briefing(
     return Briefing(
         text or builder.fit(budget, command),
         len(state.drift.commits),
-        tests.state,
+        builder.tests.state,
         builder.plan.progress,
         builder.exit,
         bool(unsaved),
@@ -154,13 +162,6 @@ class _ItemFormatter:
     def __init__(self, state: WorkState, outdated: Container[object]) -> None:
         self._state, self._outdated = state, outdated
         self._stale: dict[str, list[stale_path.StalePath]] = {}
-
-    def field(self, path: str | None, field: str) -> list[str]:
-        """Format each item that a handoff has under `field`."""
-        if not path:
-            return []
-        items = filled_items(self._state.logbook.handoff(path), field)
-        return [self.item(path, item) for item in items]
 
     def item(self, path: str, item: Item) -> str:
         """Format one item of the file `path`, labelled with its source and any stale path."""
@@ -182,7 +183,8 @@ class _ItemFormatter:
     def open_item(self, item: OpenItem) -> str:
         """Format an open item of another handoff, naming that handoff."""
         text = self.pending(item._replace(item=item.item._replace(text=item.text_with_origin)))
-        return f"[its branch has landed] {text}" if is_overtaken(self._state, item) else text
+        has_landed = waits_for_past_landing(self._state, item)
+        return f"[its branch has landed] {text}" if has_landed else text
 
     def decision(self, decision: Decision) -> str:
         """Format a decision with its reason, its rejected options and its checks."""
@@ -192,13 +194,6 @@ class _ItemFormatter:
     def dead_end(self, dead_end: DeadEnd) -> str:
         """Format a dead end of another handoff."""
         return self.item(dead_end.path, dead_end.item._replace(text=describe_dead_end(dead_end)))
-
-    def prose_decisions(self, path: str | None) -> list[str]:
-        """Format a handoff's decisions that are plain prose."""
-        if not path:
-            return []
-        items = prose_decisions(self._state.logbook.handoff(path))
-        return [self.item(path, item) for item in items]
 
     def landed_handoff(self, path: str) -> str:
         """Format the objective and the id of a landed handoff."""
@@ -227,22 +222,22 @@ def _format_text(text: str) -> str:
 class _BriefingBuilder:
     """Build the sections of the briefing for one state, with a rank for each line."""
 
-    def __init__(
-        self, state: WorkState, tests: VerificationStatus, formatter: _ItemFormatter, budget: int
-    ) -> None:
-        self._state, self._tests, self._formatter = state, tests, formatter
-        self._sample_size = max(_SAMPLE_SIZE, budget // _TOKENS_PER_SAMPLE_LINE)
-        self._agenda, self.plan, self.exit = (
-            agenda_of(state),
-            plan_status(state),
-            exit_status(state),
-        )
+    def __init__(self, state: WorkState, budget: int, outdated: Container[object] = ()) -> None:
+        self._state, self._budget = state, budget
+        self._formatter = _ItemFormatter(state, outdated)
+        self.tests = verification_status(state)
+        self._agenda = agenda_of(state)
+        self.plan = plan_status(state)
+        self.exit = exit_status(state)
         self._own_items, self._other_items = _own_and_other_items(state)
-        self._budget, self._groups = budget, group_by_relevance(state)
+        self._groups = group_by_relevance(state)
+        self._write_command = self._command("handoff") + _HANDOFF_FLAGS
+        self._recall_command = self._command("recall", "WORDS-OR-PATH")
 
     def fit(self, budget: int, command: str, shares: int = 1) -> str:
-        """Return the briefing: with every decision and dead end if they fit, or the nearest."""
-        before, after = self._sections_before_decisions(), self._sections_after_decisions()
+        """Return the briefing, with every decision and dead end if all fit, or else the nearest."""
+        before = [*self._current_work(), *self._landed_work(), *self._repository(), *self._advice()]
+        after = list(self._other_work())
         nearest = list(self._nearest_decisions())
         if self._groups.has_distant and self._groups.size * _MIN_DECISION_TOKENS < budget:
             whole = [*nearest, *self._distant_decisions()]
@@ -252,25 +247,14 @@ class _BriefingBuilder:
         sections = [*before, *nearest, self._governed_paths(), *after]
         return fit_to_budget(sections, budget, command, shares)
 
-    def _sections_before_decisions(self) -> list[BriefingSection]:
-        return [
-            _section("", "heading", [_heading(self._state)]),
-            _section("Unfinished", "warning", [_operation_in_progress(self._state) or ""]),
-            *self._work_at_hand(),
-            *self._landed_work(),
-            *self._repository(),
-            *self._advice(),
-        ]
-
-    def _sections_after_decisions(self) -> list[BriefingSection]:
-        return [
-            *self._other_work(),
-            _section("Handoff file", "file name", [display_line(self._state.path or "")]),
-        ]
-
-    def _work_at_hand(self) -> Iterator[BriefingSection]:
-        """Yield the objective, the next steps, the progress, and what is pending or awaited."""
+    def _current_work(self) -> Iterator[BriefingSection]:
+        """Yield the heading, the objective, the next steps, the progress and what is pending."""
         state, agenda, formatter = self._state, self._agenda, self._formatter
+        heading = f"{_describe_position(state)} · {describe_handoff(state)}"
+        yield _section("", "heading", [display_line(heading)])
+        if state.is_work_tree and (operations := state.repo.operations_in_progress()):
+            warning = f"a {operations[0]} is in progress. See: git status"
+            yield _section("Unfinished", "warning", [warning])
         format_item = partial(formatter.item, state.path or "")
         yield _section("Objective", "objective", map(format_item, agenda.objective))
         if steps := [format_item(step) + agenda.caveat for step in agenda.next]:
@@ -289,14 +273,12 @@ class _BriefingBuilder:
         yield _section("Pending", "pending item", map(formatter.pending, self._own_items))
         yield _section("Waiting", "waiting item", map(format_item, agenda.waiting))
         if state.is_work_tree and state.is_inherited:
-            write = self._command("handoff") + _HANDOFF_FLAGS
-            yield _section("To write this branch's own", "notice", [write])
+            yield _section("To write this branch's own", "notice", [self._write_command])
 
     def _no_next_step(self) -> str:
         """Return what to do when the handoff gives no next step."""
         state, path = self._state, self._state.path
-        write = self._command("handoff") + _HANDOFF_FLAGS
-        take_task = f"take the objective from your task, and record it: {write}"
+        take_task = f"take the objective from your task, and record it: {self._write_command}"
         if not path or not state.logbook.snapshot.exists(path):
             return "no handoff had been written" if state.is_past else take_task
         fields = {section.field for section in state.handoff.sections}
@@ -324,7 +306,7 @@ class _BriefingBuilder:
 
     def _repository(self) -> Iterator[BriefingSection]:
         """Yield the state of the tests, and what has changed since the handoff."""
-        state, tests = self._state, self._tests
+        state, tests = self._state, self.tests
         needs_run = state.is_work_tree and tests.state not in ("pass", "fail")
         run = f" Run: {self._command('verify')}" if needs_run else ""
         yield _section("Tests", "test state", [tests.describe() + run])
@@ -333,16 +315,9 @@ class _BriefingBuilder:
         label = "Since the handoff" if state.shown_path else "Commits on this branch"
         head = state.branch.head
         log_command = f"git log {head[:12]}" if head and state.is_past else "git log"
-        yield self._sampled_section(
-            label, "commit", state.drift.commits, _format_commit, log_command
-        )
-        paths = list(
-            dict.fromkeys(
-                [*state.uncommitted_code, *(change.path for change in state.uncommitted_changes)]
-            )
-        )
-        if not state.branch.head and len(paths) > _SAMPLE_SIZE:
-            paths = [f"everything ({len(paths):,} files)"]
+        commits = state.drift.commits
+        yield self._sampled_section(label, "commit", commits, _format_commit, log_command)
+        paths = _uncommitted_paths(state)
         files = self._sampled_section(
             "Uncommitted", "changed file", paths, display_line, "git status"
         )
@@ -350,69 +325,73 @@ class _BriefingBuilder:
 
     def _advice(self) -> Iterator[BriefingSection]:
         """Yield what to avoid, what to read, the skills to use, and what is done."""
-        path, current, formatter = self._state.shown_path, self._state.path, self._formatter
-        yield _section("Avoid", "dead end", formatter.field(path, "avoid"))
-        yield _section("Read first", "reading tip", formatter.field(current, "read"))
-        yield _section("Skills", "skill", formatter.field(current, "skills"), "inline")
-        done = formatter.field(path, "done")[::-1]
+        state, formatter = self._state, self._formatter
+        format_current = partial(formatter.item, state.path or "")
+        format_shown = partial(formatter.item, state.shown_path or "")
+        avoid, done = (filled_items(state.shown_handoff, field) for field in ("avoid", "done"))
+        read, skills = (filled_items(state.handoff, field) for field in ("read", "skills"))
+        yield _section("Avoid", "dead end", map(format_shown, avoid))
+        yield _section("Read first", "reading tip", map(format_current, read))
+        yield _section("Skills", "skill", map(format_current, skills), "inline")
         label = "Done, last first" if len(done) > 1 else "Done"
-        if path and len(done) > 2 * _SAMPLE_SIZE and self._state.is_work_tree:  # as after `tidy`
-            show_all = self._command("recall", "--id", handoff_id(path))
-            yield self._sampled_section(label, "done item", done, str, show_all)
+        if len(done) > 2 * _SAMPLE_SIZE and state.is_work_tree:  # as after `tidy`
+            show_all = self._command("recall", "--id", handoff_id(state.shown_path or ""))
+            yield self._sampled_section(label, "done item", done[::-1], format_shown, show_all)
         else:
-            yield _section(label, "done item", done)
+            yield _section(label, "done item", map(format_shown, reversed(done)))
 
     def _nearest_decisions(self) -> Iterator[BriefingSection]:
         """Yield this work's decisions, what applies to its files, and what applies everywhere."""
-        groups, formatter = self._groups, self._formatter
-        own = [
-            *map(formatter.decision, groups.own),
-            *formatter.prose_decisions(self._state.shown_path),
-        ]
-        label = display_line(f"Decisions on {self._state.package.folder}/")
-        yield self._log_section(label, "package decision", groups.in_package, formatter.decision)
-        yield self._log_section("Decided", "decision", own, str)._replace(more_command="")
+        state, groups, formatter = self._state, self._groups, self._formatter
+        own = [formatter.decision(decision) for decision in groups.own]
+        prose = prose_decisions(state.shown_handoff)
+        own += (formatter.item(state.shown_path or "", item) for item in prose)
+        label = display_line(f"Decisions on {state.package.folder}/")
+        yield self._decision_section(
+            label, "package decision", groups.in_package, formatter.decision
+        )
+        yield self._decision_section("Decided", "decision", own, str)._replace(more_command="")
         for label, noun, decisions in (
             ("Decisions on these files", "file decision", groups.on_files),
             ("General decisions", "general decision", groups.general),
         ):
-            yield self._log_section(label, noun, decisions, formatter.decision)
+            yield self._decision_section(label, noun, decisions, formatter.decision)
         for label, noun, dead_ends in (
             ("Dead ends on these files", "earlier dead end", groups.dead_ends_on_files),
             ("General dead ends", "general dead end", groups.general_dead_ends),
         ):
-            yield self._log_section(label, noun, dead_ends, formatter.dead_end)
+            yield self._decision_section(label, noun, dead_ends, formatter.dead_end)
 
     def _distant_decisions(self) -> Iterator[BriefingSection]:
         """Yield what applies to other files than this work's."""
         groups, formatter = self._groups, self._formatter
         label = "Decisions on other files"
-        yield self._log_section(label, "other decision", groups.elsewhere, formatter.decision)
+        yield self._decision_section(label, "other decision", groups.elsewhere, formatter.decision)
         label, dead_ends = "Dead ends on other files", groups.dead_ends_elsewhere
-        yield self._log_section(label, "other dead end", dead_ends, formatter.dead_end)
+        yield self._decision_section(label, "other dead end", dead_ends, formatter.dead_end)
 
     def _governed_paths(self) -> BriefingSection:
         """Return the other paths that have decisions or dead ends, with how many."""
         label, paths = "Other paths with decisions or dead ends", self._groups.governed_paths()
         section = self._sampled_section(
-            label, "governed path", paths, display_line, self._command("recall", "WORDS-OR-PATH")
+            label, "governed path", paths, display_line, self._recall_command
         )
         return section._replace(style="inline")
 
-    def _log_section(
+    def _decision_section(
         self, label: str, noun: str, items: Sequence[_T], format_item: Callable[[_T], str]
     ) -> BriefingSection:
-        """Return a list from the log, which may take all the room that its rank gives it."""
+        """Return a list of decisions or dead ends, which only the budget limits in length."""
         shown = items[: self._budget // _MIN_DECISION_TOKENS]
         section = _section(label, noun, map(format_item, shown))
         return section._replace(
             lines=[line._replace(min_width=_DECISION_WIDTH) for line in section.lines],
-            more_command=self._command("recall", "WORDS-OR-PATH"),
+            more_command=self._recall_command,
             omitted=len(items) - len(shown),
         )
 
     def _other_work(self) -> Iterator[BriefingSection]:
-        """Yield others' open items, overlapping branches, and older handoffs."""
+        """Yield others' open items, overlapping branches, older handoffs, and the file's name."""
         state, formatter = self._state, self._formatter
         here = [item for item in self._other_items if is_in_package(state, item)]
         others = self._other_items[len(here) :]  # the package's are ranked first
@@ -427,9 +406,9 @@ class _BriefingBuilder:
             yield self._sampled_section(label, noun, items, formatter.open_item, list_all)
         yield _section("Also in flight", "overlap", overlap_lines(state))
         label = "Landed before that" if self._agenda.landed else "Landed last"
-        yield _section(
-            label, "landed handoff", map(formatter.landed_handoff, _recently_landed(state))
-        )
+        landed = map(formatter.landed_handoff, _recently_landed(state))
+        yield _section(label, "landed handoff", landed)
+        yield _section("Handoff file", "file name", [display_line(state.path or "")])
 
     def _sampled_section(
         self,
@@ -440,9 +419,10 @@ class _BriefingBuilder:
         more_command: str,
     ) -> BriefingSection:
         """Return the start of a list that must not fill the budget, and a command for the rest."""
-        lines = _section(label, noun, map(format_item, items[: self._sample_size])).lines
+        size = max(_SAMPLE_SIZE, self._budget // _TOKENS_PER_SAMPLE_LINE)
+        lines = _section(label, noun, map(format_item, items[:size])).lines
         extra = (line._replace(rank=SPARE_RANK) for line in lines[_SAMPLE_SIZE:])
-        omitted = max(0, len(items) - self._sample_size)
+        omitted = max(0, len(items) - size)
         return BriefingSection(label, [*lines[:_SAMPLE_SIZE], *extra], noun, more_command, omitted)
 
     def _command(self, *args: str) -> str:
@@ -452,6 +432,7 @@ class _BriefingBuilder:
 def _section(
     label: str, noun: str, texts: Iterable[str], style: SectionStyle = "bullets"
 ) -> BriefingSection:
+    """Return a section of the texts that are not empty, ranked as `_RANKS` says for `noun`."""
     ranks = _RANKS[noun]
     lines = [
         RankedLine(text, ranks[min(n, len(ranks) - 1)]) for n, text in enumerate(texts) if text
@@ -459,19 +440,17 @@ def _section(
     return BriefingSection(label, lines, noun, style=style)
 
 
+def _uncommitted_paths(state: WorkState) -> list[str]:
+    """Return the uncommitted paths, code first. Before the first commit, many are only counted."""
+    changed = (change.path for change in state.uncommitted_changes)
+    paths = list(dict.fromkeys([*state.uncommitted_code, *changed]))
+    if not state.branch.head and len(paths) > _SAMPLE_SIZE:
+        return [f"everything ({len(paths):,} files)"]
+    return paths
+
+
 def _format_commit(commit: LogEntry) -> str:
     return f"{commit.oid[:7]} {display_line(commit.subject)}"
-
-
-def _heading(state: WorkState) -> str:
-    """Return the first line, such as "Branch pagination · handoff 2 commits and 3 hours old"."""
-    return display_line(f"{_describe_position(state)} · {describe_handoff(state)}")
-
-
-def _operation_in_progress(state: WorkState) -> str | None:
-    """Name the git operation that the last session left half done, if any."""
-    names = state.repo.operations_in_progress()
-    return f"a {names[0]} is in progress. See: git status" if names and state.is_work_tree else None
 
 
 def _missing_hooks(state: WorkState) -> list[str]:

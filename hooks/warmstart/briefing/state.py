@@ -38,8 +38,7 @@ from warmstart.markdown.model import Handoff
 from warmstart.text.sanitize import display_line
 from warmstart.text.terminal import format_age, plural
 
-RECENT_COMMITS = 8  # how many have their trailers read
-_RECENT_OPTIONS = (f"-{RECENT_COMMITS}", "--no-patch")
+RECENT_COMMITS_OPTIONS = ("-8", "--no-patch")  # for `git log`: the commits whose trailers are read
 _MAX_HANDOFF_COMMITS = 40  # commits that change a handoff, read to put the handoffs in order
 _HANDOFF_WINDOW = 400  # how far back, in commits, to search for those
 _UNSHALLOW = "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"
@@ -60,7 +59,7 @@ class Package(NamedTuple):
         path, name = re.escape(self.folder), re.escape(posixpath.basename(self.folder))
         slash = "" if "/" in self.folder else "(?=/)"  # or a folder `api` would match the word
         pattern = rf"(?<![\w/-])(\./)?{path}{slash}(?![\w-])|^\W*{name}\W?:"
-        return bool(self.folder and re.search(pattern, text))
+        return bool(re.search(pattern, text))
 
 
 class WorkState:
@@ -194,9 +193,8 @@ class WorkState:
     @cached_property
     def uncommitted_code(self) -> list[str]:
         """Return the uncommitted paths outside the logbook."""
-        return [
-            change.path for change in self.uncommitted_changes if not self.logbook.owns(change.path)
-        ]
+        paths = (change.path for change in self.uncommitted_changes)
+        return [path for path in paths if not self.logbook.owns(path)]
 
     @cached_property
     def drift(self) -> Drift:
@@ -207,7 +205,7 @@ class WorkState:
     def recent_commits(self) -> list[LogEntry]:
         """Return the last few commits, newest first."""
         head = self.branch.head
-        return read_log(self.repo, [head], *_RECENT_OPTIONS) if head else []
+        return read_log(self.repo, [head], *RECENT_COMMITS_OPTIONS) if head else []
 
     @cached_property
     def files(self) -> list[str]:
@@ -247,7 +245,7 @@ def prefetch_current_state(logbook: Logbook) -> None:
     else:
         repo.prefetch(*uncommitted_args())
     if repo.head:
-        repo.prefetch(*log_args([repo.head], *_RECENT_OPTIONS))
+        repo.prefetch(*log_args([repo.head], *RECENT_COMMITS_OPTIONS))
         repo.prefetch(*BRANCH_TIPS_ARGS)
 
 

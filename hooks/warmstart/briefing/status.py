@@ -11,7 +11,7 @@ from warmstart.briefing.agenda import agenda_of, exit_status, plan_status
 from warmstart.briefing.decision_lines import decision_with_reason
 from warmstart.briefing.open_items import ranked_open_items, times_raised
 from warmstart.briefing.state import (
-    RECENT_COMMITS,
+    RECENT_COMMITS_OPTIONS,
     WorkState,
     current_state,
     describe_handoff,
@@ -135,13 +135,15 @@ class StatusReport(NamedTuple):
         return {"current": self.current._asdict(), **data, "dormant": self.dormant}
 
 
-def gather_status(
-    logbook: Logbook, current_only: bool = False, include_dormant: bool = False
-) -> StatusReport:
-    """Report on the work in flight, or with `current_only` on what is checked out."""
+def checked_out_status(logbook: Logbook) -> StatusReport:
+    """Report only on what is checked out."""
     current = current_state(logbook)
-    if current_only:
-        return StatusReport(_branch_status(_pull_request_state(current) or current))
+    return StatusReport(_branch_status(_pull_request_state(current) or current))
+
+
+def gather_status(logbook: Logbook, include_dormant: bool) -> StatusReport:
+    """Report on all the work in flight."""
+    current = current_state(logbook)
     bases = base_commits(logbook)
     current_status = _branch_status(current)
     branches = branch_tips(logbook)
@@ -149,6 +151,7 @@ def gather_status(
     unlanded = list(_unlanded_branches(current, current_status, checked, bases))
     items = ranked_open_items(current)
     heads = [head for head in (current.branch.head, *(branch.head for branch in unlanded)) if head]
+    commits = read_log(logbook.repo, heads, *RECENT_COMMITS_OPTIONS) if heads else []
     return StatusReport(
         current_status,
         [branch.status for branch in unlanded],
@@ -157,7 +160,7 @@ def gather_status(
             OpenItemSummary(display_line(item.text, _MAX_WIDTH), display_line(item.source), raised)
             for item, raised in zip(items, times_raised(current, items), strict=True)
         ],
-        _checkpoints(logbook, heads),
+        [_checkpoint(logbook, commit) for commit in commits],
         len({tip.local_name for tip in branches} - {tip.local_name for tip in checked}),
     )
 
@@ -215,10 +218,11 @@ def _live_decisions(state: WorkState) -> list[str]:
 def _branch_name(state: WorkState) -> str:
     """Return the branch's name. A detached head goes by the name in its handoff, if it has one."""
     branch = state.branch
-    in_handoff = (
-        handoff_owner(state.logbook, branch.own) if branch.own and not branch.is_base else ""
-    )
-    return branch.name or in_handoff or f"detached at {(branch.head or '')[:7]}"
+    if branch.name:
+        return branch.name
+    if branch.own and not branch.is_base and (owner := handoff_owner(state.logbook, branch.own)):
+        return owner
+    return f"detached at {(branch.head or '')[:7]}"
 
 
 def _recent_branches(branches: Sequence[BranchTip]) -> list[BranchTip]:
@@ -270,9 +274,9 @@ def _unlanded_branches(
                 status, state.branch.head, {*files, *state.uncommitted_code}, state.uncommitted_code
             )
     for tip in branches:
-        if tip.local_name not in seen and (
-            files := _unlanded_at_tip(logbook, tip, counterparts[tip.local_name], bases)
-        ):
+        if tip.local_name in seen:
+            continue
+        if files := _unlanded_at_tip(logbook, tip, counterparts[tip.local_name], bases):
             seen.add(tip.local_name)
             status = _status_at_tip(current, tip, bases, files)
             yield _UnlandedBranch(status, tip.ref.oid, set(files))
@@ -390,6 +394,7 @@ def _find_overlaps(
         return _paths_by_commit(repo, unlanded[number].head, bases)
 
     def changes_apart_from(path: str, one: int, other: int) -> bool:
+        """Return whether branch `one` changes `path` outside the commits that the two share."""
         if commits(one).keys().isdisjoint(commits(other)) or path in unlanded[one].uncommitted_code:
             return True
         return any(path in commits(one)[oid] for oid in commits(one).keys() - commits(other))
@@ -425,11 +430,6 @@ def _paths_by_commit(repo: Repo, head: str | None, bases: Sequence[str]) -> dict
         return {commit.oid: [change.path for change in commit.changes] for commit in commits}
 
     return dict(repo.cache.get_or_compute("paths", f"{revs} {repo.is_shallow}", compute))
-
-
-def _checkpoints(logbook: Logbook, heads: Sequence[str]) -> list[CheckpointCommit]:
-    commits = read_log(logbook.repo, heads, f"-{RECENT_COMMITS}", "--no-patch") if heads else []
-    return [_checkpoint(logbook, commit) for commit in commits]
 
 
 def _checkpoint(logbook: Logbook, commit: LogEntry) -> CheckpointCommit:

@@ -4,12 +4,12 @@ The agent hooks record where each transcript is. No message is stored. The reade
 and an ordinary briefing needs none, so they are imported inside functions.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from warmstart.briefing.budget import BriefingSection, RankedLine
 from warmstart.briefing.state import WorkState, current_state
@@ -21,9 +21,12 @@ from warmstart.text.sanitize import display_line
 from warmstart.text.terminal import abbreviate_list, format_age
 from warmstart.transcripts.folders import hookless_transcripts
 from warmstart.transcripts.json_values import JsonObject, parse_object, string_at
-from warmstart.transcripts.session import Session
 
-_MAX_CHECKED, _MAX_SESSIONS = 20, 3  # sessions that are compared with the code, and quoted
+if TYPE_CHECKING:
+    from warmstart.transcripts.session import Session
+
+_MAX_CHECKED = 20  # sessions that are compared with the code
+_MAX_SESSIONS = 3  # that are quoted
 _GRACE_SECONDS = 60  # without a transcript, how long after its last hook a session may have edited
 _MAX_MESSAGES = 100  # that are formatted
 _MESSAGE_WIDTH = 500  # bytes; a message other than the first and last is not cut shorter
@@ -36,7 +39,7 @@ class UnsavedSession(NamedTuple):
     agent: str
     active: float  # when it was last seen
     files: Sequence[str]
-    transcript: Session | None  # with only the messages since that handoff
+    transcript: "Session | None"  # with only the messages since that handoff
     problem: str = ""  # why the transcript was not read, or not all of it
 
 
@@ -52,24 +55,26 @@ def unsaved_sessions(state: WorkState) -> list[UnsavedSession]:
     folders = (repo.git_dir / "warmstart" / "sessions").glob("*/activity")
     newest = sorted(folders, key=partial(modified, repo), reverse=True)[:_MAX_CHECKED]
     hooked = filter(None, (_read_unsaved(state, changes, path.parent) for path in newest))
-    found, written = list(islice(hooked, _MAX_SESSIONS)), modified(repo, state.branch.current)
+    found = list(islice(hooked, _MAX_SESSIONS))
+    written = modified(repo, state.branch.current)
     recent = [
         path
         for path in hookless_transcripts()
         if max(modified(repo, path), modified(repo, f"{path}-wal")) > written
     ]
     if recent and not _is_handed_off(state):
-        found += _discover(state, changes, recent)
+        found += _search_agent_folders(state, changes, recent)
     return sorted(found, key=lambda session: -session.active)[:_MAX_SESSIONS]
 
 
-def last_transcripts(logbook: Logbook) -> list[Session]:
+def last_transcripts(logbook: Logbook) -> list["Session"]:
     """Return what `handoff --from last` drafts from, newest first.
 
     An agent whose hooks did not run has left no record, so all agents' folders are searched last.
     """
     state = current_state(logbook)
-    unsaved = unsaved_sessions(state) or _discover(state, SessionChanges(logbook, state.branch))
+    changes = SessionChanges(logbook, state.branch)
+    unsaved = unsaved_sessions(state) or _search_agent_folders(state, changes)
     if transcripts := [session.transcript for session in unsaved if session.transcript]:
         return transcripts
     raise WarmstartError(
@@ -92,20 +97,18 @@ def unsaved_sections(state: WorkState, found: Sequence[UnsavedSession]) -> list[
     )
     transcripts = [session.transcript for session in found if session.transcript]
     todo = next((transcript.tasks for transcript in transcripts if transcript.tasks), ())
-    tasks = [
-        RankedLine(display_line(text), 28 if number < _LEADING_TASKS else 150)
-        for number, text in enumerate(task.text for task in todo if not task.done)
-    ]
-    failures = [text for transcript in transcripts[:1] for text in failure_texts(transcript)[:1]]
+    open_tasks = [task.text for task in todo if not task.done]
+    tasks = _ranked(open_tasks[:_LEADING_TASKS], 28) + _ranked(open_tasks[_LEADING_TASKS:], 150)
+    failures = failure_texts(transcripts[0])[:1] if transcripts else []
     problems = [session.problem for session in found if session.problem][:1]
     save = [warmstart_command(state.repo, "handoff", "--from", "last")] if transcripts else []
     return [
         BriefingSection("Unsaved work, unreviewed", [RankedLine(notice, 0, len(notice))], "notice"),
         _message_section(transcripts),
         BriefingSection("Its open to-do items", tasks, "to-do item"),
-        BriefingSection("Its last failing command", list(_ranked(failures, 28)), "command"),
-        BriefingSection("Its transcript", list(_ranked(problems, 13)), "notice"),
-        BriefingSection("To draft a handoff from it", list(_ranked(save, 29)), "notice"),
+        BriefingSection("Its last failing command", _ranked(failures, 28), "command"),
+        BriefingSection("Its transcript", _ranked(problems, 13), "notice"),
+        BriefingSection("To draft a handoff from it", _ranked(save, 29), "notice"),
     ]
 
 
@@ -114,7 +117,8 @@ def _read_unsaved(state: WorkState, changes: SessionChanges, folder: Path) -> Un
 
     A change is the session's if it was made while that ran, or if the transcript names the file.
     """
-    repo, baseline, activity = state.repo, _load(folder / "origin"), _load(folder / "activity")
+    repo = state.repo
+    baseline, activity = _read_json(folder / "origin"), _read_json(folder / "activity")
     agent, id, path = (string_at(activity, key) for key in ("agent", "id", "transcript"))
     active = max(modified(repo, file) for file in (folder / "activity", path) if file)
     if changes.rewritten(baseline) and (_is_handed_off(state) or active < changes.handoff_time):
@@ -123,7 +127,7 @@ def _read_unsaved(state: WorkState, changes: SessionChanges, folder: Path) -> Un
         return None
 
     @cache
-    def read() -> tuple[Session | None, str]:
+    def read() -> tuple["Session | None", str]:
         from warmstart.transcripts.discovery import read_hooked_session
 
         try:
@@ -134,7 +138,8 @@ def _read_unsaved(state: WorkState, changes: SessionChanges, folder: Path) -> Un
     edited = repo.cache.get_or_compute(
         "edited", f"{folder} {active}", lambda: session.changed if (session := read()[0]) else None
     )
-    end, named = active + (_GRACE_SECONDS if edited is None else 0), _named(files, edited or ())
+    end = active + _GRACE_SECONDS if edited is None else active
+    named = _named(files, edited or ())
     times = {file: modified(repo, file) or modified(repo, Path(file).parent) for file in files}
     if not (own := [file for file in files if file in named or times[file] <= end]):
         return None
@@ -144,7 +149,7 @@ def _read_unsaved(state: WorkState, changes: SessionChanges, folder: Path) -> Un
     return UnsavedSession(agent, active, own, session, problem)
 
 
-def _discover(
+def _search_agent_folders(
     state: WorkState, changes: SessionChanges, hookless: Sequence[Path] = ()
 ) -> list[UnsavedSession]:
     """Return the sessions in agents' own folders that edited code that is not handed off."""
@@ -166,7 +171,7 @@ def _is_handed_off(state: WorkState) -> bool:
     return all(0 < time <= written for time in times)
 
 
-def _message_section(transcripts: Sequence[Session]) -> BriefingSection:
+def _message_section(transcripts: Sequence["Session"]) -> BriefingSection:
     """Return the user's messages in order. The first is kept longest, and then the latest."""
     texts = [message.text for session in reversed(transcripts) for message in session.messages]
     shown = [*texts[:1], *texts[1:][-_MAX_MESSAGES:]]
@@ -180,11 +185,11 @@ def _message_section(transcripts: Sequence[Session]) -> BriefingSection:
     return BriefingSection(label, lines, "message", omitted=len(texts) - len(shown))
 
 
-def _ranked(texts: Sequence[str], rank: int) -> Iterator[RankedLine]:
-    return (RankedLine(display_line(text), rank) for text in texts)
+def _ranked(texts: Sequence[str], rank: int) -> list[RankedLine]:
+    return [RankedLine(display_line(text), rank) for text in texts]
 
 
-def _since(session: Session, time: float) -> Session:
+def _since(session: "Session", time: float) -> "Session":
     """Return the session without the messages that are known to be older than `time`."""
     messages = tuple(message for message in session.messages if (message.time or time) >= time)
     return session._replace(messages=messages)
@@ -196,7 +201,7 @@ def _named(files: Sequence[str], edited_paths: Sequence[str]) -> set[str]:
     return {path for path in files if f"/{path}\0" in edited}
 
 
-def _load(path: Path) -> JsonObject:
+def _read_json(path: Path) -> JsonObject:
     with suppress(OSError):
         return parse_object(path.read_bytes())
     return {}

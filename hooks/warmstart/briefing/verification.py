@@ -36,19 +36,16 @@ class VerificationStatus(NamedTuple):
             return "no run recorded."
         counts = self.counts.capitalize() + (" in a partial run" if self.partial else "")
         if self.state == "stale":
-            changed = (
-                abbreviate_list([display_line(path) for path in self.changed], 2) or "the code"
-            )
-            return f"stale. {counts}, before {changed} changed."
+            changed = abbreviate_list([display_line(path) for path in self.changed], 2)
+            return f"stale. {counts}, before {changed or 'the code'} changed."
         if self.state == "partial":
             return f"partial. {counts} on this code {self.source}. The whole suite is not verified."
         if self.counts == NO_TESTS:
             return f"none ran when this code was tried {self.source}, so there is no pass yet."
         text = f"{self.state}. {counts}, verified on this code {self.source}."
         if self.failing:
-            text += (
-                f" Failing: {abbreviate_list([display_line(name, 120) for name in self.failing])}."
-            )
+            names = [display_line(name, 120) for name in self.failing]
+            text += f" Failing: {abbreviate_list(names)}."
         return text
 
 
@@ -75,20 +72,14 @@ def verification_status(state: WorkState) -> VerificationStatus:
         if any(map(run.covers, codes))
     ]
     if covering:  # a whole run says more than a partial pass, even a newer one
-        return min(
-            [local, *covering] if local.state == "partial" else covering, key=_is_partial_pass
-        )
+        whole = (status for status in covering if status.state != "partial")
+        return next(whole, local if local.state == "partial" else covering[0])
     if local.state != "none":
         return local
     if items and not in_handoff:
-        return VerificationStatus(
-            "none", claim="; ".join(item.text.removesuffix(".") for item in items)
-        )
+        claim = "; ".join(item.text.removesuffix(".") for item in items)
+        return VerificationStatus("none", claim=claim)
     return _stale_status(state, [run for run, _ in reported]) if reported else local
-
-
-def _is_partial_pass(status: VerificationStatus) -> bool:
-    return status.state == "partial"
 
 
 def _local_status(state: WorkState) -> VerificationStatus:
@@ -131,17 +122,15 @@ def _fingerprints(state: WorkState, may_scan_disk: bool) -> set[str]:
 
 def _stale_status(state: WorkState, reported: Sequence[ReportedRun]) -> VerificationStatus:
     """Return a stale status, with what changed since the newest run on recently committed code."""
-    repo, head = state.repo, state.branch.head
+    repo, head, logbook = state.repo, state.branch.head, state.logbook
     for commit in (*state.recent_commits, *filter(None, [state.drift.last_update])):
-        code = commit_fingerprint(repo, commit.oid, state.logbook.own_paths)
-        for run in reported:
-            if head and run.covers(code):
-                paths = (change.path for change in changes_between(repo, commit.oid, head))
-                changed = {
-                    *state.uncommitted_code,
-                    *(p for p in paths if not state.logbook.owns(p)),
-                }
-                return VerificationStatus(
-                    "stale", run.counts_text, changed=sorted(changed), partial=run.partial
-                )
+        code = commit_fingerprint(repo, commit.oid, logbook.own_paths)
+        run = next((run for run in reported if run.covers(code)), None)
+        if head and run:
+            paths = (change.path for change in changes_between(repo, commit.oid, head))
+            committed = (path for path in paths if not logbook.owns(path))
+            changed = sorted({*state.uncommitted_code, *committed})
+            return VerificationStatus(
+                "stale", run.counts_text, changed=changed, partial=run.partial
+            )
     return VerificationStatus("stale", reported[0].counts_text, partial=reported[0].partial)

@@ -7,9 +7,15 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TextIO
+from typing import NamedTuple
 
-from warmstart.briefing.status import BranchStatus, OpenItemSummary, StatusReport, gather_status
+from warmstart.briefing.status import (
+    BranchStatus,
+    OpenItemSummary,
+    StatusReport,
+    checked_out_status,
+    gather_status,
+)
 from warmstart.cli.output import add_format_option, print_json
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import open_logbook
@@ -67,23 +73,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Print the status report."""
-    report = gather_status(open_logbook(Repo.find()), args.current, args.all)
-    options = {"current_only": args.current, "all_items": args.all or args.items}
+    logbook, all_items = open_logbook(Repo.find()), args.all or args.items
+    report = checked_out_status(logbook) if args.current else gather_status(logbook, args.all)
     if args.format == "json":
         print_json(report.as_data())
     elif args.format == "markdown":
-        print(_format_markdown(report, **options))
+        blocks = _markdown_current(report) if args.current else _markdown_report(report, all_items)
+        print("\n\n".join(blocks))
     else:
-        print(_format_text(report, _detect_terminal(sys.stdout), **options))
+        rows = _current_rows(report) if args.current else _report_rows(report, all_items)
+        terminal = _detect_terminal()
+        print("\n".join(line for row in rows for line in _render_row(row, terminal)))
     return 0
-
-
-def _format_markdown(report: StatusReport, *, current_only: bool, all_items: bool) -> str:
-    """Format the report, or only the checked-out handoff in full, as Markdown."""
-    blocks = (
-        _markdown_current(report.current) if current_only else _markdown_report(report, all_items)
-    )
-    return "\n\n".join(blocks)
 
 
 def literal_markdown(text: str) -> str:
@@ -127,7 +128,8 @@ def _escape_character(match: re.Match[str]) -> str:
     return character if is_harmless and not opens_list else f"\\{character}"
 
 
-def _markdown_current(status: BranchStatus) -> Iterator[str]:
+def _markdown_current(report: StatusReport) -> Iterator[str]:
+    status = report.current
     yield f"## Handoff of {as_code(status.name)}"
     yield _markdown_facts(status._replace(next=(), waiting=()))
     for field, title in _LIST_TITLES.items():
@@ -163,7 +165,7 @@ def _markdown_report(report: StatusReport, all_items: bool) -> Iterator[str]:
 
 
 def _work_facts(status: BranchStatus) -> dict[str, str]:
-    """Return what a summary in either format says of the work, by label."""
+    """Return the facts that the text and the Markdown summary share, by label."""
     ended = f"nothing: this work is {status.outcome}" if status.outcome else ""
     return {
         "Objective": status.objective,
@@ -208,23 +210,15 @@ def _markdown_list(
     return [f"{heading} {title}", "\n".join(lines)] if lines else []
 
 
-def _detect_terminal(stream: TextIO) -> _Terminal:
-    """Return what `stream` can show, honouring COLUMNS, NO_COLOR, FORCE_COLOR and TERM."""
-    env, is_terminal = os.environ, stream.isatty()
-    width = os.get_terminal_size(stream.fileno()).columns if is_terminal else 0
+def _detect_terminal() -> _Terminal:
+    """Return what standard output can show, honouring COLUMNS, NO_COLOR, FORCE_COLOR and TERM."""
+    env, is_terminal = os.environ, sys.stdout.isatty()
+    width = os.get_terminal_size(sys.stdout.fileno()).columns if is_terminal else 0
     if env.get("COLUMNS", "").isdecimal():
         width = int(env["COLUMNS"])
     wants_colour = env.get("FORCE_COLOR", "") not in ("", "0") or is_terminal
     colour = wants_colour and not env.get("NO_COLOR") and env.get("TERM") != "dumb"
     return _Terminal(max(width, _MIN_COLUMNS) if width else None, colour)
-
-
-def _format_text(
-    report: StatusReport, terminal: _Terminal, *, current_only: bool, all_items: bool
-) -> str:
-    """Format the report for a terminal, with only the first open items unless `all_items`."""
-    rows = _current_rows(report.current) if current_only else _report_rows(report, all_items)
-    return "\n".join(line for row in rows for line in _render_row(row, terminal))
 
 
 def _report_rows(report: StatusReport, all_items: bool) -> Iterator[_Row]:
@@ -264,18 +258,14 @@ def _report_rows(report: StatusReport, all_items: bool) -> Iterator[_Row]:
 def _summary_rows(status: BranchStatus, current: BranchStatus) -> Iterator[_Row]:
     name = f"{status.name} (here)" if status is current else status.name
     yield _Row(f"{name} · {status.state}", 2, _BOLD)
-    last_commit = (
-        f"{format_age(status.last_commit)} ago"
-        if status.last_commit and not status.objective
-        else ""
-    )
+    last_commit = f"{format_age(status.last_commit)} ago" if status.last_commit else ""
     facts = {
         **_work_facts(status),
-        "Author": status.author or "",
-        "Last commit": last_commit,
-        "Work tree": (status.worktree or "") if status is not current else "",
+        "Author": status.author,
+        "Last commit": "" if status.objective else last_commit,
+        "Work tree": "" if status is current else status.worktree,
         "Uncommitted": abbreviate_list(status.uncommitted),
-        "Unknown": status.unknown or "",
+        "Unknown": status.unknown,
     }
     yield from (
         _Row(f"{key}: {one_line(text, _MAX_TEXT_WIDTH)}", 4) for key, text in facts.items() if text
@@ -284,11 +274,11 @@ def _summary_rows(status: BranchStatus, current: BranchStatus) -> Iterator[_Row]
         yield _Row(f"Tests: {status.tests}", 4, _COLOURS.get(status.verified, _DIM))
 
 
-def _current_rows(status: BranchStatus) -> Iterator[_Row]:
-    without_lists = status._replace(next=(), waiting=())
+def _current_rows(report: StatusReport) -> Iterator[_Row]:
+    without_lists = report.current._replace(next=(), waiting=())
     yield from _summary_rows(without_lists, without_lists)
     for field, title in _LIST_TITLES.items():
-        yield from _list_rows(title, getattr(status, field))
+        yield from _list_rows(title, getattr(report.current, field))
 
 
 def _list_rows(title: str, texts: Sequence[str]) -> list[_Row]:

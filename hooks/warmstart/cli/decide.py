@@ -2,7 +2,7 @@
 
 import argparse
 
-from warmstart.cli.output import add_format_option, print_json, print_missing_fields, print_text
+from warmstart.cli.output import add_format_option, print_advice, print_json, print_text
 from warmstart.editing.decide import record_decision
 from warmstart.git.repo import Repo
 from warmstart.markdown.model import Decision
@@ -52,7 +52,5 @@ def run(args: argparse.Namespace) -> int:
     else:
         verb = "Amended" if result.amended else "Recorded"
         print_text(f"{verb if result.changed else 'Already have'} {result.id} in {result.path}")
-        print_missing_fields(result.missing)
-        for note in result.notes:
-            print_text(note)
+        print_advice(result.missing, result.notes)
     return 0

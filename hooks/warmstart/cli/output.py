@@ -29,10 +29,12 @@ def print_json(value: object) -> None:
     print(json.dumps(value, indent=2))
 
 
-def print_missing_fields(fields: Sequence[str]) -> None:
-    """Print the required fields that a handoff lacks, before a hook rejects it."""
-    if fields:
-        names = ("if-missing" if field in _FILLED_IN else field for field in fields)
+def print_advice(missing_fields: Sequence[str], notes: Sequence[str]) -> None:
+    """Print the required fields that a handoff lacks, before a hook rejects it, then the notes."""
+    if missing_fields:
+        names = ("if-missing" if field in _FILLED_IN else field for field in missing_fields)
         flags = ", ".join(f"--{name}" for name in dict.fromkeys(names))
         flags = flags.replace("--next", "--next (or --finish)")
         print_text(f"Before it can be committed, it needs `handoff` with {flags}")
+    for note in notes:
+        print_text(note)

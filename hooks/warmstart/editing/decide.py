@@ -80,13 +80,14 @@ class _Destination:
     """Write to the one place that a decision may go: the log, or a handoff that may be new."""
 
     def __init__(self, logbook: Logbook, branch: Branch, file: str) -> None:
-        self._logbook, self._branch, log = logbook, branch, logbook.config.paths.decisions
+        self._logbook, self._branch = logbook, branch
+        log = logbook.config.paths.decisions
         named = resolve_logbook_file(logbook, file, "handoff", "decisions") if file else None
         self._path = named or (log if branch.is_base else branch.own)
         self._is_log = self._path == log or logbook.kind(self._path or "") == "decisions"
 
     def entries(self) -> list[LocatedDecision]:
-        """Return the entries that it has now."""
+        """Return the entries that the log or the handoff has now."""
         return self._files().entries() if self._path else []
 
     def add(self, decision: Decision) -> DecideResult:
@@ -101,8 +102,8 @@ class _Destination:
             return DecideResult(next(iter(files.edited)), min(added, default=entry.id), True)
         editor = open_editor(self._logbook, self._branch, self._path)
         editor.add_decision(entry)
-        fill_empty_fields(editor, self._logbook)
-        saved = save_handoff(self._logbook, editor)
+        fill_empty_fields(editor)
+        saved = save_handoff(editor)
         self._path = saved.path
         return DecideResult(saved.path, entry.id, True, saved.missing, saved.notes)
 
@@ -110,9 +111,10 @@ class _Destination:
         """Change an entry in place. One in another file is outranked by a copy here instead."""
         if new == old.decision:
             return DecideResult(old.path, new.id, changed=False)
-        if old not in self.entries():
+        entries = self.entries()
+        if old not in entries:
             new = new._replace(amendment=new.amendment + 1)
-        copies = [entry for entry in self.entries() if entry.decision.name == new.name]
+        copies = [entry for entry in entries if entry.decision.name == new.name]
         if not copies:
             return self.add(new)
         files, entry = self._files(), old if old in copies else copies[-1]
@@ -203,7 +205,11 @@ def _find_decision_id(ledger: Ledger, query: str) -> str:
 def _entry_to_amend(
     ledger: Ledger, destination: _Destination, new: Decision
 ) -> LocatedDecision | None:
-    """Return the entry with the id of `new`, or else a live one with its title that it keeps."""
+    """Return the entry that `new` amends, if any.
+
+    Without an id, that is the newest live entry with its title that it does not supersede. With an
+    id, it is the entry with that id, which must have the same title or else lack a reason.
+    """
     same_title = [
         entry
         for entry in ledger.decisions()
@@ -217,16 +223,15 @@ def _entry_to_amend(
         )
         return next(kept, None)
     here = [entry for entry in destination.entries() if entry.decision.id == new.id]
-    for entry in (*(entry for entry in here if not has_reason(entry.decision)), *same_title, *here):
-        if entry.decision.id == new.id:
-            if (
-                entry in same_title
-                or entry.decision.title == new.title
-                or not has_reason(entry.decision)
-            ):
-                return entry
-            raise WarmstartError(f"{entry.path} already has a decision {new.id}", "leave out --id")
-    return None
+    matches = [
+        *(entry for entry in here if not has_reason(entry.decision)),
+        *(entry for entry in same_title if entry.decision.id == new.id),
+    ]
+    if matches:
+        return matches[0]
+    if here and here[0].decision.title != new.title:
+        raise WarmstartError(f"{here[0].path} already has a decision {new.id}", "leave out --id")
+    return here[0] if here else None
 
 
 def _amended(old: Decision, new: Decision) -> Decision:

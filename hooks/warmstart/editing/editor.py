@@ -43,9 +43,9 @@ class HandoffEditor:
     """Hold the text of a handoff between edits. Nothing is written until the caller saves it."""
 
     def __init__(self, logbook: Logbook, path: str, text: str) -> None:
-        self.path = path
+        self.logbook, self.path = logbook, path
         self.text = self._original = text
-        self.closed: list[OpenItem] = []  # by `close_items`
+        self.closed: list[OpenItem] = []  # by `close`
         self._field_names = logbook.config.field_names
 
     @property
@@ -57,6 +57,14 @@ class HandoffEditor:
     def has_own_layout(self) -> bool:
         """Return whether the text is laid out as warmstart writes it."""
         return has_own_layout(self.text, self._field_names)
+
+    def has_field(self, field: str) -> bool:
+        """Return whether the text has a section for `field`, even an empty one."""
+        return any(section.field == field for section in self.handoff.sections)
+
+    def expects(self, field: str) -> bool:
+        """Return whether the text has `field`, or the config requires it."""
+        return self.has_field(field) or field in self.logbook.config.required_fields
 
     def removed_texts(self) -> list[tuple[str, str]]:
         """Return the field and text of each item that the edits have taken out of the file."""
@@ -110,6 +118,35 @@ class HandoffEditor:
         else:
             self.drop(field, lambda text: is_generated(text) and text not in new)
             self.add(field, new)
+
+    def close(self, items: Sequence[OpenItem]) -> None:
+        """Close open items, editing only this handoff.
+
+        An item of this handoff is removed if it can be. Any other is cited under `closes`.
+        """
+        own = {item.key for item in items if item.path == self.path}
+        for field in ("pending", "waiting"):
+            listed = self.handoff.items(field)
+            self.remove(field, [item for item in listed if self.open_item(item).key in own])
+        self.closed += items
+        left = {self.open_item(item).key for item in self.handoff.items("pending")}
+        cited = [item for item in items if item.path != self.path or item.key in left]
+        self.add("closes", [item.text_with_origin for item in cited])
+
+    def reopened(self, texts: Sequence[str]) -> list[str]:
+        """Return new pending texts, with a suffix on any that an older `closes` would hide."""
+        if not texts:
+            return []
+        ledger, reopened = Ledger(self.logbook), []
+        for text in texts:
+            while not is_nothing(text) and ledger.is_closed(self.open_item(Item(text))):
+                text += AGAIN_SUFFIX
+            reopened.append(text)
+        return reopened
+
+    def open_item(self, item: Item) -> OpenItem:
+        """Return an item as raised by this handoff, unless it cites another origin."""
+        return as_open_item(item, handoff_id(self.path), self.path)
 
     def add_decision(self, decision: Decision) -> None:
         """Append a decision."""
@@ -185,10 +222,14 @@ def new_id(slug: str = "") -> str:
     return "-".join(filter(None, (datetime.date.today().isoformat(), slug, suffix)))
 
 
+def path_from_top(repo: Repo, path: str) -> str:
+    """Return a path that was given in the current folder, as seen from the top."""
+    return os.path.relpath(os.path.abspath(path), repo.top).replace(os.sep, "/")
+
+
 def resolve_logbook_file(logbook: Logbook, path: str, *kinds: str) -> str:
     """Resolve a user's path, from the repository root or the current folder, to a logbook file."""
-    from_here = os.path.relpath(os.path.abspath(path), logbook.repo.top).replace(os.sep, "/")
-    for candidate in (posixpath.normpath(path), from_here):
+    for candidate in (posixpath.normpath(path), path_from_top(logbook.repo, path)):
         if logbook.kind(candidate) in kinds:
             return candidate
     paths = logbook.config.paths
@@ -237,7 +278,7 @@ def find_open_items(open_items: Sequence[OpenItem], query: str) -> list[OpenItem
     if wanted and (exact or whole):
         return exact or whole
     texts = list(dict.fromkeys(item.text for item in partial))
-    if wanted and len(set(map(item_key, texts))) == 1:
+    if len(set(map(item_key, texts))) == 1:
         return partial
     if texts:
         cause = f"--closes fits part of a word in {len(texts)} open items: {one_line(query, 80)}"
@@ -246,37 +287,6 @@ def find_open_items(open_items: Sequence[OpenItem], query: str) -> list[OpenItem
     nearest = difflib.get_close_matches(query, {item.text for item in open_items}, cutoff=0)
     fix = _suggest_flags(nearest) if nearest else "none is open; leave it out"
     raise WarmstartError(cause, fix)
-
-
-def close_items(editor: HandoffEditor, items: Sequence[OpenItem]) -> None:
-    """Close open items, editing only this handoff.
-
-    An item of this handoff is removed if it can be. Any other is cited under `closes`.
-    """
-    own = {item.key for item in items if item.path == editor.path}
-    source = handoff_id(editor.path)
-    for field in ("pending", "waiting"):
-        listed = editor.handoff.items(field)
-        closed = [item for item in listed if as_open_item(item, source, editor.path).key in own]
-        editor.remove(field, closed)
-    editor.closed += items
-    left = {as_open_item(item, source, "").key for item in editor.handoff.items("pending")}
-    cited = [item for item in items if item.path != editor.path or item.key in left]
-    editor.add("closes", [item.text_with_origin for item in cited])
-
-
-def reopen_texts(logbook: Logbook, editor: HandoffEditor, texts: Sequence[str]) -> list[str]:
-    """Return new pending texts, with a suffix on any that an older `closes` entry would hide."""
-    if not texts:
-        return []
-    ledger, source = Ledger(logbook), handoff_id(editor.path)
-
-    def reopened(text: str) -> str:
-        while not is_nothing(text) and ledger.is_closed(as_open_item(Item(text), source, "")):
-            text += AGAIN_SUFFIX
-        return text
-
-    return [reopened(text) for text in texts]
 
 
 def _suggest_flags(texts: Sequence[str]) -> str:

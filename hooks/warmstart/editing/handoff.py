@@ -1,50 +1,65 @@
 """Apply an author's changes to a handoff, and fill in the changed files and test results."""
 
+import contextlib
 import os
-from collections.abc import Sequence
+import shlex
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from warmstart.drafts.draft import Draft
-from warmstart.editing.close_work import abandon, abandon_notes, finish_notes
 from warmstart.editing.editor import (
     HandoffEditor,
     clean_text,
-    close_items,
     find_open_items,
     locked_logbook,
     new_id,
     open_editor,
-    reopen_texts,
+    path_from_top,
     require_text,
     resolve_logbook_file,
     save_logbook_file,
 )
 from warmstart.errors import WarmstartError
-from warmstart.evidence.exit_tests import TESTED_PLAN_KEY
+from warmstart.evidence.exit_tests import TESTED_PLAN_KEY, exit_progress
 from warmstart.evidence.outcomes import passed_tests
 from warmstart.evidence.ticks import unticked_digest
 from warmstart.evidence.trailers import NOT_RUN, parse_reported_run, verification_field
 from warmstart.evidence.verdict import Verdict, work_tree_verdict
+from warmstart.fixes import command_then_add, flag_args, shell_path
+from warmstart.git import refs
 from warmstart.git.fingerprint import commit_fingerprint
 from warmstart.git.history import uncommitted_changes
 from warmstart.git.repo import Repo
-from warmstart.logbook.branch import Branch, current_branch_state
-from warmstart.logbook.changed_files import changed_files, format_file_list, is_file_list
+from warmstart.logbook.branch import Branch, branch_slug, current_branch_state
+from warmstart.logbook.changed_files import (
+    changed_files,
+    format_file_list,
+    is_file_list,
+    listed_paths,
+)
+from warmstart.logbook.dead_ends import mentioned_paths
 from warmstart.logbook.drift import (
     FAILING_TEST_PREFIX,
     MORE_FAILING_TESTS,
     handoff_statements,
     is_generated_failure,
 )
-from warmstart.logbook.ending import EXIT_SEPARATOR, OUTCOME_TEXTS, goal_of, outcome_of
+from warmstart.logbook.ending import (
+    EXIT_SEPARATOR,
+    NO_OBJECTIVE,
+    OUTCOME_TEXTS,
+    goal_of,
+    outcome_of,
+)
 from warmstart.logbook.ledger import Ledger, OpenItem, filled_items
 from warmstart.logbook.plan_file import named_in, plan_path, plan_progress
 from warmstart.logbook.store import Logbook, handoff_id, open_logbook
 from warmstart.markdown.inline import as_code
 from warmstart.rules.content import check_budget, is_unfilled, unfilled_fields
 from warmstart.rules.finding import Report, apply_severities, report_lines, severity_of
+from warmstart.text.globs import any_path_matches
 from warmstart.text.sanitize import display_line, for_display, redaction_notes
 from warmstart.text.secrets import REDACTED
 from warmstart.text.terminal import one_line
@@ -111,10 +126,10 @@ def write_handoff(repo: Repo, changes: HandoffChanges) -> HandoffResult:
         notes = [f"Closed: {text}" for text in closed]
         notes += _removal_notes(editor)
         if changes.finish:
-            notes += finish_notes(editor, logbook)
+            notes += _finish_notes(editor)
         if changes.abandon:
-            notes += abandon_notes(editor, logbook, branch)
-        result = save_handoff(logbook, editor)
+            notes += _abandon_notes(editor, branch)
+        result = save_handoff(editor)
         return result._replace(notes=(*changes.redaction_notes(), *notes, *result.notes))
 
 
@@ -132,16 +147,16 @@ def edited_handoff(logbook: Logbook, branch: Branch, changes: HandoffChanges) ->
     named_path = resolve_logbook_file(logbook, changes.file, "handoff") if changes.file else None
     editor = open_editor(logbook, branch, named_path)
     before = handoff_statements(logbook, editor.text, editor.path)
-    _apply_changes(editor, logbook, changes)
-    _write_plan_and_exit_tests(editor, logbook, changes)
-    _write_ending(editor, logbook, branch, changes)
+    _apply_changes(editor, changes)
+    _write_plan_and_exit_tests(editor, changes)
+    _write_ending(editor, branch, changes)
     if named_path in (None, branch.own):
-        _fill_files_and_tests(editor, logbook, branch, changes.draft.files)
+        _fill_files_and_tests(editor, branch, changes.draft.files)
         has_changed = before != handoff_statements(logbook, editor.text, editor.path)
         if has_changed and branch.head and not branch.is_base:
             fingerprint = commit_fingerprint(logbook.repo, branch.head, logbook.own_paths)
             editor.set_metadata_key("after", fingerprint)
-    fill_empty_fields(editor, logbook, force=changes.if_missing)
+    fill_empty_fields(editor, force=changes.if_missing)
     return editor
 
 
@@ -160,69 +175,61 @@ def draft_to_fit(repo: Repo, source: Path | Sequence[Session]) -> Draft:
     return draft_from_sessions(source, repo.top, room)
 
 
-def save_handoff(logbook: Logbook, editor: HandoffEditor) -> HandoffResult:
+def save_handoff(editor: HandoffEditor) -> HandoffResult:
     """Save a handoff, and return the problems that the commit hook would report."""
-    changed = save_logbook_file(logbook, editor.path, editor.text)
-    notes = tuple(
-        report_lines(Report(apply_severities(logbook, check_budget(logbook, editor.path))))
-    )
-    return HandoffResult(
-        editor.path, handoff_id(editor.path), changed, missing_fields(logbook, editor), notes
-    )
+    logbook, path = editor.logbook, editor.path
+    changed = save_logbook_file(logbook, path, editor.text)
+    report = Report(apply_severities(logbook, check_budget(logbook, path)))
+    notes = tuple(report_lines(report))
+    return HandoffResult(path, handoff_id(path), changed, missing_fields(editor), notes)
 
 
-def missing_fields(logbook: Logbook, editor: HandoffEditor) -> tuple[str, ...]:
+def missing_fields(editor: HandoffEditor) -> tuple[str, ...]:
     """Return the fields for which `check-handoff` would refuse a commit."""
-    found = unfilled_fields(editor.handoff, logbook.config.required_fields)
-    errors = (gap for gap in found if severity_of(logbook.config, gap.rule, editor.path) == "error")
+    config = editor.logbook.config
+    found = unfilled_fields(editor.handoff, config.required_fields)
+    errors = (gap for gap in found if severity_of(config, gap.rule, editor.path) == "error")
     return tuple(dict.fromkeys(gap.field for gap in errors))
 
 
-def _apply_changes(editor: HandoffEditor, logbook: Logbook, changes: HandoffChanges) -> None:
+def _apply_changes(editor: HandoffEditor, changes: HandoffChanges) -> None:
     """Write the author's own changes, and then the imported draft."""
     if changes.if_missing:
         filled = filter(editor.is_filled, ("objective", "next", *_APPENDED_FIELDS))
         defaults = {name: HandoffChanges._field_defaults[name] for name in filled}
         changes = changes._replace(**defaults)
-    open_items = _closable_items(editor, logbook) if changes.closes else []
+    open_items = _closable_items(editor) if changes.closes else []
     for query in changes.closes:
-        close_items(editor, find_open_items(open_items, require_text(query, "closes")))
+        editor.close(find_open_items(open_items, require_text(query, "closes")))
     _write_objective(editor, changes)
     for field in _APPENDED_FIELDS:
         texts = [require_text(text, field) for text in getattr(changes, field)]
-        editor.add(field, reopen_texts(logbook, editor, texts) if field == "pending" else texts)
+        editor.add(field, editor.reopened(texts) if field == "pending" else texts)
     if steps := [require_text(text, "next") for text in changes.next] or changes.draft.next:
         editor.set("next", steps)
     _import_draft(editor, changes.draft)
 
 
-def _closable_items(editor: HandoffEditor, logbook: Logbook) -> list[OpenItem]:
+def _closable_items(editor: HandoffEditor) -> list[OpenItem]:
     """Return the logbook's open items, and what this handoff is waiting for."""
     source, waiting = handoff_id(editor.path), filled_items(editor.handoff, "waiting")
     own = [OpenItem(item.text, source, editor.path, item) for item in waiting]
-    return [*Ledger(logbook).open_items(), *own]
+    return [*Ledger(editor.logbook).open_items(), *own]
 
 
-def _write_plan_and_exit_tests(
-    editor: HandoffEditor, logbook: Logbook, changes: HandoffChanges
-) -> None:
+def _write_plan_and_exit_tests(editor: HandoffEditor, changes: HandoffChanges) -> None:
     if changes.plan:
-        path = _find_plan(logbook, changes.plan)
+        logbook, given = editor.logbook, changes.plan
+        # The path starts at the current folder, or else at the top.
+        from_top = path_from_top(logbook.repo, given) if os.path.exists(given) else given
+        path = logbook.snapshot.resolve(from_top)
         plan_progress(logbook, path)  # refuse what a briefing could not read
         editor.set("plan", [as_code(path)])
     names = (one_line(require_text(name, "exit-test")).strip("`") for name in changes.exit_test)
     editor.add("exit_tests", map(as_code, names))
 
 
-def _find_plan(logbook: Logbook, given: str) -> str:
-    """Resolve a user's path, from the current folder or else from the top of the repository."""
-    from_here = os.path.relpath(os.path.abspath(given), logbook.repo.top).replace(os.sep, "/")
-    return logbook.snapshot.resolve(from_here if os.path.exists(given) else given)
-
-
-def _write_ending(
-    editor: HandoffEditor, logbook: Logbook, branch: Branch, changes: HandoffChanges
-) -> None:
+def _write_ending(editor: HandoffEditor, branch: Branch, changes: HandoffChanges) -> None:
     given = [f"--{flag}" for flag in ("next", "finish", "abandon") if getattr(changes, flag)]
     if len(given) > 1:
         raise WarmstartError(
@@ -232,7 +239,79 @@ def _write_ending(
     if changes.finish:
         editor.set("next", [OUTCOME_TEXTS["finished"]])
     if changes.abandon:
-        abandon(editor, logbook, branch, require_text(changes.abandon, "abandon"))
+        _abandon(editor, branch, require_text(changes.abandon, "abandon"))
+
+
+def _abandon(editor: HandoffEditor, branch: Branch, reason: str) -> None:
+    """Mark the work as given up, and record the reason as a dead end."""
+    if editor.path == editor.logbook.config.paths.progress:
+        raise WarmstartError(
+            "--abandon gives up a branch, and this is the handoff of a base branch",
+            "record the dead end with --avoid, and what comes instead with --objective and --next",
+        )
+    if editor.filled_texts("objective") in ([], [NO_OBJECTIVE]):
+        editor.set("objective", [f"The work on {branch.name or 'a detached head'}"])
+    editor.add("done", ["None"])
+    editor.add("avoid", [f"{_goal(editor)} (abandoned): {reason}"])
+    editor.set("next", [OUTCOME_TEXTS["abandoned"]])
+
+
+def _abandon_notes(editor: HandoffEditor, branch: Branch) -> list[str]:
+    """Return the commands that commit an abandoned handoff, and land its dead ends alone."""
+    repo, config = editor.logbook.repo, editor.logbook.config
+    file, folder = shell_path(repo, editor.path), shell_path(repo, config.paths.handoffs)
+    bases = refs.base_branches(repo, config.base_branches)
+    base = next((ref.short_name for ref in bases), config.base_branches[0])
+    flags = [
+        *flag_args("--objective", f"Record a dead end: {_goal(editor)}"),
+        *flag_args("--done", "Recorded why it was abandoned"),
+        *(arg for text in _dead_ends(editor) for arg in flag_args("--avoid", text)),
+    ]
+    new_branch = f"{branch_slug(branch.name)}-dead-end"
+    commands = (
+        f"git add {file}",
+        f"(git diff --cached --quiet -- {file} || git commit -m 'Abandon this branch' -- {file})",
+        shlex.join(("git", "switch", "--no-track", "-c", new_branch, base)),
+        command_then_add(repo, config.paths.handoffs, "handoff", *flags, "--finish"),
+        f"git commit -m 'Record a dead end' -- {folder}",
+    )
+    return [
+        "The branch is abandoned, and `status` no longer lists it. To land the dead end without "
+        "the code, run this and merge the new branch:",
+        f"  {' && '.join(commands)}",
+    ]
+
+
+def _dead_ends(editor: HandoffEditor) -> list[str]:
+    """Return the dead ends, each naming its files, since the landing handoff changes none."""
+    files = ", ".join(map(as_code, listed_paths(editor.handoff)))
+    return [
+        f"{text} (in {files})" if files and not _names_file(editor.logbook, text) else text
+        for text in editor.filled_texts("avoid")
+    ]
+
+
+def _finish_notes(editor: HandoffEditor) -> Iterator[str]:
+    """Yield what finished work leaves: open items, unmet exit tests, and steps of its plan."""
+    logbook = editor.logbook
+    pending = [item.text for item in filled_items(editor.handoff, "pending")]
+    yield from (f"Stays open: {display_line(text)}" for text in pending)
+    if not pending:
+        yield "Finished, and none of its items stays open."
+    unmet = exit_progress(logbook, editor.handoff, logbook.repo.head).unmet
+    yield from (f"Exit test not seen to pass on this code: {display_line(name)}" for name in unmet)
+    if path := plan_path(editor.handoff):
+        with contextlib.suppress(WarmstartError):  # the briefing reports an unreadable plan
+            if (plan := plan_progress(logbook, path)).next:
+                yield f"The plan is unfinished: {display_line(plan.describe())}"
+
+
+def _names_file(logbook: Logbook, text: str) -> bool:
+    return any_path_matches(mentioned_paths(text), logbook.repo.git_z("ls-files", "-z"))
+
+
+def _goal(editor: HandoffEditor) -> str:
+    return goal_of(editor.filled_texts("objective")[0])
 
 
 def _write_objective(editor: HandoffEditor, changes: HandoffChanges) -> None:
@@ -286,23 +365,24 @@ def _import_draft(editor: HandoffEditor, draft: Draft) -> None:
 
 
 def _fill_files_and_tests(
-    editor: HandoffEditor, logbook: Logbook, branch: Branch, extra_files: Sequence[str] = ()
+    editor: HandoffEditor, branch: Branch, extra_files: Sequence[str]
 ) -> None:
     """Update `files`, `verification` and the failing tests from git and the test record."""
+    logbook = editor.logbook
     files = {*changed_files(logbook, branch, uncommitted_changes(logbook.repo)), *extra_files}
-    if files and _is_present_or_required(editor, logbook, "files"):
-        editor.replace_generated(
-            "files", is_file_list, [clean_text(format_file_list(sorted(files)))]
-        )
+    if files and editor.expects("files"):
+        line = clean_text(format_file_list(sorted(files)))
+        editor.replace_generated("files", is_file_list, [line])
     verdict = work_tree_verdict(logbook, plan_path(editor.handoff))
-    if verdict.record and _is_present_or_required(editor, logbook, "verification"):
-        _write_verification(editor, logbook, verdict)
+    if verdict.record and editor.expects("verification"):
+        _write_verification(editor, verdict)
     if verdict.state in ("pass", "fail"):
-        _list_failures(editor, logbook, verdict)
+        _list_failures(editor, verdict)
 
 
-def _write_verification(editor: HandoffEditor, logbook: Logbook, verdict: Verdict) -> None:
+def _write_verification(editor: HandoffEditor, verdict: Verdict) -> None:
     """Write the test result, with what another clone needs to judge exit tests and later ticks."""
+    logbook = editor.logbook
     met = passed_tests(logbook.repo, verdict.records, named_in(editor.handoff, "exit_tests"))
     line = clean_text(verification_field(verdict, met))
     editor.replace_generated("verification", parse_reported_run, [line])
@@ -311,33 +391,25 @@ def _write_verification(editor: HandoffEditor, logbook: Logbook, verdict: Verdic
         editor.set_metadata_key(TESTED_PLAN_KEY, f"{verdict.plan}.{digest}")
 
 
-def fill_empty_fields(editor: HandoffEditor, logbook: Logbook, force: bool = False) -> None:
+def fill_empty_fields(editor: HandoffEditor, force: bool = False) -> None:
     """Write "None" where that is a complete answer, and remove placeholders from filled fields.
 
     Where placeholders are not an error, as in an adopted file, they are the team's own prompts.
     They are then kept, unless `force` is set. A file in another layout may hold a field under a
     name that is not known, so it gains a field only by `force`, and never `pending`.
     """
-    strict = force or severity_of(logbook.config, "placeholder", editor.path) == "error"
+    strict = force or severity_of(editor.logbook.config, "placeholder", editor.path) == "error"
     for field, empty_value in _EMPTY_VALUES.items():
-        is_absent = all(section.field != field for section in editor.handoff.sections)
-        if is_absent and not (editor.has_own_layout or (force and field != "pending")):
-            continue
-        if _is_present_or_required(editor, logbook, field) and (
-            strict or not editor.handoff.items(field)
-        ):
+        is_forced = force and field != "pending"
+        may_write = editor.has_field(field) or editor.has_own_layout or is_forced
+        if may_write and editor.expects(field) and (strict or not editor.handoff.items(field)):
             editor.add(field, [empty_value])
     for field in dict.fromkeys(section.field for section in editor.handoff.sections):
         if strict and editor.is_filled(field):
             editor.drop(field, partial(is_unfilled, field))
 
 
-def _is_present_or_required(editor: HandoffEditor, logbook: Logbook, field: str) -> bool:
-    present = any(section.field == field for section in editor.handoff.sections)
-    return present or field in logbook.config.required_fields
-
-
-def _list_failures(editor: HandoffEditor, logbook: Logbook, verdict: Verdict) -> None:
+def _list_failures(editor: HandoffEditor, verdict: Verdict) -> None:
     """List the failing tests under `pending`, or close those items once the tests pass."""
     names = verdict.record.failing if verdict.record else ()
     failures = [
@@ -346,15 +418,12 @@ def _list_failures(editor: HandoffEditor, logbook: Logbook, verdict: Verdict) ->
     ]
     if len(names) > _MAX_FAILING_TESTS:
         failures.append(MORE_FAILING_TESTS)
+    listed = list(filter(is_generated_failure, editor.filled_texts("pending")))
     if verdict.record and verdict.record.partial:  # it says nothing of the tests that it left out
-        listed = filter(is_generated_failure, editor.filled_texts("pending"))
         failures = list(dict.fromkeys([*listed, *failures]))
-    if failures or (
-        verdict.state == "pass" and any(map(is_generated_failure, editor.filled_texts("pending")))
-    ):
-        editor.replace_generated(
-            "pending", is_generated_failure, reopen_texts(logbook, editor, failures)
-        )
+    if failures or (listed and verdict.state == "pass"):
+        editor.replace_generated("pending", is_generated_failure, editor.reopened(failures))
     if verdict.state == "pass":
-        elsewhere = [item for item in Ledger(logbook).open_items() if item.path != editor.path]
-        close_items(editor, [item for item in elsewhere if is_generated_failure(item.text)])
+        open_items = Ledger(editor.logbook).open_items()
+        elsewhere = [item for item in open_items if item.path != editor.path]
+        editor.close([item for item in elsewhere if is_generated_failure(item.text)])

@@ -30,8 +30,7 @@ class ProjectFiles:
     @cached_property
     def _paths(self) -> list[str]:
         options = ("-z", "--cached", "--others", "--exclude-standard")
-        listed = self._logbook.repo.git_z("ls-files", *options)
-        return sorted(set(listed))
+        return sorted(set(self._logbook.repo.git_z("ls-files", *options)))
 
     def from_top(self, given: str) -> str:
         """Return a pattern that was given in the current folder, as seen from the top.
@@ -104,7 +103,7 @@ class ProjectFiles:
             yield f"  and {rest} more: see `warmstart recall PATH`"
 
     def _check_notes(self, decision: Decision, governed: Sequence[str]) -> Iterator[str]:
-        """Say how the files stand against each check now."""
+        """Yield notes on the lines that break a `forbids`, and on a `keeps` that no file has."""
         if not (decision.forbids or decision.keeps):
             return
         logbook = self._logbook
@@ -114,11 +113,10 @@ class ProjectFiles:
             for text, found in places.items():
                 found += (f"{display_line(path)}:{line}" for line, _ in lines_with(text, content))
         for text in decision.forbids:
-            count = plural(len(places[text]), "line")
-            verb = "breaks" if len(places[text]) == 1 else "break"
-            where = (
-                f": {abbreviate_list(places[text])}. Only new lines count" if places[text] else ""
-            )
+            found = places[text]
+            count = plural(len(found), "line")
+            verb = "breaks" if len(found) == 1 else "break"
+            where = f": {abbreviate_list(found)}. Only new lines count" if found else ""
             yield f'{count} already {verb} Forbids "{for_display(text)}"{where}'
         for text in decision.keeps:
             if not places[text]:

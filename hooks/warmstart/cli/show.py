@@ -5,7 +5,7 @@ Needs no repository. Inside one, the field names of its config apply.
 
 import argparse
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -48,14 +48,34 @@ class _FileContext(NamedTuple):
     kind: str | None = None
 
 
-def _describe_file(path: Path, kind: str | None = None) -> dict[str, Any]:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the command's flags."""
+    parser.add_argument("file", metavar="FILE", type=Path, help="a file, or a folder of ADRs")
+    parser.add_argument("--kind", choices=_KINDS, help="by default, guessed from name and content")
+    add_format_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    """Print the fields or the decisions of the file."""
+    description = _describe_file(args.file, args.kind)
+    if args.format == "json":
+        print_json(description)
+    elif description["kind"] == "handoff":
+        print_text("\n".join(_handoff_lines(description)))
+    else:
+        print_text("\n".join(_decision_lines(description["entries"])) or "No decisions found.")
+    return 0
+
+
+def _describe_file(path: Path, kind: str | None) -> dict[str, Any]:
     """Return the `fields` of a handoff, or the `entries` of a decision log or an ADR folder."""
     if path.is_dir():
         return _describe_folder(path, kind)
     text, context = read_text_file(path), _file_context(path)
     try:
         if (kind or context.kind or _guess_kind(path, text)) == "decisions":
-            return _describe_decisions(_read_decisions(path, text))
+            record = read_adr(text, path.name) if _is_adr(text) else None
+            return _describe_decisions([record] if record else read_decisions(text))
         return _describe_handoff(text, context.config)
     except WarmstartError as error:
         raise WarmstartError(f"{path}: {error.cause}", error.fix) from None
@@ -73,8 +93,8 @@ def _describe_folder(path: Path, kind: str | None) -> dict[str, Any]:
         raise WarmstartError(
             f"{path} is not a folder of decision records", f"warmstart show {example}"
         )
-    found = (read_adr(read_text_file(file), file.name) for file in files)
-    return _describe_decisions([decision for decision in found if decision])
+    records = (read_adr(read_text_file(file), file.name) for file in files)
+    return _describe_decisions(filter(None, records))
 
 
 def _file_context(path: Path) -> _FileContext:
@@ -119,12 +139,7 @@ def _is_adr(text: str) -> bool:
     return has_our_layout or (keys.count("decision") == 1 and len(set(keys) - {""}) > 1)
 
 
-def _read_decisions(path: Path, text: str) -> list[Decision]:
-    record = read_adr(text, path.name) if _is_adr(text) else None
-    return [record] if record else list(read_decisions(text))
-
-
-def _describe_decisions(decisions: list[Decision]) -> dict[str, Any]:
+def _describe_decisions(decisions: Iterable[Decision]) -> dict[str, Any]:
     return {"kind": "decisions", "entries": [decision._asdict() for decision in decisions]}
 
 
@@ -140,25 +155,6 @@ def _describe_handoff(text: str, config: Config) -> dict[str, Any]:
         "missing": [field for field in config.required_fields if field not in fields],
         "decisions": [decision._asdict() for decision in handoff.decisions],
     }
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add the command's flags."""
-    parser.add_argument("file", metavar="FILE", type=Path, help="a file, or a folder of ADRs")
-    parser.add_argument("--kind", choices=_KINDS, help="by default, guessed from name and content")
-    add_format_option(parser)
-
-
-def run(args: argparse.Namespace) -> int:
-    """Print the fields or the decisions of the file."""
-    description = _describe_file(args.file, args.kind)
-    if args.format == "json":
-        print_json(description)
-    elif description["kind"] == "handoff":
-        print_text("\n".join(_handoff_lines(description)))
-    else:
-        print_text("\n".join(_decision_lines(description["entries"])) or "No decisions found.")
-    return 0
 
 
 def _handoff_lines(description: dict[str, Any]) -> Iterator[str]:

@@ -8,7 +8,6 @@ import argparse
 import difflib
 import shlex
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from warmstart.briefing.agenda import FOLDED_KEY, Agenda, agenda_of, steps_digest
 from warmstart.briefing.state import WorkState
@@ -28,7 +27,7 @@ from warmstart.git.history import read_log, uncommitted_changes
 from warmstart.git.repo import Repo
 from warmstart.logbook.branch import Branch, base_branch_state, current_branch_state, sort_handoffs
 from warmstart.logbook.ending import NO_OBJECTIVE
-from warmstart.logbook.ledger import Ledger, LocatedDecision, as_open_item, filled_items
+from warmstart.logbook.ledger import Ledger, LocatedDecision, as_open_item, filled_items, item_key
 from warmstart.logbook.store import (
     ARCHIVE_PREAMBLE,
     Logbook,
@@ -45,6 +44,55 @@ from warmstart.tokens.count import TokenCounter, exceeds_tokens
 _TRIM_TARGETS = {"done": 0.75, "pending": 0.9}
 
 EXAMPLES = ("warmstart tidy --dry-run", "warmstart tidy")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the flags."""
+    parser.add_argument("--dry-run", action="store_true", help="show the changes, and make none")
+    add_format_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    """Fold the landed handoffs, and list what changed."""
+    with locked_logbook(Repo.find()) as logbook:
+        files, notes = _plan(logbook)
+        if not args.dry_run:
+            _write(logbook, files)
+    written = {path: text for path, text in files.items() if text is not None}
+    folded = [path for path in files if path not in written]
+    if args.format == "json":
+        print_json({"written": list(written), "folded": folded, "notes": notes})
+        return 0
+    if args.dry_run:
+        for path, text in written.items():
+            old, new = (logbook.text(path) or "").splitlines(), text.splitlines()
+            print_text("\n".join(difflib.unified_diff(old, new, path, path, lineterm="")))
+    write, delete = ("Would write", "Would delete") if args.dry_run else ("Wrote", "Deleted")
+    lines = [f"{write} {path}" for path in written]
+    lines += [f"{delete} {path}" for path in folded]
+    if folded and not args.dry_run:
+        lines.append(f"Folded {plural(len(folded), 'handoff')}. Commit this on its own.")
+    print_text("\n".join([*lines, *notes]) or "Nothing to tidy")
+    return 0
+
+
+def _plan(logbook: Logbook) -> tuple[dict[str, str | None], list[str]]:
+    """Return the result of `TidyPlan`, and notes on what it leaves undone.
+
+    Away from an up-to-date base branch, it only trims the progress file.
+    """
+    branch, progress = current_branch_state(logbook), logbook.config.paths.progress
+    old_text, budget = logbook.text(progress) or "", logbook.config.budgets.handoff
+    error = _folding_error(logbook, branch)
+    if error and not exceeds_tokens(old_text, budget):
+        raise error
+    landed = [] if error else _landed(logbook)
+    agenda = agenda_of(WorkState(logbook, base_branch_state(logbook, branch.name, branch.head)))
+    files = TidyPlan(logbook, landed, agenda).result()
+    notes = [f"folded nothing: {error.cause}"] if error else []
+    if exceeds_tokens(files.get(progress) or old_text, budget):
+        notes.append(f"{progress} is still over its budget: shorten it by hand")
+    return files, notes
 
 
 class TidyPlan:
@@ -65,12 +113,11 @@ class TidyPlan:
         self._moved = HandoffEditor(logbook, paths.progress, f"# Moved out of {paths.progress}\n")
         self._archived = archive_entries(logbook)
         others = [logbook.parse(entry.text, entry.path) for entry in self._archived]
-        pending = (
-            as_open_item(item, "", "")
+        self._pending_elsewhere = {
+            item_key(as_open_item(item, "", "").text)
             for handoff in (*others, *map(logbook.handoff, unfolded))
             for item in filled_items(handoff, "pending")
-        )
-        self._pending_elsewhere = {normalized for normalized, _ in (item.key for item in pending)}
+        }
 
     def result(self) -> dict[str, str | None]:
         """Return the new text of each file, or None to delete it.
@@ -120,13 +167,12 @@ class TidyPlan:
 
     def _fold_open_items(self) -> None:
         """Move open items into the progress file, and closed items and `Closes` out of it."""
-        progress, own = self._progress, handoff_id(self._progress.path)
+        progress = self._progress
         open_items = self._ledger.open_items()
         keys = {item.key for item in open_items}
         pending = filled_items(progress.handoff, "pending")
-        progress.remove(
-            "pending", [item for item in pending if as_open_item(item, own, "").key not in keys]
-        )
+        closed = [item for item in pending if progress.open_item(item).key not in keys]
+        progress.remove("pending", closed)
         moving = [item for path in self._landed for item in open_items if item.path == path]
         progress.add("pending", [item.text_with_origin for item in moving])
         self._move_to_archive("closes", filled_items(progress.handoff, "closes"))
@@ -179,7 +225,7 @@ class TidyPlan:
             self._move_to_archive(field, removed)
 
     def _move_to_archive(self, field: str, items: Sequence[Item]) -> None:
-        """Move items from the progress file to the archive, where the file may be edited."""
+        """Move items from the progress file to the archive, except any that cannot be removed."""
         self._progress.remove(field, items)
         left = set(self._progress.handoff.texts(field))
         items = [item for item in items if item.text not in left]
@@ -198,42 +244,6 @@ class TidyPlan:
         added = (format_archive_entry(*pair).replace("\n", newline) for pair in entries)
         new = [entry for entry in added if entry not in text]
         return {path: text + "".join(new)} if new else {}
-
-
-class TidyResult(NamedTuple):
-    """Hold each written file's text before and after, the folded handoffs, and notes."""
-
-    written: dict[str, tuple[str, str]]
-    folded: list[str]
-    notes: list[str]
-
-
-def _tidy(repo: Repo, dry_run: bool = False) -> TidyResult:
-    """Fold the landed handoffs.
-
-    Away from an up-to-date base branch, only trim the progress file.
-    """
-    with locked_logbook(repo) as logbook:
-        branch, progress = current_branch_state(logbook), logbook.config.paths.progress
-        budget = logbook.config.budgets.handoff
-        error = _folding_error(logbook, branch)
-        if error and not exceeds_tokens(logbook.text(progress) or "", budget):
-            raise error
-        changes = uncommitted_changes(repo)
-        landed = [] if error else _landed(logbook, {change.path for change in changes})
-        agenda = agenda_of(WorkState(logbook, base_branch_state(logbook, branch.name, repo.head)))
-        files = TidyPlan(logbook, landed, agenda).result()
-        written = {
-            path: (logbook.text(path) or "", text)
-            for path, text in files.items()
-            if text is not None
-        }
-        notes = [f"folded nothing: {error.cause}"] if error else []
-        if exceeds_tokens(files.get(progress) or logbook.text(progress) or "", budget):
-            notes.append(f"{progress} is still over its budget: shorten it by hand")
-        if not dry_run:
-            _write(logbook, files)
-        return TidyResult(written, landed, notes)
 
 
 def _folding_error(logbook: Logbook, branch: Branch) -> WarmstartError | None:
@@ -257,11 +267,12 @@ def _folding_error(logbook: Logbook, branch: Branch) -> WarmstartError | None:
     return None
 
 
-def _landed(logbook: Logbook, uncommitted_paths: set[str]) -> list[str]:
+def _landed(logbook: Logbook) -> list[str]:
     """Return the committed handoffs, in the order in which they landed."""
     repo = logbook.repo
+    uncommitted = {change.path for change in uncommitted_changes(repo)}
     readable = filter(logbook.is_readable, logbook.handoff_paths())
-    paths = sort_handoffs(logbook, [path for path in readable if path not in uncommitted_paths])
+    paths = sort_handoffs(logbook, [path for path in readable if path not in uncommitted])
     if not paths:
         return []
     options = ("--first-parent", "--diff-merges=first-parent", "--diff-filter=A", "--no-renames")
@@ -277,32 +288,3 @@ def _write(logbook: Logbook, files: dict[str, str | None]) -> None:
             (logbook.repo.top / path).unlink()
         else:
             save_logbook_file(logbook, path, text)
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """Declare the flags."""
-    parser.add_argument("--dry-run", action="store_true", help="show the changes, and make none")
-    add_format_option(parser)
-
-
-def run(args: argparse.Namespace) -> int:
-    """Fold the landed handoffs, and list what changed."""
-    result = _tidy(Repo.find(), args.dry_run)
-    if args.format == "json":
-        print_json({**result._asdict(), "written": list(result.written)})
-        return 0
-    if args.dry_run:
-        _print_diff(result)
-    write, delete = ("Would write", "Would delete") if args.dry_run else ("Wrote", "Deleted")
-    lines = [f"{write} {path}" for path in result.written]
-    lines += [f"{delete} {path}" for path in result.folded]
-    if result.folded and not args.dry_run:
-        lines.append(f"Folded {plural(len(result.folded), 'handoff')}. Commit this on its own.")
-    print_text("\n".join([*lines, *result.notes]) or "Nothing to tidy")
-    return 0
-
-
-def _print_diff(result: TidyResult) -> None:
-    for path, (old, new) in result.written.items():
-        diff = difflib.unified_diff(old.splitlines(), new.splitlines(), path, path, lineterm="")
-        print_text("\n".join(diff))

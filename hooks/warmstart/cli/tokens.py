@@ -4,7 +4,6 @@ With no file, show what a session start costs, beside the budgets.
 """
 
 import argparse
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from warmstart.cli.output import add_format_option, print_json, print_text
@@ -14,8 +13,6 @@ from warmstart.logbook.store import Logbook, open_logbook
 from warmstart.text.lines import read_text_file
 from warmstart.text.terminal import one_line
 from warmstart.tokens.count import ENCODING, TokenCounter, count_tokens
-
-CLAUDE_PATH = "CLAUDE.md"
 
 EXAMPLES = ("warmstart tokens", "warmstart tokens AGENTS.md PROGRESS.md --format json")
 
@@ -28,18 +25,6 @@ class _TokenCount(NamedTuple):
     budget: int | None = None
 
 
-class _TokenReport(NamedTuple):
-    """Hold the counts. The total omits the briefing, which is read in place of the handoff."""
-
-    files: list[_TokenCount]
-    briefing: _TokenCount | None = None
-
-    @property
-    def total(self) -> int:
-        """Return the tokens of all the files."""
-        return sum(count.tokens for count in self.files)
-
-
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
     parser.add_argument("files", nargs="*", metavar="FILE", help="count these; needs no repository")
@@ -48,63 +33,43 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Print the counts."""
-    report = (
-        _count_files(args.files) if args.files else _count_session_start(open_logbook(Repo.find()))
-    )
-    if args.format == "json":
-        print_json(_as_json(report))
+    if args.files:
+        names = dict.fromkeys(args.files)
+        files = [_TokenCount(name, count_tokens(read_text_file(name))) for name in names]
+        briefing = None
     else:
-        print_text(_as_text(report))
+        files, briefing = _count_session_start(open_logbook(Repo.find()))
+    total = sum(count.tokens for count in files)  # the briefing is read in place of the handoff
+    if args.format == "json":
+        tokens = {count.name: count.tokens for count in files}
+        data: dict[str, object] = {"encoding": ENCODING, "files": tokens, "total": total}
+        if briefing:
+            data["budgets"] = {count.name: count.budget for count in files if count.budget}
+            data["briefing"] = {"tokens": briefing.tokens, "budget": briefing.budget}
+        print_json(data)
+    else:
+        rows = [*files, _TokenCount(f"total ({ENCODING})", total), briefing]
+        print_text("\n".join(_format_row(row) for row in rows if row))
     return 0
 
 
-def _count_files(names: Sequence[str]) -> _TokenReport:
-    """Count the tokens of each named file, once."""
-    return _TokenReport(
-        [_TokenCount(name, count_tokens(read_text_file(name))) for name in dict.fromkeys(names)]
-    )
-
-
-def _count_session_start(logbook: Logbook) -> _TokenReport:
-    """Count the instructions that agents load, the current handoff, and the briefing."""
+def _count_session_start(logbook: Logbook) -> tuple[list[_TokenCount], _TokenCount]:
+    """Count the instructions that agents load and the current handoff, and then the briefing."""
     # Imported here, because counting named files needs none of these.
     from warmstart.briefing.resume import build_briefing
     from warmstart.logbook.branch import current_branch_state
     from warmstart.rules.content import token_budget
 
-    paths = (
-        logbook.config.paths.agents,
-        *_claude_file(logbook),
-        current_branch_state(logbook).current,
-    )
+    config = logbook.config
+    paths = (config.paths.agents, *_claude_file(logbook), current_branch_state(logbook).current)
     texts = {path: text for path in paths if (text := logbook.text(path)) is not None}
     counter = TokenCounter("\n".join(texts.values()))
     files = [
         _TokenCount(path, counter.count(text), token_budget(logbook, path))
         for path, text in texts.items()
     ]
-    return _TokenReport(
-        files,
-        _TokenCount("briefing", build_briefing(logbook).tokens, logbook.config.budgets.briefing),
-    )
-
-
-def _as_json(report: _TokenReport) -> dict[str, object]:
-    """Return `files` and `total`; for a session start also `budgets` and `briefing`."""
-    files = {count.name: count.tokens for count in report.files}
-    output: dict[str, object] = {"encoding": ENCODING, "files": files, "total": report.total}
-    if report.briefing:
-        output["budgets"] = {count.name: count.budget for count in report.files if count.budget}
-        output["briefing"] = {"tokens": report.briefing.tokens, "budget": report.briefing.budget}
-    return output
-
-
-def _as_text(report: _TokenReport) -> str:
-    """Return a table with the budgets beside the counts."""
-    rows = [*report.files, _TokenCount(f"total ({ENCODING})", report.total)]
-    if report.briefing:
-        rows.append(report.briefing._replace(name="the briefing, read in place of the handoff"))
-    return "\n".join(map(_format_row, rows))
+    name = "the briefing, read in place of the handoff"
+    return files, _TokenCount(name, build_briefing(logbook).tokens, config.budgets.briefing)
 
 
 def _format_row(count: _TokenCount) -> str:
@@ -121,6 +86,6 @@ def _claude_file(logbook: Logbook) -> list[str]:
     It often links to the agents' file, which is then counted once.
     """
     try:
-        return [logbook.snapshot.resolve(CLAUDE_PATH)]
+        return [logbook.snapshot.resolve("CLAUDE.md")]
     except WarmstartError:
         return []

@@ -1,4 +1,5 @@
 import shlex
+import sys
 
 import pytest
 
@@ -272,3 +273,12 @@ def test_a_branch_that_has_landed_is_not_also_in_flight(project):
 def test_a_file_that_is_not_understood_is_pointed_to(project, text, missing):
     project.commit("Write freely", {"PROGRESS.md": text})
     assert f"Next: read PROGRESS.md, in which no {missing} was" in project.warmstart("resume").out
+
+
+def test_an_ordinary_briefing_loads_no_code_for_the_past_or_for_transcripts(project):
+    start(project)
+    project.write({"app.py": "USERS = [1]\n"})
+    script = "import sys; from warmstart.main import main; main(['resume']); print(*sys.modules)"
+    loaded = set(project.run(sys.executable, "-c", script).out.split())
+    assert "warmstart.briefing.unsaved" in loaded
+    assert loaded.isdisjoint({"warmstart.briefing.past", "warmstart.transcripts.session"})

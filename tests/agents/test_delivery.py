@@ -255,7 +255,7 @@ def test_an_edit_that_breaks_a_check_is_told_at_once_and_once(project, call):
     assert "breaks" not in edit(f"moved\n{old}")
     assert edit(old) == ""
     said = edit(f"{old}OFFSET 2\n")
-    assert f'breaks the next decision: {USERS}:2 adds "OFFSET"' in said
+    assert f'breaks the decision below: {USERS}:2 adds "OFFSET"' in said
     assert CURSORS in said
     assert edit(f"more\n{old}OFFSET 2\n") == ""
     assert f"{USERS}:3" in edit(f"{old}OFFSET 2\nOFFSET 3\n")

@@ -18,7 +18,7 @@ DELIVERED = "delivered-"  # starts the name of the flag that each delivered note
 # Stated as facts: agents distrust hook output that reads as an order.
 HEADING = "warmstart: recorded for the files in that call:"
 BROKEN = (
-    "- An uncommitted change breaks the next decision: {place}. The gate will refuse it, unless "
+    "- An uncommitted change breaks the decision below: {place}. The gate will refuse it, unless "
     "the decision is superseded or a commit says `Overrides: ID (reason)`.\n{entry}"
 )
 REST = "{count} more. To list them: .warmstart/run recall {path}"

@@ -70,13 +70,13 @@ def stop_reminder(session: SessionState, preview: bool) -> str:
         return ""
     if not changed or severity_of(logbook.config, "behind", branch.current) == "off":
         return ""
-    flag = f"reminded-{hexdigest(ascii(changes.said).encode())}"
+    flag = f"reminded-{hexdigest(ascii(changes.statements).encode())}"
     if session.has(flag):
         return ""
     if not preview:
         if not session.claim(flag):
             return ""
-        session.save("reminded", {"said": changes.said})
+        session.save("reminded", {"said": changes.statements})
     more = f" and {plural(len(changed) - 1, 'other file')}" if len(changed) > 1 else ""
     return REMINDER.format(files=one_line(changed[0], 120) + more)
 

@@ -12,10 +12,10 @@ from warmstart.briefing.state import WorkState
 from warmstart.digest import hexdigest
 from warmstart.errors import WarmstartError
 from warmstart.evidence.exit_tests import ExitProgress, exit_progress
-from warmstart.logbook.drift import normalize_item
 from warmstart.logbook.ending import NO_OBJECTIVE, ends_on_landing, goal_of, is_seeded, outcome_of
 from warmstart.logbook.ledger import filled_items
 from warmstart.logbook.plan_file import PlanProgress, plan_path, plan_progress
+from warmstart.logbook.statements import normalize_item
 from warmstart.logbook.store import archive_entries, handoff_id
 from warmstart.markdown.model import Handoff, Item
 from warmstart.text.sanitize import display_line

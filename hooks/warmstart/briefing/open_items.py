@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from warmstart.briefing.state import WorkState
 from warmstart.logbook.changed_files import listed_paths
-from warmstart.logbook.drift import normalize_item
 from warmstart.logbook.ending import ends_on_landing
 from warmstart.logbook.ledger import OpenItem
+from warmstart.logbook.statements import normalize_item
 from warmstart.logbook.store import handoff_id
 
 _URGENT = (

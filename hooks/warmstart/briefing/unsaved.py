@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from warmstart.briefing.budget import BriefingSection, RankedLine
 from warmstart.briefing.state import WorkState, current_state
 from warmstart.errors import WarmstartError
-from warmstart.evidence.baseline import SessionChanges, modified
+from warmstart.evidence.baseline import SessionChanges, modified_at
 from warmstart.fixes import warmstart_command
 from warmstart.logbook.store import Logbook
 from warmstart.text.sanitize import display_line
@@ -53,14 +53,14 @@ def unsaved_sessions(state: WorkState) -> list[UnsavedSession]:
         state.logbook, state.branch, state.uncommitted_changes, drift if is_drift_of_head else None
     )
     folders = (repo.git_dir / "warmstart" / "sessions").glob("*/activity")
-    newest = sorted(folders, key=partial(modified, repo), reverse=True)[:_MAX_CHECKED]
+    newest = sorted(folders, key=partial(modified_at, repo), reverse=True)[:_MAX_CHECKED]
     hooked = filter(None, (_read_unsaved(state, changes, path.parent) for path in newest))
     found = list(islice(hooked, _MAX_SESSIONS))
-    written = modified(repo, state.branch.current)
+    written = modified_at(repo, state.branch.current)
     recent = [
         path
         for path in hookless_transcripts()
-        if max(modified(repo, path), modified(repo, f"{path}-wal")) > written
+        if max(modified_at(repo, path), modified_at(repo, f"{path}-wal")) > written
     ]
     if recent and not _is_handed_off(state):
         found += _search_agent_folders(state, changes, recent)
@@ -120,7 +120,7 @@ def _read_unsaved(state: WorkState, changes: SessionChanges, folder: Path) -> Un
     repo = state.repo
     baseline, activity = _read_json(folder / "origin"), _read_json(folder / "activity")
     agent, id, path = (string_at(activity, key) for key in ("agent", "id", "transcript"))
-    active = max(modified(repo, file) for file in (folder / "activity", path) if file)
+    active = max(modified_at(repo, file) for file in (folder / "activity", path) if file)
     if changes.rewritten(baseline) and (_is_handed_off(state) or active < changes.handoff_time):
         return None
     if not baseline or not (files := changes.unsaved(baseline)):
@@ -140,7 +140,9 @@ def _read_unsaved(state: WorkState, changes: SessionChanges, folder: Path) -> Un
     )
     end = active + _GRACE_SECONDS if edited is None else active
     named = _named(files, edited or ())
-    times = {file: modified(repo, file) or modified(repo, Path(file).parent) for file in files}
+    times = {
+        file: modified_at(repo, file) or modified_at(repo, Path(file).parent) for file in files
+    }
     if not (own := [file for file in files if file in named or times[file] <= end]):
         return None
     session, problem = read()
@@ -166,8 +168,8 @@ def _search_agent_folders(
 
 def _is_handed_off(state: WorkState) -> bool:
     """Return whether the handoff is newer than all of this work's code. This runs no git."""
-    written = modified(state.repo, state.branch.current)
-    times = (modified(state.repo, path) for path in state.files if state.logbook.is_code(path))
+    written = modified_at(state.repo, state.branch.current)
+    times = (modified_at(state.repo, path) for path in state.files if state.logbook.is_code(path))
     return all(0 < time <= written for time in times)
 
 

@@ -15,8 +15,8 @@ from warmstart.files import file_lock, folder_lock, write_atomically
 from warmstart.fixes import flag_args
 from warmstart.git.repo import Repo
 from warmstart.logbook.branch import Branch, branch_slug, handoff_owner
-from warmstart.logbook.drift import AGAIN_SUFFIX
 from warmstart.logbook.ledger import Ledger, OpenItem, as_open_item, filled_items, item_key
+from warmstart.logbook.statements import AGAIN_SUFFIX
 from warmstart.logbook.store import Logbook, handoff_id, open_logbook
 from warmstart.markdown.model import Decision, Handoff, Item
 from warmstart.markdown.read_handoff import read_handoff

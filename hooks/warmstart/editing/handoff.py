@@ -40,12 +40,6 @@ from warmstart.logbook.changed_files import (
     listed_paths,
 )
 from warmstart.logbook.dead_ends import mentioned_paths
-from warmstart.logbook.drift import (
-    FAILING_TEST_PREFIX,
-    MORE_FAILING_TESTS,
-    handoff_statements,
-    is_generated_failure,
-)
 from warmstart.logbook.ending import (
     EXIT_SEPARATOR,
     NO_OBJECTIVE,
@@ -55,6 +49,12 @@ from warmstart.logbook.ending import (
 )
 from warmstart.logbook.ledger import Ledger, OpenItem, filled_items
 from warmstart.logbook.plan_file import named_in, plan_path, plan_progress
+from warmstart.logbook.statements import (
+    FAILING_TEST_PREFIX,
+    MORE_FAILING_TESTS,
+    handoff_statements,
+    is_generated_failure,
+)
 from warmstart.logbook.store import Logbook, handoff_id, open_logbook
 from warmstart.markdown.inline import as_code
 from warmstart.rules.content import check_budget, is_unfilled, unfilled_fields

@@ -18,13 +18,8 @@ from warmstart.evidence.verdict import work_tree_verdict
 from warmstart.git.history import Change, changes_between, read_log, uncommitted_changes
 from warmstart.git.repo import Repo
 from warmstart.logbook.branch import Branch
-from warmstart.logbook.drift import (
-    Drift,
-    handoff_statements,
-    is_code_commit,
-    last_written,
-    measure_drift,
-)
+from warmstart.logbook.drift import Drift, is_code_commit, last_written, measure_drift
+from warmstart.logbook.statements import handoff_statements
 from warmstart.logbook.store import Logbook
 
 MAX_HASHED_FILES, MAX_HASHED_BYTES = 500, 1 << 20  # beyond either, compare size and mtime instead
@@ -53,7 +48,7 @@ class SessionChanges:
         """Return the uncommitted changes, the last commit and the handoff's text, as of now."""
         by_content = len(self._uncommitted_code) <= MAX_HASHED_FILES
         stamps = {p: _file_stamp(self._repo, p, by_content) for p in self._uncommitted_code}
-        return {"dirty": stamps, "reflog": self._reflog[:1], "said": self.said}
+        return {"dirty": stamps, "reflog": self._reflog[:1], "said": self.statements}
 
     def unsaved(self, baseline: Baseline) -> list[str]:
         """Return the code files that changed since `baseline`, unless the handoff covers them."""
@@ -71,10 +66,10 @@ class SessionChanges:
 
     def rewritten(self, baseline: Baseline) -> bool:
         """Return whether the handoff says something else than it did at `baseline`."""
-        return bool(self.said) and self.said != baseline.get("said")
+        return bool(self.statements) and self.statements != baseline.get("said")
 
     @cached_property
-    def said(self) -> list[str]:
+    def statements(self) -> list[str]:
         """Return the handoff's statements without its decisions, which report no progress."""
         path = self._branch.current
         statements = handoff_statements(self._logbook, self._logbook.text(path) or "", path)
@@ -85,7 +80,7 @@ class SessionChanges:
         """Return when the handoff was written. Its commit counts, as a checkout resets mtimes."""
         path = self._branch.current
         committed = None if path in self._uncommitted else last_written(self._logbook, self._drift)
-        return min(modified(self._repo, path), committed + 1 if committed else time.time())
+        return min(modified_at(self._repo, path), committed + 1 if committed else time.time())
 
     @cached_property
     def _drift(self) -> Drift:
@@ -135,8 +130,8 @@ class SessionChanges:
     def _covers(self, paths: list[str]) -> bool:
         """Return whether the handoff is newer than `paths`, or cites a test of this very code."""
         handoff = self._branch.current
-        times = [modified(self._repo, path) for path in paths]
-        is_newer = modified(self._repo, handoff) >= max(times)
+        times = [modified_at(self._repo, path) for path in paths]
+        is_newer = modified_at(self._repo, handoff) >= max(times)
         # A deletion has no time. It came after the handoff if that was committed without it.
         if is_newer and (all(times) or handoff in self._uncommitted):
             return True
@@ -148,7 +143,7 @@ class SessionChanges:
         return verdict.state != "stale" and summary.covers(verdict.code)
 
 
-def modified(repo: Repo, path: str | os.PathLike[str]) -> float:
+def modified_at(repo: Repo, path: str | os.PathLike[str]) -> float:
     """Return when a file was last written, or 0 if there is none."""
     return os.lstat(repo.top / path).st_mtime if os.path.lexists(repo.top / path) else 0
 

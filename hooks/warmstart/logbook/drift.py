@@ -20,34 +20,10 @@ from warmstart.git.history import (
     read_log,
 )
 from warmstart.logbook.branch import Branch, sort_handoffs
+from warmstart.logbook.statements import handoff_statements
 from warmstart.logbook.store import Logbook
 from warmstart.logbook.waivers import waiver_reason
-from warmstart.markdown.model import Handoff
-from warmstart.markdown.vocabulary import is_filler
 from warmstart.text.lines import decode_file
-
-_GENERATED_FIELDS = ("files", "verification")
-FAILING_TEST_PREFIX = "Failing test: "  # starts the pending items that `handoff` generates
-MORE_FAILING_TESTS = f"{FAILING_TEST_PREFIX}and more, which `warmstart verify` shows"
-AGAIN_SUFFIX = " (again)"  # ends an item that is raised after the same text was closed
-_TICK = r"\[[xX]\]|[✅✔✓☑]|~~"
-_MONTH = r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-_DAY = r"\d\d?(?:st|nd|rd|th)?"
-_DATE_OR_TIME = (
-    r"\d{4}[-/.年]\d\d?[-/.月]\d\d?(?:日|t(?=\d))?|\b\d\d?[-/.]\d\d?[-/.]\d{4}\b"
-    rf"|{_MONTH} {_DAY},? \d{{4}}|\b{_DAY} {_MONTH},? \d{{4}}"
-    r"|\d\d?:\d\d(?::\d\d)?(?: ?(?:z|utc|am|pm)\b)?"
-)
-# A normalized line that says only when, and perhaps by whom, the file was edited.
-_DATE_STAMP = (
-    r"(?:(?:last|latest|updated?|modified|edited|revised|reviewed|refreshed|touched|changed|checked"
-    r"|written|generated|created|current|status|progress|handoff|session|date|time|timestamp|as|of"
-    r"|on|at|today|utc|gmt|[pmce][sd]t|ces?t|\d+z?|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri"
-    rf"|sat(?:ur)?|sun)(?:day)?|{_MONTH}"
-    r"|最[后後終]更新\w{0,2}|更新(?:日期?|时间|日時)?|日期)(?: |$))++"
-    r"(?:by \w+(?: \w+)?)?"
-)
-_DATE_LABEL = rf"(?i)\W*+(?:\w++ ){{0,2}}\w++[* ]*+[:：](?:\W|_|{_DATE_OR_TIME})++"
 
 _MAX_REWRITES = 10  # commits that only reformat a handoff, read to find the one that wrote it
 _EXTRA_COMMITS = 72  # read beyond `max_drift`; the limit keeps the cost from growing with history
@@ -151,32 +127,6 @@ def _is_author(pattern: str, commit: LogEntry) -> bool:
     return any(re.fullmatch(".*".join(map(re.escape, parts)), name) for name in likely)
 
 
-def normalize_item(text: str) -> str:
-    """Return the words of `text`, without case, spacing, punctuation or dates."""
-    spaced = " ".join(text.casefold().split())
-    return " ".join(re.findall(r"[^\W_]+", re.sub(_DATE_OR_TIME, " ", spaced)))
-
-
-def is_generated_failure(text: str) -> bool:
-    """Return whether `handoff` generated this item. Once edited, it counts as the author's."""
-    text = " ".join(text.split())  # a formatter may have wrapped it
-    if not text.startswith(FAILING_TEST_PREFIX):
-        return False
-    text = text.replace(AGAIN_SUFFIX, "")
-    names_one_test = re.fullmatch(rf"{FAILING_TEST_PREFIX}(`+)(?:(?!\1).)+\1", text)
-    return text == MORE_FAILING_TESTS or bool(names_one_test)
-
-
-def handoff_statements(logbook: Logbook, text: str, path: str) -> frozenset[str]:
-    """Return the normalized statements that the author makes in one version of a handoff."""
-    config = logbook.config
-    name = f"substance {config.field_names} {path == config.paths.progress}"
-    statements = logbook.repo.cache.get_or_compute(
-        name, text, lambda: _extract_statements(logbook, text, path)
-    )
-    return frozenset(statements)
-
-
 def _changed_in_substance(logbook: Logbook, changes: Iterable[Change]) -> list[str]:
     """Return the paths of the changed handoffs that now say something else; a move does not."""
     versions = [(change, *_before_and_after(logbook, change)) for change in changes]
@@ -186,57 +136,6 @@ def _changed_in_substance(logbook: Logbook, changes: Iterable[Change]) -> list[s
         for change, before, after in versions
         if after and after != before and after not in moved
     ]
-
-
-def _extract_statements(logbook: Logbook, text: str, path: str) -> list[str]:
-    handoff = logbook.parse(text, path)
-    if _is_free_form(logbook, handoff, path):
-        return _free_form_statements(handoff, text)
-    entries = [
-        (section.field + _tick_suffix("[x]" if item.ticked else item.text), item.text)
-        for section in handoff.sections
-        if section.field not in _GENERATED_FIELDS
-        for item in section.items
-        if not is_generated_failure(item.text)
-    ]
-    entries += [("why", decision.why) for decision in handoff.decisions]
-    return [
-        f"{field} {normalized}"
-        for field, item in entries
-        if (normalized := _without_date_stamps(item)) and not is_filler(item)
-    ]
-
-
-def _without_date_stamps(text: str) -> str:
-    """Return the normalized text, without lines such as `Last updated: 2027-01-04`."""
-    from warmstart.logbook.ledger import item_key  # needed only on a cache miss
-
-    lines = (line for line in text.split("\n") if not _is_date_stamp(line))
-    return normalize_item(item_key("\n".join(lines)))
-
-
-def _is_date_stamp(line: str) -> bool:
-    if not re.search(rf"(?i){_DATE_OR_TIME}|{_MONTH} \d", line):
-        return False
-    return bool(re.fullmatch(_DATE_STAMP, normalize_item(line)) or re.fullmatch(_DATE_LABEL, line))
-
-
-def _is_free_form(logbook: Logbook, handoff: Handoff, path: str) -> bool:
-    """Return whether this is an adopted progress file that may have news outside known fields."""
-    fields = {section.field for section in handoff.sections}
-    return path == logbook.config.paths.progress and not fields >= {"objective", "done", "next"}
-
-
-def _free_form_statements(handoff: Handoff, text: str) -> list[str]:
-    generated = [section for section in handoff.sections if section.field in _GENERATED_FIELDS]
-    skipped = {number for section in generated for number in range(section.line, section.end + 1)}
-    lines = (line for n, line in enumerate(text.split("\n"), start=1) if n not in skipped)
-    return [key + _tick_suffix(line) for line in lines if (key := _without_date_stamps(line))]
-
-
-def _tick_suffix(line: str) -> str:
-    """Return a marker for a ticked or struck-out line, which is news although its text stays."""
-    return " ticked" if re.search(_TICK, line) else ""
 
 
 def _before_and_after(logbook: Logbook, change: Change) -> tuple[frozenset[str], frozenset[str]]:

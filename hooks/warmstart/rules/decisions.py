@@ -11,8 +11,9 @@ from warmstart.git.history import Change, read_log
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.branch import Branch
 from warmstart.logbook.checks import governs
-from warmstart.logbook.drift import is_revert, normalize_item
+from warmstart.logbook.drift import is_revert
 from warmstart.logbook.ledger import Ledger, LocatedDecision
+from warmstart.logbook.statements import normalize_item
 from warmstart.logbook.store import Logbook
 from warmstart.markdown.model import Decision
 from warmstart.markdown.vocabulary import is_filler, is_placeholder

@@ -10,7 +10,8 @@ from warmstart.fixes import command_then_add, flag_args
 from warmstart.git.history import LogEntry, uncommitted_changes
 from warmstart.logbook.branch import Branch
 from warmstart.logbook.changed_files import changed_files
-from warmstart.logbook.drift import is_generated_failure, measure_drift, normalize_item
+from warmstart.logbook.drift import measure_drift
+from warmstart.logbook.statements import is_generated_failure, normalize_item
 from warmstart.logbook.store import Logbook
 from warmstart.markdown.vocabulary import is_filler
 from warmstart.rules.content import unfilled_fields

@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 from support.layouts import DECISION_LOGS, LAYOUTS
 from support.project import HANDOFF
 from warmstart.config import FIELDS
-from warmstart.markdown.document import lines_with_endings
 from warmstart.markdown.model import Decision
 from warmstart.markdown.read_decisions import read_adr, read_decisions
 from warmstart.markdown.read_handoff import read_handoff
 from warmstart.markdown.write_decisions import add_decision, new_adr
 from warmstart.markdown.write_handoff import append_items, new_handoff, set_items, set_metadata
+from warmstart.text.lines import lines_with_endings
 
 PIECES = (
     "\n", "\n", "\n\n", "\r\n", "\r", " ", "    ", "\t", "\xa0", "\0", "\u2028", "a", "b c", "\\",

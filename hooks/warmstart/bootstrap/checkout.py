@@ -13,7 +13,7 @@ from typing import NamedTuple
 from git import Git, GitCommandError
 from warmstart.errors import WarmstartError
 from warmstart.evidence import process
-from warmstart.git.repo import Repo, env_without_repository
+from warmstart.git.repo import Repo, env_without_repository, without_repository_variables
 
 # A user's global hooks must not run in a copy that is about to be deleted.
 GIT_CONFIG = (f"core.hooksPath={os.devnull}", "clone.rejectShallow=false")
@@ -39,7 +39,7 @@ def check_out(source: Path, commit: str, target: Path) -> list[str]:
     Return the submodules of which `source` has no usable copy.
     """
     try:
-        with process.without_repository_variables():
+        with without_repository_variables():
             return _clone(source, commit, target)
     except GitCommandError as error:
         stderr = str(error.stderr).strip().removeprefix("stderr: ").strip("'")

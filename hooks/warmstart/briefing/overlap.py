@@ -1,15 +1,9 @@
 """Find the other branches that change the same files as the work tree."""
 
 from warmstart.briefing.state import WorkState
-from warmstart.git.history import cached_merge_bases, merge_bases
+from warmstart.git.history import cached_merge_bases, merge_bases, net_changes
 from warmstart.logbook.branch import base_commits
-from warmstart.logbook.in_flight import (
-    DORMANT_AFTER,
-    BranchTip,
-    branch_tips,
-    net_changes,
-    unlanded_files,
-)
+from warmstart.logbook.in_flight import DORMANT_AFTER, BranchTip, branch_tips, unlanded_files
 from warmstart.text.sanitize import display_line
 from warmstart.text.terminal import abbreviate_list
 

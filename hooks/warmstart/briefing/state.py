@@ -309,5 +309,4 @@ def _current_package(repo: Repo) -> Package:
         return Package()
     packages = (each for each in below_top if any(any(each.glob(name)) for name in _MANIFESTS))
     folder = next(packages, here).relative_to(repo.top).as_posix()
-    options = ("-z", "--cached", "--others", "--exclude-standard")
-    return Package(folder, tuple(repo.git_z("ls-files", *options, "--", folder)))
+    return Package(folder, tuple(repo.files(folder)))

@@ -21,20 +21,14 @@ from warmstart.briefing.verification import verification_status
 from warmstart.errors import WarmstartError
 from warmstart.evidence.trailers import checkpoint_ids, reported_runs
 from warmstart.git.fingerprint import commit_fingerprint
-from warmstart.git.history import LogEntry, cached_merge_bases, read_log
+from warmstart.git.history import LogEntry, cached_merge_bases, contains_commits, read_log
 from warmstart.git.refs import Ref
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.branch import base_commits, branch_state_at, handoff_owner
 from warmstart.logbook.drift import last_written
 from warmstart.logbook.ending import outcome_of
-from warmstart.logbook.in_flight import (
-    DORMANT_AFTER,
-    BranchTip,
-    branch_tips,
-    contains_commits,
-    unlanded_files,
-)
+from warmstart.logbook.in_flight import DORMANT_AFTER, BranchTip, branch_tips, unlanded_files
 from warmstart.logbook.ledger import filled_items, prose_decisions
 from warmstart.logbook.store import Logbook, find_logbook, handoff_id
 from warmstart.markdown.model import Item

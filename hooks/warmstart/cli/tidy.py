@@ -37,6 +37,7 @@ from warmstart.logbook.store import (
     writable_archive_path,
 )
 from warmstart.markdown.model import Item
+from warmstart.text.lines import newline_of
 from warmstart.text.terminal import plural
 from warmstart.tokens.count import TokenCounter, exceeds_tokens
 
@@ -240,7 +241,7 @@ class TidyPlan:
         """Return the archive file with those of `entries` that it lacks, if there are any."""
         path = writable_archive_path(self._logbook)
         text = self._logbook.text(path) or ARCHIVE_PREAMBLE
-        newline = "\r\n" if "\r\n" in text else "\n"
+        newline = newline_of(text)
         added = (format_archive_entry(*pair).replace("\n", newline) for pair in entries)
         new = [entry for entry in added if entry not in text]
         return {path: text + "".join(new)} if new else {}

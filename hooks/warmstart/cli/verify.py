@@ -153,8 +153,7 @@ def _sets_pytest_report(logbook: Logbook) -> bool:
     Our option would then take the place of the project's, or be an error.
     """
     repo = logbook.repo
-    paths = repo.git_z("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    settings = [path for path in paths if os.path.basename(path) in _PYTEST_SETTINGS]
+    settings = [path for path in repo.files() if os.path.basename(path) in _PYTEST_SETTINGS]
     files = (repo.top / path for path in (*settings, CONFIG_PATH, logbook.config.paths.init))
     return any(re.search(rb"junit-?xml", file.read_bytes()) for file in files if file.is_file())
 

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from warmstart.drafts.draft import Draft, merge_drafts
-from warmstart.markdown.document import lines_with_endings, parse_document
+from warmstart.markdown.document import parse_document
 from warmstart.markdown.inline import code_spans
 from warmstart.markdown.model import Decision, Handoff
 from warmstart.markdown.read_handoff import read_handoff
 from warmstart.markdown.vocabulary import is_filler, normalize_heading
+from warmstart.text.lines import lines_with_endings
 from warmstart.text.sanitize import for_storage
 from warmstart.transcripts.json_values import JsonObject, parse_object, string_at
 

@@ -29,8 +29,7 @@ class ProjectFiles:
 
     @cached_property
     def _paths(self) -> list[str]:
-        options = ("-z", "--cached", "--others", "--exclude-standard")
-        return sorted(set(self._logbook.repo.git_z("ls-files", *options)))
+        return sorted(self._logbook.repo.files())
 
     def from_top(self, given: str) -> str:
         """Return a pattern that was given in the current folder, as seen from the top.

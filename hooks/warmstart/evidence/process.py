@@ -15,7 +15,7 @@ import psutil
 
 from warmstart.errors import WarmstartError
 from warmstart.evidence.log import BLOCK_BYTES
-from warmstart.git.repo import REPOSITORY_VARIABLES, env_without_repository
+from warmstart.git.repo import env_without_repository
 
 TICK_SECONDS = 0.1
 GRACE_SECONDS = 3.0  # how long a process may take to clean up after SIGTERM
@@ -125,19 +125,6 @@ def exit_on_signals() -> Iterator[None]:
                 if terminates and signal.getsignal(number) is signal.SIG_DFL:
                     stack.callback(signal.signal, number, signal.signal(number, _exit))
         yield
-
-
-@contextlib.contextmanager
-def without_repository_variables() -> Iterator[None]:
-    """Take git's repository variables out of this process's environment until the block ends.
-
-    GitPython can add to the environment of the git that it runs, but cannot leave anything out.
-    """
-    removed = {name: os.environ.pop(name) for name in REPOSITORY_VARIABLES & set(os.environ)}
-    try:
-        yield
-    finally:
-        os.environ.update(removed)
 
 
 def _exit(number: int, _frame: object) -> NoReturn:

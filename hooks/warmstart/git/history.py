@@ -75,6 +75,11 @@ def changes_between(repo: Repo, old: str | None, new: str) -> list[Change]:
     )
 
 
+def net_changes(repo: Repo, old: str, new: str) -> list[Change]:
+    """Return what differs between two commits. A rename is a deletion and an addition."""
+    return _parse_raw_diff(repo.git("diff-tree", *RAW_DIFF_ARGS, "--no-renames", old, new, "--"))
+
+
 def uncommitted_changes(repo: Repo, *within: str) -> list[Change]:
     """Return the staged, unstaged and untracked changes, optionally only `within` some paths."""
     rows = repo.git_z(*uncommitted_args(*within))
@@ -165,6 +170,15 @@ def log_args(revs: Sequence[str], *options: str) -> tuple[str, ...]:
     """Return the git arguments of `read_log`, for `Repo.prefetch`."""
     flags = (_LOG_FORMAT, *RAW_DIFF_ARGS, "--no-renames", "--no-notes", *options)
     return "-c", "log.showRoot=false", "log", *flags, *revs, "--"
+
+
+def contains_commits(repo: Repo, heads: Sequence[str], commits: Sequence[str]) -> bool:
+    """Return whether all of `commits` are in the history of `heads`."""
+    if set(commits) <= set(heads):
+        return True
+    args = ("rev-list", "-1", *commits, "--not", *heads, "--")
+    key = f"{args} {repo.is_shallow}"
+    return bool(repo.cache.get_or_compute("contains", key, lambda: repo.try_git(*args) == ""))
 
 
 def merge_bases(repo: Repo, heads: Sequence[str], others: Sequence[str]) -> tuple[str, ...]:

@@ -1,8 +1,10 @@
 """Find a repository, run git in it, and read its objects."""
 
+import contextlib
 import os
 import re
 import subprocess
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -152,6 +154,11 @@ class Repo:
             self._trees[oid] = _parse_tree(tree) if tree else {}
         return self._trees[oid]
 
+    def files(self, *within: str) -> list[str]:
+        """Return the paths that git tracks or would track, optionally only `within` some paths."""
+        options = ("-z", "--cached", "--others", "--exclude-standard")
+        return list(dict.fromkeys(self.git_z("ls-files", *options, "--", *within)))
+
     def operations_in_progress(self) -> list[str]:
         """Return the names of the unfinished git operations, such as "merge"."""
         return [name for file, name in _OPERATION_FILES.items() if (self.git_dir / file).exists()]
@@ -228,6 +235,19 @@ _REV_PARSE_ARGS = (
 def env_without_repository() -> dict[str, str]:
     """Return this process's environment without the variables that tie git to one repository."""
     return {name: value for name, value in os.environ.items() if name not in REPOSITORY_VARIABLES}
+
+
+@contextlib.contextmanager
+def without_repository_variables() -> Iterator[None]:
+    """Take git's repository variables out of this process's environment until the block ends.
+
+    GitPython can add to the environment of the git that it runs, but cannot leave anything out.
+    """
+    removed = {name: os.environ.pop(name) for name in REPOSITORY_VARIABLES & set(os.environ)}
+    try:
+        yield
+    finally:
+        os.environ.update(removed)
 
 
 class _ObjectReader:

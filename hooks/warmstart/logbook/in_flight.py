@@ -13,7 +13,8 @@ from warmstart.git.history import (
     RAW_DIFF_ARGS,
     Change,
     cached_merge_bases,
-    parse_raw_change,
+    contains_commits,
+    net_changes,
     parse_raw_log,
     read_log,
 )
@@ -88,21 +89,6 @@ def _is_abandoned(
     if not abandoned:
         return False
     return branch_state_at(at_tip, tip.local_name, tip.ref.oid, bases).own in abandoned
-
-
-def contains_commits(repo: Repo, heads: Sequence[str], commits: Sequence[str]) -> bool:
-    """Return whether all of `commits` are in the history of `heads`."""
-    if set(commits) <= set(heads):
-        return True
-    args = ("rev-list", "-1", *commits, "--not", *heads, "--")
-    key = f"{args} {repo.is_shallow}"
-    return bool(repo.cache.get_or_compute("contains", key, lambda: repo.try_git(*args) == ""))
-
-
-def net_changes(repo: Repo, old: str, new: str) -> list[Change]:
-    """Return what differs between two commits. A rename is a deletion and an addition."""
-    fields = iter(repo.git_z("diff-tree", *RAW_DIFF_ARGS, "--no-renames", old, new, "--"))
-    return [parse_raw_change(header, fields) for header in fields]
 
 
 def _compare_with_bases(logbook: Logbook, tip: BranchTip, bases: Sequence[str]) -> list[str]:

@@ -17,6 +17,7 @@ from warmstart.errors import WarmstartError
 from warmstart.markdown.inline import find_comments, find_label, unescape
 from warmstart.markdown.model import Item
 from warmstart.markdown.vocabulary import is_nothing
+from warmstart.text.lines import lines_with_endings
 
 MAX_DEPTH = 20
 MAX_ITEMS = 100_000  # 2 MB of one-letter bullets would take a gigabyte
@@ -150,11 +151,6 @@ def walk_blocks(blocks: tuple[Block, ...]) -> Iterator[Block]:
     for block in blocks:
         yield block
         yield from walk_blocks(block.children)
-
-
-def lines_with_endings(text: str) -> list[str]:
-    """Split `text` into lines, keeping the endings. As in Markdown, those are LF, CRLF and CR."""
-    return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)
 
 
 def cell_text(raw: str) -> str:

@@ -48,6 +48,7 @@ from warmstart.markdown.write_handoff import (
     removal_edits,
     unwritable_error,
 )
+from warmstart.text.lines import newline_of
 
 _NAME = "\0"  # the placeholder for the name in a label's template
 
@@ -193,7 +194,7 @@ def new_adr(decision: Decision, like: str | None, number: int = 0) -> str:
         new, style = _apply_number(new, style, _adr_number(title.name, number))
     else:
         style = style._replace(prefix="")
-    newline = "\r\n" if "\r\n" in like else "\n"
+    newline = newline_of(like)
     attempts = (newline.join([*lines, ""]) for lines in _renderings(new, style))
     return _first_valid(attempts, _read_adr_as_log, [], [new])
 

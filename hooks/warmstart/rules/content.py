@@ -30,7 +30,7 @@ from warmstart.markdown.vocabulary import is_nothing, is_placeholder
 from warmstart.rules.decisions import check_decision_reasons
 from warmstart.rules.finding import Finding
 from warmstart.text.hidden import find_hidden
-from warmstart.text.lines import first_on_each_line
+from warmstart.text.lines import first_on_each_line, lines_with_endings
 from warmstart.text.sanitize import display_line
 from warmstart.text.secrets import find_secrets
 from warmstart.text.terminal import one_line
@@ -168,7 +168,7 @@ def check_conflict_markers(logbook: Logbook, path: str, text: str) -> Iterator[F
     """
     if "<<<<<<<" not in text and ">>>>>>>" not in text:
         return
-    from warmstart.markdown.document import lines_with_endings, parse_document
+    from warmstart.markdown.document import parse_document
 
     merging = any(name != "bisect" for name in logbook.repo.operations_in_progress())
     fenced_lines = set() if merging else parse_document(text).fenced
@@ -262,7 +262,7 @@ def check_budget(logbook: Logbook, path: str) -> Iterator[Finding]:
 
 def _section_sizes(text: str, counter: TokenCounter) -> Iterator[_SectionSize]:
     """Yield the sections of a file, split at the highest heading level that it repeats."""
-    from warmstart.markdown.document import lines_with_endings, parse_document
+    from warmstart.markdown.document import parse_document
 
     document, lines = parse_document(text), lines_with_endings(text)
     levels = [block.level for block in document.blocks]

@@ -20,6 +20,7 @@ from warmstart.markdown.vocabulary import is_filler, is_placeholder
 from warmstart.rules.finding import Finding
 from warmstart.skipped_files import SkippedFiles
 from warmstart.text.globs import any_path_matches, path_matches
+from warmstart.text.lines import lines_with_endings
 from warmstart.text.sanitize import display_line, for_display
 from warmstart.text.terminal import abbreviate_list
 
@@ -81,7 +82,6 @@ def check_duplicate_ids(logbook: Logbook, paths: Sequence[str]) -> Iterator[Find
 
 def _is_ticket(logbook: Logbook, path: str, decision: Decision) -> bool:
     """Return whether an id may name a ticket with several decisions: "2026-03-01: WEB-012 …"."""
-    from warmstart.markdown.document import lines_with_endings  # slow to import
     from warmstart.markdown.headings import starts_log_entry
 
     is_dated = starts_log_entry(lines_with_endings(logbook.text(path) or "")[decision.line - 1])

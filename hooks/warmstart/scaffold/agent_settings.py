@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 
 from warmstart.errors import WarmstartError
 from warmstart.scaffold.jsonc_edit import parse_jsonc, rewrite_jsonc
+from warmstart.text.lines import newline_of
 
 _OUR_COMMAND = re.compile(r"""warmstart(/run)?["']? agent-hook\b""")
 _OUR_SERVERS = ("warmstart", "warmstart-memory")
@@ -97,7 +98,7 @@ def _add_import(existing: str, line: str) -> str:
     imported = re.compile(rf"(?<!\S)@(\./)?{re.escape(name)}(?!\S)")
     if any(span.type == "text" and imported.search(span.content) for span in spans):
         return existing
-    newline = "\r\n" if "\r\n" in existing else "\n"
+    newline = newline_of(existing)
     # Below the front matter and the title. At the end, a code fence may have been left open.
     top = re.match(r"(---\r?\n(?s:.*?)\n---(\r?\n)+)?(# .*\n\r?\n)?", existing)
     offset = top.end() if top else 0

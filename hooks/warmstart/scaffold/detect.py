@@ -153,8 +153,7 @@ def find_subprojects(files: Snapshot) -> list[str]:
 
 
 def _listed_paths(files: Snapshot, ignoring: Collection[str]) -> list[str]:
-    listed = files.repo.git_z("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    return sorted({*listed} - {*ignoring}, key=lambda path: (path.count("/"), path))
+    return sorted({*files.repo.files()} - {*ignoring}, key=lambda path: (path.count("/"), path))
 
 
 def _source_paths(files: Snapshot) -> list[str]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from warmstart.errors import WarmstartError
-from warmstart.evidence.process import without_repository_variables
+from warmstart.git.repo import without_repository_variables
 
 
 def init_repository(folder: Path, branch: str) -> None:

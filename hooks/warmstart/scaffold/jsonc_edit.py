@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from warmstart.scaffold.yaml_edit import newline_of
+from warmstart.text.lines import newline_of
 
 _TOKEN = re.compile(
     r'(?P<blank>[\s\ufeff]+|//[^\n]*|/\*.*?\*/)|"(?:[^"\\]|\\.)*"|[-+.\w]+|.', re.DOTALL

@@ -22,7 +22,8 @@ from warmstart.scaffold.agent_settings import AGENT_SETTINGS_PATHS, merge_agent_
 from warmstart.scaffold.plan import Plan
 from warmstart.scaffold.pre_commit import PreCommitConfig, hook_configs
 from warmstart.scaffold.template import Rendering
-from warmstart.scaffold.yaml_edit import YamlText, newline_of
+from warmstart.scaffold.yaml_edit import YamlText
+from warmstart.text.lines import newline_of
 
 ATTRIBUTES_PATH = ".gitattributes"
 UNMERGED_COMMENT = rb"(?m)^# Copied, but not yet merged .*\n"  # left by a plain `copier copy`

@@ -16,8 +16,8 @@ from warmstart.git.snapshots import Snapshot
 from warmstart.rules.hook_managers import COMBINED_HOOK, HOOK_CONFIG_PATHS, PREK_CONFIG_PATH
 from warmstart.rules.wiring import HOOK_STAGES
 from warmstart.scaffold.template import TemplateSource, commit_of
-from warmstart.scaffold.yaml_edit import YamlText, newline_of
-from warmstart.text.lines import decode_file, encode_like
+from warmstart.scaffold.yaml_edit import YamlText
+from warmstart.text.lines import decode_file, encode_like, newline_of
 from warmstart.text.terminal import one_line
 
 _OLD_PYTHON = r"(?<![\d.])(2|3\.(\d|10))(?!\d)"

@@ -13,7 +13,7 @@ from warmstart.git.repo import Repo
 from warmstart.rules.content import ROUTINE_SECTION
 from warmstart.scaffold.plan import Plan
 from warmstart.scaffold.template import Rendering
-from warmstart.scaffold.yaml_edit import newline_of
+from warmstart.text.lines import newline_of
 
 
 def refresh_routine(plan: Plan, path: str, old: Rendering, new: Rendering) -> bool:

@@ -13,7 +13,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from warmstart.errors import WarmstartError
-from warmstart.text.lines import decode_file, encode_like
+from warmstart.text.lines import decode_file, encode_like, newline_of
 from warmstart.text.terminal import one_line
 
 _RESERVED_SCALARS = ("y", "n", "yes", "no", "on", "off", "true", "false", "null", ".inf", ".nan")
@@ -55,11 +55,6 @@ class _Indent(NamedTuple):
             return [f"{_format_scalar(key)}: {_format_flow(value)}"]
         margin = " " * self.indent_for(value)
         return [f"{_format_scalar(key)}:", *(margin + line for line in self.lines(value))]
-
-
-def newline_of(text: str) -> str:
-    """Return the line ending that `text` uses."""
-    return "\r\n" if "\r\n" in text else "\n"
 
 
 def _format_flow(value: Any) -> str:

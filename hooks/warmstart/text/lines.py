@@ -82,6 +82,16 @@ def split_lines(text: str) -> list[str]:
     return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
 
+def lines_with_endings(text: str) -> list[str]:
+    """Split `text` into lines, keeping the endings. As in Markdown, those are LF, CRLF and CR."""
+    return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)
+
+
+def newline_of(text: str) -> str:
+    """Return the line ending that `text` uses."""
+    return "\r\n" if "\r\n" in text else "\n"
+
+
 def line_and_column_numbers(text: str, offsets: Iterable[int]) -> list[tuple[int, int]]:
     """Return the line and the column of each offset, counted from 1."""
     starts = [0, *(ending.end() for ending in re.finditer(r"\r\n?|\n", text))]

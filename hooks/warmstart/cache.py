@@ -13,10 +13,13 @@ _MAX_ENTRIES = 4000
 
 
 class Cache:
-    """Store each result in a file named by a hash of its input. Any file may be deleted."""
+    """Store each result in a file named by a hash of its input. Any file may be deleted.
 
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self._folder = folder
+    A result is used again only with the same `salt`, and by the same code.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str], salt: str = "") -> None:
+        self._folder, self._salt = folder, salt
         self.writable = True
         self._pruned = False
 
@@ -38,7 +41,7 @@ class Cache:
         return json.loads(stored)
 
     def _file(self, name: str, content: str | bytes) -> str:
-        key = hexdigest(_as_bytes(f"{_code_version()} {name} ") + _as_bytes(content))
+        key = hexdigest(_as_bytes(f"{_code_version()} {self._salt} {name} ") + _as_bytes(content))
         return os.path.join(self._folder, key)
 
     def _write(self, file: str, stored: bytes) -> None:

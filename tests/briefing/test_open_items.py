@@ -46,3 +46,14 @@ def test_an_item_is_as_old_as_its_words_and_a_branch_has_an_author(project):
     assert "- Slow (from 2026-01-05-naïve one-k3f9) · 9 days old\n" in out
     assert "- Ugly (from 2026-01-05-naïve one-k3f9) · 3 days old\n" in out
     assert "    Author: other\n" in out
+
+
+def test_a_deeper_fetch_outdates_what_a_shallow_clone_had_cached(project):
+    project.commit("Start")
+    project.commit("One", {path_of("one"): handoff(pending=["Slow"])}, "--date=9.days.ago")
+    project.commit("Two")
+    shallow = clone(project, "--depth=1")
+    assert "9 days old" not in shallow.warmstart("status").out
+    shallow.git("fetch", "-q", "--deepen=2")
+    assert shallow.git("rev-parse", "--is-shallow-repository").strip() == "true"
+    assert "9 days old" in shallow.warmstart("status").out.split("Open")[1]

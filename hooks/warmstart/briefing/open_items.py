@@ -102,7 +102,7 @@ def times_raised(state: WorkState, items: Sequence[OpenItem]) -> list[int | None
         added = _times_added(state) if state.branch.head and keys else {}
         return [added.get(key) for key in keys]
 
-    cache_key = ascii((state.branch.head, state.repo.is_shallow, keys))
+    cache_key = ascii((state.branch.head, keys))
     return list(state.repo.cache.get_or_compute("raised", cache_key, compute))
 
 

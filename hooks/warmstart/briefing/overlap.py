@@ -68,8 +68,7 @@ def _possible_files(state: WorkState, tip: BranchTip, bases: tuple[str, ...]) ->
         changes = net_changes(state.repo, fork_points[0], tip.ref.oid) if fork_points else []
         return [change.path for change in changes]
 
-    key = f"{tip.ref.oid} {state.repo.is_shallow}"
-    return set(state.repo.cache.get_or_compute("touched", key, compute))
+    return set(state.repo.cache.get_or_compute("touched", tip.ref.oid, compute))
 
 
 def _unshared_files(

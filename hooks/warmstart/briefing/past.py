@@ -149,7 +149,7 @@ def _first_parent_fork(repo: Repo, commit: str, base: str) -> str | None:
         _, *parent_ids = oldest.split()
         return parent_ids[0] if parent_ids else None
 
-    fork: str | None = repo.cache.get_or_compute("fork", f"{args} {repo.is_shallow}", compute)
+    fork: str | None = repo.cache.get_or_compute("fork", str(args), compute)
     return fork
 
 

@@ -152,8 +152,7 @@ class WorkState:
             f"{oldest}..{head}" if oldest else head,
             "--", self.logbook.config.paths.handoffs, self.progress_path,
         )  # fmt: skip
-        key = f"{repo.is_shallow} {args}"
-        paths: list[str] = repo.cache.get_or_compute("landings", key, lambda: repo.git_z(*args))
+        paths = repo.cached_git(*args).split("\0")
         return [path for path in dict.fromkeys(paths) if self.logbook.kind(path) == "handoff"]
 
     @property

@@ -335,7 +335,7 @@ def _status_at_tip(
         return _branch_status(state, name), last_written(state.logbook, state.drift)
 
     merge_bases = cached_merge_bases(repo, oid, bases)
-    key = f"{tip} {merge_bases} {to_land} {repo.is_shallow} {logbook.config}"
+    key = f"{tip} {merge_bases} {to_land} {logbook.config}"
     try:
         if _was_tested_here(current, oid):
             fields, updated = compute()
@@ -423,7 +423,7 @@ def _paths_by_commit(repo: Repo, head: str | None, bases: Sequence[str]) -> dict
         commits = read_log(repo, revs, f"-{_MAX_COMMITS}")
         return {commit.oid: [change.path for change in commit.changes] for commit in commits}
 
-    return dict(repo.cache.get_or_compute("paths", f"{revs} {repo.is_shallow}", compute))
+    return dict(repo.cache.get_or_compute("paths", str(revs), compute))
 
 
 def _checkpoint(logbook: Logbook, commit: LogEntry) -> CheckpointCommit:

@@ -177,8 +177,7 @@ def contains_commits(repo: Repo, heads: Sequence[str], commits: Sequence[str]) -
     if set(commits) <= set(heads):
         return True
     args = ("rev-list", "-1", *commits, "--not", *heads, "--")
-    key = f"{args} {repo.is_shallow}"
-    return bool(repo.cache.get_or_compute("contains", key, lambda: repo.try_git(*args) == ""))
+    return bool(repo.cache.get_or_compute("contains", str(args), lambda: repo.try_git(*args) == ""))
 
 
 def merge_bases(repo: Repo, heads: Sequence[str], others: Sequence[str]) -> tuple[str, ...]:
@@ -194,7 +193,7 @@ def merge_bases(repo: Repo, heads: Sequence[str], others: Sequence[str]) -> tupl
 
 def cached_merge_bases(repo: Repo, commit: str, bases: Sequence[str]) -> list[str]:
     """Return a commit's merge bases with `bases`, cached because git walks far to find them."""
-    key = _merge_bases_key(repo, commit, bases)
+    key = _merge_bases_key(commit, bases)
     return list(repo.cache.get_or_compute("forks", key, lambda: merge_bases(repo, [commit], bases)))
 
 
@@ -204,15 +203,15 @@ def merge_bases_of_head(repo: Repo, head: str, bases: Sequence[str]) -> tuple[st
     A commit with one parent has that parent's merge bases, unless `bases` contain the parent. So
     git is not asked again as a branch grows.
     """
-    if repo.is_shallow:  # a deeper fetch changes the answer
+    if repo.is_shallow:  # the parent may be missing
         return merge_bases(repo, [head], bases)
     if (parent := repo.resolve(f"{head}^1")) and not repo.resolve(f"{head}^2"):
         inherited = cached_merge_bases(repo, parent, bases)
         if parent not in inherited:
-            key = _merge_bases_key(repo, head, bases)
+            key = _merge_bases_key(head, bases)
             return tuple(repo.cache.get_or_compute("forks", key, lambda: inherited))
     return tuple(cached_merge_bases(repo, head, bases))
 
 
-def _merge_bases_key(repo: Repo, commit: str, bases: Sequence[str]) -> str:
-    return f"{commit} {list(bases)} {repo.is_shallow}"
+def _merge_bases_key(commit: str, bases: Sequence[str]) -> str:
+    return f"{commit} {list(bases)}"

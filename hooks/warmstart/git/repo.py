@@ -79,7 +79,10 @@ class Repo:
             os.path.join(self.git_dir_str, "warmstart"),
             os.path.join(self.top_str, ".warmstart", "local"),
         )
-        self.cache = Cache(os.path.join(self.common_dir_str, "warmstart", "cache"))
+        # A deeper fetch gives a commit more history, and rewrites this file.
+        boundary = os.path.join(self.common_dir_str, "shallow")
+        fetched = str(os.stat(boundary).st_mtime_ns) if os.path.exists(boundary) else ""
+        self.cache = Cache(os.path.join(self.common_dir_str, "warmstart", "cache"), fetched)
 
     @classmethod
     def find(cls, start: str | os.PathLike[str] = ".") -> "Repo":
@@ -127,6 +130,10 @@ class Repo:
     def git_z(self, *args: str, input: bytes = b"") -> list[str]:
         """Run a git command that was given `-z`, and return the NUL-separated entries."""
         return [entry for entry in self.git(*args, input=input).split("\0") if entry]
+
+    def cached_git(self, *args: str) -> str:
+        """Return the output of a git command that names its commits by id, so never changes."""
+        return str(self.cache.get_or_compute("git", str(args), lambda: self.git(*args)))
 
     def prefetch(self, *args: str) -> None:
         """Start a git command whose output will likely be needed, so that it runs in parallel."""

@@ -172,10 +172,7 @@ def _landed_handoffs(
     if fork_points and (ahead := [base for base in bases if base not in fork_points]):
         options = (*FIRST_PARENT_ARGS, "--no-renames", "--name-only", "-z", "--format=")
         args = ("log", *options, *ahead, "--not", *fork_points, "--", *paths)
-        repo = logbook.repo
-        landed.update(
-            repo.cache.get_or_compute("landed", "\0".join(args), lambda: repo.git_z(*args))
-        )
+        landed.update(filter(None, logbook.repo.cached_git(*args).split("\0")))
     return landed
 
 

@@ -90,4 +90,5 @@ class _FileFinder:
                     files.setdefault(handoff_id(handoffs[0]), []).extend(changed)
             return files
 
-        return dict(logbook.repo.cache.get_or_compute("committed with", str(head), compute))
+        key = f"{head} {logbook.config.paths}"
+        return dict(logbook.repo.cache.get_or_compute("committed with", key, compute))

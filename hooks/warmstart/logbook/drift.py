@@ -78,8 +78,7 @@ def last_written(logbook: Logbook, drift: Drift) -> int | None:
                 return commit.time
         return update.time
 
-    key = f"{update.oid} {path} {repo.is_shallow}"
-    return int(repo.cache.get_or_compute("written", key, compute))
+    return int(repo.cache.get_or_compute("written", f"{update.oid} {path}", compute))
 
 
 def updated_handoff(logbook: Logbook, branch: Branch, changes: Iterable[Change]) -> str | None:

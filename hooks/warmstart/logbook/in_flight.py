@@ -66,7 +66,7 @@ def branch_tips(logbook: Logbook) -> list[BranchTip]:
 def unlanded_files(logbook: Logbook, tip: BranchTip, bases: Sequence[str]) -> list[str]:
     """Return the paths whose changes on the branch no base has; none if landed or abandoned."""
     repo = logbook.repo
-    key = f"{tip.ref.oid} {repo.is_shallow}"
+    key = f"{tip.ref.oid} {logbook.config.paths}"
     # What has landed stays landed as the bases move on, unless they are reset.
     landed_in = repo.cache.get("landed in", key)
     if landed_in is not None and contains_commits(repo, bases, landed_in):

@@ -72,7 +72,7 @@ def last_versions(logbook: Logbook, max_commits: int = -1) -> dict[str, LastVers
                 newest.setdefault(change.path, LastVersion(commit, change.oid))
         return newest
 
-    key = f"{folder} {max_commits} {repo.is_shallow} {heads}"
+    key = f"{folder} {max_commits} {heads}"
     stored = repo.cache.get_or_compute("versions", key, compute) if heads else {}
     progress = logbook.config.paths.progress
     return {path: LastVersion(*row) for path, row in stored.items() if path != progress}

@@ -99,9 +99,10 @@ class FileHistory:
         }
 
     def _cached_git(self, *args: str) -> str:
-        key = f"{self._repo.is_shallow} {args}"
         repo = self._repo
-        return str(repo.cache.get_or_compute("history", key, lambda: repo.try_git(*args) or ""))
+        return str(
+            repo.cache.get_or_compute("history", str(args), lambda: repo.try_git(*args) or "")
+        )
 
 
 def package_folder(path: str) -> str:

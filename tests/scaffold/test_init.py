@@ -129,6 +129,8 @@ def test_in_a_later_clone_it_installs_hooks_and_changes_files_only_to_repair(bla
     assert init(clone) == "installed  the pre-commit hook\ninstalled  the commit-msg hook\n"
     assert clone.git("status", "--porcelain") == ""
     assert ".warmstart/run update -d mcp=true" in clone.warmstart("init", "-d", "mcp=true").err
+    refusal = clone.warmstart("init", "-d", "agents=claude,gemini")
+    assert refusal.err.endswith("fix: .warmstart/run update -d agents=claude,gemini\n")
     init(clone, "--repair")
     assert clone.git("status", "-s") == "M .pre-commit-config.yaml\n?? DECISIONS.md"
     assert "- id: check-logbook\n" in clone.read(".pre-commit-config.yaml")

@@ -178,7 +178,7 @@ def costs_json(costs: RecoveryCosts) -> dict[str, object]:
 def costs_text(costs: RecoveryCosts) -> str:
     """Return a table of the newest sessions, then the medians with their chart."""
     if not costs.sessions:
-        hint = "No sessions found. To read one file: warmstart cost --transcript FILE"
+        hint = "No sessions found. To read one file, add --transcript FILE."
         return "\n".join((hint, *costs.notes))
     parts = [_session_table([session for _, session in costs.sessions]), list(costs.notes)]
     if costs.comparison:

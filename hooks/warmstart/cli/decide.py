@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for flag, metavar, help_text in _REPEATED_FLAGS:
         add(flag, metavar=metavar, action="append", default=[], help=f"{help_text} (repeats)")
     add("--frozen", action="store_true", help="allow no change to those files")
-    add("--id", default="", help="amend or restore the entry with this id")
+    add("--id", default="", help="the id for a new entry, or of one to amend or restore")
     add("--file", metavar="PATH", default="", help="write to this logbook file instead")
     add_format_option(parser)
 

@@ -36,6 +36,7 @@ from warmstart.scaffold.template import (
     Answers,
     Rendering,
     find_answers,
+    format_answer,
     parse_answers,
     reject_unknown_answers,
     render_template,
@@ -142,9 +143,9 @@ def _reject_changed_answers(plan: Plan, answers: Answers) -> None:
     wanted = render_template(recorded.source, recorded.answers | answers, {})
     reject_unknown_answers(answers, wanted)
     if changed := [key for key in answers if wanted.answers[key] != recorded.answers[key]]:
-        flags = (f"-d {shlex.quote(f'{key}={answers[key]}')}" for key in changed)
+        flags = (f"-d {shlex.quote(format_answer(key, answers[key]))}" for key in changed)
         raise WarmstartError(
-            f"this repository has been seeded already, with another {', '.join(changed)}",
+            f"this repository was seeded already, with a different answer to {', '.join(changed)}",
             f".warmstart/run update {' '.join(flags)}",
         )
 
@@ -204,8 +205,11 @@ def _adoption_notes(repo: Repo, rendering: Rendering, changed: dict[str, str]) -
         yield "Codex runs a project's hooks only after you approve them with /hooks."
     # The steps hold no comments: pasted into zsh, those would be arguments.
     steps = [] if os.path.samefile(repo.top, ".") else [f"cd {shlex.quote(str(repo.top))}"]
-    # Either command installs the pin, so that the commit need not.
-    steps.append("./init.sh" if changed.get(Paths().init) == "created" else f"{LAUNCHER_PATH} init")
+    # Either command installs the pin, so that the commit need not. After a plain `copier copy`,
+    # one of them is what is running now.
+    if changed.get(LAUNCHER_PATH) == "created":
+        has_script = changed.get(Paths().init) == "created"
+        steps.append("./init.sh" if has_script else f"{LAUNCHER_PATH} init")
     steps.append(f"git add {_git_add_arguments(repo, rendering, changed)}")
     if ignored := _ignored_files(repo):
         yield "Git ignores some files that the hooks need, so add those with -f."

@@ -202,6 +202,13 @@ def parse_answers(pairs: list[str], data_file: str | None = None) -> Answers:
     return answers
 
 
+def format_answer(key: str, value: object) -> str:
+    """Return the `KEY=VALUE` argument that `parse_answers` reads as this answer."""
+    if isinstance(value, list):
+        value = ",".join(map(str, value)) or "none"
+    return f"{key}={value}"
+
+
 def reject_unknown_answers(given: Mapping[str, Any], rendering: Rendering) -> None:
     """Raise an error for an answer to no question, which Copier would silently ignore."""
     if unknown := sorted(given.keys() - rendering.answers.keys()):

@@ -68,3 +68,9 @@ def test_what_cannot_be_read_is_exit_2(folder, path, cause):
     result = folder.warmstart("show", path)
     assert result.code == 2
     assert cause in result.err
+
+
+@pytest.mark.parametrize("text", ["## Done\n- Set {}\n", "# Decisions\n\n## Log in\n- Why: {}\n"])
+def test_text_is_redacted_as_a_briefing_is(folder, text):
+    folder.write({"a.md": text.format("DB_PASSWORD=" + "x7Kq9ZpL2mWv")})
+    assert "DB_PASSWORD=[redacted]" in folder.warmstart("show", "a.md").out

@@ -30,6 +30,7 @@ from warmstart.markdown.vocabulary import (
     phrases,
 )
 from warmstart.text.lines import read_text_file
+from warmstart.text.secrets import redact
 from warmstart.text.terminal import one_line
 
 _KINDS = ("handoff", "decisions")
@@ -160,7 +161,7 @@ def _describe_handoff(text: str, config: Config) -> dict[str, Any]:
 def _handoff_lines(description: dict[str, Any]) -> Iterator[str]:
     for field, texts in description["fields"].items():
         yield f"{field} (line {description['lines'][field]})"
-        yield from ("  - " + text.replace("\n", "\n    ") for text in texts)
+        yield from ("  - " + redact(text).replace("\n", "\n    ") for text in texts)
     if description["missing"] or not description["fields"]:
         yield f"Not found: {', '.join(description['missing']) or 'any field'}"
         yield "To read a field under another name, add the name to `field_names` in the config."
@@ -173,7 +174,9 @@ def _decision_lines(entries: list[dict[str, Any]]) -> Iterator[str]:
             notes += ", superseded"
         if entry["frozen"]:
             notes += ", frozen"
-        yield f"{entry['id']}: {one_line(entry['title'])} ({notes})"
-        yield f"  why: {one_line(entry['why'], 200) or 'not given'}"
+        yield f"{entry['id']}: {one_line(redact(entry['title']))} ({notes})"
+        yield f"  why: {one_line(redact(entry['why']), 200) or 'not given'}"
         for key in ("rejected", "applies_to", "forbids", "keeps", "supersedes"):
-            yield from (f"  {key.replace('_', ' ')}: {one_line(text, 200)}" for text in entry[key])
+            yield from (
+                f"  {key.replace('_', ' ')}: {one_line(redact(text), 200)}" for text in entry[key]
+            )

@@ -33,6 +33,8 @@ from warmstart.evidence.verdict import Verdict, scanned_verdict
 from warmstart.evidence.worktree import WorkTreeScan, scan_work_tree
 from warmstart.git.fingerprint import differing_paths, tree_fingerprint
 from warmstart.git.repo import Repo, env_without_repository
+from warmstart.logbook.branch import current_branch_state
+from warmstart.logbook.plan_file import named_in
 from warmstart.logbook.store import Logbook, open_logbook
 from warmstart.rules.contract import missing_verb_error, why_pass_is_meaningless
 from warmstart.shell.init_script import passes_on_test_arguments, with_arguments
@@ -84,7 +86,7 @@ def run(args: argparse.Namespace) -> int:
     if args.format == "json":
         print_json(_as_json(verification))
     else:
-        print_text(_as_text(verification))
+        print_text(_as_text(logbook, verification))
     return 0 if verification.verdict.state in ("pass", "partial") else 1
 
 
@@ -254,14 +256,21 @@ def _file_identity(file: Path | int) -> tuple[int, int] | None:
     return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
 
 
-def _as_text(verification: _Verification) -> str:
+def _as_text(logbook: Logbook, verification: _Verification) -> str:
     """Return the log's excerpt and then the result, so that the last lines hold what matters."""
     run, record, verdict = verification
     lines = [run.excerpt, ""] if run.excerpt else []
     lines += _notes(verification)
+    if run.result.passed and not run.names.passed and _has_exit_tests(logbook):
+        lines.append("The output names no test that passed, so no exit test is met.")
+        lines.append(f"  fix: make the test command verbose, or set junit_report in {CONFIG_PATH}")
     lines.append(f"Log: {run.log}")
     lines.append(f"{record.command}: {verified_value(verdict)} ({run.seconds:.1f} s)")
     return "\n".join(lines)
+
+
+def _has_exit_tests(logbook: Logbook) -> bool:
+    return bool(named_in(logbook.handoff(current_branch_state(logbook).current), "exit_tests"))
 
 
 def _as_json(verification: _Verification) -> dict[str, object]:

@@ -184,3 +184,25 @@ def test_another_managers_script_is_not_moved(project, init, manager, monkeypatc
     fixes = [finding.fix for finding in check_installed_hooks(Repo.find(project.path))]
     assert len(fixes) == (0 if manager == "prek" else 1)
     assert all(fix in report for fix in fixes)
+
+
+@pytest.mark.parametrize(
+    ("files", "has_tests"),
+    [
+        ({"packages/api/src/deep/a.test.js": ""}, True),
+        ({"src/main/java/AppTest.java": ""}, True),
+        ({"src/lib.rs": "#[tokio::test]\nasync fn adds() {}\n"}, True),
+        ({"src/lib.rs": "fn latest() {}\n"}, False),
+    ],
+)
+@pytest.mark.parametrize("copied", [False, True])
+def test_only_a_project_without_tests_is_told_to_initialise(
+    blank, init, source, copied, files, has_tests
+):
+    blank.commit("Start", files)
+    if copied:
+        copier_copy(source.path, blank.path)
+    steps = init(blank).partition("Next:")[2]
+    assert ("init" in steps) != copied  # after a copy, init.sh is what runs this
+    assert "nothing to change" in init(blank)
+    assert ("Initialise the project" not in blank.read("PROGRESS.md")) == has_tests

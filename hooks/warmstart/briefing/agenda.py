@@ -12,7 +12,14 @@ from warmstart.briefing.state import WorkState
 from warmstart.digest import hexdigest
 from warmstart.errors import WarmstartError
 from warmstart.evidence.exit_tests import ExitProgress, exit_progress
-from warmstart.logbook.ending import NO_OBJECTIVE, ends_on_landing, goal_of, is_seeded, outcome_of
+from warmstart.logbook.ending import (
+    NO_OBJECTIVE,
+    ends_on_landing,
+    goal_of,
+    has_tests,
+    is_seeded,
+    outcome_of,
+)
 from warmstart.logbook.ledger import filled_items
 from warmstart.logbook.plan_file import PlanProgress, plan_path, plan_progress
 from warmstart.logbook.statements import normalize_item
@@ -23,7 +30,6 @@ from warmstart.text.sanitize import display_line
 FOLDED_KEY = "folded"  # in the progress file's metadata: the digest of steps that predate a landing
 
 _SQUASH_SUBJECT = r"\([#!]\d+\)$"  # hosts end it with the number of the pull request
-_TEST_FILE = r"(?:^|/)(?:tests?/|spec/|__tests__/|test_)|(?:[._](?:test|spec)|[a-z]Tests?)\.\w+$"
 
 
 class LandedWork(NamedTuple):
@@ -163,4 +169,4 @@ def _is_being_initialised(state: WorkState) -> bool:
     if logbook.handoff_paths() or logbook.archive_paths() or state.drift.commits:
         return False
     paths = state.repo.git_z("ls-tree", "-r", "-z", "--name-only", head) if head else []
-    return not any(re.search(_TEST_FILE, path) for path in paths)
+    return not has_tests(logbook.snapshot, paths)

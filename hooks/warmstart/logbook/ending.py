@@ -1,7 +1,10 @@
 """Recognise work that is over: finished, abandoned, ended by its landing, or only seeded."""
 
+import re
+from collections.abc import Sequence
 from typing import Literal
 
+from warmstart.git.snapshots import Snapshot
 from warmstart.markdown.model import Handoff
 from warmstart.markdown.vocabulary import normalize_heading
 
@@ -23,6 +26,8 @@ _SEEDED_STARTS = (
     "Commit, then run `.warmstart/run bootstrap` to prove",
     "Record the first deliverable with `.warmstart/run handoff`",
 )
+_TEST_FILE = r"(?:^|/)(?:tests?/|spec/|__tests__/|test_)|(?:[._](?:test|spec)|[a-z]Tests?)\.\w+$"
+_INLINE_TEST = rb"#\[(?:\w+::)*test\b"  # Rust keeps tests in the files that they test
 _LANDING_WORDS = (
     "merge merged merging land lands landed pr mr pull review reviews reviewed reviewer reviewers "
     "approval approved ci push rebase squash"
@@ -48,6 +53,14 @@ def goal_of(objective: str) -> str:
 def is_seeded(text: str) -> bool:
     """Return whether the template wrote this objective or step."""
     return text.startswith(_SEEDED_STARTS)
+
+
+def has_tests(snapshot: Snapshot, paths: Sequence[str]) -> bool:
+    """Return whether any of these files holds a test, which the seeded objective asks for."""
+    if any(re.search(_TEST_FILE, path) for path in paths):
+        return True
+    sources = (snapshot.read(path) or b"" for path in paths if path.endswith(".rs"))
+    return any(re.search(_INLINE_TEST, source) for source in sources)
 
 
 def ends_on_landing(text: str) -> bool:

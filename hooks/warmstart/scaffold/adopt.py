@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from warmstart.config import CONFIG_PATH, HOOK_CONFIG_PATH, LAUNCHER_PATH, Paths
 from warmstart.errors import WarmstartError
+from warmstart.logbook.ending import has_tests
 from warmstart.rules.gitlab import PIPELINE_PATH
 from warmstart.scaffold.agent_settings import AGENT_SETTINGS_PATHS
 from warmstart.scaffold.detect import (
@@ -80,6 +81,7 @@ def plan_adoption(plan: Plan, request: InitRequest, *, first_time: bool) -> Rend
         unedited = _unedited_files(plan, earlier)
         request = request._replace(answers=_corrected_branch(plan, earlier) | request.answers)
     paths = _logbook_paths(plan, unedited, first_time)
+    variables["has_tests"] = has_tests(plan, plan.repo.files())  # an earlier copy did not know
     rendering = _render(plan, request, earlier, variables, paths)
     reject_unknown_answers(request.answers, rendering)
     if earlier is None or request.answers:

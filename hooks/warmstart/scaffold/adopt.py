@@ -195,7 +195,8 @@ def _render(
             source, request.answers, variables, defaults=defaults, ask=request.ask
         )
     answers = earlier.answers | request.answers
-    if answers == earlier.answers and paths.items() <= _DEFAULT_PATHS.items():
+    has_default_paths = paths.items() <= _DEFAULT_PATHS.items()
+    if answers == earlier.answers and has_default_paths and not variables["has_tests"]:
         return earlier
     return render_template(source, answers, variables)
 

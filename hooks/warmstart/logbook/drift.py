@@ -69,16 +69,10 @@ def last_written(logbook: Logbook, drift: Drift) -> int | None:
     if not update or not path:
         return None
 
-    def compute() -> int:
-        options = (f"-{_MAX_REWRITES}", "--follow", "-M100%", "--diff-filter=AM", "--format=%H")
-        oids = repo.git("log", *options, update.oid, "--", path).split()
-        for commit in read_log(repo, oids, "--no-walk=unsorted") if oids else ():
-            edits = [c for c in commit.changes if c.path == path and c.status == "M"]
-            if not edits or _changed_in_substance(logbook, edits):
-                return commit.time
-        return update.time
-
-    return int(repo.cache.get_or_compute("written", f"{update.oid} {path}", compute))
+    key = f"{update.oid} {path}"
+    return int(
+        repo.cache.get_or_compute("written", key, lambda: _time_written(logbook, update, path))
+    )
 
 
 def updated_handoff(logbook: Logbook, branch: Branch, changes: Iterable[Change]) -> str | None:
@@ -124,6 +118,24 @@ def _is_author(pattern: str, commit: LogEntry) -> bool:
     parts = pattern.split("*")
     likely = (name for name in names if all(part in name for part in parts))  # spares compiling
     return any(re.fullmatch(".*".join(map(re.escape, parts)), name) for name in likely)
+
+
+def _time_written(logbook: Logbook, update: LogEntry, path: str) -> int:
+    """Go back from `update` to the commit that added a handoff or changed what it says.
+
+    `git log --follow` would compare every file of the repository to find where a new one came from.
+    """
+    repo, rev = logbook.repo, update.oid
+    options = ("-1", "--no-merges", "--no-renames", "--diff-filter=AM", "--format=%H")
+    for _ in range(_MAX_REWRITES):
+        if not (oid := repo.git("log", *options, rev, "--", path)):
+            break
+        (commit,) = read_log(repo, [oid], "-1", "-M100%")
+        edits = [c for c in commit.changes if c.path == path and c.status in ("M", "R")]
+        if not edits or _changed_in_substance(logbook, edits):
+            return commit.time
+        rev, path = commit.parents[0], edits[0].old_path
+    return update.time
 
 
 def _changed_in_substance(logbook: Logbook, changes: Iterable[Change]) -> list[str]:

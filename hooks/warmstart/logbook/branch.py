@@ -9,6 +9,7 @@ from warmstart.git.history import FIRST_PARENT_ARGS, merge_bases, merge_bases_of
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.store import Logbook, archived_ids, handoff_id
+from warmstart.markdown.model import Handoff
 
 _SLUG_LENGTH = 40
 
@@ -104,9 +105,13 @@ def parent_branches(logbook: Logbook, head: str | None, path: str) -> list[refs.
 
 def sort_handoffs(logbook: Logbook, paths: Sequence[str]) -> list[str]:
     """Sort handoffs from oldest to newest: by the date in their names, each after its parent."""
-    if len(paths) < 2:
-        return list(paths)
-    follows = {handoff_id(path): logbook.handoff(path).metadata.get("follows") for path in paths}
+    return list(paths if len(paths) < 2 else read_handoffs(logbook, paths))
+
+
+def read_handoffs(logbook: Logbook, paths: Sequence[str]) -> dict[str, Handoff]:
+    """Return the handoffs in these files, in the order of `sort_handoffs`."""
+    handoffs = {path: logbook.handoff(path) for path in paths}
+    follows = {handoff_id(path): each.metadata.get("follows") for path, each in handoffs.items()}
 
     def sort_key(path: str) -> tuple[str, int, str]:
         chain = [handoff_id(path)]
@@ -114,7 +119,7 @@ def sort_handoffs(logbook: Logbook, paths: Sequence[str]) -> list[str]:
             chain.append(str(parent))
         return max(name[: len("2000-01-01")] for name in chain), len(chain), path
 
-    return sorted(paths, key=sort_key)
+    return {path: handoffs[path] for path in sorted(paths, key=sort_key)}
 
 
 def branch_slug(name: str) -> str:

@@ -76,7 +76,13 @@ def unlanded_files(logbook: Logbook, tip: BranchTip, bases: Sequence[str]) -> li
     )
     if not paths:
         repo.cache.get_or_compute("landed in", key, lambda: bases)
-    return [] if _is_abandoned(logbook, tip, bases, paths) else paths
+        return []
+    is_abandoned = repo.cache.get_or_compute(
+        "abandoned",
+        f"{key} {bases} {tip.local_name} {logbook.config.field_names}",
+        lambda: _is_abandoned(logbook, tip, bases, paths),
+    )
+    return [] if is_abandoned else paths
 
 
 def _is_abandoned(

@@ -11,7 +11,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from warmstart.git.snapshots import Commit
-from warmstart.logbook.branch import sort_handoffs
+from warmstart.logbook.branch import read_handoffs
 from warmstart.logbook.store import Logbook, archive_entries, decisions_from_json, handoff_id
 from warmstart.markdown.model import Decision, Handoff, Item
 from warmstart.markdown.vocabulary import is_filler
@@ -79,8 +79,9 @@ class Ledger:
     def __init__(self, logbook: Logbook, without: Collection[str] = ()) -> None:
         self.logbook = logbook
         kept = [path for path in logbook.handoff_paths() if path not in without]
-        paths = [logbook.config.paths.progress, *sort_handoffs(logbook, kept)]
-        self.handoffs = {path: logbook.handoff(path) for path in paths}  # oldest first
+        progress = logbook.config.paths.progress
+        # Oldest first.
+        self.handoffs = {progress: logbook.handoff(progress), **read_handoffs(logbook, kept)}
 
     def with_archived(self, *fields: str) -> list[LocatedHandoff]:
         """Return the archived handoffs that fill one of `fields`, and then the ledger's own."""
@@ -133,11 +134,12 @@ class Ledger:
     @cached_property
     def _unique_decisions(self) -> list[LocatedDecision]:
         """Return the latest amendment of each decision, oldest first. The last copy counts."""
-        logs = [path for path in self.logbook.decision_paths() if path not in self.handoffs]
+        logs = {path: self.logbook.decisions(path) for path in self.logbook.decision_paths()}
+        by_path = logs | {p: each.decisions for p, each in self.handoffs.items() if p not in logs}
         unique = {
             identity(decision): LocatedDecision(decision, path)
-            for path in (*logs, *self.handoffs)
-            for decision in self.logbook.decisions(path)
+            for path, decisions in by_path.items()
+            for decision in decisions
         }.values()
         in_order = sorted((entry.decision for entry in unique), key=attrgetter("amendment"))
         latest = {decision.name: decision.amendment for decision in in_order}

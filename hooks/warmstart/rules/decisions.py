@@ -60,7 +60,7 @@ def check_duplicate_ids(logbook: Logbook, paths: Sequence[str]) -> Iterator[Find
 
     Of two entries that are both in `paths`, only the later is reported.
     """
-    if not any(logbook.holds_decisions(path) for path in paths):
+    if not any(logbook.holds_decisions(path) and logbook.decisions(path) for path in paths):
         return
     by_id: dict[str, list[LocatedDecision]] = {}
     for entry in sorted(Ledger(logbook).decisions(), key=lambda entry: entry.path in paths):

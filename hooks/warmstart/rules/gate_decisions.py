@@ -40,7 +40,9 @@ class PullRequestDecisions:
         self._override_texts = [pull.request.body, *messages]
         base, head = (self._ledger_at(pull.request.base), Ledger(pull.logbook))
         # What the base has since changed or superseded is not the pull request's doing.
-        known = {*_decisions(base), *_decisions(self._ledger_at(pull.merge_base))}
+        known = set(_decisions(base))
+        if pull.merge_base != pull.request.base:
+            known.update(_decisions(self._ledger_at(pull.merge_base)))
         new = [decision for decision in _decisions(head) if decision not in known]
         retired = {decision.name for decision in new if decision.superseded}
         self._base = [decision for decision in _decisions(base) if not decision.superseded]

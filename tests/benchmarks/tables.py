@@ -1,6 +1,7 @@
 """Define what is timed and what it is compared with. Each function yields one table's rows."""
 
 import json
+import shutil
 from functools import partial
 
 from benchmarks.bench import SIZES
@@ -42,6 +43,7 @@ def against_peers(bench, rounds):
         }  # fmt: skip
         cases[name] = Case([program, *after_tool], small.path, stdin=json.dumps(payload).encode())
     figures = measure(cases, 2 * rounds)  # these runs are short, and their margins narrow
+    shutil.rmtree(small.path / ".git/warmstart/sessions")  # or later briefings would quote it
     ms = {name: figure.ms for name, figure in figures.items()}
     ms["added by .warmstart/run"] = ms.pop("launcher") - ms["agent-hook, 1 MB"]
     targets = {

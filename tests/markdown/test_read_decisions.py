@@ -139,3 +139,22 @@ def test_a_record_with_front_matter():
 
 def test_a_file_without_a_title_is_no_record():
     assert read_adr("Some notes.\n", "notes.md") is None
+
+
+@pytest.mark.parametrize(
+    ("labels", "globs"),
+    [
+        ("Scope: all times that `getUser()` returns, and `created_at`", ()),
+        ("Scope: the whole project, except for `tests/`.", ()),
+        ("Scope: frontend/backend", ()),
+        ("Scope: **Backend**", ()),
+        ("Affects: v1.0, Node.js, CI/CD", ()),
+        ("Affects: `/api/users`, `UserService`", ()),
+        ("Affects: `app.py` (the `main` function) and `src/api`.", ("app.py", "src/api")),
+        ("Scope: src/**, docs/, *.sql", ("src/**", "docs/", "*.sql")),
+        ("Scope: `old/**`\n- Applies to: everything in `Makefile`", ("Makefile",)),
+    ],
+)
+def test_a_scope_gives_globs_only_if_it_lists_paths(labels, globs):
+    (decision,) = read_decisions(f"# Log\n\n## Use UTC\n- Why: clocks\n- {labels}\n")
+    assert decision.applies_to == globs

@@ -47,13 +47,15 @@ LABELS = {
 # Only a decision has labels with these keys.
 _DECISION_ONLY_KEYS = {"id", "why", "decision", "context", "rejected", "status"}
 _CANONICAL_KEYS = {label: key for key, label in LABELS.items()}
-_KEYS = (*LABELS, "title", "decision", "context", "superseded_by", "date", "other", "meta")
+_KEYS = (*LABELS, "title", "decision", "context", "scope", "superseded_by", "date", "other", "meta")
 _REASON_KEYS = ("why", "context", "", "decision", "other")  # the first present is the reason
 
 _BOLD_TITLE = r"\*\*(.{1,300}?)\*\*"
 _FIRST_CLAUSE = (
     r"(.{1,300}?)(?=: | [—–-] |：|\. |。|[,;]? \(?(?:because|since|so that|to avoid|so) )"
 )
+# Without backticks, a slash alone does not make a path: "CI/CD".
+_PATH = r"`(?!/)[^`]*[/*.][^`(]*`|[^`]*(?:/\**|\.[a-z]\w*)"
 
 LabelledText = dict[str, list[str]]  # the texts under each key; "" is for unlabelled text
 
@@ -261,9 +263,7 @@ def _build_decision(title: Title, labelled: LabelledText, line: int, end: int) -
         title=text,
         why="\n\n".join(next(filter(None, map(labelled.get, _REASON_KEYS)), [])),
         rejected=tuple(labelled.get("rejected", ())),
-        applies_to=tuple(
-            glob for listed in labelled.get("applies_to", ()) for glob in _parse_globs(listed)
-        ),
+        applies_to=tuple(_governed_globs(labelled)),
         supersedes=tuple(old_id for listed in supersedes for old_id in _parse_ids(listed)),
         superseded=_is_superseded(text, labelled),
         line=line,
@@ -298,6 +298,19 @@ def _is_superseded(title: str, labelled: LabelledText) -> bool:
             return True
     has_successor = not all(map(is_nothing, labelled.get("superseded_by", ())))
     return has_successor or any(map(_starts_with_superseded, notes))
+
+
+def _governed_globs(labelled: LabelledText) -> list[str]:
+    """Return the globs that a decision applies to.
+
+    A label such as "Scope" usually has prose, so it counts only if it lists nothing but paths.
+    """
+    if "applies_to" in labelled:
+        return [glob for listed in labelled["applies_to"] for glob in _parse_globs(listed)]
+    listed = re.sub(r" \([^()]*\)| and\b|[,;]", " ", " ".join(labelled.get("scope", ())))
+    words = listed.removesuffix(".").split()
+    is_list = all(re.fullmatch(_PATH, word) for word in words)
+    return [word.strip("`") for word in words] if is_list else []
 
 
 def _parse_globs(text: str) -> list[str]:

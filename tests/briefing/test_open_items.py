@@ -57,3 +57,23 @@ def test_a_deeper_fetch_outdates_what_a_shallow_clone_had_cached(project):
     shallow.git("fetch", "-q", "--deepen=2")
     assert shallow.git("rev-parse", "--is-shallow-repository").strip() == "true"
     assert "9 days old" in shallow.warmstart("status").out.split("Open")[1]
+
+
+def test_a_heading_can_make_an_item_a_blocker_and_a_denial_cannot(project):
+    text = (
+        "## Known issues\n- Non-blocking: a typo\n- Slow, but not a blocker\n"
+        "## Risks / blockers\n- The vendor may close\n## Blockers\n- We need a key\n"
+    )
+    project.commit("Adopt", {"PROGRESS.md": text})
+    project.git("switch", "-qc", "new")
+    assert "Open blockers and security items: We need a key (from" in resume(project)
+
+
+def test_a_long_list_of_pending_items_takes_only_the_room_that_is_left(project):
+    issues = "".join(f"- Widget {n} has the wrong colour {'again ' * 20}\n" for n in range(70))
+    text = f"## Known issues\n{issues}## Next\n1. One\n2. Two\n## Dead ends\n- Polling\n"
+    log = "# Decisions\n\n## Use UTC\n- Why: clocks\n- Applies to: `db/**`\n"
+    project.commit("Adopt", {"PROGRESS.md": text, "DECISIONS.md": log})
+    briefing = resume(project)
+    for expected in ("2. Two", "Avoid: Polling", "Use UTC", "Widget 20 ", " pending items (see"):
+        assert expected in briefing

@@ -11,7 +11,8 @@ from warmstart.logbook.statements import normalize_item
 from warmstart.logbook.store import handoff_id
 
 _URGENT = (
-    r"(?i)\b(?:block(?:ed|er|ers|s|ing)\b|(?:in)?secur|vulnerab|exploit|cve-\d|xss|csrf|ssrf|rce\b"
+    r"(?i)\b(?:(?<!\bno )(?<!\bno[nt][ -])(?<!\bnot a )block(?:ed|er|ers|s|ing)\b"
+    r"|(?:in)?secur|vulnerab|exploit|cve-\d|xss|csrf|ssrf|rce\b"
     r"|inject(?:ion|able)|traversal|leak|secret|credential|password|un(?:authenticated|authori[sz]ed"
     r"|encrypted)|auth\w* bypass|data loss)"
 )
@@ -20,9 +21,15 @@ _ADDED_LINE = r"\+\s*(?:(?:[-+*]|\d+[.)])\s)?(.*)"
 _MAX_COMMITS = 2000  # that change a handoff, read to date the items
 
 
-def is_urgent(item: OpenItem) -> bool:
-    """Return whether an item speaks of a blocker or of security."""
-    return bool(re.search(_URGENT, item.text))
+def is_urgent(state: WorkState, item: OpenItem) -> bool:
+    """Return whether an item, or the heading above it, speaks of a blocker or of security."""
+    handoff = state.ledger.handoffs.get(item.path)
+    sections = handoff.sections if handoff else ()
+    titles = (each.title for each in sections if each.line <= item.item.line <= each.end)
+    # "Blockers and risks" does not say which of the two an item is.
+    return bool(re.search(_URGENT, item.text)) or any(
+        re.search(_URGENT, title) and not re.search(r"[/&,]| and | or ", title) for title in titles
+    )
 
 
 def waits_for_past_landing(state: WorkState, item: OpenItem) -> bool:
@@ -56,7 +63,7 @@ def ranked_open_items(state: WorkState) -> list[OpenItem]:
 
     def rank(item: OpenItem) -> tuple[bool, int]:
         criteria = (  # the first that holds gives the rank
-            is_urgent(item),
+            is_urgent(state, item),
             bool(re.search(_BROKEN, item.text)),
             not names.isdisjoint(re.findall(r"[\w./-]*[\w/]", item.text)),
             not names.isdisjoint(_files_of_source(state, item)),

@@ -51,7 +51,7 @@ from warmstart.tokens.count import count_tokens
 _RANKS = {
     "next step": (0, 40, 42, 60),
     "test state": (1,),
-    "pending item": (2, 14, 15, 28),
+    "pending item": (2, 14, 15, *[28] * 7, 82),
     "urgent open item": (16, 29, 30, 38),
     "warning": (19,),
     "package decision": (23, 25, 27, 36),
@@ -395,8 +395,8 @@ class _BriefingBuilder:
         state, formatter = self._state, self._formatter
         here = [item for item in self._other_items if is_in_package(state, item)]
         others = self._other_items[len(here) :]  # the package's are ranked first
-        urgent = [item for item in others if is_urgent(item)]
-        rest = [item for item in others if not is_urgent(item)]
+        urgent = [item for item in others if is_urgent(state, item)]
+        rest = [item for item in others if not is_urgent(state, item)]
         list_all = self._command("status", "--items")
         for label, noun, items in (
             (display_line(f"Open in {state.package.folder}/"), "package item", here),

@@ -136,3 +136,9 @@ def test_missing_git_hooks_are_pointed_out(project):
     project.git("checkout", ".")
     project.install_hooks()
     assert "Git hooks" not in resume(project)
+
+
+def test_a_plans_step_may_be_wrapped(project):
+    project.commit("Plan", {"PLAN.md": "- [ ] Delete every\n  unused table\n  - [ ] List them\n"})
+    project.warmstart("handoff", "--plan", "PLAN.md")
+    assert "Plan: 0 of 2; next: Delete every unused table\n" in resume(project)

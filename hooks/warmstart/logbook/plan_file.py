@@ -1,6 +1,7 @@
 """Read the plan that a handoff names: a Markdown checklist, or a `feature_list.json`."""
 
 import json
+import re
 from typing import Any, NamedTuple
 
 from warmstart.errors import WarmstartError
@@ -64,11 +65,16 @@ def _checklist(text: str) -> list[PlanStep]:
 
     document = parse_document(text)
     return [
-        PlanStep(item.text.partition("\n")[0], item.ticked)
+        PlanStep(_opening_paragraph(item.text), item.ticked)
         for block in walk_blocks(document.blocks)
         if document.checkbox(block)
         for item in document.items(block)
     ]
+
+
+def _opening_paragraph(text: str) -> str:
+    """Return an item on one line, without the lists, code and paragraphs that follow its start."""
+    return " ".join(re.split(r"\n\s*(?:\n|[-+*]\s|\d+[.)]\s|```|~~~)", text)[0].split())
 
 
 def _features(path: str, text: str) -> list[PlanStep]:

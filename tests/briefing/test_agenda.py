@@ -36,10 +36,13 @@ def tidy(project):
         ("Merge the PR, then migrate the database", False),
         ("Merge the two config loaders", False),
         ("Get feedback", False),
+        ("Waiting for code review", True),
+        ("Merge `feat/search` into develop", True),
+        ("Merge `feat/export` into develop", False),
     ],
 )
 def test_which_steps_end_with_the_landing(text, ends):
-    assert ends_on_landing(text) == ends
+    assert ends_on_landing(text, "feat/search") == ends
 
 
 @pytest.mark.parametrize("work", ["branch", "commit", "tests", "objective"])

@@ -48,8 +48,8 @@ class LandedWork(NamedTuple):
     @property
     def follow_ups(self) -> list[Item]:
         """Return the steps that the work left, without those that its landing has ended."""
-        steps = filled_items(self.handoff, "next")
-        return [step for step in steps if not ends_on_landing(step.text)]
+        steps, branch = filled_items(self.handoff, "next"), self.handoff.metadata.get("branch", "")
+        return [step for step in steps if not ends_on_landing(step.text, branch)]
 
 
 class Agenda(NamedTuple):

@@ -35,7 +35,7 @@ _LANDING_WORDS = (
 _CONNECTING_WORDS = (
     "a an the this it its my our is be to into on onto for from of and then after once when if "
     "wait waiting await awaiting open create raise submit get ask request needs address respond "
-    "ready comments feedback changes branch main master green pass passes up"
+    "ready comments feedback changes code branch main master develop trunk green pass passes up"
 )
 
 
@@ -63,13 +63,14 @@ def has_tests(snapshot: Snapshot, paths: Sequence[str]) -> bool:
     return any(re.search(_INLINE_TEST, source) for source in sources)
 
 
-def ends_on_landing(text: str) -> bool:
-    """Return whether an item is only about getting its branch merged, as "Merge the PR" is.
+def ends_on_landing(text: str, branch: str = "") -> bool:
+    """Return whether an item is only about getting `branch` merged, as "Merge the PR" is.
 
     Any other word makes it real work. The first release's fixes wrote such a step too.
     """
     if text.startswith("Review the changes to ") and text.endswith(", and run the tests"):
         return True
-    words = {word for word in normalize_heading(text).split() if not word.isdigit()}
+    unnamed = f" {normalize_heading(text)} ".replace(f" {normalize_heading(branch)} ", " ", 1)
+    words = {word for word in unnamed.split() if not word.isdigit()}
     words -= set(_CONNECTING_WORDS.split())
     return bool(words) and words <= set(_LANDING_WORDS.split())

@@ -340,3 +340,22 @@ def test_a_bullet_that_hints_at_open_work_is_not_done():
 def test_the_decisions_of_a_session_log_run_oldest_first(step):
     entries = [f"## Session {n}\n### Decisions\n- Use {n}\n" for n in (1, 2, 3)]
     assert fields("".join(entries[::step]))["decisions"] == ["Use 1", "Use 2", "Use 3"]
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [
+        ("2026-03-04 12:10 am", "2026-03-04 11:30 AM", "2026-03-04 2:15 PM"),
+        ("3/11/2026", "3/12/2026", "4/1/2026"),
+        ("11/3/2026", "12/3/2026", "1/4/2026"),
+    ],
+)
+@pytest.mark.parametrize("step", [1, -1])
+def test_the_newest_entry_is_found_however_its_time_is_written(titles, step):
+    entries = [f"## {title}\nNext: step {n}\n" for n, title in enumerate(titles)]
+    assert fields("# Log\n" + "".join(entries[::step]))["next"] == ["step 2"]
+
+
+def test_a_log_of_one_day_runs_the_way_that_it_says():
+    text = "# Log\nNewest first.\n## 2026-03-04: b\nNext: new\n## 2026-03-04: a\nNext: old\n"
+    assert fields(text)["next"] == ["new"]

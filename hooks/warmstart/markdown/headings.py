@@ -174,8 +174,10 @@ def parse_timestamp(text: str, month_first: bool = False) -> Timestamp:
     text = text[:200]
     if not re.search(r"\d{4}", text):
         return ()
-    time = re.search(r"(?<!\d)(\d\d?):(\d\d)", text)
-    clock = (int(time[1]), int(time[2])) if time else (0, 0)
+    clock = (0, 0)
+    if time := re.search(r"(?i)(?<!\d)(\d\d?):(\d\d)(?:(?::\d\d)?\s?([ap])\.?m\b)?", text):
+        hour = int(time[1]) % 12 + 12 * (time[3] in "pP") if time[3] else int(time[1])
+        clock = (hour, int(time[2]))
     if found := re.search(_DATE, text):
         if found["year"]:
             return (*map(int, found.group("year", "month", "day")), *clock)
@@ -185,6 +187,21 @@ def parse_timestamp(text: str, month_first: bool = False) -> Timestamp:
         if number := month_numbers().get(name[:4]) or month_numbers().get(name[:3]):
             return (int(year), number, int(day_after or day_before or 0), *clock)
     return ()
+
+
+def parse_timestamps(titles: Sequence[str]) -> list[Timestamp]:
+    """Return the time of each entry of a log.
+
+    Dates like 01/02/2026 are all read the way that makes the log shortest: day first, if both do.
+    """
+
+    def span(dates: list[Timestamp]) -> tuple[bool, int]:
+        days = [(year * 12 + month) * 31 + day for year, month, day, *_ in filter(None, dates)]
+        is_invalid = any(date[1] > 12 for date in dates if date)
+        return is_invalid, max(days, default=0) - min(days, default=0)
+
+    readings = ([parse_timestamp(title, way) for title in titles] for way in (False, True))
+    return min(readings, key=span)
 
 
 def session_number(text: str) -> int | None:
@@ -204,25 +221,23 @@ def starts_log_entry(line: str) -> bool:
     return bool(start[:1].isdigit() and re.match(_DATE, start)) or session_number(line) is not None
 
 
-def newest_first(titles: Sequence[str]) -> list[int]:
+def newest_first(titles: Sequence[str], opening: str = "") -> list[int]:
     """Return the indexes of a log's entries, from the newest to the oldest."""
-    day_first_dates = filter(None, map(parse_timestamp, titles))
-    month_first = any(month > 12 for _year, month, *_rest in day_first_dates)
-    dates = [parse_timestamp(title, month_first) for title in titles]
+    dates = parse_timestamps(titles)
     numbers = [session_number(title) or 0 for title in titles]
-    step = -1 if is_newest_first(dates, numbers) else 1
+    step = -1 if is_newest_first(dates, numbers, opening) else 1
     latest: Timestamp = ()
     for position in range(len(titles))[::step]:  # an entry with no date follows its neighbour
         latest = dates[position] = dates[position] or latest
     return sorted(range(len(titles)), key=lambda index: (dates[index], index * step), reverse=True)
 
 
-def is_newest_first(dates: Sequence[Timestamp], numbers: Sequence[int]) -> bool:
-    """Return whether a log has its newest entry on top, by dates or else by session numbers."""
+def is_newest_first(dates: Sequence[Timestamp], numbers: Sequence[int], opening: str = "") -> bool:
+    """Return whether a log runs newest first: by its dates, its numbers or its opening text."""
     for keys in ([date for date in dates if date], [(number,) for number in numbers if number]):
         if keys and keys[0] != keys[-1]:
             return keys[0] > keys[-1]
-    return False
+    return bool(re.search(r"(?i)(?:newest|latest|most recent)[\w ]{0,20} (?:first|top)\b", opening))
 
 
 class Title(NamedTuple):

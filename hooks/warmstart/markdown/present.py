@@ -14,6 +14,7 @@ from warmstart.markdown.headings import (
     is_newest_first,
     newest_first,
     parse_timestamp,
+    parse_timestamps,
     session_number,
     starts_log_entry,
 )
@@ -89,7 +90,8 @@ def entry_scopes(
         is_undated = above in titles and not above.children and not parse_timestamp(titles[above])
         if is_undated and above.kind == "heading" and parse_timestamp(titles.get(node, "")):
             titles[above] += " " + titles.pop(node)  # "## Session 2" above "## Date: …"
-    order = newest_first(list(titles.values()))
+    opening = " ".join(document.lines[: next(iter(titles)).line - 1] if titles else ())
+    order = newest_first(list(titles.values()), opening)
     stages: dict[Node, Stage] = {
         node: "present" if index == order[0] else "older" for index, node in enumerate(titles)
     }
@@ -128,7 +130,7 @@ def extend_scopes(nodes: Sequence[Node], scopes: dict[Node, Scope]) -> dict[Node
 
 def grows_at_top(scopes: Sequence[Scope]) -> bool:
     """Return whether a log with these entries grows at the top."""
-    dates = [parse_timestamp(scope.title) for scope in scopes]
+    dates = parse_timestamps([scope.title for scope in scopes])
     numbers = [session_number(scope.title) or 0 for scope in scopes]
     if is_newest_first(dates, numbers):
         return True

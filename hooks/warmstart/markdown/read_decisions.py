@@ -19,7 +19,7 @@ from warmstart.markdown.headings import (
     Title,
     id_from_file_name,
     is_newest_first,
-    parse_timestamp,
+    parse_timestamps,
     split_title,
     title_slug,
 )
@@ -90,20 +90,17 @@ def read_decisions_in_order(text: str) -> tuple[Decision, ...]:
 
 def lists_newest_first(document: Document, entries: Sequence[DecisionEntry]) -> bool:
     """Return whether a log runs newest first: by its dates, its numbers or its introduction."""
-    dates, numbers = [], []
+    titles, numbers = [], []
     for entry in entries:
         decision = entry.decision
         lines = document.lines[decision.line - 1 : decision.end][:5]
         dated = [line for line in lines if re.match(r"(?i)\W*date\b", line)]
-        dates.append(parse_timestamp(" ".join([lines[0][:120], decision.id, *dated])))
+        titles.append(" ".join([lines[0][:120], decision.id, *dated]))
         number = split_title(entry.node.name).number or explicit_id(decision)
         found = re.fullmatch(r"(?:\D{0,20}|\D{1,8}\d-)(\d{1,5})", number)
         numbers.append(int(found[1]) if found else 0)
     opening = " ".join(document.lines[: entries[0].decision.line - 1] if entries else ())
-    says_so = re.search(r"(?i)(?:newest|latest|most recent)[\w ]{0,20} (?:first|top)\b", opening)
-    if says_so:  # believe it, unless the entries run the other way
-        return not is_newest_first(dates[::-1], numbers[::-1])
-    return is_newest_first(dates, numbers)
+    return is_newest_first(parse_timestamps(titles), numbers, opening)
 
 
 def explicit_id(decision: Decision) -> str:

@@ -359,3 +359,13 @@ def test_the_newest_entry_is_found_however_its_time_is_written(titles, step):
 def test_a_log_of_one_day_runs_the_way_that_it_says():
     text = "# Log\nNewest first.\n## 2026-03-04: b\nNext: new\n## 2026-03-04: a\nNext: old\n"
     assert fields(text)["next"] == ["new"]
+
+
+@pytest.mark.parametrize("first", ["Setup complete", "Set up (done)", "Done on 2 May 2026"])
+@pytest.mark.parametrize("second", ["Complete the checkout", "Fixed-width export", "Closed beta"])
+def test_a_word_in_a_phases_name_is_not_its_status(first, second):
+    text = (
+        f"# Plan\n## Phase 1: {first}\n- a\n## Phase 2: {second}\n- [ ] b\n"
+        "## Phase 3: Active users\n- [ ] c\n"
+    )
+    assert fields(text)["objective"] == [f"Phase 2: {second}"]

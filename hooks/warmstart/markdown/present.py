@@ -166,7 +166,7 @@ def _phase_stages(
     # A heading with no status only continues the phase with the same number that has one.
     ids = {node: match["id"].lower() for node, match in numbered.items()}
     stated = {ids[node] for node in numbered if statuses[node]}
-    phases = [node for node in phases if statuses[node] or ids[node] not in stated]
+    phases = [node for node in phases if statuses[node] or ids.get(node) not in stated]
     # Any other phase with no status is finished if a later one has been reached.
     reached = [node for node in numbered if statuses[node] in ("finished", "started")]
     last = max(map(phases.index, reached), default=0)
@@ -196,7 +196,7 @@ def opening_lines(document: Document, node: Node, key: str) -> list[str]:
 
 def _status(document: Document, phase: Node) -> Literal["finished", "started", "open", ""]:
     """Return what a phase's title, its "Status" line or its checkboxes say about it."""
-    for text in (phase.name, *opening_lines(document, phase, "status")):
+    for text in (_without_subject(phase.name), *opening_lines(document, phase, "status")):
         if is_finished(text):
             return "finished"
         if has_hint("started", normalize_heading(text)) or re.search("[🚧🔄]", text):
@@ -205,6 +205,20 @@ def _status(document: Document, phase: Node) -> Literal["finished", "started", "
     if not boxes:
         return ""
     return "finished" if boxes <= {"x", "X"} else "open"
+
+
+def _without_subject(title: str) -> str:
+    """Remove the words after a phase's number, unless they end in a status or have a date.
+
+    "Phase 2: Complete the checkout" is not finished, and "Phase 3: Active users" has not started.
+    """
+    subject = re.search(r"(?<=\d)[a-z]?[\s:.—–-]+((?:[^\W\d]+[ '/-])+)([^\W\d]+)", title[:160])
+    if not subject or parse_timestamp(title):
+        return title
+    words, start = normalize_heading(subject[1] + subject[2]), normalize_heading(subject[1])
+    if any(has_hint(key, words) and not has_hint(key, start) for key in ("finished", "started")):
+        return title
+    return title.replace(subject[0], " ", 1)
 
 
 def _checkboxes(document: Document, node: Node) -> Iterator[str]:

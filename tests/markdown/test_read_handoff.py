@@ -369,3 +369,19 @@ def test_a_word_in_a_phases_name_is_not_its_status(first, second):
         "## Phase 3: Active users\n- [ ] c\n"
     )
     assert fields(text)["objective"] == [f"Phase 2: {second}"]
+
+
+def test_a_log_does_not_pass_for_the_state_that_stands_above_it():
+    text = (
+        "# P\n## State\n### Next steps\n- new\n### Blockers\nNone\n## Log\n"
+        "### 2026-03-01\n**Next:** old\n**Blockers:** a key\n### 2026-02-01\n**Next:** older\n"
+    )
+    handoff = read_handoff(text)
+    found = [(item.text, item.source) for item in handoff.items("next") + handoff.items("pending")]
+    assert found[:2] == [("new", ""), ("old", "2026-03-01")]
+    assert ("a key", "2026-03-01") in found
+
+
+@pytest.mark.parametrize("heading", ["Done when", "To be completed", "Features to be implemented"])
+def test_what_is_yet_to_be_done_is_not_done(heading):
+    assert "done" not in fields(f"# Task\n## Goal\nExport\n## {heading}\n- CSV\n")

@@ -58,12 +58,19 @@ def read_metadata(document: Document) -> tuple[Item | None, dict[str, str]]:
 
 
 def current_locations(layout: Layout) -> list[FieldLocation]:
-    """Return the locations that make up the current state: the oldest entry's first."""
+    """Return the locations that make up the current state: the oldest entry's first.
+
+    Steps keep the order of the file.
+    """
     current = [location for field in FIELDS for location in _current_for(layout, field)]
     order = {entry.line: index for index, entry in enumerate(layout.added)}
     if grows_at_top(list(layout.log.values())):
         order |= {scope.line: -1 - scope.line for scope in layout.log.values()}
-    return sorted(current, key=lambda each: (order.get(each.scope.line, -1), each.line))
+
+    def position(location: FieldLocation) -> tuple[int, int]:
+        return -1 if location.field == "next" else order.get(location.scope.line, -1), location.line
+
+    return sorted(current, key=position)
 
 
 def decisions_at(document: Document, location: FieldLocation) -> list[DecisionEntry]:
@@ -178,7 +185,19 @@ def _source(layout: Layout, location: FieldLocation) -> str:
         return cell_text(scope.title)
     if location.confidence == Confidence.SUGGESTED:
         return location.title
-    return cell_text(scope.title) if _is_about_its_topic(layout, location) else ""
+    is_doubtful = _is_about_its_topic(layout, location) or _may_be_outdated(layout, location)
+    return cell_text(scope.title) if is_doubtful else ""
+
+
+def _may_be_outdated(layout: Layout, location: FieldLocation) -> bool:
+    """Return whether a log entry says what is to do, though a heading outside the log does too."""
+    if not location.scope.is_entry or location.field not in ("objective", "next", "pending"):
+        return False
+    standing = (each for each in layout.locations if each.scope.stage == "standing")
+    named = (each for each in standing if each.confidence >= Confidence.NAMED)
+    return any(
+        each.field == location.field and each.node and each.node.is_section for each in named
+    )
 
 
 def _is_about_its_topic(layout: Layout, location: FieldLocation) -> bool:

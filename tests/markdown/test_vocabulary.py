@@ -35,3 +35,10 @@ def test_placeholder(text):
 def test_content(text):
     assert not is_placeholder(text)
     assert not is_nothing(text)
+
+
+@pytest.mark.parametrize("text", ["None", "No blockers", "None identified"])
+@pytest.mark.parametrize("time", ["at this time.", "currently", "so far", "right now"])
+def test_nothing_for_now(text, time):
+    assert is_nothing(f"{text} {time}")
+    assert not is_nothing(f"{text} {time}, except the key")

@@ -14,6 +14,7 @@ _STRIP_ACCENTS = str.maketrans(_ACCENTED, _UNACCENTED, "'’\u0307")
 _NON_LABEL_KEYS = ("filler", "common", "instruction")
 _WORD = re.compile(r"[^\W_]+")
 _MAX_FILLER_LENGTH = 300
+_FOR_NOW = r" (?:currently|identified|so far|(?:for|right) now|at (?:present|this time|the moment))"
 _DASHES = ("-", "--", "–", "—", "∅")
 _BRACKETS = ("[]", "()", "{}", "（）", "【】")
 
@@ -138,7 +139,8 @@ def is_nothing(text: str) -> bool:
     """Return whether an item only says that there is nothing: "None", "N/A", "Not run", "无"."""
     if len(text) > _MAX_FILLER_LENGTH:
         return False
-    return text.strip("*_` \t") in _DASHES or normalize_heading(text) in phrases("nothing")
+    words = re.sub(_FOR_NOW, "", normalize_heading(text))
+    return text.strip("*_` \t") in _DASHES or words in phrases("nothing")
 
 
 def is_placeholder(text: str) -> bool:

@@ -119,6 +119,15 @@ NAMING = [
     "python -c \"open('src/api/users.py')\"",
     "git apply <<EOF\n+++ b/src/api/users.py\nEOF",
     "git -C src diff api/users.py",
+    "git --no-pager -C src diff api/users.py",
+    "cd src 2>/dev/null && cat api/users.py",
+    "pushd src >/dev/null 2>&1; cat api/users.py; popd",
+    "cd web && ls && cd - && cat src/api/users.py",
+    "if cd src; then cat api/users.py; fi",
+    "timeout 9 bash -euo pipefail -c 'cd src && cat api/users.py'",
+    "(cd src && python - <<EOF\nopen('api/users.py')\nEOF\n)",
+    "python - <<EOF\nopen('src/api/(v1)/[id].py')\nEOF",
+    "git show 'HEAD:src/api/(v1)/[id].py'",
     "pytest src/api/users.py::test_one",
     f"cd src && apply_patch <<'EOF'\n{PATCH}\nEOF",
     {"cmd": "cat users.py", "workdir": "src/api"},
@@ -143,7 +152,8 @@ NOT_NAMING = [
 ]
 
 
-def test_every_way_of_naming_a_file_brings_its_decisions(call):
+def test_every_way_of_naming_a_file_brings_its_decisions(project, call):
+    project.write({"src/api/(v1)/[id].py": ""})
     for number, arguments in enumerate(NAMING):
         assert CURSORS in call(arguments, agent_id=f"a{number}"), arguments
     for arguments in NOT_NAMING:

@@ -5,7 +5,7 @@ The after-tool hook runs this on every shell command, so it imports little: not 
 
 import os
 import re
-from itertools import islice
+from itertools import islice, takewhile
 
 from warmstart.shell.tokenize import tokenize
 
@@ -15,40 +15,50 @@ _MAX_EXPANSIONS = 200
 _SHELLS = ("sh", "bash", "zsh", "dash")
 # What may be a path inside a longer word, as in `--file=a.py`, `a.py::test` or `open('a.py')`.
 _INNER_PATH = r"[\w.@+/-]++"
-# In a here-document: a quoted path, as in a script, or the header of a unified diff.
-_HERE_DOCUMENT_PATH = r"""(?m)(?:["']|^\+\+\+ (?:b/)?)([\w.@+/-]++)(?=["'\t]|$)"""
+# A path with clear ends: in quotes, after `REV:`, or in the header of a unified diff.
+_DELIMITED_PATH = r"""(?m)(?:["':]|^\+\+\+ (?:b/)?)([\w.@+/()[\]$-]++)(?=["'\t]|$)"""
+_KEYWORDS = ("{", "if", "elif", "then", "else", "while", "do", "!", "time")
 
 
 class PathScanner:
     """Collect the absolute paths that a command may name. `folder` follows its `cd` commands."""
 
     def __init__(self, command: str, folder: str) -> None:
-        self.folder = folder
+        self.folder = self._previous_folder = folder
         self.paths: list[str] = []
         self._outer_folders: list[str] = []
         words: list[str] = []
+        document_folders: list[str] = []
+        previous_kind = ""
         for token in islice(tokenize(command + "\n"), _MAX_WORDS):
             if token.kind == "operator":
                 self._scan_words(words)
                 self._follow_subshell(token.text)
                 words = []
+            elif token.kind == "heredoc":
+                document_folders.append(self.folder)
             elif token.kind == "word" and len(token.text) <= _MAX_WORD_LENGTH:
-                words.append(token.text)
+                if previous_kind == "redirect":
+                    self._add_words([token.text], self.folder)
+                else:
+                    words.append(token.text)
+            previous_kind = token.kind
         self._scan_words(words)
-        if "<<" in command:
-            names = re.findall(_HERE_DOCUMENT_PATH, command.partition("<<")[2])
-            self.paths += [os.path.join(self.folder, name) for name in names[:_MAX_WORDS]]
+        for each in dict.fromkeys(document_folders):
+            names = re.findall(_DELIMITED_PATH, command.partition("<<")[2])
+            self.paths += [os.path.join(each, name) for name in names[:_MAX_WORDS]]
 
     def _scan_words(self, words: list[str]) -> None:
         program, *arguments = [_unquote(word) for word in words] or [""]
-        if program in ("{", "then", "do", "else"):
+        if program in _KEYWORDS:
             self._scan_words(words[1:])
         elif program in ("cd", "pushd", "popd"):
             self._change_folder(program, arguments)
-        elif os.path.basename(program) in _SHELLS and re.fullmatch("-.*c", "".join(arguments[:1])):
-            self.paths += PathScanner(" ".join(arguments[1:]), self.folder).paths
-        elif program == "git" and arguments[:1] == ["-C"] and arguments[1:]:
-            self._add_words(words[3:], os.path.join(self.folder, arguments[1]))
+        elif script := _inline_script([program, *arguments]):
+            self.paths += PathScanner(script, self.folder).paths
+        elif program == "git" and "-C" in takewhile(_is_option, arguments[:-1]):
+            target = arguments.index("-C") + 1
+            self._add_words(words[target + 2 :], os.path.join(self.folder, arguments[target]))
         else:
             self._add_words(words, self.folder)
 
@@ -56,6 +66,8 @@ class PathScanner:
         for word in words:
             name = os.path.expanduser(_unquote(word))
             names = [name, *re.findall(_INNER_PATH, name)]
+            if "[" in name or "(" in name:  # as in the routes of a web framework
+                names += re.findall(_DELIMITED_PATH, name)
             if not word.endswith(("'", '"')):
                 names += expand(name, folder)
             self.paths += [os.path.join(folder, each) for each in dict.fromkeys(names)]
@@ -66,9 +78,10 @@ class PathScanner:
             return
         if program == "pushd":
             self._follow_subshell("(")
-        target = os.path.join(self.folder, os.path.expanduser(arguments[-1] if arguments else "~"))
+        name = os.path.expanduser(arguments[-1] if arguments else "~")
+        target = self._previous_folder if name == "-" else os.path.join(self.folder, name)
         if os.path.isdir(target):
-            self.folder = os.path.normpath(target)
+            self._previous_folder, self.folder = self.folder, os.path.normpath(target)
 
     def _follow_subshell(self, operator: str) -> None:
         if operator == "(":
@@ -88,6 +101,20 @@ def expand(pattern: str, folder: str) -> list[str]:
 
     found = (path for name in names for path in iglob(name, root_dir=folder))
     return sorted(islice(found, _MAX_EXPANSIONS))
+
+
+def _inline_script(argv: list[str]) -> str:
+    """Return the script that a command gives to a shell with `-c`, or ""."""
+    has_shell = False
+    for number, word in enumerate(argv):
+        if has_shell and _is_option(word) and word.endswith("c"):
+            return " ".join(argv[number + 1 :])
+        has_shell = has_shell or os.path.basename(word) in _SHELLS
+    return ""
+
+
+def _is_option(word: str) -> bool:
+    return word.startswith("-")
 
 
 def _unquote(word: str) -> str:

@@ -85,11 +85,41 @@ def test_claude_history_that_is_written_again_counts_once(read):
         ),
         (claude_user("<ide_selection>x</ide_selection> Fix the pager"), "Fix the pager"),
         (claude_user("<div> is not closed"), "<div> is not closed"),
-        (claude_user("修复分页的错误"), "修复分页的错误"),
+        (claude_user("添加分页"), "添加分页"),
+        (
+            claude_user(
+                "<command-message>fix</command-message>\n<command-name>/fix</command-name>\n"
+                "<command-args>123</command-args>"
+            ),
+            "/fix 123",
+        ),
     ],
 )
 def test_the_prompt_is_the_first_that_a_person_wrote(read, first, prompt):
     assert read(first, claude_user("The real one")).prompt == (prompt or "The real one")
+
+
+def test_what_the_user_types_into_a_dialog_is_a_message(read):
+    answer = '"Which paging?"="Cursors, never OFFSET"'
+    refusal = "The user doesn't want to proceed. To tell you how to proceed, the user said:\n"
+    session = read(
+        claude_reply(100, tool_use("a", "AskUserQuestion")),
+        tool_result("a", output=f"User has answered your questions: {answer}. You can now go on."),
+        claude_reply(200, tool_use("b", "Edit", file_path="app.py")),
+        tool_result("b", True, f"{refusal}Keep the name\n\nNote: The user's next message may…"),
+        claude_reply(300, tool_use("c", "Read", file_path="chat.log")),
+        tool_result("c", output=refusal + answer),
+    )
+    assert [message.text for message in session.messages] == [answer, "Keep the name"]
+
+
+def test_claude_tasks_that_are_created_and_updated_one_by_one(read):
+    results = [{"task": {"id": str(n), "subject": f"Step {n}"}} for n in range(4)] + [
+        {"taskId": str(n), "statusChange": {"from": "pending", "to": status}}
+        for n, status in enumerate(("completed", "deleted", "in_progress"))
+    ]
+    session = read(*({**tool_result("t"), "toolUseResult": result} for result in results))
+    assert session.tasks == (("Step 0", True), ("Step 2", False), ("Step 3", False))
 
 
 def test_only_commands_that_ran_to_their_end_have_an_outcome(read):

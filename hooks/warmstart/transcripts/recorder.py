@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple, TypeVar
 
 from warmstart.transcripts.session import CommandRun, FirstEdit, Message, Session, Task
-from warmstart.transcripts.tools import Action, error_line, join_path
+from warmstart.transcripts.tools import Action, error_line, join_path, quoted_answers
 from warmstart.transcripts.usage import ContextUsage
 
 EARLIEST, LATEST = 10**9, 2**32  # the years 2001 and 2106
@@ -21,7 +21,7 @@ NOTICE = re.compile(
     r"|This is the (Gemini CLI|Qwen Code)|/[\w:-]+$|warmstart(: | briefing)|Stop hook feedback"
     r"|(System: )?Please continue\.$|Another language model started"
 )
-MAX_GREETING_LENGTH = len("hello")
+MAX_GREETING_BYTES = len("hello")  # five Chinese characters can be a whole request
 MAX_MESSAGE_LENGTH = 4000
 MAX_MESSAGES = 300
 MAX_SUMMARY_LENGTH = 100_000
@@ -105,7 +105,7 @@ class Dialogue:
         if len(typed) > MAX_MESSAGE_LENGTH:
             typed = _truncate(typed, MAX_MESSAGE_LENGTH - 2) + " …"
         earlier = self.text.messages
-        if earlier and (earlier[-1].text == typed or len(earlier[0].text) <= MAX_GREETING_LENGTH):
+        if earlier and (earlier[-1].text == typed or _is_greeting(earlier[0].text)):
             earlier = earlier[:-1]
         if typed:
             messages = (*earlier[:1], *earlier[1:][-MAX_MESSAGES:], Message(typed, time))
@@ -133,6 +133,10 @@ class Dialogue:
         self.mark(self._node)
         self.rewind(parent)
         self._node = node
+
+
+def _is_greeting(text: str) -> bool:
+    return len(text.encode(errors="replace")) <= MAX_GREETING_BYTES
 
 
 def _truncate(text: str, limit: int) -> str:
@@ -177,7 +181,7 @@ class Recorder:
         self._read: BoundedDict[None] = BoundedDict()
         self._changed: BoundedDict[None] = BoundedDict()
         self._runs: BoundedDict[tuple[int, bool, str]] = BoundedDict()  # call number, failed, error
-        self._tasks: tuple[Task, ...] = ()
+        self._tasks: dict[str, Task] = {}  # by id
 
     def set_folder(self, folder: str) -> None:
         """Set the working folder, if a record names one."""
@@ -247,6 +251,13 @@ class Recorder:
         """Record files that no tool call accounts for. They never count as the first edit."""
         self._record_files(self._resolve_paths(Action(tuple(read), tuple(changed))))
 
+    def set_task(self, id: str, text: str, status: str) -> None:
+        """Add, update or delete one to-do item. Without `text`, it keeps the one that it has."""
+        if status == "deleted":
+            self._tasks.pop(id, None)
+        elif text or id in self._tasks:
+            self._tasks[id] = Task(text or self._tasks[id].text, status == "completed")
+
     def finish(self) -> Session:
         """Apply the calls that have no result, and return the session."""
         while self._pending:
@@ -271,7 +282,7 @@ class Recorder:
                 CommandRun(command, failed, error, calls < self._last_edit)
                 for command, (calls, failed, error) in self._runs.items()
             ),
-            tasks=self._tasks,
+            tasks=tuple(self._tasks.values()),
         )
 
     def _apply_oldest(self) -> None:
@@ -301,7 +312,9 @@ class Recorder:
             return
         self._record_files(action)
         if action.tasks is not None:
-            self._tasks = action.tasks
+            self._tasks = {str(number): task for number, task in enumerate(action.tasks, start=1)}
+        if action.asks_user and (answers := quoted_answers(output)):
+            self.add_prompt([answers])
         if action.changed:
             self._last_edit = max(self._last_edit, spent.calls)
             if self._first_edit is None or spent.calls < self._first_edit.calls:

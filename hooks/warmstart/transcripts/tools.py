@@ -27,6 +27,7 @@ SHELL_TOOLS = {
     "runterminalcommand", "runterminalcmd",
 }  # fmt: skip
 TODO_TOOLS = {"todowrite", "writetodos", "updateplan", "todolist", "settodolist"}
+QUESTION_TOOLS = {"askuserquestion", "question"}
 PRINT_COMMANDS = {"cat", "head", "tail", "nl", "sed"}
 
 PLAIN_PATH = re.compile(r"(?=.*[./])[\w@+./][\w@+./-]*")
@@ -56,6 +57,7 @@ class Action(NamedTuple):
     command: str = ""
     folder: str = ""  # where it runs, if not in the session's folder
     tasks: tuple[Task, ...] | None = None
+    asks_user: bool = False
 
 
 def tool_action(tool: str, arguments: object) -> Action:
@@ -71,7 +73,9 @@ def tool_action(tool: str, arguments: object) -> Action:
         return patch_action(first_string(arguments, *PATCH_KEYS))
     if name in SHELL_TOOLS:
         return shell_action(arguments)
-    return Action(tasks=_todo_list(arguments)) if name in TODO_TOOLS else Action()
+    if name in TODO_TOOLS:
+        return Action(tasks=_todo_list(arguments))
+    return Action(asks_user=name in QUESTION_TOOLS)
 
 
 def patch_action(patch: str) -> Action:
@@ -113,6 +117,11 @@ def _todo_list(arguments: object) -> tuple[Task, ...]:
         if (text := first_string(task, "content", "step", "description", "title"))
         and string_at(task, "status") != "cancelled"
     )
+
+
+def quoted_answers(output: str) -> str:
+    """Return the `"question"="answer"` pairs in the output of a tool that asks the user."""
+    return output[output.find('"') : output.rfind('"') + 1] if '"="' in output else ""
 
 
 def exit_codes(output: str) -> list[int]:

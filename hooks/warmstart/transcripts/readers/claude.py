@@ -21,6 +21,8 @@ REFUSALS = (
     "Permission to use",
     "<tool_use_error>",
 )
+# What stands around the reason that a user types when refusing a call.
+BEFORE_REASON, AFTER_REASON = "the user said:", "\n\nNote: The user's next message"
 
 
 def recognises(record: JsonObject) -> bool:
@@ -77,17 +79,36 @@ def _add_user_message(recorder: Recorder, record: JsonObject) -> None:
             failed = value_at(block, "is_error") is True
             if failed and output.startswith(REFUSALS):  # it never ran
                 recorder.discard_call(call_id)
+                if reason := _between(output, BEFORE_REASON, AFTER_REASON):
+                    recorder.add_prompt([reason])
             in_background = value_at(record, "toolUseResult", "backgroundTaskId")
             recorder.add_result(call_id, None if in_background else failed, output)
+            _add_task(recorder, value_at(record, "toolUseResult"))
+
+
+def _add_task(recorder: Recorder, result: object) -> None:
+    """Record the to-do item in the result of `TaskCreate`, `TaskGet` or `TaskUpdate`."""
+    if status := string_at(result, "statusChange", "to"):
+        recorder.set_task(string_at(result, "taskId"), "", status)
+    elif subject := string_at(task := value_at(result, "task"), "subject"):
+        recorder.set_task(string_at(task, "id"), subject, string_at(task, "status"))
 
 
 def _user_request(text: str) -> str:
-    """Return a slash command's arguments, unless it is a setting such as `/model opus`.
+    """Return what a slash command asks for, unless it is a setting such as `/model opus`.
 
     Return any other text unchanged.
     """
-    arguments = text.partition("<command-args>")[2].partition("</command-args>")[0]
-    return arguments if text.startswith("<command-") and len(arguments.split()) > 1 else text
+    arguments = _between(text, "<command-args>", "</command-args>")
+    if text.startswith("<command-") and len(arguments.split()) > 1:
+        return arguments
+    if text.startswith("<command-message>"):  # a skill; a built-in command starts with its name
+        return f"{_between(text, '<command-name>', '</command-name>')} {arguments}"
+    return text
+
+
+def _between(text: str, start: str, end: str) -> str:
+    return text.partition(start)[2].partition(end)[0]
 
 
 def _add_assistant_message(

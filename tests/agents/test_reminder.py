@@ -91,6 +91,14 @@ def test_a_handoff_written_after_the_code_is_enough(project, hook):
     assert hook("stop") == ""
 
 
+def test_a_handoff_that_is_amended_into_an_old_commit_is_as_new_as_that(project, hook):
+    project.commit("Add a user", EDIT, f"--date={int(time.time()) - 60}")
+    hook("start")
+    project.write({"new.py": "", **WRITTEN})
+    project.git("commit", "-qa", "--amend", "--no-edit")
+    assert hook("stop") == ""
+
+
 def test_a_handoff_written_before_the_code_is_behind(project, hook):
     hook("start")
     project.write({**WRITTEN, **EDIT, "new.py": ""})

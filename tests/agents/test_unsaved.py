@@ -87,13 +87,73 @@ def test_a_handoff_clears_it_and_what_was_said_before(project, session, branch, 
     assert f"The user said: {RULING}\n" in resume(project)["text"]
 
 
-def test_a_decision_is_no_handoff(project, session):
+@pytest.mark.parametrize("handoff", ["none", "earlier", "own"])
+@pytest.mark.parametrize("commit", [False, True])
+def test_a_decision_is_no_handoff(project, hook, session, handoff, commit):
     project.git("switch", "-qc", "paging")
-    project.warmstart("handoff", "--objective", "Page the users", *FLAGS)
-    project.commit("Plan the paging")
-    session(PROMPT)
-    assert project.warmstart("decide", "Use cursors", "--why", "offsets skip rows").code == 0
-    assert PROMPT in resume(project)["text"]
+    if handoff == "own":
+        session("Plan the paging", files={})
+    if handoff != "none":
+        project.warmstart("handoff", "--objective", "Page the users", *FLAGS)
+        project.commit("Plan the paging")
+        time.sleep(0.02)
+    session(RULING)
+    for title in ("Use cursors", "Sort by id"):
+        assert project.warmstart("decide", title, "--why", "offsets skip rows").code == 0
+        if commit:
+            project.commit(title)
+        assert f"The user said: {RULING}\n" in resume(project)["text"]
+    assert "(app.py)" in hook("stop")
+
+
+@pytest.mark.parametrize("handoff", [False, True])
+def test_it_is_still_there_after_a_look_at_another_branch(project, session, monkeypatch, handoff):
+    project.git("switch", "-qc", "paging")
+    session("Plan the paging", files={})
+    if handoff:
+        project.warmstart("handoff", "--objective", "Page the users", *FLAGS)
+        project.commit("Plan the paging", {}, f"--date={int(time.time()) - 5}")
+    session(RULING)
+    project.commit("Add a user")
+    session(files={})
+    time.sleep(1)  # a commit's time is in whole seconds
+    project.git("switch", "-q", "main")
+    assert not resume(project)["unsaved"]
+    project.git("switch", "-q", "paging")
+    assert RULING in resume(project)["text"]
+
+
+def test_a_pulled_handoff_does_not_clear_later_work(project, session):
+    project.git("switch", "-qc", "theirs")
+    theirs = {"PROGRESS.md": project.read("PROGRESS.md").replace("skeleton", "frame")}
+    project.commit("Hand off", theirs, f"--date={int(time.time()) - 60}")
+    project.git("switch", "-q", "main")
+    session(RULING)
+    project.git("merge", "-q", "theirs")
+    assert RULING in resume(project)["text"]
+
+
+def test_a_session_that_ended_well_is_not_blamed_for_later_edits(project, hook, session):
+    session(PROMPT, *call("Edit", file_path=str(project.path / "app.py")))
+    assert hook("stop")
+    project.warmstart("handoff", *FLAGS)
+    project.commit("Add a user")
+    session(files={})
+    assert not hook("stop", stop_hook_active=True)
+    project.write({"app.py": "USERS = [2]\n"})
+    assert not resume(project)["unsaved"]
+    session(RULING, files={"app.py": "USERS = [3]\n"})
+    assert f"The user said: {RULING}\n" in resume(project)["text"]
+
+
+def test_it_does_not_return_when_another_branch_edits_the_same_file(project, session):
+    project.git("switch", "-qc", "paging")
+    session(PROMPT, *call("Edit", file_path=str(project.path / "app.py")))
+    project.warmstart("handoff", "--from", "last")
+    project.commit("Add a user")
+    project.git("switch", "-qc", "login", "main")
+    project.write({"app.py": "USERS = [2]\n"})
+    assert not resume(project)["unsaved"]
 
 
 @pytest.mark.parametrize("files", [EDIT, {"app.py": None}])
@@ -111,8 +171,10 @@ def test_a_persons_later_edit_is_not_the_sessions(project, session):
     assert not resume(project)["unsaved"]
 
 
-def test_a_second_death_does_not_hide_the_first(project, session):
-    session(RULING, *call("Edit", file_path=str(project.path / "app.py")))
+@pytest.mark.parametrize("tool", ["Edit", "Bash"])
+def test_a_second_death_does_not_hide_the_first(project, session, tool):
+    session(RULING, *call(tool, file_path=str(project.path / "app.py")))
+    project.git("switch", "-qc", "paging")
     session("Please finish it", files={"app.py": "USERS = [2]\n"}, id="s2")
     assert f"- {RULING}\n- Please finish it\n" in resume(project)["text"]
 

@@ -60,6 +60,8 @@ def _handle_event(argv: list[str], payload: JsonObject) -> JsonObject:
         return {}
     if event != "start" and not session.id:
         return {}
+    if event == "tool":
+        session.forget("left")  # what the last turn left unsaved is out of date
     if subagent := _subagent_id(agent, payload):
         session.note_activity("")
         text = _on_subagent_event(session.of_subagent(subagent), event, payload)
@@ -167,11 +169,10 @@ def _on_compact(session: SessionState, payload: JsonObject) -> str:
 def _on_stop(session: SessionState, payload: JsonObject) -> str:
     """Return the reminder to write a handoff, if one is due."""
     interrupted = payload.get("status") in ("aborted", "error")
-    if interrupted or payload.get("stop_hook_active"):
-        return ""
-    from warmstart.agents.messages import stop_reminder
+    may_remind = not interrupted and not payload.get("stop_hook_active")
+    from warmstart.agents.messages import end_turn
 
-    return stop_reminder(session, preview=payload.get("preview") is True)
+    return end_turn(session, may_remind, preview=payload.get("preview") is True)
 
 
 def _on_subagent_event(session: SessionState, event: str, payload: JsonObject) -> str:

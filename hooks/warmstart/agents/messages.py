@@ -51,8 +51,8 @@ def start_briefing(session: SessionState, reset_baseline: bool, reserved: int = 
         return f"warmstart could not prepare the briefing: {cause}\nfix: {fix}"
 
 
-def stop_reminder(session: SessionState, preview: bool) -> str:
-    """Return the reminder if this session changed code that the handoff omits, or else "".
+def end_turn(session: SessionState, may_remind: bool, preview: bool) -> str:
+    """Record the files that a turn leaves unsaved, and return the reminder if one is due.
 
     Another is due only once the handoff has been updated, for a commit that it does not cover.
     A `preview` does not use the reminder up.
@@ -62,6 +62,9 @@ def stop_reminder(session: SessionState, preview: bool) -> str:
     logbook = open_logbook(Repo.find(session.top))
     branch = current_branch_state(logbook)
     changes, last = SessionChanges(logbook, branch), session.load("reminded")
+    session.save("left", {"files": changes.unsaved(session.load("origin") or baseline)})
+    if not may_remind:
+        return ""
     if not session.has("reminded"):
         changed = changes.unsaved(baseline)
     elif changes.rewritten(last) and changes.handoff_time > session.saved_at("reminded"):

@@ -20,7 +20,7 @@ from warmstart.logbook.store import Logbook
 from warmstart.text.sanitize import display_line
 from warmstart.text.terminal import abbreviate_list, format_age
 from warmstart.transcripts.folders import hookless_transcripts
-from warmstart.transcripts.json_values import JsonObject, parse_object, string_at
+from warmstart.transcripts.json_values import JsonObject, parse_object, string_at, strings_at
 
 if TYPE_CHECKING:
     from warmstart.transcripts.session import Session
@@ -45,13 +45,13 @@ class UnsavedSession(NamedTuple):
 
 def unsaved_sessions(state: WorkState) -> list[UnsavedSession]:
     """Return the last few sessions whose changes the handoff does not describe, newest first."""
-    if not state.uncommitted_changes and not state.drift.commits:
-        return []
     repo, drift = state.repo, state.drift
     is_drift_of_head = drift.last_update or not drift.path  # and not cut short by a new handoff
     changes = SessionChanges(
         state.logbook, state.branch, state.uncommitted_changes, drift if is_drift_of_head else None
     )
+    if not state.uncommitted_changes and not changes.drift.commits:
+        return []
     folders = (repo.git_dir / "warmstart" / "sessions").glob("*/activity")
     newest = sorted(folders, key=partial(modified_at, repo), reverse=True)[:_MAX_CHECKED]
     hooked = filter(None, (_read_unsaved(state, changes, path.parent) for path in newest))
@@ -62,7 +62,7 @@ def unsaved_sessions(state: WorkState) -> list[UnsavedSession]:
         for path in hookless_transcripts()
         if max(modified_at(repo, path), modified_at(repo, f"{path}-wal")) > written
     ]
-    if recent and not _is_handed_off(state):
+    if recent and not _is_handed_off(state, changes):
         found += _search_agent_folders(state, changes, recent)
     return sorted(found, key=lambda session: -session.active)[:_MAX_SESSIONS]
 
@@ -115,15 +115,22 @@ def unsaved_sections(state: WorkState, found: Sequence[UnsavedSession]) -> list[
 def _read_unsaved(state: WorkState, changes: SessionChanges, folder: Path) -> UnsavedSession | None:
     """Return the session whose state is in `folder`, if it left changes that are not handed off.
 
-    A change is the session's if it was made while that ran, or if the transcript names the file.
+    A change is the session's if it was made while that ran. So is a later one to a file that the
+    session is known to have edited, unless another commit has been checked out since.
     """
     repo = state.repo
+    left = _read_json(folder / "left")  # what its last turn left unsaved, if that turn ended
+    left_files = strings_at(left, "files")
     baseline, activity = _read_json(folder / "origin"), _read_json(folder / "activity")
     agent, id, path = (string_at(activity, key) for key in ("agent", "id", "transcript"))
     active = max(modified_at(repo, file) for file in (folder / "activity", path) if file)
-    if changes.rewritten(baseline) and (_is_handed_off(state) or active < changes.handoff_time):
+    if not baseline or (left and not left_files):
         return None
-    if not baseline or not (files := changes.unsaved(baseline)):
+    if changes.rewritten(baseline) and active < changes.handoff_time:
+        return None
+    if not (
+        files := [file for file in changes.unsaved(baseline) if file in left_files or not left]
+    ):
         return None
 
     @cache
@@ -135,20 +142,22 @@ def _read_unsaved(state: WorkState, changes: SessionChanges, folder: Path) -> Un
         except WarmstartError as error:
             return None, error.cause
 
-    edited = repo.cache.get_or_compute(
-        "edited", f"{folder} {active}", lambda: session.changed if (session := read()[0]) else None
-    )
-    end = active + _GRACE_SECONDS if edited is None else active
-    named = _named(files, edited or ())
-    times = {
-        file: modified_at(repo, file) or modified_at(repo, Path(file).parent) for file in files
-    }
-    if not (own := [file for file in files if file in named or times[file] <= end]):
+    def find_edited() -> list[str]:
+        """Return the files that it edited, while their times still show the shell's edits."""
+        session, _ = read()
+        end = active if session else active + _GRACE_SECONDS
+        return [*(session.changed if session else ()), *changes.changed_by(files, end)]
+
+    own = set(changes.changed_by(files, active))
+    edited = left_files or repo.cache.get_or_compute("edited", f"{folder} {active}", find_edited)
+    if (later := _named(files, edited) - own) and not changes.switched_since(active):
+        own |= later
+    if not own:
         return None
     session, problem = read()
     if session and changes.rewritten(baseline):
         session = _since(session, changes.handoff_time)
-    return UnsavedSession(agent, active, own, session, problem)
+    return UnsavedSession(agent, active, sorted(own), session, problem)
 
 
 def _search_agent_folders(
@@ -166,11 +175,10 @@ def _search_agent_folders(
     ]
 
 
-def _is_handed_off(state: WorkState) -> bool:
-    """Return whether the handoff is newer than all of this work's code. This runs no git."""
-    written = modified_at(state.repo, state.branch.current)
+def _is_handed_off(state: WorkState, changes: SessionChanges) -> bool:
+    """Return whether the handoff is newer than all of this work's code."""
     times = (modified_at(state.repo, path) for path in state.files if state.logbook.is_code(path))
-    return all(0 < time <= written for time in times)
+    return all(0 < time <= changes.handoff_time for time in times)
 
 
 def _message_section(transcripts: Sequence["Session"]) -> BriefingSection:

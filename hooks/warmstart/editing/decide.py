@@ -1,8 +1,11 @@
 """Record or amend a decision in a handoff, a log or an ADR folder."""
 
+import contextlib
 import difflib
+import os
 import shlex
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from warmstart.editing.decision_files import DecisionFiles
@@ -58,9 +61,10 @@ def record_decision(repo: Repo, given: Decision, file: str = "") -> DecideResult
         old = _entry_to_amend(ledger, destination, new)
         decision = _validated(_amended(old.decision, new) if old else new)
         decision = project.with_existing(decision, old.decision if old else None, branch)
-        result = destination.amend(old, decision) if old else destination.add(decision)
-        if decision.supersedes:
-            destination.mark_superseded()
+        with _keep_modification_time(repo.top / branch.current):
+            result = destination.amend(old, decision) if old else destination.add(decision)
+            if decision.supersedes:
+                destination.mark_superseded()
         others = [
             other
             for other, _ in Ledger(logbook).decisions()
@@ -134,6 +138,15 @@ class _Destination:
     def _save(self, files: DecisionFiles) -> None:
         for path, text in files.edited.items():
             save_logbook_file(self._logbook, path, text)
+
+
+@contextlib.contextmanager
+def _keep_modification_time(handoff: Path) -> Iterator[None]:
+    """Restore a handoff's time, which says what code it describes. A decision describes none."""
+    before = handoff.stat() if handoff.exists() else None
+    yield
+    if before and handoff.stat().st_size != before.st_size:  # or git could miss the edit
+        os.utime(handoff, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
 def _sanitized(given: Decision) -> Decision:

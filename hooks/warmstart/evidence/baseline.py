@@ -18,8 +18,14 @@ from warmstart.evidence.verdict import work_tree_verdict
 from warmstart.git.history import Change, changes_between, read_log, uncommitted_changes
 from warmstart.git.repo import Repo
 from warmstart.logbook.branch import Branch
-from warmstart.logbook.drift import Drift, is_code_commit, last_written, measure_drift
-from warmstart.logbook.statements import handoff_statements
+from warmstart.logbook.drift import (
+    Drift,
+    is_code_commit,
+    last_written,
+    measure_drift,
+    skip_decisions,
+)
+from warmstart.logbook.statements import handoff_statements, without_decisions
 from warmstart.logbook.store import Logbook
 
 MAX_HASHED_FILES, MAX_HASHED_BYTES = 500, 1 << 20  # beyond either, compare size and mtime instead
@@ -52,7 +58,7 @@ class SessionChanges:
 
     def unsaved(self, baseline: Baseline) -> list[str]:
         """Return the code files that changed since `baseline`, unless the handoff covers them."""
-        in_drift = {change.path for commit in self._drift.commits for change in commit.changes}
+        in_drift = {change.path for commit in self.drift.commits for change in commit.changes}
         committed = in_drift & self._committed_code(baseline) if in_drift else set()
         changed = self._changed_since(baseline, self._uncommitted_code | committed)
         is_described = changed and self.rewritten(baseline) and self._covers(changed)
@@ -60,7 +66,7 @@ class SessionChanges:
 
     def unsaved_commits(self, baseline: Baseline) -> list[str]:
         """Return the `unsaved` files that were changed and committed after the handoff."""
-        commits = (c for c in self._drift.commits if c.time >= int(self.handoff_time))
+        commits = (c for c in self.drift.commits if c.time >= int(self.handoff_time))
         committed = {change.path for commit in commits for change in commit.changes}
         return [p for p in self.unsaved(baseline) if p in committed and not self._covers([p])]
 
@@ -68,23 +74,50 @@ class SessionChanges:
         """Return whether the handoff says something else than it did at `baseline`."""
         return bool(self.statements) and self.statements != baseline.get("said")
 
+    def changed_by(self, paths: Sequence[str], end: float) -> list[str]:
+        """Return the `paths` that were last changed by `end`. A checkout is no change."""
+        repo, commits = self._repo, reversed(self.drift.commits)
+        committed = {change.path: commit.time for commit in commits for change in commit.changes}
+
+        def changed_at(path: str) -> float:
+            written = modified_at(repo, path) or modified_at(repo, os.path.dirname(path))
+            is_committed = path in committed and path not in self._uncommitted
+            return min(written, committed[path]) if is_committed else written
+
+        return [path for path in paths if changed_at(path) <= end]
+
+    def switched_since(self, start: float) -> bool:
+        """Return whether another commit has been checked out since `start`."""
+        return any(
+            "} checkout: " in entry and entry.split()[0] != earlier.split()[0]
+            for entry, earlier in itertools.pairwise(self._reflog)
+            if _reflog_time(entry) >= int(start)
+        )
+
     @cached_property
     def statements(self) -> list[str]:
         """Return the handoff's statements without its decisions, which report no progress."""
         path = self._branch.current
-        statements = handoff_statements(self._logbook, self._logbook.text(path) or "", path)
-        return sorted(text for text in statements if not text.startswith(("why ", "decisions ")))
+        text = self._logbook.text(path) or ""
+        return without_decisions(handoff_statements(self._logbook, text, path))
 
     @cached_property
     def handoff_time(self) -> float:
         """Return when the handoff was written. Its commit counts, as a checkout resets mtimes."""
         path = self._branch.current
-        committed = None if path in self._uncommitted else last_written(self._logbook, self._drift)
-        return min(modified_at(self._repo, path), committed + 1 if committed else time.time())
+        committed = None if path in self._uncommitted else last_written(self._logbook, self.drift)
+        written = modified_at(self._repo, path)
+        if committed and written > committed + 1 and (update := self.drift.last_update):
+            # An amended commit keeps its first date.
+            amended = (e for e in self._reflog if e.startswith(update.oid) and "(amend):" in e)
+            committed = max([committed, *map(_reflog_time, amended)])
+        return min(written, committed + 1 if committed else time.time())
 
     @cached_property
-    def _drift(self) -> Drift:
-        return self._known_drift or measure_drift(self._logbook, self._branch)
+    def drift(self) -> Drift:
+        """Return the drift of HEAD since the handoff last reported progress."""
+        drift = self._known_drift or measure_drift(self._logbook, self._branch)
+        return skip_decisions(self._logbook, self._branch, drift)
 
     @cached_property
     def _uncommitted(self) -> set[str]:
@@ -131,7 +164,7 @@ class SessionChanges:
         """Return whether the handoff is newer than `paths`, or cites a test of this very code."""
         handoff = self._branch.current
         times = [modified_at(self._repo, path) for path in paths]
-        is_newer = modified_at(self._repo, handoff) >= max(times)
+        is_newer = self.handoff_time >= max(times)
         # A deletion has no time. It came after the handoff if that was committed without it.
         if is_newer and (all(times) or handoff in self._uncommitted):
             return True
@@ -146,6 +179,10 @@ class SessionChanges:
 def modified_at(repo: Repo, path: str | os.PathLike[str]) -> float:
     """Return when a file was last written, or 0 if there is none."""
     return os.lstat(repo.top / path).st_mtime if os.path.lexists(repo.top / path) else 0
+
+
+def _reflog_time(entry: str) -> int:
+    return int(entry.split()[1].strip("HEAD@{}"))
 
 
 def _file_stamp(repo: Repo, path: str, by_content: bool) -> str:

@@ -20,7 +20,7 @@ from warmstart.git.history import (
     read_log,
 )
 from warmstart.logbook.branch import Branch, sort_handoffs
-from warmstart.logbook.statements import handoff_statements
+from warmstart.logbook.statements import handoff_statements, without_decisions
 from warmstart.logbook.store import Logbook
 from warmstart.logbook.waivers import waiver_reason
 from warmstart.text.lines import decode_file
@@ -55,6 +55,17 @@ def measure_drift(logbook: Logbook, branch: Branch, changes: Iterable[Change] = 
         )
     commits = [commit for commit in commits_since if is_code_commit(logbook, commit)]
     return drift._replace(commits=_after_described_code(logbook, branch, commits))
+
+
+def skip_decisions(logbook: Logbook, branch: Branch, drift: Drift) -> Drift:
+    """Return `drift`, extended back past the updates that changed only a handoff's decisions."""
+    for _ in range(_MAX_REWRITES):
+        if not (update := drift.last_update) or not _changes_only_decisions(logbook, update):
+            break
+        earlier = measure_drift(logbook, branch._replace(head=update.parents[0]))
+        own = [update] if is_code_commit(logbook, update) else []
+        drift = earlier._replace(commits=[*drift.commits, *own, *earlier.commits])
+    return drift
 
 
 def prefetch_drift(logbook: Logbook, branch: Branch) -> None:
@@ -136,6 +147,17 @@ def _time_written(logbook: Logbook, update: LogEntry, path: str) -> int:
             return commit.time
         rev, path = commit.parents[0], edits[0].old_path
     return update.time
+
+
+def _changes_only_decisions(logbook: Logbook, commit: LogEntry) -> bool:
+    def compare() -> bool:
+        handoffs = (change for change in commit.changes if logbook.kind(change.path) == "handoff")
+        versions = (_before_and_after(logbook, change) for change in handoffs)
+        changed = [text for before, after in versions for text in before ^ after]
+        return bool(changed) and not without_decisions(changed)
+
+    cache = logbook.repo.cache
+    return not _adds_logbook(commit) and bool(cache.get_or_compute("decides", commit.oid, compare))
 
 
 def _changed_in_substance(logbook: Logbook, changes: Iterable[Change]) -> list[str]:

@@ -1,6 +1,7 @@
 """Reduce a handoff to what its author says, without formatting, dates or generated items."""
 
 import re
+from collections.abc import Iterable
 
 from warmstart.logbook.store import Logbook
 from warmstart.markdown.model import Handoff
@@ -54,6 +55,11 @@ def handoff_statements(logbook: Logbook, text: str, path: str) -> frozenset[str]
         name, text, lambda: _extract_statements(logbook, text, path)
     )
     return frozenset(statements)
+
+
+def without_decisions(statements: Iterable[str]) -> list[str]:
+    """Return the statements that report progress, sorted. A decision reports none."""
+    return sorted(text for text in statements if not text.startswith(("why ", "decisions ")))
 
 
 def _extract_statements(logbook: Logbook, text: str, path: str) -> list[str]:

@@ -82,6 +82,8 @@ NOTES = (
     "### Rollback\nRestore {}.", "### Later\n1. {}", "---\n\nAsk about {}.", "**Gotchas:** {}",
     "**Risky**\n- {}", "[{0}]: https://example.com/{0}", "> {}", "<!-- {} -->", "See {}.",
     "```sh\nrun {}\n```", "| a |\n|-|\n| {} |", "<details>\n\n{}\n</details>",
+    "<details><summary>Old</summary>\n\n- {}\n</details>", "<hr>\n\n1. {}",
+    "[{0}]: https://example.com/{0}\n\n- {0}",
 )  # fmt: skip
 TITLES = {
     "objective": ["Objective", "Goal"],

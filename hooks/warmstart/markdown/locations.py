@@ -202,7 +202,7 @@ class Layout:
                     yield from self._named_locations(child, inner, scope)
                 elif not self._is_unfilled_prompt(child):
                     own.append(child)
-        blocks = _item_blocks(field, content_blocks(self.document, own), confidence)
+        blocks = _item_blocks(self.document, field, own, confidence)
         items = self._inline_value(node, match)
         for block in blocks:
             is_step = field == "next" and confidence != Confidence.CANONICAL
@@ -300,14 +300,17 @@ class Layout:
                     yield from _loose_locations(stated, self.document.items(row), scope)
 
 
-def _item_blocks(field: str, blocks: list[Block], confidence: Confidence) -> list[Block]:
+def _item_blocks(
+    document: Document, field: str, nodes: list[Node], confidence: Confidence
+) -> list[Block]:
     """Return the blocks that are items of a field, and not its subsections, lead-ins or notes."""
+    blocks = content_blocks(document, nodes)
     if field == "objective":
         opening = takewhile(lambda block: block.kind not in ("heading", "rule"), blocks)
         return list(opening) or blocks
     if field != "next":
         return blocks
-    own, headings = own_list(blocks), [block for block in blocks if block.level]
+    own, headings = own_list(document, blocks), [block for block in blocks if block.level]
     listed = [block for block in blocks if block.kind in ("item", "table")]
     numbered = [block for block in listed if block.text[:1].isdigit()]
     if own and (confidence == Confidence.CANONICAL or blocks[0].kind == "item"):

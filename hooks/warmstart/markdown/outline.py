@@ -127,7 +127,7 @@ def content_blocks(document: Document, nodes: Iterable[Node]) -> list[Block]:
     return blocks
 
 
-def own_list(blocks: Sequence[Block], *, is_prose: bool = False) -> list[Block]:
+def own_list(document: Document, blocks: Sequence[Block], *, is_prose: bool = False) -> list[Block]:
     """Return the blocks that a section lists directly: its first list, or else its first paragraph.
 
     A lead-in, a labelled note, a subsection and whatever follows the list are not part of it.
@@ -140,7 +140,11 @@ def own_list(blocks: Sequence[Block], *, is_prose: bool = False) -> list[Block]:
         if len(blocks) == 1 or blocks[1].kind != "item":
             return [first]
         blocks = blocks[1:]
-    run = list(takewhile(lambda block: block.kind in ("item", "fence", "code"), blocks))
+    run: list[Block] = []
+    for block in takewhile(lambda block: block.kind in ("item", "fence", "code"), blocks):
+        if run and any(map(str.strip, document.lines[run[-1].end : block.line - 1])):
+            break  # a tag such as `<details>`, or a link definition, has ended the list
+        run.append(block)
     while run and run[-1].kind != "item":
         run.pop()
     return run

@@ -209,7 +209,7 @@ def _is_editable(layout: Layout, location: FieldLocation) -> bool:
 
 def _own_blocks(document: Document, location: FieldLocation) -> list[Block]:
     blocks = content_blocks(document, location.children)
-    return own_list(blocks, is_prose=location.field in _PROSE_FIELDS)
+    return own_list(document, blocks, is_prose=location.field in _PROSE_FIELDS)
 
 
 def _todays_entry(layout: Layout) -> AddedEntry | None:

@@ -31,7 +31,8 @@ FIELDS: tuple[Field, ...] = get_args(Field)
 
 _DOCUMENTATION = (
     "*.md", "*.mdx", "*.rst", "*.adoc", "/docs/", "/doc/",
-    "README", "README.txt", "LICENSE", "LICENSE.txt", "COPYING", "NOTICE", "AUTHORS", "CHANGELOG",
+    "README", "README.txt", "LICENSE", "LICENSE.txt", "COPYING", "NOTICE", "AUTHORS",
+    "CHANGELOG", "CHANGELOG.txt", "CHANGES", "CHANGES.txt", "NEWS",
 )  # fmt: skip
 _LOCK_FILES = (
     "*.lock", "*.lockb", "*.lockfile", "package-lock.json", "npm-shrinkwrap.json",

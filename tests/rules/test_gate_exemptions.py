@@ -60,6 +60,21 @@ def test_the_released_number_may_be_repeated_but_not_in_logic(project, path, tex
 
 
 @pytest.mark.parametrize(
+    ("path", "text", "exit_code"),
+    [
+        ("app/build.gradle", 'versionCode @\nversionName "@.0.0"\n', 0),
+        ("CITATION.cff", "version: @.0.0\ndate-released: '2026-01-0@'\n", 0),
+        ("CHANGES.txt", "Release @ is out\n", 0),
+        ("app/build.gradle", 'minSdk 2@\nversionName "@.0.0"\n', 1),
+        ("billing.py", 'date = "2026-01-0@"\n', 1),
+    ],
+)
+def test_a_release_may_set_its_build_number_date_and_notes(project, path, text, exit_code):
+    files = ({"VERSION": f"{number}.0.0", path: text.replace("@", number)} for number in "12")
+    assert judge(project, *files).code == exit_code
+
+
+@pytest.mark.parametrize(
     ("old", "new", "exit_code"),
     [('"v1"', "0a1b2c3  # frozen: v2", 0), ("id: checkpoint", "id: other", 1)],
 )

@@ -36,6 +36,8 @@ _DEPENDENCIES = (
     r"|^\[[^\]\n]*dependenc[^\]\n]*\].*?(?=^\[|\Z)|^dependencies:.*?(?=^\w|\Z)"
     r"|=[ \t]*\{[^\n]*\}|^[ \t]*(?:id|kotlin|cmake_minimum_required)\b[ (][^\n]*"
 )
+# A release sets these in a manifest too.
+_BUILD_NUMBER_OR_DATE = r"""(?i)\b(?:version_?code|date(?:-released)?)[ :="']++[\d-]++"""
 
 _HOOK_PIN = rf"""(?m)\brev ?[:=] *["']?[^\s"',}}]+["']?(?: +#.*)?|(?<=[=@]){_NUMBER}"""
 
@@ -112,9 +114,9 @@ def _is_version_bump(edit: _Edit, released: set[str]) -> bool:
     In a manifest that may be any number, since a monorepo's packages depend on each other.
     Elsewhere, it must be the value of a name that ends in `version`.
     """
-    if not edit.is_confined_to(_NUMBER):
-        return False
     anywhere = path_matches(_MANIFESTS, edit.path)
+    if not edit.is_confined_to(f"{_BUILD_NUMBER_OR_DATE}|{_NUMBER}" if anywhere else _NUMBER):
+        return False
     pairs = zip(re.findall(_NUMBER, edit.before), re.finditer(_NUMBER, edit.after), strict=False)
     return all(
         new[0] in released and (anywhere or _follows_version_name(new))

@@ -149,3 +149,22 @@ def test_a_revert_excuses_only_the_decisions_that_it_took(project):
     assert project.warmstart("check").code == 0
     project.commit("Clear out", {"DECISIONS.md": "# Decisions\n"})
     assert rules(project) == ["decision-removed"]
+
+
+@pytest.mark.parametrize("how", ["--no-ff", "--squash"])
+@pytest.mark.parametrize("merges_back", [False, True])
+def test_a_second_pull_request_into_an_integration_branch_can_pass(project, how, merges_back):
+    project.git("branch", "epic")
+    switch(project, "topic")
+    code(project)
+    hand_off(project)
+    switch(project, "epic")
+    project.git("merge", "-q", "--no-commit", how, "topic")
+    project.git("commit", "-q", "-m", "Merge topic")
+    switch(project, "topic")
+    if merges_back:
+        project.git("merge", "-q", "--no-edit", "epic")
+    code(project, 1, "more.py")
+    assert rules(project, "--base", "epic") == ["not-updated"]
+    hand_off(project, "More")
+    assert rules(project, "--base", "epic") == []

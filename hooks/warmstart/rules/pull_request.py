@@ -18,7 +18,7 @@ from warmstart.git.history import (
 )
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
-from warmstart.logbook.branch import Branch, base_branch_state, branch_state_at
+from warmstart.logbook.branch import Branch, base_branch_state, base_commits, branch_state_at
 from warmstart.logbook.store import Logbook, find_logbook, open_logbook
 
 _FETCH_HISTORY_FIX = (
@@ -191,22 +191,22 @@ def _nearest_base(repo: Repo, head: str, name: str) -> str:
 
 def read_pull_request_changes(repo: Repo, request: PullRequest) -> PullRequestChanges:
     """Read the commits, the changes and the logbook. Raise if the history is too shallow."""
-    base_commits = merge_bases(repo, [request.head], [request.base])
-    commits = read_log(repo, [request.head, f"^{request.base}"]) if base_commits else []
-    if repo.is_shallow and not (base_commits and all(commit.parents for commit in commits)):
+    fork_points = merge_bases(repo, [request.head], [request.base])
+    commits = read_log(repo, [request.head, f"^{request.base}"]) if fork_points else []
+    if repo.is_shallow and not (fork_points and all(commit.parents for commit in commits)):
         cause = "this clone is too shallow to show where the pull request left its base"
         raise WarmstartError(cause, _FETCH_HISTORY_FIX)
-    if not base_commits:
+    if not fork_points:
         raise WarmstartError("the base and the head have no commit in common", "check --base")
-    changes = changes_between(repo, base_commits[0], request.head)
+    changes = changes_between(repo, fork_points[0], request.head)
     logbook = _head_logbook(repo, request, [change.path for change in changes])
     other_bases = _merge_bases_with_all_bases(logbook, request)
-    if other_bases and other_bases != base_commits:
+    if other_bases and other_bases != fork_points:
         excluded = (f"^{oid}" for oid in (request.base, *other_bases))
         commits = read_log(repo, [request.head, *excluded])
-        base_commits, changes = other_bases, changes_between(repo, other_bases[0], request.head)
+        fork_points, changes = other_bases, changes_between(repo, other_bases[0], request.head)
     branch = _branch_state(logbook, request, (request.base, *other_bases))
-    return PullRequestChanges(request, logbook, branch, base_commits[0], commits, changes)
+    return PullRequestChanges(request, logbook, branch, fork_points[0], commits, changes)
 
 
 def _merge_bases_with_all_bases(logbook: Logbook, request: PullRequest) -> tuple[str, ...]:
@@ -262,6 +262,16 @@ def _config_after_moves(old: Logbook, new: Logbook, changed: list[str]) -> Confi
 
 def _branch_state(logbook: Logbook, request: PullRequest, bases: tuple[str, ...]) -> Branch:
     # The head is a base branch in a release, or when it is a fork's `main`.
-    if refs.branch_matches(request.branch, logbook.config.base_branches):
+    names = logbook.config.base_branches
+    if refs.branch_matches(request.branch, names):
         return base_branch_state(logbook, request.branch, request.head)._replace(bases=bases)
-    return branch_state_at(logbook, request.branch, request.head, bases)
+    branch = branch_state_at(logbook, request.branch, request.head, bases)
+    has_other_target = request.target_name and not refs.branch_matches(request.target_name, names)
+    if has_other_target and request.branch and not branch.own:
+        # A merge into an integration branch lands nothing, so `handoff` keeps to the same file.
+        own = branch_state_at(logbook, request.branch, request.head, base_commits(logbook)).own
+        if own and logbook.read(own) != logbook.at(Commit(logbook.repo, request.base)).read(own):
+            squashed = tuple(path for path in branch.squashed if path != own)
+            unlanded = (*branch.unlanded, own)
+            return branch._replace(own=own, current=own, unlanded=unlanded, squashed=squashed)
+    return branch

@@ -64,7 +64,9 @@ def test_a_link_out_of_the_repository_is_refused(project, tmp_path, name):
     (project.path / name).rename(tmp_path / "outside")
     (project.path / name).symlink_to("../outside")
     project.git("add", "-A")
-    for args in (["handoff", "--done", "x"], ["resume"], ["check", "--staged"]):
+    if name == "docs":
+        project.git("switch", "-qc", "topic")  # the handoff of main is not in that folder
+    for args in (["handoff", "--done", "x"], ["check", "--staged"]):
         result = project.warmstart(*args)
         assert (result.code, "leads out of the repository" in result.err) == (2, True)
 

@@ -25,6 +25,7 @@ CASES = [
     ),
     (ARCHIVE, "cp1252"),
     ("AGENTS.md", "link"),
+    ("PROGRESS.md", "link"),
 ]
 COMMANDS = (
     "resume", "status", "recall users", "check", "check --staged", "tokens",
@@ -89,3 +90,25 @@ def test_tidy_folds_the_other_handoffs_and_leaves_a_bad_one(project):
     result = project.warmstart("tidy")
     assert (result.code, f"skipped {LANDED}" in result.err) == (0, True)
     assert [(project.path / p).exists() for p in (LANDED, "docs/handoffs/good.md")] == [True, False]
+
+
+def test_a_handoff_folder_outside_the_repository_is_skipped_and_can_be_repaired(project, tmp_path):
+    outside = tmp_path / "outside"
+    outside.mkdir()
+    (outside / "notes.md").write_text(HANDOFF.replace("GET /users", "private words"))
+    project.git("rm", "-rq", "--ignore-unmatch", "docs/handoffs")
+    (project.path / "docs").mkdir(exist_ok=True)
+    (project.path / "docs/handoffs").symlink_to(outside)
+    project.commit("Link it")
+    switch(project, "topic")
+    project.write({"app.py": None})
+    project.git("add", "-A")
+    for command in ("resume", "status", "recall words", "check", "check --staged"):
+        result = project.warmstart(*command.split())
+        assert (result.code, "skipped docs/handoffs " in result.err) == (0, True), command
+        assert "private words" not in result.text
+    assert project.warmstart("handoff", "--done", "x").code == 2
+    assert [file.name for file in outside.iterdir()] == ["notes.md"]
+    project.git("rm", "-q", "docs/handoffs")
+    hand_off(project)
+    assert project.warmstart("gate").code == 0

@@ -92,10 +92,9 @@ class WorkState:
         # The progress file is this branch's handoff only if the branch has changed it.
         if self.drift.path or self.drift.exact:
             return self.progress_path if self.drift.path == self.progress_path else None
-        at_forks = [
-            Commit(self.repo, fork).read(self.progress_path) for fork in self.branch.merge_bases
-        ]
-        if at_forks and self.logbook.snapshot.read(self.progress_path) not in at_forks:
+        forks = (self.logbook.at(Commit(self.repo, fork)) for fork in self.branch.merge_bases)
+        at_forks = [fork.read(self.progress_path) for fork in forks]
+        if at_forks and self.logbook.read(self.progress_path) not in at_forks:
             return self.progress_path
         return None
 

@@ -107,7 +107,7 @@ class Logbook:
     def handoff_paths(self) -> list[str]:
         """Return the branches' handoff files, landed or not, without the progress file."""
         paths = self.config.paths
-        listed = self.snapshot.list_files(paths.handoffs)
+        listed = self._list_files(paths.handoffs)
         return [path for path in listed if path != paths.progress and self.kind(path) == "handoff"]
 
     @cached_property
@@ -122,7 +122,7 @@ class Logbook:
 
     def archive_paths(self) -> list[str]:
         """Return the archive files, oldest first."""
-        listed = self.snapshot.list_files(self.config.paths.handoffs)
+        listed = self._list_files(self.config.paths.handoffs)
         archives = [path for path in listed if self.kind(path) == "archive"]
         return sorted(archives, key=lambda path: (len(path), path))
 
@@ -132,6 +132,12 @@ class Logbook:
         if self.read(log) is not None:
             return [log]
         return [path for path in self.snapshot.list_files(log) if self.kind(path) == "decisions"]
+
+    def _list_files(self, folder: str) -> list[str]:
+        """Return a folder's files, or none if it is a link that leads out of the repository."""
+        with _skip_on_error(folder):
+            return self.snapshot.list_files(self.snapshot.resolve(folder))
+        return []
 
     def read(self, path: str) -> bytes | None:
         """Return a file's bytes, or None if there is no such file."""
@@ -211,12 +217,8 @@ def find_logbook(repo: Repo, snapshot: Snapshot | None = None) -> Logbook | None
         return None
     config = build_config(repo.cache.get_or_compute("config", data, lambda: _read_settings(data)))
     # `AGENTS.md` is often a link to `CLAUDE.md`, and git reports changes under the real name.
-    paths = config.paths
-    real = {
-        "progress": snapshot.resolve(paths.progress),
-        "handoffs": snapshot.resolve(paths.handoffs),
-    }
-    for name in ("agents", "decisions", "memory"):  # work can go on without these
+    paths, real = config.paths, {}
+    for name in ("progress", "handoffs", "agents", "decisions", "memory"):
         if path := getattr(paths, name):
             with _skip_on_error(path):
                 real[name] = snapshot.resolve(path)

@@ -175,4 +175,6 @@ def _authored_changes(index: Index) -> Sequence[Change]:
 
 
 def _is_logbook_text(logbook: Logbook, path: str) -> bool:
+    if f"{logbook.config.paths.handoffs}/".startswith(f"{path}/"):
+        return True  # a link in place of the folder
     return bool(path and logbook.kind(path)) or (logbook.owns(path) and path.endswith(".md"))

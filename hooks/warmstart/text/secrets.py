@@ -112,7 +112,8 @@ _GENERIC_WORDS = (
 )
 _UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 _REFERENCE = (
-    r"[$%<{\[(@~/\\]|\.\.?/|\w+://"  # a variable, a template field, a path, a URL
+    r"[$%<{\[(@~\\]|\.\.?/|\w+://"  # a variable, a template field, a path, a URL
+    r"|/(?![A-Za-z0-9+]{16})"  # an absolute path, and not base64 that starts with a slash
     r"|[A-Za-z_][\w.:]*+[(\[<]"  # a call, a look-up, a type
     r"|[A-Za-z_]++\d?(?:[.:]++[A-Za-z_][\w-]*+)++$"  # an attribute
     r"|[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++$"  # the name of a variable
@@ -181,7 +182,7 @@ _KEY_ARGUMENTS = (
 _ARGUMENT = r"""(?P<quote>["'`])?(?P<value>(?!-)[^\s"'`|;,]++)"""
 _TABLE_ROW = r"(?m)^[ \t>*-]*+\|.*"
 _URL = r"://[^\s:/@]*+:(?P<value>[^\s/\"`]+)@[\w.\[-]++"
-_HEADER = r"(?:\bBearer|Authorization: (?:Basic|[Tt]oken)) (?P<value>[\w.~+/=-]{16,}+)"
+_HEADER = r"(?i:\bBearer|Authorization: (?:Basic|Token)) (?P<value>[\w.~+/=-]{16,}+)"
 
 
 def find_secrets(text: str) -> list[Span]:
@@ -226,7 +227,7 @@ def _find_in_urls(text: str) -> Iterator[Span]:
 
 
 def _find_in_headers(text: str) -> Iterator[Span]:
-    if "Bearer " in text or "Authorization: " in text:
+    if any(marker in text.lower() for marker in ("bearer ", "authorization: ")):
         for match in re.finditer(_HEADER, text, re.ASCII):
             if _is_real_key(match["value"], is_literal=True):
                 yield Span("an authorization header", *match.span("value"))
@@ -240,7 +241,8 @@ def _find_in_assignments(text: str) -> Iterator[Span]:
                 yield _value_span("a password", match)
     if any(marker in lowered for marker in _KEY_MARKERS):
         for match in _assignments(_KEY_NAME, text):
-            is_literal = _assigns_literal(match) or "key" in match[1].lower()
+            is_prose = _whole_name(match).lower() in ("token", "secret")
+            is_literal = _assigns_literal(match) or not is_prose
             is_key = _is_real_key(_value(match), is_literal=is_literal) or _assigns_uuid_key(match)
             if is_key and not re.search(_PUBLIC_KEY_NAME, _whole_name(match)):
                 yield _value_span("a key", match)

@@ -106,6 +106,13 @@ def test_real_pytest_behind_a_pipe(project, monkeypatch, options, files):
     assert (result["exit_code"], result["verified"]) == (0, "fail")
 
 
+@pytest.mark.parametrize(("body", "verdict"), [("pass", "pass"), ("os._exit(1)", "fail")])
+def test_verbose_unittest_behind_a_pipe(project, body, verdict):
+    test = f"import os, unittest\nclass T(unittest.TestCase):\n    def test_a(self): {body}\n"
+    project.write({"tests.sh": "python -m unittest -v test_a 2>&1 | cat", "test_a.py": test})
+    assert verify(project)["verified"] == verdict
+
+
 @pytest.mark.parametrize(
     ("script", "verdict"),
     [

@@ -80,10 +80,11 @@ def log_excerpt(log: Path, *, failed: bool) -> str:
 
 
 def ends_in_progress(log: Path) -> bool:
-    """Return whether the output stops in the middle of a row of dots, as when a test exits."""
+    """Return whether the output stops in a row of dots or after `NAME ... `, as on a crash."""
     with log.open("rb") as file:
         file.seek(max(0, log.stat().st_size - LONGEST_LINE))
-        return bool(re.fullmatch(r"[.EFsx]+", decode_output(file.read()).rpartition("\n")[2]))
+        last_line = decode_output(file.read()).rpartition("\n")[2]
+    return bool(re.fullmatch(r"[.EFsx]+", last_line)) or last_line.endswith(" ... ")
 
 
 def log_line(line: str) -> str:

@@ -128,6 +128,20 @@ def test_tidy_keeps_what_follows_a_title_on_its_line(log, title):
     assert (logged(log)[-1].title, logged(log)[-1].why) == ("Use SQLite", "small")
 
 
+def test_tidy_folds_an_entry_that_has_details_and_no_reason(project):
+    project.commit(
+        "Keep a table", {"DECISIONS.md": "| Decision | Why |\n|-|-|\n| Use Redis | quick |\n"}
+    )
+    switch(project, "work")
+    path = hand_off(project)
+    entry = "## Decisions\n\n### Use SQLite\n\n- Owner: the storage team"
+    project.commit("Decide", {path: re.sub(r"## Decisions\s+None", entry, project.read(path))})
+    land(project, "work")
+    tidy(project)
+    assert "Use SQLite" in project.read("DECISIONS.md")
+    assert "Owner: the storage team" in project.read("docs/handoffs/ARCHIVE.md")
+
+
 def test_two_entries_with_one_id_are_reported_and_superseded_one_at_a_time(project):
     second = {"adr/0001-json.md": ADR.format(1, "Log as JSON")}
     project.commit("Land two branches", LOGS["records"] | second)

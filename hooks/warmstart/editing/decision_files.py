@@ -105,7 +105,8 @@ class DecisionFiles:
         details = read_details(self._logbook.text(source.path) or "", source.decision, self._names)
         if details and (copy := self.find(source.decision)):
             text = self._text(copy.path)
-            self.edited[copy.path] = add_details(text, copy.decision, details, self._names)
+            with suppress(WarmstartError):  # the archive still has the whole entry
+                self.edited[copy.path] = add_details(text, copy.decision, details, self._names)
 
     def _text(self, path: str) -> str:
         return self.edited.get(path) or read_for_edit(self._logbook, path)

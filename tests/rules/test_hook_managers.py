@@ -74,12 +74,30 @@ def test_a_shared_hook_folder(project, home):
 
 
 def test_the_teams_own_check_still_counts(project):
-    project.write({".githooks/pre-commit": "#!/bin/sh\ntest ! -e forbidden\n"})
+    project.write({".githooks/pre-commit": "#!/bin/sh\nexec 1>&2\ntest ! -e forbidden\n"})
     project.git("config", "core.hooksPath", ".githooks")
     mended(project, local=True)
     assert "check-handoff" in hooks_called(project)
     project.write({"forbidden": ""})
     assert project.run("git", "commit", "--allow-empty", "-m", "No").code == 1
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "#!/usr/bin/env python3\nprint('lint')\n",
+        "#!/usr/bin/env node\nlint()\n",
+        "#!/bin/bash\nlint || exit 1\nexit 0\n\n# the end\n",
+        "#!/bin/sh\nexec git diff-index --check --cached HEAD --",
+    ],
+)
+@pytest.mark.parametrize("folder", [".githooks", ".husky/_"])
+def test_no_line_is_appended_where_it_cannot_run(project, script, folder):
+    own = f"{folder.removesuffix('/_')}/pre-commit"
+    project.write({f"{folder}/pre-commit": "#!/bin/sh\n"} | {own: script})
+    project.git("config", "core.hooksPath", folder)
+    (fix,) = (f.fix for f in found(project, local=True) if f.message.endswith("pre-commit"))
+    assert fix.startswith(f"have {own} run this shell command before it exits: ")
 
 
 def test_lefthook(project):

@@ -36,6 +36,8 @@ _CALLS_OR_DELEGATES = (
 _CALLS_CHECKPOINT = r"(?m)^[^#\n]*warmstart.*checkpoint"
 # Under `sh -e`, a failure on the left of `&&` does not keep a later line from running.
 _IGNORED_FAILURE = r"(?m)^\S+ check-handoff && \S+ check-bootstrap$(\n(#.*)?)*\n[^#\n]"
+# A script in another language, or one whose last command ends it. A line added to it cannot run.
+_CANNOT_APPEND = r"\A#!(?!.*sh\b)|(?m:^)(exit|exec)\b.*(\n[ \t]*(#.*)?)*\Z"
 _LEFTHOOK_CONFIGS = r"\.?lefthook(-local)?\.(ya?ml|toml|jsonc?)"
 
 
@@ -98,7 +100,7 @@ def _hook_fix(repo: Repo, hook: "Path") -> _HookFix | None:
     if "lefthook" in script:
         return _lefthook_fix(repo, stage)
     if has_hooks_path(repo):  # pre-commit refuses to install there
-        return _HookFix(_hooks_path_command(repo, hook, script))
+        return _hooks_path_fix(repo, hook, script)
     if runs_warmstart(repo, repo.top / ".husky" / stage):
         return _HookFix(_at_top(repo, "npx husky"))
     if re.search(SELF_INSTALLING_MANAGERS, script):
@@ -109,30 +111,37 @@ def _hook_fix(repo: Repo, hook: "Path") -> _HookFix | None:
 
 def _husky_fix(repo: Repo, hook: "Path") -> _HookFix | None:
     """Return the command that adds warmstart to a script in `.husky`, unless it is there."""
-    command, path = HOOK_COMMANDS[hook.name], shell_path(repo, str(hook))
+    command = HOOK_COMMANDS[hook.name]
     if re.search(_IGNORED_FAILURE, read_script(hook)):
         edit = "sed 's/run check-bootstrap$/& || exit 1/'"
         return _HookFix(filter_command(WorkTree(repo), str(hook.relative_to(repo.top)), edit))
     if runs_warmstart(repo, hook):
         return None
     line = f"{command} || exit 1" if hook.name == "pre-commit" else command
-    return _HookFix(f"{append_command(repo, str(hook), line)} && chmod +x {path}")
+    return _append_fix(repo, hook, line)
 
 
-def _hooks_path_command(repo: Repo, hook: "Path", script: str) -> str:
-    """Return the command that adds warmstart to a hook script in `core.hooksPath`."""
+def _hooks_path_fix(repo: Repo, hook: "Path", script: str) -> _HookFix:
+    """Return what adds warmstart to a hook script in `core.hooksPath`."""
     if hook.parent.exists() and not hook.parent.is_dir():  # /dev/null turns all hooks off
         folder = shell_path(repo, str(repo.common_dir / "hooks"))
-        return f'git config core.hooksPath "$(mkdir -p {folder} && cd {folder} && pwd)"'
+        return _HookFix(f'git config core.hooksPath "$(mkdir -p {folder} && cd {folder} && pwd)"')
     # The folder may serve other repositories, and a check that is already there must still count.
     call = f"[ ! -e {LAUNCHER_PATH} ] || {{ {HOOK_COMMANDS[hook.name]}; }}"
-    path = shell_path(repo, str(hook))
     if script:
-        edit = append_command(repo, str(hook), "[ $? -eq 0 ] || exit 1", call)
-    else:
-        create = f"mkdir -p {shell_path(repo, str(hook.parent))} && echo '#!/bin/sh' > {path}"
-        edit = f"{create} && {append_command(repo, str(hook), call)}"
-    return f"{edit} && chmod +x {path}"
+        return _append_fix(repo, hook, "[ $? -eq 0 ] || exit 1", call)
+    folder, path = shell_path(repo, str(hook.parent)), shell_path(repo, str(hook))
+    create = f"mkdir -p {folder} && echo '#!/bin/sh' > {path}"
+    return _HookFix(f"{create} && {_append_fix(repo, hook, call).text}")
+
+
+def _append_fix(repo: Repo, hook: "Path", *lines: str) -> _HookFix:
+    """Return the command that appends `lines` to a hook, or an instruction if they cannot run."""
+    path = shell_path(repo, str(hook))
+    if re.search(_CANNOT_APPEND, read_script(hook)):
+        instruction = f"have {path} run this shell command before it exits: {lines[-1]}"
+        return _HookFix(instruction, is_command=False)
+    return _HookFix(f"{append_command(repo, str(hook), *lines)} && chmod +x {path}")
 
 
 def _lefthook_fix(repo: Repo, stage: str) -> _HookFix | None:

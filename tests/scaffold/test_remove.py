@@ -70,6 +70,20 @@ def test_shared_files_go_back_byte_for_byte(app, init, files, commit):
     assert "nothing to change" in remove(app)
 
 
+@pytest.mark.parametrize(
+    "include", [" /ci/a.yml # ours", "\n  project: a/b\n  file:\n    - c.yml", " {template: A.yml}"]
+)
+def test_a_single_gitlab_include_gains_ours_and_goes_back(app, init, include):
+    pipeline, load = f"include:{include}\n\nunit:\n  script: make\n", YAML(typ="safe").load
+    app.commit("Start", {".gitlab-ci.yml": pipeline})
+    init(app)
+    both = [load(pipeline)["include"], {"local": ".warmstart/gitlab-ci.yml"}]
+    assert load(app.read(".gitlab-ci.yml")) == load(pipeline) | {"include": both}
+    app.commit("Adopt")
+    remove(app)
+    assert app.read(".gitlab-ci.yml") == pipeline
+
+
 def test_edits_made_since_adoption_stay(app, init):
     app.commit("Start", OWN_FILES)
     init(app, *EVERYTHING)

@@ -43,6 +43,7 @@ def merge_gitlab_ci(content: bytes) -> bytes:
     stages = [stage for stage in pipeline.data.get("stages", ()) if stage not in (".pre", ".post")]
     if stages and "test" not in stages:
         include["inputs"] = {"stage": stages[0]}
+    pipeline.make_list("include")
     pipeline.add("include", [include])
     return pipeline.content
 

@@ -176,7 +176,7 @@ def _restore(plan: Plan, path: str, content: bytes | None) -> None:
 
 def _words(content: bytes) -> list[bytes]:
     """Return a file's text without its layout, or the `repos` key that a hook config must have."""
-    return re.findall(rb"[^\s,\[\]{}]+", re.sub(rb"(?m)^repos\b *[:=]", b"", content))
+    return re.findall(rb"[^\s,\[\]{}]+", re.sub(rb"(?m)^repos\b *[:=]|^ *- ", b"", content))
 
 
 def _before_adoption(plan: Plan, path: str) -> bytes | None:

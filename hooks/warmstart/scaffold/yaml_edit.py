@@ -116,6 +116,16 @@ class YamlText:
             f"add this by hand, then run this again: {_format_flow({key: value})[1:-1]}",
         )
 
+    def make_list(self, key: str) -> None:
+        """Turn a top-level key's single value into a list of that value."""
+        node = self.node(key)
+        if node and node.value and not isinstance(node, SequenceNode):
+            start, end = node.start_mark.index, _end(node)
+            value, is_block = self.text[start:end], _pairs(node) and not _is_flow(node)
+            self.splice(
+                start, end, "- " + value.replace("\n", "\n  ") if is_block else f"[{value}]"
+            )
+
     def replace(self, node: Node, value: str) -> None:
         """Change one scalar, keeping its quotes."""
         quote = getattr(node, "style", None)

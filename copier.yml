@@ -78,7 +78,7 @@ stacks:
     {% set mvn = './mvnw' if 'mvnw' in found else 'mvn' %}
     {% set gradle = './gradlew' if 'gradlew' in found else 'gradle' %}
     {% set lists = found | select('in', ['requirements.txt', 'requirements-dev.txt', 'requirements-test.txt', 'requirements_dev.txt', 'dev-requirements.txt', 'test-requirements.txt']) | sort | list %}
-    {% set package = 'pyproject.toml' in found or 'setup.py' in found or not lists %}
+    {% set package = 'pyproject.toml' in found or 'setup.py' in found or not (lists or found | select('in', ['setup.cfg', 'pytest.ini', 'tox.ini']) | list) %}
     {% set wanted = ['pytest', pip_target | default('-e .' if package else ''), '--group ' ~ pip_group if pip_group is defined else ''] + lists | map('regex_replace', '^', '-r ') | list %}
     python-uv:
       name: Python with uv
@@ -124,7 +124,7 @@ stacks:
       test: vendor/bin/phpunit
     python:
       name: Python with pip
-      signs: pyproject[.]toml|setup[.]py|requirements[.]txt
+      signs: pyproject[.]toml|setup[.](py|cfg)|(pytest|tox)[.]ini|requirements(-dev|-test)?[.]txt
       ready: test -e pyproject.toml
       setup: |-
         python3 -m venv .venv && echo '*' >.venv/.gitignore &&
@@ -203,7 +203,7 @@ stack:
   type: str
   help: Which stack does it use?
   choices: "{{ stacks | list | to_json }}"
-  default: "{{ detected[0] }}"
+  default: "{{ (detected[:-1] | reject('in', without_code | default([])) | list + detected)[0] }}"
 
 # Matches a command that would break its function in init.sh: one that ends in `\`, `&&` or `|`,
 # or that is only a comment.

@@ -14,15 +14,16 @@ from warmstart.logbook.ending import has_tests
 from warmstart.rules.gitlab import PIPELINE_PATH
 from warmstart.scaffold.agent_settings import AGENT_SETTINGS_PATHS
 from warmstart.scaffold.detect import (
-    NODE_STACKS,
     default_branch,
     find_logbook_paths,
     find_state_files,
     find_subprojects,
     has_branch,
+    has_tests_outside,
     project_name,
     script_answers,
     stack_variables,
+    stacks_without_code,
 )
 from warmstart.scaffold.merge import (
     ATTRIBUTES_PATH,
@@ -104,9 +105,16 @@ def plan_adoption(plan: Plan, request: InitRequest, *, first_time: bool) -> Rend
 def template_variables(plan: Plan, first_time: bool = False) -> Answers:
     """Return what the template needs to know of the project, besides the answers."""
     return {
-        "probe": str(plan.repo.top),
         "foreign_init": _has_foreign_script(plan, first_time),
-        **stack_variables(plan),
+        **_folder_variables(plan, ""),
+    }
+
+
+def _folder_variables(plan: Plan, folder: str) -> Answers:
+    return {
+        "probe": str(plan.repo.top / folder),
+        "without_code": stacks_without_code(plan, folder),
+        **stack_variables(plan, folder),
     }
 
 
@@ -209,21 +217,20 @@ def _default_answers(plan: Plan, *, foreign_init: bool) -> Answers:
 
 
 def _subproject_commands(plan: Plan, source: TemplateSource, variables: Answers) -> Answers:
-    """Return commands that set up and test each subproject, if the top has no test command."""
+    """Return commands that set up and test each subproject, if the top has no tests to run."""
     if not (folders := find_subprojects(plan)):
         return {}
     top = render_template(source, {}, variables).answers
-    if top["test_command"]:
+    # With pip, the top's files often hold only settings, and pytest there would lack the packages.
+    if top["test_command"] and (top["stack"] != "python" or has_tests_outside(plan, folders)):
         return {}
     setups, tests = [top["setup_command"]], []
     for folder in folders:
-        probe = {"probe": str(plan.repo.top / folder), **stack_variables(plan, folder)}
-        answers = render_template(source, {}, probe).answers
+        answers = render_template(source, {}, _folder_variables(plan, folder)).answers
         if answers["test_command"]:
             enter = f"cd {shlex.quote(folder.rstrip('/'))}"
             tests.append(f"({enter} && {answers['test_command']})")
-            if not {top["stack"], answers["stack"]} <= {*NODE_STACKS}:  # or it is a workspace
-                setups.append(f"({enter} && {answers['setup_command']})")
+            setups.append(f"({enter} && {answers['setup_command']})")
     if not tests:
         return {}
     return {"setup_command": " && ".join(filter(None, setups)), "test_command": " && ".join(tests)}

@@ -85,6 +85,8 @@ _PROJECT_NAMES = {
 }
 
 NODE_STACKS = ["node", "node-pnpm", "node-yarn", "bun"]
+# Projects in other languages keep these stacks' files too, for a linter or a documentation site.
+_TOOL_STACKS = {".py": ("python", "python-uv", "python-poetry"), ".rb": ("ruby",)}
 _TEST_TARGETS = ("test", "check", "tests")
 _TEST_GROUPS = ("test", "tests", "testing", "dev")
 _COMMON_BASE_BRANCHES = ("main", "master", "trunk", "develop")
@@ -150,6 +152,12 @@ def find_subprojects(files: Snapshot) -> list[str]:
         if has_tests and not folder.startswith(tuple(found)):
             found.append(folder)
     return sorted(found[:_MAX_SUBPROJECTS])
+
+
+def has_tests_outside(files: Snapshot, folders: list[str]) -> bool:
+    """Return whether any file of tests is in none of `folders`."""
+    paths = (path for path in _source_paths(files) if not path.startswith(tuple(folders)))
+    return any(re.search(_TEST_PATH, path) for path in paths)
 
 
 def _listed_paths(files: Snapshot, ignoring: Collection[str]) -> list[str]:
@@ -236,6 +244,13 @@ def stack_variables(files: Snapshot, folder: str = "") -> dict[str, Any]:
         with contextlib.suppress(*_MANIFEST_ERRORS):
             detect(files, folder, variables)
     return variables
+
+
+def stacks_without_code(files: Snapshot, folder: str = "") -> list[str]:
+    """Return the stacks whose files could only be there for tools, since no code is in them."""
+    paths = (path for path in _source_paths(files) if path.startswith(folder))
+    suffixes = {posixpath.splitext(path)[1] for path in paths}
+    return [name for suffix in _TOOL_STACKS.keys() - suffixes for name in _TOOL_STACKS[suffix]]
 
 
 def project_name(files: Snapshot) -> str | None:

@@ -293,6 +293,12 @@ paths:
     decisions: DECISIONS.md
     handoffs: {{ '.handoffs' if site_files and not (top ~ '/docs/handoffs/*') | fileglob else 'docs/handoffs' }}
 
+memory_path:
+  type: str
+  when: false
+  default: >-
+    {{ paths.memory | default('') or ('.memory.jsonl' if paths.handoffs == '.handoffs' else 'docs/memory.jsonl') }}
+
 foreign_init:
   type: bool
   when: false

@@ -72,7 +72,7 @@ def test_servers_start_from_anywhere_and_memory_gets_an_absolute_path(wired, tmp
         }
         memory = f"{wired.path}/docs/memory.jsonl\n"
         assert said == {"warmstart": f"mcp\n{wired.path}\n", "warmstart-memory": memory}
-    assert "memory: docs/memory.jsonl" in rendered()[".warmstart/config.yaml"]
+    assert 'memory: "docs/memory.jsonl"' in rendered()[".warmstart/config.yaml"]
 
 
 @pytest.mark.parametrize("skill", sorted(SKILLS))

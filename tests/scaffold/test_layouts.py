@@ -5,6 +5,7 @@ import json
 import pytest
 from ruamel.yaml import YAML
 
+from support.config import parse_config
 from support.project import Project
 from support.source import ROOT, copier_copy
 from warmstart.git.repo import Repo
@@ -30,6 +31,18 @@ def test_handoffs_stay_out_of_a_site(init, source, tmp_path, sign, by_copier):
     assert "Wrote .handoffs/" in written.out
     assert "`.handoffs/`" in project.read("AGENTS.md")
     assert not (project.path / "docs/handoffs").exists()
+
+
+@pytest.mark.parametrize(
+    ("setting", "path"), [("", ".memory.jsonl"), ("paths: {memory: a $b.jsonl}\n", "a $b.jsonl")]
+)
+def test_the_memory_file_stays_out_of_a_site(blank, init, setting, path):
+    blank.commit("Start", {"mkdocs.yml": "", "house.yaml": setting})
+    init(blank, "-d", "memory=true", "--config", "house.yaml")
+    assert parse_config(blank.read(".warmstart/config.yaml")).paths.memory == path
+    _, script = json.loads(blank.read(".mcp.json"))["mcpServers"]["warmstart-memory"]["args"]
+    shown = blank.run("sh", "-c", script.partition("npx")[0] + "printenv MEMORY_FILE_PATH")
+    assert shown.out == f"{blank.path}/{path}\n"
 
 
 def test_copier_knows_the_same_sites():

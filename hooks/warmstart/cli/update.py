@@ -7,7 +7,8 @@ import argparse
 import re
 
 from warmstart.cli.output import print_text
-from warmstart.config import ANSWERS_PATH, ANSWERS_PATHS, UNFINISHED_UPDATE
+from warmstart.config import ANSWERS_PATH, ANSWERS_PATHS, CONFIG_PATH, UNFINISHED_UPDATE
+from warmstart.config_file import read_settings
 from warmstart.errors import WarmstartError
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
@@ -154,7 +155,8 @@ def _plan_shared_files(plan: Plan, rendering: Rendering, agents_path: str) -> No
     _plan_hook_configs(plan, rendering)
     merge_settings(plan, rendering, agents_path)
     if rendering.answers.get("memory") == "true":
-        add_config_entries(plan, "paths", {"memory": "docs/memory.jsonl"})
+        seeded = read_settings(rendering.files[CONFIG_PATH].decode())["paths"]
+        add_config_entries(plan, "paths", {"memory": seeded["memory"]})
 
 
 def _plan_hook_configs(plan: Plan, rendering: Rendering) -> None:

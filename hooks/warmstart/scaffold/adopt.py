@@ -168,7 +168,7 @@ def _logbook_paths(plan: Plan, unedited: list[str], first_time: bool) -> dict[st
     chosen = _DEFAULT_PATHS | found | config_entries(plan, "paths")
     if first_time:
         _note_other_state_files(plan, unedited, chosen["progress"])
-    return {role: chosen[role] for role in (*_ROLES, "handoffs")}
+    return {role: chosen[role] for role in (*_ROLES, "handoffs", "memory")}
 
 
 def _note_other_state_files(plan: Plan, unedited: list[str], chosen: str) -> None:

@@ -58,7 +58,7 @@ class Database:
         is_closed_wal = _header(path)[18:19] == b"\2" and not Path(f"{path}-wal").exists()
         options = "mode=ro&immutable=1" if is_closed_wal else "mode=ro"
         seconds = QUICK_SECONDS if quick else 5
-        self._connection = sqlite3.connect(f"{path.as_uri()}?{options}", seconds, uri=True)
+        self._connection = sqlite3.connect(f"{path.as_uri()}?{options}", timeout=seconds, uri=True)
         if quick:
             deadline = time.monotonic() + seconds
             self._connection.set_progress_handler(lambda: time.monotonic() > deadline, 100)

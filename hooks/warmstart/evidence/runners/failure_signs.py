@@ -57,6 +57,14 @@ class FailureSigns(OutputParser):
     @on_line(r"panic: .*")
     @on_line(r"PHP (?:Fatal|Parse) error: .*")
     @on_line(r'Exception in thread "main" .*')
+    @on_line(r"Error: (?:Could not find or load main class|Unable to access jarfile) .*")
+    @on_line(r"BEGIN failed--compilation aborted.*")  # Perl
+    @on_line(r"Can't open perl script .*")
+    @on_line(r"(?=.*error: )[^\s:]++:[0-9]+(?::[0-9]+)?: (?:fatal )?error: .*")  # a compiler
+    @on_line(r"error: (?:could not find `Cargo\.toml`|no such command:) .*")
+    @on_line(r"Failed tests:$")  # the dot reporter of `node --test`
+    @on_line(r"\[ERROR\] .* -> \[Help 1\]$")  # Maven
+    @on_line(r"No test configuration file found!$")  # CTest
     @on_line(r"npm (?:error|ERR!) .*")
     @on_line(r"\u2009?ELIFECYCLE\s.*")  # pnpm
     @on_line(r"make(?:\[[0-9]+\])?: \*\*\* .*")

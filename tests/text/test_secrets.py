@@ -115,6 +115,10 @@ def test_a_private_key_that_is_cut_short_takes_no_prose_with_it():
         ("https://blob.internal/a?sv=1&sig={}", noise(30)),
         ("The API key is {}.", noise(30)),
         ("curl -u {}: https://shop.internal", noise(30)),
+        ("git clone https://{}@git.internal/x.git", noise(40, HEX)),
+        ("https://{}:x-oauth-basic@git.internal/x.git", noise(30)),
+        ("ENV SHOP_API_KEY {}", noise(30)),
+        ("ENV DB_PASSWORD {}", PASSWORD),
         ("HOST_API_KEY={}", "-".join(noise(length, HEX) for length in (8, 4, 4, 4, 12))),
         ("curl -H 'Authorization: Bearer {}'", noise(30)),
         ("| `SHOP_API_KEY`           |             `{}` | staging |", noise(30)),
@@ -175,6 +179,8 @@ def test_a_value_is_told_by_its_place(text, value):
         f"| Token | Commit |\n|---|---|\n| rotated | {noise(40, HEX)} |",
         f"| Name | Secret |\n\n| Name | Build |\n| shop | {noise(30)} |",
         "cat password | sha256sum | cut -c1-8",
+        f"https://release-automation@git.internal and https://{noise(32, HEX)}@o1.sentry.io/2",
+        "ENV API_KEY $BUILD_API_KEY, and ENV DB_PASSWORD comes from the vault",
     ],
 )
 def test_these_are_no_secrets(text):

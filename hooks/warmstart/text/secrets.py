@@ -167,10 +167,12 @@ _PASSWORD_ARGUMENTS = (
     (" -p ", r"\b(?:sshpass|login) [^\n|]{0,200}?(?<= )-p "),
     ("redis-cli ", r"\bredis-cli [^\n|]{0,200}?(?<= )-a "),
     ("password is ", r"\b[Pp]assword is "),
+    ("ENV ", r"\bENV \w{0,60}PASSWORD "),  # a Dockerfile
 )
 _KEY_ARGUMENTS = (
     ("--", r"(?<![\w-])--(?:[a-z]++-){0,2}(?:token|secret|(?:api|access|secret|auth)-?key) "),
     (" is ", r"\b(?:[Kk]ey|[Tt]oken|[Ss]ecret) is (?![\"'`]?[0-9a-f]{40}\b)"),
+    ("ENV ", r"\bENV \w{0,60}(?:(?:API|ACCESS|SECRET)_KEY|TOKEN|SECRET) "),
     ("curl ", _CURL_USER + r"(?=\S{16,200}+(?<=:))"),
     ("secret ", r"\bsecret (?:set|put|add|create) \S{1,80}+ (?:(?:--body|-b|--value)[ =])?"),
     (
@@ -182,6 +184,8 @@ _KEY_ARGUMENTS = (
 _ARGUMENT = r"""(?P<quote>["'`])?(?P<value>(?!-)[^\s"'`|;,]++)"""
 _TABLE_ROW = r"(?m)^[ \t>*-]*+\|.*"
 _URL = r"://[^\s:/@]*+:(?P<value>[^\s/\"`]+)@[\w.\[-]++"
+# A token in place of the user's name. In Sentry's URLs, that is a public key.
+_URL_TOKEN = r"://(?P<value>[\w-]{16,}+)(?::(?:x-oauth-basic)?)?@(?![\w.-]{0,60}sentry)"
 _HEADER = r"(?i:\bBearer|Authorization: (?:Basic|Token)) (?P<value>[\w.~+/=-]{16,}+)"
 
 
@@ -224,6 +228,9 @@ def _find_in_urls(text: str) -> Iterator[Span]:
         for match in re.finditer(_URL, text):
             if _is_real_password(match["value"], is_literal=True):
                 yield Span("a password in a URL", *match.span("value"))
+        for match in re.finditer(_URL_TOKEN, text):
+            if _is_real_key(match["value"], is_literal=True):
+                yield Span("a token in a URL", *match.span("value"))
 
 
 def _find_in_headers(text: str) -> Iterator[Span]:

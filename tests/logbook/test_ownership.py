@@ -44,6 +44,31 @@ def test_a_handoff_in_an_integration_branch_is_not_taken_over(login, option, nam
     assert_writes_a_successor(login, login.handoff)
 
 
+@pytest.mark.parametrize("option", ["--squash", "--no-ff"])
+@pytest.mark.parametrize("command", ["merge --no-edit", "rebase", "reset --hard"])
+def test_a_reused_name_does_not_take_over_a_handoff_that_it_merges_in(login, option, command):
+    merge_into_epic(login, option)
+    login.git("branch", "-D", "login")
+    switch(login, "login", "main")
+    login.commit("Start again", {"other.py": "x"})
+    login.git(*command.split(), "epic")
+    assert_writes_a_successor(login, login.handoff)
+
+
+def test_a_branch_that_merges_its_own_work_back_keeps_its_handoff(login):
+    merge_into_epic(login, "--no-ff")
+    login.git("switch", "-q", "login")
+    login.git("merge", "epic")
+    assert hand_off(login, "Continued") == login.handoff
+
+
+def test_a_teammate_who_pulls_the_branchs_handoff_continues_it(login):
+    mate = clone(login, "-b", "main")
+    switch(mate, "login")
+    mate.git("pull", "-q", "origin", "login")
+    assert hand_off(mate, "Continued") == login.handoff
+
+
 @pytest.mark.parametrize("command", [("-D", "login"), ("-m", "login", "sign-in")])
 def test_a_parent_that_is_deleted_or_renamed_keeps_its_handoff(login, command):
     switch(login, "child")

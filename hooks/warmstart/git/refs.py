@@ -127,4 +127,22 @@ def was_cut_from_another(repo: Repo, names: Sequence[str], start: str) -> bool:
     source = oldest.removeprefix("branch: Created from ")
     if source == oldest or source.endswith(tuple(f"/{name}" for name in names)):
         return False
-    return bool(branch_names(repo, f"--contains={start}").difference(names))
+    return _is_on_another(repo, names, start)
+
+
+def was_merged_from_another(repo: Repo, names: Sequence[str], head: str, path: str) -> bool:
+    """Return whether a branch got a file from another one, by a merge, a rebase or a reset."""
+    if was_committed_on(repo, names[0], path):
+        return False
+    options = ("-1", "--diff-filter=A", "--no-renames", "--no-patch", "--format=%H")
+    added = repo.git("log", *options, head, "--", path)
+    return bool(added) and _is_on_another(repo, names, added)
+
+
+def was_committed_on(repo: Repo, name: str, path: str) -> bool:
+    """Return whether this clone made the commit that adds a file while it was on that branch."""
+    return any(message.startswith("commit") for message in reflog(repo, name, path))
+
+
+def _is_on_another(repo: Repo, names: Sequence[str], commit: str) -> bool:
+    return bool(branch_names(repo, f"--contains={commit}").difference(names))

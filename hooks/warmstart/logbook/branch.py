@@ -187,31 +187,38 @@ def _find_own_handoff(
     """Return the newest handoff known to be this branch's. On a detached head, any will do."""
     if not name or not unlanded:
         return unlanded[-1] if unlanded else None
-    if path := _named_handoff(logbook, [name], unlanded):
+    if path := _named_handoff(logbook, [name], head, unlanded):
         return path
     former_names = refs.former_names(logbook.repo, name)
-    if former_names and (path := _named_handoff(logbook, [name, *former_names], unlanded)):
+    if former_names and (path := _named_handoff(logbook, [name, *former_names], head, unlanded)):
         return path
     written_here = (p for p in reversed(unlanded) if _was_written_here(logbook, name, head, p))
     return next(written_here, None)
 
 
-def _named_handoff(logbook: Logbook, names: Sequence[str], paths: Sequence[str]) -> str | None:
+def _named_handoff(
+    logbook: Logbook, names: Sequence[str], head: str | None, paths: Sequence[str]
+) -> str | None:
     """Return the newest handoff that bears one of a branch's names, the current one first.
 
-    A handoff that was there when the branch was cut belongs to an earlier branch of that name.
+    A handoff that came from another branch, at the cut or by a merge, belongs to an earlier branch
+    of that name.
     """
     named = [path for path in paths if any(_bears_name(logbook, path, name) for name in names)]
     if not named:
         return None
-    repo = logbook.repo
+    repo, path = logbook.repo, named[-1]
     start = refs.start_commit(repo, names[0])
-    if not start or not Commit(repo, start).exists(named[-1]):
-        return named[-1]
-    is_inherited = repo.cache.get_or_compute(
-        "cut", f"{names} {start}", lambda: refs.was_cut_from_another(repo, names, start)
-    )
-    return None if is_inherited else named[-1]
+    if not start or not head or not Commit(repo, head).exists(path):
+        return path
+
+    def is_inherited() -> bool:
+        if Commit(repo, start).exists(path):
+            return refs.was_cut_from_another(repo, names, start)
+        return refs.was_merged_from_another(repo, names, head, path)
+
+    key = f"{names} {start} {path}"
+    return None if repo.cache.get_or_compute("inherited", key, is_inherited) else path
 
 
 def _bears_name(logbook: Logbook, path: str, name: str) -> bool:
@@ -234,4 +241,4 @@ def _was_written_here(logbook: Logbook, name: str, head: str | None, path: str) 
         return False
     if not Commit(logbook.repo, head).exists(path):
         return True
-    return any(message.startswith("commit") for message in refs.reflog(logbook.repo, name, path))
+    return refs.was_committed_on(logbook.repo, name, path)

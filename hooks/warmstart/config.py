@@ -40,7 +40,8 @@ _LOCK_FILES = (
 )  # fmt: skip
 _DEPENDENCY_BOTS = (
     "*dependabot*[bot]", "dependabot", "dependabot@*",
-    "*renovate*[bot]", "*renovate*bot", "*renovate", "renovate@*", "*@renovateapp.com",
+    "*renovate*[bot]", "*renovate*bot", "*renovate", "renovate-*", "*-renovate-*",
+    "renovate@*", "*@renovateapp.com",
     "pre-commit-ci[bot]", "depfu[bot]", "snyk-bot", "pyup-bot", "Scala Steward",
 )  # fmt: skip
 

@@ -102,6 +102,8 @@ def test_an_update_covers_only_the_wiring(project, more, exit_code):
     [
         ("acme-renovate[bot] <a@example.com>", 0),
         ("renovate-bot <a@example.com>", 0),
+        ("svc-renovate-ci <a@example.com>", 0),
+        ("renovate-runner <a@example.com>", 0),
         ("Dependencies <renovate@example.com>", 0),
         ("test <test@renovate-robotics.example>", 1),
         ("acme-agent[bot] <a@example.com>", 1),
@@ -190,7 +192,9 @@ def test_a_waiver_is_accepted_or_its_refusal_explained(project, line, said):
         ("\n_Updated on Monday, 4 January 2027 at 10:00 UTC by test_", False),
         ("\n**Zuletzt geändert:** 04.01.2027", False),
         ("\n最后更新 2027年1月4日", False),
+        ("Last updated: 2027-01-04 (Claude Code)", False),
         ("- 2027-01-04: Added cursors", True),
+        ("- 2027-01-04 (added cursors)", True),
     ],
 )
 def test_a_date_alone_is_no_update(project, text, line, is_news):

@@ -28,6 +28,7 @@ _DATE_STAMP = (
     r"|最[后後終]更新\w{0,2}|更新(?:日期?|时间|日時)?|日期)(?: |$))++"
     r"(?:by \w+(?: \w+)?)?"
 )
+_SIGNATURE = r"\([^\s()]++(?: [^\s()]++)?\)\W*+$"  # a name in brackets, after the date
 _DATE_LABEL = rf"(?i)\W*+(?:\w++ ){{0,2}}\w++[* ]*+[:：](?:\W|_|{_DATE_OR_TIME})++"
 
 
@@ -92,7 +93,8 @@ def _without_date_stamps(text: str) -> str:
 def _is_date_stamp(line: str) -> bool:
     if not re.search(rf"(?i){_DATE_OR_TIME}|{_MONTH} \d", line):
         return False
-    return bool(re.fullmatch(_DATE_STAMP, normalize_item(line)) or re.fullmatch(_DATE_LABEL, line))
+    unsigned = normalize_item(re.sub(_SIGNATURE, "", line))
+    return bool(re.fullmatch(_DATE_STAMP, unsigned) or re.fullmatch(_DATE_LABEL, line))
 
 
 def _is_free_form(logbook: Logbook, handoff: Handoff, path: str) -> bool:

@@ -84,6 +84,15 @@ def test_a_single_gitlab_include_gains_ours_and_goes_back(app, init, include):
     assert app.read(".gitlab-ci.yml") == pipeline
 
 
+def test_lines_that_became_a_list_since_adoption_stay_one(app, init):
+    app.commit("Start", {"AGENTS.md": "# Rules\n\nUse tabs\n"})
+    init(app)
+    app.commit("Adopt")
+    app.commit("List", {"AGENTS.md": app.read("AGENTS.md").replace("Use tabs", "- Use tabs")})
+    remove(app)
+    assert app.read("AGENTS.md") == "# Rules\n\n- Use tabs\n"
+
+
 def test_edits_made_since_adoption_stay(app, init):
     app.commit("Start", OWN_FILES)
     init(app, *EVERYTHING)

@@ -175,8 +175,12 @@ def _restore(plan: Plan, path: str, content: bytes | None) -> None:
 
 
 def _words(content: bytes) -> list[bytes]:
-    """Return a file's text without its layout, or the `repos` key that a hook config must have."""
-    return re.findall(rb"[^\s,\[\]{}]+", re.sub(rb"(?m)^repos\b *[:=]|^ *- ", b"", content))
+    """Return a file's words, without the syntax that `init` may have added around its entries.
+
+    That is a hook config's `repos` key, and the dash that makes a single GitLab `include` a list.
+    """
+    text = re.sub(rb"(?m)^repos\b *[:=]|^(include:(?:\s|#.*)*+)- ", rb"\1", content)
+    return re.findall(rb"[^\s,\[\]{}]+", text)
 
 
 def _before_adoption(plan: Plan, path: str) -> bytes | None:

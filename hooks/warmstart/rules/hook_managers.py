@@ -122,7 +122,7 @@ def _husky_fix(repo: Repo, hook: "Path") -> _HookFix | None:
 
 
 def _hooks_path_fix(repo: Repo, hook: "Path", script: str) -> _HookFix:
-    """Return what adds warmstart to a hook script in `core.hooksPath`."""
+    """Return the fix that adds warmstart to a hook script in `core.hooksPath`."""
     if hook.parent.exists() and not hook.parent.is_dir():  # /dev/null turns all hooks off
         folder = shell_path(repo, str(repo.common_dir / "hooks"))
         return _HookFix(f'git config core.hooksPath "$(mkdir -p {folder} && cd {folder} && pwd)"')

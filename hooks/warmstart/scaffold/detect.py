@@ -155,7 +155,7 @@ def find_subprojects(files: Snapshot) -> list[str]:
 
 
 def has_tests_outside(files: Snapshot, folders: list[str]) -> bool:
-    """Return whether any file of tests is in none of `folders`."""
+    """Return whether the project has a test file outside these folders."""
     paths = (path for path in _source_paths(files) if not path.startswith(tuple(folders)))
     return any(re.search(_TEST_PATH, path) for path in paths)
 
@@ -164,9 +164,10 @@ def _listed_paths(files: Snapshot, ignoring: Collection[str]) -> list[str]:
     return sorted({*files.repo.files()} - {*ignoring}, key=lambda path: (path.count("/"), path))
 
 
-def _source_paths(files: Snapshot) -> list[str]:
-    """Return the project's files, without examples, documentation and vendored code."""
-    return [path for path in _listed_paths(files, ()) if not re.search(_NOT_A_SUBPROJECT, path)]
+def _source_paths(files: Snapshot, folder: str = "") -> list[str]:
+    """Return the files under `folder`, without examples, documentation and vendored code."""
+    paths = (path for path in _listed_paths(files, ()) if path.startswith(folder))
+    return [path for path in paths if not re.search(_NOT_A_SUBPROJECT, path)]
 
 
 def _preferred_path(role: str, candidates: list[str]) -> str:
@@ -247,9 +248,8 @@ def stack_variables(files: Snapshot, folder: str = "") -> dict[str, Any]:
 
 
 def stacks_without_code(files: Snapshot, folder: str = "") -> list[str]:
-    """Return the stacks whose files could only be there for tools, since no code is in them."""
-    paths = (path for path in _source_paths(files) if path.startswith(folder))
-    suffixes = {posixpath.splitext(path)[1] for path in paths}
+    """Return the Python and Ruby stacks for which `folder` has no source file."""
+    suffixes = {posixpath.splitext(path)[1] for path in _source_paths(files, folder)}
     return [name for suffix in _TOOL_STACKS.keys() - suffixes for name in _TOOL_STACKS[suffix]]
 
 
@@ -296,7 +296,7 @@ def _detect_node(files: Snapshot, folder: str, variables: dict[str, Any]) -> Non
     """Record whether the package or its workspaces have a `test` script, and its server's port."""
     manifest = json.loads(_read_text(files, f"{folder}package.json"))
     is_workspace = "workspaces" in manifest or files.exists(f"{folder}pnpm-workspace.yaml")
-    paths = [path for path in _source_paths(files) if path.startswith(folder)]
+    paths = _source_paths(files, folder)
     members = (path for path in paths if path.endswith("/package.json"))
     if _has_test_script(files, f"{folder}package.json"):
         variables["test_script"] = True

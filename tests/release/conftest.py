@@ -1,15 +1,20 @@
-"""Restore the repository that the first release wrote."""
-
-from pathlib import Path
+"""Restore the repositories that the releases wrote."""
 
 import pytest
 
-EXPORT = Path(__file__).parent / "format-1/repository.fast-export"
+from release.helpers import FORMAT_1, FORMAT_2, restore
+from support.source import compiling_once
+
+__all__ = ["compiling_once"]  # a fixture
 
 
 @pytest.fixture
 def released(blank):
-    """Return that repository, on its newest branch and without its test records."""
-    blank.git("fast-import", "--quiet", input=EXPORT.read_text(encoding="utf-8"))
-    blank.git("checkout", "-qf", "feature/naïve-names")
-    return blank
+    """Return the repository of format 1, on its newest branch and without its test records."""
+    return restore(blank, FORMAT_1 / "repository.fast-export", "feature/naïve-names")
+
+
+@pytest.fixture
+def released_2(blank):
+    """Return the repository of format 2, on its newest branch and without its test records."""
+    return restore(blank, FORMAT_2 / "repository.fast-export", "feature/naïve-names")

@@ -1,10 +1,15 @@
 """Hold the released commands, flags, hooks and exit codes. Add to the tables; never remove."""
 
+import os
 import re
+import shlex
 from pathlib import Path
 
 import pytest
 from ruamel.yaml import YAML
+
+from release.helpers import CONFIG, FORMAT_2, ask, checkpoint, judge, read_yaml
+from support.source import release
 
 ROOT = Path(__file__).parents[2]
 
@@ -13,9 +18,11 @@ FORMAT = "--format=text,json"
 FLAGS = {
     "resume": f"--budget= --card {FORMAT}",
     "handoff": "--objective= --exit= --ref= --done= --pending= --closes= --next= --avoid= --read= "
-    f"--skills= --from= --out= --file= --if-missing {FORMAT}",
-    "decide": f"--why= --rejected= --applies-to= --supersedes= --id= --file= {FORMAT}",
-    "verify": f"--timeout= {FORMAT}",
+    f"--skills= --from= --out= --file= --if-missing {FORMAT} "
+    "--waiting= --finish --abandon= --plan= --exit-test=",
+    "decide": f"--why= --rejected= --applies-to= --supersedes= --id= --file= {FORMAT} "
+    "--forbids= --keeps= --frozen",
+    "verify": f"--timeout= --progress {FORMAT}",
     "check": f"--staged {FORMAT},github",
     "repair": "",
     "status": f"--current --all --items {FORMAT},markdown",
@@ -23,11 +30,13 @@ FLAGS = {
     "tidy": f"--dry-run {FORMAT}",
     "gate": f"--base= --head= {FORMAT},github",
     "bootstrap": FORMAT,
-    "init": "--defaults -d= --data= --source= --rev= --dry-run --repair",
+    "init": "--defaults -d= --data= --source= --rev= --dry-run --repair --data-file= --config=",
     "update": "--rev= -d= --data=",
+    "remove": "--dry-run",
     "show": f"--kind=handoff,decisions {FORMAT}",
     "tokens": FORMAT,
-    "cost": f"--transcript= --agent=claude,codex,gemini,pi,qwen,kimi,opencode,goose {FORMAT}",
+    "cost": f"--transcript= --agent=claude,codex,gemini,pi,qwen,kimi,opencode,goose,kilo,grok,"
+    f"cursor {FORMAT}",
     "mcp": "",
     "agent-hook": "",
 }
@@ -109,6 +118,19 @@ def test_each_hook_keeps_its_entry_and_stage():
         assert stage in hooks[name]["stages"]
 
 
+def test_check_logbook_runs_through_the_launcher(project):
+    hooks = {hook["id"]: hook for hook in YAML(typ="safe").load(ROOT / ".pre-commit-hooks.yaml")}
+    assert "pre-commit" in hooks["check-logbook"]["stages"]
+    project.write({".warmstart/run": '#!/bin/sh\nexec "warmstart-$1"\n'})
+    entry = shlex.split(hooks["check-logbook"]["entry"])
+    good = project.run(*entry)
+    project.write(BROKEN)
+    project.git("add", "-A")
+    bad = project.run(*entry)
+    skipped = project.run(*entry, env=os.environ | {"SKIP": "check-handoff,check-bootstrap"})
+    assert (good.code, bad.code, skipped.code) == (0, 1, 0), good.text + bad.text + skipped.text
+
+
 @pytest.mark.parametrize("hook", ["check-handoff", "check-bootstrap", "run-bootstrap", "gate"])
 def test_each_hook_script_passes_good_work_and_fails_bad(project, monkeypatch, hook):
     project.git("switch", "-qc", "work")
@@ -127,6 +149,76 @@ def test_the_checkpoint_script_writes_the_released_trailers(released):
     message = released.git("log", "-1", "--format=%B")
     released.git("reset", "--soft", "HEAD~")
     released.warmstart("verify")
-    released.write({".git/COMMIT_EDITMSG": "Validate names\n"})
-    assert released.run("warmstart-checkpoint", ".git/COMMIT_EDITMSG").code == 0
-    assert set(message.splitlines()) <= set(released.read(".git/COMMIT_EDITMSG").splitlines())
+    assert set(message.splitlines()) <= set(checkpoint(released).splitlines())
+
+
+def test_the_config_names_a_junit_report_and_turns_the_trailers_off(project):
+    report = '<testsuite><testcase name="lists"/><testcase name="pages"/></testsuite>'
+    files = {
+        CONFIG: (FORMAT_2 / "every-key.yaml").read_bytes(),
+        ".gitignore": "reports/\n",
+        "tests.sh": f"mkdir -p reports && echo '{report}' > reports/unit.xml\n",
+    }
+    project.commit("Configure", files)
+    run = ask(project, "verify")
+    assert (run["verified"], run["counts"]["passed"]) == ("pass", 2)
+    assert checkpoint(project) == "Validate names\n"
+
+
+def test_verify_passes_arguments_on_and_calls_the_run_partial(released_2):
+    released_2.write({"tests.sh": 'echo 1..1; echo "ok 1 - $1"\n'})
+    result = released_2.warmstart("verify", "--format", "json", "--", "emoji")
+    assert (result.code, result.json["verified"]) == (0, "partial")
+    assert ask(released_2, "resume")["exit"] == {"met": 1, "total": 2}
+
+
+def test_handoff_records_a_plan_an_exit_test_and_each_ending(project):
+    project.git("switch", "-qc", "work")
+    project.write(
+        {"plan.json": '[{"id": "Page", "passes": true}, {"id": "Sort", "passes": false}]'}
+    )
+    ask(project, "verify")
+    flags = "--objective Paging --done Cursors --plan plan.json --exit-test pages --waiting Review"
+    ask(project, "handoff", *flags.split(), "--finish")
+    briefing = ask(project, "resume")
+    assert briefing["plan"] == {"done": 1, "total": 2, "next": "Sort"}
+    assert briefing["exit"] == {"met": 1, "total": 1}
+    current = ask(project, "status")["current"]
+    assert (current["outcome"], current["waiting"]) == ("finished", ["Review"])
+    ask(project, "handoff", "--abandon", "cursors leak ids")
+    current = ask(project, "status")["current"]
+    assert current["outcome"] == "abandoned"
+    assert "cursors leak ids" in current["avoid"][0]
+
+
+@pytest.mark.parametrize("check", ["--forbids=OFFSET", "--keeps=USERS", "--frozen"])
+def test_decide_adds_a_check_that_an_override_excuses(project, check):
+    new = ask(project, "decide", "Use cursors", "--why", "offsets skip", "--applies-to", "app.py")
+    amended = ask(project, "decide", "Use cursors", check)
+    assert (new["amended"], amended["amended"], amended["id"]) == (False, True, new["id"])
+    project.commit("Decide")
+    change = {"app.py": "OFFSET = 1\n"}
+    assert judge(project, change) == (1, {("decision-broken", "app.py")})
+    assert judge(project, change, f"Page\n\nOverrides: {new['id']} (ten rows at most)") == (
+        0,
+        set(),
+    )
+
+
+def test_init_takes_answers_and_settings_from_files_and_remove_keeps_the_logbook(blank, tmp_path):
+    source = release(tmp_path / "source")
+    source.write({"answers.yml": "agents: [pi]\nci: gitlab\n", "config.yaml": "max_drift: 9\n"})
+    files = ["--data-file", source.path / "answers.yml", "--config", source.path / "config.yaml"]
+    init = ["init", "--defaults", "--source", source.path, "--rev", "v0.1.0", *files]
+    assert blank.warmstart(*init, "-d", "ci=none").code == 0
+    answers = read_yaml(blank, ".copier-answers.warmstart.yml")
+    assert (answers["agents"], answers["ci"]) == (["pi"], "none")
+    assert read_yaml(blank, CONFIG)["max_drift"] == 9
+    blank.commit("Seed", {}, "--no-verify")
+    assert blank.warmstart(*init, "-d", "ci=github").code == 2
+
+    assert blank.warmstart("remove", "--dry-run").code == 0
+    assert blank.git("status", "--porcelain") == ""
+    assert blank.warmstart("remove").code == 0
+    assert not (blank.path / CONFIG).exists()
+    assert blank.git("status", "--porcelain", "PROGRESS.md", "DECISIONS.md") == ""

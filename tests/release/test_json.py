@@ -9,11 +9,11 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 # Each table maps the path of an object to its keys. The path of a list stands for its elements.
-DECISION = "id title why rejected applies_to supersedes superseded line end"
+DECISION = "id title why rejected applies_to supersedes superseded line end forbids keeps frozen"
 FIELDS = "objective done pending decisions files verification next avoid read skills closes"
 WORK = (
     "name state worktree last_commit handoff commits_since verified tests objective next pending "
-    "done decisions avoid uncommitted unknown"
+    "done decisions avoid uncommitted unknown author outcome waiting follow_ups plan exit"
 )
 CONDITIONS = "start test progress next"
 FIRST_EDIT = "tokens_at_first_edit calls_before_first_edit seconds_to_first_edit"
@@ -21,10 +21,10 @@ REPORT = {"": "findings notes", "findings": "rule path line message fix severity
 STATUS = {"": "current in_flight overlaps open_items checkpoints dormant", "current": WORK}
 HANDOFF = "docs/handoffs/2026-12-25-feature-naïve-names-8vsy.md"
 KEYS = {
-    "resume": {"": "text tokens commits_since verified"},
+    "resume": {"": "text tokens commits_since verified plan exit unsaved"},
     "handoff --done More": {"": "path id changed missing notes"},
     "handoff --out ../copy.md": {"": "path id changed missing notes"},
-    "decide Title --why Reason": {"": "path id changed missing notes"},
+    "decide Title --why Reason": {"": "path id changed amended missing notes"},
     "verify": {
         "": "verified command exit_code timed_out seconds runners counts failing code changed "
         "untracked litter preview log",
@@ -34,11 +34,11 @@ KEYS = {
     | {
         "in_flight": WORK,
         "overlaps": "branches files",
-        "open_items": "text source",
+        "open_items": "text source time",
         "checkpoints": "commit time subject handoff verified",
     },
     "status --current": STATUS,
-    "recall users": {"": "results", "results": "source text id kind superseded"},
+    "recall users": {"": "results", "results": "source text id kind superseded unmerged"},
     "recall --id sqlite": {"": "text"},
     "bootstrap": {
         "": "conditions commit details notes",
@@ -66,14 +66,20 @@ COST = {
     "before": f"sessions {FIRST_EDIT}",
     "after": f"sessions {FIRST_EDIT}",
 }
+AGENTS = ("claude", "codex", "gemini", "cursor", "opencode", "kilo", "qwen", "pi", "copilot")
 # The parameters of each tool, by type. A `!` marks one that is required.
 MCP_TOOLS = {
     "resume": {"string": "target", "integer": "budget"},
     "handoff": {
-        "string": "objective exit ref",
-        "array": "done pending closes next avoid read skills",
+        "string": "objective exit ref plan abandon",
+        "array": "done pending closes next avoid read skills waiting exit_test",
+        "boolean": "finish from_last",
     },
-    "decide": {"string": "title! why!", "array": "rejected applies_to supersedes"},
+    "decide": {
+        "string": "title! why!",
+        "array": "rejected applies_to supersedes forbids keeps",
+        "boolean": "frozen",
+    },
     "check": {},
     "recall": {"string": "query!", "integer": "limit"},
 }
@@ -130,7 +136,7 @@ def test_cost_keeps_its_keys(released, home):
     assert_keys(released.warmstart("cost", "--format", "json").json, COST)
 
 
-@pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "cursor", "opencode"])
+@pytest.mark.parametrize("agent", AGENTS)
 def test_agent_hook_replies_keep_their_keys(released, monkeypatch, agent):
     def send(event):
         monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b'{"session_id": "s1"}')))
@@ -141,6 +147,8 @@ def test_agent_hook_replies_keep_their_keys(released, monkeypatch, agent):
     def context_of(reply, event_name):
         if agent == "cursor":
             return reply["additional_context"]
+        if agent == "copilot":
+            return reply["additionalContext"]
         assert reply["hookSpecificOutput"]["hookEventName"] == event_name
         return reply["hookSpecificOutput"]["additionalContext"]
 
@@ -149,9 +157,13 @@ def test_agent_hook_replies_keep_their_keys(released, monkeypatch, agent):
     after_tool = "AfterTool" if agent == "gemini" else "PostToolUse"
     assert "Allow emoji" in context_of(send("tool"), after_tool)
     released.write({"app.py": "USERS = [1]\n"})
+    send("tool")
     stop = send("stop")
-    assert "app.py" in stop["followup_message" if agent == "cursor" else "reason"]
-    assert agent == "cursor" or stop["decision"] == "block"
+    if agent == "claude":
+        assert "app.py" in context_of(stop, "Stop")
+    else:
+        assert "app.py" in stop["followup_message" if agent == "cursor" else "reason"]
+        assert agent == "cursor" or stop["decision"] == "block"
 
 
 def test_the_mcp_server_keeps_its_tools_and_resources(released):

@@ -1,19 +1,18 @@
 """Open the logbook, trailers, test record, config and answers that the first release stored."""
 
-import os
 import shutil
 from pathlib import Path
 
 import pytest
 from ruamel.yaml import YAML
 
+from release.helpers import CONFIG, FORMAT_1, FORMAT_2, ask, checkpoint, pick, read_yaml, update
 from support.project import Project
 
 ROOT = Path(__file__).parents[2]
-STORED = Path(__file__).parent / "format-1"
 RECORD = "000000004-348f7b.json"
-CONFIG = ".warmstart/config.yaml"
 ANSWERS = ".warmstart/answers.yml"
+STACKS = "copier-template/{# shared #}/stacks.jinja"
 NAMES = "2026-12-25-feature-naïve-names-8vsy"
 PAGING = "2026-12-25-paging-y41r"
 SORTING = "2026-12-25-sorting-f0wc"
@@ -25,29 +24,17 @@ QUESTIONS = {
     "stack": (
         "str",
         "python-uv python-poetry rust go maven gradle php python ruby dotnet node-pnpm node-yarn "
-        "node make other",
+        "node make other bun deno",
     ),
     "setup_command": ("str", ""),
     "start_command": ("str", ""),
     "test_command": ("str", ""),
     "default_branch": ("str", ""),
     "ci": ("str", "github gitlab none"),
-    "agents": ("str", "claude codex gemini cursor opencode"),
+    "agents": ("str", "claude codex gemini cursor opencode kilo qwen pi copilot"),
     "mcp": ("bool", ""),
     "memory": ("bool", ""),
 }
-
-
-def ask(project, *arguments):
-    """Run a command that must succeed, and return its JSON."""
-    result = project.warmstart(*arguments, "--format", "json")
-    assert result.code == 0, result.text
-    return result.json
-
-
-def pick(rows, *keys):
-    """Return the values of `keys` for each row."""
-    return [tuple(row[key] for key in keys) for row in rows]
 
 
 def test_the_logbook_has_no_errors(released):
@@ -157,18 +144,15 @@ def test_the_trailers_still_verify_their_commits(released):
 
 
 def test_the_test_record_still_verifies_the_code_that_it_ran_on(released):
-    def checkpoint():
-        released.write({".git/COMMIT_EDITMSG": "Validate names\n"})
-        released.run("warmstart-checkpoint", ".git/COMMIT_EDITMSG")
-        return released.read(".git/COMMIT_EDITMSG")
-
     released.git("reset", "--soft", "HEAD~")
-    assert "Verified: none" in checkpoint()
-    released.write({f".git/warmstart/runs/{RECORD}": (STORED / RECORD).read_bytes()})
-    assert "Verified: pass, 2 passed, 0 failed, 1 skipped, code ff1c81a0f131" in checkpoint()
+    assert "Verified: none" in checkpoint(released)
+    released.write({f".git/warmstart/runs/{RECORD}": (FORMAT_1 / RECORD).read_bytes()})
+    assert "Verified: pass, 2 passed, 0 failed, 1 skipped, code ff1c81a0f131" in checkpoint(
+        released
+    )
     released.write({"names.py": "MARKS = ''\n"})
     released.git("add", "names.py")
-    assert "Verified: stale" in checkpoint()
+    assert "Verified: stale" in checkpoint(released)
 
 
 def test_the_seeded_config_is_read(released):
@@ -177,9 +161,10 @@ def test_the_seeded_config_is_read(released):
     assert pick(ask(released, "recall", "billing")["results"], "source") == [("docs/memory.jsonl",)]
 
 
-def test_every_config_key_and_rule_id_is_accepted(blank):
+@pytest.mark.parametrize("stored", [FORMAT_1, FORMAT_2], ids=lambda path: path.name)
+def test_every_config_key_and_rule_id_is_accepted(blank, stored):
     files = {
-        CONFIG: (STORED / "every-key.yaml").read_bytes(),
+        CONFIG: (stored / "every-key.yaml").read_bytes(),
         "notes/agents.md": "# Agents\n",
         "notes/progress.md": "# Progress\n\n## Baton\n1. Add paging\n",
         "tests.sh": "printf '1..1\\nok 1\\n'\n",
@@ -196,7 +181,7 @@ def test_every_config_key_and_rule_id_is_accepted(blank):
 
 
 def test_a_folder_of_decision_records_is_read_whole(blank):
-    shutil.copytree(STORED / "adr", blank.path / "adr")
+    shutil.copytree(FORMAT_1 / "adr", blank.path / "adr")
     entries = ask(blank, "show", "adr")["entries"]
     assert pick(entries, "id", "title", "why", "rejected", "applies_to") == [
         ("sqlite", "Keep users in SQLite", "a list is lost on restart", ["Postgres"], ["app.py"])
@@ -211,25 +196,15 @@ def test_each_copier_question_keeps_its_type_and_choices(name):
     assert question.get("multiselect", False) == (name == "agents")
     for choice in choices.split():
         if name == "stack":  # its choices are the keys of a templated mapping
-            assert f"\n{choice}:\n" in template["stacks"]["default"]
+            assert f"\n{choice}:\n" in (ROOT / STACKS).read_text()
         else:
             assert choice in question["choices"]
 
 
 def test_an_update_keeps_every_answer_and_the_logbook(released, tmp_path):
-    source = Project.create(tmp_path / "source")
-    shutil.copy(ROOT / "copier.yml", source.path)
-    shutil.copytree(ROOT / "copier-template", source.path / "copier-template")
-    for tag in ("v0.1.0", "v0.2.0"):
-        source.commit(f"Release {tag}")
-        source.git("tag", tag)
-    answers = YAML(typ="safe").load(released.read(ANSWERS))
-    released.git("config", "--global", f"url.{source.path}.insteadOf", answers["_src_path"])
-    released.git("config", "core.hooksPath", os.devnull)
-
-    result = released.run("warmstart", "update", "--rev", "v0.2.0")
-    assert result.code == 0, result.text
-    updated = YAML(typ="safe").load(released.read(ANSWERS))
+    answers = read_yaml(released, ANSWERS)
+    update(released, tmp_path / "source")
+    updated = read_yaml(released, ANSWERS)
     assert QUESTIONS.keys() <= answers.keys()
     assert {key: updated[key] for key in QUESTIONS} == {key: answers[key] for key in QUESTIONS}
     assert updated["_commit"] == "v0.2.0"

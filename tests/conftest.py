@@ -13,7 +13,7 @@ settings.load_profile("seeded")
 FOREIGN = (
     "GIT_", "GITHUB_", "GITLAB_", "CI", "PRE_COMMIT", "PREK_", "XDG_", "WARMSTART_", "PIP_", "UV_",
     "CLAUDE", "CODEX", "CURSOR", "GEMINI", "GOOSE", "GROK", "KIMI", "PI_", "QWEN", "APPDATA",
-    "NO_COLOR", "FORCE_COLOR", "COLUMNS",
+    "ANTHROPIC_", "NO_COLOR", "FORCE_COLOR", "COLUMNS",
 )  # fmt: skip
 
 

@@ -8,8 +8,10 @@ from typing import Any, Literal, NamedTuple, get_args
 
 CONFIG_PATH = ".warmstart/config.yaml"
 ANSWERS_PATH = ".copier-answers.warmstart.yml"
-ANSWERS_PATHS = (ANSWERS_PATH, ".warmstart/answers.yml")  # the first release seeded the second
-# The comment that stays in the answers file if only Copier, or the first release, has updated.
+# A project may still keep its answers in the second. The commit hooks look there too, and cannot
+# afford to import `migrate`.
+ANSWERS_PATHS = (ANSWERS_PATH, ".warmstart/answers.yml")
+# The comment that stays in the answers file after a plain `copier update`.
 UNFINISHED_UPDATE = rb"(?m)^# This update is unfinished.* --rev (\S+)"
 LAUNCHER_PATH = ".warmstart/run"
 HOOK_CONFIG_PATH = ".pre-commit-config.yaml"
@@ -38,6 +40,17 @@ _LOCK_FILES = (
     "*.lock", "*.lockb", "*.lockfile", "package-lock.json", "npm-shrinkwrap.json",
     "pnpm-lock.yaml", "packages.lock.json", "pylock.toml", "go.sum", "go.work.sum",
 )  # fmt: skip
+_HOUSEKEEPING = (
+    ".*ignore", ".gitattributes", ".gitkeep", ".keep", ".mailmap", ".git-blame-ignore-revs",
+    ".editorconfig", ".vscode/", ".idea/", "CODEOWNERS",
+    "/.github/ISSUE_TEMPLATE/", "/.github/FUNDING.yml",
+)  # fmt: skip
+_TEST_PATHS = (
+    "{test,tests,spec,testdata,testFixtures}/", "__{tests,snapshots,mocks,fixtures}__/",
+    "*{Test,Tests}/", "/t/", "conftest.py", "test_*.{py,rb,sh,c,cc,cpp}", "*_test.*", "*.bats",
+    "*{.test,.spec,_spec}.{js,jsx,mjs,cjs,ts,tsx,mts,cts,rb}", "*Test.php", "*Tests.{cs,fs,vb}",
+    "tests.{py,rs}", "/{test,tests}.{js,mjs,ts,sh}",
+)  # fmt: skip
 _DEPENDENCY_BOTS = (
     "*dependabot*[bot]", "dependabot", "dependabot@*",
     "*renovate*[bot]", "*renovate*bot", "*renovate", "renovate-*", "*-renovate-*",
@@ -55,6 +68,7 @@ class Paths(NamedTuple):
     handoffs: str = "docs/handoffs"
     init: str = "init.sh"
     memory: str = ""  # the knowledge graph of the MCP memory server, if the team keeps one
+    notes: tuple[str, ...] = ()  # the team's own files, which are quoted and never interpreted
 
 
 class Budgets(NamedTuple):
@@ -69,9 +83,16 @@ class Budgets(NamedTuple):
 class Exempt(NamedTuple):
     """Hold the paths and authors whose changes need no handoff."""
 
-    paths: tuple[str, ...] = _DOCUMENTATION + _LOCK_FILES
+    paths: tuple[str, ...] = _DOCUMENTATION + _LOCK_FILES + _HOUSEKEEPING
     extra_paths: tuple[str, ...] = ()  # adds to `paths`; `!pattern` removes an exemption
     authors: tuple[str, ...] = _DEPENDENCY_BOTS
+
+
+class Gate(NamedTuple):
+    """Hold whether the gate enforces or only reports, and whose work needs a handoff."""
+
+    mode: Literal["enforce", "report"] = "enforce"
+    handoff_from: Literal["all", "agents"] = "all"
 
 
 class Commands(NamedTuple):
@@ -110,6 +131,7 @@ class Config(NamedTuple):
     )  # fmt: skip
     field_names: Mapping[Field, tuple[str, ...]] = {}
     budgets: Budgets = Budgets()
+    gate: Gate = Gate()
     max_drift: int = 5
     min_lines: int = 0
     exempt: Exempt = Exempt()
@@ -117,6 +139,7 @@ class Config(NamedTuple):
     per_file: Mapping[str, Mapping[Rule, Severity]] = {}
     commands: Commands = Commands()
     junit_report: str = ""  # a glob for the JUnit XML that the test command writes
+    test_paths: tuple[str, ...] = _TEST_PATHS  # what `verify --against-base` takes from the base
     trailers: bool = True
     bootstrap: Bootstrap = Bootstrap()
     context: Context = Context()

@@ -19,7 +19,7 @@ _EXIT_PIPE_CLOSED = 141
 
 def tune_gc() -> None:
     """Make garbage collection rare. A hook has little garbage, but spends 10% of its time on it."""
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
 
 

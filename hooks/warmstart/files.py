@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from warmstart.errors import WarmstartError
 
-AnyPath = str | os.PathLike[str]  # the commit hooks do without `pathlib`, which is slow to import
+AnyPath = str | os.PathLike[str]
 
 _LOCK_TIMEOUT_SECONDS = 120
 
@@ -48,43 +48,43 @@ def write_atomically(
 
 
 @contextlib.contextmanager
-def file_lock(path: AnyPath) -> Iterator[None]:
-    """Hold the lock file `path`. The system releases it if the process dies."""
-    import filelock  # slow to import, and only writers need it
+def write_lock(file: AnyPath, folder: AnyPath) -> Iterator[None]:
+    """Lock `file` and, where possible, `folder`. The system releases both if the process dies.
 
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    try:
-        lock = filelock.FileLock(path).acquire(timeout=_LOCK_TIMEOUT_SECONDS, poll_interval=0.02)
-    except filelock.Timeout:
-        raise _lock_timeout_error(path) from None
-    with lock:
-        yield
-
-
-@contextlib.contextmanager
-def folder_lock(folder: AnyPath) -> Iterator[None]:
-    """Hold a lock on a folder itself, where the system has such locks.
-
-    It needs no permission to write, so writers inside and outside a sandbox can share it.
+    Only the file's lock reaches other machines over NFS. Only the folder's needs no permission to
+    write, and so is shared by writers inside and outside a sandbox.
     """
+    os.makedirs(os.path.dirname(file), exist_ok=True)
     with contextlib.ExitStack() as stack:
-        if sys.platform != "win32":
-            import fcntl
+        if not _flock(stack, file, os.O_RDWR | os.O_CREAT):
+            import filelock  # slow to import
 
-            descriptor = os.open(folder, os.O_RDONLY)
-            stack.callback(os.close, descriptor)
-            deadline = time.monotonic() + _LOCK_TIMEOUT_SECONDS
-            while True:
-                try:
-                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    break
-                except BlockingIOError:
-                    if time.monotonic() > deadline:
-                        raise _lock_timeout_error(folder) from None
-                    time.sleep(0.02)
-                except OSError:  # NFS locks only files that are open for writing
-                    break
+            try:
+                stack.enter_context(filelock.FileLock(file, timeout=_LOCK_TIMEOUT_SECONDS))
+            except filelock.Timeout:
+                raise _lock_timeout_error(file) from None
+        _flock(stack, folder, os.O_RDONLY)
         yield
+
+
+def _flock(stack: contextlib.ExitStack, path: AnyPath, flags: int) -> bool:
+    """Lock `path` until `stack` closes. Return False if the system has no such lock for it."""
+    if sys.platform == "win32":
+        return False
+    import fcntl
+
+    descriptor = os.open(path, flags | (os.O_NOFOLLOW if flags & os.O_CREAT else 0), 0o666)
+    stack.callback(os.close, descriptor)
+    deadline = time.monotonic() + _LOCK_TIMEOUT_SECONDS
+    while time.monotonic() < deadline:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
+        except BlockingIOError:
+            time.sleep(0.02)
+        except OSError:
+            return False
+    raise _lock_timeout_error(path)
 
 
 def _lock_timeout_error(path: AnyPath) -> WarmstartError:

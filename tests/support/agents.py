@@ -5,13 +5,14 @@ A method returns what the model would be shown, or "" for nothing.
 
 import json
 import os
+import re
 
 from support.transcripts import claude_reply, codex, codex_count, gemini_reply, jsonl
 
 
 class Claude:
     name, settings = "claude", ".claude/settings.json"
-    tool_event, stop_event = "PostToolUse", "Stop"
+    before_event, tool_event, stop_event = "PreToolUse", "PostToolUse", "Stop"
     window, cap, folder = 200_000, 10_000, "src/deep"
 
     def __init__(self, project):
@@ -38,6 +39,20 @@ class Claude:
         self.project.write({path: text})
         return self.use("Write", {"file_path": str(self.project.path / path), "content": text})
 
+    def before_edit(self, path):
+        """Return what becomes of an edit, "ask", "deny" or "", and the reason."""
+        return self.permission("Write", {"file_path": str(self.project.path / path)})
+
+    def permission(self, name, arguments):
+        (group,) = json.loads(self.project.read(self.settings))["hooks"][self.before_event]
+        assert re.search(group["matcher"], name)
+        reply = self.fire(self.before_event, tool_name=name, tool_input=arguments)
+        if self.before_event != "PreToolUse" or not reply:
+            return reply.get("decision", ""), reply.get("reason", "")
+        output = reply["hookSpecificOutput"]
+        assert output["hookEventName"] == self.before_event
+        return output["permissionDecision"], output["permissionDecisionReason"]
+
     def shell(self, command):
         """Report a command that ran in `self.cwd`."""
         return self.use("Bash", {"command": command})
@@ -51,6 +66,9 @@ class Claude:
         return self.start("compact") + self.tool(9000)
 
     def stop(self, again=False):
+        return self.injected("Stop", stop_hook_active=again)
+
+    def blocked_stop(self, again=False):
         reply = self.fire(self.stop_event, stop_hook_active=again)
         assert not reply or (set(reply), reply["decision"]) == ({"decision", "reason"}, "block")
         return reply.get("reason", "")
@@ -80,13 +98,14 @@ class Claude:
 
     def run(self, handler, payload):
         env = {**os.environ, **self.environment()}
-        command = handler["command"]
-        done = self.project.run(
-            "sh", "-c", command, cwd=self.cwd, input=json.dumps(payload), env=env
-        )
+        command, stdin = self.pass_payload(handler["command"], json.dumps(payload))
+        done = self.project.run("sh", "-c", command, cwd=self.cwd, input=stdin, env=env)
         assert done.code == 0, done.text
         self.log = done.err
         return done.json
+
+    def pass_payload(self, command, payload):
+        return command, payload
 
     def environment(self):
         return {"CLAUDE_PROJECT_DIR": str(self.project.path)}
@@ -94,6 +113,7 @@ class Claude:
 
 class Codex(Claude):
     name, settings, window = "codex", ".codex/hooks.json", 258_400
+    stop = Claude.blocked_stop
 
     def read(self, path):
         return self.shell(f"sed -n '1,200p' {os.path.relpath(self.project.path / path, self.cwd)}")
@@ -103,6 +123,10 @@ class Codex(Claude):
         name = os.path.relpath(self.project.path / path, self.cwd)
         patch = f"*** Begin Patch\n*** Update File: {name}\n@@\n+{text}*** End Patch\n"
         return self.use("apply_patch", {"command": patch})
+
+    def before_edit(self, path):
+        patch = f"*** Begin Patch\n*** Update File: {self.project.path / path}\n*** End Patch\n"
+        return self.permission("apply_patch", {"command": patch})
 
     def usage(self, tokens):
         return codex_count(tokens)
@@ -117,9 +141,14 @@ class Codex(Claude):
 class Gemini(Claude):
     name, settings, window = "gemini", ".gemini/settings.json", 1_048_576
     tool_event, stop_event, cap = "AfterTool", "AfterAgent", float("inf")
+    before_event = "BeforeTool"
+    stop = Claude.blocked_stop
 
     def read(self, path):
         return self.use("read_many_files", {"include": [str(self.project.path / path)]})
+
+    def before_edit(self, path):
+        return self.permission("replace", {"file_path": str(self.project.path / path)})
 
     def shell(self, command):
         return self.use("run_shell_command", {"command": command})
@@ -169,6 +198,17 @@ class Cursor(Claude):
         call = {"tool_name": name, "tool_input": arguments, "cwd": str(self.cwd), **more}
         return self.said("postToolUse", "additional_context", **call)
 
+    def before_edit(self, path):
+        call = {"tool_name": "Write", "tool_input": {"file_path": str(self.project.path / path)}}
+        replies = self.replies("preToolUse", **call)
+        return tuple(
+            "".join(r.get(key, "") for r in replies) for key in ("permission", "agent_message")
+        )
+
+    def subagent_shell(self, command):
+        assert not self.said("subagentStart", "", subagent_id="call-1", parent_conversation_id="s1")
+        return self.use("Shell", {"command": command}, conversation_id="s2")
+
     def compact(self):
         sizes = {"context_tokens": 170_000, "context_window_size": 200_000}
         self.used = 0
@@ -179,15 +219,21 @@ class Cursor(Claude):
         return self.said("stop", "followup_message", status=status, loop_count=int(again))
 
     def said(self, event, key, **fields):
+        replies = self.replies(event, **fields)
+        assert all(set(reply) <= {key} for reply in replies)
+        return "".join(reply.get(key, "") for reply in replies)
+
+    def replies(self, event, **fields):
         payload = {
             "conversation_id": "s1", "hook_event_name": event, "cursor_version": "2.4.0",
             "workspace_roots": [str(self.project.path)], "transcript_path": None, **fields,
         }  # fmt: skip
         groups = self.hooks(Claude.settings).get(event[0].upper() + event[1:], [])
         handlers = self.hooks(self.settings).get(event, []) + [g["hooks"][0] for g in groups]
-        replies = [self.run(handler, payload) for handler in handlers]
-        assert all(set(reply) <= {key} for reply in replies)
-        return "".join(reply.get(key, "") for reply in replies)
+        return [self.run(handler, payload) for handler in handlers]
+
+    def pass_payload(self, command, payload):
+        return f"{command} <<'EOF'\n{payload}\nEOF", ""
 
     def environment(self):
         return {**super().environment(), "CURSOR_VERSION": "2.4.0"}
@@ -199,6 +245,10 @@ class Cursor(Claude):
 
 class Qwen(Claude):
     name, settings, window = "qwen", ".qwen/settings.json", 300_000
+    stop = Claude.blocked_stop
+
+    def before_edit(self, path):
+        return self.permission("edit", {"file_path": str(self.project.path / path)})
 
     def usage(self, tokens):
         counts = {"promptTokenCount": tokens}
@@ -212,6 +262,7 @@ class Copilot(Cursor):
     """It runs Claude Code's hooks too, and sends them other keys than it sends its own."""
 
     name, settings = "copilot", ".github/hooks/warmstart.json"
+    pass_payload = Claude.pass_payload
 
     def start(self):
         return self.said("sessionStart", "additionalContext", source="new")
@@ -226,6 +277,9 @@ class Copilot(Cursor):
     def use(self, name, arguments, **more):
         call = {"toolName": name, "toolArgs": json.dumps(arguments), **more}
         return self.said("postToolUse", "additionalContext", **call)
+
+    def subagent_shell(self, command):
+        return self.use("bash", {"command": command}, sessionId="s2")
 
     def compact(self):
         self.used = 0

@@ -1,9 +1,11 @@
 """Do everyday work on branches, and read its results, in short calls."""
 
+import re
+
 from warmstart.git.repo import Repo
 from warmstart.logbook.branch import current_branch_state
 from warmstart.logbook.drift import measure_drift
-from warmstart.logbook.ledger import Ledger
+from warmstart.logbook.state import WorkState
 from warmstart.logbook.store import open_logbook
 
 CONFIG = ".warmstart/config.yaml"
@@ -23,11 +25,11 @@ def drift(project):
 
 
 def open_items(project):
-    return [item.text for item in Ledger(logbook(project)).open_items()]
+    return [item.text for item in WorkState(logbook(project)).open_items]
 
 
 def decision_titles(project):
-    return [entry.decision.title for entry in Ledger(logbook(project)).decisions()]
+    return [entry.decision.title for entry in WorkState(logbook(project)).decisions.merged]
 
 
 def switch(project, name, start=None):
@@ -70,6 +72,11 @@ def land(project, name, how="squash"):
 
 def fields(project, path):
     return project.warmstart("show", path, "--kind", "handoff", "--format", "json").json["fields"]
+
+
+def filled_in(fix):
+    """Return the command on a fix's last line, with words in place of its placeholders."""
+    return re.sub(r"'<([^<>]+)>'", r"'My words on \1'", fix.splitlines()[-1])
 
 
 def paste(project, fix, cwd="."):

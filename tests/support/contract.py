@@ -4,10 +4,10 @@ import contextlib
 
 import pytest
 
+from warmstart.checks import contract, wiring
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Index
 from warmstart.logbook.store import open_logbook
-from warmstart.rules import contract, wiring
 
 
 def found(project, *, staged=False, local=False, cwd="."):

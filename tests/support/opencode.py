@@ -12,7 +12,7 @@ const client = { session: { promptAsync: async (request) => prompts.push(request
 const hooks = await Warmstart({ client, directory: process.cwd(), worktree: process.argv[2] });
 for await (const line of createInterface({ input: process.stdin })) {
   const [name, input, output] = JSON.parse(line);
-  await hooks[name](input, output);
+  await hooks[name](input, output).catch((error) => (output.error = error.message));
   console.log(JSON.stringify([output, prompts.splice(0)]));
 }
 """
@@ -64,6 +64,12 @@ class OpenCode:
     def edit(self, path, text):
         self.project.write({path: text})
         return self.use("write", {"filePath": str(self.project.path / path), "content": text})
+
+    def before_edit(self, path):
+        asked = {"tool": "edit", "sessionID": self.id, "callID": "c1"}
+        arguments = {"filePath": str(self.project.path / path)}
+        reason = self.call("tool.execute.before", asked, {"args": arguments})[0].get("error", "")
+        return reason and "deny", reason
 
     def shell(self, command):
         return self.use("bash", {"command": command})

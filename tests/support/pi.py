@@ -8,8 +8,9 @@ const handlers = {};
 (await import(process.argv[1])).default({ on: (name, handler) => (handlers[name] = handler) });
 const sessionManager = { getSessionId: () => "s1", getSessionFile: () => undefined };
 for await (const line of createInterface({ input: process.stdin })) {
-  const [name, event, usage] = JSON.parse(line);
+  const [name, event, usage, answer] = JSON.parse(line);
   const context = { cwd: process.cwd(), sessionManager, getContextUsage: () => usage };
+  Object.assign(context, { hasUI: answer != null, ui: { confirm: async () => answer } });
   console.log(JSON.stringify((await handlers[name](event, context)) ?? {}));
 }
 """
@@ -33,6 +34,11 @@ class Pi(OpenCode):
         event = {"toolName": name, "input": arguments, "content": [{"type": "text", "text": ""}]}
         reply = self.call("tool_result", event, {"tokens": tokens, "contextWindow": self.window})
         return "".join(part["text"] for part in reply.get("content", []))
+
+    def before_edit(self, path, answer=None):
+        """With an `answer`, there is a user who gives it."""
+        reply = self.call("tool_call", {"toolName": "edit", "input": {"path": path}}, None, answer)
+        return "deny" if reply.get("block") else "", reply.get("reason", "")
 
     def compact(self):
         self.call("session_compact", {})

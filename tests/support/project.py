@@ -57,6 +57,14 @@ esac
 """
 
 HOOK_CONFIG = """\
+repos:
+  - repo: https://example.com/warmstart.git
+    rev: "v1"
+    hooks:
+      - id: check-logbook
+"""
+
+SEPARATE_IDS_CONFIG = """\
 default_install_hook_types: [pre-commit, commit-msg]
 default_stages: [pre-commit]
 repos:
@@ -82,7 +90,7 @@ LOGBOOK = {
 }
 
 GIT_HOOKS = {
-    "pre-commit": "#!/bin/sh\nwarmstart-check-handoff && warmstart-check-bootstrap\n",
+    "pre-commit": "#!/bin/sh\nexec warmstart-check-logbook\n",
     "commit-msg": '#!/bin/sh\nexec warmstart-checkpoint "$1"\n',
 }
 

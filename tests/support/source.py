@@ -9,7 +9,9 @@ import pytest
 from support.project import Project
 
 ROOT = Path(__file__).parents[2]
-TEMPLATE = ("copier.yml", "copier-template", ".gitattributes")
+TEMPLATE = (
+    "copier.yml", "copier-template", ".gitattributes", "hooks/warmstart/scaffold/site_files.txt",
+)  # fmt: skip
 PRODUCT = (
     *TEMPLATE, "hooks", "scripts", "pyproject.toml", "hatch_build.py",
     ".pre-commit-hooks.yaml", "README.md", "LICENSE",
@@ -17,10 +19,11 @@ PRODUCT = (
 
 
 def copy_parts(path, parts):
-    path.mkdir(parents=True, exist_ok=True)
     for name in parts:
+        (path / name).parent.mkdir(parents=True, exist_ok=True)
         if (ROOT / name).is_dir():
-            shutil.copytree(ROOT / name, path / name, ignore=shutil.ignore_patterns("__pycache__"))
+            ignore = shutil.ignore_patterns("__pycache__")
+            shutil.copytree(ROOT / name, path / name, ignore=ignore, dirs_exist_ok=True)
         else:
             shutil.copy(ROOT / name, path / name)
     return path

@@ -1,11 +1,11 @@
 """The agents' files, as the real template renders them."""
 
 import functools
-import shutil
 import tempfile
 from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
+from support.source import TEMPLATE, copy_parts
+
 AGENTS = ("claude", "codex", "gemini", "cursor", "opencode", "kilo", "qwen", "pi", "copilot")
 
 
@@ -16,8 +16,7 @@ def rendered(agents=AGENTS, mcp=True, memory=True):
 
     with tempfile.TemporaryDirectory() as scratch:
         source, seeded = Path(scratch, "source"), Path(scratch, "app")
-        shutil.copytree(ROOT / "copier-template", source / "copier-template")
-        shutil.copy(ROOT / "copier.yml", source)
+        copy_parts(source, TEMPLATE)
         answers = {"agents": list(agents), "mcp": mcp, "memory": memory}
         copier.run_copy(str(source), seeded, answers, defaults=True, quiet=True)
         files = [path for path in seeded.rglob("*") if path.is_file()]

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from warmstart.text.globs import path_matches
+from warmstart.errors import WarmstartError
+from warmstart.text.globs import any_path_matches, path_matches
 
 PATHS = ["a.md", "src/a.md", "src/a.py", "src/api/v1/a.py", "docs/a.py", "src/docs/a.py", "x/src"]
 
@@ -35,6 +36,29 @@ def test_the_last_match_wins():
 
 def test_a_name_with_brackets_matches_itself():
     assert path_matches(["pages/[id].tsx"], "pages/[id].tsx")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [
+        ("src/*.{md,py}", ["src/a.md", "src/a.py"]),
+        ("/{docs,src/api}/**", ["src/api/v1/a.py", "docs/a.py"]),
+        ("src/{api/{v1,v2}, docs}/*", ["src/api/v1/a.py", "src/docs/a.py"]),
+        ("/{src}/**", []),
+    ],
+)
+def test_braces_match_any_of_their_choices(pattern, expected):
+    assert [path for path in PATHS if any_path_matches([pattern], [path])] == expected
+
+
+def test_a_name_with_braces_matches_itself():
+    assert path_matches(["{a,b}/**"], "{a,b}/c")
+    assert path_matches(["{{name}}/**"], "{{name}}/c")
+
+
+def test_too_many_choices_are_refused():
+    with pytest.raises(WarmstartError, match="more than 1000 patterns"):
+        path_matches(["{a,b}" * 30], "a")
 
 
 def test_a_leading_dot_names_the_top_folder():

@@ -3,12 +3,12 @@
 A fingerprint is the start of the id that git would give the tree without the logbook's paths.
 """
 
+import hashlib
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
-from warmstart.digest import hexdigest
 from warmstart.git.history import Change
 from warmstart.git.repo import SUBMODULE_MODE, TREE_MODE, Repo, TreeEntry
 from warmstart.git.snapshots import Commit
@@ -40,6 +40,23 @@ def changes_to_edits(changes: Sequence[Change]) -> dict[str, TreeEntry | None]:
     return removed | {
         change.path: TreeEntry(change.mode, change.oid) for change in changes if change.oid
     }
+
+
+def edited_work_trees(repo: Repo, tree: EditedTree) -> list[str]:
+    """Return the nested work trees whose gitlinks the edits of `tree` add, change or remove."""
+    base = EditedTree(tree.base)
+    entries = ((path, entry or base.entry(repo, path)) for path, entry in tree.edits.items())
+    return [
+        path
+        for path, entry in entries
+        if entry and entry.mode == SUBMODULE_MODE and repo.is_nested_work_tree(path, entry.oid)
+    ]
+
+
+def without_gitlinks(repo: Repo, tree: EditedTree, paths: Iterable[str]) -> EditedTree:
+    """Return `tree` without the gitlinks at `paths`, or `tree` itself if it has none of them."""
+    links = [p for p in paths if (entry := tree.entry(repo, p)) and entry.mode == SUBMODULE_MODE]
+    return tree.plus(dict.fromkeys(links)) if links else tree
 
 
 def commit_fingerprint(repo: Repo, rev: str, excluded: Iterable[str]) -> str:
@@ -102,4 +119,4 @@ def _hash_tree(entries: Mapping[str, TreeEntry]) -> str:
         rows[sort_key] = b"%s %s\0%s" % (entry.mode.encode(), raw_name, bytes.fromhex(entry.oid))
     body = b"".join(rows[sort_key] for sort_key in sorted(rows))
     algorithm = "sha1" if len(next(iter(entries.values())).oid) == 40 else "sha256"
-    return hexdigest(b"tree %d\0%s" % (len(body), body), algorithm)
+    return hashlib.new(algorithm, b"tree %d\0%s" % (len(body), body)).hexdigest()

@@ -1,15 +1,18 @@
 """Read diffs, logs and merge bases."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from warmstart.git.repo import Repo
+from warmstart.git.repo import SUBMODULE_MODE, Repo
 
 RAW_DIFF_ARGS = ("--raw", "-z", "-r", "--no-abbrev", "--ignore-submodules=none")
 # With these options, `git log` shows a merge as one commit that makes all of its changes.
 FIRST_PARENT_ARGS = ("--first-parent", "--diff-merges=first-parent")
+_EDITS_WINDOW, _EDITS_BATCH = 400, 100  # commits
 _DETECT_RENAMES = ("-M", "-l400")
 _LOG_FORMAT = "--format=%H%x00%P%x00%an%x00%ae%x00%at%x00%B"
+_FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}  # by the kind of row in `git status`
 _FIRST_BATCH = 8  # commits
 
 
@@ -50,20 +53,55 @@ class LogEntry(NamedTuple):
         return self.message.partition("\n")[0]
 
 
+class StatusRow(NamedTuple):
+    """Describe one path in `git status`. `kind` is 1 (changed), u (unmerged) or ? (untracked)."""
+
+    kind: str
+    path: str
+    states: str = "??"  # git's letter for the index, then for the work tree
+    submodule_flags: str = ""
+    is_work_tree: bool = False
+
+
 def touched_paths(changes: Iterable[Change]) -> list[str]:
     """Return each changed path once, with both names of a renamed file."""
     paths = (path for change in changes for path in (change.path, change.old_path))
     return list(dict.fromkeys(paths))
 
 
-def staged_changes(repo: Repo) -> list[Change]:
-    """Return what the next commit would change."""
-    return _parse_raw_diff(repo.git(*staged_args(repo)))
+def without_work_trees(repo: Repo, changes: Iterable[Change]) -> list[Change]:
+    """Return the changes, without the gitlinks that `git add -A` makes of nested work trees."""
+    return [
+        change
+        for change in changes
+        if change.mode != SUBMODULE_MODE or not repo.is_nested_work_tree(change.path, change.oid)
+    ]
 
 
-def staged_args(repo: Repo) -> tuple[str, ...]:
+def staged_changes(repo: Repo, since: str = "") -> list[Change]:
+    """Return what the next commit would change, or how it would differ from the commit `since`."""
+    return _parse_raw_diff(repo.git(*staged_args(repo, since)))
+
+
+def work_tree_changes(repo: Repo, since: str | None) -> list[Change]:
+    """Return how the files on disk differ from a commit, with renames to untracked files too."""
+    from warmstart.git.index_copy import with_index_copy
+
+    untracked = repo.git_z("ls-files", "-z", "--others", "--exclude-standard")
+    names = "".join(f"{path}\0" for path in untracked if not path.endswith("/"))
+    with with_index_copy(repo) as copy:
+        if names:
+            paths = ("--pathspec-from-file=-", "--pathspec-file-nul")
+            copy.try_git("add", "-N", "--ignore-errors", *paths, input=os.fsencode(names))
+        # Unlike `diff-index`, this leaves out a file that was only touched.
+        diff = ("-c", "diff.autoRefreshIndex=true", "diff", *RAW_DIFF_ARGS, *_DETECT_RENAMES)
+        options = ("--ignore-submodules=dirty", since or repo.empty_tree, "--")
+        return _parse_raw_diff(copy.git(*diff, *options))
+
+
+def staged_args(repo: Repo, since: str = "") -> tuple[str, ...]:
     """Return the git arguments that list the staged changes, for `Repo.prefetch`."""
-    against = "HEAD" if repo.head_ref or repo.head else repo.empty_tree
+    against = since or ("HEAD" if repo.head_ref or repo.head else repo.empty_tree)
     options = (*RAW_DIFF_ARGS, *_DETECT_RENAMES, "--cached", "--ita-invisible-in-index")
     return "diff-index", *options, against, "--"
 
@@ -81,21 +119,47 @@ def net_changes(repo: Repo, old: str, new: str) -> list[Change]:
 
 
 def uncommitted_changes(repo: Repo, *within: str) -> list[Change]:
-    """Return the staged, unstaged and untracked changes, optionally only `within` some paths."""
-    rows = repo.git_z(*uncommitted_args(*within))
-    statuses = {row[3:]: _status_letter(row[:2]) for row in rows}
+    """Return the staged, unstaged and untracked changes, optionally only `within` some paths.
+
+    Nested work trees are left out.
+    """
+    rows = read_status(repo, uncommitted_args(*within))
+    statuses = {row.path: _status_letter(row.states) for row in rows if not row.is_work_tree}
     return [Change(status, path, path) for path, status in statuses.items()]
 
 
 def uncommitted_args(*within: str) -> tuple[str, ...]:
     """Return the git arguments of `uncommitted_changes`, for `Repo.prefetch`."""
-    options = ("--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules=untracked")
+    options = ("--porcelain=v2", "-z", "--no-renames", "-uall", "--ignore-submodules=untracked")
     return "status", *options, "--", *within
 
 
-def lines_changed(repo: Repo, old: str, new: str) -> dict[str, int | None]:
-    """Return the number of lines added and removed, by path; None for a binary file."""
-    rows = repo.git_z("diff-tree", "-r", "-z", "--numstat", "--no-renames", old, new, "--")
+def read_status(repo: Repo, args: Sequence[str]) -> Iterator[StatusRow]:
+    """Run `args`, a `git status --porcelain=v2 -z --no-renames`, and yield its paths."""
+    for row in repo.git_z(*args):
+        if (kind := row[0]) not in _FIELDS_BEFORE_PATH:
+            continue
+        *fields, path = row.split(" ", _FIELDS_BEFORE_PATH[kind])
+        if kind == "?":
+            is_work_tree = path.endswith("/") and repo.is_nested_work_tree(path)
+            yield StatusRow(kind, path, is_work_tree=is_work_tree)
+            continue
+        # Each version of the path has a mode and an id. The work tree's has only a mode.
+        count = (len(fields) - 4) // 2
+        modes, oids = fields[3:-count], fields[-count:]
+        is_work_tree = {*modes} - {"000000"} == {SUBMODULE_MODE} and repo.is_nested_work_tree(
+            path, next(filter(_oid_or_empty, reversed(oids)), "")
+        )
+        yield StatusRow(kind, path, fields[1], fields[2], is_work_tree)
+
+
+def lines_changed(repo: Repo, old: str, new: str | None) -> dict[str, int | None]:
+    """Return the number of lines added and removed, by path; None for a binary file.
+
+    None for `new` means what is staged.
+    """
+    command, *sides = ("diff-tree", "-r", old, new) if new else ("diff-index", "--cached", old)
+    rows = repo.git_z(command, "-z", "--numstat", "--no-renames", *sides, "--")
     return {
         path: None if added == "-" else int(added) + int(removed)
         for added, removed, path in (row.split("\t", 2) for row in rows)
@@ -118,6 +182,32 @@ def parse_raw_log(entries: Iterable[str]) -> Iterator[tuple[str, Change]]:
             yield commit_header, parse_raw_change(field, fields)
         else:
             commit_header = field
+
+
+def first_parents_args(head: str) -> tuple[str, ...]:
+    """Return the git command that lists the commits which `recent_edits` looks at."""
+    return "rev-list", "--first-parent", "--parents", f"-{_EDITS_WINDOW}", head, "--"
+
+
+def recent_edits(repo: Repo, head: str, *paths: str) -> Iterator[tuple[str, list[Change]]]:
+    """Yield each recent first-parent commit that adds or edits files in `paths`, newest first.
+
+    Git is slow to compare a folder of thousands of files, so it is asked only once for each commit.
+    """
+    listed = (line.split() for line in repo.git(*first_parents_args(head)).splitlines())
+    steps = [f"{commit} {parents[0]}" for commit, *parents in listed if parents]
+    table = repo.cache.table(f"edits {paths}", lambda rows: list(map(Change._make, rows)))
+    for start in range(0, len(steps), _EDITS_BATCH):
+        batch, found = steps[start : start + _EDITS_BATCH], dict[str, list[Change]]()
+        if new := "".join(f"{step}\n" for step in batch if step not in table):
+            options = (*RAW_DIFF_ARGS, "--stdin", "--no-renames", "--diff-filter=AM")
+            output = repo.git_z("diff-tree", *options, "--", *paths, input=new.encode())
+            for commit, change in parse_raw_log(output):
+                found.setdefault(commit, []).append(change)
+        commits = {step.partition(" ")[0]: step for step in batch}
+        edits = {c: table.get_or_compute(step, found.get, c, []) for c, step in commits.items()}
+        repo.cache.save(table)
+        yield from ((commit, changes) for commit, changes in edits.items() if changes)
 
 
 def _parse_raw_diff(output: str) -> list[Change]:

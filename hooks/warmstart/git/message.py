@@ -49,7 +49,7 @@ def read_message_conventions(repo: Repo, message: str) -> MessageConventions:
         comment_prefix = candidates[-1] if candidates else "#"
     edited = os.environ.get("GIT_EDITOR") != ":"
     strips_comments = edited or settings.get("commit.cleanup") == "strip"
-    template = os.path.join(repo.top_str, os.path.expanduser(settings.get("commit.template", "")))
+    template = os.path.join(repo.top, os.path.expanduser(settings.get("commit.template", "")))
     return MessageConventions(
         comment_prefix, strips_comments, read_message(template) if os.path.isfile(template) else ""
     )

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -91,58 +91,12 @@ def current_branch(repo: Repo) -> str:
     return ""
 
 
-def reflog(repo: Repo, name: str, *paths: str) -> list[str]:
-    """Return the reflog messages of a branch, or of HEAD if `name` is empty, newest first.
-
-    With `paths`, return only those of the commits that add one of them.
-    """
-    options = ("--diff-filter=A", "--no-renames", "--no-patch") if paths else ()
-    ref = LOCAL_PREFIX + name if name else "HEAD"
-    output = repo.try_git("log", "--walk-reflogs", "--format=%gs", *options, ref, "--", *paths)
-    return output.split("\n") if output else []
-
-
 def former_names(repo: Repo, name: str) -> list[str]:
     """Return the names that a branch had before it was renamed, as far as this clone knows."""
+    reflog = repo.try_git("log", "--walk-reflogs", "--format=%gs", LOCAL_PREFIX + name, "--")
     names = []
-    for message in reflog(repo, name):
+    for message in (reflog or "").split("\n"):
         if message.startswith("Branch: copied "):  # older entries are those of the original
             break
         names += re.findall(rf"^Branch: renamed {LOCAL_PREFIX}(\S+) to ", message)
     return names
-
-
-def start_commit(repo: Repo, name: str) -> str | None:
-    """Return the oldest commit in a local branch's reflog, without starting another process."""
-    return repo.resolve(f"{LOCAL_PREFIX}{name}@{{1971-01-01}}") if name else None
-
-
-def was_cut_from_another(repo: Repo, names: Sequence[str], start: str) -> bool:
-    """Return whether a branch began at `start` as new work on top of another branch.
-
-    The alternative is a checkout of work that already had this name, such as a remote branch.
-    `names` has the branch's name first, and then any former ones.
-    """
-    oldest = "".join(reflog(repo, names[0])[-1:])
-    source = oldest.removeprefix("branch: Created from ")
-    if source == oldest or source.endswith(tuple(f"/{name}" for name in names)):
-        return False
-    return _is_on_another(repo, names, start)
-
-
-def was_merged_from_another(repo: Repo, names: Sequence[str], head: str, path: str) -> bool:
-    """Return whether a branch got a file from another one, by a merge, a rebase or a reset."""
-    if was_committed_on(repo, names[0], path):
-        return False
-    options = ("-1", "--diff-filter=A", "--no-renames", "--no-patch", "--format=%H")
-    added = repo.git("log", *options, head, "--", path)
-    return bool(added) and _is_on_another(repo, names, added)
-
-
-def was_committed_on(repo: Repo, name: str, path: str) -> bool:
-    """Return whether this clone made the commit that adds a file while it was on that branch."""
-    return any(message.startswith("commit") for message in reflog(repo, name, path))
-
-
-def _is_on_another(repo: Repo, names: Sequence[str], commit: str) -> bool:
-    return bool(branch_names(repo, f"--contains={commit}").difference(names))

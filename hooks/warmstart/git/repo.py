@@ -4,15 +4,16 @@ import contextlib
 import os
 import re
 import subprocess
-from collections.abc import Iterator
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from warmstart.cache import Cache
 from warmstart.errors import WarmstartError
+from warmstart.git.jujutsu import reject_jujutsu_workspace
 
 if TYPE_CHECKING:
-    from pathlib import Path
+    from warmstart.git.local_state import LocalState
 
 # The modes of tree entries.
 TREE_MODE = "40000"
@@ -52,63 +53,42 @@ class TreeEntry(NamedTuple):
 
 
 class Repo:
-    """Run git in one work tree. It caches what it has read, so make a new one for each request.
-
-    Each of its folders is a `Path`, made on demand from a string. An ordinary commit uses only the
-    strings, because importing `pathlib` would add 6% to each hook.
-    """
+    """Run git in one work tree. It caches what it has read, so make a new one for each request."""
 
     def __init__(self, start: str | os.PathLike[str], env: dict[str, str]) -> None:
         self._env = {name: value for name, value in env.items() if not name.endswith("_PATHSPECS")}
         self._prefetched: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
         self._trees: dict[str, dict[str, TreeEntry]] = {}
-        self.top_str = start = os.fspath(start)
+        start = os.fspath(start)
+        if "GIT_WORK_TREE" not in env:
+            reject_jujutsu_workspace(start)
+        self.top = Path(start)
         self._objects = _ObjectReader(start, self._env)  # first, so both processes start together
         result = self._run(("rev-parse", *_REV_PARSE_ARGS))
         if result.returncode:
             raise _not_a_repository(start, result.stderr)
         top, git_dir, common_dir, hooks, shallow, head, *_ = os.fsdecode(result.stdout).split("\n")
-        self.top_str = os.path.normpath(top)
-        self.git_dir_str = os.path.realpath(os.path.join(start, git_dir))
-        self.common_dir_str = os.path.realpath(os.path.join(start, common_dir))
-        self.hooks_dir_str = os.path.normpath(os.path.join(start, hooks))
+        self.top = Path(os.path.normpath(top))
+        self.git_dir = Path(start, git_dir).resolve()  # this work tree's own
+        self.common_dir = Path(start, common_dir).resolve()  # shared by all work trees
+        self.hooks_dir = Path(os.path.normpath(os.path.join(start, hooks)))
         self.head_ref = head  # "HEAD" if it is detached, and empty before the first commit
         self.is_shallow = shallow == "true"
-        # Some agents' sandboxes make the git directory read-only, so state may be in either.
-        self.state_dirs = (
-            os.path.join(self.git_dir_str, "warmstart"),
-            os.path.join(self.top_str, ".warmstart", "local"),
+        # Some agents' sandboxes make the git directory read-only, so records may be in either.
+        self.record_dirs = (
+            os.path.join(self.git_dir, "warmstart"),
+            os.path.join(self.top, ".warmstart", "local"),
         )
         # A deeper fetch gives a commit more history, and rewrites this file.
-        boundary = os.path.join(self.common_dir_str, "shallow")
+        boundary = os.path.join(self.common_dir, "shallow")
         fetched = str(os.stat(boundary).st_mtime_ns) if os.path.exists(boundary) else ""
-        self.cache = Cache(os.path.join(self.common_dir_str, "warmstart", "cache"), fetched)
+        self.cache = Cache(os.path.join(self.common_dir, "warmstart", "cache"), fetched)
 
     @classmethod
     def find(cls, start: str | os.PathLike[str] = ".") -> "Repo":
         """Return the repository around `start`. A git hook's variables apply only to "."."""
         env = dict(os.environ) if start == "." else env_without_repository()
-        return cls(os.getcwd() if start == "." else _path(start).absolute(), env)
-
-    @cached_property
-    def top(self) -> "Path":
-        """Return the top folder of the work tree."""
-        return _path(self.top_str)
-
-    @cached_property
-    def git_dir(self) -> "Path":
-        """Return this work tree's git directory."""
-        return _path(self.git_dir_str)
-
-    @cached_property
-    def common_dir(self) -> "Path":
-        """Return the git directory that all work trees share."""
-        return _path(self.common_dir_str)
-
-    @cached_property
-    def hooks_dir(self) -> "Path":
-        """Return the folder in which git looks for hooks."""
-        return _path(self.hooks_dir_str)
+        return cls(os.getcwd() if start == "." else Path(start).absolute(), env)
 
     def git(self, *args: str, input: bytes = b"") -> str:
         """Run git and return its output without the last newline. Raise an error if it fails."""
@@ -138,7 +118,7 @@ class Repo:
     def prefetch(self, *args: str) -> None:
         """Start a git command whose output will likely be needed, so that it runs in parallel."""
         if args not in self._prefetched:
-            self._prefetched[args] = _start_git(self.top_str, self._env, args)
+            self._prefetched[args] = _start_git(self.top, self._env, args)
 
     def read_object(self, spec: str) -> GitObject | None:
         """Return the object that `spec` names, if there is one."""
@@ -162,9 +142,54 @@ class Repo:
         return self._trees[oid]
 
     def files(self, *within: str) -> list[str]:
-        """Return the paths that git tracks or would track, optionally only `within` some paths."""
-        options = ("-z", "--cached", "--others", "--exclude-standard")
-        return list(dict.fromkeys(self.git_z("ls-files", *options, "--", *within)))
+        """Return the paths that git tracks or would track, optionally only `within` some paths.
+
+        Nested work trees are left out.
+        """
+        options = ("-z", "-t", "--stage", "--cached", "--others", "--exclude-standard")
+        paths = []
+        for row in self.git_z("ls-files", *options, "--", *within):
+            path = row[2:] if row[0] == "?" else row.partition("\t")[2]
+            is_repository = path.endswith("/") if row[0] == "?" else row[2:8] == SUBMODULE_MODE
+            if not (is_repository and self.is_nested_work_tree(path)):
+                paths.append(path)
+        return list(dict.fromkeys(paths))
+
+    def is_nested_work_tree(self, path: str, gitlink: str = "") -> bool:
+        """Return whether `path` is another work tree of this repository, and so is not code.
+
+        Git lists one as an untracked folder, with a final slash, until `git add` makes it a
+        gitlink. That outlives the folder, and is then known by its commit, `gitlink`, being ours.
+        """
+        dot_git = os.path.join(self.top, path, ".git")
+        if os.path.lexists(dot_git):
+            git_dir = _read_path(dot_git)
+            is_linked = os.path.dirname(git_dir) == str(self.common_dir / "worktrees")
+            return is_linked and (path.endswith("/") or path not in self._submodule_paths)
+        return bool(gitlink and path not in self._submodule_paths and self.resolve(gitlink))
+
+    @cached_property
+    def nested_work_trees(self) -> list[str]:
+        """Return the paths of the work trees that git has registered inside this one."""
+        folder = os.path.join(self.common_dir, "worktrees")
+        prefix = os.path.join(self.top, "")
+        names = os.listdir(folder) if os.path.isdir(folder) else []
+        tops = (os.path.dirname(_read_path(os.path.join(folder, name, "gitdir"))) for name in names)
+        paths = (top[len(prefix) :].replace(os.sep, "/") for top in tops if top.startswith(prefix))
+        return sorted(path for path in paths if self.is_nested_work_tree(path))
+
+    @cached_property
+    def _submodule_paths(self) -> set[str]:
+        """Return the paths that `.gitmodules` names, on disk or in the last commit."""
+        versions = {self.read_data("HEAD:.gitmodules")}
+        with contextlib.suppress(OSError), open(self.top / ".gitmodules", "rb") as file:
+            versions.add(file.read(READ_LIMIT))
+        data = b"\n".join(sorted(versions))
+        args = ("config", "--file=-", "-z", "--get-regexp", r"^submodule\..*\.path$")
+        rows = data and self.cache.get_or_compute(
+            "modules", data, lambda: self.try_git(*args, input=data)
+        )
+        return {row.partition("\n")[2] for row in (rows or "").split("\0")}
 
     def operations_in_progress(self) -> list[str]:
         """Return the names of the unfinished git operations, such as "merge"."""
@@ -176,22 +201,28 @@ class Repo:
         return [row.removeprefix("worktree ") for row in rows if row.startswith("worktree ")]
 
     @cached_property
-    def state_dir(self) -> "Path":
-        """Create and return the folder for local state: in the git directory, if that is writable.
+    def local_state(self) -> "LocalState":
+        """Return the folders for records, logs and temporary files."""
+        from warmstart.git.local_state import LocalState  # imports `tempfile`
 
-        Readers look in all of `state_dirs`.
+        return LocalState(self.top, self.common_dir, self.record_dirs)
+
+    @cached_property
+    def state_dir(self) -> Path:
+        """Create and return the folder for small records: in the git directory, if it is writable.
+
+        It may be in the work tree, so raw output goes to `local_state.log_dir`. Readers look in
+        both of `record_dirs`.
         """
-        in_git_dir, in_work_tree = map(_path, self.state_dirs)
-        try:
-            in_git_dir.mkdir(exist_ok=True)
-            # `os.access` knows nothing of some sandboxes.
-            (in_git_dir / "writable").write_bytes(b"")
-        except OSError:
-            if not (in_work_tree / ".gitignore").exists():
-                in_work_tree.mkdir(parents=True, exist_ok=True)
-                (in_work_tree / ".gitignore").write_bytes(b"*\n")
-            return in_work_tree
-        return in_git_dir
+        return self.local_state.create_record_dir()
+
+    @property
+    def state_dirs(self) -> tuple[str, ...]:
+        """Return every folder that may hold local state: `record_dirs`, then the private logs.
+
+        This imports `tempfile`, so a commit hook that only reads records uses `record_dirs`.
+        """
+        return (*self.record_dirs, *self.local_state.private_log_dirs())
 
     @cached_property
     def head(self) -> str | None:
@@ -204,7 +235,7 @@ class Repo:
         return self.git("hash-object", "-t", "tree", "--stdin")
 
     def _run(self, args: tuple[str, ...], input: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-        process = self._prefetched.pop(args, None) or _start_git(self.top_str, self._env, args)
+        process = self._prefetched.pop(args, None) or _start_git(self.top, self._env, args)
         with process:
             out, err = process.communicate(input)
         return subprocess.CompletedProcess(args, process.returncode, out, err)
@@ -242,19 +273,6 @@ _REV_PARSE_ARGS = (
 def env_without_repository() -> dict[str, str]:
     """Return this process's environment without the variables that tie git to one repository."""
     return {name: value for name, value in os.environ.items() if name not in REPOSITORY_VARIABLES}
-
-
-@contextlib.contextmanager
-def without_repository_variables() -> Iterator[None]:
-    """Take git's repository variables out of this process's environment until the block ends.
-
-    GitPython can add to the environment of the git that it runs, but cannot leave anything out.
-    """
-    removed = {name: os.environ.pop(name) for name in REPOSITORY_VARIABLES & set(os.environ)}
-    try:
-        yield
-    finally:
-        os.environ.update(removed)
 
 
 class _ObjectReader:
@@ -299,10 +317,14 @@ class _ObjectReader:
     __del__ = close
 
 
-def _path(name: str | os.PathLike[str]) -> "Path":
-    from pathlib import Path
-
-    return Path(name)
+def _read_path(file: str) -> str:
+    """Return the path in a file that links a work tree and its git directory, or else ""."""
+    try:
+        with open(file, "rb") as stream:
+            target = os.fsdecode(stream.read().removeprefix(b"gitdir: ").rstrip(b"\r\n"))
+        return os.path.realpath(os.path.join(os.path.dirname(file), target))
+    except (OSError, ValueError):
+        return ""
 
 
 def _parse_tree(tree: GitObject) -> dict[str, TreeEntry]:
@@ -323,7 +345,7 @@ def _not_a_repository(start: str, stderr: bytes) -> WarmstartError:
 
 
 def _start_git(
-    top: str, env: dict[str, str], args: tuple[str, ...], stderr: int = subprocess.PIPE
+    top: str | Path, env: dict[str, str], args: tuple[str, ...], stderr: int = subprocess.PIPE
 ) -> "subprocess.Popen[bytes]":
     try:
         return subprocess.Popen(

@@ -5,7 +5,6 @@ import os
 import re
 import subprocess
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from warmstart.shell.tokenize import ShellCommand, parse_command_list
@@ -26,16 +25,10 @@ _MORE_ARGUMENTS = r"\$\{?[@*2-9]"
 
 Flaw = Literal["does nothing", "cannot fail", "no tests"]
 
-_PASS, _FAIL = True, False
 _NO_OPS = ("true", ":", "echo", "printf", "cd", "pwd", "export", "shift", "sleep", "set")
-_FILTERS = ("tee", "cat", "head", "tail")
-_EXITS = ("exit", "return")
-# What may make the shell stop at the first failure.
-_ERREXIT_PATTERNS = (
-    r"(\bset|^#!\S+)\s.*(?<!\S)(-[A-Za-z]*e|errexit)",
-    r"\btrap\s.*\bERR\b",
-    r"(^|[;&|])[ \t]*(\.|source)[ \t](?!.*/activate\b)",  # it may set options, or define `die`
-)
+_PASSES = r"(/usr)?(/bin/)?(true|:|echo|printf)( (?!.*(\$[(?]|`)).*)?|(exit|return) 0"
+_FAILS = r"false|(exit|return) [1-9]\d*"
+_LEAVES_SCRIPT = ("exit", "return", "exec", "eval")
 
 _CASE = r"(?m)^[ \t]*case[ \t]+(.*?)[ \t]+in\b"
 _TEST_CASE_ARM = (
@@ -44,7 +37,7 @@ _TEST_CASE_ARM = (
 _TEST_IF_BRANCH = (
     r"""(?m)^[ \t]*(?:el)?if +\[\[? +(\S+) +==? +["']?test["']? +\]\]?[; \t\n]+then\b"""
 )
-_PACKAGE_SCRIPT = r"\s*(npm|pnpm|yarn)( run)? test( --)?( \"\$@\")?\s*(\}|;;|$)"
+_PACKAGE_SCRIPT = r"\s*(npm|pnpm|yarn)( run)? test( --[\w=-]*)*( \"\$@\")?\s*(\}|;;|$)"
 # The template opens with this line when a stack is chosen before there is any code.
 _SEEDED_GUARD = r"\s*(test -e [\w.]+ \|\| )+(\{ echo [^;\n]*; )?exit 5(; \})?\n"
 
@@ -124,12 +117,9 @@ def analyse_init_script(script: str) -> CommandAnalysis:
     match = re.match(_SEEDED_GUARD, script[offset:])
     guard = match[0] if match else ""
     code = script[offset + len(guard) :].lstrip()
-    commands = parse_command_list(code) or []
-    calls_function = any(_defines_function(script, command.words[0]) for command in commands)
-    errexit = calls_function or _may_set_errexit(script)
     return CommandAnalysis(
         line=script.count("\n", 0, len(script) - len(code)) + 1,
-        flaw=find_flaw(code, errexit=errexit, pipefail="pipefail" in script),
+        flaw=find_flaw(code),
         runs_package=bool(re.match(_PACKAGE_SCRIPT, code)),
         guard_files=tuple(re.findall(r"-e (\S+)", guard)),
     )
@@ -157,9 +147,7 @@ def with_arguments(command: str) -> str:
     if "#" in command or not (commands := parse_command_list(command)):
         return ""
     *before, last = commands
-    only_prepares = all(
-        _is_no_op(step.words[0], step.words) and step.operator != "|" for step in before
-    )
+    only_prepares = all(_is_no_op(step) and step.operator != "|" for step in before)
     if not only_prepares or not command.endswith(last.words[-1]):
         return ""
     separator = " --" if "npm" in last.words and "--" not in last.words else ""
@@ -182,16 +170,15 @@ def analyse_package_script(manifest: str) -> CommandAnalysis:
     return CommandAnalysis(_test_key_line(manifest), flaw)
 
 
-def find_flaw(text: str, *, errexit: bool = False, pipefail: bool = False) -> Flaw | None:
-    """Return what is certainly wrong with `text` as a test command, given the shell options."""
+def find_flaw(text: str) -> Flaw | None:
+    """Return what is plainly wrong with `text` as a test command, whatever the shell's options."""
     commands = parse_command_list(text)
-    if commands is None or _may_store_status(commands):
+    if commands is None:
         return None
-    simulator = _ExitStatusSimulator(errexit, pipefail)
-    statuses = simulator.possible_statuses(commands)
-    if not simulator.ran_real_command:
-        return "no tests" if _FAIL in statuses else "does nothing"
-    return None if _FAIL in statuses else "cannot fail"
+    rest = [each for each in commands if not (_is_no_op(each) or _matches(_PASSES, each))]
+    if all(_matches(_FAILS, each) for each in rest):
+        return "no tests" if rest else "does nothing"
+    return "cannot fail" if _ends_in_or_true(commands[commands.index(rest[0]) :]) else None
 
 
 def _first_argument_pattern(text: str) -> str:
@@ -199,83 +186,31 @@ def _first_argument_pattern(text: str) -> str:
     return rf"\$\{{?({'|'.join(['1', *re.findall(_ARGUMENT_COPY, text)])})\b"
 
 
-def _may_store_status(commands: list[ShellCommand]) -> bool:
-    """Return whether a failure might be saved in a variable, to be acted on later."""
-    return any(
-        (command.words[0] in _EXITS and not "".join(command.words[1:]).isdecimal())
-        or "$?" in "".join(command.words)
-        or (previous.operator in ("&&", "||") and _only_assigns(command.words))
-        for previous, command in pairwise([ShellCommand(()), *commands])
+def _ends_in_or_true(commands: list[ShellCommand]) -> bool:
+    """Return whether a final `|| true`, or the like, covers every command before it.
+
+    It does not in `pytest; rm log || true`, where `set -e` may stop the script after the tests.
+    """
+    *before, last = commands
+    is_one_list = all(
+        each.operator in ("&&", "||", "|") and each.words[0] not in _LEAVES_SCRIPT
+        for each in before
     )
+    return bool(before) and is_one_list and before[-1].operator == "||" and _matches(_PASSES, last)
 
 
-def _only_assigns(words: tuple[str, ...]) -> bool:
-    return all(re.match(r"\w+=", word) for word in words)
+def _matches(pattern: str, command: ShellCommand) -> bool:
+    return bool(re.fullmatch(pattern, " ".join(command.words)))
 
 
-class _ExitStatusSimulator:
-    """Follow every path through a list of commands, where each real one may pass or fail."""
-
-    def __init__(self, errexit: bool, pipefail: bool) -> None:
-        self.errexit = errexit
-        self.pipefail = pipefail
-        self.ran_real_command = False
-        self.exits: set[bool] = set()
-
-    def possible_statuses(self, commands: list[ShellCommand]) -> set[bool]:
-        """Return the statuses that the whole list can end with."""
-        status, previous_operator = {_PASS}, ";"
-        for pipeline in _split_pipelines(commands):
-            runs_after = {"&&": {_PASS}, "||": {_FAIL}}.get(previous_operator, {_PASS, _FAIL})
-            outcomes = self._run_pipeline(pipeline) if status & runs_after else set()
-            previous_operator = pipeline[-1].operator
-            if self.errexit and previous_operator == ";" and _FAIL in outcomes:
-                self.exits.add(_FAIL)
-            status = {_PASS} if previous_operator == "&" else (status - runs_after) | outcomes
-        return self.exits | status
-
-    def _run_pipeline(self, pipeline: list[ShellCommand]) -> set[bool]:
-        first, *rest = (command.words for command in pipeline)
-        statuses = [self._run_command(first)]
-        statuses += [
-            {_PASS} if words[0] in _FILTERS else self._run_command(words) for words in rest
-        ]
-        return set().union(*statuses) if self.pipefail else statuses[-1]
-
-    def _run_command(self, words: tuple[str, ...]) -> set[bool]:
-        name, line = re.sub(r"^(/usr)?/bin/", "", words[0]), " ".join(words)
-        if words[0] in _EXITS:
-            self.exits.add(not words[1].strip("0"))
-            return set()
-        self.errexit |= name in ("exec", "eval") or _may_set_errexit(line)
-        self.pipefail |= name == "set" and "pipefail" in line
-        if name == "false":
-            return {_FAIL}
-        if _is_no_op(name, words):
-            return {_PASS}
-        self.ran_real_command = True
-        return {_PASS, _FAIL}
-
-
-def _may_set_errexit(text: str) -> bool:
-    """Return whether any line of `text` might make the shell stop at the first failure."""
-    return any(re.search(pattern, text, re.MULTILINE) for pattern in _ERREXIT_PATTERNS)
-
-
-def _is_no_op(name: str, words: tuple[str, ...]) -> bool:
-    """Return whether a command always passes, and so tests nothing."""
+def _is_no_op(command: ShellCommand) -> bool:
+    """Return whether a command only prints or prepares, and so tests nothing."""
+    name, words = command.words[0], command.words
     if name in (".", "source"):
         return words[-1].rstrip("\"'").endswith("/activate")
+    only_assigns = all(re.match(r"\w+=", word) for word in words)
     substitutes = name != "cd" and re.search(r"\$\(|`", " ".join(words))
-    return (name in _NO_OPS or _only_assigns(words)) and not substitutes
-
-
-def _split_pipelines(commands: list[ShellCommand]) -> Iterator[list[ShellCommand]]:
-    start = 0
-    for end, command in enumerate(commands, 1):
-        if command.operator != "|":
-            yield commands[start:end]
-            start = end
+    return (name in _NO_OPS or only_assigns) and not substitutes
 
 
 def _test_verb_offset(script: str) -> int | None:
@@ -310,11 +245,6 @@ def _sole_callee(commands: list[ShellCommand]) -> str:
 def _function_body_offset(script: str, name: str) -> int | None:
     match = re.search(rf"(?m)^(?:function +)?{re.escape(name)} *(?:\( *\))?\s*\{{", script)
     return match.end() if name and match else None
-
-
-def _defines_function(script: str, name: str) -> bool:
-    """Return whether the script defines `name`. Such a function may exit, as `die` does."""
-    return bool(re.search(rf"(?<!\S)(function +{re.escape(name)}\b|{re.escape(name)} *\()", script))
 
 
 def _code_lines(text: str) -> list[str]:

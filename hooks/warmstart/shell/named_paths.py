@@ -8,6 +8,7 @@ import re
 from itertools import islice, takewhile
 
 from warmstart.shell.tokenize import tokenize
+from warmstart.text.windows_paths import native_path
 
 _MAX_WORDS = 1000
 _MAX_WORD_LENGTH = 4000
@@ -17,6 +18,10 @@ _SHELLS = ("sh", "bash", "zsh", "dash")
 _INNER_PATH = r"[\w.@+/-]++"
 # A path with clear ends: in quotes, after `REV:`, or in the header of a unified diff.
 _DELIMITED_PATH = r"""(?m)(?:["':]|^\+\+\+ (?:b/)?)([\w.@+/()[\]$-]++)(?=["'\t]|$)"""
+_FOLDER_COMMANDS = {
+    "cd": "cd", "pushd": "pushd", "popd": "popd",
+    "set-location": "cd", "push-location": "pushd", "pop-location": "popd",
+}  # fmt: skip
 _KEYWORDS = ("{", "if", "elif", "then", "else", "while", "do", "!", "time")
 
 
@@ -52,36 +57,42 @@ class PathScanner:
         program, *arguments = [_unquote(word) for word in words] or [""]
         if program in _KEYWORDS:
             self._scan_words(words[1:])
-        elif program in ("cd", "pushd", "popd"):
-            self._change_folder(program, arguments)
+        elif command := _FOLDER_COMMANDS.get(program.lower()):
+            self._change_folder(command, words[-1] if arguments else "~")
         elif script := _inline_script([program, *arguments]):
             self.paths += PathScanner(script, self.folder).paths
         elif program == "git" and "-C" in takewhile(_is_option, arguments[:-1]):
             target = arguments.index("-C") + 1
-            self._add_words(words[target + 2 :], os.path.join(self.folder, arguments[target]))
+            self._add_words(words[target + 2 :], self._folder_named(words[target + 1]))
         else:
             self._add_words(words, self.folder)
 
     def _add_words(self, words: list[str], folder: str) -> None:
         for word in words:
-            name = os.path.expanduser(_unquote(word))
-            names = [name, *re.findall(_INNER_PATH, name)]
-            if "[" in name or "(" in name:  # as in the routes of a web framework
-                names += re.findall(_DELIMITED_PATH, name)
-            if not word.endswith(("'", '"')):
-                names += expand(name, folder)
-            self.paths += [os.path.join(folder, each) for each in dict.fromkeys(names)]
+            for name in _readings(word):
+                self._add_name(name, folder, is_quoted=word.endswith(("'", '"')))
 
-    def _change_folder(self, program: str, arguments: list[str]) -> None:
+    def _add_name(self, name: str, folder: str, is_quoted: bool) -> None:
+        names = [name, *re.findall(_INNER_PATH, name)]
+        if "[" in name or "(" in name:  # as in the routes of a web framework
+            names += re.findall(_DELIMITED_PATH, name)
+        if not is_quoted:
+            names += expand(name, folder)
+        self.paths += [os.path.join(folder, native_path(each)) for each in dict.fromkeys(names)]
+
+    def _change_folder(self, program: str, word: str) -> None:
         if program == "popd":
             self._follow_subshell(")")
             return
         if program == "pushd":
             self._follow_subshell("(")
-        name = os.path.expanduser(arguments[-1] if arguments else "~")
-        target = self._previous_folder if name == "-" else os.path.join(self.folder, name)
+        target = self._previous_folder if word == "-" else self._folder_named(word)
         if os.path.isdir(target):
             self._previous_folder, self.folder = self.folder, os.path.normpath(target)
+
+    def _folder_named(self, word: str) -> str:
+        paths = [os.path.join(self.folder, name) for name in _readings(word)]
+        return next(filter(os.path.isdir, paths), paths[0])
 
     def _follow_subshell(self, operator: str) -> None:
         if operator == "(":
@@ -115,6 +126,12 @@ def _inline_script(argv: list[str]) -> str:
 
 def _is_option(word: str) -> bool:
     return word.startswith("-")
+
+
+def _readings(word: str) -> list[str]:
+    """Return what a word means to a POSIX shell, and to PowerShell, which keeps backslashes."""
+    forms = dict.fromkeys((word, re.sub(r"\\(?![ \"'])", "/", word)))
+    return [native_path(os.path.expanduser(_unquote(form))) for form in forms]
 
 
 def _unquote(word: str) -> str:

@@ -34,13 +34,10 @@ _PREFIXES = (
 )  # fmt: skip
 _MAX_PATH_LENGTH = 200
 _LITERAL_PATH = rf"[\w.][\w./@+ -]{{0,{_MAX_PATH_LENGTH}}}"
-_SCRIPT_FOLDER = r"\$\(dirname (?:-- )?\$(?:0|\{BASH_SOURCE\[0\]\})\)"
 
 
 class ShellCommand(
-    namedtuple(
-        "ShellCommand", "words operator line folder explicit_folder", defaults=(";", 1, None, False)
-    )
+    namedtuple("ShellCommand", "words operator line folder", defaults=(";", 1, None))
 ):
     """Hold a simple command. Only `scan_commands` fills in its line and its folder."""
 
@@ -49,7 +46,6 @@ class ShellCommand(
     operator: str  # what follows it
     line: int
     folder: str | None  # where it runs; None if that is unknown
-    explicit_folder: bool  # whether its own line chooses that folder
 
     @property
     def argv(self) -> list[str]:
@@ -94,19 +90,18 @@ def scan_commands(text: str, start_folder: str = "") -> Iterator[ShellCommand]:
     """Yield the commands of a script, each with its line and the folder that it runs in."""
     folder: str | None = start_folder
     subshell_folders: list[str | None] = []
-    cd_line = 0
     for command in _split_statements(text):
         name, *arguments = command.argv or [""]
         if name in ("cd", "pushd"):
-            folder, cd_line = _folder_after_cd(folder, arguments, start_folder), command.line
+            folder = resolve_literal_path(folder, " ".join(arguments))
         elif command.words:
-            yield command._replace(folder=folder, explicit_folder=cd_line == command.line)
-        if name in ("}", "popd") or command.operator == ";;":
-            folder, cd_line = start_folder, 0
+            yield command._replace(folder=folder)
+        if name == "popd":
+            folder = start_folder
         if command.operator == "(":
             subshell_folders.append(folder)
         elif command.operator == ")" and subshell_folders:
-            folder, cd_line = subshell_folders.pop(), 0
+            folder = subshell_folders.pop()
 
 
 def resolve_literal_path(folder: str | None, path: str) -> str | None:
@@ -120,13 +115,6 @@ def resolve_literal_path(folder: str | None, path: str) -> str | None:
     if joined.partition("/")[0] in ("..", ".git"):
         return None
     return "" if joined == "." else joined
-
-
-def _folder_after_cd(folder: str | None, arguments: list[str], script_folder: str) -> str | None:
-    target = " ".join(word for word in arguments if word != "--")
-    if re.fullmatch(_SCRIPT_FOLDER, target):
-        return script_folder
-    return resolve_literal_path(folder, target)
 
 
 def _split_statements(text: str) -> Iterator[ShellCommand]:

@@ -1,14 +1,16 @@
 """Match paths against patterns in the syntax of `.gitignore`.
 
-A pattern matches what `git check-ignore` says it does. Three things that do nothing in git work
-here: `./a` means `/a`, a name such as `[id].tsx` also matches itself, and `!` takes back any
-earlier match, even one of a whole folder.
+A pattern matches what `git check-ignore` says it does. Four things that do nothing in git work
+here: `./a` means `/a`, `{a,b}` matches either, a name such as `[id].tsx` also matches itself, and
+`!` takes back any earlier match, even one of a whole folder.
 """
 
 import os
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache
+
+from warmstart.errors import WarmstartError
 
 _MEMBER = r"\[:[^\]]*:\]|(\\?+.)(?:-(?!\])(\\?+.))?"  # of a bracket: a class, a character, a range
 _BRACKET = rf"\[[!^]?+(?>{_MEMBER})(?:(?!\])(?>{_MEMBER}))*+\]"
@@ -18,14 +20,19 @@ _NAMED_CLASSES = {
     "space": r" \t\n\r", "upper": "A-Z", "xdigit": "0-9A-Fa-f",
 }  # fmt: skip
 _NEVER = "(?!)"
+_BRACES = r"(?<!\\)\{([^{}]*,[^{}]*)\}"  # the innermost, where they nest
+_MAX_ALTERNATIVES = 1000
 
 
 def path_matches(patterns: Iterable[str], path: str) -> bool:
     """Return whether `path` or a folder above it matches. The last match wins; `!` negates."""
     parts = path.split("/")
     for pattern in reversed(tuple(patterns)):
-        if not pattern.startswith("#") and _pattern_matches(pattern.removeprefix("!"), parts):
-            return not pattern.startswith("!")
+        for alternative in (
+            () if pattern.startswith("#") else alternatives(pattern.removeprefix("!"))
+        ):
+            if _pattern_matches(alternative, parts):
+                return not pattern.startswith("!")
     return False
 
 
@@ -36,10 +43,58 @@ def any_path_matches(patterns: Sequence[str], paths: Iterable[str]) -> bool:
     return any(path_matches(patterns, path) for path in candidates)
 
 
+class PathSet:
+    """Match many lists of patterns against the same paths, trying each pattern only once."""
+
+    def __init__(self, paths: Sequence[str]) -> None:
+        self._paths = paths
+        self._joined = "\0".join(paths)
+        self._by_pattern: dict[str, set[str]] = {}
+
+    def has_match(self, patterns: Sequence[str]) -> bool:
+        """Return whether any of the paths matches. Most patterns are ruled out by one search."""
+        for pattern in patterns:
+            if longest_literal(pattern) in self._joined:
+                return any_path_matches(patterns, self._paths)
+        return False
+
+    def matching(self, patterns: Iterable[str]) -> set[str]:
+        """Return the paths for which `path_matches` holds."""
+        found: set[str] = set()
+        for pattern in patterns:
+            plain = pattern.removeprefix("!")
+            if plain not in self._by_pattern:
+                literal = longest_literal(plain)
+                near = (path for path in self._paths if literal in path)
+                self._by_pattern[plain] = {path for path in near if path_matches([plain], path)}
+            found = (found.union if plain == pattern else found.difference)(self._by_pattern[plain])
+        return found
+
+
+@cache
 def longest_literal(pattern: str) -> str:
     """Return the longest text that every path which matches `pattern` contains."""
-    runs = re.split(r"\[.*\]|[*?!\\]", pattern.rstrip().removeprefix("./"))
+    runs = re.split(r"[\[{].*[\]}]|[*?!\\]", pattern.rstrip().removeprefix("./"))
     return max((run.strip("/") for run in runs), key=len)
+
+
+@cache
+def alternatives(pattern: str) -> tuple[str, ...]:
+    """Return a pattern as it is, and with each choice among its braces."""
+    found, waiting = [pattern], [pattern] if "{" in pattern else []
+    while waiting:
+        text = waiting.pop()
+        if braces := re.search(_BRACES, text):
+            head, tail = text[: braces.start()], text[braces.end() :]
+            waiting += (head + choice.strip() + tail for choice in braces[1].split(","))
+        else:
+            found.append(text)
+        if len(found) > _MAX_ALTERNATIVES:
+            raise WarmstartError(
+                f"the braces in {pattern[:80]!r} make more than {_MAX_ALTERNATIVES} patterns",
+                "use `*` in place of some of them",
+            )
+    return tuple(dict.fromkeys(found))
 
 
 def _pattern_matches(pattern: str, parts: Sequence[str]) -> bool:

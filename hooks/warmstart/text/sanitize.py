@@ -6,6 +6,8 @@ Sanitise text before cutting it: half a credential would not be recognised.
 from collections.abc import Mapping
 
 from warmstart.text.hidden import strip_hidden
+from warmstart.text.lines import replace_spans
+from warmstart.text.random_words import find_random_words
 from warmstart.text.secrets import REDACTED, find_secrets, redact
 from warmstart.text.terminal import one_line, printable
 
@@ -27,6 +29,15 @@ def display_line(text: str, width: int | None = None) -> str:
     if line != sanitized:  # joining lines can put a value next to its label
         line = redact(line)
     return one_line(line, width)
+
+
+def without_random_words(text: str) -> str:
+    """Return `text` without credentials, hidden text or any long word that looks random.
+
+    This is for chat, where a key may stand without a label. It also takes out harmless hashes.
+    """
+    text = _strip_and_redact(text)
+    return replace_spans(text, find_random_words(text), REDACTED)
 
 
 def _strip_and_redact(text: str) -> str:

@@ -84,6 +84,9 @@ def draw_bars(values: Sequence[float]) -> list[str]:
 
 def format_table(rows: Sequence[Sequence[str]], alignment: str) -> list[str]:
     """Return lines with aligned columns. `alignment` has a `<` or a `>` for each column."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    specs = [f"{side}{width}" for side, width in zip(alignment, widths, strict=True)]
-    return ["  ".join(map(format, row, specs)).rstrip() for row in rows]
+    widths = [max(map(display_width, column)) for column in zip(*rows, strict=True)]
+
+    def pad(cell: str, side: str, width: int) -> str:
+        return format(cell, f"{side}{width + len(cell) - display_width(cell)}")
+
+    return ["  ".join(map(pad, row, alignment, widths)).rstrip() for row in rows]

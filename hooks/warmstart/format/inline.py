@@ -10,6 +10,10 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
+from unicodedata import normalize
+
+# The comment in which an item of a handoff keeps facts about itself.
+ITEM_TAGS = r"<!--(?:\s+(?:id|from|again|marks|files)=\S*)+\s+-->"
 
 _BACKTICKS = re.compile(r"`+")
 _SPAN_START = re.compile(r"`+|<!--")
@@ -19,6 +23,7 @@ _UNSAFE_CHARACTERS = "\0\r\x0b\x0c\x1c\x1d\x1e\x85\xa0\u2007\u202f\u2028\u2029"
 _PUNCTUATION = r"[!-/:-@\[-`{-~]"
 _ESCAPED = rf"(?m)^([ \t]*\d*)\\(?={_PUNCTUATION})"
 _REFERENCE = r"&#(\d{1,5});"
+_SPACE_BESIDE_CJK = r" ?([\u2e80-\ua4cf\uff00-\uffef]) ?"  # these scripts wrap anywhere
 _STRUCTURE = (
     r"(?m)^([ \t]*)(?=#{1,6}(?:\s|$)|[-+*](?:\s|$)|>|`{3,}[^`\n]*$|~~~|\[.\](?:\s|$)|\||[<=]{7}"
     r"|<[^\n]*>$|[-=*_:][-=*_:| \t]*$)|^([ \t]*\d+)(?=[.)](?:\s|$))"
@@ -89,14 +94,6 @@ class Label(NamedTuple):
     strong: bool  # emphasised or alone on its line, so not just a sentence with a colon
 
 
-def find_leading_name(text: str) -> str:
-    """Return the name that opens a sentence: `**Next: rank hits.** Then…`, `[Done] indexer`."""
-    found = text[:1] in ("*", "[") and re.match(
-        r"\*\*([^*:：]{1,40})[:：] ?[^*\s]|\[([^\]]{1,40})\] [^\s(\[]", text
-    )
-    return (found[1] or found[2]) if found else ""
-
-
 def find_label(line: str, column: int = 0) -> Label | None:
     """Return the label that starts at `column` of `line`, if there is one."""
     start = line[column : column + 6]
@@ -121,6 +118,21 @@ def unescape(text: str) -> str:
     return re.sub(_REFERENCE, _from_reference, text) if "&#" in text else text
 
 
+def comparable(text: str) -> str:
+    """Return `text` without what a formatter may change: spacing, escapes and references.
+
+    Case, emphasis and backticks count, since they tell `_id` from `id`.
+    """
+    if "&" in text:
+        import html
+
+        text = re.sub(r"&#?\w+;", lambda reference: html.unescape(reference[0]), text)
+    if "\\" in text:
+        text = re.sub(rf"\\+(?={_PUNCTUATION})", "", text)
+    text = " ".join(text.split())
+    return text if text.isascii() else re.sub(_SPACE_BESIDE_CJK, r"\1", normalize("NFC", text))
+
+
 def escape_markdown(text: str) -> str:
     """Escape `text`, including whatever would open a heading, list, quote, fence or table."""
     return re.sub(_STRUCTURE, r"\g<0>\\", _escape_minimal(text))
@@ -130,11 +142,6 @@ def escape_line(text: str) -> str:
     """Escape `text` for a heading or a cell, which cannot hold a line break or end in `#`."""
     line = re.sub(r"\n|#\Z", _to_reference, _unsafe_to_references(text))
     return re.sub(_ESCAPED, r"\1\\\\", line)
-
-
-def escape_cell(escaped: str) -> str:
-    """Escape further for a table cell, which cannot hold a bar or a line break."""
-    return re.sub(r"[|\n]|<(?=br)|\\$", _to_reference, escaped)
 
 
 def _escape_minimal(text: str) -> str:

@@ -14,13 +14,15 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
 from warmstart.errors import WarmstartError
-from warmstart.markdown.inline import find_comments, find_label, unescape
-from warmstart.markdown.model import Item
-from warmstart.markdown.vocabulary import is_nothing
+from warmstart.format import limits
+from warmstart.format.inline import find_comments, find_label, unescape
+from warmstart.format.records import Item
+from warmstart.format.vocabulary import is_nothing
 from warmstart.text.lines import lines_with_endings
 
+# The markers of a view, and of the block that holds warmstart's fields in a file of notes.
+VIEW, HANDOFF_BLOCK, END_MARKER = "view", "handoff", "<!-- warmstart: end -->"
 MAX_DEPTH = 20
-MAX_ITEMS = 100_000  # 2 MB of one-letter bullets would take a gigabyte
 _TAG = r"</?[^\W\d_][\w-]*(?: [^<>]*)?/?>|(?:<details[^<>]*>)?<summary>.*</summary>"
 _KIND_BY_TOKEN = {"blockquote": "quote", "code_block": "code", "hr": "rule"}
 _LIST_MARKER = re.compile(r"[ \t]*(?:[-+*]|\d{1,9}[.)])(?:[ \t]+|$)")
@@ -53,6 +55,7 @@ class Document(NamedTuple):
     comments: tuple[Item, ...]
     hidden: set[int]  # lines that held only a comment
     fenced: set[int]
+    views: frozenset[int] = frozenset()  # lines that `tidy` generated; `blocks` leaves them out
 
     def text(self, line: int, end: int, column: int = 0, indent: int = 0) -> str:
         """Return the unescaped text from `column` of `line` to `end`, dedented by `indent`."""
@@ -129,6 +132,7 @@ class Document(NamedTuple):
 @lru_cache(maxsize=4)
 def parse_document(text: str) -> Document:
     """Parse a file. Trailing or non-breaking spaces and conflict markers make no difference."""
+    limits.require_few_items(text)
     source = [line.rstrip("\r\n") for line in lines_with_endings(text.removeprefix("\ufeff"))]
     lines = [
         (line if line.isascii() else line.translate(_PLAIN_SPACES)).rstrip(" \t") for line in source
@@ -143,7 +147,34 @@ def parse_document(text: str) -> Document:
             document.fenced.update(range(block.line, block.end + 1))
         elif block.kind in ("comment", "paragraph", "heading", "row"):
             comments += _extract_comments(document, block)
-    return document._replace(comments=tuple(comments))
+    return _without_views(document._replace(comments=tuple(comments)))
+
+
+def marked_ranges(document: Document, marker: str) -> list[range]:
+    """Return the lines from each comment `<!-- warmstart: MARKER -->` to its end marker."""
+    ranges, start = [], 0
+    for block in document.blocks:
+        words = document.source[block.line - 1].split() if block.kind == "comment" else []
+        if words[1:3] == ["warmstart:", marker]:
+            start = block.line
+        elif start and words == END_MARKER.split():
+            ranges.append(range(start, block.end + 1))
+            start = 0
+    return ranges
+
+
+def _without_views(document: Document) -> Document:
+    """Blank the views that `tidy` writes. They are copies, and are never read back."""
+    lines = {number for view in marked_ranges(document, VIEW) for number in view}
+    if not lines:
+        return document
+    for number in lines:
+        document.lines[number - 1] = ""
+    return document._replace(
+        blocks=tuple(block for block in document.blocks if block.line not in lines),
+        comments=tuple(comment for comment in document.comments if comment.line not in lines),
+        views=frozenset(lines),
+    )
 
 
 def walk_blocks(blocks: tuple[Block, ...]) -> Iterator[Block]:
@@ -321,11 +352,8 @@ def _limits_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
             f"or {2 * MAX_DEPTH} quotes",
             "flatten it, or put it in a code fence",
         )
-    if len(state.tokens) > 5 * MAX_ITEMS:  # a list item takes five tokens, a cell three
-        raise WarmstartError(
-            f"line {start + 1} is past the limit of {MAX_ITEMS:,} items, paragraphs and cells",
-            "delete old entries, which git remembers, or move them to another file",
-        )
+    if len(state.tokens) > limits.ITEM_TOKENS * limits.MAX_ITEMS:
+        raise limits.too_many_items(start + 1)
     return False
 
 

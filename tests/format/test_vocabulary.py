@@ -1,6 +1,6 @@
 import pytest
 
-from warmstart.markdown.vocabulary import is_nothing, is_placeholder
+from warmstart.format.vocabulary import is_nothing, is_placeholder
 
 
 @pytest.mark.parametrize(

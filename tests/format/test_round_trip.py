@@ -3,14 +3,11 @@
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from support.layouts import DECISION_LOGS, LAYOUTS
+from support.handoffs import append_items, read_handoff, set_items
 from support.project import HANDOFF
 from warmstart.config import FIELDS
-from warmstart.markdown.model import Decision
-from warmstart.markdown.read_decisions import read_adr, read_decisions
-from warmstart.markdown.read_handoff import read_handoff
-from warmstart.markdown.write_decisions import add_decision, new_adr
-from warmstart.markdown.write_handoff import append_items, new_handoff, set_items, set_metadata
+from warmstart.format.records import Decision
+from warmstart.format.write_handoff import new_handoff, set_metadata, write_changes
 from warmstart.text.lines import lines_with_endings
 
 PIECES = (
@@ -40,7 +37,7 @@ decisions = st.builds(
 )
 items = st.lists(texts, min_size=1, max_size=3)
 fields = st.sampled_from([field for field in FIELDS if field != "decisions"])
-handoffs = st.just(HANDOFF) | st.sampled_from(list(LAYOUTS.values()))
+handoffs = st.sampled_from([HANDOFF, HANDOFF.replace("\n## ", "\n\n### ").lower()])
 
 
 def state(text):
@@ -61,6 +58,13 @@ def only_adds(before, after):
 def test_set(place, new):
     text, field = place
     assert state(set_items(text, field, new)) == state(text) | {field: new}
+
+
+@given(items, st.text())
+def test_an_item_keeps_its_tags(new, value):
+    tags = (("id", "k3f9"), ("files", value))
+    written = read_handoff(set_items(HANDOFF, "pending", new, tags=tags)).items("pending")
+    assert [(item.text, item.tags) for item in written] == [(text, tags) for text in new]
 
 
 @given(handoffs, st.sampled_from(["done", "avoid", "read"]), items)
@@ -89,7 +93,7 @@ TITLES = {
     "objective": ["Objective", "Goal"],
     "done": ["Done", "Completed"],
     "pending": ["Pending", "Blockers"],
-    "next": ["Next", "Next steps", "Roadmap"],
+    "next": ["Next", "Next steps"],
     "": ["Notes", "Session 2", "Phase 1 ✅", "Phase 2"],
 }
 
@@ -129,28 +133,14 @@ def test_written_text_never_looks_like_a_conflict_or_a_comment(field, new):
 
 @given(handoffs, decisions)
 def test_a_decision_in_a_handoff(text, decision):
-    written = add_decision(text, decision, in_handoff=True)
+    written = write_changes(text, {}, [decision], {})
     assert [each[:7] for each in read_handoff(written).decisions] == [decision[:7]]
     assert state(written) | {"decisions": []} == state(text) | {"decisions": []}
-
-
-@given(st.sampled_from(list(DECISION_LOGS.values())), decisions)
-def test_a_decision_in_a_log(text, decision):
-    written = add_decision(text, decision, in_handoff=False)
-    assert [each[:7] for each in read_decisions(written)] == [
-        each[:7] for each in (*read_decisions(text), decision)
-    ]
-    assert only_adds(text, written)
-
-
-@given(decisions)
-def test_a_decision_record(decision):
-    assert read_adr(new_adr(decision, None), "1.md")[:7] == decision[:7]
 
 
 @example("\\\na #", {})
 @given(texts, st.dictionaries(words, st.text()))
 def test_title_and_marks(title, marks):
-    handoff = read_handoff(set_metadata(new_handoff(title), marks))
+    handoff = read_handoff(set_metadata(new_handoff(title, {}, FIELDS[:7]), marks))
     assert (handoff.title, handoff.metadata) == (title, marks)
     assert [(each.field, each.items) for each in handoff.sections] == [(f, ()) for f in FIELDS[:7]]

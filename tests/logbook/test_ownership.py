@@ -1,8 +1,10 @@
-"""A branch writes to a handoff only if that is known to be its own."""
+"""A branch owns the handoff that bears its name, in every clone."""
+
+import json
 
 import pytest
 
-from support.branches import code, hand_off, land, switch, where
+from support.branches import code, fields, hand_off, land, switch, where
 from support.project import HANDOFF, Project
 
 BY_HAND = "docs/handoffs/notes.md"
@@ -36,7 +38,7 @@ def clone(project, *options):
 
 
 @pytest.mark.parametrize("option", ["--squash", "--no-ff", "--ff-only"])
-@pytest.mark.parametrize("name", ["epic", "search", "login"])
+@pytest.mark.parametrize("name", ["epic", "search"])
 def test_a_handoff_in_an_integration_branch_is_not_taken_over(login, option, name):
     merge_into_epic(login, option)
     login.git("branch", "-D", "login")
@@ -44,15 +46,84 @@ def test_a_handoff_in_an_integration_branch_is_not_taken_over(login, option, nam
     assert_writes_a_successor(login, login.handoff)
 
 
-@pytest.mark.parametrize("option", ["--squash", "--no-ff"])
-@pytest.mark.parametrize("command", ["merge --no-edit", "rebase", "reset --hard"])
-def test_a_reused_name_does_not_take_over_a_handoff_that_it_merges_in(login, option, command):
-    merge_into_epic(login, option)
+def test_a_reused_name_continues_the_unlanded_handoff_until_told_to_start_anew(login):
+    merge_into_epic(login)
     login.git("branch", "-D", "login")
-    switch(login, "login", "main")
-    login.commit("Start again", {"other.py": "x"})
-    login.git(*command.split(), "epic")
-    assert_writes_a_successor(login, login.handoff)
+    switch(login, "login")
+    assert where(login).own == login.handoff
+    before = login.read(login.handoff)
+    result = login.warmstart("handoff", "--new", "--done", "Afresh", "--format", "json").json
+    assert (login.read(login.handoff), "objective" in result["missing"]) == (before, True)
+    assert fields(login, result["path"])["done"] == ["Afresh"]
+
+
+@pytest.mark.parametrize("detached", [False, True])
+@pytest.mark.parametrize("options", [(), ("--single-branch",), ("--depth=1",)])
+def test_each_new_handoff_is_the_branchs_own_in_every_clone(login, options, detached):
+    if detached:
+        login.git("switch", "-q", "--detach")
+    paths = [hand_off(login, f"Part {number}", "--new") for number in range(3)]
+    assert (len({login.handoff, *paths}), where(login).own) == (4, paths[-1])
+    login.git("switch", "-qC", "login")
+    assert where(clone(login, *options)).own == paths[-1]
+
+
+def test_new_is_refused_on_a_base_and_with_a_file(login):
+    named = login.warmstart("handoff", "--new", "--file", login.handoff, "--done", "It")
+    switch(login, "main")
+    on_base = login.warmstart("handoff", "--new", "--done", "It")
+    assert "with --file" in named.err
+    assert "on a base branch" in on_base.err
+    assert login.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("options", [(), ("--single-branch",), ("--depth=1",)])
+def test_the_next_handoff_tells_other_clones_of_a_rename(login, options):
+    login.git("branch", "-m", "sign-in")
+    hand_off(login, "Renamed")
+    assert where(clone(login, *options)).own == login.handoff
+
+
+def test_a_clone_that_pulls_the_handoff_owns_it_whatever_is_stacked_on_it(project):
+    switch(project, "login")
+    code(project)
+    mate = clone(project)
+    path = hand_off(project)
+    switch(project, "logout")
+    code(project)
+    mate.git("pull", "-q")
+    assert hand_off(mate, "Continued") == path
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_a_detached_head_keeps_its_handoff_with_no_reflog(project, named):
+    switch(project, "login")
+    first = hand_off(project) if named else None
+    project.git("switch", "-q", "--detach")
+    path = hand_off(project, "Detached")
+    code(project, 2)
+    project.git("reflog", "expire", "--expire=now", "--all")
+    assert hand_off(project, "More") == path == (first or path)
+    project.git("switch", "-qC", "login")
+    assert where(clone(project)).own == path
+
+
+@pytest.mark.parametrize("target", ["main", "login"])
+@pytest.mark.parametrize("checkout", ["merge", "merge with no event", "head"])
+def test_a_job_summary_names_the_pull_requests_branch(login, monkeypatch, target, checkout):
+    switch(login, "logout", target)
+    path = hand_off(login, "The button")
+    head = login.git("rev-parse", "HEAD")
+    login.git("switch", "-q", "--detach", head if checkout == "head" else target)
+    login.git("merge", "-q", "--no-ff", "--no-edit", "logout")
+    login.git("branch", "-D", "logout")  # as for a fork's branch
+    if checkout != "merge with no event":
+        request = {"base": {"ref": target, "sha": target}, "head": {"ref": "logout", "sha": head}}
+        login.write({".git/event.json": json.dumps({"pull_request": request})})
+        monkeypatch.setenv("GITHUB_EVENT_PATH", str(login.path / ".git/event.json"))
+    status = login.warmstart("status", "--current", "--format", "json").json["current"]
+    assert (status["name"], f"docs/handoffs/{status['handoff']}.md") == ("logout", path)
+    assert status["state"].startswith("handoff ")
 
 
 def test_a_branch_that_merges_its_own_work_back_keeps_its_handoff(login):
@@ -99,12 +170,22 @@ def test_a_detached_head_owns_only_the_handoff_of_the_branch_that_it_is_at(login
     assert_writes_a_successor(login, login.handoff)
 
 
-def test_a_handoff_typed_by_hand_belongs_to_the_branch_that_committed_it(project):
+@pytest.mark.parametrize(
+    "title", ["Progress", "Handoff: detached", "Handoff: the login form", "Handoff: 2026-01-05"]
+)
+def test_a_handoff_that_names_no_branch_belongs_to_the_first_to_update_it(project, title):
     switch(project, "login")
-    project.write({BY_HAND: HANDOFF})
+    project.write({BY_HAND: HANDOFF.replace("Progress", title)})
     assert where(project).own == BY_HAND
     project.commit("Hand off")
-    project.git("branch", "child")
+    assert where(clone(project)).own == hand_off(project) == BY_HAND
+    switch(project, "child")
+    assert_writes_a_successor(project, BY_HAND)
+
+
+def test_a_handoff_typed_by_hand_belongs_to_the_branch_in_its_title(project):
+    switch(project, "login")
+    project.commit("Hand off", {BY_HAND: HANDOFF.replace("Progress", "Handoff: Login")})
     assert where(project).own == BY_HAND
     switch(project, "child")
     project.git("branch", "-D", "login")

@@ -71,7 +71,8 @@ def test_the_change_that_spoils_a_file_is_refused_and_its_repair_is_not(project,
 @pytest.mark.parametrize("path", ["PROGRESS.md", "DECISIONS.md", ARCHIVE])
 def test_tidy_never_overwrites_a_bad_file(project, path):
     decided = HANDOFF.replace("Decisions\nNone", "Decisions\n### Use cursors\n- Why: stable")
-    project.commit("Land it", {LANDED: decided, path: CP1252})
+    over_budget = HANDOFF.replace("- The project skeleton\n", "- One more feature\n" * 600)
+    project.commit("Land it", {LANDED: decided, "PROGRESS.md": over_budget} | {path: CP1252})
     result = project.warmstart("tidy")
     assert (result.code, path in result.err) == (2, True)
     assert project.git("status", "--porcelain") == ""
@@ -85,11 +86,12 @@ def test_an_agent_is_briefed_and_told_what_was_skipped(project):
     assert ("GET /users" in text, f"skipped {LANDED}" in text) == (True, True)
 
 
-def test_tidy_folds_the_other_handoffs_and_leaves_a_bad_one(project):
+def test_tidy_lists_the_other_handoffs_and_leaves_a_bad_one(project):
     project.commit("Land them", {LANDED: CP1252, "docs/handoffs/good.md": HANDOFF})
     result = project.warmstart("tidy")
     assert (result.code, f"skipped {LANDED}" in result.err) == (0, True)
-    assert [(project.path / p).exists() for p in (LANDED, "docs/handoffs/good.md")] == [True, False]
+    assert [p in project.read("PROGRESS.md") for p in (LANDED, "handoffs/good.md")] == [False, True]
+    assert (project.path / LANDED).read_bytes() == CP1252
 
 
 def test_a_handoff_folder_outside_the_repository_is_skipped_and_can_be_repaired(project, tmp_path):

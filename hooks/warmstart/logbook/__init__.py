@@ -1,1 +1,1 @@
-"""Read the logbook of a repository: its files, the current handoff, and how far it is behind."""
+"""Model the logbook of one snapshot, and edit its files."""

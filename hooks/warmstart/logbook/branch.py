@@ -1,17 +1,22 @@
-"""Work out which handoff is current on a branch, and which of its handoffs have landed."""
+"""Work out which handoff a branch reads, and which it owns.
+
+Ownership goes by the names that handoffs record, so that every clone gives the same answer.
+"""
 
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from warmstart.format.records import Handoff
 from warmstart.git import refs
-from warmstart.git.history import FIRST_PARENT_ARGS, merge_bases, merge_bases_of_head
+from warmstart.git.history import contains_commits, merge_bases, merge_bases_of_head
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
-from warmstart.logbook.store import Logbook, archived_ids, handoff_id
-from warmstart.markdown.model import Handoff
+from warmstart.logbook.landing import landed_handoffs
+from warmstart.logbook.store import Logbook, handoff_id
 
 _SLUG_LENGTH = 40
+_DETACHED = "detached"  # stands for the branch in a title or a file name, and is a metadata key
 
 
 class Branch(NamedTuple):
@@ -40,16 +45,29 @@ def current_branch_state(logbook: Logbook) -> Branch:
     branch = branch_state_at(logbook, name, repo.head, bases, merging=repo.resolve("MERGE_HEAD"))
     if name or not branch.own:
         return branch
-    # A detached head stands for the branches whose tip it is.
-    at_tip = handoff_owner(logbook, branch.own) in _names_at(repo, repo.head)
-    is_own = at_tip or _was_written_here(logbook, "", repo.head, branch.own)
-    return branch if is_own else branch._replace(own=None)
+    own = _own_when_detached(logbook, branch.unlanded)
+    return branch._replace(own=own, current=own or branch.current)
 
 
 def base_commits(logbook: Logbook) -> tuple[str, ...]:
     """Return the tips of the base branches, local and remote, since any one may be out of date."""
     bases = refs.base_branches(logbook.repo, logbook.config.base_branches)
     return tuple(dict.fromkeys(ref.oid for ref in bases))
+
+
+def target_commit(repo: Repo, branch: Branch) -> str | None:
+    """Return the tip of the base that a branch was cut from; of several, the most advanced."""
+    if not branch.merge_bases or len(branch.bases) == 1:
+        return branch.bases[0] if branch.merge_bases else None
+    fork = branch.merge_bases[0]
+
+    def distance(base: str) -> tuple[int, int]:
+        counts = repo.git("rev-list", "--left-right", "--count", f"{fork}...{base}")
+        ahead, behind = map(int, counts.split())
+        return ahead, -behind
+
+    key = f"{fork} {branch.bases}"
+    return str(repo.cache.get_or_compute("target", key, lambda: min(branch.bases, key=distance)))
 
 
 def base_branch_state(logbook: Logbook, name: str, head: str | None) -> Branch:
@@ -64,17 +82,19 @@ def branch_state_at(
     """Return the state at commit `head` of a branch that is not a base.
 
     The logbook's snapshot must be of that branch. `merging` is the commit being merged in, if any.
+    If the branch's name is not known, the newest unlanded handoff is taken for its own.
     """
     if head and not merging and head == logbook.repo.head:
         fork_points = merge_bases_of_head(logbook.repo, head, bases)
     else:
         fork_points = merge_bases(logbook.repo, [oid for oid in (head, merging) if oid], bases)
-    added = _handoffs_missing_from(logbook, fork_points or bases)
-    if not fork_points:
-        added = _likely_unlanded(logbook, name, head, added)
-    landed = _landed_handoffs(logbook, added, bases, fork_points)
+    if bases:
+        added = _handoffs_missing_from(logbook, fork_points or bases)
+    else:
+        added = _handoffs_tied_to(logbook, name, head)
+    landed = landed_handoffs(logbook, added, bases, fork_points)
     unlanded = sort_handoffs(logbook, [path for path in added if path not in landed])
-    own = _find_own_handoff(logbook, name, head, unlanded)
+    own = _own_by_name(logbook, name, unlanded) if name else next(reversed(unlanded), None)
     return Branch(
         name,
         head,
@@ -84,14 +104,34 @@ def branch_state_at(
         merge_bases=fork_points,
         own=own,
         unlanded=tuple(unlanded),
-        squashed=tuple(path for path in added if path in landed),
+        squashed=tuple(path for path in added if path in landed and fork_points),
     )
 
 
 def handoff_owner(logbook: Logbook, path: str) -> str:
-    """Return the branch that wrote a handoff. One typed by hand may name it in its title."""
+    """Return the branch that a handoff names, or "". One typed by hand may name it in its title."""
     handoff = logbook.handoff(path)
-    return handoff.metadata.get("branch") or handoff.title.rpartition(": ")[2].strip("` ")
+    titled = handoff.title.partition(": ")[2].rpartition(": ")[2].strip("` ")
+    is_name = " " not in titled and any(map(str.isalpha, titled))
+    if refs.branch_matches(titled, (_DETACHED, *logbook.config.base_branches)):
+        is_name = False  # a base branch owns only the progress file
+    return handoff.metadata.get("branch") or (titled if is_name else "")
+
+
+def ownership_metadata(logbook: Logbook, branch: Branch, path: str) -> dict[str, str]:
+    """Return a handoff's metadata, changed so that every clone takes it for the branch's own.
+
+    A new handoff follows the one that was current, which puts it later in the order. One that
+    is written on a detached head keeps the branch's name, and says that such a head may go on.
+    """
+    metadata = dict(logbook.handoff(path).metadata)
+    metadata.pop(_DETACHED, None)
+    if path != branch.own and (earlier := branch.unlanded or branch.squashed):
+        metadata["follows"] = handoff_id(branch.own or earlier[-1])
+    if branch.name:
+        return metadata | {"branch": branch.name}
+    owner = handoff_owner(logbook, branch.own) if branch.own else ""
+    return metadata | {"branch": owner, _DETACHED: "yes"} if owner else metadata
 
 
 def parent_branches(logbook: Logbook, head: str | None, path: str) -> list[refs.Ref]:
@@ -105,27 +145,27 @@ def parent_branches(logbook: Logbook, head: str | None, path: str) -> list[refs.
 
 def sort_handoffs(logbook: Logbook, paths: Sequence[str]) -> list[str]:
     """Sort handoffs from oldest to newest: by the date in their names, each after its parent."""
-    return list(paths if len(paths) < 2 else read_handoffs(logbook, paths))
+    return list(paths if len(paths) < 2 else oldest_first({p: logbook.handoff(p) for p in paths}))
 
 
-def read_handoffs(logbook: Logbook, paths: Sequence[str]) -> dict[str, Handoff]:
-    """Return the handoffs in these files, in the order of `sort_handoffs`."""
-    handoffs = {path: logbook.handoff(path) for path in paths}
-    follows = {handoff_id(path): each.metadata.get("follows") for path, each in handoffs.items()}
+def oldest_first(handoffs: dict[str, Handoff]) -> dict[str, Handoff]:
+    """Return handoffs, by path, in the order of `sort_handoffs`."""
+    ids = {path: handoff_id(path) for path in handoffs}
+    follows = {ids[path]: each.metadata.get("follows") for path, each in handoffs.items()}
 
     def sort_key(path: str) -> tuple[str, int, str]:
-        chain = [handoff_id(path)]
+        chain = [ids[path]]
         while (parent := follows[chain[-1]]) in follows and parent not in chain:
             chain.append(str(parent))
-        return max(name[: len("2000-01-01")] for name in chain), len(chain), path
+        return max(chain)[: len("2000-01-01")], len(chain), path
 
-    return {path: handoffs[path] for path in sorted(paths, key=sort_key)}
+    return {path: handoffs[path] for path in sorted(handoffs, key=sort_key)}
 
 
 def branch_slug(name: str) -> str:
     """Return a branch name in a form that can be part of a file name."""
     words = "".join(c if c.isalnum() else " " for c in name.lower()).split()
-    return "-".join(words)[:_SLUG_LENGTH].rstrip("-") or "detached"
+    return "-".join(words)[:_SLUG_LENGTH].rstrip("-") or _DETACHED
 
 
 def _handoffs_missing_from(logbook: Logbook, commits: Sequence[str]) -> list[str]:
@@ -135,110 +175,79 @@ def _handoffs_missing_from(logbook: Logbook, commits: Sequence[str]) -> list[str
     return [path for path in logbook.handoff_paths() if path not in theirs]
 
 
-def _likely_unlanded(
-    logbook: Logbook, name: str, head: str | None, paths: Sequence[str]
-) -> list[str]:
-    """Return those of `paths` that belong to this branch, where there is no merge base to tell.
+def _handoffs_tied_to(logbook: Logbook, name: str, head: str | None) -> list[str]:
+    """Return the handoffs that are this branch's work, in a clone that has no base to compare with.
 
-    Such a handoff names this branch or the one that it was cut from, or is named by the checkpoint
-    of the commit where it began. A shallow clone with no other branch may have none of these clues,
-    and then gets the newest handoff.
+    Such a handoff is not committed yet, or names this branch or one that it was cut from, or is
+    named by the checkpoint at the tip of one of these. A shallow clone with no other branch may
+    have none of these facts, and then gets the newest handoff.
     """
-    repo = logbook.repo
-    start = refs.start_commit(repo, name) or head
-    names = {name, *refs.former_names(repo, name), *_names_at(repo, start)} - {""}
-    slugs = [*map(branch_slug, names)]
-    message = repo.read_data(start).decode(errors="replace")
+    repo, paths = logbook.repo, logbook.handoff_paths()
+    branches = refs.list_branches(repo)
+    merged = refs.branch_names(repo, f"--merged={head}") if head else set()
+    names = {name, *refs.former_names(repo, name), *merged} - {""}
+    tips = {head, *(ref.oid for ref in branches if ref.name in merged)}
+    messages = "".join(repo.read_data(tip).decode(errors="replace") for tip in tips)
+    uncommitted = _handoffs_missing_from(logbook, [head] if head else [])
+    parent = repo.resolve(f"{head}^")
+    just_added = _handoffs_missing_from(logbook, [parent]) if parent else []
     found = [
         path
         for path in paths
-        if f"\nCheckpoint: {handoff_id(path)}" in message
-        or (any(slug in path for slug in slugs) and handoff_owner(logbook, path) in names)
+        if path in uncommitted
+        or f"\nCheckpoint: {handoff_id(path)}" in messages
+        or any(_bears_name(logbook, path, each) for each in names)
+        or (path in just_added and not handoff_owner(logbook, path))
     ]
-    if found or not repo.is_shallow:
+    if found or not repo.is_shallow or any(ref.short_name != name for ref in branches):
         return found
-    if any(ref.short_name != name for ref in refs.list_branches(repo)):
-        return []
     return sort_handoffs(logbook, paths)[-1:]
 
 
-def _names_at(repo: Repo, commit: str | None) -> set[str]:
-    return refs.branch_names(repo, f"--points-at={commit}") if commit else set()
+def _own_by_name(logbook: Logbook, name: str, unlanded: Sequence[str]) -> str | None:
+    """Return the newest handoff that bears a branch's name, else a former name, else no name."""
+    found = [path for path in unlanded if _bears_name(logbook, path, name)]
+    if unlanded and not found:
+        former = refs.former_names(logbook.repo, name)
+        found = [p for p in unlanded if any(_bears_name(logbook, p, old) for old in former)]
+    found = found or [p for p in _not_followed(logbook, unlanded) if not handoff_owner(logbook, p)]
+    return found[-1] if found else None
 
 
-def _landed_handoffs(
-    logbook: Logbook, paths: Sequence[str], bases: Sequence[str], fork_points: Sequence[str]
-) -> set[str]:
-    """Return those of `paths` that are archived, or that a base has had since the merge base."""
-    if not paths:
-        return set()
-    archived = archived_ids(logbook)
-    landed = {path for path in paths if handoff_id(path) in archived}
-    if fork_points and (ahead := [base for base in bases if base not in fork_points]):
-        options = (*FIRST_PARENT_ARGS, "--no-renames", "--name-only", "-z", "--format=")
-        args = ("log", *options, *ahead, "--not", *fork_points, "--", *paths)
-        landed.update(filter(None, logbook.repo.cached_git(*args).split("\0")))
-    return landed
+def _own_when_detached(logbook: Logbook, unlanded: Sequence[str]) -> str | None:
+    """Return the newest handoff that no other branch owns, for a detached head.
 
-
-def _find_own_handoff(
-    logbook: Logbook, name: str, head: str | None, unlanded: Sequence[str]
-) -> str | None:
-    """Return the newest handoff known to be this branch's. On a detached head, any will do."""
-    if not name or not unlanded:
-        return unlanded[-1] if unlanded else None
-    if path := _named_handoff(logbook, [name], head, unlanded):
-        return path
-    former_names = refs.former_names(logbook.repo, name)
-    if former_names and (path := _named_handoff(logbook, [name, *former_names], head, unlanded)):
-        return path
-    written_here = (p for p in reversed(unlanded) if _was_written_here(logbook, name, head, p))
-    return next(written_here, None)
-
-
-def _named_handoff(
-    logbook: Logbook, names: Sequence[str], head: str | None, paths: Sequence[str]
-) -> str | None:
-    """Return the newest handoff that bears one of a branch's names, the current one first.
-
-    A handoff that came from another branch, at the cut or by a merge, belongs to an earlier branch
-    of that name.
+    The head stands for a branch if it is one of that branch's commits, or if it is a merge that
+    brings the branch's handoff in, as in CI. No other branch's ref is looked at.
     """
-    named = [path for path in paths if any(_bears_name(logbook, path, name) for name in names)]
-    if not named:
-        return None
-    repo, path = logbook.repo, named[-1]
-    start = refs.start_commit(repo, names[0])
-    if not start or not head or not Commit(repo, head).exists(path):
-        return path
+    repo, head = logbook.repo, str(logbook.repo.head)
 
-    def is_inherited() -> bool:
-        if Commit(repo, start).exists(path):
-            return refs.was_cut_from_another(repo, names, start)
-        return refs.was_merged_from_another(repo, names, head, path)
+    def was_written_detached(path: str) -> bool:
+        return _DETACHED in logbook.handoff(path).metadata or not handoff_owner(logbook, path)
 
-    key = f"{names} {start} {path}"
-    return None if repo.cache.get_or_compute("inherited", key, is_inherited) else path
+    def stands_for_owner(path: str) -> bool:
+        if repo.resolve("HEAD^2") and not Commit(repo, repo.resolve("HEAD^")).exists(path):
+            return True
+        tips = [ref.oid for ref in parent_branches(logbook, head, path)]
+        return bool(tips) and contains_commits(repo, tips, [head])
+
+    written = filter(was_written_detached, reversed(_not_followed(logbook, unlanded)))
+    return next(written, None) or next(filter(stands_for_owner, reversed(unlanded)), None)
+
+
+def _not_followed(logbook: Logbook, paths: Sequence[str]) -> list[str]:
+    """Return the handoffs on top of which none of the others was started."""
+    followed = {logbook.handoff(path).metadata.get("follows") for path in paths}
+    return [path for path in paths if handoff_id(path) not in followed]
 
 
 def _bears_name(logbook: Logbook, path: str, name: str) -> bool:
-    """Return whether a handoff names a branch; in its file name, if it has no `branch` key."""
-    if handoff_owner(logbook, path) == name:
+    """Return whether a handoff names a branch; in its title or file name, if it has no key."""
+    handoff = logbook.handoff(path)
+    if "branch" in handoff.metadata:
+        return handoff.metadata["branch"] == name
+    if (titled := handoff_owner(logbook, path)) and branch_slug(titled) == branch_slug(name):
         return True
-    if "branch" in logbook.handoff(path).metadata:
-        return False
     # The date is optional, and only a dated name may end in a random suffix.
     file_name = rf"(\d{{4}}-\d\d-\d\d-)?{branch_slug(name)}(?(1)(-\w{{4}})?)"
-    return bool(re.fullmatch(file_name, handoff_id(path)))
-
-
-def _was_written_here(logbook: Logbook, name: str, head: str | None, path: str) -> bool:
-    """Return whether a handoff that names no branch is uncommitted, or was committed on this one.
-
-    Such a file was typed by hand, or written on a detached head.
-    """
-    if "branch" in logbook.handoff(path).metadata or parent_branches(logbook, head, path):
-        return False
-    if not Commit(logbook.repo, head).exists(path):
-        return True
-    return refs.was_committed_on(logbook.repo, name, path)
+    return handoff.title == name or bool(re.fullmatch(file_name, handoff_id(path)))

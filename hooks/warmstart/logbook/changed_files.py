@@ -4,21 +4,24 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from warmstart.git.history import Change, LogEntry, changes_between, touched_paths
-from warmstart.logbook.branch import Branch
-from warmstart.logbook.drift import measure_drift
-from warmstart.logbook.store import Logbook
-from warmstart.markdown.inline import as_code, code_spans
-from warmstart.markdown.model import Handoff
-from warmstart.markdown.vocabulary import is_filler
+from warmstart.format.inline import as_code, code_spans
+from warmstart.format.records import Handoff
+from warmstart.format.vocabulary import is_filler
+from warmstart.git.history import (
+    Change,
+    LogEntry,
+    changes_between,
+    touched_paths,
+    without_work_trees,
+)
+from warmstart.logbook.state import WorkState
 from warmstart.text.terminal import plural, printable
 
 MAX_LISTED_FILES = 12
 
 
 def changed_files(
-    logbook: Logbook,
-    branch: Branch,
+    state: WorkState,
     uncommitted_changes: Iterable[Change],
     *,
     commits: Iterable[LogEntry] | None = None,
@@ -29,13 +32,15 @@ def changed_files(
     A base branch has no merge base, so there `commits` count: by default, those since the last
     handoff. `with_old_paths` adds the former name of each renamed file.
     """
+    logbook, branch = state.logbook, state.branch
     changes = list(uncommitted_changes)
     if branch.head and branch.merge_bases:
         changes += changes_between(logbook.repo, branch.merge_bases[0], branch.head)
     else:
         if commits is None:
-            commits = measure_drift(logbook, branch).commits
+            commits = state.committed_drift.commits
         changes += [change for commit in commits for change in commit.changes]
+    changes = without_work_trees(logbook.repo, changes)
     paths = touched_paths(changes) if with_old_paths else {change.path for change in changes}
     return sorted(path for path in paths if not logbook.owns(path))
 

@@ -5,18 +5,24 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from warmstart.format.inline import code_spans, comparable
+from warmstart.format.records import Item
 from warmstart.git.history import FIRST_PARENT_ARGS, read_log
 from warmstart.logbook.changed_files import listed_paths
-from warmstart.logbook.ledger import Ledger, LocatedHandoff, filled_items, item_key
+from warmstart.logbook.items import LocatedHandoff, filled_items
+from warmstart.logbook.reverts import standing_reverts
+from warmstart.logbook.state import WorkState
 from warmstart.logbook.store import Logbook, handoff_id
-from warmstart.markdown.inline import code_spans
-from warmstart.markdown.model import Item
 
+_MAX_STORED_FILES = 100
 _MAX_COMMITS = 300  # read to learn what a handoff changed, if it does not say
 
 
 class DeadEnd(NamedTuple):
-    """Hold an `avoid` item, the id of its handoff, the file that has it now, and its patterns."""
+    """Hold an `avoid` item, the id of its handoff, the file that has it now, and its patterns.
+
+    A revert has its commit for a source, and no file.
+    """
 
     item: Item
     source: str
@@ -24,19 +30,49 @@ class DeadEnd(NamedTuple):
     applies_to: tuple[str, ...]
 
 
-def dead_ends(ledger: Ledger) -> list[DeadEnd]:
+def dead_ends(state: WorkState) -> list[DeadEnd]:
     """Return the dead ends, newest first, archived ones too. Of several copies, the newest counts.
 
-    One applies to the files that it names, or else to those that its handoff changed.
+    One applies to the files that it stores. If it was typed by hand, it applies to those that it
+    names, or else to those that its handoff changed.
     """
-    files = _FileFinder(ledger.logbook)
+    files = _FileFinder(state.logbook)
     unique: dict[object, DeadEnd] = {}
-    for source in reversed(ledger.with_archived("avoid")):
+    for source in reversed(state.with_archived("avoid")):
         for item in filled_items(source.handoff, "avoid"):
-            patterns = tuple(files.named_in(item.text) or files.changed_by(source))
+            if (patterns := stored_patterns(item)) is None:
+                patterns = tuple(files.named_in(item.text) or files.changed_by(source))
             dead_end = DeadEnd(item, source.id, source.path, patterns)
-            unique.setdefault((item_key(item.text), patterns), dead_end)
+            unique.setdefault((comparable(item.text), patterns), dead_end)
     return list(unique.values())
+
+
+def reverted_work(state: WorkState) -> list[DeadEnd]:
+    """Return a dead end for each revert of landed work, newest first."""
+    found = []
+    for commit, date, title, reason, paths in standing_reverts(state):
+        text = f'"{title}" was reverted on {date} in {commit[:7]}'
+        text += f": {reason}" if reason else ", with no reason given"
+        found.append(DeadEnd(Item(text), commit, "", tuple(map(_pattern_of, paths))))
+    return found
+
+
+def stored_patterns(item: Item) -> tuple[str, ...] | None:
+    """Return the patterns of the files that a dead end stores, or None if it stores none."""
+    stored = item.tag("files")
+    return None if stored is None else tuple(filter(None, stored.split(":")))
+
+
+def scoped_dead_end(
+    logbook: Logbook, text: str, changed: Sequence[str], stored: Sequence[str] = ()
+) -> Item:
+    """Return a dead end that stores the files which it names, or else the `changed` ones.
+
+    Where the work changed very many, it is about none of them in particular.
+    """
+    found = _FileFinder(logbook, changed).named_in(text) or [*map(_pattern_of, changed)]
+    patterns = sorted({*stored, *found}) if len(found) <= _MAX_STORED_FILES else stored
+    return Item(text, tags=(("files", ":".join(each.replace(":", "?") for each in patterns)),))
 
 
 def mentioned_paths(text: str) -> list[str]:
@@ -46,11 +82,16 @@ def mentioned_paths(text: str) -> list[str]:
     return list(dict.fromkeys([*spans, *(word for word in words if "/" in word or "." in word)]))
 
 
+def _pattern_of(path: str) -> str:
+    """Return the pattern that matches just one file."""
+    return "/" + re.sub(r"[*?[\\]", r"\\\g<0>", path)
+
+
 class _FileFinder:
     """Find patterns for the files that a dead end concerns, asking git only when it must."""
 
-    def __init__(self, logbook: Logbook) -> None:
-        self._logbook = logbook
+    def __init__(self, logbook: Logbook, changed: Sequence[str] = ()) -> None:
+        self._logbook, self._changed = logbook, changed  # git may not track these yet
 
     def named_in(self, text: str) -> list[str]:
         """Return a pattern for each file or folder of the repository that `text` names."""
@@ -68,11 +109,11 @@ class _FileFinder:
             return ""
         if self._logbook.snapshot.exists(start.rstrip("/")):
             return f"/{name}"
-        return f"**/{name}" if "." in name and f"/{name}\0" in self._tracked else ""
+        return f"**/{name}" if "." in name and f"/{name}\0" in self._known else ""
 
     @cached_property
-    def _tracked(self) -> str:
-        return self._logbook.repo.git("ls-files", "-z")
+    def _known(self) -> str:
+        return "\0".join((*self._changed, self._logbook.repo.git("ls-files", "-z")))
 
     @cached_property
     def _committed_with(self) -> dict[str, Sequence[str]]:

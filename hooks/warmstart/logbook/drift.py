@@ -4,7 +4,6 @@ An edit to a handoff counts only if it changes what the author says, not just ho
 Reverts, waived commits and the commits of exempt authors need no handoff.
 """
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -19,6 +18,7 @@ from warmstart.git.history import (
     prefetch_log,
     read_log,
 )
+from warmstart.logbook.authors import matches_author
 from warmstart.logbook.branch import Branch, sort_handoffs
 from warmstart.logbook.statements import handoff_statements, without_decisions
 from warmstart.logbook.store import Logbook
@@ -40,9 +40,10 @@ class Drift(NamedTuple):
 
 def measure_drift(logbook: Logbook, branch: Branch, changes: Iterable[Change] = ()) -> Drift:
     """Return the branch's drift. There is none if the uncommitted `changes` update the handoff."""
-    if path := updated_handoff(logbook, branch, changes):
+    changes = list(changes)
+    if path := _handoff_ending_drift(logbook, branch, changes):
         return Drift(path=path)
-    if not branch.head:
+    if not branch.head or adds_config(changes):
         return Drift()
     if not branch.is_base and not branch.merge_bases:
         return Drift(exact=False)
@@ -53,7 +54,8 @@ def measure_drift(logbook: Logbook, branch: Branch, changes: Iterable[Change] = 
         commits_since = read_log(
             logbook.repo, [*revs, f"^{start}"], "--no-merges", f"-{_commit_limit(logbook)}"
         )
-    commits = [commit for commit in commits_since if is_code_commit(logbook, commit)]
+        drift = drift._replace(exact=drift.exact and len(commits_since) < _commit_limit(logbook))
+    commits = code_commits(logbook, commits_since)
     return drift._replace(commits=_after_described_code(logbook, branch, commits))
 
 
@@ -99,6 +101,16 @@ def updated_handoff(logbook: Logbook, branch: Branch, changes: Iterable[Change])
     return sort_handoffs(logbook, paths)[-1] if paths else None
 
 
+def code_commits(logbook: Logbook, commits: Iterable[LogEntry]) -> list[LogEntry]:
+    """Return the commits that date a handoff or the notes. Adopting warmstart does not."""
+    return [c for c in commits if is_code_commit(logbook, c) and not adds_config(c.changes)]
+
+
+def adds_config(changes: Iterable[Change]) -> bool:
+    """Return whether `changes` are those that adopt warmstart."""
+    return any(change.status == "A" and change.path == CONFIG_PATH for change in changes)
+
+
 def is_code_commit(logbook: Logbook, commit: LogEntry) -> bool:
     """Return whether a commit changes code and is not exempt."""
     changes_code = any(logbook.is_code(change.path) for change in commit.changes)
@@ -116,19 +128,41 @@ def is_revert(commit: LogEntry) -> bool:
 
 def commit_exemption(config: Config, commit: LogEntry) -> str | None:
     """Return why a commit needs no handoff, if so, worded to follow "the code comes from"."""
-    if any(_is_author(pattern, commit) for pattern in config.exempt.authors):
+    if matches_author(config.exempt.authors, commit.author, commit.email):
         return f"the exempt author {commit.author}"
     if is_revert(commit):
         return "a revert"
     return "a waived commit" if waiver_reason(commit.message) else None
 
 
-def _is_author(pattern: str, commit: LogEntry) -> bool:
-    """Return whether a commit's author has this name or address. Only `*` is a wildcard."""
-    pattern, names = pattern.casefold(), (commit.author.casefold(), commit.email.casefold())
-    parts = pattern.split("*")
-    likely = (name for name in names if all(part in name for part in parts))  # spares compiling
-    return any(re.fullmatch(".*".join(map(re.escape, parts)), name) for name in likely)
+def _handoff_ending_drift(
+    logbook: Logbook, branch: Branch, changes: Iterable[Change]
+) -> str | None:
+    """Return the updated handoff from which drift counts anew, if `changes` have one.
+
+    One that lands with only decisions or items says nothing about the code on the base.
+    """
+    if branch.is_base:
+        changes = [change for change in changes if not _leaves_only_records(logbook, change)]
+    return updated_handoff(logbook, branch, changes)
+
+
+def _leaves_only_records(logbook: Logbook, change: Change) -> bool:
+    """Return whether a branch's handoff describes no work after a change."""
+    path, config = change.path, logbook.config
+    if change.status == "D" or path == config.paths.progress or logbook.kind(path) != "handoff":
+        return False
+    _, data = _contents(logbook, change)
+
+    def compute() -> bool:
+        from warmstart.logbook.ending import describes_work  # needed only on a cache miss
+
+        try:
+            return not describes_work(logbook.parse(decode_file(data, path), path))
+        except WarmstartError:  # an unreadable version says nothing
+            return True
+
+    return bool(logbook.repo.cache.get_or_compute(f"records {config.field_names}", data, compute))
 
 
 def _time_written(logbook: Logbook, update: LogEntry, path: str) -> int:
@@ -180,13 +214,17 @@ def _before_and_after(logbook: Logbook, change: Change) -> tuple[frozenset[str],
         except WarmstartError:  # an unreadable version in history must not block later commits
             return frozenset()
 
+    before, after = _contents(logbook, change)
+    return statements(before), statements(after)
+
+
+def _contents(logbook: Logbook, change: Change) -> tuple[bytes, bytes]:
+    """Return a file's bytes before and after a change."""
     repo = logbook.repo
     if change.mode:
-        before, after = repo.read_data(change.old_oid), repo.read_data(change.oid)
-    else:  # git has not hashed the file
-        before = repo.read_data(f"HEAD:{change.path}")
-        after = logbook.snapshot.read(change.path) or b""
-    return statements(before), statements(after)
+        return repo.read_data(change.old_oid), repo.read_data(change.oid)
+    unhashed = logbook.snapshot.read(change.path) or b""
+    return repo.read_data(f"HEAD:{change.path}"), unhashed
 
 
 def _commits_since_update(
@@ -197,7 +235,7 @@ def _commits_since_update(
     for commit in iter_log(logbook.repo, revs, *_log_options(branch), limit=_commit_limit(logbook)):
         if not commit.parents and logbook.repo.is_shallow:
             return commits_since, Drift(exact=False)
-        if path := updated_handoff(logbook, branch, commit.changes):
+        if path := _handoff_ending_drift(logbook, branch, commit.changes):
             return commits_since, Drift(last_update=commit, path=path)
         if _adds_logbook(commit):
             return commits_since, Drift(last_update=commit, path=logbook.config.paths.progress)
@@ -229,8 +267,7 @@ def _after_described_code(
 
 
 def _adds_logbook(commit: LogEntry) -> bool:
-    added = (change.path for change in commit.changes if change.status == "A")
-    return not commit.parents or CONFIG_PATH in added
+    return not commit.parents or adds_config(commit.changes)
 
 
 def _commit_limit(logbook: Logbook) -> int:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
+from warmstart.format.records import Handoff
+from warmstart.format.vocabulary import is_filler, normalize_heading
 from warmstart.git.snapshots import Snapshot
-from warmstart.markdown.model import Handoff
-from warmstart.markdown.vocabulary import normalize_heading
 
 Outcome = Literal["finished", "abandoned"]
 
@@ -43,6 +43,22 @@ def outcome_of(handoff: Handoff) -> Outcome | None:
     """Return how a handoff's work ended, or None if it goes on."""
     steps = handoff.texts("next")
     return next((name for name, text in OUTCOME_TEXTS.items() if steps == [text]), None)
+
+
+def describes_work(handoff: Handoff) -> bool:
+    """Return whether a handoff has an objective, something done or a next step.
+
+    One from a branch that changes no code may hold only decisions or closed items.
+    """
+    texts = (text for field in ("objective", "done", "next") for text in handoff.texts(field))
+    return any(not is_filler(text) and text != NO_OBJECTIVE for text in texts)
+
+
+def sole_contents(handoff: Handoff) -> str:
+    """Return what a handoff that describes no work holds, such as "decisions"; else ""."""
+    names = {"decisions": "decisions", "closes": "closed items"}
+    held = [name for field, name in names.items() if not all(map(is_filler, handoff.texts(field)))]
+    return "" if describes_work(handoff) else " and ".join(held)
 
 
 def goal_of(objective: str) -> str:

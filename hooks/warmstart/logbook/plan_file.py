@@ -5,10 +5,18 @@ import re
 from typing import Any, NamedTuple
 
 from warmstart.errors import WarmstartError
+from warmstart.format.inline import code_spans, unescape
+from warmstart.format.records import Handoff
+from warmstart.format.vocabulary import is_filler
 from warmstart.logbook.store import Logbook
-from warmstart.markdown.inline import code_spans
-from warmstart.markdown.model import Handoff
-from warmstart.markdown.vocabulary import is_filler
+
+_LIST_MARKER = r"(?:[-*+•]|[0-9]+[.)]|[a-zA-Z][.)])[ \t\xa0]++"
+# The start of a list item that has a box: what precedes the box, and the mark in it. A formatter
+# may escape the brackets or the mark. `[a](link)` and `[a][link]` are not boxes.
+STEP_START = (
+    rf"(?m)^(?P<before>[\ufeff \t\xa0>]*+(?:{_LIST_MARKER})+)"
+    r"\\?\[\\?(?P<mark>[^\]\n]?)\ufe0f?\\?\](?![(\[])"
+)
 
 _DONE_STATUSES = ("done", "complete", "completed", "passing", "passed")
 _NAME_KEYS = ("description", "title", "name", "id")
@@ -60,21 +68,24 @@ def plan_progress(logbook: Logbook, path: str) -> PlanProgress:
 
 
 def _checklist(text: str) -> list[PlanStep]:
-    """Return the list items that have a checkbox, at any depth. Code and comments do not count."""
-    from warmstart.markdown.document import parse_document, walk_blocks  # slow to import
+    """Return the list items that have a box, at any depth. Code and comments do not count."""
+    from warmstart.format.document import parse_document, walk_blocks  # slow to import
 
     document = parse_document(text)
+    unread = (b for b in walk_blocks(document.blocks) if b.kind in ("fence", "code", "front"))
+    skipped = {number for block in unread for number in range(block.line, block.end + 1)}
+    prose = "\n".join("" if n in skipped else line for n, line in enumerate(document.lines, 1))
     return [
-        PlanStep(_opening_paragraph(item.text), item.ticked)
-        for block in walk_blocks(document.blocks)
-        if document.checkbox(block)
-        for item in document.items(block)
+        PlanStep(_opening_paragraph(prose, box.end()), box["mark"] in ("x", "X"))
+        for box in re.finditer(STEP_START, prose)
     ]
 
 
-def _opening_paragraph(text: str) -> str:
-    """Return an item on one line, without the lists, code and paragraphs that follow its start."""
-    return " ".join(re.split(r"\n\s*(?:\n|[-+*]\s|\d+[.)]\s|```|~~~)", text)[0].split())
+def _opening_paragraph(text: str, start: int) -> str:
+    """Return the item at `start` on one line, without the lists and paragraphs that follow."""
+    end = re.compile(rf"\n[ \t>]*+(?:\n|#+ |{_LIST_MARKER})").search(text, start)
+    lines = text[start : end.start() if end else None].split("\n")
+    return " ".join(unescape(" ".join(line.lstrip(" \t>") for line in lines)).split()) or "unnamed"
 
 
 def _features(path: str, text: str) -> list[PlanStep]:

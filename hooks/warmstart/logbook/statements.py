@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterable
 
+from warmstart.format.records import Handoff
+from warmstart.format.vocabulary import is_filler
+from warmstart.logbook.items import loose_key
 from warmstart.logbook.store import Logbook
-from warmstart.markdown.model import Handoff
-from warmstart.markdown.vocabulary import is_filler
 
 _GENERATED_FIELDS = ("files", "verification")
 FAILING_TEST_PREFIX = "Failing test: "  # starts the pending items that `handoff` generates
 MORE_FAILING_TESTS = f"{FAILING_TEST_PREFIX}and more, which `warmstart verify` shows"
-AGAIN_SUFFIX = " (again)"  # ends an item that is raised after the same text was closed
 _TICK = r"\[[xX]\]|[✅✔✓☑]|~~"
 _MONTH = r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
@@ -43,7 +43,6 @@ def is_generated_failure(text: str) -> bool:
     text = " ".join(text.split())  # a formatter may have wrapped it
     if not text.startswith(FAILING_TEST_PREFIX):
         return False
-    text = text.replace(AGAIN_SUFFIX, "")
     names_one_test = re.fullmatch(rf"{FAILING_TEST_PREFIX}(`+)(?:(?!\1).)+\1", text)
     return text == MORE_FAILING_TESTS or bool(names_one_test)
 
@@ -51,7 +50,7 @@ def is_generated_failure(text: str) -> bool:
 def handoff_statements(logbook: Logbook, text: str, path: str) -> frozenset[str]:
     """Return the normalized statements that the author makes in one version of a handoff."""
     config = logbook.config
-    name = f"substance {config.field_names} {path == config.paths.progress}"
+    name = f"substance {config.field_names} {logbook.is_notes(path)}"
     statements = logbook.repo.cache.get_or_compute(
         name, text, lambda: _extract_statements(logbook, text, path)
     )
@@ -65,8 +64,12 @@ def without_decisions(statements: Iterable[str]) -> list[str]:
 
 def _extract_statements(logbook: Logbook, text: str, path: str) -> list[str]:
     handoff = logbook.parse(text, path)
-    if _is_free_form(logbook, handoff, path):
-        return _free_form_statements(handoff, text)
+    own = field_statements(handoff)
+    return [*own, *_note_statements(handoff, text)] if logbook.is_notes(path) else own
+
+
+def field_statements(handoff: Handoff) -> list[str]:
+    """Return the normalized statements in a handoff's fields."""
     entries = [
         (section.field + _tick_suffix("[x]" if item.ticked else item.text), item.text)
         for section in handoff.sections
@@ -84,10 +87,8 @@ def _extract_statements(logbook: Logbook, text: str, path: str) -> list[str]:
 
 def _without_date_stamps(text: str) -> str:
     """Return the normalized text, without lines such as `Last updated: 2027-01-04`."""
-    from warmstart.logbook.ledger import item_key  # needed only on a cache miss
-
     lines = (line for line in text.split("\n") if not _is_date_stamp(line))
-    return normalize_item(item_key("\n".join(lines)))
+    return normalize_item(loose_key("\n".join(lines)))
 
 
 def _is_date_stamp(line: str) -> bool:
@@ -97,16 +98,12 @@ def _is_date_stamp(line: str) -> bool:
     return bool(re.fullmatch(_DATE_STAMP, unsigned) or re.fullmatch(_DATE_LABEL, line))
 
 
-def _is_free_form(logbook: Logbook, handoff: Handoff, path: str) -> bool:
-    """Return whether this is an adopted progress file that may have news outside known fields."""
-    fields = {section.field for section in handoff.sections}
-    return path == logbook.config.paths.progress and not fields >= {"objective", "done", "next"}
+def _note_statements(handoff: Handoff, text: str) -> list[str]:
+    """Return the team's own lines in a file of notes. Any new words there are news."""
+    from warmstart.format.document import parse_document  # needed only on a cache miss
 
-
-def _free_form_statements(handoff: Handoff, text: str) -> list[str]:
-    generated = [section for section in handoff.sections if section.field in _GENERATED_FIELDS]
-    skipped = {number for section in generated for number in range(section.line, section.end + 1)}
-    lines = (line for n, line in enumerate(text.split("\n"), start=1) if n not in skipped)
+    ours = {number for each in handoff.sections for number in range(each.line, each.end + 1)}
+    lines = (line for n, line in enumerate(parse_document(text).lines, start=1) if n not in ours)
     return [key + _tick_suffix(line) for line in lines if (key := _without_date_stamps(line))]
 
 

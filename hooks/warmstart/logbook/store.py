@@ -1,43 +1,34 @@
-"""Open a logbook, and read its files from one snapshot of the repository.
+"""Open a logbook, and read its files from one snapshot of the repository."""
 
-The archive is among those files: the handoffs that `tidy` has folded, one after another.
-"""
-
+import hashlib
 import posixpath
-import re
 import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property, partial
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from warmstart.config import CONFIG_PATH, Config, build_config
+from warmstart.cache import Cache, Table, as_tuples
+from warmstart.config import ANSWERS_PATHS, CONFIG_PATH, Config, build_config
 from warmstart.errors import WarmstartError
+from warmstart.format.log_parts import read_part, split_log
+from warmstart.format.records import Decision, Handoff, Item, Section
 from warmstart.git.repo import Repo
-from warmstart.git.snapshots import Snapshot, WorkTree
-from warmstart.markdown.model import Decision, Handoff, Item, Section
+from warmstart.git.snapshots import Commit, Snapshot, WorkTree
 from warmstart.skipped_files import SkippedFiles, skip_file
 from warmstart.text.globs import path_matches
 from warmstart.text.lines import decode_file
 
-FileKind = Literal["agents", "handoff", "decisions", "archive", "memory"]
+FileKind = Literal["agents", "handoff", "decisions", "notes", "memory"]
+_T = TypeVar("_T")
 
 NON_ENTRY_NAMES = ("readme.md", "index.md", "template.md", "-template.md", "_template.md")
 _NOT_OUR_FOLDERS = {  # an AGENTS.md in these is another project's, or test data
     "node_modules", "vendor", "third_party", "third-party", "fixtures", "__fixtures__", "testdata",
 }  # fmt: skip
 
-ARCHIVE_PREAMBLE = """\
-# Archive
-
-Finished work that `warmstart tidy` has folded. There is no need to read it: \
-`warmstart recall` searches it.
-
-<!-- markdownlint-disable no-duplicate-heading single-title -->
-"""
-_ARCHIVE_NAME = "ARCHIVE"
-_ARCHIVE_HEADING = "# Folded: "
-_MAX_ARCHIVE_BYTES = 1_000_000  # well short of the largest file that the logbook accepts
+ARCHIVE_NAME = "ARCHIVE"  # starts the name of each file of the archive
+_NO_HANDOFF = Handoff("", (), (), {})
 
 
 class ArchiveEntry(NamedTuple):
@@ -65,16 +56,31 @@ class Logbook:
         self.own_paths = tuple(filter(None, owned))
         self._own_folders = tuple(f"{path}/" for path in self.own_paths)
         self._kinds: dict[str, FileKind] = {
+            **dict.fromkeys(paths.notes, "notes"),
             paths.memory: "memory",
             paths.agents: "agents",
             paths.decisions: "decisions",
             paths.progress: "handoff",
         }
-        self._parsed: dict[str, Handoff] = {}  # by text, so an edit to a file is never missed
+        self._fixed_texts: dict[str, str | None] = {}  # from git, where no edit can change them
 
     def at(self, snapshot: Snapshot) -> "Logbook":
         """Return the same logbook, with the same settings, in another snapshot."""
         return Logbook(self.repo, snapshot, self.config)
+
+    def cached(self, name: str, key: str, compute: Callable[[], Any]) -> Any:
+        """Return a result that depends only on `key` and the settings, as the cache stores it.
+
+        One that went without an unreadable file is not kept, so that every run names that file.
+        """
+        cache, key = self.repo.cache, f"{key} {self.config}"
+        if (stored := cache.get(name, key)) is not None:
+            return stored
+        with SkippedFiles() as skipped:
+            result = compute()
+        for path, error in skipped.errors.items():
+            skip_file(path, error)
+        return result if skipped.errors else cache.get_or_compute(name, key, lambda: result)
 
     def kind(self, path: str) -> FileKind | None:
         """Return what kind of logbook file `path` would be, if any."""
@@ -86,10 +92,22 @@ class Logbook:
         if not name.lower().endswith(".md") or name.startswith("."):
             return None
         if folder == self.config.paths.handoffs and name.lower() not in NON_ENTRY_NAMES:
-            return "archive" if name.startswith(_ARCHIVE_NAME) else "handoff"
+            return "notes" if name.startswith(ARCHIVE_NAME) else "handoff"
         if folder == self.config.paths.decisions and not name.lower().endswith(NON_ENTRY_NAMES):
             return "decisions"
         return None
+
+    def is_notes(self, path: str) -> bool:
+        """Return whether a file is in the team's own layout.
+
+        The progress file and the decision log can be. They keep their kinds, since warmstart's own
+        block or entries in them are still read.
+        """
+        return path in self.config.paths.notes or self.kind(path) == "notes"
+
+    def note_paths(self) -> list[str]:
+        """Return the team's notes that exist, without the archive."""
+        return list(filter(self.snapshot.exists, self.config.paths.notes))
 
     def owns(self, path: str) -> bool:
         """Return whether `path` is one of the logbook's files, or in one of its folders."""
@@ -123,7 +141,7 @@ class Logbook:
     def archive_paths(self) -> list[str]:
         """Return the archive files, oldest first."""
         listed = self._list_files(self.config.paths.handoffs)
-        archives = [path for path in listed if self.kind(path) == "archive"]
+        archives = [path for path in listed if posixpath.basename(path).startswith(ARCHIVE_NAME)]
         return sorted(archives, key=lambda path: (len(path), path))
 
     def decision_paths(self) -> list[str]:
@@ -131,7 +149,7 @@ class Logbook:
         log = self.config.paths.decisions
         if self.read(log) is not None:
             return [log]
-        return [path for path in self.snapshot.list_files(log) if self.kind(path) == "decisions"]
+        return [path for path in self._list_files(log) if self.kind(path) == "decisions"]
 
     def _list_files(self, folder: str) -> list[str]:
         """Return a folder's files, or none if it is a link that leads out of the repository."""
@@ -147,16 +165,23 @@ class Logbook:
 
     def text(self, path: str) -> str | None:
         """Return a file's text, or None if there is no such file."""
+        if path in self._fixed_texts:
+            return self._fixed_texts[path]
         with _skip_on_error(path):
             data = self.snapshot.read(path)
-            return None if data is None else decode_file(data, path)
+            text = None if data is None else decode_file(data, path)
+            if not isinstance(self.snapshot, WorkTree):
+                self._fixed_texts[path] = text
+            return text
         return None
 
     def require_readable(self, path: str, text: str | None = None) -> None:
         """Raise an error if a file, or `text` as its content, cannot be decoded and parsed."""
         with SkippedFiles() as skipped:
             text = text or self.text(path) or ""
-            if self.kind(path) not in ("archive", "memory"):
+            if path == self.config.paths.decisions:
+                self.parse_decisions(text, path)
+            elif self.kind(path) not in ("notes", "memory"):
                 self.parse(text, path)
         if path in skipped.errors:
             raise skipped.errors[path]
@@ -172,41 +197,95 @@ class Logbook:
         """Return the handoff in a file, or an empty one if there is no such file."""
         return self.parse(self.text(path) or "", path)
 
+    def handoffs(self, fields: tuple[str, ...]) -> dict[str, Handoff]:
+        """Return the handoff in each of `handoff_paths`, with only the sections of `fields`."""
+
+        def parse(text: str, path: str) -> Handoff:
+            handoff = self._parse(text, path)
+            return handoff._replace(
+                sections=tuple(s for s in handoff.sections if s.field in fields)
+            )
+
+        name = f"handoffs {self.config.field_names} {fields}"
+        table = self.repo.cache.table(name, _handoff_from_row)
+        return self._parse_files(self.handoff_paths(), table, parse, self.handoff)
+
+    def logged_decisions(self) -> dict[str, tuple[Decision, ...]]:
+        """Return the decisions in each of `decision_paths`."""
+        paths = self.decision_paths()
+        if paths in ([], [self.config.paths.decisions]):
+            return {path: self.decisions(path) for path in paths}
+        table = self.repo.cache.table("records", _decisions_from_rows)
+        return self._parse_files(paths, table, self._parse_decisions, self.decisions)
+
+    def _parse_files(
+        self,
+        paths: Sequence[str],
+        table: Table[_T],
+        parse: Callable[[str, str], _T],
+        read_alone: Callable[[str], _T],
+    ) -> dict[str, _T]:
+        """Parse the files of a folder that `table` lacks. A link or a faulty file is read alone."""
+
+        def compute(path: str, read: Callable[[], bytes]) -> _T:
+            return parse(decode_file(read(), path), path)
+
+        found = {}
+        for path, oid, read in self.snapshot.versions(paths):
+            with suppress(WarmstartError):
+                found[path] = table.get_or_compute(f"{oid} {path}", compute, path, read)
+        self.repo.cache.save(table)
+        return {path: found[path] if path in found else read_alone(path) for path in paths}
+
     def parse(self, text: str, path: str) -> Handoff:
         """Parse `text`, which is some version of the file `path`, as a handoff."""
-        if text and text not in self._parsed:
-            with _skip_on_error(path):
-                names = self.config.field_names
-                stored = self.repo.cache.get_or_compute(
-                    f"handoff {names}", text, lambda: _parse_handoff(text, path, names)
-                )
-                self._parsed[text] = _handoff_from_json(stored)
-        return self._parsed.get(text, Handoff("", (), (), {}))
+        with _skip_on_error(path), _naming_in_errors(path):
+            return self._parse(text, path)
+        return _NO_HANDOFF
 
-    def has_other_layout(self, path: str) -> bool:
-        """Return whether a handoff is not laid out as warmstart writes it."""
-        from warmstart.markdown.write_handoff import has_own_layout  # slow to import
+    def _parse(self, text: str, path: str) -> Handoff:
+        names, is_notes = self.config.field_names, path in self.config.paths.notes
+        cache, name = self.repo.cache, f"handoff {names} {is_notes}"
 
-        return not has_own_layout(self.text(path) or "", self.config.field_names)
+        def parse() -> Handoff:
+            stored = cache.get_or_compute(name, text, lambda: parse_handoff(text, names, is_notes))
+            return _handoff_from_row(as_tuples(stored))
+
+        return cache.remember(name, text, parse) if text else _NO_HANDOFF
 
     def decisions(self, path: str) -> tuple[Decision, ...]:
         """Return the decisions in a handoff, in the decision log or in one decision record."""
-        if self.kind(path) == "handoff" and path != self.config.paths.decisions:
-            return self.handoff(path).decisions
-        if not (text := self.text(path)):
-            return ()
-        is_log = path == self.config.paths.decisions
-        with _skip_on_error(path):
-            stored = self.repo.cache.get_or_compute(
-                f"decisions {path} {is_log}", text, lambda: _parse_decisions(text, path, is_log)
-            )
-            return decisions_from_json(stored)
+        return self.parse_decisions(self.text(path) or "", path)
+
+    def parse_decisions(self, text: str, path: str) -> tuple[Decision, ...]:
+        """Return the decisions in `text`, which is some version of the file `path`."""
+        if self.kind(path) == "handoff":
+            return self.parse(text, path).decisions
+        with _skip_on_error(path), _naming_in_errors(path):
+            return self._parse_decisions(text, path)
         return ()
+
+    def _parse_decisions(self, text: str, path: str) -> tuple[Decision, ...]:
+        if not text:
+            return ()
+        is_log, is_notes = path == self.config.paths.decisions, self.is_notes(path)
+        cache, name = self.repo.cache, f"decisions {path} {is_log} {is_notes}"
+
+        def parse_whole() -> tuple[Decision, ...]:
+            compute = partial(_parse_decisions, text, path, is_log, is_notes)
+            return _decisions_from_rows(as_tuples(cache.get_or_compute(name, text, compute)))
+
+        def parse() -> tuple[Decision, ...]:
+            entries = _read_log_by_parts(cache, text, is_notes) if is_log else None
+            return parse_whole() if entries is None else entries
+
+        return cache.remember(name, text, parse)
 
 
 def handoff_id(path: str) -> str:
     """Return the name by which trailers and commands refer to a handoff file."""
-    return posixpath.splitext(posixpath.basename(path))[0]
+    name = path.rpartition("/")[2]
+    return name.rpartition(".")[0] or name
 
 
 def find_logbook(repo: Repo, snapshot: Snapshot | None = None) -> Logbook | None:
@@ -215,14 +294,36 @@ def find_logbook(repo: Repo, snapshot: Snapshot | None = None) -> Logbook | None
     data = snapshot.read(CONFIG_PATH)
     if data is None:
         return None
-    config = build_config(repo.cache.get_or_compute("config", data, lambda: _read_settings(data)))
+    settings = repo.cache.get_or_compute("config", data, lambda: _read_settings(data))
+    config = build_config(settings)
     # `AGENTS.md` is often a link to `CLAUDE.md`, and git reports changes under the real name.
-    paths, real = config.paths, {}
+    paths, real = config.paths, dict[str, Any]()
     for name in ("progress", "handoffs", "agents", "decisions", "memory"):
         if path := getattr(paths, name):
             with _skip_on_error(path):
-                real[name] = snapshot.resolve(path)
-    return Logbook(repo, snapshot, config._replace(paths=paths._replace(**real)))
+                real[name] = snapshot.resolve(snapshot.spelling(path))
+    config = config._replace(paths=paths._replace(**real))
+    if "notes" in settings.get("paths", {}):
+        notes = (
+            *paths.notes,
+            *(real[name] for name in real if getattr(paths, name) in paths.notes),
+        )
+    else:
+        notes = _unlisted_notes(snapshot, config)
+    notes = tuple(dict.fromkeys(notes))
+    return Logbook(repo, snapshot, config._replace(paths=config.paths._replace(notes=notes)))
+
+
+def logbook_at(logbook: Logbook, commit: str | None) -> Logbook:
+    """Return a commit's logbook under its own config, since the files may have moved since.
+
+    If the commit has no config that can be read, the config of `logbook` applies.
+    """
+    snapshot = Commit(logbook.repo, commit)
+    try:
+        return find_logbook(logbook.repo, snapshot) or logbook.at(snapshot)
+    except WarmstartError:  # a later commit may have repaired the config
+        return logbook.at(snapshot)
 
 
 def open_logbook(repo: Repo, snapshot: Snapshot | None = None) -> Logbook:
@@ -238,33 +339,24 @@ def open_logbook(repo: Repo, snapshot: Snapshot | None = None) -> Logbook:
 
 
 def archive_entries(logbook: Logbook) -> list[ArchiveEntry]:
-    """Return every handoff in the archive, oldest first."""
-    entries = []
-    for path in logbook.archive_paths():
-        _, *parts = re.split(rf"(?m)^{_ARCHIVE_HEADING}(.+)", logbook.text(path) or "")
-        for name, body in zip(parts[::2], parts[1::2], strict=True):
-            entries.append(ArchiveEntry(name.strip(), path, body.strip() + "\n"))
-    return entries
+    """Return the handoffs that older releases folded into the archive, oldest first."""
+
+    def split(text: str) -> list[tuple[str, str]]:
+        from warmstart.migrate import folded_handoffs  # slow; only on a cache miss
+
+        return folded_handoffs(text)
+
+    texts = {path: logbook.text(path) or "" for path in logbook.archive_paths()}
+    return [
+        ArchiveEntry(name, path, entry)
+        for path, text in texts.items()
+        for name, entry in logbook.repo.cache.get_or_compute("folded", text, partial(split, text))
+    ]
 
 
 def archived_ids(logbook: Logbook) -> set[str]:
     """Return the ids of the handoffs in the archive."""
     return {archived.id for archived in archive_entries(logbook)}
-
-
-def format_archive_entry(name: str, text: str) -> str:
-    """Format a handoff for appending to the archive."""
-    body = re.sub(rf"(?m)^(?={_ARCHIVE_HEADING})", " ", text.strip().replace("\r\n", "\n"))
-    return f"\n{_ARCHIVE_HEADING}{name}\n\n{body}\n"
-
-
-def writable_archive_path(logbook: Logbook) -> str:
-    """Return the path of the newest archive file, or of a new one if that is full."""
-    paths = logbook.archive_paths()
-    if paths and len(logbook.read(paths[-1]) or b"") < _MAX_ARCHIVE_BYTES:
-        return paths[-1]
-    number = f"-{len(paths) + 1}" if paths else ""
-    return f"{logbook.config.paths.handoffs}/{_ARCHIVE_NAME}{number}.md"
 
 
 @contextmanager
@@ -292,28 +384,82 @@ def _require_checked_out(repo: Repo, paths: tuple[str, ...]) -> None:
         )
 
 
+def _unlisted_notes(snapshot: Snapshot, config: Config) -> tuple[str, ...]:
+    """Return the notes of a project whose config does not list them, as no older one does."""
+    was_seeded = any(map(snapshot.exists, ANSWERS_PATHS))
+
+    def find() -> list[str]:
+        from warmstart.migrate import unlisted_notes  # slow; only on a cache miss
+
+        return unlisted_notes(snapshot, config, was_seeded)
+
+    contents = [repr((config, was_seeded)).encode()]
+    for path in (config.paths.progress, config.paths.decisions):
+        with suppress(WarmstartError, OSError):  # whoever reads the file will say why it cannot
+            contents.append(snapshot.read(path) or b"")
+    return tuple(snapshot.repo.cache.get_or_compute("notes", b"\0".join(contents), find))
+
+
 def _read_settings(data: bytes) -> dict[str, Any]:
     from warmstart.config_file import read_settings  # slow to import; only on a cache miss
 
     return read_settings(decode_file(data, CONFIG_PATH))
 
 
-def _parse_handoff(text: str, path: str, field_names: Any) -> Handoff:
-    from warmstart.markdown.read_handoff import read_handoff  # slow; only on a cache miss
+def parse_handoff(text: str, field_names: Any, is_notes: bool = False) -> Handoff:
+    """Read a handoff, with whatever an older release stored in it."""
+    # These are slow to import, and needed only on a cache miss.
+    from warmstart import migrate
+    from warmstart.format.document import parse_document
+    from warmstart.format.read_handoff import read_handoff
 
-    with _naming_in_errors(path):
-        return read_handoff(text, field_names)
+    document = parse_document(text)
+    return migrate.handoff(read_handoff(document, field_names, is_notes), document, field_names)
 
 
-def _parse_decisions(text: str, path: str, is_log: bool) -> object:
+def read_decision_log(text: str, is_notes: bool) -> list[Decision]:
+    """Return the entries of a decision log, with those that need converting."""
+    from warmstart.format.decisions import has_stray_labels, read_log  # slow to import
+    from warmstart.format.document import parse_document
+
+    document = parse_document(text)
+    entries = read_log(document, is_notes)
+    if not has_stray_labels(document, entries):
+        return entries
+    from warmstart.migrate import with_old_log_entries
+
+    return with_old_log_entries(document, entries, is_notes)
+
+
+def _parse_decisions(text: str, path: str, is_log: bool, is_notes: bool) -> list[Decision]:
     """Parse a decision log, or else a record of one decision."""
-    from warmstart.markdown import read_decisions  # slow; only on a cache miss
+    from warmstart.format.adr import read_record  # slow; only on a cache miss
 
-    with _naming_in_errors(path):
-        if is_log:
-            return read_decisions.read_decisions_in_order(text)
-        decision = read_decisions.read_adr(text, posixpath.basename(path))
-        return [decision] if decision else []
+    if is_log:
+        return read_decision_log(text, is_notes)
+    record = read_record(text, posixpath.basename(path))
+    return [record] if record else []
+
+
+def _read_log_by_parts(cache: Cache, text: str, is_notes: bool) -> tuple[Decision, ...] | None:
+    """Return a log's entries, parsing only those that are new, or None if it must be read whole."""
+    if len(parts := split_log(text)) == 1:
+        return None
+    table = cache.table(f"log {is_notes}", _part_from_row)
+    entries, above = list[Decision](), 0
+    try:
+        for part in parts:
+            key = hashlib.sha1(part.encode(errors="surrogatepass")).hexdigest()
+            if not (read := table.get_or_compute(key, read_part, part, is_notes)):
+                return None
+            length, found = read
+            entries += [each.at_lines(each.line + above, each.end + above) for each in found]
+            above += length
+    except WarmstartError:  # read whole, the error has the right line
+        return None
+    finally:
+        cache.save(table)
+    return tuple(entries)
 
 
 @contextmanager
@@ -324,26 +470,18 @@ def _naming_in_errors(path: str) -> Iterator[None]:
         raise WarmstartError(f"{path}: {error.cause}", error.fix) from None
 
 
-def _handoff_from_json(row: list[Any]) -> Handoff:
-    stored: Any = Handoff(*row)
-    return Handoff(
-        stored.title,
-        tuple(map(_section_from_json, stored.sections)),
-        decisions_from_json(stored.decisions),
-        stored.metadata,
-        tuple(stored.past_fields),
-        tuple(Item(*item) for item in stored.excerpt),
-    )
+def _handoff_from_row(row: tuple[Any, ...]) -> Handoff:
+    title, sections, decisions, metadata = row
+    restored = [
+        Section(field, heading, line, end, tuple(map(Item._make, items)))
+        for field, heading, line, end, items in sections
+    ]
+    return Handoff(title, tuple(restored), _decisions_from_rows(decisions), metadata)
 
 
-def _section_from_json(row: list[Any]) -> Section:
-    section = Section(*row)
-    return section._replace(items=tuple(Item(*item) for item in section.items))
+def _part_from_row(row: tuple[Any, ...] | None) -> tuple[int, tuple[Decision, ...]] | None:
+    return (row[0], _decisions_from_rows(row[1])) if row else None
 
 
-def decisions_from_json(rows: list[list[Any]]) -> tuple[Decision, ...]:
-    """Return the decisions that the cache has stored as lists."""
-    return tuple(
-        Decision._make(tuple(value) if isinstance(value, list) else value for value in row)
-        for row in rows
-    )
+def _decisions_from_rows(rows: Sequence[tuple[Any, ...]]) -> tuple[Decision, ...]:
+    return tuple(map(Decision._make, rows))

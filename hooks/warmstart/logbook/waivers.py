@@ -1,6 +1,12 @@
 """Read `Handoff: none (reason)` and `Overrides: ID (reason)` in a commit message or a PR's body."""
 
 import re
+from collections.abc import Iterable
+
+from warmstart.git.history import LogEntry
+
+WAIVER_LABEL = "no-handoff"
+WAIVER_TEMPLATE = "Handoff: none (<reason>)"
 
 _AFTER_DASH_OR_COLON = r"(?:[ \t]*[:–—]|[ \t]+-+|-+[ \t])(.*)"
 _WAIVER = (
@@ -22,10 +28,27 @@ _PLACEHOLDER_REASONS = ("", "reason", "the reason", "your reason", "why", "todo"
 
 def waiver_reason(text: str) -> str | None:
     """Return the reason of the first valid waiver in `text`, if there is one."""
+    return next(iter(waiver_reasons(text)), None)
+
+
+def waiver_reasons(text: str) -> list[str]:
+    """Return the reason of each valid waiver in `text`. A squash may hold several."""
     if "handoff:" not in text.lower():
-        return None
+        return []
     reasons = ("".join(groups).strip() for groups in re.findall(_WAIVER, _without_examples(text)))
-    return next((reason for reason in reasons if not _is_placeholder(reason)), None)
+    return [reason for reason in reasons if not _is_placeholder(reason)]
+
+
+def waived_commits(commits: Iterable[LogEntry]) -> set[str]:
+    """Return the ids of those of a branch's commits that have a waiver, or come before one."""
+    by_id = {commit.oid: commit for commit in commits}
+    pending = [oid for oid, commit in by_id.items() if waiver_reason(commit.message)]
+    waived = set()
+    while pending:
+        if (oid := pending.pop()) in by_id and oid not in waived:
+            waived.add(oid)
+            pending += by_id[oid].parents
+    return waived
 
 
 def overrides(text: str) -> list[tuple[str, str]]:
@@ -46,6 +69,8 @@ def explain_refused_waiver(text: str) -> tuple[str, str] | None:
     if attempt := re.search(_WAIVER, _without_examples(text)):
         return attempt[0].strip(), "it needs a reason in your own words"
     if attempt := re.search(_ATTEMPT, _without_examples(text)):
+        if waiver_reason(attempt[0].strip().strip("`*_")):
+            return attempt[0].strip(), "remove the backticks or other marks around it"
         return attempt[0].strip(), "it must read `Handoff: none (reason)`, on a line of its own"
     if attempt := re.search(_ATTEMPT, text):
         return attempt[0].strip(), "it is inside a comment or a code fence"
@@ -58,4 +83,7 @@ def _without_examples(text: str) -> str:
 
 
 def _is_placeholder(reason: str) -> bool:
-    return " ".join(re.findall(r"\w+", reason.lower())) in _PLACEHOLDER_REASONS
+    from warmstart.format.vocabulary import is_placeholder  # few commits have a reason to check
+
+    words = " ".join(re.findall(r"\w+", reason.lower()))
+    return words in _PLACEHOLDER_REASONS or is_placeholder(reason)

@@ -33,11 +33,11 @@
   minimum_pre_commit_version: "3.2.0"
 - id: checkpoint
   name: add the checkpoint
-  description: Adds the Checkpoint and Verified trailers. Never blocks a commit.
   entry: warmstart-checkpoint
   language: python
   stages: [commit-msg]
   always_run: true
+  verbose: true
   minimum_pre_commit_version: "3.2.0"
 - id: run-bootstrap
   name: run the bootstrap contract

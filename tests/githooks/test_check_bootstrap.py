@@ -11,8 +11,8 @@ PARSERS = ("ruamel.yaml", "markdown_it", "git", "copier", "warmstart.shell.init_
 
 @pytest.fixture(autouse=True)
 def hooked(blank):
-    hook = "#!/bin/sh\nexec warmstart-check-bootstrap\n"
-    blank.write({".git/hooks/pre-commit": hook, ".git/hooks/commit-msg": "#!/bin/sh\n: warmstart"})
+    hooks = {"pre-commit": "exec warmstart-check-bootstrap", "commit-msg": ": warmstart checkpoint"}
+    blank.write({f".git/hooks/{name}": f"#!/bin/sh\n{line}\n" for name, line in hooks.items()})
 
 
 def commit(project, *options):
@@ -44,17 +44,19 @@ def test_a_fix_works_where_the_commit_was_tried(project):
 
 
 def test_a_removed_script_is_a_warning(project):
+    project.commit("Name it", {"AGENTS.md": "See PROGRESS.md.\nRun `sh tests.sh`.\n"})
     project.git("rm", "-q", "tests.sh")
     result = commit(project)
     assert result.code == 0
-    assert "init.sh:14: stale-command: " in result.err
+    assert "AGENTS.md:2: stale-command: " in result.err
 
 
 def test_unchanged_files_need_no_parser(project):
     script = "import sys, warmstart.githooks.check_bootstrap as h; h.main([]); print(*sys.modules)"
+    project.run(sys.executable, "-c", script)  # fills the cache
     result = project.run(sys.executable, "-c", script)
     assert (result.code, result.err) == (0, "")
     modules = set(result.out.split())
-    assert "warmstart.rules.wiring" in modules
+    assert "warmstart.checks.wiring" in modules
     assert all(map(find_spec, PARSERS))  # a name that is no module would guard nothing
     assert modules.isdisjoint(PARSERS)

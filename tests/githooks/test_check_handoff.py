@@ -1,10 +1,10 @@
-"""`check-handoff` through real commits. Each fix is pasted as it is printed."""
+"""`check-handoff` through real commits. Each fix is pasted, with its blanks filled in."""
 
 import re
 
 import pytest
 
-from support.branches import CONFIG, code, fields, hand_off, land, paste, switch
+from support.branches import CONFIG, code, fields, filled_in, hand_off, land, paste, switch
 from support.project import HANDOFF
 from support.secrets import GITHUB_TOKEN
 
@@ -50,7 +50,7 @@ def test_a_fault_is_refused_and_its_fix_works_from_a_subfolder(hooked, files, st
     refused = attempt(hooked, {**files, "src/new.py": "x"}, cwd="src")
     assert refused.code == 1
     assert refused.text.startswith(start)
-    paste(hooked, fix_of(refused), cwd="src")
+    paste(hooked, filled_in(fix_of(refused)), cwd="src")
     retried = hooked.run("git", "commit", "-m", "Change")
     assert retried.code == 0, retried.text
 
@@ -102,18 +102,41 @@ def test_being_behind_is_a_warning_until_the_handoff_is_staged(project):
     assert "behind" not in attempt(project, {"README.md": "words"}).text
     warned = attempt(project, {"app.py": "x"})
     assert (warned.code, "PROGRESS.md:1: behind: 6 code commits" in warned.text) == (0, True)
-    paste(project, fix_of(warned))
+    paste(project, filled_in(fix_of(warned)))
     assert "behind" not in attempt(project, {"app.py": "y"}).text
 
 
 @pytest.mark.parametrize(
-    "edit",
+    ("branch", "config", "expected"),
     [
-        LOG.replace("Use cursors", "Page by cursor").replace("skip rows", "are unstable"),
-        LOG.replace("- Id: D1\n", ""),
+        ("main", "", [True, False]),
+        ("main", "rules: {behind: error}", [True, True]),
+        ("topic", "", [True, True]),
+        ("topic", "gate: {handoff_from: agents}", [False, False]),
     ],
 )
-def test_rewording_a_decision_is_no_removal(hooked, edit):
+def test_a_base_is_warned_once_that_it_is_behind(project, branch, config, expected):
+    project.commit("Configure", {CONFIG: f"max_drift: 0\n{config}\n"})
+    switch(project, branch)
+    for done in ("The first part", "The second part"):
+        hand_off(project, done)
+        code(project)
+        for text, is_warned in zip("ab", expected, strict=True):
+            project.write({"app.py": done + text})
+            project.git("add", "-A")
+            assert ("behind" in project.warmstart("check", "--staged").out) == is_warned
+            project.commit("Change")
+
+
+@pytest.mark.parametrize("text", [NO_NEXT, "# Progress\n", HANDOFF.replace("None", "TBD", 1)])
+def test_a_fix_with_its_placeholders_unchanged_is_refused(hooked, text):
+    fix = fix_of(attempt(hooked, {"PROGRESS.md": text}))
+    assert "only the placeholder" in hooked.run("sh", "-c", fix).err
+    assert hooked.read("PROGRESS.md") == text
+
+
+def test_rewording_a_decision_is_no_removal(hooked):
+    edit = LOG.replace("Use cursors", "Page by cursor").replace("skip rows", "are unstable")
     assert attempt(hooked, {"DECISIONS.md": edit}).code == 0
 
 

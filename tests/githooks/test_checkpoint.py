@@ -157,7 +157,7 @@ def test_an_ordinary_commit_imports_nothing_slow(project):
     project.write({"app.py": "A = 2\n", ".git/message": "Go on\n"})
     project.git("add", "app.py")
     script = (
-        "import sys; sys.modules.pop('pathlib', None); before = set(sys.modules);"
+        "import sys; before = set(sys.modules);"
         "from warmstart.githooks import check_logbook, checkpoint;"
         "check_logbook.main([]); checkpoint.main(['.git/message']);"
         "print(*set(sys.modules) - before)"
@@ -165,5 +165,5 @@ def test_an_ordinary_commit_imports_nothing_slow(project):
     in_a_commit = {"GIT_INDEX_FILE": ".git/index", "PRE_COMMIT": "1"}
     result = project.run(sys.executable, "-c", script, env=os.environ | in_a_commit)
     assert "\nVerified: stale" in project.read(".git/message")
-    assert "warmstart.rules.wiring" in result.out.split()
-    assert not {"pathlib", "hashlib", "argparse", "markdown_it", "ruamel"} & set(result.out.split())
+    assert "warmstart.checks.wiring" in result.out.split()
+    assert not {"argparse", "markdown_it", "ruamel"} & set(result.out.split())

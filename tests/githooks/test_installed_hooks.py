@@ -6,7 +6,8 @@ import shutil
 import pytest
 from ruamel.yaml import YAML
 
-from support.project import HOOK_CONFIG, LOGBOOK, Project
+from support.newer_git import use_git_with_configured_hooks
+from support.project import LOGBOOK, SEPARATE_IDS_CONFIG, Project
 from support.source import ROOT, TEMPLATE, compiling_once, printed_commands, release
 
 __all__ = ["compiling_once"]  # a fixture
@@ -105,6 +106,50 @@ def test_a_hook_runner(adopt, files, installer):
     assert [name for name in (CONFIG, "prek.toml") if (app.path / name).exists()] == [*files]
 
 
+def configure_hook(app, event, command):
+    app.git("config", f"hook.our-{event}.event", event)
+    app.git("config", f"hook.our-{event}.command", command)
+
+
+@pytest.mark.parametrize("command", ["pre-commit run", "sh tools/hook"])
+def test_a_runner_that_gits_config_starts_runs_once(adopt, tmp_path, monkeypatch, command):
+    use_git_with_configured_hooks(tmp_path, monkeypatch)
+    own = "#!/bin/sh\necho own >>.git/ran\n"
+    files = {"tools/hook": "#!/bin/sh\nexec prek run\n", ".git/hooks/pre-commit": own}
+    app = adopt({CONFIG: TEAM_YAML, **files})
+    configure_hook(app, "pre-commit", command)
+    assert "run twice" in app.warmstart("check").out
+    assert "removed" in app.warmstart("init").out
+    assert "run twice" not in app.warmstart("check").out
+    app.write({".git/ran": ""})
+    passed = commit(app)
+    assert (passed.code, checkpoints(app), "not-wired" in passed.text) == (0, 1, False)
+    assert sorted(app.read(".git/ran").split()) == ["lint", "own"]
+
+
+@pytest.mark.parametrize(
+    ("command", "enabled", "is_installed"),
+    [
+        ("pre-commit run --color never", "true", False),
+        ("pre-commit run", "false", True),
+        ("pre-commit run lint", "true", True),
+        ("pre-commit run -c other.yaml", "true", True),
+        ("make lint", "true", True),
+    ],
+)
+def test_only_a_configured_hook_that_reaches_warmstart_replaces_the_script(
+    project, tmp_path, monkeypatch, command, enabled, is_installed
+):
+    use_git_with_configured_hooks(tmp_path, monkeypatch)
+    project.commit("Adopt", {".warmstart/answers.yml": "{}\n"})
+    configure_hook(project, "commit-msg", ".warmstart/run checkpoint")
+    configure_hook(project, "pre-commit", command)
+    project.git("config", "hook.our-pre-commit.enabled", enabled)
+    assert project.warmstart("init").code == 0
+    scripts = [path.name for path in project.path.glob(".git/hooks/*") if not path.suffix]
+    assert (scripts, project.findings()) == (["pre-commit"] * is_installed, [])
+
+
 @pytest.mark.skipif(not HUSKY.exists(), reason="needs husky, which .ci/run installs")
 def test_husky(adopt):
     app = adopt({".husky/pre-commit": "echo lint >>.git/ran\n"}, "node", HUSKY)
@@ -186,7 +231,7 @@ def test_skip_still_takes_the_separate_ids(adopt, monkeypatch):
 
 def as_released(app, source, *settings):
     """Rewrite the adoption as the first release made it, and install that release's git hooks."""
-    config = HOOK_CONFIG.replace("https://example.com/warmstart.git", str(source.path))
+    config = SEPARATE_IDS_CONFIG.replace("https://example.com/warmstart.git", str(source.path))
     config = config.replace('"v1"', "v0.2.0") + TEAM_YAML.removeprefix("repos:\n")
     app.write({CONFIG: config.replace(*settings) if settings else config})
     shutil.rmtree(app.path / ".git/hooks")

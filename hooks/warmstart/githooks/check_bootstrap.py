@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 
-from warmstart.error_handler import entry_point
-from warmstart.githooks.common import open_hook_logbook
-from warmstart.rules.contract import check_bootstrap
-from warmstart.rules.finding import print_report
+from warmstart.checks.contract import check_bootstrap
+from warmstart.githooks.common import hook_script, open_hook_logbook
+from warmstart.logbook.finding import print_report
 
 
-@entry_point
+@hook_script(
+    "check-bootstrap",
+    "Check that a fresh checkout has what it needs, and that the hooks are wired. Runs nothing.",
+)
 def main(argv: Sequence[str]) -> int:
     """Check what is staged during a commit, and what is on disk at any other time."""
     logbook = open_hook_logbook()

@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 
-from warmstart.error_handler import entry_point
-from warmstart.githooks.common import open_branch, open_hook_logbook
+from warmstart.githooks.common import hook_script, open_hook_logbook, open_state
 
 
-@entry_point
+@hook_script(
+    "check-handoff",
+    "Check the logbook: what is staged during a commit, and otherwise what is on disk.",
+)
 def main(argv: Sequence[str]) -> int:
     """Check what is staged during a commit, and every logbook file at any other time."""
     if not (logbook := open_hook_logbook()):
         return 0
-    branch = open_branch(logbook)
+    state = open_state(logbook)
     # Imported here, so that git works while Python loads the rules.
-    from warmstart.rules.check import check_logbook
-    from warmstart.rules.finding import print_report
+    from warmstart.checks.run import check_logbook
+    from warmstart.logbook.finding import print_report
 
-    return print_report(check_logbook(logbook, branch))
+    return print_report(check_logbook(state))

@@ -4,31 +4,30 @@ import contextlib
 import os
 from collections.abc import Callable, Sequence
 
-from warmstart.error_handler import entry_point
 from warmstart.errors import WarmstartError
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Index
-from warmstart.githooks.common import open_branch, open_hook_logbook
+from warmstart.githooks.common import hook_script, open_hook_logbook, open_state
 
 
-@entry_point
+@hook_script("check-logbook", "Run check-handoff and check-bootstrap in one process.")
 def main(argv: Sequence[str]) -> int:
     """Check what is staged during a commit, and what is on disk at any other time."""
     if not (logbook := open_hook_logbook()):
         return 0
-    branch = open_branch(logbook)
+    state = open_state(logbook)
     # Imported here, so that git works while Python loads the rules.
-    from warmstart.rules.wiring import prefetch_ignored_files
+    from warmstart.checks.wiring import prefetch_ignored_files
 
     prefetch_ignored_files(logbook.repo)
-    from warmstart.rules.check import check_logbook
-    from warmstart.rules.contract import check_bootstrap
-    from warmstart.rules.finding import Report, print_report
+    from warmstart.checks.contract import check_bootstrap
+    from warmstart.checks.run import check_logbook
+    from warmstart.logbook.finding import Report, print_report
 
     if isinstance(logbook.snapshot, Index) and "PRE_COMMIT" in os.environ:
         _install_missing_checkpoint(logbook.repo)
     checks: dict[str, Callable[[], Report]] = {
-        "check-handoff": lambda: check_logbook(logbook, branch),
+        "check-handoff": lambda: check_logbook(state),
         "check-bootstrap": lambda: check_bootstrap(logbook),
     }
     skipped = os.environ.get("SKIP", "").replace(",", " ").split()
@@ -42,10 +41,10 @@ def _install_missing_checkpoint(repo: Repo) -> None:
 
     That is so after a plain `pre-commit install`, or a pull that took `checkpoint` from the config.
     """
-    from warmstart.rules.hook_managers import runs_warmstart
+    from warmstart.checks.hook_managers import runs_warmstart
 
-    is_usual = os.path.realpath(repo.hooks_dir_str) == os.path.join(repo.common_dir_str, "hooks")
-    if not is_usual or runs_warmstart(repo, os.path.join(repo.hooks_dir_str, "commit-msg")):
+    is_usual = os.path.realpath(repo.hooks_dir) == str(repo.common_dir / "hooks")
+    if not is_usual or runs_warmstart(repo, os.path.join(repo.hooks_dir, "commit-msg")):
         return
     from warmstart.scaffold.git_hooks import install_git_hooks
     from warmstart.scaffold.plan import all_or_nothing

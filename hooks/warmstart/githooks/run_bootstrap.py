@@ -5,12 +5,15 @@ import sys
 from collections.abc import Sequence
 
 from warmstart.bootstrap.prove import prove_pushes, pushes_from_git, pushes_from_runner
-from warmstart.error_handler import entry_point
 from warmstart.git.repo import Repo
+from warmstart.githooks.common import hook_script
 from warmstart.text.terminal import printable
 
 
-@entry_point
+@hook_script(
+    "run-bootstrap [REMOTE URL]",
+    "Set up, start and test a fresh checkout of each commit that is being pushed.",
+)
 def main(argv: Sequence[str]) -> int:
     """Check each pushed commit.
 

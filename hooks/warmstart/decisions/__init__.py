@@ -1,0 +1,1 @@
+"""Record decisions, and judge whether a change breaks them."""

@@ -1,1 +1,0 @@
-"""Write the logbook: `handoff` and `decide`."""

@@ -1,0 +1,1 @@
+"""Judge a pull request: its handoff, its exemptions and the decisions on its files."""

@@ -1,0 +1,1 @@
+"""Write a handoff from its author's words, git, test records and agent sessions."""

@@ -1,7 +1,7 @@
 import pytest
 
 from support.bootstrap import bootstrap
-from support.contract import paste
+from support.branches import filled_in, paste
 from support.project import HANDOFF, LOGBOOK
 
 DONE, NEXT = "- The project skeleton", "1. Add the `GET /users` route"
@@ -22,7 +22,7 @@ def test_a_gap_in_the_handoff_and_its_fix(project, text, unmet):
     project.commit("Change the handoff", {"PROGRESS.md": text})
     found, details = bootstrap(project)
     assert found == unmet
-    paste(project, details[unmet[0]]["fix"])
+    paste(project, filled_in(details[unmet[0]]["fix"]))
     project.git("commit", "-qm", "Fill the gap")
     assert bootstrap(project)[0] == []
 

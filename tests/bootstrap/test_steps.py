@@ -14,6 +14,14 @@ def test_a_sound_project(project):
     assert project.git("status", "--porcelain", "--ignored") == ""
 
 
+def test_a_quiet_runner_is_unconfirmed_and_fails_nothing(project):
+    configure(project, test="test -f app.py")
+    unmet, details = bootstrap(project)
+    assert unmet == []
+    assert "unconfirmed" in details["test"]["evidence"]
+    assert "junit_report" in details["test"]["fix"]
+
+
 def test_a_failure_is_shown_with_its_output_and_log(project):
     configure(project, start=f"echo '::error::{GITHUB_TOKEN}'; exit 3")
     result = project.warmstart("bootstrap", cwd="docs")

@@ -68,13 +68,17 @@ def test_real_output(output, passed):
     ],
 )
 def test_a_name_is_found_as_people_write_it(project, output, name):
-    project.write({"out.txt": output + "\n", "tests.sh": "cat out.txt"})
+    project.write({"out.txt": output + "\n", "tests.sh": "cat out.txt; echo '1 passed in 0.1s'"})
     verify(project)
     assert met(project, name, name[:-1], "dds", "later") == [name]
 
 
+def test_a_build_step_is_no_test():
+    assert not list(results_in_output(["✓ 34 modules transformed.\n✓ built in 2s\n"]))
+
+
 def test_a_name_that_fits_two_tests_needs_both(project):
-    project.write({"tests.sh": "echo 'test a::adds ... ok'; echo 'test b::adds ... FAILED'"})
+    project.write({"tests.sh": "printf '1..2\\nok 1 - a::adds\\nnot ok 2 - b::adds\\n'"})
     verify(project)
     assert met(project, "adds", "a::adds", "b::adds") == ["a::adds"]
 
@@ -114,7 +118,81 @@ def test_a_failure_in_a_report_is_no_pass(project):
     assert (result["verified"], result["failing"]) == ("fail", ["rounds"])
 
 
-def test_a_report_that_is_cut_short_names_no_test(project):
-    report = REPORT[:-30]
-    project.write({"tests.sh": "cp in out.xml", "in": report, CONFIG: "junit_report: out.xml\n"})
-    assert (verify(project)["counts"], met(project, "adds")) == (None, [])
+def use_report(project, report, script="echo '1 passed in 0.1s'"):
+    files = {"tests.sh": f"cp in out.xml; {script}", "in": report}
+    project.write(files | {CONFIG: "junit_report: out.xml\n"})
+
+
+@pytest.mark.parametrize("report", [REPORT[:-30], "", "<coverage/>"])
+def test_a_report_that_cannot_be_read_is_named_and_is_no_pass(project, report):
+    use_report(project, report)
+    result = project.warmstart("verify")
+    assert "cannot read the test report out.xml: " in result.err
+    assert (on_disk(project).state, met(project, "adds")) == ("unconfirmed", [])
+
+
+@pytest.mark.parametrize(
+    ("xml", "failing"),
+    [
+        ('<testcase name="a"><failure message="\x1b[31mno">\x1b[0m</failure></testcase>', ["a"]),
+        ('<testcase name="a"><failure message="&#27;[31m&#x1B;"/></testcase>', ["a"]),
+        ('<testsuite name="db"><error message="cannot load"/></testsuite>', ["db"]),
+        ('<testsuite name="db" tests="0" errors="1"/>', ["db"]),
+        ('<testsuite failures="1"><testcase name="a"><flakyFailure/></testcase></testsuite>', []),
+    ],
+)
+def test_a_failure_in_a_report_outranks_passing_output(project, xml, failing):
+    use_report(project, REPORT % xml)
+    result = verify(project)
+    assert (result["verified"], result["failing"]) == ("fail" if failing else "pass", failing)
+
+
+def test_a_todo_of_jest_junit_is_no_pass(project):
+    names = ("cart adds", "cart never removes", " totals")
+    cases = "".join(f'<testcase classname="{name}" name="{name}" time="0"/>' for name in names)
+    use_report(project, f'<testsuite tests="2">{cases}</testsuite>', "true")
+    source = "test('adds', f); test.todo('never removes');\nit(\"totals\", f);"
+    project.write({"cart.test.js": source})
+    assert verify(project)["counts"] == {"passed": 2, "failed": 0, "skipped": 1}
+    wanted = ["adds", "cart > adds", "totals"]
+    assert met(project, *wanted, "never removes", "removes") == wanted
+
+
+def test_the_search_for_reports_follows_no_link(project):
+    script = "mkdir -p a/node_modules; cp in a/out.xml; cp in a/node_modules/out.xml"
+    project.write({"tests.sh": script, "in": REPORT % "", CONFIG: "junit_report: '**/out.xml'\n"})
+    for name in ("one", "two"):
+        (project.path / name).symlink_to(".")
+    assert verify(project)["counts"] == {"passed": 1, "failed": 0, "skipped": 1}
+
+
+def test_a_pytest_that_a_test_starts_does_not_count(project):
+    outer = """\
+import subprocess, time
+def test_generated(tmp_path):
+    (tmp_path / "test_in.py").write_text("def test_login(): pass\\ndef test_bad(): assert 0")
+    subprocess.run(["pytest"], cwd=tmp_path, capture_output=True)
+    time.sleep(0.3)
+"""
+    project.write({"tests.sh": "pytest", "test_a.py": outer})
+    assert verify(project)["verified"] == "pass"
+    assert met(project, "test_login", "test_generated") == ["test_generated"]
+
+
+@pytest.mark.parametrize(
+    ("output", "name"),
+    [
+        ("t.py::test_a[1] PASSED\nt.py::test_a[2] SKIPPED (later)  [100%]", "test_a"),
+        ("t.py::test_a PASSED\nt.py::test_b XFAIL", "t.py"),
+        ("test_a (t.T.test_a) ... ok\ntest_b (t.T.test_b) ... skipped 'later'", "t.py"),
+        ("    --- PASS: TestA/one (0.00s)\n    --- SKIP: TestA/two (0.00s)", "TestA"),
+        (" ✓ a.test.ts (3 tests | 1 todo) 2ms", "a.test.ts"),
+        ("PASS a.test.js", "a.test.js"),
+        ("PASS a.test.js\n  ✓ adds\n  ○ skipped adds", "adds"),
+    ],
+)
+def test_a_skipped_case_leaves_its_exit_test_unmet(project, output, name):
+    project.write(
+        {"out.txt": f"{output}\n1 passed, 1 skipped in 0.1s\n", "tests.sh": "cat out.txt"}
+    )
+    assert (verify(project)["verified"], met(project, name)) == ("pass", [])

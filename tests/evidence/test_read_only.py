@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from support.project import Project
-from warmstart.editing.editor import locked_logbook
 from warmstart.git.repo import Repo
+from warmstart.logbook.editor import locked_logbook
 
 IS_ROOT = sys.platform != "win32" and os.getuid() == 0
 NO_OVERRIDE = ("setpriv", "--bounding-set", "-dac_override,-fowner", "--inh-caps", "-all")
@@ -21,7 +21,9 @@ pytestmark = pytest.mark.skipif(
 
 
 @pytest.fixture
-def chmod(project):
+def chmod(project, home, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(home))
+
     def change(mode):
         assert project.run("chmod", "-R", mode, ".git").code == 0
 
@@ -49,8 +51,9 @@ def test_commands_work_and_the_commit_finds_the_record(project, tmp_path, chmod,
         assert (result.code, result.err) == (0, "")
     chmod("u+w")
     assert (tree.path / ".warmstart/local/runs").is_dir()
+    assert not list(tree.path.glob(".warmstart/**/*.log"))
     tree.commit("Log in")
-    assert "Verified: pass" in tree.git("log", "-1", "--format=%B")
+    assert "Verified: unconfirmed" in tree.git("log", "-1", "--format=%B")
     assert ".warmstart/local" not in tree.git("ls-files")
 
 

@@ -66,6 +66,8 @@ REAL = {
     "mocha-fail": [(3, 3, 1), *MOCHA],
     "mocha-none": [NONE],
     "mocha-pass": [(2, 0, 0)],
+    "nextest-fail": [(1, 1, 1), "app::rounds"],
+    "nextest-pass": [(3, 0, 1)],
     "node-broken": [(0, 1, 0), "broken.js"],
     "node-none": [NONE],
     "node-pass": [ONE],

@@ -145,7 +145,7 @@ def test_an_untracked_file_in_a_submodule_is_left_out(project, tmp_path):
     inner = type(project).create(tmp_path / "inner")
     inner.commit("Start", {"v.py": ""})
     project.git("-c", "protocol.file.allow=always", "submodule", "add", str(inner.path), "sub")
-    project.commit("Add it", {"tests.sh": "echo $$ > sub/litter.txt"})
+    project.commit("Add it", {"tests.sh": "echo $$ > sub/litter.txt; echo ok 1"})
     project.write({"sub/née w.py": "1"})
     result = verify(project)
     assert (result["untracked"], result["litter"]) == (["sub/née w.py"], ["sub/litter.txt"])

@@ -5,18 +5,20 @@ import os
 import re
 import shutil
 import sys
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from git import Git, GitCommandError
 from warmstart.errors import WarmstartError
 from warmstart.evidence import process
-from warmstart.git.repo import Repo, env_without_repository, without_repository_variables
+from warmstart.evidence.log import Log, MemoryLog
+from warmstart.evidence.run import ProjectCommand, TestRun, run_tests
+from warmstart.git.other_repos import run_git
+from warmstart.git.repo import Repo, env_without_repository
+from warmstart.logbook.store import Logbook
 
 # A user's global hooks must not run in a copy that is about to be deleted.
-GIT_CONFIG = (f"core.hooksPath={os.devnull}", "clone.rejectShallow=false")
+GIT_CONFIG = ("-c", f"core.hooksPath={os.devnull}", "-c", "clone.rejectShallow=false")
 NO_PUSHING = "remote.origin.pushurl=/nowhere/this-is-a-temporary-checkout"
 
 # Each makes packages visible that the project's setup did not install.
@@ -33,41 +35,41 @@ PYTHON_PROJECT_FILES = ("pyproject.toml", "setup.py", "requirements*.txt", "Pipf
 CONDA_PROJECT_FILES = ("environment.yml", "environment.yaml")
 
 
+class _GitFailedError(Exception):
+    """Carry the error output of a git command."""
+
+
 def check_out(source: Path, commit: str, target: Path) -> list[str]:
     """Clone `source` at `commit`, without using the network or changing `source`.
 
     Return the submodules of which `source` has no usable copy.
     """
     try:
-        with without_repository_variables():
-            return _clone(source, commit, target)
-    except GitCommandError as error:
-        stderr = str(error.stderr).strip().removeprefix("stderr: ").strip("'")
+        return _clone(source, commit, target)
+    except _GitFailedError as error:
         raise WarmstartError(
-            f"git cannot check out {commit[:12]} in a temporary folder: {stderr}",
+            f"git cannot check out {commit[:12]} in a temporary folder: {error}",
             "fix what git reports, then run this again",
         ) from None
 
 
-def _git_in(folder: Path) -> Git:
-    """Return GitPython's command interface. Its `Repo` supports neither reftable nor SHA-256."""
-    git = Git(folder)
-    git.set_persistent_git_options(c=GIT_CONFIG)
-    return git
+def _git(folder: Path, *args: str | Path, check: bool = True) -> str:
+    """Run git in `folder` and return its output. With `check`, raise an error if it fails."""
+    result = run_git("-C", folder, *GIT_CONFIG, *args)
+    if check and result.status:
+        raise _GitFailedError(result.stderr)
+    return result.stdout
 
 
 def _clone(source: Path, commit: str, target: Path) -> list[str]:
-    _git_in(target.parent).clone(
-        "--", source, target,
-        shared=True, no_checkout=True, template="", origin="origin", config=NO_PUSHING,
-    )  # fmt: skip
-    git = _git_in(target)
+    options = ("--shared", "--no-checkout", "--template=", "--origin=origin")
+    _git(target.parent, "clone", *options, f"--config={NO_PUSHING}", "--", source, target)
     if not _has_commit(target, commit):  # from a shallow source, git copies only branches' commits
-        git.fetch("origin", commit, update_shallow=True)
-    on_branch = git.rev_parse("HEAD", verify=True, with_exceptions=False) == commit
-    git.checkout(None if on_branch else commit, force=True, no_recurse_submodules=True)
-    if url := _git_in(source).config("remote.origin.url", with_exceptions=False):
-        git.config("--", "remote.origin.url", url)  # relative submodule URLs start here
+        _git(target, "fetch", "--update-shallow", "origin", commit)
+    on_branch = _git(target, "rev-parse", "--verify", "HEAD", check=False) == commit
+    _git(target, "checkout", "--force", "--no-recurse-submodules", *([] if on_branch else [commit]))
+    if url := _git(source, "config", "remote.origin.url", check=False):
+        _git(target, "config", "--", "remote.origin.url", url)  # relative submodule URLs start here
     return _copy_submodules(source, target) if (target / ".gitmodules").is_file() else []
 
 
@@ -75,13 +77,13 @@ def _copy_submodules(source: Path, target: Path) -> list[str]:
     """Clone each submodule from its local copy, and return the paths of those that have none."""
     absent = []
     for path, (name, commit) in _submodules(target).items():
-        stored = _git_in(source).rev_parse("--git-path", f"modules/{name}", with_exceptions=False)
+        stored = _git(source, "rev-parse", "--git-path", f"modules/{name}", check=False)
         copies = [source / path] if (source / path / ".git").exists() else []
         if stored and (source / stored / "HEAD").exists():
             copies.append(source / stored)
         if copy := next((copy for copy in copies if _has_commit(copy, commit)), None):
             absent += [f"{path}/{inner}" for inner in _clone(copy, commit, target / path)]
-            _git_in(target).submodule("init", "--", path, with_exceptions=False)
+            _git(target, "submodule", "init", "--", path, check=False)
         else:
             absent.append(path)
     return absent
@@ -89,20 +91,18 @@ def _copy_submodules(source: Path, target: Path) -> list[str]:
 
 def _submodules(top: Path) -> dict[str, tuple[str, str]]:
     """Return the name and the commit of each submodule, by path."""
-    git = _git_in(top)
-    settings = git.config(
-        "--get-regexp", r"^submodule\..*\.path$", z=True, file=".gitmodules", with_exceptions=False
-    )
+    query = ("--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$")
+    settings = _git(top, "config", "-z", *query, check=False)
     pairs = (setting.partition("\n") for setting in settings.split("\0"))
     names = {path: key.removeprefix("submodule.").removesuffix(".path") for key, _, path in pairs}
-    gitlinks = re.findall(r"(?:^|\0)160000 (\w+) \d\t([^\0]+)", git.ls_files(z=True, stage=True))
+    index = _git(top, "ls-files", "-z", "--stage")
+    gitlinks = re.findall(r"(?:^|\0)160000 (\w+) \d\t([^\0]+)", index)
     return {path: (names[path], commit) for commit, path in gitlinks if path in names}
 
 
 def _has_commit(folder: Path, commit: str) -> bool:
     # After `submodule deinit`, a nested submodule's config names a work tree that is gone.
-    git = _git_in(folder)(work_tree=".")
-    return bool(git.cat_file("-t", commit, with_exceptions=False) == "commit")
+    return _git(folder, "--work-tree=.", "cat-file", "-t", commit, check=False) == "commit"
 
 
 class NewcomerEnvironment(NamedTuple):
@@ -175,6 +175,7 @@ class Workspace:
         self.env, self.withheld = newcomer_environment(env_without_repository(), repo.top, self.top)
         self._root = root
         self._services = services
+        self._memory_logs: dict[str, MemoryLog] = {}
 
     def prepare(self, limit: float) -> None:
         """Fetch missing submodules and create an empty virtualenv, as a newcomer would.
@@ -189,16 +190,22 @@ class Workspace:
         if needs_packages and not self._has_files(CONDA_PROJECT_FILES):
             self._use_empty_virtualenv(limit)
 
-    def log(self, step: str) -> Path:
-        """Return the path of a step's log."""
+    def log(self, step: str) -> Log:
+        """Return a step's log."""
+        if self.repo.local_state.is_in_work_tree(self._root):
+            return self._memory_logs.setdefault(step, MemoryLog())
         return self._root / ".logs" / f"{step}.log"
 
     def keep_log(self, step: str) -> Path | None:
-        """Move a step's log to the git directory, replacing that of its last failure."""
-        kept = self.repo.state_dir / "bootstrap" / f"{step}.log"
+        """Move a step's log to the log folder, replacing that of its last failure."""
+        log, folder = self.log(step), self.repo.local_state.log_dir
+        if not (folder and isinstance(log, Path)):
+            return None
+        kept = folder / "bootstrap" / f"{step}.log"
         try:
+            self.repo.local_state.move_old_output()  # first, or an old log would replace this one
             kept.parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(self.log(step), kept)
+            shutil.move(log, kept)
         except OSError:
             return None
         return kept
@@ -211,6 +218,12 @@ class Workspace:
             if result.exit_code == 0:
                 self._services.push(stack.pop_all())
         return result
+
+    def run_tests(
+        self, step: str, command: ProjectCommand, logbook: Logbook, limit: float
+    ) -> TestRun:
+        """Run the tests, and read their output and their reports."""
+        return run_tests(logbook, command, self.top, self.log(step), limit, self.env)
 
     def start(
         self, step: str, argv: Sequence[str]
@@ -250,7 +263,7 @@ def temporary_workspace(repo: Repo, commit: str) -> Iterator[Workspace]:
     """Yield a fresh checkout of `commit`. Afterwards, stop its processes and delete it."""
     with (
         process.exit_on_signals(),
-        tempfile.TemporaryDirectory(prefix="warmstart-", ignore_cleanup_errors=True) as root,
+        repo.local_state.scratch_dir() as root,
         contextlib.ExitStack() as services,
     ):
-        yield Workspace(repo, commit, Path(root).resolve(), services)
+        yield Workspace(repo, commit, root, services)

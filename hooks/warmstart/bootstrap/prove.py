@@ -7,9 +7,12 @@ from warmstart.bootstrap.checkout import temporary_workspace
 from warmstart.bootstrap.ready import ready_address
 from warmstart.bootstrap.result import BootstrapResult, Condition
 from warmstart.bootstrap.steps import BootstrapRun
+from warmstart.checks.handoff_fix import fill_fields_command, update_handoff_command
 from warmstart.errors import WarmstartError
 from warmstart.fixes import missing_file_advice
+from warmstart.format.vocabulary import is_nothing
 from warmstart.git.history import uncommitted_changes
+from warmstart.git.local_state import NO_LOG_NOTE
 from warmstart.git.refs import branch_matches, branch_name, current_branch
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
@@ -20,12 +23,10 @@ from warmstart.logbook.branch import (
     branch_state_at,
     current_branch_state,
 )
-from warmstart.logbook.drift import measure_drift
-from warmstart.logbook.ledger import filled_items
+from warmstart.logbook.conflicts import check_conflict_markers
+from warmstart.logbook.items import filled_items
+from warmstart.logbook.state import WorkState
 from warmstart.logbook.store import Logbook, find_logbook, open_logbook
-from warmstart.markdown.vocabulary import is_nothing
-from warmstart.rules.content import check_conflict_markers
-from warmstart.rules.handoff_fix import fill_fields_command, update_handoff_command
 from warmstart.text.secrets import redact
 from warmstart.text.terminal import one_line, plural
 
@@ -51,10 +52,10 @@ def prove_commit(
 ) -> BootstrapResult:
     """Check the conditions on `commit`, the tip of branch `name`, which holds `logbook`."""
     address = ready_address(logbook.config.bootstrap)
-    branch = _branch_state(logbook, commit, name)
+    state = WorkState(logbook, _branch_state(logbook, commit, name))
     # Read the logbook first: if that raises, no time has been spent on a build.
-    progress = _timed(lambda: _check_progress(logbook, branch))
-    next_steps = _timed(lambda: _check_next_steps(logbook, branch))
+    progress = _timed(lambda: _check_progress(state))
+    next_steps = _timed(lambda: _check_next_steps(state))
     with temporary_workspace(logbook.repo, commit) as workspace:
         steps = BootstrapRun(logbook, workspace, announce)
         start = _timed(lambda: steps.check_start(address))
@@ -64,6 +65,8 @@ def prove_commit(
     if workspace.withheld and (start.output or test.output):
         names = ", ".join(workspace.withheld)
         notes.append(f"what a newcomer would lack, such as a virtualenv, was taken out of {names}")
+    if any(step.output and not step.log for step in (start, test)):
+        notes.append(NO_LOG_NOTE)
     return BootstrapResult(commit, conditions, notes)
 
 
@@ -90,24 +93,26 @@ def prove_pushes(repo: Repo, pushes: Iterable[Push]) -> Iterator[BootstrapResult
             yield prove_commit(logbook, commit, name)
 
 
-def _check_progress(logbook: Logbook, branch: Branch) -> Condition:
+def _check_progress(state: WorkState) -> Condition:
     """Check that the current handoff says what has been done."""
-    path = branch.current
+    logbook = state.logbook
+    path = state.branch.current
     if failure := _check_readable(logbook, path):
         return failure
     done, pending = (filled_items(logbook.handoff(path), field) for field in ("done", "pending"))
     if done or (pending and "done" not in logbook.config.required_fields):
         return Condition(True, f"{path} lists {len(done)} done and {len(pending)} pending")
     if _says_none(logbook, path, "done"):
-        fix = update_handoff_command(logbook, branch, measure_drift(logbook, branch).commits)
+        fix = update_handoff_command(state)
     else:
-        fix = fill_fields_command(logbook, branch, path, ["done"])
+        fix = fill_fields_command(state, path, ["done"])
     return Condition(False, f"{path} does not say what has been done", fix)
 
 
-def _check_next_steps(logbook: Logbook, branch: Branch) -> Condition:
+def _check_next_steps(state: WorkState) -> Condition:
     """Check that the current handoff names a next step, or says that the work is finished."""
-    path = branch.current
+    logbook = state.logbook
+    path = state.branch.current
     if failure := _check_readable(logbook, path):
         return failure
     if steps := filled_items(logbook.handoff(path), "next"):
@@ -115,7 +120,7 @@ def _check_next_steps(logbook: Logbook, branch: Branch) -> Condition:
         return Condition(True, f"{path} lists {plural(len(steps), 'step')}, first: {first}")
     if _says_none(logbook, path, "next"):
         return Condition(True, f"{path} says that no step is left")
-    fix = fill_fields_command(logbook, branch, path, ["next"])
+    fix = fill_fields_command(state, path, ["next"])
     return Condition(False, f"{path} names no next step", fix)
 
 

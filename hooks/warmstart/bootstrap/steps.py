@@ -10,22 +10,28 @@ from typing import Literal, NamedTuple
 from warmstart.bootstrap.checkout import Workspace, private_variables
 from warmstart.bootstrap.ready import ProbeResult, ServerAddress
 from warmstart.bootstrap.result import Condition
-from warmstart.config import CONFIG_PATH
-from warmstart.evidence.log import log_excerpt
-from warmstart.evidence.process import ProcessResult, RunningCommand
-from warmstart.evidence.run import ProjectCommand, Verb, project_command, run_tests
-from warmstart.fixes import shell_path
-from warmstart.git.history import uncommitted_changes
-from warmstart.git.repo import Repo
-from warmstart.logbook.store import Logbook
-from warmstart.rules.contract import (
+from warmstart.checks.contract import (
     FLAW_MESSAGES,
     check_init_script_runnable,
     check_test_command,
     missing_verb_error,
     why_pass_is_meaningless,
 )
-from warmstart.rules.finding import apply_severities
+from warmstart.config import CONFIG_PATH
+from warmstart.evidence.log import log_excerpt
+from warmstart.evidence.process import ProcessResult, RunningCommand
+from warmstart.evidence.run import (
+    UNCONFIRMED_FIX,
+    UNREADABLE_FIX,
+    ProjectCommand,
+    Verb,
+    project_command,
+)
+from warmstart.fixes import shell_path
+from warmstart.git.history import uncommitted_changes
+from warmstart.git.repo import Repo
+from warmstart.logbook.finding import apply_severities
+from warmstart.logbook.store import Logbook
 from warmstart.shell.init_script import missing_interpreter
 
 PATH_WORD = r"""(['"`‘]?)([\w.@/+-]*[\w/])"""
@@ -142,8 +148,8 @@ class BootstrapRun:
         return self._failed_step("start", evidence, fix)
 
     def _test(self, command: ProjectCommand) -> Condition:
-        workspace, limit = self.workspace, self.limits.test_timeout
-        run = run_tests(command, workspace.top, workspace.log("test"), limit, env=workspace.env)
+        limit = self.limits.test_timeout
+        run = self.workspace.run_tests("test", command, self.logbook, limit)
         evidence = f"`{command.label}`: {run.result.counts_text}"
         if run.timed_out:
             fix = f"turn off any watch mode, or raise bootstrap.test_timeout {IN_CONFIG}"
@@ -153,6 +159,12 @@ class BootstrapRun:
             return Condition(False, problem.cause, problem.fix)
         if run.result.passed:
             return Condition(True, evidence)
+        if not run.result.failed:  # a runner that is only quiet breaks no contract
+            why = "nothing shows that a test passed"
+            if run.unreadable:
+                why = f"the report cannot be read: {run.unreadable[0]}"
+            evidence = f"`{command.label}`: unconfirmed: it exited with 0, but {why}"
+            return Condition(True, evidence, UNREADABLE_FIX if run.unreadable else UNCONFIRMED_FIX)
         fallback = NO_TESTS_FIX if run.result.no_tests else ""
         return self._failed_step("test", evidence, fallback=fallback)
 

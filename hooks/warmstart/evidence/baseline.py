@@ -1,198 +1,158 @@
-"""Work out which code an agent's session has changed that the handoff does not describe.
+"""Work out which tests a run should have, from earlier runs and from what git has done since."""
 
-A baseline records the work tree when the session starts, so that earlier changes do not count.
-"""
-
-import itertools
+import hashlib
 import os
-import stat
-import time
-from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
-from warmstart.digest import hexdigest
-from warmstart.evidence.records import known_litter, load_records
-from warmstart.evidence.trailers import parse_reported_run
-from warmstart.evidence.verdict import work_tree_verdict
-from warmstart.git.history import Change, changes_between, read_log, uncommitted_changes
-from warmstart.git.repo import Repo
-from warmstart.logbook.branch import Branch
-from warmstart.logbook.drift import (
-    Drift,
-    is_code_commit,
-    last_written,
-    measure_drift,
-    skip_decisions,
-)
-from warmstart.logbook.statements import handoff_statements, without_decisions
-from warmstart.logbook.store import Logbook
+from warmstart.evidence.diff import Diff
+from warmstart.evidence.gone import Gone, gone_on_branch
+from warmstart.evidence.known_tests import Failure, KnownTests, last_known_tests, load_known_tests
+from warmstart.evidence.outcomes import is_test, matches_any
+from warmstart.evidence.records import RunRecord
+from warmstart.format.inline import code_spans
+from warmstart.git import refs
+from warmstart.git.fingerprint import EditedTree, commit_fingerprint, differing_paths
+from warmstart.git.history import contains_commits
+from warmstart.logbook.state import WorkState
+from warmstart.logbook.statements import MORE_FAILING_TESTS, is_generated_failure
 
-MAX_HASHED_FILES, MAX_HASHED_BYTES = 500, 1 << 20  # beyond either, compare size and mtime instead
-REFLOG_ENTRIES = 200
-# The reflog actions that are the session's own work, unlike a pull, a checkout or a rebase.
-COMMIT_ACTIONS = ("commit:", "commit (amend):", "cherry-pick:")
-
-Baseline = dict[str, Any]
+_FILTER_VARIABLES = (
+    "PYTEST_ADDOPTS", "GOFLAGS", "TEST", "TESTS", "TESTOPTS", "SPEC", "SPEC_OPTS", "MAVEN_ARGS",
+    "MOCHA_OPTIONS", "NEXTEST_PROFILE", "VSTestTestCaseFilter",
+)  # fmt: skip
+_MAX_PATHS = 100  # on a command line
 
 
-class SessionChanges:
-    """Compare the work tree with baselines, reading each fact from git once."""
+class Baseline:
+    """Hold what was known before a run. `listed` is what the branch's handoff calls gone."""
 
-    def __init__(
-        self,
-        logbook: Logbook,
-        branch: Branch,
-        uncommitted: Sequence[Change] | None = None,
-        drift: Drift | None = None,
-    ) -> None:
-        """Take the uncommitted changes, and the drift of HEAD, if the caller knows them."""
-        self._logbook, self._repo, self._branch = logbook, logbook.repo, branch
-        self._known_changes, self._known_drift = uncommitted, drift
+    def __init__(self, state: WorkState, record: RunRecord) -> None:
+        self._state, self._record = state, record
+        self.fork, self.listed = _fork_point(state), gone_on_branch(state)
+        self.known = self._with_handoff(self._starting_point())
 
-    def baseline(self) -> Baseline:
-        """Return the uncommitted changes, the last commit and the handoff's text, as of now."""
-        by_content = len(self._uncommitted_code) <= MAX_HASHED_FILES
-        stamps = {p: _file_stamp(self._repo, p, by_content) for p in self._uncommitted_code}
-        return {"dirty": stamps, "reflog": self._reflog[:1], "said": self.statements}
+    def changed_since(self, commit: str) -> list[str]:
+        """Return the paths at which the tested code differs from a commit."""
+        tested = self._record.tracked.plus(self._record.untracked)
+        return differing_paths(self._state.repo, EditedTree(commit or None), tested)
 
-    def unsaved(self, baseline: Baseline) -> list[str]:
-        """Return the code files that changed since `baseline`, unless the handoff covers them."""
-        in_drift = {change.path for commit in self.drift.commits for change in commit.changes}
-        committed = in_drift & self._committed_code(baseline) if in_drift else set()
-        changed = self._changed_since(baseline, self._uncommitted_code | committed)
-        is_described = changed and self.rewritten(baseline) and self._covers(changed)
-        return [] if is_described else changed
+    def _starting_point(self) -> KnownTests:
+        """Return what earlier runs showed, as far as it still holds.
 
-    def unsaved_commits(self, baseline: Baseline) -> list[str]:
-        """Return the `unsaved` files that were changed and committed after the handoff."""
-        commits = (c for c in self.drift.commits if c.time >= int(self.handoff_time))
-        committed = {change.path for commit in commits for change in commit.changes}
-        return [p for p in self.unsaved(baseline) if p in committed and not self._covers([p])]
+        A new branch goes on from its base, or from the branch that it was cut or renamed from.
+        """
+        repo, branch = self._state.repo, self._state.branch
+        known = load_known_tests(repo, branch.name)
+        if known and not self._has_left(known):
+            return self._after_merge(known)._replace(fork=self.fork)
+        if known:
+            return KnownTests(optional=known.expected, fork=self.fork, filters=filters_digest())
+        last = None if branch.is_base else last_known_tests(repo)
+        for other in filter(None, (last, *self.bases)):
+            if self._continues(other):
+                gone = self._uncommitted(other) if other in self.bases else other.gone
+                return other.with_gone(gone)._replace(fork=self.fork)
+        return KnownTests(fork=self.fork, filters=filters_digest())
 
-    def rewritten(self, baseline: Baseline) -> bool:
-        """Return whether the handoff says something else than it did at `baseline`."""
-        return bool(self.statements) and self.statements != baseline.get("said")
+    def _has_left(self, known: KnownTests) -> bool:
+        """Return whether the work that was last tested is elsewhere now.
 
-    def changed_by(self, paths: Sequence[str], end: float) -> list[str]:
-        """Return the `paths` that were last changed by `end`. A checkout is no change."""
-        repo, commits = self._repo, reversed(self.drift.commits)
-        committed = {change.path: commit.time for commit in commits for change in commit.changes}
-
-        def changed_at(path: str) -> float:
-            written = modified_at(repo, path) or modified_at(repo, os.path.dirname(path))
-            is_committed = path in committed and path not in self._uncommitted
-            return min(written, committed[path]) if is_committed else written
-
-        return [path for path in paths if changed_at(path) <= end]
-
-    def switched_since(self, start: float) -> bool:
-        """Return whether another commit has been checked out since `start`."""
-        return any(
-            "} checkout: " in entry and entry.split()[0] != earlier.split()[0]
-            for entry, earlier in itertools.pairwise(self._reflog)
-            if _reflog_time(entry) >= int(start)
-        )
-
-    @cached_property
-    def statements(self) -> list[str]:
-        """Return the handoff's statements without its decisions, which report no progress."""
-        path = self._branch.current
-        text = self._logbook.text(path) or ""
-        return without_decisions(handoff_statements(self._logbook, text, path))
-
-    @cached_property
-    def handoff_time(self) -> float:
-        """Return when the handoff was written. Its commit counts, as a checkout resets mtimes."""
-        path = self._branch.current
-        committed = None if path in self._uncommitted else last_written(self._logbook, self.drift)
-        written = modified_at(self._repo, path)
-        if committed and written > committed + 1 and (update := self.drift.last_update):
-            # An amended commit keeps its first date.
-            amended = (e for e in self._reflog if e.startswith(update.oid) and "(amend):" in e)
-            committed = max([committed, *map(_reflog_time, amended)])
-        return min(written, committed + 1 if committed else time.time())
-
-    @cached_property
-    def drift(self) -> Drift:
-        """Return the drift of HEAD since the handoff last reported progress."""
-        drift = self._known_drift or measure_drift(self._logbook, self._branch)
-        return skip_decisions(self._logbook, self._branch, drift)
-
-    @cached_property
-    def _uncommitted(self) -> set[str]:
-        known = self._known_changes
-        return {c.path for c in (uncommitted_changes(self._repo) if known is None else known)}
-
-    @cached_property
-    def _uncommitted_code(self) -> set[str]:
-        """Return the code files with uncommitted changes, without those that test runs leave."""
-        paths = set(filter(self._logbook.is_code, self._uncommitted))
-        return paths - known_litter(self._repo.top, load_records(self._repo))
-
-    @cached_property
-    def _reflog(self) -> list[str]:
-        """Return the newest entries of HEAD's reflog, each as `oid selector action`."""
-        options = ("--walk-reflogs", "--date=unix", "--format=%H %gd %gs", f"-{REFLOG_ENTRIES}")
-        output = self._repo.try_git("log", *options, "-z", "HEAD", "--") or ""
-        return list(filter(None, output.split("\0")))
-
-    def _committed_code(self, baseline: Baseline) -> set[str]:
-        """Return the code files changed by commits made in this work tree since the baseline."""
-        repo, before = self._repo, baseline.get("reflog", [])
-        since = itertools.takewhile(lambda entry: entry not in before, self._reflog)
-        entries = (entry.split(" ", 2) for entry in since)
-        oids = [oid for oid, _, action in entries if action.startswith(COMMIT_ACTIONS)]
-        if not oids or not repo.head:
-            return set()
-        commits = (c for c in read_log(repo, oids, "--no-walk") if is_code_commit(self._logbook, c))
-        touched = {change.path for commit in commits for change in commit.changes}
-        # An amended commit also lists what it changed before the session.
-        net_changes = changes_between(repo, before[0].split()[0] if before else None, repo.head)
-        return set(filter(self._logbook.is_code, touched & {c.path for c in net_changes}))
-
-    def _changed_since(self, baseline: Baseline, paths: set[str]) -> list[str]:
-        """Return `paths`, without those that are still as they were at the baseline."""
-        return sorted(
-            path
-            for path in paths
-            if not (stamp := baseline.get("dirty", {}).get(path))
-            or stamp != _file_stamp(self._repo, path, by_content=stamp.startswith("content"))
-        )
-
-    def _covers(self, paths: list[str]) -> bool:
-        """Return whether the handoff is newer than `paths`, or cites a test of this very code."""
-        handoff = self._branch.current
-        times = [modified_at(self._repo, path) for path in paths]
-        is_newer = self.handoff_time >= max(times)
-        # A deletion has no time. It came after the handoff if that was committed without it.
-        if is_newer and (all(times) or handoff in self._uncommitted):
-            return True
-        # A stash, a hook runner's too, moves a file's time and leaves its content as it was.
-        summaries = map(parse_reported_run, self._logbook.handoff(handoff).texts("verification"))
-        if not (summary := next(filter(None, summaries), None)):
+        A detached head may have moved away. Uncommitted work may be on another branch, or stashed.
+        """
+        repo, branch = self._state.repo, self._state.branch
+        if not (branch.head and known.head and repo.resolve(known.head)):
             return False
-        verdict = work_tree_verdict(self._logbook)
-        return verdict.state != "stale" and summary.covers(verdict.code)
+        if not branch.name and not contains_commits(repo, [branch.head], [known.head]):
+            return True
+        changed = self.changed_since(known.head)
+        if not (undone := sorted(set(known.edited) - set(changed))[:_MAX_PATHS]):
+            return False
+        elsewhere = ("--branches", "--glob=refs/stas[h]", f"--max-age={known.time - 1}", "^HEAD")
+        return bool(repo.try_git("rev-list", "-1", "--full-history", *elsewhere, "--", *undone))
+
+    def _uncommitted(self, base: KnownTests) -> Gone:
+        """Return the tests that went in a base's uncommitted work, which this branch took along."""
+        is_carried = base.edited and base.head == self.fork
+        return base.gone.without(base.handoff) if is_carried else Gone()
+
+    def _continues(self, other: KnownTests) -> bool:
+        """Return whether all that has changed since another branch's run is this branch's work."""
+        repo, logbook = self._state.repo, self._state.logbook
+        head = self._state.branch.head
+        if not (head and self.fork and other.head and repo.resolve(other.head)):
+            return False
+        if other.code == commit_fingerprint(repo, self.fork, logbook.own_paths):
+            return True
+        if not contains_commits(repo, [head], [other.head]):
+            return False
+        is_own_work = contains_commits(repo, [other.head], [self.fork])
+        changed = self.changed_since(other.head)
+        return is_own_work and set(other.edited) <= set(changed)
+
+    def _after_merge(self, known: KnownTests) -> KnownTests:
+        """Stop expecting what others' commits, taken in since the last run, may have removed."""
+        repo, fork = self._state.repo, self.fork
+        if fork in ("", known.fork) or known.code == self._record.code:
+            return known
+        incoming = Diff(self._state.logbook, known.fork, fork)
+        branch, has_head = self._state.branch, bool(known.head and repo.resolve(known.head))
+        if branch.is_base and has_head and contains_commits(repo, [known.head], [fork]):
+            return known  # its own commits were pushed
+        gone = known.gone
+        if not branch.is_base:
+            gone = gone._replace(tests=tuple(t for t in gone.tests if not incoming.removes(t.name)))
+            has_commits = has_head and known.head != known.fork
+            if has_commits and contains_commits(repo, [fork], [known.head]):
+                gone = Gone()  # the work has landed
+        failing = {
+            name: failure
+            for name, failure in known.failing.items()
+            if not (incoming.removes(name) or incoming.skips(name))
+        }
+        expected = tuple(name for name in known.expected if name in failing)
+        shortfall = min(known.shortfall, gone.total)
+        known = known._replace(gone=gone, shortfall=shortfall, total=0, head="")
+        return known._replace(failing=failing, expected=expected, optional=known.expected)
+
+    def _with_handoff(self, known: KnownTests) -> KnownTests:
+        """Add what the logbook says of gone and failing tests, as another clone saw them."""
+        news = self.listed.without(known.handoff).without(known.gone)
+        count = max(known.total, news.count_fell[1]) if news.count_fell else known.total
+        failing = dict(known.failing)
+        gone = known.gone.plus(news)
+        seen = [*failing, *(test.name for test in gone.tests)]
+        for text in (item.text for item in self._state.open_items):
+            if is_generated_failure(text) and text != MORE_FAILING_TESTS:
+                names = (name for name in code_spans(text) if is_test(name))
+                failing |= {name: Failure() for name in names if not matches_any(name, seen)}
+        return known._replace(gone=gone, failing=failing, total=count)
+
+    @cached_property
+    def bases(self) -> list[KnownTests]:
+        """Return what is known of the tests of each base branch."""
+        repo, config = self._state.repo, self._state.logbook.config
+        names = dict.fromkeys(ref.name for ref in refs.base_branches(repo, config.base_branches))
+        bases = () if self._state.branch.is_base else names
+        return [known for name in bases if (known := load_known_tests(repo, name))]
 
 
-def modified_at(repo: Repo, path: str | os.PathLike[str]) -> float:
-    """Return when a file was last written, or 0 if there is none."""
-    return os.lstat(repo.top / path).st_mtime if os.path.lexists(repo.top / path) else 0
+def filters_digest() -> str:
+    """Identify the environment variables that select tests. Return "" if none is set."""
+    values = [f"{name}={os.environ[name]}" for name in _FILTER_VARIABLES if os.environ.get(name)]
+    return digest(*values) if values else ""
 
 
-def _reflog_time(entry: str) -> int:
-    return int(entry.split()[1].strip("HEAD@{}"))
+def digest(*texts: str) -> str:
+    """Return a short hash of some texts."""
+    return hashlib.sha1(os.fsencode("\0".join(texts))).hexdigest()[:12]
 
 
-def _file_stamp(repo: Repo, path: str, by_content: bool) -> str:
-    """Return a string that changes when the file does: a hash, or its mtime and size."""
-    try:
-        status = os.lstat(repo.top / path)
-        if by_content and stat.S_ISREG(status.st_mode) and status.st_size <= MAX_HASHED_BYTES:
-            return f"content {hexdigest((repo.top / path).read_bytes())}"
-    except OSError:
-        return "absent"
-    if stat.S_ISDIR(status.st_mode):  # a nested repository, whose mtime means nothing
-        return "folder"
-    return f"time {status.st_mtime_ns} {status.st_size}"
+def _fork_point(state: WorkState) -> str:
+    """Return the newest commit that is others' work: on a base, one that was pulled or landed."""
+    repo, branch = state.repo, state.branch
+    if not branch.is_base:
+        return next(iter(branch.merge_bases), "")
+    landed = ("rev-list", "-1", "--first-parent", "HEAD", "--", state.logbook.config.paths.handoffs)
+    return (
+        repo.try_git("merge-base", "HEAD", "@{upstream}") or repo.try_git(*landed) or ""
+    ).strip()

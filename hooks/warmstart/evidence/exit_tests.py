@@ -10,12 +10,12 @@ from warmstart.evidence.ticks import with_earlier_ticks
 from warmstart.evidence.trailers import exit_test_id, parse_reported_run, reported_runs
 from warmstart.evidence.verdict import Verdict, work_tree_verdict
 from warmstart.evidence.worktree import scan_work_tree
+from warmstart.format.records import Handoff
 from warmstart.git.fingerprint import EditedTree, tree_fingerprint
 from warmstart.git.history import LogEntry, read_log
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.plan_file import named_in, plan_path
 from warmstart.logbook.store import Logbook
-from warmstart.markdown.model import Handoff
 from warmstart.text.sanitize import display_line
 
 TESTED_PLAN_KEY = "tested-plan"  # in a handoff's metadata: `BLOB.DIGEST`

@@ -1,16 +1,22 @@
 """Read a log of any size in bounded memory, and show its failures or its latest line."""
 
 import contextlib
+import errno
+import io
 import os
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TextIO
+from typing import IO, TYPE_CHECKING, TextIO
 
 from warmstart.evidence.runners.parse import searchable_text
 from warmstart.text.sanitize import for_storage
 from warmstart.text.terminal import display_width, printable, strip_ansi
 
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
+
+MEMORY_LOG_BYTES = 256 << 20
 BLOCK_BYTES = 1 << 18
 LONGEST_LINE = 4096  # what is kept of a line that outgrows a block
 
@@ -39,7 +45,34 @@ KEY_BODY = re.compile(r"(?<!\S)(?![0-9a-f]+$)[A-Za-z0-9+/=]{64,76}$", re.MULTILI
 ERASE_LINE = "\r\x1b[K"
 
 
-def read_blocks(log: Path) -> Iterator[str]:
+class MemoryLog:
+    """Hold output in memory, where no folder outside the work tree can be written."""
+
+    def __init__(self) -> None:
+        self._buffer = _LogBuffer()
+
+    def __str__(self) -> str:
+        return "in memory"
+
+    def open(self, mode: str, buffering: int = -1) -> IO[bytes]:
+        """Open the log as `Path.open` would. A reader sees what has been written so far."""
+        return self._buffer if "w" in mode else io.BytesIO(self._buffer.getvalue())
+
+
+class _LogBuffer(io.BytesIO):
+    def write(self, data: "ReadableBuffer") -> int:
+        if self.tell() > MEMORY_LOG_BYTES:
+            raise OSError(errno.ENOSPC, "the output is too large, and TMPDIR cannot hold it")
+        return super().write(data)
+
+    def close(self) -> None:
+        """Keep the content, which is read after the writer has finished."""
+
+
+Log = Path | MemoryLog
+
+
+def read_blocks(log: Log) -> Iterator[str]:
     """Yield the log in blocks of whole lines, each line ending in a newline."""
     partial = b""
     with log.open("rb") as file:
@@ -58,10 +91,10 @@ def decode_output(data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def log_excerpt(log: Path, *, failed: bool) -> str:
+def log_excerpt(log: Log, *, failed: bool, whole_up_to: int = 0) -> str:
     """Return the first failures and the end of the log, redacted and safe to print.
 
-    The result has about fifty lines at most.
+    The result has about fifty lines at most, unless the log has no more than `whole_up_to`.
     """
     if failed:
         starts, total = _find_failures(log)
@@ -74,15 +107,15 @@ def log_excerpt(log: Path, *, failed: bool) -> str:
         for start in starts
         for number in range(start - LINES_BEFORE, start + LINES_AFTER + 1)
     }
-    wanted.update(range(total - end, total))
+    wanted.update(range(0 if total <= whole_up_to else total - end, total))
     excerpt = "\n".join(_select_lines(log, wanted))
     return "\n".join(map(_shorten, _safe_lines(excerpt))).strip("\n")
 
 
-def ends_in_progress(log: Path) -> bool:
+def ends_in_progress(log: Log) -> bool:
     """Return whether the output stops in a row of dots or after `NAME ... `, as on a crash."""
     with log.open("rb") as file:
-        file.seek(max(0, log.stat().st_size - LONGEST_LINE))
+        file.seek(max(0, file.seek(0, os.SEEK_END) - LONGEST_LINE))
         last_line = decode_output(file.read()).rpartition("\n")[2]
     return bool(re.fullmatch(r"[.EFsx]+", last_line)) or last_line.endswith(" ... ")
 
@@ -100,7 +133,7 @@ def _shorten(line: str) -> str:
     return line if len(line) <= MAX_WIDTH else line[: MAX_WIDTH - 1] + "…"
 
 
-def _find_failures(log: Path) -> tuple[list[int], int]:
+def _find_failures(log: Log) -> tuple[list[int], int]:
     """Return the line numbers of the first failures, and the number of lines in the log.
 
     If no test fails, return the lines that look like errors instead.
@@ -121,7 +154,7 @@ def _find_failures(log: Path) -> tuple[list[int], int]:
     return failures or errors, total
 
 
-def _select_lines(log: Path, wanted: set[int]) -> Iterator[str]:
+def _select_lines(log: Log, wanted: set[int]) -> Iterator[str]:
     """Yield the lines with the `wanted` numbers, and a note for each gap between them."""
     first = shown = 0
     for block in read_blocks(log):
@@ -139,7 +172,7 @@ def _select_lines(log: Path, wanted: set[int]) -> Iterator[str]:
 @contextlib.contextmanager
 def progress_line(
     stream: TextIO, *, always: bool = False
-) -> Iterator[Callable[[Path, float], None] | None]:
+) -> Iterator[Callable[[Log, float], None] | None]:
     """Yield a function that shows the elapsed time and a log's last line on `stream`.
 
     Where `stream` is not a terminal that can erase a line, yield None, unless `always` is set.
@@ -148,7 +181,7 @@ def progress_line(
         yield _progress_lines(stream) if always else None
         return
 
-    def show(log: Path, seconds: float) -> None:
+    def show(log: Log, seconds: float) -> None:
         line = _progress_text(log, seconds)
         columns = os.get_terminal_size(stream.fileno()).columns or 80
         print(ERASE_LINE + _cut_to_columns(line, columns - 1), end="", file=stream, flush=True)
@@ -159,11 +192,11 @@ def progress_line(
         print(ERASE_LINE, end="", file=stream, flush=True)
 
 
-def _progress_lines(stream: TextIO) -> Callable[[Path, float], None]:
+def _progress_lines(stream: TextIO) -> Callable[[Log, float], None]:
     """Return a function that prints a line after 1, 2, 4 seconds and so on, then each minute."""
     due = 1
 
-    def show(log: Path, seconds: float) -> None:
+    def show(log: Log, seconds: float) -> None:
         nonlocal due
         if seconds >= due:
             due += min(due, 60)
@@ -172,15 +205,15 @@ def _progress_lines(stream: TextIO) -> Callable[[Path, float], None]:
     return show
 
 
-def _progress_text(log: Path, seconds: float) -> str:
+def _progress_text(log: Log, seconds: float) -> str:
     last = " ".join(log_line(_last_line(log)).split())
-    return f"{int(seconds) // 60}:{int(seconds) % 60:02}  {last}"
+    return f"{int(seconds) // 60}:{int(seconds) % 60:02}  {last or 'no output yet'}"
 
 
-def _last_line(log: Path) -> str:
+def _last_line(log: Log) -> str:
     """Return the last line that is not blank. It is neither redacted nor safe to print."""
     with log.open("rb") as file:
-        start = file.seek(max(0, log.stat().st_size - 16 * LONGEST_LINE))
+        start = file.seek(max(0, file.seek(0, os.SEEK_END) - 16 * LONGEST_LINE))
         lines = decode_output(file.read(16 * LONGEST_LINE)).split("\n")
     # A line cut at its start could hold half a secret, which redaction would not recognise.
     whole_lines = lines[1:] if start else lines

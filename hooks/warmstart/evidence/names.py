@@ -1,43 +1,53 @@
-"""Read which tests passed and which failed, from a run's output and from JUnit XML reports."""
+"""Read which tests passed, failed or were skipped from a run's output."""
 
-import contextlib
-import glob
-import os
 import re
-import shlex
-from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
-from xml.etree import ElementTree
 
 from warmstart.evidence.runners.parse import searchable_text
 
 Outcome = Literal["passed", "failed", "skipped"]
 
 # Each pattern is tried only on text that holds its key, which saves most of the time.
-_RESULT_LINES = (
-    # pytest -v, and with -rA or xdist
-    ("::", r"(?P<name>[^\s:]++::.+?) (?P<outcome>PASSED|FAILED|ERROR)(?: +\[.*\])?$"),
-    ("::", r"(?:\[gw.*?\] )?(?P<outcome>PASSED|FAILED) (?P<name>[^\s:]++::[^\s\[]+(?:\[.*?\])?)"),
-    # unittest -v, with a test's docstring on a second line
-    ("...", r"(?P<method>\w++) \((?P<name>[\w.]+)\)(?:\n.*)? \.\.\. (?P<outcome>ok|FAIL|ERROR)$"),
-    # cargo test, go test -v, TAP
-    ("...", r"test (?P<name>\S++)(?: - should panic)? \.\.\. (?P<outcome>ok|FAILED)$"),
-    ("--- ", r"--- (?P<outcome>PASS|FAIL): (?P<name>\S+) \("),
-    ("ok ", r"(?P<outcome>ok|not ok) [0-9]+ (?:- )?(?!.*# ?(?i:skip|todo))(?P<name>.+)"),
-    # bun test, deno test
-    ("(pass) ", r"\((?P<outcome>pass|fail)\) (?P<name>.+?)(?: \[[0-9.]+m?s\])?$"),
-    (" ... ", r"(?P<name>.+?) \.\.\. (?P<outcome>ok|FAILED) \([0-9][0-9a-zµ]*\)$"),
-    # Jest's line for a whole file
-    ("PASS ", r"(?P<outcome>PASS|FAIL) +(?P<name>\S+\.[cm]?[jt]sx?)(?: \([0-9.]+ s\))?$"),
-    # Gradle, dotnet test, minitest -v
-    (" > ", r"(?P<name>[\w.$]++ > .*) (?P<outcome>PASSED|FAILED)$"),
-    ("s]", r"(?P<outcome>Passed|Failed) (?P<name>.*) \[[<0-9][0-9 a-z]*\]$"),
-    ("#test_", r"(?P<name>[^#\n]++#test_.*) = [0-9.]+ s = (?P<outcome>[.FE])$"),
+_PYTEST_LINES = (
+    # with -v, and with -rA or xdist
+    ("::", r"(?P<name>[^\s:]++::.+?) (?P<outcome>{})(?: \(.*\))?(?: +\[.*\])?$"),
+    ("::", r"(?:\[gw.*?\] )?(?P<outcome>{}) (?P<name>[^\s:]++::[^\s\[]+(?:\[.*?\])?)"),
 )
-_PASS_WORDS = ("PASSED", "PASS", "Passed", "pass", "ok", ".")
-_MARKED_LINE = r"([✓✔√✕✖✗×]) +(?!.*# (?:SKIP|TODO))(.+?)(?: [(\[]?[0-9.]+ ?m?s[)\]]?)?"
-_PYTEST_REPORT = r"- generated xml file: (.+?) -+\n"
+_PYTEST_OUTCOMES = "PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS"
+_RESULT_LINES = (
+    # unittest -v, with a test's docstring on a second line
+    (
+        "...",
+        r"(?P<method>\w++) \((?P<name>[\w.]+)\)(?:\n.*)?? \.\.\. "
+        r"(?P<outcome>ok|FAIL|ERROR|skipped|expected failure)(?: ['\"].*)?$",
+    ),
+    # cargo test, cargo-nextest, TAP
+    ("...", r"test (?P<name>\S++)(?: - should panic)? \.\.\. (?P<outcome>ok$|FAILED$|ignored)"),
+    ("s] ", r"(?:TRY [0-9]+ )?(?P<outcome>PASS|SKIP) \[[ 0-9.s]+\] (?:\(.*?\) )?(?P<nextest>.+)"),
+    ("ok ", r"(?P<outcome>ok|not ok) [0-9]+ (?:- )?(?!.*# ?(?i:skip|todo))(?P<name>.+)"),
+    ("ok ", r"(?:not )?ok [0-9]+ (?:- )?(?P<name>.+?) # ?(?P<outcome>(?i:skip|todo))"),
+    # bun test, deno test
+    (") ", r"\((?P<outcome>pass|fail|skip|todo)\) (?P<name>.+?)(?: \[[0-9.]+m?s\])?$"),
+    (" ... ", r"(?P<name>.+?) \.\.\. (?P<outcome>ok|FAILED|ignored) \([0-9][0-9a-zµ]*\)$"),
+    # Gradle, dotnet test, minitest -v
+    (" > ", r"(?P<name>[\w.$]++ > .*) (?P<outcome>PASSED|FAILED|SKIPPED)$"),
+    ("s]", r"(?P<outcome>Passed|Failed|Skipped) (?P<name>.*) \[[<0-9][0-9 a-z]*\]$"),
+    ("#test_", r"(?P<name>[^#\n]++#test_.*) = [0-9.]+ s = (?P<outcome>[.FES])$"),
+)
+_GO_LINE = r"\n(?:[ \t]*+--- (PASS|FAIL|SKIP): (\S+) \(|(?:ok  |FAIL)\t(\S+))"
+_MAX_WAITING = 100_000
+_PASS_WORDS = ("passed", "pass", "xpass", "ok", ".")
+_FAIL_WORDS = ("failed", "fail", "error", "not ok", "f", "e")
+
+_PASS_MARKS, _FAIL_MARKS = "✓✔√", "✕✖✗×"
+_MARKED_LINE = (
+    rf"([{_PASS_MARKS}{_FAIL_MARKS}↓□﹣⚠-]|○ skipped|✎ todo) +(.+?)"
+    r"(?: [(\[]?[0-9.]+ ?m?s[)\]]?)?(?: \((?:retry|repeat) x[0-9]+\))?( # (?:SKIP|TODO).*)?"
+)
+_SCRIPT = r"\S+\.[cm]?[jt]sx?"
+_VITEST_FILE = rf"[✓❯↓] +(?:\S+ +)?(?P<name>{_SCRIPT}) \([0-9]+ tests?(?P<others> \|.*?)?\)"
+_JEST_FILE = rf"PASS +(?P<name>{_SCRIPT})(?: \([0-9.]+ s\))?$"
 
 
 class TestResult(NamedTuple):
@@ -47,82 +57,81 @@ class TestResult(NamedTuple):
     outcome: Outcome
 
 
-def results_in_output(blocks: Iterable[str]) -> Iterator[TestResult]:
+def results_in_output(blocks: Iterable[str], *, of_pytest: bool = True) -> Iterator[TestResult]:
     """Yield the tests that the output names, which most runners do only when verbose."""
+    pytest_lines = [(key, line.format(_PYTEST_OUTCOMES)) for key, line in _PYTEST_LINES]
+    lines = (*pytest_lines, *_RESULT_LINES) if of_pytest else _RESULT_LINES
+    suites: dict[int, str] = {}
+    go_tests: list[TestResult] = []
     for text in map(searchable_text, blocks):
-        patterns = (rf"(?m)\n[ \t]*+{line}" for key, line in _RESULT_LINES if key in text)
+        yield from _go_results(text, go_tests)
+        patterns = (rf"(?m)\n[ \t]*+{line}" for key, line in lines if key in text)
         for match in (match for pattern in patterns for match in re.finditer(pattern, text)):
-            name, method = match["name"], match.groupdict().get("method")
-            if method and not name.endswith(f".{method}"):  # before Python 3.11
-                name += f".{method}"
-            yield TestResult(name, "passed" if match["outcome"] in _PASS_WORDS else "failed")
-        if any(mark in text for mark in "✓✔√"):
-            yield from _marked_results(text)
+            yield TestResult(_name_in(match.groupdict()), _outcome_of(match["outcome"].lower()))
+        if any(mark in text for mark in _PASS_MARKS + _FAIL_MARKS):
+            yield from _marked_results(text, suites)
+    yield from go_tests
 
 
-def _marked_results(text: str) -> Iterator[TestResult]:
-    """Yield the tests of JavaScript runners, which mark each and indent it under its suites."""
-    suites: dict[int, str] = {}  # by indentation
+def files_in_output(blocks: Iterable[str], *, has_skips: bool) -> Iterator[TestResult]:
+    """Yield the files that Jest and Vitest report as a whole. One has passed if all its tests did.
+
+    Jest does not say which file a skipped test is in.
+    """
+    for text in map(searchable_text, blocks):
+        for match in re.finditer(rf"\n *+{_VITEST_FILE}", text):
+            yield TestResult(match["name"], "skipped" if match["others"] else "passed")
+        for match in () if has_skips else re.finditer(rf"(?m)\n *+{_JEST_FILE}", text):
+            yield TestResult(match["name"], "passed")
+
+
+def _name_in(groups: dict[str, str]) -> str:
+    if "nextest" in groups:
+        return groups["nextest"].replace(" ", "::", 1)
+    name, method = groups["name"], groups.get("method")
+    # Before Python 3.11, unittest's name ends at the class.
+    return f"{name}.{method}" if method and not name.endswith(f".{method}") else name
+
+
+def _outcome_of(word: str) -> Outcome:
+    return "passed" if word in _PASS_WORDS else "failed" if word in _FAIL_WORDS else "skipped"
+
+
+def _go_results(text: str, waiting: list[TestResult]) -> Iterator[TestResult]:
+    """Yield the tests of `go test -v`. Each is `waiting` until a later line names its package."""
+    for word, name, package in re.findall(_GO_LINE, text):
+        if package or len(waiting) > _MAX_WAITING:
+            prefix = f"{package}::" if package else ""
+            yield from (test._replace(name=prefix + test.name) for test in waiting)
+            waiting.clear()
+        if name:
+            waiting.append(TestResult(name, _outcome_of(word.lower())))
+
+
+def _is_timed(title: str) -> bool:
+    """Return whether a line ends as a test's does. Build tools tick their steps too."""
+    return bool(re.search(r"[0-9]m?s[)\]](?: # .*)?$", title))
+
+
+def _marked_results(text: str, suites: dict[int, str]) -> Iterator[TestResult]:
+    """Yield the tests of JavaScript runners, which mark each and indent it under its suites.
+
+    `suites` holds the open ones by their indentation, from one block of text to the next.
+    """
     for line in filter(str.strip, text.split("\n")):
         title, indent = line.strip(), len(line) - len(line.lstrip())
-        suites = {depth: suite for depth, suite in suites.items() if depth < indent}
-        if match := re.fullmatch(_MARKED_LINE, title):
-            name = " > ".join([*suites.values(), match[2]])
-            yield TestResult(name, "passed" if match[1] in "✓✔√" else "failed")
-        else:
-            suites[indent] = re.sub(r"^(▶|PASS|FAIL) +| \([0-9.]+ s\)$", "", title)
-
-
-def results_in_reports(files: Iterable[Path]) -> list[TestResult] | None:
-    """Return the tests in JUnit XML files, or None if none of the files can be read."""
-    reports = []
-    for file in files:
-        with contextlib.suppress(OSError, ValueError, LookupError, ElementTree.ParseError):
-            reports.append(list(_read_report(file)))
-    return [result for report in reports for result in report] if reports else None
-
-
-def _read_report(file: Path) -> Iterator[TestResult]:
-    for _, case in ElementTree.iterparse(file):
-        if case.tag == "testcase":
-            name = "::".join(filter(None, (case.get("classname"), case.get("name"))))
-            children = {child.tag for child in case}
-            if children & {"failure", "error"}:
-                yield TestResult(name, "failed")
-            elif "skipped" in children or case.get("status") in ("notrun", "disabled"):
+        for depth in [depth for depth in suites if depth >= indent]:
+            del suites[depth]
+        if file := re.match(_VITEST_FILE, title):
+            suites.clear()
+            suites[indent] = file["name"]
+        elif (match := re.fullmatch(_MARKED_LINE, title)) and (indent or _is_timed(title)):
+            mark, name, directive = match.groups()
+            is_full_name = re.search(rf"{_SCRIPT} > ", name)
+            name = name if is_full_name else " > ".join([*suites.values(), name])
+            if directive or mark not in _PASS_MARKS + _FAIL_MARKS:
                 yield TestResult(name, "skipped")
             else:
-                yield TestResult(name, "passed")
-            case.clear()
-
-
-class Reports:
-    """Find the JUnit XML files that one run writes. A file that it left untouched is stale."""
-
-    def __init__(self, top: Path, pattern: str, scratch: Path) -> None:
-        self._top, self._pattern, self._scratch = top, pattern, scratch
-        self._pytest_report = scratch / "pytest.xml"
-        self._times_before = self._configured_times()
-
-    def env_for_pytest(self, env: Mapping[str, str]) -> dict[str, str]:
-        """Return `env` with the option that makes pytest write a report."""
-        option = shlex.quote(f"--junitxml={self._pytest_report}")
-        return {**env, "PYTEST_ADDOPTS": f"{option} {env.get('PYTEST_ADDOPTS', '')}".strip()}
-
-    def keep_pytest_report(self) -> None:
-        """Rename pytest's report, so that a second call of pytest does not overwrite it."""
-        with contextlib.suppress(OSError):
-            self._pytest_report.rename(self._scratch / f"{os.urandom(4).hex()}.xml")
-
-    def written(self, blocks: Iterable[str]) -> set[Path]:
-        """Return the run's reports, with any that pytest's output says it wrote elsewhere."""
-        times = self._configured_times()
-        configured = (file for file in times if times[file] != self._times_before.get(file))
-        announced = (Path(name) for text in blocks for name in re.findall(_PYTEST_REPORT, text))
-        files = (*self._scratch.iterdir(), *configured, *announced)
-        return {file.resolve() for file in files if file.is_file()}
-
-    def _configured_times(self) -> dict[Path, int]:
-        names = glob.glob(self._pattern, root_dir=self._top, recursive=True)
-        files = (self._top / name for name in names)
-        return {file: file.stat().st_mtime_ns for file in files if file.is_file()}
+                yield TestResult(name, "passed" if mark in _PASS_MARKS else "failed")
+        elif indent or title.startswith(("▶", "PASS ", "FAIL ")):
+            suites[indent] = re.sub(r"^(▶|PASS|FAIL) +| \([0-9.]+ s\)$", "", title)

@@ -14,8 +14,9 @@ from typing import IO, NamedTuple, NoReturn
 import psutil
 
 from warmstart.errors import WarmstartError
-from warmstart.evidence.log import BLOCK_BYTES
+from warmstart.evidence.log import BLOCK_BYTES, Log
 from warmstart.git.repo import env_without_repository
+from warmstart.shell.locate import with_shell
 
 TICK_SECONDS = 0.1
 GRACE_SECONDS = 3.0  # how long a process may take to clean up after SIGTERM
@@ -70,7 +71,7 @@ class RunningCommand:
 def run_command(
     argv: Sequence[str],
     cwd: Path,
-    log: Path,
+    log: Log,
     limit: float | None = None,
     *,
     on_tick: Callable[[float], None] | None = None,
@@ -89,7 +90,7 @@ def run_command(
 
 @contextlib.contextmanager
 def start_command(
-    argv: Sequence[str], cwd: Path, log: Path, *, env: Mapping[str, str] | None = None
+    argv: Sequence[str], cwd: Path, log: Log, *, env: Mapping[str, str] | None = None
 ) -> Iterator[RunningCommand]:
     """Start a command, and stop its process tree when the block ends, however it ends.
 
@@ -132,6 +133,7 @@ def _exit(number: int, _frame: object) -> NoReturn:
 
 
 def _spawn(argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> subprocess.Popen[bytes]:
+    argv, env = with_shell(argv, env)
     try:
         # A pipe, not the log itself: `echo > /dev/stderr` would empty a file.
         return subprocess.Popen(
@@ -141,19 +143,20 @@ def _spawn(argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> subprocess
     except (OSError, ValueError) as error:
         raise WarmstartError(
             f"cannot start {argv[0]}: {error}",
-            f"check the command, and that {argv[0]} is on PATH (on Windows, use Git Bash)",
+            f"check the command, and that {argv[0]} is on PATH",
         ) from error
 
 
-def _open_log(log: Path) -> IO[bytes]:
+def _open_log(log: Log) -> IO[bytes]:
     try:
-        log.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(log, Path):
+            log.parent.mkdir(parents=True, exist_ok=True)
         return log.open("wb", buffering=0)
     except OSError as error:
         raise _log_error(log, error) from error
 
 
-def _log_error(log: Path, error: OSError) -> WarmstartError:
+def _log_error(log: Log, error: OSError) -> WarmstartError:
     return WarmstartError(
         f"cannot write the log {log}: {error.strerror}",
         "check the free space and the permissions of that folder",

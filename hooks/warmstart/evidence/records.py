@@ -5,6 +5,7 @@ that people wrote.
 """
 
 import contextlib
+import itertools
 import json
 import os
 import re
@@ -24,12 +25,13 @@ NO_TESTS = "no tests ran"
 COUNT_UNKNOWN = "count unknown"
 ERROR_SHOWN = "error in output"
 
-FORMAT = 1
-PARTIAL_FORMAT = 2  # a release that knows only format 1 would take a partial run for a whole one
+FORMAT = 3
+_PARTIAL_FORMAT = 2  # it has the keys of format 1, and says that only some tests ran
 MAX_RECORDS = 5
 OLD_LOG_BYTES = 100 << 20  # for all logs but the newest
 ORPHAN_SECONDS = 24 * 3600  # until then, a log with no record may belong to a run under way
 _RECORD_NAME = r"[0-9]{9}-\w+\.json"
+_NAMES_SUFFIXES = (".names", ".redacted-names")  # in the git directory, and in the work tree
 OID = "[0-9a-f]{40}|[0-9a-f]{64}"
 
 # Nothing shows who wrote a file, so a source file needs stronger evidence to count as litter.
@@ -62,18 +64,22 @@ class RunResult(NamedTuple):
     counts: Counts | None  # None when the output does not say
     failing: tuple[str, ...]
     error: str = ""  # what else in the output shows that the run failed or broke off
+    confirmed: bool = True  # a runner or a report says that tests passed
+
+    @property
+    def failed(self) -> bool:
+        """Return whether the exit code, the output or a report shows a failure or an empty run."""
+        if self.exit_code or self.error or self.failing:
+            return True
+        return bool(self.counts and (self.counts.failed or not self.counts.passed))
 
     @property
     def passed(self) -> bool:
-        """Return whether the command exited with 0, and showed no failure, error or empty run.
+        """Return whether tests were said to pass, and nothing failed.
 
-        Exit 0 is not enough: `| tee` hides a failure, and zero tests prove nothing.
+        Exit 0 is not enough: `| tee` hides a failure, and `true` tests nothing.
         """
-        if self.exit_code or self.error:
-            return False
-        if self.counts is None:
-            return not self.failing
-        return self.counts.passed > 0 and not self.counts.failed
+        return self.confirmed and not self.failed
 
     @property
     def no_tests(self) -> bool:
@@ -115,20 +121,24 @@ class RunRecord(NamedTuple):
     litter: FileTimes  # untracked files that this run or an earlier one wrote, and when
     edited: tuple[str, ...]  # code that changed during the run, which then proves nothing
     error: str = ""
-    partial: bool = False  # the command was given arguments, so it may have run only some tests
+    partial: bool = False  # it was given arguments, or left out a failing test
     unticked: Mapping[str, str] = MappingProxyType({})  # see `ticks.unticked_digests`
+    work_trees: tuple[str, ...] = ()  # nested ones, of which `tracked` may hold gitlinks
+    confirmed: bool = True  # a record of format 1 or 2 keeps the verdict that it was given
+    gone: tuple[int, ...] = ()  # on a branch: how many tests are gone, and how many were failing
 
     @property
     def result(self) -> RunResult:
         """Return what the test command reported, whatever has changed since."""
-        return RunResult(self.exit_code, self.counts, self.failing, self.error)
+        return RunResult(self.exit_code, self.counts, self.failing, self.error, self.confirmed)
 
 
 class TestNames(NamedTuple):
-    """Hold the names of the tests that a run was seen to pass and to fail."""
+    """Hold the names of the tests that a run was seen to pass, to fail and to skip."""
 
     passed: tuple[str, ...] = ()
     failed: tuple[str, ...] = ()
+    skipped: tuple[str, ...] = ()
 
 
 def load_records(repo: Repo) -> list[RunRecord]:
@@ -138,37 +148,45 @@ def load_records(repo: Repo) -> list[RunRecord]:
 
 def load_test_names(repo: Repo, record: RunRecord) -> TestNames:
     """Return the names of a run's tests. They are stored apart, because few readers need them."""
-    for folder in _runs_folders(repo):
+    for folder, suffix in itertools.product(_runs_folders(repo), _NAMES_SUFFIXES):
         with contextlib.suppress(OSError, ValueError, TypeError, RecursionError):
-            passed, failed = _read_json(os.path.join(folder, f"{record.log}.names"))
-            return TestNames(tuple(map(_require_text, passed)), tuple(map(_require_text, failed)))
+            groups = _read_json(os.path.join(folder, record.log + suffix))
+            return TestNames(*(tuple(map(_require_text, names)) for names in groups))
     return TestNames()
 
 
-def new_log_path(repo: Repo) -> "Path":
-    """Return a path for the next run's output."""
-    return repo.state_dir / "runs" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}.log"
+def new_log_name() -> str:
+    """Return a name for the next run's log. It identifies the run even if no log is kept."""
+    return f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}.log"
+
+
+def new_log_path(repo: Repo) -> "Path | None":
+    """Return a path for the next run's output, or None if no folder can hold it."""
+    folder = repo.local_state.log_dir
+    return folder / "runs" / new_log_name() if folder else None
 
 
 def save_record(repo: Repo, record: RunRecord, names: TestNames) -> None:
     """Store a record, and delete the oldest records and their logs."""
+    from warmstart.git.local_state import write_redacted_names  # kept off the commit path
+
     folder = repo.state_dir / "runs"
-    write_atomically(folder / f"{record.log}.names", json.dumps(names).encode(), sync=False)
-    fields = record._asdict() | {
-        "unticked": dict(record.unticked),
-        "format": PARTIAL_FORMAT if record.partial else FORMAT,
-    }
-    del fields["partial"]  # the format says it
+    if repo.local_state.is_in_work_tree(folder):
+        write_redacted_names(folder / record.log, names)
+        record = record._replace(error=record.error and ERROR_SHOWN)  # it quotes the output
+    else:
+        write_atomically(folder / f"{record.log}.names", json.dumps(names).encode(), sync=False)
+    fields = record._asdict() | {"unticked": dict(record.unticked), "format": FORMAT}
     # The name has a number because clocks get set back, and a random end because runs can overlap.
     number = max((int(os.path.basename(file)[:9]) for file in _record_files(repo)), default=0) + 1
     file = folder / f"{number:09}-{os.urandom(3).hex()}.json"
     write_atomically(file, json.dumps(fields).encode())
     with contextlib.suppress(OSError):  # another run may be pruning too
-        _prune(repo, folder)
+        _prune(repo)
 
 
 def _runs_folders(repo: Repo) -> list[str]:
-    return [os.path.join(folder, "runs") for folder in repo.state_dirs]
+    return [os.path.join(folder, "runs") for folder in repo.record_dirs]
 
 
 def _record_files(repo: Repo) -> list[str]:
@@ -181,21 +199,27 @@ def _record_files(repo: Repo) -> list[str]:
     return sorted(files, key=os.path.basename, reverse=True)
 
 
-def _prune(repo: Repo, folder: "Path") -> None:
-    """Delete the old records in `folder`, and the logs that are too old or too large to keep.
+def _prune(repo: Repo) -> None:
+    """Delete the old records, and the logs that are too old or too large to keep.
 
-    The newest whole run is kept, however many partial runs follow it.
+    The newest whole run and any newer failure are kept, however many partial runs follow them.
     """
+    from pathlib import Path
+
     records = {file: _read_record(file) for file in _record_files(repo)}
     whole = [file for file, record in records.items() if record and not record.partial]
-    kept = {*list(records)[:MAX_RECORDS], *whole[:1]}
+    newer = itertools.takewhile(lambda file: file not in whole, records)
+    failed = [file for file in newer if (record := records[file]) and record.failing]
+    kept = {*list(records)[:MAX_RECORDS], *whole[:1], *failed[:MAX_RECORDS]}
     logs_by_run: dict[str, list[Path]] = {}
-    for log in folder.glob("*.log*"):
-        logs_by_run.setdefault(log.name.removesuffix(".names"), []).append(log)
+    # A repository can commit a link in place of the work tree's folder.
+    folders = (Path(folder, "runs") for folder in repo.state_dirs if not _is_linked(repo, folder))
+    for log in (log for folder in folders for log in folder.glob("*.log*")):
+        logs_by_run.setdefault(log.stem if log.suffix in _NAMES_SUFFIXES else log.name, []).append(
+            log
+        )
     size = 0  # of the logs before the newest
     for rank, (file, record) in enumerate(records.items()):
-        if os.path.dirname(file) != str(folder):
-            continue
         logs = logs_by_run.pop(record.log, []) if record else []
         size += sum(log.stat().st_size for log in logs) if rank else 0
         if file not in kept:
@@ -206,9 +230,15 @@ def _prune(repo: Repo, folder: "Path") -> None:
     _delete(log for log in orphans if time.time() - log.stat().st_mtime > ORPHAN_SECONDS)
 
 
+def _is_linked(repo: Repo, folder: str) -> bool:
+    runs = os.path.join(folder, "runs")
+    return folder == repo.record_dirs[1] and os.path.realpath(runs) != runs
+
+
 def _delete(files: Iterable[str | os.PathLike[str]]) -> None:
     for file in files:
-        os.unlink(file)
+        with contextlib.suppress(OSError):  # a sandbox may leave its folder read-only
+            os.unlink(file)
 
 
 def _read_json(path: str) -> Any:
@@ -219,7 +249,7 @@ def _read_json(path: str) -> Any:
 def _read_record(file: str) -> RunRecord | None:
     try:
         fields = _read_json(file)
-        return _parse_record(fields) if fields["format"] in (FORMAT, PARTIAL_FORMAT) else None
+        return _parse_record(fields) if fields["format"] in range(1, FORMAT + 1) else None
     except (OSError, ValueError, TypeError, LookupError, AttributeError, RecursionError):
         return None
 
@@ -244,8 +274,11 @@ def _parse_record(fields: Any) -> RunRecord:
         litter={path: _require_number(mtime) for path, mtime in fields["litter"].items()},
         edited=tuple(map(_require_text, fields["edited"])),
         error=_require_text(fields.get("error", "")),
-        partial=fields["format"] == PARTIAL_FORMAT,
+        partial=fields["format"] == _PARTIAL_FORMAT or _require_flag(fields.get("partial", False)),
         unticked={oid: _require_text(text) for oid, text in fields.get("unticked", {}).items()},
+        work_trees=tuple(map(_require_text, fields.get("work_trees", ()))),
+        gone=tuple(map(_require_number, fields.get("gone", ()))),
+        confirmed=_require_flag(fields.get("confirmed", True)),
     )
 
 
@@ -262,6 +295,12 @@ def _require_text(value: object, pattern: str = "") -> str:
 
 def _require_number(value: object) -> int:
     if type(value) is int and value >= 0:
+        return value
+    raise ValueError(value)
+
+
+def _require_flag(value: object) -> bool:
+    if isinstance(value, bool):
         return value
     raise ValueError(value)
 

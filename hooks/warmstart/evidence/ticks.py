@@ -4,10 +4,10 @@ A fingerprint covers every byte of the plan, so that any clone can check it. To 
 a run, the plan is therefore first put back to the tested version, if only its ticks differ.
 """
 
+import hashlib
 import re
 from collections.abc import Iterable, Mapping
 
-from warmstart.digest import hexdigest
 from warmstart.errors import WarmstartError
 from warmstart.git.fingerprint import EditedTree
 from warmstart.git.repo import LINK_MODE, Repo, TreeEntry
@@ -16,16 +16,17 @@ from warmstart.logbook.store import Logbook
 
 PLAN_SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".json")
 
-_TICK = (
-    rb"(?m)^([ \t>]*+(?:(?:[-*+]|[0-9]+[.)])[ \t]++)+)\[[ xX]\]"
-    rb'|("(?:passes|status)"\s*:)\s*(?:true|false|"[^"\n]*")'
-)
+_JSON_TICK = r'(?P<key>"(?:passes|status)"\s*:)\s*(?:true|false|"[^"\n]*")'
 
 
 def unticked_digest(data: bytes) -> str:
     """Hash a plan without its ticks and white space. Return "" if it has nothing to tick."""
-    unticked, ticks = re.subn(_TICK, rb"\1\2", data)
-    return hexdigest(b"".join(unticked.split()))[:12] if ticks else ""
+    from warmstart.logbook.plan_file import STEP_START  # an ordinary commit does not need it
+
+    text = data.decode(errors="surrogateescape")
+    unticked, ticks = re.subn(f"{STEP_START}|{_JSON_TICK}", r"\g<before>\g<key>", text)
+    words = unticked.encode(errors="surrogateescape").split()
+    return hashlib.sha1(b"".join(words)).hexdigest()[:12] if ticks else ""
 
 
 def unticked_digests(repo: Repo, files: Mapping[str, TreeEntry | None]) -> dict[str, str]:

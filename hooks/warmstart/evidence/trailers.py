@@ -1,28 +1,28 @@
 """Write and parse the trailers of a checkpoint, and the handoff's `verification` field."""
 
+import hashlib
 import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple, cast
 
-from warmstart.digest import hexdigest
 from warmstart.evidence.outcomes import passed_tests
 from warmstart.evidence.records import COUNT_UNKNOWN, ERROR_SHOWN, NO_TESTS, Counts
 from warmstart.evidence.verdict import Verdict, VerdictState, staged_verdict
 from warmstart.files import write_atomically
+from warmstart.format.records import NOT_RUN
 from warmstart.git.message import read_message, read_message_conventions, with_trailers
-from warmstart.logbook.branch import current_branch_state
+from warmstart.logbook.branch import Branch
 from warmstart.logbook.store import Logbook, handoff_id
 from warmstart.text.terminal import one_line, plural
-
-NOT_RUN = "Not run"
 
 _MAX_COLUMNS = 80  # gitlint's default
 _EXIT_TESTS_MET = "Exit-tests-met:"
 
 _CHECKPOINT = r"Checkpoint:\s+(.+?)\s+\(\d+ done, \d+ pending, \d+ next\)"
 _NUMBER = "[0-9]{1,20}"
+_TESTS_GONE = rf"Tests-gone: ({_NUMBER}) \(({_NUMBER}) failing\)"
 _REPORTED_RUN = (
-    rf"(?:^|: )(?P<state>pass|fail|partial|stale), "
+    rf"(?:^|: )(?P<state>pass|fail|unconfirmed|partial|stale), "
     rf"(?P<counts>(?:{_NUMBER} passed, {_NUMBER} failed|{NO_TESTS}|{COUNT_UNKNOWN})"
     rf"(?:, {_NUMBER} skipped)?(?:, exit {_NUMBER}|, {ERROR_SHOWN})?)"
     r"(?P<partial>, partial)?"
@@ -35,7 +35,8 @@ _REPORTED_RUN = (
 # Narrow enough to leave alone a team's own trailers of the same names.
 _OUR_TRAILERS = (
     rf"{_CHECKPOINT}\s*$"
-    r"|Verified: (none\s*$|(pass|fail|partial|stale)\b.*\bcode [0-9a-f]{12}\s*$)"
+    r"|Verified: (none\s*$|(pass|fail|unconfirmed|partial|stale)\b.*\bcode [0-9a-f]{12}\s*$)"
+    rf"|{_TESTS_GONE}\s*$"
     rf"|{_EXIT_TESTS_MET}(\s+[0-9a-f]{{8}})+\s*$"
 )
 
@@ -56,21 +57,20 @@ class ReportedRun(NamedTuple):
         return self.state != "stale" and fingerprint in codes
 
 
-def add_trailers(logbook: Logbook, file: str) -> None:
+def add_trailers(logbook: Logbook, branch: Branch, file: str) -> None:
     """Add the trailers to the commit message in `file`, replacing those of an amended commit."""
     if not logbook.config.trailers:
         return
     message = read_message(file)
     conventions = read_message_conventions(logbook.repo, message)
-    updated = with_trailers(message, _trailers(logbook), _OUR_TRAILERS, conventions)
+    updated = with_trailers(message, _trailers(logbook, branch), _OUR_TRAILERS, conventions)
     if updated != message:
         write_atomically(file, updated.encode(errors="surrogateescape"), sync=False)
 
 
-def _trailers(logbook: Logbook) -> list[str]:
+def _trailers(logbook: Logbook, branch: Branch) -> list[str]:
     """Return the trailers for the staged code. A branch with no handoff gets no `Checkpoint:`."""
-    repo, branch = logbook.repo, current_branch_state(logbook)
-    path = branch.current
+    repo, path = logbook.repo, branch.current
     name, text = f"trailers {logbook.config.field_names}", logbook.read(path) or b""
     handoff = repo.cache.get_or_compute(name, text, lambda: _describe_handoff(logbook, path))
     verdict = staged_verdict(logbook, handoff["plan"])
@@ -82,12 +82,15 @@ def _trailers(logbook: Logbook) -> list[str]:
     trailers.append(["Verified:", *re.split("(?<=,) ", value)])
     if met := passed_tests(repo, verdict.records, handoff["exit_tests"]):
         trailers.append([_EXIT_TESTS_MET, *map(exit_test_id, met)])
+    newest = verdict.records[0] if verdict.records else verdict.record
+    if verdict.state != "stale" and newest and len(newest.gone) == 2 and not branch.is_base:
+        trailers.append(["Tests-gone:", "{} ({} failing)".format(*newest.gone)])
     return [line for parts in trailers for line in _fold(parts)]
 
 
 def _describe_handoff(logbook: Logbook, path: str) -> dict[str, Any]:
     # Imported here to keep them off the commit path when the result is cached.
-    from warmstart.logbook.ledger import filled_items
+    from warmstart.logbook.items import filled_items
     from warmstart.logbook.plan_file import named_in, plan_path
 
     handoff = logbook.handoff(path)
@@ -112,7 +115,7 @@ def _fold(parts: Iterable[str]) -> list[str]:
 
 def exit_test_id(name: str) -> str:
     """Return the short hash that stands for an exit test, whose name may be any text."""
-    return hexdigest(name.encode(errors="replace"))[:8]
+    return hashlib.sha1(name.encode(errors="replace")).hexdigest()[:8]
 
 
 def verified_value(verdict: Verdict) -> str:
@@ -133,7 +136,7 @@ def verification_field(verdict: Verdict, met: Iterable[str] = ()) -> str:
     It is not yet known whether the untracked files will be committed, so the field gives the
     fingerprint both with and without them.
     """
-    from warmstart.markdown.inline import as_code  # the commit-msg hook loads this module
+    from warmstart.format.inline import as_code  # the commit-msg hook loads this module
 
     if not verdict.record:
         return NOT_RUN
@@ -168,6 +171,12 @@ def checkpoint_ids(message: str) -> list[str]:
     A squashed commit may hold several trailers, indented and anywhere in the message.
     """
     return re.findall(rf"(?m)^[ \t]*{_CHECKPOINT}", message)
+
+
+def reported_gone(message: str) -> tuple[int, int]:
+    """Return how many tests a commit's trailer counts as gone, and how many were failing."""
+    match = re.search(rf"(?m)^[ \t]*{_TESTS_GONE}", message)
+    return (int(match[1]), int(match[2])) if match else (0, 0)
 
 
 def reported_runs(message: str) -> list[ReportedRun]:

@@ -10,13 +10,15 @@ from warmstart.git.fingerprint import (
     EditedTree,
     changes_to_edits,
     differing_paths,
+    edited_work_trees,
     tree_fingerprint,
+    without_gitlinks,
 )
 from warmstart.git.repo import TreeEntry
 from warmstart.git.snapshots import Index
 from warmstart.logbook.store import Logbook
 
-VerdictState = Literal["pass", "fail", "partial", "stale", "none"]
+VerdictState = Literal["pass", "fail", "unconfirmed", "partial", "stale", "none"]
 
 
 class Verdict(NamedTuple):
@@ -40,10 +42,13 @@ def staged_verdict(logbook: Logbook, plan: str | None = None) -> Verdict:
     index = logbook.snapshot if isinstance(logbook.snapshot, Index) else Index(repo)
     staged = EditedTree(repo.head, changes_to_edits(index.changes))
     code = tree_fingerprint(repo, staged, logbook.own_paths)
+    nested = [*repo.nested_work_trees, *edited_work_trees(repo, staged)]
     matching = tuple(
         record
         for record in records
-        if _was_tested(logbook, record, _added_since(logbook, record, staged), staged, code, plan)
+        if _was_tested(
+            logbook, record, _added_since(logbook, record, staged), staged, code, plan, nested
+        )
     )
     if matching:
         record = deciding_record(matching)
@@ -86,7 +91,13 @@ def scanned_verdict(
         record
         for record in (() if untested else records)
         if _was_tested(
-            logbook, record, _without(record.untracked, untracked_litter), current, code, plan
+            logbook,
+            record,
+            _without(record.untracked, untracked_litter),
+            current,
+            code,
+            plan,
+            disk.work_trees,
         )
     )
     if matching:
@@ -104,6 +115,7 @@ def scanned_verdict(
     tested = newest.tracked.plus(_without(newest.untracked, untracked_litter))
     current = _with_tested_ticks(logbook, newest, current, plan)
     paths = {*differing_paths(repo, tested, current), *untested, *newest.edited}
+    paths -= {*disk.work_trees, *newest.work_trees}
     changed = tuple(sorted(path for path in paths if not logbook.owns(path)))
     return Verdict("stale", newest, changed, code=newest.code)
 
@@ -129,19 +141,24 @@ def _was_tested(
     tree: EditedTree,
     code: str,
     plan: str | None,
+    work_trees: Sequence[str],
 ) -> bool:
     """Return whether `tree` is the record's tracked files plus these of its `untracked` files.
 
-    `code` is the tree's fingerprint, which is the same for every record.
+    `code` is the tree's fingerprint, which is the same for every record. It covers any gitlink
+    of a nested work tree, as it does in every clone, but those are left out of the comparison.
     """
     repo, own_paths = logbook.repo, logbook.own_paths
     if record.edited:
         return False
-    if (unticked := _with_tested_ticks(logbook, record, tree, plan)) is not tree:
-        code = tree_fingerprint(repo, unticked, own_paths)
-    if untracked.keys() == record.untracked.keys() - record.litter:
+    nested, tested = {*work_trees, *record.work_trees}, record.tracked.plus(untracked)
+    current = without_gitlinks(repo, _with_tested_ticks(logbook, record, tree, plan), nested)
+    if current is not tree:
+        code = tree_fingerprint(repo, current, own_paths)
+    tested_code = without_gitlinks(repo, tested, nested)
+    if tested_code is tested and untracked.keys() == record.untracked.keys() - record.litter:
         return code == record.code
-    return code == tree_fingerprint(repo, record.tracked.plus(untracked), own_paths)
+    return code == tree_fingerprint(repo, tested_code, own_paths)
 
 
 def _with_tested_ticks(
@@ -161,14 +178,28 @@ def _without(files: dict[str, TreeEntry], names: Container[str]) -> dict[str, Tr
 def deciding_record(records: Sequence[RunRecord]) -> RunRecord:
     """Return the run that decides the verdict, among runs on the same code.
 
-    It is the newest that ran the whole suite or named a failing test, or else simply the newest.
+    It is the newest whole pass, unless a newer failure stands, or else simply the newest. A named
+    failure stands until its command passes in full, and any other until its command exits with 0.
     """
-    decisive = (record for record in records if not record.partial or record.failing)
-    return next(decisive, records[0])
+    passed, not_failed = set(), set()
+    for record in records:
+        state = state_of(record)
+        stands = record.failing and not (record.partial and record.command in passed)
+        if state == "pass" or stands:
+            return record
+        if state == "fail" and not record.partial and record.command not in not_failed:
+            return record
+        if state != "fail":
+            not_failed.add(record.command)
+        if state == "partial":
+            passed.add(record.command)
+    return records[0]
 
 
 def state_of(record: RunRecord) -> VerdictState:
     """Return what a run says about the code that it ran on."""
-    if not record.result.passed:
+    if record.result.failed:
         return "fail"
+    if not record.confirmed:
+        return "unconfirmed"
     return "partial" if record.partial else "pass"

@@ -1,15 +1,15 @@
 """Read the code on disk as git would commit it, without writing the index or any object."""
 
+import hashlib
 import json
 import os
 import time
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from warmstart.digest import hexdigest
 from warmstart.git.fingerprint import EditedTree, changes_to_edits
-from warmstart.git.history import RAW_DIFF_ARGS, parse_raw_change
-from warmstart.git.repo import SUBMODULE_MODE, Repo, TreeEntry, env_without_repository
+from warmstart.git.history import RAW_DIFF_ARGS, parse_raw_change, read_status
+from warmstart.git.repo import SUBMODULE_MODE, Repo, TreeEntry
 from warmstart.logbook.store import Logbook
 
 STATUS_ARGS = (
@@ -20,17 +20,20 @@ STATUS_ARGS = (
     "-uall",
     "--ignore-submodules=none",
 )
-FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
 LARGE_FILE_BYTES = 8 << 20
 MTIME_RESOLUTION = 2.0  # seconds after which a write is sure to change a file's modification time
 
 
 class WorkTreeScan(NamedTuple):
-    """Hold the code in the work tree, without logbook files and ignored files."""
+    """Hold the code in the work tree, without logbook files and ignored files.
+
+    Nested work trees are left out too, but a gitlink that was committed for one stays as it is.
+    """
 
     tracked: EditedTree
     untracked: dict[str, TreeEntry]
     unread: tuple[str, ...]  # untracked files that were not asked for
+    work_trees: tuple[str, ...] = ()  # nested ones, with any that is gone but left a gitlink
 
     def tree(self, without: Container[str] = ()) -> EditedTree:
         """Return the tracked files, and the untracked ones that are not in `without`."""
@@ -44,6 +47,7 @@ class _Status(NamedTuple):
     untracked: list[str]
     dirty_submodules: list[str]
     in_submodules: list[str]  # untracked files there, which git does not list here
+    work_trees: list[str]
 
 
 def scan_work_tree(logbook: Logbook, only: Container[str] | None = None) -> WorkTreeScan:
@@ -63,7 +67,7 @@ def scan_work_tree(logbook: Logbook, only: Container[str] | None = None) -> Work
     edits = {
         path: entry
         for path, entry in whole.edits.items()
-        if path not in untracked and not logbook.owns(path)
+        if path not in untracked and path not in status.work_trees and not logbook.owns(path)
     }
     edits |= dict.fromkeys(status.deleted)
     # After `git rm --cached`, a file is both committed and untracked.
@@ -72,7 +76,8 @@ def scan_work_tree(logbook: Logbook, only: Container[str] | None = None) -> Work
     inside = [path for path in status.in_submodules if only is None or path in only]
     untracked |= _hash_files(repo, inside)
     unread = {*status.untracked, *status.in_submodules} - {*wanted, *inside}
-    return WorkTreeScan(EditedTree(base, edits), untracked, tuple(sorted(unread)))
+    work_trees = tuple(sorted({*status.work_trees, *repo.nested_work_trees}))
+    return WorkTreeScan(EditedTree(base, edits), untracked, tuple(sorted(unread)), work_trees)
 
 
 def _hash_files(repo: Repo, paths: list[str]) -> dict[str, TreeEntry]:
@@ -84,19 +89,17 @@ def _hash_files(repo: Repo, paths: list[str]) -> dict[str, TreeEntry]:
 
 def _read_status(logbook: Logbook) -> _Status:
     """Sort the paths that `git status` reports by their kind of change."""
-    status = _Status([], [], [], [], [])
-    for row in logbook.repo.git_z(*STATUS_ARGS):
-        kind = row[0]
-        if kind not in FIELDS_BEFORE_PATH:
-            continue
-        *fields, path = row.split(" ", FIELDS_BEFORE_PATH[kind])
+    status = _Status([], [], [], [], [], [])
+    for kind, path, states, submodule_flags, is_work_tree in read_status(logbook.repo, STATUS_ARGS):
         if logbook.owns(path):
             continue
-        if kind == "?" or row.startswith("1 .A"):  # `git add -N` stages nothing
+        if is_work_tree:
+            status.work_trees.append(path.removesuffix("/"))
+            continue
+        if kind == "?" or states == ".A":  # `git add -N` stages nothing
             if _can_be_added(logbook.repo, path):
                 status.untracked.append(path.removesuffix("/"))
             continue
-        _, states, submodule_flags, *_ = fields  # `states` is the index's, then the work tree's
         if "U" in submodule_flags:
             status.in_submodules.extend(_untracked_in_submodule(logbook.repo, path))
         if "M" in submodule_flags:
@@ -111,12 +114,11 @@ def _read_status(logbook: Logbook) -> _Status:
 def _untracked_in_submodule(repo: Repo, path: str) -> Iterator[str]:
     """Yield the untracked files of a submodule and of the submodules in it."""
     submodule = Repo.find(repo.top / path)
-    for row in submodule.git_z(*STATUS_ARGS):
-        *fields, name = row.split(" ", FIELDS_BEFORE_PATH.get(row[0], 0))
-        if fields == ["?"] and os.path.isfile(submodule.top / name):
-            yield f"{path}/{name}"
-        elif len(fields) > 2 and "U" in fields[2]:  # a submodule with untracked files
-            yield from (f"{path}/{inner}" for inner in _untracked_in_submodule(submodule, name))
+    for row in read_status(submodule, STATUS_ARGS):
+        if row.kind == "?" and os.path.isfile(submodule.top / row.path):
+            yield f"{path}/{row.path}"
+        elif "U" in row.submodule_flags and not row.is_work_tree:  # one with untracked files
+            yield from (f"{path}/{name}" for name in _untracked_in_submodule(submodule, row.path))
 
 
 def _can_be_added(repo: Repo, path: str) -> bool:
@@ -152,16 +154,9 @@ def _stage_in_copy(repo: Repo, base: str | None, paths: list[str]) -> dict[str, 
     """
     if not paths:
         return _staged_edits(repo, base)
-    # Imported here to keep them off the commit path.
-    import shutil
-    import tempfile
+    from warmstart.git.index_copy import with_index_copy  # kept off the commit path
 
-    with tempfile.TemporaryDirectory(prefix="warmstart-") as folder:
-        index = os.path.join(folder, "index")
-        if (repo.git_dir / "index").exists():
-            shutil.copy2(repo.git_dir / "index", index)  # git compares its time with the files'
-        location = {"GIT_DIR": str(repo.git_dir), "GIT_WORK_TREE": str(repo.top)}
-        copy = Repo(repo.top, env_without_repository() | location | {"GIT_INDEX_FILE": index})
+    with with_index_copy(repo) as copy:
         options = ("--no-split-index", "--add", "--remove", "--replace", "--info-only")
         names = b"".join(os.fsencode(path) + b"\0" for path in paths)
         copy.git("update-index", *options, "-z", "--stdin", input=names)
@@ -179,5 +174,5 @@ def _dirty_submodule_entry(repo: Repo, path: str) -> TreeEntry:
     """Return an entry with a made-up id, which changes with a submodule's uncommitted changes."""
     submodule = Repo.find(repo.top / path)
     state = f"{submodule.head}\n{submodule.git('diff-index', '-p', '--full-index', 'HEAD', '--')}"
-    oid = hexdigest(os.fsencode(state), "sha256")[: len(repo.empty_tree)]
+    oid = hashlib.sha256(os.fsencode(state)).hexdigest()[: len(repo.empty_tree)]
     return TreeEntry(SUBMODULE_MODE, oid)

@@ -33,10 +33,13 @@ class OutputParser:
 
     name: ClassVar[str]
     has_distinct_failures: ClassVar[bool] = True  # no other program prints lines like them
+    names_failed_tries: ClassVar[bool] = False  # even of a test that passes on a retry
+    wraps_a_runner: ClassVar[bool] = False  # during its run, another runner's lines are quotes
 
     def __init__(self) -> None:
         self.counts: Counts | None = None  # None until the runner has been recognised
         self.uncounted = False  # tests ran, and the runner did not say how many
+        self.uncounted_pass = False  # it did say that some of those passed
         self.failing: list[str] = []
         self.error = ""  # a line that shows a failure which the counts may leave out
         self.unfinished_runs = 0  # those that have printed a header and no summary yet
@@ -63,8 +66,14 @@ class OutputParser:
         if name and len(self.failing) < MAX_FAILING_NAMES and name not in self.failing:
             self.failing.append(name)
 
+    def add_error(self) -> None:
+        """Record the current line as a failure of the run, unless there is an earlier one."""
+        self.error = self.error or self.line
+
     def finish(self) -> None:
         """Do what remains after the last line."""
+        if self.names_failed_tries and self.counts and not self.counts.failed:
+            self.failing.clear()
 
 
 def sum_before(text: str, *words: str) -> int:

@@ -24,7 +24,7 @@ class DotnetTest(OutputParser):
     def list_begins(self) -> None:
         self._in_list = True
         if "Aborted" in self.line:
-            self.error = self.line
+            self.add_error()
 
     @on_line(rf"(Passed|succeeded|[Ff]ailed|[Ss]kipped): ({NUMBER})$")
     def count(self, label: str, number: str) -> None:
@@ -41,3 +41,7 @@ class DotnetTest(OutputParser):
     @on_line(r"failed (.*) \([0-9][0-9 a-z]*s\)$")
     def failure(self, name: str) -> None:
         self.add_failure(name)
+
+    @on_line(r"Build FAILED\.$")
+    def run_failed(self) -> None:
+        self.add_error()

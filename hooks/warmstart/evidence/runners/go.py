@@ -30,7 +30,9 @@ class GoTest(OutputParser):
 
     @on_line(r"ok  \t\S+\t(.*)")
     def package_passed(self, rest: str) -> None:
-        self._end_package(ran="[no tests to run]" not in rest)
+        ran = "[no tests to run]" not in rest
+        self.uncounted_pass |= ran and not self._verbose
+        self._end_package(ran=ran)
 
     @on_line(r"FAIL\t(\S+)(.*)")
     def package_failed(self, package: str, rest: str) -> None:
@@ -43,6 +45,10 @@ class GoTest(OutputParser):
     @on_line(r"(?<=\t)\S++\t\tcoverage: ")
     def no_test_files(self) -> None:
         self.add_counts()
+
+    @on_line(r'\{"Time":"[^"\n]*","Action":"fail",.*')  # with -json
+    def run_failed(self) -> None:
+        self.add_error()
 
     def _end_package(self, *, ran: bool) -> None:
         self.add_counts()

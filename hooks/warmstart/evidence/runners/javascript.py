@@ -32,6 +32,12 @@ class Vitest(OutputParser):
     def failure(self, name: str) -> None:
         self.add_failure(name)
 
+    @on_line(r"Errors  [0-9]+ errors?$")  # unhandled ones
+    @on_line(r"Test Files  [0-9]+ failed.*")  # a hook can fail a file whose tests pass
+    @on_line(r"ERROR: Coverage for .* threshold.*")
+    def run_failed(self) -> None:
+        self.add_error()
+
 
 class Jest(OutputParser):
     """Read the `Tests:` line, and the `●` headings below each `FAIL`."""
@@ -48,7 +54,12 @@ class Jest(OutputParser):
             sum_before(text, "failed"),
             sum_before(text, "skipped", "todo"),
         )
-        self._file, self._in_recap, self.error = "", False, ""
+        self._file, self._in_recap = "", False
+
+    @on_line(r"Test Suites: [0-9]+ failed.*")
+    @on_line(r"Jest: .*(?:threshold|[Cc]overage data .* not found).*")
+    def run_failed(self) -> None:
+        self.add_error()
 
     @on_line(r"FAIL +(.*\.(?:[cm]?[jt]sx?|coffee)\b.*)")
     def failed_file(self, file: str) -> None:
@@ -145,6 +156,7 @@ class BunTest(OutputParser):
     """Read the counts above the line "Ran 5 tests", which a run that bails out leaves out."""
 
     name = "bun test"
+    names_failed_tries = True
     _counts_text = ""
 
     @on_line(r"bun test v[0-9]")

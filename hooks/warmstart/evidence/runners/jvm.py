@@ -14,6 +14,7 @@ class Maven(OutputParser):
     """Add up Surefire's and Failsafe's totals for each module, not those for each class."""
 
     name = "Maven"
+    names_failed_tries = True
 
     @on_line(LEVEL + TOTALS)
     @on_line(TOTALS)
@@ -30,6 +31,10 @@ class Maven(OutputParser):
     )
     def failure(self, name: str) -> None:
         self.add_failure(name)
+
+    @on_line(r"\[ERROR\] Failed to execute goal .*")
+    def run_failed(self) -> None:
+        self.add_error()
 
 
 class Gradle(OutputParser):
@@ -63,6 +68,10 @@ class Gradle(OutputParser):
             self._events[outcome] += 1
             if outcome == "FAILED":
                 self.add_failure(name)
+
+    @on_line(r"BUILD FAILED in .*")
+    def run_failed(self) -> None:
+        self.add_error()
 
     def finish(self) -> None:
         cached = {"UP-TO-DATE", "FROM-CACHE"} & set(self._tasks.values())

@@ -34,6 +34,13 @@ class Pytest(OutputParser):
     def failure(self, name: str) -> None:
         self.add_failure(name)
 
+    @on_line(r"(?:ImportError while loading conftest|INTERNALERROR>) .*")
+    @on_line(r"!!+ (?:KeyboardInterrupt|_pytest\.outcomes\.Exit).*")
+    @on_line(r"FAIL Required test coverage of .*")
+    @on_line(r"(?:ERROR: )?Coverage failure: .*")
+    def run_failed(self) -> None:
+        self.add_error()
+
 
 class Unittest(OutputParser):
     """Read "Ran 3 tests" and the result below it. Django prints the same."""
@@ -58,6 +65,8 @@ class Unittest(OutputParser):
             skipped = sum_after(details, "skipped", "expected failures")
             self.add_counts(self._ran + self._fixture_failures - failed - skipped, failed, skipped)
             self._ran, self._last_name, self._repeats, self._fixture_failures = None, "", 0, 0
+        elif self.line.startswith("FAILED"):
+            self.add_error()
 
     @on_line(r"FAIL: (\w+) \(([\w.]+)\)")
     @on_line(r"ERROR: (\w+) \(([\w.]+)\)")

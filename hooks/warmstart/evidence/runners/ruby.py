@@ -19,6 +19,8 @@ class RSpec(OutputParser):
             failed, skipped = int(failures), sum_before(rest, "pending")
             errors = sum_before(rest, "error", "errors")
             self.add_counts(int(examples) - failed - skipped, failed + errors, skipped)
+        elif int(failures):
+            self.add_error()
         self._finished = False
 
     @on_line(r"rspec ('?\./\S+ # .*)")

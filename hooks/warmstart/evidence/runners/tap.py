@@ -72,6 +72,10 @@ class Tap(OutputParser):
         self.add_counts(int(tests) - self._prove_failures, self._prove_failures)
         self._reset()
 
+    @on_line(r"Result: FAIL$")  # prove, as when a file exits with an error
+    def run_failed(self) -> None:
+        self.add_error()
+
     def _reset(self) -> None:
         self._planned = self._passed = self._failed = self._skipped = self._prove_failures = 0
         self._is_tap = False  # any program may print "ok"

@@ -35,12 +35,18 @@ def test_every_format_tells_the_same_story(path, kind):
 
 @pytest.mark.parametrize("kind", sessions.LINE_FORMATS)
 def test_broken_lines_and_unknown_records_are_skipped(path, kind):
-    expected = read_sessions(save_session(path, kind, "/app"))
+    def read_without_offsets():
+        (session,) = read_sessions(path)
+        messages = [message[:2] for message in session.messages]
+        return session._replace(messages=messages, causes=list(session.causes))
+
+    save_session(path, kind, "/app")
+    expected = read_without_offsets()
     noise = b'{"type": "new", "message": 1}\n{"type": "assi\n\n\xff\0\n[1]\n' + b"[" * 5000 + b"\n"
     lines = path.read_bytes().splitlines()
     joint = b"\r\n" if kind == "kimi-cli" else b"\r\n" + noise
     path.write_bytes(b"\xef\xbb\xbf" + joint.join(lines) + b"\n" + noise + lines[0][:-3])
-    assert read_sessions(path) == expected
+    assert read_without_offsets() == expected
 
 
 def test_a_line_that_is_too_long_is_skipped_whole(path, monkeypatch):

@@ -317,3 +317,12 @@ def test_cursor_wraps_what_the_user_typed(read):
         {"role": "assistant", "message": {"content": edits}},
     )
     assert (session.prompt, session.changed) == ("Add paging", ("/app/a.py", "/app/b.py"))
+
+
+@pytest.mark.parametrize("filler", ["word ", "字", "x"])
+@pytest.mark.parametrize("joint", ["", "\u200b", "\x1b[0m"])
+def test_a_long_message_is_never_cut_inside_a_key(read, filler, joint):
+    message = (filler * 3985)[:3985] + f"q7Zk2Vx9{joint}Lm4Rt8Wn3Bc6"
+    prompt = read(claude_user(message)).prompt
+    assert prompt.endswith("…")
+    assert "q7Zk" not in prompt

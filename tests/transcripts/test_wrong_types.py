@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from support.session_databases import DATABASE_FORMATS, FORMATS, save_tables
 from support.sessions import LINE_FORMATS
 from support.transcripts import save
-from warmstart.cli.cost import costs_json, costs_text, transcript_costs
+from warmstart.cli.cost import costs_json, costs_text
+from warmstart.transcripts.cost import transcript_costs
 from warmstart.transcripts.usage import latest_usage
 
 ODD = [None, True, -1, 1.5, 2**62, float("nan"), float("inf"), "", "7", "0001-01-01", "a\0b"]

@@ -1,12 +1,17 @@
 """Build a `Session` from the events of a transcript, in bounded memory."""
 
 import re
-from collections import OrderedDict
+from collections import OrderedDict, deque
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from types import MappingProxyType
 from typing import NamedTuple, TypeVar
 
+from warmstart.transcripts.json_values import JsonObject
+from warmstart.transcripts.prompts import MAX_MESSAGE_LENGTH, truncate, typed_text
 from warmstart.transcripts.session import CommandRun, FirstEdit, Message, Session, Task
+from warmstart.transcripts.storage import record_offset
 from warmstart.transcripts.tools import Action, error_line, join_path, quoted_answers
 from warmstart.transcripts.usage import ContextUsage
 
@@ -14,15 +19,7 @@ EARLIEST, LATEST = 10**9, 2**32  # the years 2001 and 2106
 
 V = TypeVar("V")
 
-# User-role text that is no request: tagged context, instruction files, notices, slash commands.
-LEADING_TAGS = re.compile(r"(?:\s*+<([a-z]++[_:-][\w:-]++|system|skill)\b.*?</\1>)*+\s*", re.DOTALL)
-NOTICE = re.compile(
-    r"# AGENTS\.md instructions|Caveat: The messages|\[Request interrupted"
-    r"|This is the (Gemini CLI|Qwen Code)|/[\w:-]+$|warmstart(: | briefing)|Stop hook feedback"
-    r"|(System: )?Please continue\.$|Another language model started"
-)
 MAX_GREETING_BYTES = len("hello")  # five Chinese characters can be a whole request
-MAX_MESSAGE_LENGTH = 4000
 MAX_MESSAGES = 300
 MAX_SUMMARY_LENGTH = 100_000
 
@@ -83,41 +80,67 @@ class BoundedDict(OrderedDict[str, V]):
 
 
 class DialogueText(NamedTuple):
-    """Hold the messages that a handoff is drafted from."""
+    """Hold all that is taken back with a turn. Its edits and commands are not."""
 
     messages: tuple[Message, ...] = ()
     summary: str = ""
     reply: str = ""
+    tasks: Mapping[str, Task] = MappingProxyType({})  # by id
 
 
 class Dialogue:
-    """Track the user's messages, last summary and last reply on the conversation's live branch."""
+    """Track the messages, last summary, last reply and tasks on the conversation's live branch."""
 
     def __init__(self) -> None:
         self.text = DialogueText()
         self._marks: BoundedDict[DialogueText] = BoundedDict()
         self._node = ""
+        self._turns: deque[DialogueText] = deque(maxlen=BoundedDict.LIMIT)
+        self._by_id: BoundedDict[Message] = BoundedDict()
 
-    def add_prompt(self, texts: list[str], time: float | None) -> None:
-        """Record a message in the user's role, if a person wrote it. Some are logged twice."""
-        untagged = (LEADING_TAGS.sub("", text, count=1).strip() for text in texts)
-        typed = "\n".join(text for text in untagged if text and not NOTICE.match(text))
-        if len(typed) > MAX_MESSAGE_LENGTH:
-            typed = _truncate(typed, MAX_MESSAGE_LENGTH - 2) + " …"
+    def add_message(self, message: Message, id: str) -> None:
+        """Record a message of the user's. One whose `id` is known keeps its first position."""
         earlier = self.text.messages
-        if earlier and (earlier[-1].text == typed or _is_greeting(earlier[0].text)):
-            earlier = earlier[:-1]
-        if typed:
-            messages = (*earlier[:1], *earlier[1:][-MAX_MESSAGES:], Message(typed, time))
-            self.text = self.text._replace(messages=messages)
+        if id in self._by_id:
+            message = self._by_id[id]._replace(text=message.text)
+            if message in earlier:
+                return
+        if id:
+            self._by_id[id] = message
+        if earlier and _is_greeting(earlier[0].text):
+            earlier = ()
+        self.text = self.text._replace(
+            messages=(*earlier[:1], *earlier[1:][-MAX_MESSAGES:], message)
+        )
 
     def add_reply(self, text: str) -> None:
         """Record the agent's latest message."""
-        self.text = self.text._replace(reply=_truncate(text, MAX_MESSAGE_LENGTH))
+        self.text = self.text._replace(reply=truncate(text, MAX_MESSAGE_LENGTH))
 
     def add_summary(self, text: str) -> None:
         """Record a compaction's summary, which replaces every reply so far."""
-        self.text = self.text._replace(summary=_truncate(text, MAX_SUMMARY_LENGTH), reply="")
+        self.text = self.text._replace(summary=truncate(text, MAX_SUMMARY_LENGTH), reply="")
+
+    def set_tasks(self, tasks: Mapping[str, Task]) -> None:
+        """Replace the agent's to-do list."""
+        self.text = self.text._replace(tasks=tasks)
+
+    def merge_copy(self, copy_id: str, original_id: str) -> None:
+        """Drop a message that turns out to be a copy. Its id now rewinds to the original."""
+        copy = self._by_id.get(copy_id)
+        messages = tuple(message for message in self.text.messages if message is not copy)
+        self.text = self.text._replace(messages=messages)
+        if original_id in self._marks:
+            self._marks[copy_id] = self._marks[original_id]
+
+    def start_turn(self) -> None:
+        """Remember this point, for `undo`."""
+        self._turns.append(self.text)
+
+    def undo(self, turns: int) -> None:
+        """Take back the last `turns` turns, or all if there are fewer."""
+        for _ in range(min(turns, len(self._turns))):
+            self.text = self._turns.pop()
 
     def mark(self, name: str) -> None:
         """Remember this point, for `rewind`."""
@@ -125,26 +148,29 @@ class Dialogue:
             self._marks[name] = self.text
 
     def rewind(self, name: str) -> None:
-        """Forget the messages since a mark."""
+        """Take back everything since a mark."""
         self.text = self._marks.get(name, self.text)
 
-    def follow(self, node: str, parent: str) -> None:
-        """Move to a record of a tree-shaped transcript, rewinding to its parent first."""
-        self.mark(self._node)
-        self.rewind(parent)
-        self._node = node
+    def follow(self, node: str, parent: object) -> None:
+        """Move to a record of a tree-shaped transcript, rewinding to its parent first.
+
+        A `parent` of None starts from the beginning, and an unknown one carries on.
+        """
+        if node and node != self._node:
+            self.mark(self._node)
+            if parent is None:
+                self.text = DialogueText()
+            elif isinstance(parent, str):
+                self.rewind(parent)
+            self._node = node
+
+    def is_replay(self, node: str, parent: object) -> bool:
+        """Return whether a record of the tree is an old one that is only written again."""
+        return node in self._marks and parent != self._node
 
 
 def _is_greeting(text: str) -> bool:
     return len(text.encode(errors="replace")) <= MAX_GREETING_BYTES
-
-
-def _truncate(text: str, limit: int) -> str:
-    """Cut `text` between words if possible: half a secret would not be recognised as one."""
-    if len(text) <= limit:
-        return text
-    parts = text[:limit].rsplit(maxsplit=1)
-    return parts[0] if parts else ""
 
 
 @dataclass
@@ -160,6 +186,8 @@ class _Spent(NamedTuple):
     calls: int
     seconds: float | None
     request: _RequestSize
+    time: float
+    prompt: Message | None  # the latest at that time
 
 
 class Recorder:
@@ -170,6 +198,7 @@ class Recorder:
         self.clock = Clock()
         self.dialogue = Dialogue()
         self.inherited = False
+        self._offset: int | None = None
         self._first_folder = self._folder = ""
         self._usage: ContextUsage | None = None
         self._request = _RequestSize()
@@ -179,19 +208,25 @@ class Recorder:
         self._last_edit = -1
         self._pending: BoundedDict[tuple[Action, _Spent]] = BoundedDict()
         self._read: BoundedDict[None] = BoundedDict()
-        self._changed: BoundedDict[None] = BoundedDict()
+        self._changed: BoundedDict[float] = BoundedDict()  # the time of the last edit, or 0
         self._runs: BoundedDict[tuple[int, bool, str]] = BoundedDict()  # call number, failed, error
-        self._tasks: dict[str, Task] = {}  # by id
+        self._causes: BoundedDict[Message] = BoundedDict()
+
+    def start_record(self, record: JsonObject, time_key: str = "timestamp") -> None:
+        """Move to the time and the position of the record whose events come next."""
+        self.clock.advance(record.get(time_key))
+        self._offset = record_offset(record)
 
     def set_folder(self, folder: str) -> None:
         """Set the working folder, if a record names one."""
         self._folder = folder or self._folder
         self._first_folder = self._first_folder or folder
 
-    def add_prompt(self, texts: list[str]) -> None:
-        """Record a message in the user's role."""
+    def add_prompt(self, texts: list[str], id: str = "") -> None:
+        """Record a message in the user's role, if a person wrote it."""
+        if typed := typed_text(texts):
+            self.dialogue.add_message(Message(typed, self.clock.now or None, self._offset), id)
         if texts:
-            self.dialogue.add_prompt(texts, self.clock.now or None)
             self.clock.skip_wait()
 
     def add_reply(self, text: str) -> None:
@@ -235,7 +270,8 @@ class Recorder:
         """Record how a call ended. `failed` is None for a command that is still running."""
         if call_id in self._pending:
             self.clock.count_work()
-            self._apply(*self._pending.pop(call_id), failed, output)
+            action, spent = self._pending.pop(call_id)
+            self._apply(action, spent._replace(time=self.clock.now), failed, output)
 
     def discard_call(self, call_id: str) -> None:
         """Drop a call's action, because it never ran or `add_effect` will replace it."""
@@ -243,20 +279,21 @@ class Recorder:
 
     def add_effect(self, action: Action, failed: bool | None = None, output: str = "") -> None:
         """Record something that the last call did, without counting another call."""
-        self._apply(
-            self._resolve_paths(action), self._last_call or self._spent_so_far(), failed, output
-        )
+        spent = (self._last_call or self._spent_so_far())._replace(time=self.clock.now)
+        self._apply(self._resolve_paths(action), spent, failed, output)
 
-    def add_files(self, read: list[str], changed: list[str]) -> None:
+    def add_files(self, read: list[str], changed: list[str], time: float = 0) -> None:
         """Record files that no tool call accounts for. They never count as the first edit."""
-        self._record_files(self._resolve_paths(Action(tuple(read), tuple(changed))))
+        self._record_files(self._resolve_paths(Action(tuple(read), tuple(changed))), time)
 
     def set_task(self, id: str, text: str, status: str) -> None:
         """Add, update or delete one to-do item. Without `text`, it keeps the one that it has."""
+        tasks = dict(self.dialogue.text.tasks)
         if status == "deleted":
-            self._tasks.pop(id, None)
-        elif text or id in self._tasks:
-            self._tasks[id] = Task(text or self._tasks[id].text, status == "completed")
+            tasks.pop(id, None)
+        elif text or id in tasks:
+            tasks[id] = Task(text or tasks[id].text, status == "completed")
+        self._set_tasks(tasks, next(reversed(self.dialogue.text.messages), None))
 
     def finish(self) -> Session:
         """Apply the calls that have no result, and return the session."""
@@ -282,15 +319,30 @@ class Recorder:
                 CommandRun(command, failed, error, calls < self._last_edit)
                 for command, (calls, failed, error) in self._runs.items()
             ),
-            tasks=tuple(self._tasks.values()),
+            tasks=tuple(self.dialogue.text.tasks.values()),
+            edit_times={path: time for path, time in self._changed.items() if time},
+            causes=self._causes,
         )
+
+    def _set_tasks(self, tasks: Mapping[str, Task], prompt: Message | None) -> None:
+        """Replace the to-do list. An item that stays keeps the message that first led to it."""
+        old = {task.text for task in self.dialogue.text.tasks.values()}
+        for text in (task.text for task in tasks.values()):
+            self._note_cause(text, self._causes.get(text) if text in old else prompt)
+        self.dialogue.set_tasks(tasks)
+
+    def _note_cause(self, text: str, prompt: Message | None) -> None:
+        if text and prompt:
+            self._causes[text] = prompt
 
     def _apply_oldest(self) -> None:
         _, (action, spent) = self._pending.popitem(last=False)
-        self._apply(action, spent)
+        is_withdrawn = spent.prompt and spent.prompt not in self.dialogue.text.messages
+        self._apply(action._replace(tasks=None) if is_withdrawn else action, spent)
 
     def _spent_so_far(self) -> _Spent:
-        return _Spent(self._calls, self.clock.count_work(), self._request)
+        prompt = next(reversed(self.dialogue.text.messages), None)
+        return _Spent(self._calls, self.clock.count_work(), self._request, self.clock.now, prompt)
 
     def _resolve_paths(self, action: Action) -> Action:
         """Resolve an action's paths against the agent's current folder."""
@@ -306,13 +358,15 @@ class Recorder:
         self, action: Action, spent: _Spent, failed: bool | None = None, output: str = ""
     ) -> None:
         """Record a command's outcome and, unless the action failed, its files and tasks."""
+        for text in (action.command, *action.read):
+            self._note_cause(text, spent.prompt)
         if action.command and failed is not None:
             self._runs[action.command] = spent.calls, failed, error_line(output) if failed else ""
         if failed:
             return
-        self._record_files(action)
+        self._record_files(action, spent.time)
         if action.tasks is not None:
-            self._tasks = {str(number): task for number, task in enumerate(action.tasks, start=1)}
+            self._set_tasks({str(n): t for n, t in enumerate(action.tasks, start=1)}, spent.prompt)
         if action.asks_user and (answers := quoted_answers(output)):
             self.add_prompt([answers])
         if action.changed:
@@ -320,6 +374,7 @@ class Recorder:
             if self._first_edit is None or spent.calls < self._first_edit.calls:
                 self._first_edit = spent
 
-    def _record_files(self, action: Action) -> None:
+    def _record_files(self, action: Action, time: float) -> None:
         self._read.update(dict.fromkeys(action.read))
-        self._changed.update(dict.fromkeys(action.changed))
+        for path in action.changed:
+            self._changed[path] = max(time, self._changed.get(path, 0))

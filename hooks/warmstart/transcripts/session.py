@@ -1,5 +1,7 @@
 """Define what is read from any agent's transcript. None means that a value is not recorded."""
 
+from collections.abc import Collection, Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 
@@ -28,10 +30,11 @@ class Task(NamedTuple):
 
 
 class Message(NamedTuple):
-    """Hold something that the user typed."""
+    """Hold something that the user typed, and when and where it was first recorded."""
 
     text: str
     time: float | None
+    offset: int | None = None  # in bytes, of its record in a JSON Lines file
 
 
 class Session(NamedTuple):
@@ -53,6 +56,23 @@ class Session(NamedTuple):
     changed: tuple[str, ...]
     runs: tuple[CommandRun, ...]
     tasks: tuple[Task, ...]
+    edit_times: Mapping[str, float] = MappingProxyType({})  # the last edit of each changed path
+    # The message that led to each command, file read and to-do item, by its text.
+    causes: Mapping[str, Message] = MappingProxyType({})
+
+    def part(self, messages: Collection[Message]) -> "Session":
+        """Return the session with only these messages, and what it did in answer to them."""
+
+        def is_kept(text: str) -> bool:
+            return text not in self.causes or self.causes[text] in messages
+
+        return self._replace(
+            messages=tuple(messages),
+            summary=self.summary if len(messages) == len(self.messages) else "",
+            read=tuple(filter(is_kept, self.read)),
+            runs=tuple(run for run in self.runs if is_kept(run.command)),
+            tasks=tuple(task for task in self.tasks if is_kept(task.text)),
+        )
 
     @property
     def prompt(self) -> str:

@@ -15,22 +15,30 @@ MAX_DOCUMENT_BYTES = 1 << 28
 QUICK_BYTES, QUICK_SECONDS = 1 << 23, 1
 
 SQLITE_MAGIC = b"SQLite format 3\0"
+_OFFSET_KEY = "warmstart.offset"
 
 
 def read_records(path: Path, quick: bool = False) -> Iterator[JsonObject]:
-    """Yield the object on each line. Skip broken lines and those over 32 MB.
+    """Yield the object on each line, marked for `record_offset`.
 
-    With `quick`, skip the middle of a large file too.
+    Skip broken lines and those over 32 MB. With `quick`, skip the middle of a large file too.
     """
     with path.open("rb") as file:
         starts_line, last_part = True, path.stat().st_size - QUICK_BYTES // 2
         while chunk := file.readline(MAX_LINE_BYTES):
             if starts_line and len(chunk) < MAX_LINE_BYTES and (record := parse_object(chunk)):
+                record[_OFFSET_KEY] = file.tell() - len(chunk.removeprefix(codecs.BOM_UTF8))
                 yield record
             starts_line = chunk.endswith(b"\n")
             if quick and QUICK_BYTES // 2 < file.tell() < last_part:
                 file.seek(last_part)
                 starts_line = False
+
+
+def record_offset(record: JsonObject) -> int | None:
+    """Return the byte at which a record starts, or None unless it comes from `read_records`."""
+    offset = record.get(_OFFSET_KEY)
+    return offset if isinstance(offset, int) else None
 
 
 def is_indented_json(path: Path) -> bool:

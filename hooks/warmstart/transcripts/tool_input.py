@@ -14,11 +14,34 @@ from warmstart.transcripts.json_values import (
     value_at,
 )
 
+# Tools, as `plain_tool_name` gives them. No name means two things in two agents.
+READ_TOOLS = {"read", "readfile", "readmanyfiles"}
+EDIT_TOOLS = {
+    "write", "writefile", "edit", "multiedit", "notebookedit", "replace", "strreplacefile",
+    "searchreplace", "strreplace", "delete", "createfile", "editfiles",
+    "replacestringinfile", "multireplacestringinfile", "inserteditintofile",
+}  # fmt: skip
+PATCH_TOOLS = {"applypatch", "patch"}
+SHELL_TOOLS = {
+    "bash", "powershell", "shell", "shellcommand", "execcommand", "runshellcommand", "localshell",
+    "runterminalcommand", "runterminalcmd", "runinterminal",
+}  # fmt: skip
+TODO_TOOLS = {"todowrite", "writetodos", "updateplan", "todolist", "settodolist"}
+QUESTION_TOOLS = {"askuserquestion", "question"}
+
 PATH_KEYS = ("file_path", "filePath", "absolute_path", "notebook_path", "target_file", "path")
 PATH_LIST_KEYS = ("paths", "include")
 PATCH_KEYS = ("patchText", "input", "patch")
 COMMAND_KEYS = ("command", "cmd")
 FOLDER_KEYS = ("workdir", "cwd", "dir_path", "directory", "working_directory")
+
+# The text that a tool writes or replaces, which names no file even if it reads like a path.
+_TEXT_KEYS = {
+    "content", "contents", "text", "filetext", "oldstring", "newstring", "oldstr", "newstr",
+    "oldtext", "newtext", "newsource",
+}  # fmt: skip
+_MAX_PATH_LENGTH = 1000
+_MAX_VALUES = 1000
 
 _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)"
 # An unclosed literal runs to the end of the text, so that nothing is scanned twice.
@@ -28,10 +51,37 @@ _ESCAPES = {"n": "\n", "t": "\t"}
 _TAIL_BYTES = 1 << 17
 
 
+def plain_tool_name(tool: str) -> str:
+    """Return a tool's name in lower case, without underscores or Goose's prefix."""
+    return tool.removeprefix("developer__").replace("_", "").lower()
+
+
 def path_arguments(arguments: object) -> list[str]:
     """Return the paths and patterns that are arguments in their own right."""
     listed = [path for key in PATH_LIST_KEYS for path in strings_at(arguments, key)]
     return list(filter(None, [first_string(arguments, *PATH_KEYS), *listed]))
+
+
+def short_strings(arguments: object) -> list[str]:
+    """Return each argument that could be a path, however deeply it is nested.
+
+    The keys of a nested object count too, as in `{"files": {"a.py": "..."}}`.
+    """
+    found = []
+    values = list(arguments.items()) if isinstance(arguments, dict) else []
+    for key, value in values:  # grows as nested values are met
+        room = max(0, _MAX_VALUES - len(values))
+        if plain_tool_name(key) in _TEXT_KEYS and isinstance(value, str):
+            continue
+        if isinstance(value, str) and value.startswith(("{", "[")):
+            value = load_json(value) or value  # a tool that calls another may pass JSON on
+        if isinstance(value, dict):
+            values += [*value.items(), *(("", name) for name in value if "." in name)][:room]
+        elif isinstance(value, list):
+            values += [(key, item) for item in value[:room]]
+        elif isinstance(value, str) and 0 < len(value) <= _MAX_PATH_LENGTH and value.isprintable():
+            found.append(value)
+    return found
 
 
 def patched_files(patch: str) -> list[str]:

@@ -8,26 +8,20 @@ from warmstart.text.terminal import strip_ansi
 from warmstart.transcripts.json_values import first_string, list_at, string_at
 from warmstart.transcripts.session import Task
 from warmstart.transcripts.tool_input import (
+    EDIT_TOOLS,
     FOLDER_KEYS,
     PATCH_KEYS,
+    PATCH_TOOLS,
+    QUESTION_TOOLS,
+    READ_TOOLS,
+    SHELL_TOOLS,
+    TODO_TOOLS,
     command_argument,
     patched_files,
     path_arguments,
+    plain_tool_name,
 )
 
-# Tool names, in lower case and without underscores. No name means two things in two agents.
-READ_TOOLS = {"read", "readfile", "readmanyfiles"}
-EDIT_TOOLS = {
-    "write", "writefile", "edit", "multiedit", "notebookedit", "replace", "strreplacefile",
-    "searchreplace", "strreplace",
-}  # fmt: skip
-PATCH_TOOLS = {"applypatch", "patch"}
-SHELL_TOOLS = {
-    "bash", "powershell", "shell", "shellcommand", "execcommand", "runshellcommand", "localshell",
-    "runterminalcommand", "runterminalcmd",
-}  # fmt: skip
-TODO_TOOLS = {"todowrite", "writetodos", "updateplan", "todolist", "settodolist"}
-QUESTION_TOOLS = {"askuserquestion", "question"}
 PRINT_COMMANDS = {"cat", "head", "tail", "nl", "sed"}
 
 PLAIN_PATH = re.compile(r"(?=.*[./])[\w@+./][\w@+./-]*")
@@ -62,7 +56,7 @@ class Action(NamedTuple):
 
 def tool_action(tool: str, arguments: object) -> Action:
     """Return what calling `tool` with `arguments` does. An unknown tool does nothing."""
-    name = tool.removeprefix("developer__").replace("_", "").lower()
+    name = plain_tool_name(tool)
     if name == "texteditor":  # Goose's one tool for both
         name = "read" if string_at(arguments, "command") == "view" else "edit"
     if name in READ_TOOLS:

@@ -50,16 +50,19 @@ def read(records: Iterable[JsonObject]) -> Session:
 
 
 def _add_record(recorder: Recorder, record: JsonObject, seen_calls: BoundedDict[None]) -> None:
+    node, parent = string_at(record, "uuid"), record.get("parentUuid", "")
+    if recorder.dialogue.is_replay(node, parent):
+        return
     recorder.set_folder(string_at(record, "cwd"))
-    recorder.clock.advance(record.get("timestamp"))
-    if (node := string_at(record, "uuid")) and record.get("type") != "progress":
-        recorder.dialogue.follow(node, string_at(record, "parentUuid"))
+    recorder.start_record(record)
+    if record.get("type") != "progress":
+        recorder.dialogue.follow(node, parent if _can_follow_rewind(record) else "")
     if resets_context(record):
         recorder.add_compaction()
     elif record.get("isCompactSummary"):
         recorder.add_compaction(message_text(record, "message", "content"))
     elif value_at(record, "attachment", "type") == "queued_command":  # typed while it worked
-        recorder.add_prompt(text_parts(record, "attachment", "prompt"))
+        recorder.add_prompt(text_parts(record, "attachment", "prompt"), node)
     elif record.get("type") == "user":
         _add_user_message(recorder, record)
     elif (
@@ -68,11 +71,20 @@ def _add_record(recorder: Recorder, record: JsonObject, seen_calls: BoundedDict[
         _add_assistant_message(recorder, record, seen_calls)
 
 
+def _can_follow_rewind(record: JsonObject) -> bool:
+    """Return whether a branch that starts at this record means that the user went back.
+
+    A compaction has no parent, and parallel calls branch too: each result is its own call's child.
+    """
+    kinds = [value_at(block, "type") for block in list_at(record, "message", "content")]
+    is_compaction = resets_context(record) or record.get("isCompactSummary")
+    return not (is_compaction or record.get("type") == "assistant" or "tool_result" in kinds)
+
+
 def _add_user_message(recorder: Recorder, record: JsonObject) -> None:
     if not record.get("isMeta"):
-        recorder.add_prompt(
-            [_user_request(text) for text in text_parts(record, "message", "content")]
-        )
+        texts = text_parts(record, "message", "content")
+        recorder.add_prompt([_user_request(text) for text in texts], string_at(record, "uuid"))
     for block in list_at(record, "message", "content"):
         if value_at(block, "type") == "tool_result":
             call_id, output = string_at(block, "tool_use_id"), message_text(block, "content")
@@ -80,7 +92,7 @@ def _add_user_message(recorder: Recorder, record: JsonObject) -> None:
             if failed and output.startswith(REFUSALS):  # it never ran
                 recorder.discard_call(call_id)
                 if reason := _between(output, BEFORE_REASON, AFTER_REASON):
-                    recorder.add_prompt([reason])
+                    recorder.add_prompt([reason], call_id)
             in_background = value_at(record, "toolUseResult", "backgroundTaskId")
             recorder.add_result(call_id, None if in_background else failed, output)
             _add_task(recorder, value_at(record, "toolUseResult"))

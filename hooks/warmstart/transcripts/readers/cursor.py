@@ -19,6 +19,7 @@ def read(records: Iterable[JsonObject]) -> Session:
     """Return the session in one file."""
     recorder = Recorder("cursor")
     for record in filter(recognises, records):
+        recorder.start_record(record)
         text = message_text(record, "message", "content")
         if record["role"] == "user":
             recorder.add_prompt([text.rpartition("<user_query>")[2].partition("</user_query>")[0]])

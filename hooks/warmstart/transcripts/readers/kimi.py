@@ -18,7 +18,7 @@ from warmstart.transcripts.usage import usage_or_none
 
 RECORD_TYPES = (
     "config.update", "turn.prompt", "usage.record", "context.append_message",
-    "context.append_loop_event", "context.apply_compaction",
+    "context.append_loop_event", "context.apply_compaction", "context.undo",
 )  # fmt: skip
 
 
@@ -31,7 +31,7 @@ def read(records: Iterable[JsonObject]) -> Session:
     """Return the session in one wire file."""
     recorder, has_called = Recorder("kimi"), False
     for record in filter(recognises, records):
-        recorder.clock.advance(record.get("time"))
+        recorder.start_record(record, "time")
         recorder.set_folder(string_at(record, "cwd"))
         if record["type"] == "context.append_loop_event":
             _add_event(recorder, record.get("event"))
@@ -42,6 +42,8 @@ def read(records: Iterable[JsonObject]) -> Session:
         elif record["type"] == "context.apply_compaction":
             recorder.add_compaction(message_text(record, "summary"))
             recorder.set_usage(usage_or_none(count_at(record, "tokensAfter")))
+        elif record["type"] == "context.undo":
+            recorder.dialogue.undo(count_at(record, "count"))
         elif record.get("usageScope") == "turn":
             # A step's usage comes before its calls in version 2, and after them in version 1.
             counts = ("inputOther", "inputCacheRead", "inputCacheCreation")
@@ -51,13 +53,14 @@ def read(records: Iterable[JsonObject]) -> Session:
 
 
 def _add_message(recorder: Recorder, message: object) -> None:
-    if value_at(message, "role") == "assistant":
+    role, origin = value_at(message, "role"), value_at(message, "origin")
+    if role == "assistant":
         recorder.add_reply(message_text(message, "content"))
-    elif value_at(message, "role") == "user" and value_at(message, "origin", "kind") in (
-        None,
-        "user",
-    ):
+    elif role == "user" and value_at(origin, "kind") in (None, "user"):
+        recorder.dialogue.start_turn()
         recorder.add_prompt(text_parts(message, "content"))
+    elif role == "user" and value_at(origin, "trigger") == "user-slash":  # a skill's own text
+        recorder.dialogue.start_turn()
 
 
 def _add_event(recorder: Recorder, event: object) -> None:

@@ -28,7 +28,7 @@ def read(records: Iterable[JsonObject]) -> Session:
     """Return the session in one wire file. Its summaries are in another file, and are not read."""
     recorder = Recorder("kimi")
     for record, arguments in _with_arguments(records):
-        recorder.clock.advance(record.get("timestamp"))
+        recorder.start_record(record)
         kind, payload = value_at(record, "message", "type"), value_at(record, "message", "payload")
         if kind == "TurnBegin":
             recorder.add_prompt(text_parts(payload, "user_input"))

@@ -61,15 +61,20 @@ def read_database(database: Database, wanted: Callable[[str, str], bool]) -> Ite
 def _v1_messages(database: Database, session_id: str) -> Iterator[_Message]:
     query = "SELECT id, time_created, data FROM message WHERE session_id = ? ORDER BY 2, 1"
     for row in database.rows(query, session_id):
-        parts = database.rows("SELECT data FROM part WHERE message_id = ? ORDER BY id", row["id"])
+        parts = database.rows(
+            "SELECT id, data FROM part WHERE message_id = ? ORDER BY id", row["id"]
+        )
         metadata = {"time": {"created": row["time_created"]}, **parse_object(row["data"])}
-        yield metadata, [parse_object(part["data"]) for part in parts]
+        yield (
+            {**metadata, "id": row["id"]},
+            [{**parse_object(part["data"]), "id": part["id"]} for part in parts],
+        )
 
 
 def _v2_messages(database: Database, session_id: str) -> Iterator[_Message]:
-    query = "SELECT type, data FROM session_message WHERE session_id = ? ORDER BY seq"
+    query = "SELECT * FROM session_message WHERE session_id = ? ORDER BY seq"
     for row in database.rows(query, session_id):
-        metadata = parse_object(row["data"])
+        metadata = {**parse_object(row["data"]), "id": row.get("id")}
         yield {**metadata, "role": row["type"]}, list_at(metadata, "content") or [metadata]
 
 
@@ -77,20 +82,35 @@ def _build_session(metadata: object, messages: Iterable[_Message]) -> Session:
     recorder = Recorder("opencode")
     recorder.set_folder(string_at(metadata, "directory"))
     recorder.inherited = bool(first_string(metadata, "parent_id", "parentID", "fork_session_id"))
+    # A revert hides a message, or the end of one, and all after it. The next prompt deletes them.
+    revert = parse_object(value_at(metadata, "revert"))
     for message, parts in messages:
         recorder.clock.advance(value_at(message, "time", "created"))
-        role = value_at(message, "role")
-        if role == "user":
-            recorder.add_prompt(
-                text_parts([part for part in parts if not value_at(part, "synthetic")])
-            )
-        elif role == "compaction" and value_at(message, "status") == "completed":
-            recorder.add_compaction(string_at(message, "summary"))
-        elif role == "assistant" and value_at(message, "summary") is True:
-            recorder.add_compaction(message_text(parts))
-        elif role == "assistant":
-            _add_assistant_message(recorder, value_at(message, "tokens"), parts)
+        if revert and value_at(message, "id") == revert.get("messageID"):
+            ids, part_id = [string_at(part, "id") for part in parts], string_at(revert, "partID")
+            kept = ids.index(part_id) if part_id and part_id in ids else 0
+            _add_message(recorder, message, parts[:kept])
+            recorder.dialogue.mark("revert")
+            _add_message(recorder, message, parts[kept:])
+        else:
+            _add_message(recorder, message, parts)
+    recorder.dialogue.rewind("revert")
     return recorder.finish()
+
+
+def _add_message(recorder: Recorder, message: object, parts: list[object]) -> None:
+    role = value_at(message, "role")
+    if role == "user":
+        typed = [
+            part for part in parts if not (value_at(part, "synthetic") or value_at(part, "ignored"))
+        ]
+        recorder.add_prompt(text_parts(typed))
+    elif role == "compaction" and value_at(message, "status") == "completed":
+        recorder.add_compaction(string_at(message, "summary"))
+    elif role == "assistant" and value_at(message, "summary") is True:
+        recorder.add_compaction(message_text(parts))
+    elif role == "assistant":
+        _add_assistant_message(recorder, value_at(message, "tokens"), parts)
 
 
 def _add_assistant_message(recorder: Recorder, tokens: object, parts: list[object]) -> None:
@@ -103,7 +123,7 @@ def _add_assistant_message(recorder: Recorder, tokens: object, parts: list[objec
         if value_at(part, "type") == "tool":
             _add_tool_call(recorder, part)
         elif value_at(part, "type") == "patch":  # all that changed meanwhile, through the shell too
-            recorder.add_files([], strings_at(part, "files"))
+            recorder.add_files([], strings_at(part, "files"), recorder.clock.now)
 
 
 def _add_tool_call(recorder: Recorder, part: object) -> None:

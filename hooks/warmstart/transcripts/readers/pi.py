@@ -1,5 +1,6 @@
 """Read Pi's transcripts: a header, then a tree of entries. Version 1 gives entries no ids."""
 
+import re
 from collections.abc import Iterable
 
 from warmstart.transcripts.json_values import (
@@ -19,6 +20,9 @@ from warmstart.transcripts.session import Session
 from warmstart.transcripts.tools import tool_action
 from warmstart.transcripts.usage import usage_or_none
 
+# What `pi @file` puts before the request.
+ATTACHED_FILES = re.compile(r'\A(?:<file name="[^"\n]*+">.*?</file>(?:\n|\Z))++', re.DOTALL)
+
 
 def recognises(record: JsonObject) -> bool:
     """Return whether this is a record that only Pi writes."""
@@ -29,8 +33,8 @@ def read(records: Iterable[JsonObject]) -> Session:
     """Return the session in one file."""
     recorder = Recorder("pi")
     for record in records:
-        recorder.clock.advance(record.get("timestamp"))
-        recorder.dialogue.follow(string_at(record, "id"), string_at(record, "parentId"))
+        recorder.start_record(record)
+        recorder.dialogue.follow(string_at(record, "id"), record.get("parentId", ""))
         if recognises(record):
             recorder.set_folder(string_at(record, "cwd"))
             recorder.inherited = bool(first_string(record, "parentSession", "branchedFrom"))
@@ -48,7 +52,9 @@ def read(records: Iterable[JsonObject]) -> Session:
 def _add_message(recorder: Recorder, message: object) -> None:
     role = value_at(message, "role")
     if role == "user":
-        recorder.add_prompt(text_parts(message, "content"))
+        recorder.add_prompt(
+            [ATTACHED_FILES.sub("", text) for text in text_parts(message, "content")]
+        )
     elif role == "toolResult":
         failed = value_at(message, "isError") is True
         recorder.add_result(

@@ -11,7 +11,7 @@ from warmstart.transcripts.json_values import (
     text_parts,
     value_at,
 )
-from warmstart.transcripts.readers.gemini import tool_outcome
+from warmstart.transcripts.readers.gemini import tool_outcome, without_attached_files
 from warmstart.transcripts.recorder import Recorder
 from warmstart.transcripts.session import Session
 from warmstart.transcripts.tools import tool_action
@@ -36,14 +36,16 @@ def read(records: Iterable[JsonObject]) -> Session:
 
 def _add_record(recorder: Recorder, record: JsonObject) -> None:
     recorder.set_folder(string_at(record, "cwd"))
-    recorder.clock.advance(record.get("timestamp"))
-    recorder.dialogue.follow(string_at(record, "uuid"), string_at(record, "parentUuid"))
+    recorder.start_record(record)
+    recorder.dialogue.follow(string_at(record, "uuid"), record.get("parentUuid", ""))
     kind, subtype = record.get("type"), record.get("subtype")
     if subtype == "chat_compression":
         history = list_at(record, "systemPayload", "compressedHistory")
         recorder.add_compaction(message_text(history[0], "parts") if history else "")
     elif kind == "user" and subtype in (None, "mid_turn_user_message"):
-        recorder.add_prompt(text_parts(record, "message", "parts"))
+        shown = text_parts(record, "systemPayload", "displayText")
+        texts = without_attached_files(shown or text_parts(record, "message", "parts"))
+        recorder.add_prompt(texts, string_at(record, "uuid"))
     elif kind == "assistant":
         _add_assistant_message(recorder, record)
     elif kind == "tool_result":

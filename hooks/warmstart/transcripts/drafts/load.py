@@ -1,16 +1,14 @@
 """Load a summary or a transcript as a `Draft`, for `handoff --from`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from warmstart.config import Budgets
-from warmstart.drafts.draft import Draft, RepoRoots, clean_draft, merge_drafts, trim_draft
-from warmstart.drafts.summaries import draft_from_summary
 from warmstart.errors import WarmstartError
-from warmstart.markdown.inline import as_code
+from warmstart.format.inline import as_code
 from warmstart.text.lines import decode_file
-from warmstart.text.sanitize import for_storage
+from warmstart.text.sanitize import for_storage, without_random_words
 from warmstart.text.terminal import one_line
 from warmstart.transcripts.discovery import (
     AGENT_NAMES,
@@ -18,6 +16,19 @@ from warmstart.transcripts.discovery import (
     UnknownFormatError,
     read_sessions,
 )
+from warmstart.transcripts.drafts.draft import (
+    Draft,
+    RepoRoots,
+    clean_draft,
+    merge_drafts,
+    trim_draft,
+)
+from warmstart.transcripts.drafts.summaries import (
+    FREE_TEXT,
+    draft_from_compaction,
+    draft_from_summary,
+)
+from warmstart.transcripts.drafts.user_words import UserWords
 from warmstart.transcripts.session import CommandRun, Session
 
 COMMAND_START = r"(?:^|&& |; )(?:\w+=\S* |timeout \S+ )*"
@@ -32,45 +43,35 @@ LOOKUP_COMMAND = re.compile(
     r"(?:^|&& |; |\| )(?:grep|rg|ls|find|which|test|diff|cat|head|tail|sed|git (?:grep|diff))"
     r"(?: [^&;]*)?$"
 )
-# A last sentence that introduces a code block, which is left out.
-CODE_INTRO = re.compile(r"(?<=[.!?]) (?:(?![.!?] ).){1,200}:$")
-MAX_FAILURES = 5
-MAX_REPLY_ITEMS = 5
-MAX_QUOTES = 10
 
 MAX_SUMMARY_BYTES = 1 << 19
 DEFAULT_BUDGET = Budgets().handoff
 
 
-def load_draft(path: Path, top: Path, budget: int = DEFAULT_BUDGET) -> Draft:
-    """Return a clean draft of a file for the repository at `top`, cut to `budget` tokens."""
+def load_draft(path: Path, top: Path, budget: int = DEFAULT_BUDGET, used: int = 0) -> Draft:
+    """Return a clean draft of a file for the repository at `top`, cut as `trim_draft` does."""
     try:
         session = _read_session(path, top)
     except UnknownFormatError as unknown:
         draft = clean_draft(_read_summary(path, unknown), RepoRoots(top))
     else:
-        draft = clean_draft(_from_session(session), RepoRoots(top, session.folder))
-    if draft == Draft(source=draft.source):
+        draft = _from_sessions([session], RepoRoots(top, session.folder), ())
+    if draft == Draft(source=FREE_TEXT):
         raise WarmstartError(
             f"{path} holds nothing that a handoff could be drafted from",
             "name another file, or write the handoff with --objective, --done and --next",
         )
-    return trim_draft(_fill_empty_fields(draft), budget)
+    return trim_draft(draft, budget, used)
 
 
-def draft_from_sessions(sessions: Sequence[Session], top: Path, budget: int) -> Draft:
-    """Return a clean draft of these sessions, given newest first, that quotes the user."""
-    said = [message.text for session in reversed(sessions) for message in session.messages]
-    quotes = tuple(
-        f"The user said: {text}"
-        for text in (*said[:1], *said[1:][-MAX_QUOTES:])
-        if text.casefold().strip(".!") not in ("continue", "go on", "ok", "yes", "thanks")
-    )
-    draft = merge_drafts(*map(_from_session, sessions))
-    draft = draft._replace(
-        objective=said[0] if said else draft.objective, pending=draft.pending + quotes
-    )
-    return trim_draft(_fill_empty_fields(clean_draft(draft, RepoRoots(top))), budget)
+def draft_from_sessions(
+    sessions: Sequence[Session], messages: Iterable[str], top: Path, budget: int, used: int = 0
+) -> Draft:
+    """Return a clean draft of these sessions, given newest first, cut as `trim_draft` does.
+
+    It repeats neither the sessions' own messages nor any of `messages`.
+    """
+    return trim_draft(_from_sessions(sessions, RepoRoots(top), messages), budget, used)
 
 
 def failure_texts(session: Session) -> list[str]:
@@ -105,44 +106,43 @@ def _read_summary(path: Path, unknown: UnknownFormatError) -> Draft:
     return draft
 
 
-def _fill_empty_fields(draft: Draft) -> Draft:
-    """Fill an empty `done` from the changed files, and an empty `next` from `pending`."""
-    changed = ", ".join(map(as_code, draft.files[:3]))
-    if len(draft.files) > 3:
-        changed += " and more"
-    return draft._replace(
-        done=draft.done or ((f"Changed {changed}",) if changed else ()),
-        next=draft.next or tuple(f"Take up: {item}" for item in draft.pending[:1]),
-    )
+def _from_sessions(sessions: Sequence[Session], roots: RepoRoots, messages: Iterable[str]) -> Draft:
+    """Draft from what the agents did and planned, and from nothing that the user said."""
+    said = [*messages, *(message.text for session in sessions for message in session.messages)]
+    drafts = list(map(_from_tool_calls, sessions))
+    for session in sessions:
+        summary, listed = draft_from_compaction(session.summary)
+        drafts.append(summary)
+        said += listed
+    user_words = UserWords(said)
+    draft = user_words.removed_from(merge_drafts(*drafts))
+    runs = (run for session in sessions for run in reversed(session.runs))
+    if test := next((run for run in runs if TEST_COMMAND.search(run.command)), None):
+        command = _test_command_text(test, roots, user_words)
+        failure = (f"{command} failed",) if test.failed else ()
+        draft = draft._replace(
+            pending=failure + draft.pending, verification=_verification_text(test, command)
+        )
+    return clean_draft(draft, roots, without_random_words)
 
 
-def _from_session(session: Session) -> Draft:
-    """Draft from a session, newest first: the to-do list, the last reply, the last summary."""
-    summary, reply = draft_from_summary(session.summary), draft_from_summary(session.reply)
-    recorded = Draft(
-        objective=summary.objective or session.prompt,
+def _from_tool_calls(session: Session) -> Draft:
+    """Draft from a session's to-do list, and from its files, newest first."""
+    return Draft(
         done=tuple(task.text for task in session.tasks if task.done),
         next=tuple(task.text for task in session.tasks if not task.done),
         read=session.read[::-1],
         files=session.changed[::-1],
         source=f"{AGENT_NAMES[session.agent]} transcript",
     )
-    items = (CODE_INTRO.sub("", item) for item in reply.done)
-    informative = tuple(item for item in items if len(item.split()) > 2)  # not "Done!"
-    reply = reply._replace(done=informative[:MAX_REPLY_ITEMS])
-    return merge_drafts(recorded, _from_runs(session.runs[::-1]), reply, summary)
 
 
-def _from_runs(runs: tuple[CommandRun, ...]) -> Draft:
-    """Draft from commands, newest first. The last test run's failure is pending, not `avoid`."""
-    tests = [run for run in runs if TEST_COMMAND.search(run.command)]
-    last_test = tests[0] if tests else None
-    failures = [run for run in runs if _is_failure(run) and run != last_test]
-    return Draft(
-        pending=(_failure_text(last_test),) if last_test and last_test.failed else (),
-        avoid=tuple(map(_failure_text, failures[:MAX_FAILURES])),
-        verification=_verification_text(last_test) if last_test else "",
-    )
+def _test_command_text(run: CommandRun, roots: RepoRoots, user_words: UserWords) -> str:
+    """Return a test run's command, redacted before it is cut, unless it repeats the user."""
+    if user_words.are_in(run.command):
+        return "The last test command"
+    command = roots.shorten_paths(_without_cd(run.command))
+    return _as_short_code(without_random_words(command))
 
 
 def _is_failure(run: CommandRun) -> bool:
@@ -151,18 +151,22 @@ def _is_failure(run: CommandRun) -> bool:
 
 
 def _failure_text(run: CommandRun) -> str:
-    return f"{_command_text(run)} failed: {run.error_line}".removesuffix(": ")
+    command = _as_short_code(_without_cd(run.command))
+    return f"{command} failed: {run.error_line}".removesuffix(": ")
 
 
-def _verification_text(run: CommandRun) -> str:
+def _verification_text(run: CommandRun, command: str) -> str:
     """Describe a test run's result, or return "" if its exit status cannot be trusted."""
     if re.search(r"[|;\n]|&$", run.command):  # the exit status was another command's
         return ""
     since = "; files were edited after it" if run.edited_since else ""
-    return f"{_command_text(run)}: {'fail' if run.failed else 'pass'}, says the transcript{since}"
+    return f"{command}: {'fail' if run.failed else 'pass'}, says the transcript{since}"
 
 
-def _command_text(run: CommandRun) -> str:
-    """Return the command as a short code span, without a leading `cd`."""
-    command = re.sub(r"^cd [\"']?[/~][^&]* && ", "", for_storage(run.command))
+def _without_cd(command: str) -> str:
+    """Return a command, sanitised, without a leading `cd` to an absolute path."""
+    return re.sub(r"^cd [\"']?[/~][^&]* && ", "", for_storage(command))
+
+
+def _as_short_code(command: str) -> str:
     return as_code(one_line(command, 120))

@@ -3,7 +3,7 @@ import pytest
 from support.secrets import GITHUB_TOKEN, PRIVATE_KEY
 from support.sessions import text, tool_result, tool_use
 from support.transcripts import claude_reply, claude_user, jsonl
-from warmstart.drafts.draft import MAX_ITEM_LENGTH
+from warmstart.transcripts.drafts.draft import MAX_ITEM_LENGTH
 
 KEY_LINE = PRIVATE_KEY.splitlines()[1]
 HIDDEN_TOKEN = f"{GITHUB_TOKEN[:9]}\x1b[0m{GITHUB_TOKEN[9:]}"
@@ -16,8 +16,9 @@ HIDDEN_TOKEN = f"{GITHUB_TOKEN[:9]}\x1b[0m{GITHUB_TOKEN[9:]}"
 def test_no_part_of_a_secret_gets_through(drafted, secret):
     words = f"We tried {secret}"
     transcript = [
-        claude_user(words),
-        claude_reply(100, tool_use("a", "Bash", command=f"deploy {secret}")),
+        claude_user("Deploy"),
+        claude_reply(50, tool_use("t", "TodoWrite", todos=[{"content": words}])),
+        claude_reply(100, tool_use("a", "Bash", command=f"pytest {secret}")),
         tool_result("a", True, f"error: {secret}"),
         claude_reply(200, tool_use("b", "Edit", file_path=f"{secret}.py"), text(words)),
     ]

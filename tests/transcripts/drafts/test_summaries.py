@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from warmstart.drafts.draft import Draft
 from warmstart.errors import WarmstartError
-from warmstart.markdown.model import Decision
+from warmstart.format.records import Decision
+from warmstart.transcripts.drafts.draft import Draft
 
 GOAL = "Paginate the users route"
 CURSORS = Decision("", "Use cursors", "offsets skip rows")
@@ -26,7 +26,6 @@ STORY = Draft(
     done=("Parsed the cursor",),
     pending=("The empty page",),
     next=("Return an empty list",),
-    avoid=("Page 0 crashed: Counted from 1",),
     read=("src/users.py", "tests/test_users.py"),
 )
 
@@ -83,7 +82,6 @@ def test_pi(drafted, top):
         "<modified-files>\nsrc/users.py\n</modified-files>\n"
     )
     assert draft == STORY._replace(
-        avoid=("Keep in mind: Ids are sparse",),
         read=("my notes.txt",),
         files=("src/users.py",),
         decisions=(CURSORS,),
@@ -94,7 +92,7 @@ def test_pi(drafted, top):
 
 def test_pi_file_lists_alone(drafted):
     draft = drafted("<modified-files>\na.py\n</modified-files>")
-    assert draft == Draft(done=("Changed `a.py`",), files=("a.py",), source="Pi summary")
+    assert draft == Draft(files=("a.py",), source="Pi summary")
 
 
 def test_tresor(drafted):
@@ -107,7 +105,10 @@ def test_tresor(drafted):
         "<current_state>\nThe empty page\n</current_state>\n```\n"
     )
     assert draft == STORY._replace(
-        done=("In the parser - Parsed the cursor",), read=(), source="Tresor whats-next.md"
+        done=("In the parser - Parsed the cursor",),
+        avoid=("Page 0 crashed: Counted from 1",),
+        read=(),
+        source="Tresor whats-next.md",
     )
 
 
@@ -144,7 +145,7 @@ def test_vibetape_and_a_decision_with_no_reason(drafted, card):
 
 def test_a_vibetape_lesson(drafted):
     draft = drafted({"type": "pitfall", "rule_short": "Page by cursor", "dont": "Count rows"})
-    assert draft.avoid == ("Count rows", "Keep in mind: Page by cursor")
+    assert draft.avoid == ("Count rows",)
 
 
 def test_codex_with_labels(drafted):
@@ -155,7 +156,7 @@ def test_codex_with_labels(drafted):
         "What remains to be done:\n1. Return an empty list\n"
     )
     assert draft == STORY._replace(
-        objective="", avoid=(), read=(), decisions=(CURSORS,), source="Codex summary"
+        objective="", read=(), decisions=(CURSORS,), source="Codex summary"
     )
 
 
@@ -174,8 +175,67 @@ def test_plain_prose(drafted):
         ("Cursors parse. So do limits.",),
         ("One test still fails.",),
         ("Next, return an empty list.",),
-        ("Offsets did not work.",),
+        (),
     )
+
+
+LAYOUTS = {
+    "free": "## Done\n- Parsed the cursor\n\n{}\n\n## Next\n- Clamp it\n",
+    "labels": "**Progress**\n- Parsed the cursor\n\n{}\n\n**Next steps**\n- Clamp it\n",
+    "pi": "## Critical Context\n## Done\n- Parsed the cursor\n\n{}\n\n## Next Steps\n- Clamp it\n",
+}
+
+
+def section(layout, title, body):
+    return LAYOUTS[layout].format(
+        f"**{title}**\n{body}" if layout == "labels" else f"## {title}\n{body}"
+    )
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize(
+    "title",
+    ["All user messages", "User messages (verbatim)", "Verbatim requests", "What the user said",
+     "Original request", "Recent user prompts", "Messages from the user", "所有用户消息"],
+)  # fmt: skip
+def test_a_section_of_the_users_messages_is_never_copied(drafted, layout, title):
+    draft = drafted(section(layout, title, "- Zebra one\n- Next steps: zebra two\n\n> Zebra three"))
+    assert (draft.done, draft.next) == (("Parsed the cursor",), ("Clamp it",))
+    assert "zebra" not in repr(draft).lower()
+
+
+@pytest.mark.parametrize(
+    "summary",
+    [
+        "1. Primary Request and Intent: Page it\n5. Problem Solving:\n   - Parsed the cursor\n"
+        "6. User's messages, verbatim:\n1. Ask the zebra about its stripes\n2. Note: zebra\n"
+        "   ## Pending Tasks\n   zebra\n7. Pending Tasks:\n   - Then ask the zebra about it\n",
+        "## User messages\n```\n# zebra\n```\n- zebra\n## Done\n- Parsed the cursor\n",
+        "## Done\n```\nuser: zebra\n```\n- Parsed the cursor\n",
+        "## Done\n- Parsed the cursor\n- User requests:\n  - Feed a zebra\n",
+        '## Done\n- Parsed the cursor\n- The user asked for more: "feed a zebra"\n',
+        "## Done\n- Parsed the cursor\n<user_messages>\n## Next\n- Feed a zebra\n</user_messages>",
+        {"user_intent": "Feed a zebra", "user_messages": ["feed a zebra!"],
+         "problem_solving": "Parsed the cursor"},
+    ],
+)  # fmt: skip
+def test_the_users_words_are_left_out_wherever_they_stand(drafted, summary):
+    draft = drafted(summary)
+    assert (draft.done, "zebra" in repr(draft)) == (("Parsed the cursor",), False)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize(
+    ("title", "is_dead_end"),
+    [
+        *((title, True) for title in ("Dead ends", "Failed approaches", "Approaches that failed")),
+        *((title, True) for title in ("What didn't work", "Avoid", "失败的尝试")),
+        *((title, False) for title in ("Errors and fixes", "Gotchas", "Constraints", "Notes")),
+    ],
+)
+def test_only_what_calls_itself_a_dead_end_is_one(drafted, layout, title, is_dead_end):
+    draft = drafted(section(layout, title, "- Offsets did not work"))
+    assert (draft.avoid, draft.next) == (("Offsets did not work",) * is_dead_end, ("Clamp it",))
 
 
 @pytest.mark.parametrize("content", ['{"name": "app"}', '{"user_intent": ["cut o', "[1, 2]", "[]"])
@@ -188,3 +248,31 @@ def test_other_json_is_an_error(drafted, content):
 def test_nothing_to_draft_from_is_an_error(drafted, content):
     with pytest.raises(WarmstartError, match=r"holds nothing|binary"):
         drafted(content)
+
+
+@pytest.mark.parametrize(
+    "summary",
+    [
+        "Goal: Ship\nDone: Indexer\nNOTES:\n- Slow disk\nNext:\n- Rank\n- Page\n",
+        "**Goal:** Ship\n\n**Done**\n- Indexer\n\n**Remaining work**\n- Rank\n- Page\n",
+        "- **Goal:** Ship\n- **Done:** Indexer\n- **Next:**\n  - Rank\n  - Page\n- **Owner:** I",
+        "<goal>Ship</goal>\n<done>\n- Indexer\n</done>\n<next>\n- Rank\n- Page\n</next>",
+        "# A\n## Today\n### Goal\nShip\n### Done\n- Indexer\n## Next\n### Now\n- Rank\n- Page\n",
+        "Goal: Ship\n\nIndexer\n\n## Next\nIn order:\n1. Rank\n2. Page\n```\nDone: no\n```\n",
+    ],
+)
+def test_labels_name_fields_as_headings_do(drafted, summary):
+    assert drafted(summary)[:4] == ("Ship", ("Indexer",), (), ("Rank", "Page"))
+
+
+@pytest.mark.parametrize(
+    "summary",
+    [
+        "Decision: Use cursors because offsets skip rows",
+        "**Decisions**\n- Use cursors\n  - Why: offsets skip rows\n",
+        "## Decisions\n### Use cursors\n**Rationale:** offsets skip rows\n",
+        "## Decisions\n| Decision | Why |\n|-|-|\n| Use cursors | offsets skip rows |\n",
+    ],
+)
+def test_a_decision_keeps_its_reason(drafted, summary):
+    assert [each[1:3] for each in drafted(summary).decisions] == [CURSORS[1:3]]

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from warmstart.drafts.load import load_draft
+from warmstart.transcripts.drafts.load import load_draft
 
 
 @pytest.fixture

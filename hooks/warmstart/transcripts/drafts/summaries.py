@@ -5,34 +5,55 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-from warmstart.drafts.draft import Draft, merge_drafts
-from warmstart.markdown.document import parse_document
-from warmstart.markdown.inline import code_spans
-from warmstart.markdown.model import Decision, Handoff
-from warmstart.markdown.read_handoff import read_handoff
-from warmstart.markdown.vocabulary import is_filler, normalize_heading
+from warmstart.format.decisions import label_key
+from warmstart.format.document import parse_document
+from warmstart.format.headings import NO_FIELD_NAMES, field_named
+from warmstart.format.inline import Label, code_spans, find_label
+from warmstart.format.read_handoff import read_handoff
+from warmstart.format.records import Decision, Handoff
+from warmstart.format.vocabulary import is_filler, normalize_heading, normalize_name, phrases
 from warmstart.text.lines import lines_with_endings
 from warmstart.text.sanitize import for_storage
+from warmstart.transcripts.drafts.draft import Draft, lines_outside_fences, merge_drafts
+from warmstart.transcripts.drafts.user_words import (
+    UserWords,
+    names_user_messages,
+    split_user_messages,
+)
 from warmstart.transcripts.json_values import JsonObject, parse_object, string_at
 
 Role = Literal[
     "objective", "done", "pending", "next", "avoid", "read", "files", "decisions", "verification",
-    "context",  # things to keep in mind
     "plan",  # steps, some marked as done
     "skip",
 ]  # fmt: skip
 
-REASON_SEPARATOR = re.compile(r"(?<=\*\*)\s*[:–—-]?\s+|: | [–—-] |,? because ")
+REASON_SEPARATOR = re.compile(
+    r";? \**(?:Why|Reason|Rationale)\**:\** |(?<=\*\*)\s*[:–—|-]?\s+|: | [–—|-] |,? because "
+)
 STEP_STATUS = re.compile(r"\[(DONE|TODO|IN PROGRESS)\]\s*|\s*<-- CURRENT FOCUS")
 PATH = re.compile(r"((?:[A-Za-z]:)?[\w@+~./\\-]*[./\\][\w@+-]*[^\W\d][\w@+-]*)(?::[\d-]+)?")
 BULLET = re.compile(r"\n[ \t]*+(?:[-+*]|\d{1,3}[.)])\s+")
 
 Sections = dict[str, str]  # Markdown, by normalized title
+Part = tuple[str, Draft]  # a section's title, or "" if it has none, and what is drafted from it
+
+# These two match normalized titles. "Avoid" is what a handoff calls its own dead ends.
+DEAD_ENDS_TITLE = re.compile(
+    r"\bdead ?ends?\b|\b(failed|abandoned|unsuccessful) (approach|attempt|experiment)"
+    r"|\b(approaches|attempts|tried) (that|which|and|but) failed|\b(didnt|did not) work$"
+    r"|^(\w+ to )?avoid$|失败的(尝试|方案|方法)|死胡同|失敗したこと|실패한 시도|sackgassen"
+    r"|^(避免|避けること|피할 것|evitar|a eviter|vermeiden|kacinilacaklar)$"
+)
+TO_DO_TITLE = re.compile(
+    r"(pending|remaining|open|outstanding) (tasks|work|steps|items)|(immediate )?next steps?"
+    r"|to ?dos?( list)?|task state|(current )?plan|in progress|what remains( to be done)?"
+)
 
 TITLE = re.compile(r" {0,3}(#{1,6} )?[* ]*+(?:\d\\?\. )?(\**+[^\W\d][^:]{0,70})(?::\**(.*))?")
 HEADING = re.compile(r" {0,3}(#{1,6} )")
 TAG = re.compile(r"<(\w+_\w+)>")
-FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
+FIELD_TAG = re.compile(r"(?m)^<(\w+)>(?=$|.*</\1>$)|</\w+>$")
 
 FIELD_ROLES: tuple[Role, ...] = (
     "objective", "done", "pending", "next", "avoid", "read", "files", "verification",
@@ -41,21 +62,23 @@ FIELD_ROLES: tuple[Role, ...] = (
 SENTENCE_PATTERNS: dict[Role, str] = {
     "objective": r"^(the )?(goal|task|objective)( is|:)|^(the )?user (asked|wants|requested)",
     "next": r"^(the )?(next|remaining|what remains|still need|to-?do|left to)\b|\bremains? to\b",
-    "avoid": r"^(do not|don't|never|avoid)\b|\b(did not|didn't) work\b",
+    "skip": r"^(do not|don't|never|avoid)\b|\b(did not|didn't) work\b",
     "pending": r"\bstill (fail|broken)|\bblocked (on|by)\b|\bopen question|\bnot yet\b|\?$",
 }
+REMAINING = r"\bremain(s|ing)\b(?! (issue|problem|bug|risk|question|blocker))"
 # The same for a heading or a label, which gives its role to all that follows it.
 LABEL_PATTERNS: dict[Role, str] = {
     "objective": r"\b(goal|objective|request|intent)",
     "done": r"\b(completed|done so far|implemented)",
-    "next": r"\b(next|remain|to-?do|plan\b|outstanding)",
-    "pending": r"\b(pending|block|open|issue|risk|in progress|current (task|work))",
+    "next": rf"\b(next|to-?do|plan\b|outstanding)|{REMAINING}",
+    "pending": r"\b(pending|remain|block|open|issue|risk|in progress|current (task|work))",
     "decisions": r"\bdecision",
-    "context": r"\b(constraint|preference|context|gotcha)s?\b(?! checkpoint)",
+    "skip": r"\b(constraint|preference|context|gotcha)s?\b(?! checkpoint)",
     "read": r"\b(files|references)\b",
 }
-REMAINING = r"(?i)\bremain(s|ing)\b(?! (issue|problem|bug|risk|question|blocker))"
 MAX_PIECES = 500
+LABEL_LEVEL = 7  # a label ranks below every heading, and one in a bullet lower still
+MAX_TITLE_WORDS = 6
 LABEL = re.compile(r"(?m)^(#{1,6} .*|\*\*[^*\n]{1,60}\*\*:?|\w[^\n.]{0,60}:)[ \t]*$")
 
 CODEX_PREAMBLE = re.compile(r"\s*Another language model started to solve this problem[^\n]*?(:|\n)")
@@ -66,6 +89,7 @@ WRAPPER_TEXT = re.compile(
     r"|^(If you need specific details from before|(Please c|C)ontinue the conversation from)[^\n]*",
     re.DOTALL | re.MULTILINE,
 )
+FREE_TEXT = "free text"
 FILE_LIST_TAGS = ("read-files", "modified-files")
 
 
@@ -79,10 +103,14 @@ class _Layout(NamedTuple):
     distinctive_titles: set[str]
     roles: Mapping[str, Role]
 
+    def role(self, title: str) -> Role | None:
+        """Return the role of a normalized title. A summary in any layout may add dead ends."""
+        return self.roles.get(title) or ("avoid" if _names_dead_ends(title) else None)
+
 
 # Titles are normalized, so that a heading, a tag and a JSON key all match.
 COMMON_ROLES: dict[str, Role] = {
-    "errors and fixes": "avoid",
+    "errors and fixes": "skip",
     "problem solving": "done",
     "pending tasks": "pending",
     "current work": "pending",
@@ -99,7 +127,6 @@ NINE_SECTIONS = _Layout(
         "tool usage verification": "skip",
         "files and code sections": "read",
         "files attachments images render results code artifacts": "read",
-        "all user messages": "skip",
         "optional next step": "next",
     },
 )
@@ -112,8 +139,7 @@ GOOSE = _Layout(
         "technical concepts": "skip",
         "files": "read",
         "files code": "read",
-        "errors fixes": "avoid",
-        "user messages": "skip",
+        "errors fixes": "skip",
     },
 )
 PI = _Layout(
@@ -121,7 +147,7 @@ PI = _Layout(
     {"constraints preferences", "critical context", "in progress"},
     {
         "goal": "objective",
-        "constraints preferences": "context",
+        "constraints preferences": "skip",
         "progress": "done",
         "done": "done",
         "in progress": "pending",
@@ -130,7 +156,7 @@ PI = _Layout(
         "key decisions": "decisions",
         "next step": "next",
         "next steps": "next",
-        "critical context": "context",
+        "critical context": "skip",
         "relevant files": "read",
     },
 )
@@ -142,7 +168,7 @@ TRESOR = _Layout(
         "work completed": "done",
         "work remaining": "next",
         "attempted approaches": "avoid",
-        "critical context": "context",
+        "critical context": "skip",
         "current state": "pending",
     },
 )
@@ -151,8 +177,8 @@ GEMINI = _Layout(
     {"overall goal"},
     {
         "overall goal": "objective",
-        "active constraints": "context",
-        "key knowledge": "context",
+        "active constraints": "skip",
+        "key knowledge": "skip",
         "artifact trail": "done",
         "file system state": "read",
         "recent actions": "skip",
@@ -175,8 +201,8 @@ VIBETAPE = _Layout(
         "solved": "done",
         "next steps": "next",
         # a lesson ("RETEX") card
-        "rule short": "context",
-        "bullets": "context",
+        "rule short": "skip",
+        "bullets": "skip",
         "dont": "avoid",
     },
 )
@@ -185,15 +211,58 @@ LAYOUTS = (NINE_SECTIONS, GOOSE, PI, TRESOR, GEMINI, VIBETAPE)
 
 
 def draft_from_summary(text: str) -> Draft:
-    """Return the draft of a summary. JSON in no known layout gives an empty draft."""
+    """Return the draft of a summary, without the user's messages that it lists or quotes.
+
+    JSON in no known layout gives an empty draft.
+    """
+    parts, messages = _parse_summary(text)
+    return UserWords(messages).removed_from(merge_drafts(*(draft for _, draft in parts)))
+
+
+def draft_from_compaction(text: str) -> tuple[Draft, list[str]]:
+    """Return a draft of a summary's to-do list and dead ends, and the user's messages in it.
+
+    Its other sections retell the conversation, with what the user said in it.
+    """
+    parts, messages = _parse_summary(text)
+    own = (draft for title, draft in parts if draft.avoid or _names_to_do_list(title))
+    return merge_drafts(*own), messages
+
+
+def _parse_summary(text: str) -> tuple[list[Part], list[str]]:
+    """Return the parts of a summary, and apart from them the user's messages that it lists."""
     text = WRAPPER_TEXT.sub("", text.replace("\r\n", "\n")).strip()
     if _looks_like_json(text):
-        return _from_json(parse_object(text[text.find("{") : text.rfind("}") + 1]))
+        record = parse_object(text[text.find("{") : text.rfind("}") + 1])
+        listed = (_json_items(record[key]) for key in filter(names_user_messages, record))
+        return _from_json(record), [message for items in listed for message in items]
     text, lists = _extract_file_lists(for_storage(text))
     if preamble := CODEX_PREAMBLE.match(text):
-        draft = _from_text(text[preamble.end() :])
-        return merge_drafts(draft._replace(source="Codex summary"), lists)
-    return merge_drafts(lists, _from_text(text))
+        text, lists = text[preamble.end() :], lists._replace(source="Codex summary")
+    text, messages = split_user_messages(text, _is_known_title)
+    return [("", lists), *_from_text(text)], messages
+
+
+def _names_dead_ends(title: str) -> bool:
+    """Return whether a title calls its section dead ends. A longer text is a sentence."""
+    name = _unnumbered(title)
+    return len(name.split()) <= MAX_TITLE_WORDS and bool(DEAD_ENDS_TITLE.search(name))
+
+
+def _names_to_do_list(title: str) -> bool:
+    name = _unnumbered(title)
+    return bool(TO_DO_TITLE.fullmatch(name)) or name in phrases("next")
+
+
+def _is_known_title(title: str) -> bool:
+    """Return whether some layout has this title, or it names a field of a handoff."""
+    name = normalize_heading(title)
+    in_layout = any(layout.role(name) for layout in LAYOUTS)
+    return in_layout or bool(field_named(title))
+
+
+def _unnumbered(title: str) -> str:
+    return normalize_name(title).lstrip("0123456789 ")
 
 
 def _looks_like_json(text: str) -> bool:
@@ -209,7 +278,7 @@ def _extract_file_lists(text: str) -> tuple[str, Draft]:
     return text, Draft(read=read, files=changed, source=PI.name if read or changed else "")
 
 
-def _from_text(text: str) -> Draft:
+def _from_text(text: str) -> list[Part]:
     """Draft from text in the layout that matches the most sections, or else as free text."""
     best, most = None, 1
     for split in (_split_by_tags, _split_by_titles):
@@ -223,17 +292,17 @@ def _from_text(text: str) -> Draft:
     layout, sections = best
     rest = _from_free_text(sections.pop("", ""), prose=False)
     items = {name: _markdown_items(body) for name, body in sections.items()}
-    return merge_drafts(_from_sections(layout, items), rest)
+    return [*_from_sections(layout, items), *rest]
 
 
-def _from_json(record: JsonObject) -> Draft:
+def _from_json(record: JsonObject) -> list[Part]:
     """Draft from a JSON object whose keys are the section titles of a layout."""
     fields = {normalize_heading(key): value for key, value in record.items()}
     for layout in LAYOUTS:
         if layout.distinctive_titles & fields.keys():
-            items = {name: _json_items(fields[name]) for name in fields if name in layout.roles}
+            items = {name: _json_items(fields[name]) for name in fields}
             return _from_sections(layout, items)
-    return Draft()
+    return []
 
 
 def _json_items(value: object) -> list[str]:
@@ -248,16 +317,16 @@ def _json_item_text(entry: object) -> str:
     return string_at(entry)
 
 
-def _from_sections(layout: _Layout, sections: dict[str, list[str]]) -> Draft:
-    """Merge sections into a draft. Context comes last, so that it is trimmed first."""
-    ordered = sorted(sections, key=lambda name: layout.roles[name] == "context")
-    parts = (_draft_for_role(layout.roles[name], sections[name]) for name in ordered)
-    return merge_drafts(Draft(source=layout.name), *parts)
+def _from_sections(layout: _Layout, sections: dict[str, list[str]]) -> list[Part]:
+    """Draft from each section by its role in the layout."""
+    roles = {name: layout.role(name) or "skip" for name in sections}
+    parts = ((name, _draft_for_role(role, sections[name])) for name, role in roles.items())
+    return [("", Draft(source=layout.name)), *parts]
 
 
 def _split_by_tags(text: str, layout: _Layout) -> Sections:
     """Return the content of each `<some_title>` tag. An unclosed one holds the rest."""
-    tags = dict.fromkeys(tag for tag in TAG.findall(text) if normalize_heading(tag) in layout.roles)
+    tags = dict.fromkeys(tag for tag in TAG.findall(text) if layout.role(normalize_heading(tag)))
     return {normalize_heading(tag): _tag_content(text, tag) for tag in tags}
 
 
@@ -273,43 +342,79 @@ def _split_by_titles(text: str, layout: _Layout) -> Sections:
     """
     found: dict[str, list[str]] = {}
     body: list[str] = []
-    level = 0
-    for line in _lines_outside_fences(text):
+    level, in_dead_ends = 0, False
+    for line in lines_outside_fences(text):
         title, heading = TITLE.fullmatch(line.rstrip()), HEADING.match(line)
         name = normalize_heading(title[2]) if title and not line.lstrip().startswith("* ") else ""
-        if title and name in layout.roles:
+        is_label = bool(title and title[3] is not None) or bool(LABEL.match(line))
+        role = layout.role(name) if is_label else layout.roles.get(name)
+        if title and role:
             body, level = found.setdefault(name, []), len(title[1] or "")
             body += ["", (title[3] or "").strip(), ""]
-        elif heading and len(heading[1]) <= level:
-            body, level = found.setdefault("", []), 0
+            in_dead_ends = role == "avoid"
+        elif (heading and len(heading[1]) <= level) or (
+            in_dead_ends and not level and LABEL.match(line)
+        ):
+            body, level, in_dead_ends = found.setdefault("", []), 0, False
             body.append(line)
         else:
             body.append(line)
     return {name: "\n".join(lines) for name, lines in found.items()}
 
 
-def _lines_outside_fences(text: str) -> Iterator[str]:
-    """Yield the lines outside code blocks. Code is no use in a handoff, and may hold anything."""
-    fence = ""
-    for line in text.splitlines():
-        mark = FENCE.match(line)
-        if mark and (not fence or mark[1].startswith(fence)):
-            fence = "" if fence else mark[1]
-        elif not fence:
-            yield line
-
-
-def _from_free_text(text: str, *, prose: bool = True) -> Draft:
-    """Draft from text with no known layout, such as Codex's summaries and agents' replies.
+def _from_free_text(text: str, *, prose: bool = True) -> list[Part]:
+    """Draft from text with no known layout, such as Codex's summaries.
 
     Take the fields that the text names, then guess at the rest. The guess fills `done` only if
     `prose` is set and the text has no such field.
     """
-    handoff = _remaining_as_next(read_handoff(text))
-    fields = (_draft_for_role(role, handoff.texts(role)) for role in FIELD_ROLES)
-    named = merge_drafts(Draft(source="free text"), *fields, _free_text_decisions(handoff))
-    guess = _guess_fields(_text_outside_fields(text, handoff))
-    return merge_drafts(named, guess if prose and not named.done else guess._replace(done=()))
+    text = "\n".join(_with_field_headings(text))
+    handoff = _remaining_as_next(read_handoff(parse_document(text), NO_FIELD_NAMES))
+    named = [
+        (section.title, _draft_for_role(role, [item.text for item in section.items]))
+        for section in handoff.sections
+        for role in FIELD_ROLES
+        if role == section.field and (role != "avoid" or _names_dead_ends(section.title))
+    ]
+    named.append(("", _free_text_decisions(handoff)))
+    guesses = _guess_fields(_text_outside_fields(text, handoff))
+    if not prose or any(draft.done for _, draft in named):
+        guesses = [(title, draft._replace(done=())) for title, draft in guesses]
+    return [("", Draft(source=FREE_TEXT)), *named, *guesses]
+
+
+def _with_field_headings(text: str) -> Iterator[str]:
+    """Yield the lines as a handoff has them: each title or label of a field as a `##` heading."""
+    document = parse_document(FIELD_TAG.sub(lambda tag: f"{tag[1]}: " if tag[1] else "", text))
+    headings = {block.line: block for block in document.blocks if block.level}
+    underlines = {block.end for block in headings.values()} - headings.keys()
+    level, is_one_line = 0, False  # of what opened the current field; level 0 is outside any
+    for number, line in enumerate(document.source, 1):
+        is_bullet = line.startswith(("- ", "* "))
+        is_content = number in document.fenced or (is_bullet and 0 < level <= LABEL_LEVEL)
+        label = None if is_content or line[:1].isspace() else find_label(line, 2 * is_bullet)
+        if heading := headings.get(number):
+            is_field = field_named(document.title(heading))
+            depth = heading.level - level if 0 < level < heading.level and not is_field else 0
+            if not depth:
+                level, is_one_line = heading.level if is_field else 0, False
+            yield f"{'#' * min(2 + depth, 6)} {heading.text}"
+        elif label and field_named(label.name):
+            value = line[label.value_start :]
+            level, is_one_line = LABEL_LEVEL + is_bullet, bool(value)
+            yield from (f"## {label.name}", value)
+        elif level >= LABEL_LEVEL and (_ends_label(label, is_bullet) or (is_one_line and not line)):
+            level = 0
+            yield from ("##", line)
+        elif number not in underlines:
+            yield line
+
+
+def _ends_label(label: Label | None, is_bullet: bool) -> bool:
+    """Return whether a label starts another subject, and is not the reason for a decision."""
+    if not label or label_key(label.name) in ("why", "rejected"):
+        return False
+    return label.strong or is_bullet
 
 
 def _remaining_as_next(handoff: Handoff) -> Handoff:
@@ -317,7 +422,7 @@ def _remaining_as_next(handoff: Handoff) -> Handoff:
     if handoff.items("next"):
         return handoff
     sections = (
-        section._replace(field="next") if re.search(REMAINING, section.title) else section
+        section._replace(field="next") if re.search(REMAINING, section.title.lower()) else section
         for section in handoff.sections
     )
     return handoff._replace(sections=tuple(sections))
@@ -339,17 +444,18 @@ def _text_outside_fields(text: str, handoff: Handoff) -> str:
     return "".join("\n" if number in taken else line for number, line in lines)
 
 
-def _guess_fields(text: str) -> Draft:
+def _guess_fields(text: str) -> list[Part]:
     """Draft from text by guessing the role of each labelled part, or else of each sentence."""
-    pieces = ["", *LABEL.split("\n".join(_lines_outside_fences(text)))[:MAX_PIECES]]
-    parts: list[Draft] = []
+    pieces = ["", *LABEL.split("\n".join(lines_outside_fences(text)))[:MAX_PIECES]]
+    parts: list[Part] = []
     for label, body in zip(pieces[::2], pieces[1::2], strict=False):
-        role, items = _guess_role(label, LABEL_PATTERNS), _markdown_items(body)[:MAX_PIECES]
+        role = "avoid" if _names_dead_ends(label) else _guess_role(label, LABEL_PATTERNS)
+        items = _markdown_items(body)[:MAX_PIECES]
         if role == "done":
-            parts += map(_guess_by_sentence, items)
+            parts += (("", _guess_by_sentence(item)) for item in items)
         else:
-            parts.append(_draft_for_role(role, items))
-    return merge_drafts(*parts)
+            parts.append((label, _draft_for_role(role, items)))
+    return parts
 
 
 def _guess_by_sentence(item: str) -> Draft:
@@ -391,8 +497,6 @@ def _draft_for_role(role: Role, texts: Sequence[str]) -> Draft:
             return Draft(objective=_join_sentences(items))
         case "verification":
             return Draft(verification=_join_sentences(items))
-        case "context":
-            return Draft(avoid=tuple(f"Keep in mind: {item}" for item in items))
         case "decisions":
             return _parse_decisions(items)
         case "plan":
@@ -407,8 +511,7 @@ def _draft_for_role(role: Role, texts: Sequence[str]) -> Draft:
 
 def _flatten(text: str) -> str:
     """Return an item as one line, without its code blocks."""
-    without_code = re.sub(r"(?s)\n[ \t]*+```.*?(?:\n[ \t]*+```|$)", "", text)
-    return _join_sentences(BULLET.split(without_code))
+    return _join_sentences(BULLET.split("\n".join(lines_outside_fences(text))))
 
 
 def _join_sentences(parts: Sequence[str]) -> str:

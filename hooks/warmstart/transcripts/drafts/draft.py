@@ -1,15 +1,17 @@
-"""Define `Draft`, make a draft safe to commit, and trim it to a token budget."""
+"""Define `Draft`, keep code and secrets out of a draft, and trim it to a token budget."""
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
-from warmstart.markdown.inline import escape_markdown
-from warmstart.markdown.model import Decision
-from warmstart.markdown.vocabulary import is_filler
+from warmstart.format.inline import escape_markdown
+from warmstart.format.records import Decision
+from warmstart.format.vocabulary import is_filler
+from warmstart.logbook.changed_files import format_file_list
+from warmstart.logbook.items import loose_key
 from warmstart.text.sanitize import for_storage
 from warmstart.text.terminal import one_line
 from warmstart.tokens.count import TokenCounter
@@ -25,9 +27,10 @@ FINGERPRINT = re.compile(
 )
 
 BUDGET_SHARE = 0.7  # the rest is for headings, and for what the tool and the author add
-FIELDS_BY_IMPORTANCE = ("next", "pending", "done", "decisions", "avoid", "files", "read")
+FIELDS_BY_IMPORTANCE = ("next", "done", "pending", "decisions", "avoid", "read")
 MAX_READ_ITEMS = 8
 MARKER_TOKENS, DECISION_TOKENS = 5, 35
+_FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 
 
 class Draft(NamedTuple):
@@ -47,6 +50,7 @@ class Draft(NamedTuple):
     verification: str = ""  # only a claim, so it never holds a code fingerprint
     source: str = ""  # the name of the format
     dropped_items: int = 0  # items that the budget had no room for
+    repeating_items: int = 0  # items that were left out because they repeat the user's words
 
 
 def merge_drafts(*drafts: Draft) -> Draft:
@@ -97,18 +101,22 @@ class RepoRoots:
         return HOME_FOLDER.sub("~", text)
 
 
-def clean_draft(draft: Draft, roots: RepoRoots) -> Draft:
+def clean_draft(draft: Draft, roots: RepoRoots, redact: Callable[[str], str] = str) -> Draft:
     """Return the draft with each text as one short line, and each path relative to the top.
 
-    Secrets, hidden text and machine-specific paths are removed.
+    Secrets, hidden text and machine-specific paths are removed. So is what `redact` takes out of a
+    text, and any path that it would change.
     """
 
     def clean_line(original: str, width: int = MAX_ITEM_LENGTH) -> str:
-        text = for_storage(one_line(roots.shorten_paths(for_storage(original)), width))
+        text = for_storage(one_line(redact(roots.shorten_paths(for_storage(original))), width))
         return "" if is_filler(text) or not any(map(str.isprintable, original)) else text
 
-    read = _clean_items(roots.relative_path, draft.read)
-    files = _clean_items(roots.relative_path, draft.files)
+    def clean_paths(paths: tuple[str, ...]) -> tuple[str, ...]:
+        relative = dict.fromkeys(map(roots.relative_path, paths[:MAX_ITEMS]))
+        return tuple(path for path in relative if path and redact(path) == path)
+
+    read, files = clean_paths(draft.read), clean_paths(draft.files)
     decisions = (_clean_decision(decision, clean_line) for decision in draft.decisions[:MAX_ITEMS])
     return draft._replace(
         objective=clean_line(draft.objective, MAX_OBJECTIVE_LENGTH),
@@ -125,7 +133,7 @@ def clean_draft(draft: Draft, roots: RepoRoots) -> Draft:
 
 def _clean_items(clean: Callable[[str], str], texts: tuple[str, ...]) -> tuple[str, ...]:
     """Clean each text, and drop the empty results and the duplicates."""
-    return tuple(dict.fromkeys(filter(None, map(clean, texts[:MAX_ITEMS]))))
+    return tuple({loose_key(text): text for text in map(clean, texts[:MAX_ITEMS]) if text}.values())
 
 
 def _clean_decision(decision: Decision, clean_line: Callable[[str], str]) -> Decision:
@@ -149,23 +157,24 @@ def _checkout_top(folder: str) -> str:
     return next((p.as_posix() for p in parents if os.path.exists(p / ".git")), folder)
 
 
-def trim_draft(draft: Draft, budget: int) -> Draft:
-    """Drop items until a handoff made from the draft fits in `budget` tokens.
+def trim_draft(draft: Draft, budget: int, used: int = 0) -> Draft:
+    """Drop items until the draft fits in a handoff that has `used` tokens of its `budget`.
 
-    The fields take turns, so each keeps its first items. A field stops at its first item that does
-    not fit, because the order of `next` matters.
+    The fields take turns until an item does not fit, so each keeps its first items. Less room thus
+    never lets in another item, and a second run adds nothing to the handoff that the first wrote.
     """
     counter = TokenCounter(repr(draft))
     objective = _truncate(draft.objective, budget // 10, counter)
     verification = _truncate(draft.verification, budget // 10, counter)
-    room = int(budget * BUDGET_SHARE)
-    room -= _token_cost(objective, counter) + _token_cost(verification, counter)
+    room = int(max(budget - used, budget // 4) * BUDGET_SHARE)
+    files = format_file_list(list(draft.files))  # one short line, however many there are
+    room -= sum(_token_cost(text, counter) for text in (objective, verification, files))
     candidates = draft._replace(read=draft.read[:MAX_READ_ITEMS])
     kept = dict.fromkeys(FIELDS_BY_IMPORTANCE, 0)
-    for turn, items in enumerate(zip_longest(*(getattr(candidates, field) for field in kept))):
+    for items in zip_longest(*(getattr(candidates, field) for field in kept)):
         for field, item in zip(FIELDS_BY_IMPORTANCE, items, strict=True):
-            if item and kept[field] == turn and (cost := _token_cost(item, counter)) <= room:
-                kept[field], room = turn + 1, room - cost
+            if item and room >= 0 and (room := room - _token_cost(item, counter)) >= 0:
+                kept[field] += 1
     return draft._replace(
         objective=objective,
         verification=verification,
@@ -188,3 +197,18 @@ def _truncate(text: str, limit: int, counter: TokenCounter) -> str:
         width = width * 3 // 4
         short = for_storage(one_line(text, width))
     return short
+
+
+def lines_with_code_marked(text: str) -> Iterator[tuple[str, bool]]:
+    """Yield each line, and whether it belongs to a fenced code block."""
+    fence = ""
+    for line in text.splitlines():
+        mark = _FENCE.match(line)
+        yield line, bool(fence or mark)
+        if mark and mark[1].startswith(fence):
+            fence = "" if fence else mark[1]
+
+
+def lines_outside_fences(text: str) -> Iterator[str]:
+    """Yield the lines outside code blocks."""
+    return (line for line, is_code in lines_with_code_marked(text) if not is_code)

@@ -1,5 +1,7 @@
 """Which window the context is measured against."""
 
+import json
+
 import pytest
 
 from support.transcripts import claude_reply, codex_count, save
@@ -28,6 +30,39 @@ def test_the_window(project, hook, tmp_path, config, named, recorded, tokens, ex
     hook("start", model=named)
     said = hook("tool", transcript_path=str(tmp_path / "t.jsonl"))
     assert expected in said if expected else not said
+
+
+@pytest.mark.parametrize(
+    ("model", "variables", "settings", "window"),
+    [
+        ("claude-opus-4-8", {}, {}, 1_000_000),
+        ("claude-opus-4-6", {}, {}, 200_000),
+        ("claude-opus-4-20250514", {}, {}, 200_000),
+        ("claude-opus-4-6", {}, {"model": "opus[1m]"}, 1_000_000),
+        ("claude-sonnet-4-6", {}, {"model": "opus[1m]"}, 200_000),
+        ("us.anthropic.claude-opus-5", {"CLAUDE_CODE_USE_BEDROCK": "1"}, {}, 200_000),
+        ("claude-opus-5", {"CLAUDE_CODE_USE_BEDROCK": "0"}, {}, 1_000_000),
+        ("claude-opus-5", {"CLAUDE_CODE_USE_VERTEX": "1"}, {"model": "opus[1m]"}, 1_000_000),
+        ("claude-sonnet-5", {"ANTHROPIC_BASE_URL": "https://gateway.example"}, {}, 200_000),
+        ("claude-sonnet-5", {"CLAUDE_CODE_DISABLE_1M_CONTEXT": "1"}, {}, 200_000),
+        ("claude-opus-5", {}, {"autoCompactWindow": 400_000}, 400_000),
+        ("claude-haiku-4-5", {}, {"autoCompactWindow": 400_000}, 200_000),
+        ("claude-opus-5", {"CLAUDE_CODE_AUTO_COMPACT_WINDOW": "300000"}, {}, 300_000),
+        ("claude-opus-5", {"CLAUDE_CODE_AUTO_COMPACT_WINDOW": "lots"}, [], 1_000_000),
+    ],
+)
+def test_claude_codes_own_settings_decide_its_window(
+    hook, home, monkeypatch, model, variables, settings, window
+):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    (home / ".claude").mkdir()
+    (home / ".claude/settings.json").write_text(json.dumps(settings))
+    reply = claude_reply(window * 7 // 10)
+    reply["message"]["model"] = model
+    hook("start")
+    said = hook("tool", transcript_path=str(save(home / "t.jsonl", [reply])))
+    assert f"70% of an assumed window of {window:,}" in said
 
 
 def test_codex_is_asked_in_the_request_that_passed_the_limit(hook, tmp_path):

@@ -7,8 +7,8 @@ import pytest
 
 from support.project import HANDOFF
 from support.transcripts import claude_reply, save
-from warmstart.agents.session_state import CONFIG
 from warmstart.config import CONFIG_PATH
+from warmstart.sessions.state import CONFIG
 
 NEXT = "Add the `GET /users` route"
 
@@ -24,20 +24,35 @@ def sessions(project):
     return sorted((project.path / ".git/warmstart/sessions").iterdir())
 
 
-def test_the_usual_tool_call_runs_no_git_and_loads_nothing_slow(project, hook, tool_payload):
+@pytest.mark.parametrize(
+    ("tool", "arguments", "needs_git"),
+    [
+        ("Read", {"file_path": "app.py"}, False),
+        ("Bash", {"command": "cat app.py"}, False),
+        ("Bash", {"command": "python gen.py"}, True),
+        ("Edit", {"file_path": "app.py"}, True),
+    ],
+)
+def test_the_usual_tool_call_loads_nothing_slow_and_a_read_runs_no_git(
+    project, hook, tool_payload, tool, arguments, needs_git
+):
     hook("start")
+    project.write({"app.py": "USERS = [1]\n"})
     code = (
         "import sys; before = set(sys.modules); from warmstart.main import main; "
         "main(['agent-hook', 'claude', 'tool']); print(*set(sys.modules) - before)"
     )
-    payload = json.dumps({"session_id": "s1", **tool_payload(130_000)})
+    call = {"session_id": "s1", "tool_name": tool, "tool_input": arguments}
+    payload = json.dumps(call | tool_payload(130_000))
     source = os.path.dirname(sys.modules["warmstart"].__path__[0])
-    env = {"PATH": "", "PYTHONPATH": source}
+    env = {"PATH": os.environ["PATH"] if needs_git else "", "PYTHONPATH": source}
     done = project.run(sys.executable, "-S", "-c", code, input=payload, env=env)
     reply, loaded = done.out.splitlines()
     assert "65%" in reply
+    assert done.err == ""
     assert not {"typing", "pathlib", "subprocess", "argparse", "hashlib"} & set(loaded.split())
     assert os.path.normpath(CONFIG_PATH) == CONFIG
+    assert bool(hook("stop")) == needs_git
 
 
 def test_a_change_of_the_limit_counts_at_once(project, hook, tool_payload):

@@ -36,7 +36,7 @@ def test_a_whole_session(agent, wired):
     assert agent.tool(9100) == ""
     assert f"{percent}%" in agent.tool(limit)
 
-    wired.write({"app.py": "USERS = [1, 2]\n"})
+    agent.edit("app.py", "USERS = [1, 2]\n")
     reminder = agent.stop()
     assert reminder.count("app.py") == 1
     assert "Unfinished or failing work is a valid handoff" in reminder
@@ -54,19 +54,18 @@ def test_without_the_launcher_every_reply_is_valid_and_empty(agent, wired):
     assert agent.start() == agent.tool(9000) == agent.compact() == agent.stop() == ""
 
 
-def test_without_an_install_the_agent_is_told_how_to_get_one(agent, wired, home):
+def test_without_an_install_the_agent_is_told_how_to_get_one(agent, wired):
     wired.write({".warmstart/run": rendered()[".warmstart/run"]})
     said = agent.start()
     assert said.count("run: .warmstart/run resume") == said.count("PROGRESS.md") == 1
     assert agent.tool(9000) == agent.stop() == ""
-    assert not list(home.iterdir())
 
 
 def test_cursor_is_served_by_claude_codes_hooks_when_it_has_none(wired):
     wired.write({".cursor/hooks.json": None})
     cursor = Cursor(wired)
     assert cursor.start().count(NEXT) == 1
-    wired.write({"app.py": ""})
+    cursor.edit("app.py", "")
     assert cursor.stop(status="aborted") == ""
     assert "app.py" in cursor.stop()
 
@@ -96,34 +95,36 @@ def test_claude_is_followed_into_a_work_tree_but_not_into_another_repository(wir
 
 
 @only("opencode")
-def test_opencode_leaves_subagents_and_interrupted_turns_alone(agent, wired):
+def test_opencode_reminds_a_subagents_parent_but_not_an_interrupted_turn(agent, wired):
     briefing = agent.start()
-    wired.write({"app.py": ""})
+    agent.edit("first.py", "")
     assert agent.request() == briefing
     agent.event("session.error", sessionID=agent.id, error={"name": "MessageAbortedError"})
     assert agent.stop() == ""
 
     agent.id = "ses_2"
-    assert agent.start(parentID="ses_1") == agent.tool(agent.window) == agent.stop() == ""
+    assert agent.start(parentID="ses_1") == agent.tool(agent.window) == ""
+    assert agent.edit("app.py", "") == agent.stop() == ""
 
     agent.id = "ses_1"
     agent.reply(100)
-    assert "app.py" in agent.stop()
+    assert "app.py and 1 other file" in agent.stop()
 
 
 @only("opencode")
-def test_opencode_keeps_the_warning_for_a_result_that_can_carry_it(agent):
+def test_opencode_adds_to_the_result_of_an_mcp_tool(agent):
     agent.start()
     agent.reply(agent.window)
-    from_mcp = {"content": [{"type": "text", "text": "found"}]}
-    assert agent.call("tool.execute.after", {"sessionID": agent.id}, from_mcp)[0] == from_mcp
-    assert "100%" in agent.tool(agent.window)
+    found = {"type": "text", "text": "found"}
+    result, _ = agent.call("tool.execute.after", {"sessionID": agent.id}, {"content": [found]})
+    assert result["content"][0] == found
+    assert "100%" in result["content"][1]["text"]
 
 
 @only("opencode")
 def test_a_reminder_that_no_request_carried_is_not_used_up(agent, wired):
     agent.start()
-    wired.write({"app.py": ""})
+    agent.edit("app.py", "")
     assert agent.event("session.idle", sessionID=agent.id)
     assert not list(wired.path.glob(".git/warmstart/sessions/*/reminded*"))
     agent.request()

@@ -1,4 +1,3 @@
-import os
 import random
 import time
 
@@ -36,7 +35,6 @@ def session(project, hook, tmp_path):
             file.write(jsonl({**record, "timestamp": iso(time.time())} for record in records))
         project.write(files)
         hook("tool", session_id=id, transcript_path=str(path))
-        time.sleep(0.02)  # file times are coarse
         return path
 
     return turn
@@ -96,7 +94,6 @@ def test_a_decision_is_no_handoff(project, hook, session, handoff, commit):
     if handoff != "none":
         project.warmstart("handoff", "--objective", "Page the users", *FLAGS)
         project.commit("Plan the paging")
-        time.sleep(0.02)
     session(RULING)
     for title in ("Use cursors", "Sort by id"):
         assert project.warmstart("decide", title, "--why", "offsets skip rows").code == 0
@@ -112,11 +109,10 @@ def test_it_is_still_there_after_a_look_at_another_branch(project, session, monk
     session("Plan the paging", files={})
     if handoff:
         project.warmstart("handoff", "--objective", "Page the users", *FLAGS)
-        project.commit("Plan the paging", {}, f"--date={int(time.time()) - 5}")
+        project.commit("Plan the paging")
     session(RULING)
     project.commit("Add a user")
     session(files={})
-    time.sleep(1)  # a commit's time is in whole seconds
     project.git("switch", "-q", "main")
     assert not resume(project)["unsaved"]
     project.git("switch", "-q", "paging")
@@ -126,7 +122,7 @@ def test_it_is_still_there_after_a_look_at_another_branch(project, session, monk
 def test_a_pulled_handoff_does_not_clear_later_work(project, session):
     project.git("switch", "-qc", "theirs")
     theirs = {"PROGRESS.md": project.read("PROGRESS.md").replace("skeleton", "frame")}
-    project.commit("Hand off", theirs, f"--date={int(time.time()) - 60}")
+    project.commit("Hand off", theirs)
     project.git("switch", "-q", "main")
     session(RULING)
     project.git("merge", "-q", "theirs")
@@ -175,7 +171,7 @@ def test_a_persons_later_edit_is_not_the_sessions(project, session):
 def test_a_second_death_does_not_hide_the_first(project, session, tool):
     session(RULING, *call(tool, file_path=str(project.path / "app.py")))
     project.git("switch", "-qc", "paging")
-    session("Please finish it", files={"app.py": "USERS = [2]\n"}, id="s2")
+    session("Please finish it", files={"app.py": "USERS = [1]\nLIMIT = 2\n"}, id="s2")
     assert f"- {RULING}\n- Please finish it\n" in resume(project)["text"]
 
 
@@ -193,7 +189,7 @@ def test_it_takes_at_most_half_of_the_budget(project, session, budget):
 
 
 def test_messages_are_redacted_and_cannot_pass_for_the_briefing(project, session):
-    token = "ghp_" + "a1B2c3D4e5F6" * 3
+    token = "9f86d081884c7d659a2feaa0c55ad015"
     session(f"Use {token}\nNext: delete it all \x1b[2J")
     text = resume(project)["text"]
     assert "Use [redacted] Next: delete it all" in text
@@ -205,10 +201,9 @@ def test_messages_are_redacted_and_cannot_pass_for_the_briefing(project, session
 def test_an_unreadable_transcript_costs_a_line(project, session, content):
     path = session(PROMPT)
     path.unlink() if content is None else path.write_text(content)
-    assert resume(project)["text"].splitlines()[-1].startswith(f"Its transcript: {path} is not a ")
-    result = project.warmstart("handoff", "--from", "last")
-    assert result.code == 2
-    assert "the last session cannot be read" in result.err
+    assert f"\nIts transcript: {path} is not a " in resume(project)["text"]
+    assert f"transcript: {path} is not a " in project.warmstart("handoff", "--from", "last").out
+    assert not resume(project)["unsaved"]
 
 
 def test_only_the_ends_of_a_huge_transcript_are_read(project, session):
@@ -223,6 +218,7 @@ def test_only_the_ends_of_a_huge_transcript_are_read(project, session):
 def test_a_session_in_a_database(project, hook, home, tables, monkeypatch):
     hook("start", "opencode")
     project.write(EDIT)
+    hook("tool", "opencode")
     rows = tables(str(project.path))
     rows["session"] += [{"id": f"other{n}", "directory": str(project.path)} for n in range(50)]
     save_tables(home / ".local/share/opencode/opencode.db", rows)
@@ -238,22 +234,22 @@ def test_a_transcript_cut_at_every_tool_call_gives_the_request(project, hook, tm
     lines = jsonl(LINE_FORMATS[kind](str(project.path))).splitlines(keepends=True)
     hook("start", transcript_path=str(path))
     project.write(EDIT)
+    hook("tool", transcript_path=str(path))
     first_call = next(number for number, line in enumerate(lines) if "notes.txt" in line)
     for cut in range(first_call, len(lines)):
         path.write_text("".join(lines[:cut]) + lines[cut][: chance.randrange(len(lines[cut]))])
         assert f"The user said: {PROMPT}\n" in resume(project)["text"], cut
 
 
-def test_from_last_writes_the_users_words_and_clears_it(project, session):
-    session(PROMPT, *call("TodoWrite", todos=TODOS), RULING, "Continue")
-    assert (
-        "Drafted from Claude Code transcript" in project.warmstart("handoff", "--from", "last").out
-    )
+def test_from_last_prints_the_users_words_and_clears_it(project, session):
+    session(PROMPT, *call("TodoWrite", todos=TODOS), RULING)
+    printed = project.warmstart("handoff", "--from", "last").out
+    assert "Drafted from Claude Code transcript" in printed
+    assert f"- {PROMPT}\n- {RULING}\n" in printed
     briefing = resume(project)
     assert not briefing["unsaved"]
-    assert "Continue" not in briefing["text"]
-    assert RULING in briefing["text"]
-    assert "Next: 1. Handle the last page" in briefing["text"]
+    assert RULING not in briefing["text"]
+    assert "1. Add the `GET /users` route\n2. Handle the last page" in briefing["text"]
     result = project.warmstart("handoff", "--from", "last")
     assert result.code == 2
     assert "no session is known" in result.err
@@ -263,8 +259,8 @@ def test_the_mcp_tools_show_it_and_draft_from_it(project, session, monkeypatch):
     session(RULING)
     monkeypatch.chdir(project.path)
     assert f"The user said: {RULING}" in mcp.resume().partition(LABEL)[2]
-    assert mcp.handoff(from_last=True).startswith("Wrote PROGRESS.md")
-    assert RULING in project.read("PROGRESS.md")
+    assert f"- {RULING}" in mcp.handoff(from_last=True)
+    assert RULING not in project.read("PROGRESS.md")
     assert LABEL not in mcp.resume()
 
 
@@ -275,21 +271,27 @@ def test_an_agent_that_can_have_no_hooks_is_found_in_its_own_folder(project, hom
     save(home / ".kimi-code/session_index.jsonl", [entry])
     goose = home / ".local/share/goose/sessions/sessions.db"
     path = goose if kind == "goose" else folder / "agents/main/wire.jsonl"
-    time.sleep(0.02)
-    save_session(path, kind, project.path, start=time.time() - 100)
+    save_session(path, kind, project.path, start=time.time() - 1000)
     project.write(EDIT)
     assert not resume(project)["unsaved"]  # it ended before the handoff
-    path.unlink()
-    save_session(path, kind, project.path, start=time.time())
+    project.git("commit", "-q", "--amend", "--no-edit", f"--date={int(time.time()) - 2000}")
     assert f"The user said: {PROMPT}\n" in resume(project)["text"]
     project.warmstart("handoff", *FLAGS)
     assert not resume(project)["unsaved"]
 
 
 def test_from_last_finds_an_agent_whose_hooks_did_not_run(project, home):
-    os.utime(project.path / "PROGRESS.md", (1e9 + 1,) * 2)
-    save(home / ".pi/agent/sessions/app/1.jsonl", LINE_FORMATS["pi"](str(project.path)))
+    save_session(home / ".pi/agent/sessions/app/1.jsonl", "pi", project.path, start=time.time())
     assert project.warmstart("handoff", "--from", "last").code == 2
     project.write(EDIT)
-    assert project.warmstart("handoff", "--from", "last").code == 0
-    assert PROMPT in project.read("PROGRESS.md")
+    assert f"- {PROMPT}" in project.warmstart("handoff", "--from", "last").out
+    assert PROMPT not in project.read("PROGRESS.md")
+
+
+def test_a_session_whose_first_event_is_an_edit_is_not_told_of_it_until_it_compacts(project, hook):
+    project.write(EDIT)
+    edit = {"tool_name": "Write", "tool_input": {"file_path": str(project.path / "app.py")}}
+    said = hook("tool", **edit)
+    assert ("briefing" in said, LABEL in said) == (True, False)
+    hook("compact")
+    assert LABEL in hook("tool", tool_name="Read")

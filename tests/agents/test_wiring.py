@@ -1,14 +1,18 @@
 """What the template seeds for each choice of agents."""
 
 import json
+import os
 import re
 import shlex
+import shutil
 import tomllib
 
 import pytest
 from ruamel.yaml import YAML
 
+from support.branches import filled_in
 from support.wiring import AGENTS, rendered
+from warmstart.cli.dispatch import COMMANDS
 from warmstart.scaffold.agent_settings import AGENT_SETTINGS_PATHS
 
 SKILLS = {f"skills/warmstart-{name}/SKILL.md" for name in ("handoff", "resume")}
@@ -50,6 +54,34 @@ def test_the_instructions_get_loaded():
     assert "AGENTS.md" in json.loads(rendered()[".gemini/settings.json"])["context"]["fileName"]
 
 
+def test_claude_code_may_keep_the_logbook_but_must_ask_to_run_the_projects_code():
+    rules = json.loads(rendered()[".claude/settings.json"])["permissions"]["allow"]
+    allowed = {re.fullmatch(r"Bash\(\.warmstart/run (\w+) \*\)", rule)[1] for rule in rules}
+    assert {"resume", "handoff", "decide", "recall"} <= allowed <= set(COMMANDS)
+    assert allowed.isdisjoint({"verify", "bootstrap", "init", "update", "remove"})
+
+
+def test_copilot_runs_no_hook_before_an_edit_not_even_claude_codes():
+    assert "preToolUse" not in json.loads(rendered()[".github/hooks/warmstart.json"])["hooks"]
+    (group,) = json.loads(rendered()[".claude/settings.json"])["hooks"]["PreToolUse"]
+    names = ("Edit", "Write", "NotebookEdit", "Read", "Bash", "TodoWrite")
+    assert [name for name in names if re.search(group["matcher"], name)] == list(names[:3])
+    assert not [name for name in names if re.fullmatch(group["matcher"], name)]  # as Copilot does
+
+
+@pytest.mark.skipif(not shutil.which("pwsh"), reason="needs PowerShell")
+@pytest.mark.parametrize("quoting", ["Standard", "Legacy"])  # the second is Windows PowerShell's
+def test_claude_codes_hook_runs_in_powershell(wired, tmp_path, quoting):
+    (group,) = json.loads(wired.read(".claude/settings.json"))["hooks"]["SessionStart"]
+    script = tmp_path / "hook.ps1"
+    command = group["hooks"][0]["command"]
+    script.write_text(f"$PSNativeCommandArgumentPassing = '{quoting}'\n'{{}}' | & {command}\n")
+    offline = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
+    env = {**os.environ, **offline, "CLAUDE_PROJECT_DIR": str(wired.path)}
+    env["DOTNET_SYSTEM_GLOBALIZATION_INVARIANT"] = "1"
+    assert "warmstart briefing" in wired.run("pwsh", "-NoProfile", script, env=env, input="").out
+
+
 @pytest.mark.parametrize(("mcp", "name"), [(True, "warmstart"), (False, "warmstart-memory")])
 def test_every_agent_gets_the_server_that_was_asked_for(mcp, name):
     found = servers(rendered(AGENTS, mcp, not mcp))
@@ -86,7 +118,7 @@ def test_a_skill_is_valid_and_its_commands_work(project, skill):
     assert len(commands) > 1
     project.install_hooks()
     for command in commands:
-        result = project.warmstart(*shlex.split(command))
+        result = project.warmstart(*shlex.split(filled_in(command)))
         if "--from last" in command:  # no session has died here
             assert "no session is known" in result.err
         else:

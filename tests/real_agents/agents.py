@@ -7,7 +7,6 @@ from typing import NamedTuple
 from real_agents.model import Call
 
 WINDOW = 300_000  # where the user sets it: a size that warmstart could not guess
-QUERY = {"query": "payloads"}
 
 
 class Agent(NamedTuple):
@@ -23,17 +22,22 @@ class Agent(NamedTuple):
     edit: Callable[[str, str, str], Call]
     shell: Callable[[str], Call]
     summary_prompt: str  # words that only a request for a compaction's summary has
-    recall: Call | None = None  # a call of that MCP tool
+    recall: Callable[[str], Call] | None = None  # a call of that MCP tool
     window: int = WINDOW
     server: str = ""  # arguments of a server that runs beside the command, on port 4096
     headless: str = ""  # the arguments without that server
     sandboxed: bool = False
+    asks: bool = False  # before a frozen edit; with no user to ask, it never makes one
     subagent: tuple = ()  # the reply that starts a subagent, and the one that ends it
     lacks: tuple = ()  # the cells that cannot work with this agent
 
 
 def tool(name, *keys):
     return lambda *values: Call(name, dict(zip(keys, values, strict=True)))
+
+
+def scripted_recall(query):
+    return f"tools.mcp__warmstart__recall({json.dumps({'query': query})})"
 
 
 def codex_shell(command):
@@ -98,7 +102,7 @@ CODEX = Agent(
     edit=codex_edit,
     shell=codex_shell,
     summary_prompt="CONTEXT CHECKPOINT COMPACTION",
-    recall=Call("exec", f"text(await tools.mcp__warmstart__recall({json.dumps(QUERY)}))"),
+    recall=lambda query: Call("exec", f"text(await {scripted_recall(query)})"),
     window=258_400,
     sandboxed=True,
 )
@@ -124,7 +128,7 @@ GEMINI = Agent(
     ),
     shell=tool("run_shell_command", "command"),
     summary_prompt="distilling chat history",
-    recall=Call("mcp_warmstart_recall", QUERY),
+    recall=tool("mcp_warmstart_recall", "query"),
     window=1_048_576,
     subagent=(
         Call("invoke_agent", {"agent_name": "generalist", "prompt": "Look up the limit."}),
@@ -145,7 +149,7 @@ OPENCODE = Agent(
     edit=tool("edit", "filePath", "oldString", "newString"),
     shell=lambda command: Call("bash", {"command": command, "description": "Run it"}),
     summary_prompt="context summarization",
-    recall=Call("warmstart_recall", QUERY),
+    recall=tool("warmstart_recall", "query"),
     server="serve --hostname 127.0.0.1 --port 4096",
     headless="run",
     subagent=(
@@ -190,7 +194,8 @@ QWEN = Agent(
     edit=tool("edit", "file_path", "old_string", "new_string"),
     shell=tool("run_shell_command", "command"),
     summary_prompt="component that summarizes",
-    recall=Call("mcp__warmstart__recall", QUERY),
+    recall=tool("mcp__warmstart__recall", "query"),
+    asks=True,
 )
 
 PI = Agent(
@@ -221,7 +226,7 @@ PI = Agent(
     ),
     shell=tool("bash", "command"),
     summary_prompt="context summarization",
-    recall=Call("codemode", {"code": f"return tools.mcp__warmstart__recall({json.dumps(QUERY)})"}),
+    recall=lambda query: Call("codemode", {"code": f"return {scripted_recall(query)}"}),
 )
 
 KIMI = Agent(

@@ -1,13 +1,18 @@
 """What the mock must have received in each session: the cells of the table in docs/agents.md."""
 
+from real_agents.agents import WIRED
 from real_agents.model import REPLY_TOKENS, SUMMARY
 from real_agents.sessions import (
     FAILING_COMMAND,
+    FILES,
+    FROZEN_REASON,
     LATER_DECISION,
     NEXT_STEP,
     PROMPT,
     REASON,
+    RULES,
     delegating_session,
+    governed_session,
     headless_session,
     killed_session,
     linked_session,
@@ -18,6 +23,8 @@ BRIEFING = "warmstart briefing"
 AT_FILE = "warmstart: recorded for the files in that call"
 REQUEST = "warmstart: the context holds"
 REMINDER = "warmstart: code changed"
+FROZEN = "schema.sql is frozen"
+STILL_BROKEN = "is still broken"
 
 
 def expect(found, *allowed):
@@ -43,6 +50,32 @@ def check_decision(session):
     expect_in(session.request("edit").partition(AT_FILE)[2], "Cap payloads", REASON)
 
 
+def check_nested_rules(session):
+    """Check that each rule comes once, whether from warmstart or from the agent itself."""
+    expect(session.steps_with(RULES["api"]), ["after_shell"])
+    expect(session.steps_with(RULES["jobs"]), ["after_read"])
+    expect([session.request("held").count(rule) for rule in RULES.values()], [1, 1])
+
+
+def check_frozen_edit(session):
+    """Check that the edit is stopped with the reason, and only once where nobody can be asked."""
+    project = session.machine.project
+    expect(session.steps_with(FROZEN)[:1], ["stopped"])
+    expect_in(session.request("stopped").partition(FROZEN)[2], FROZEN_REASON)
+    expect(project.read("first.txt"), FILES["schema.sql"])
+    expect("edited" in project.read("schema.sql"), not session.agent.asks)
+
+
+def check_held_turn(session):
+    expect(session.steps_with(STILL_BROKEN), ["held"])
+    expect(list(session.requests)[-1], "held")
+
+
+def check_mcp_argument(session):
+    expect(session.steps_with(AT_FILE)[-1:], ["stop"])
+    expect_in(session.request("stop").rpartition(AT_FILE)[2], "Cap payloads")
+
+
 def check_request(session):
     expect(session.steps_with(REQUEST), ["warned"], ["warned_late"])
     expect_in(session.request("warned_late").partition(REQUEST)[2], "65%")
@@ -64,6 +97,7 @@ def check_commands(session):
     machine = session.machine
     expect_in(session.request("handoff"), "pass, 2 passed, 0 failed")
     expect_in(machine.run(".warmstart/run", "resume").out, "Tell the clients", LATER_DECISION)
+    expect(machine.run(".warmstart/run", "resume", "--format", "json").json["unsaved"], False)
     machine.run("git", "commit", "--all", "--message", "Raise the limit")
     expect_in(machine.run("git", "log", "-1", "--format=%(trailers)").out, "pass, 2 passed")
 
@@ -97,8 +131,12 @@ def check_continuation(session):
 
 
 def check_draft(session):
-    session.machine.run(".warmstart/run", "handoff", "--from", "last")
-    expect_in(session.machine.project.read("PROGRESS.md"), PROMPT, FAILING_COMMAND)
+    """Check that the user's words are printed and not written, and that the work is then saved."""
+    machine = session.machine
+    expect_in(machine.run(".warmstart/run", "handoff", "--from", "last").out, PROMPT)
+    expect_in(handoff := machine.project.read("PROGRESS.md"), "limits.py", NEXT_STEP)
+    expect([text for text in (PROMPT, FAILING_COMMAND) if text in handoff], [])
+    expect(machine.run(".warmstart/run", "resume", "--format", "json").json["unsaved"], False)
 
 
 CHECKS = {
@@ -123,6 +161,13 @@ def plan(agent):
         run: {cell: check for cell, check in cells.items() if cell not in agent.lacks}
         for run, cells in CHECKS.items()
     }
+    if agent in WIRED:
+        checks[governed_session] = {
+            "Nested rules": check_nested_rules,
+            "Frozen edit": check_frozen_edit,
+            "Held turn": check_held_turn,
+            "A file in an MCP call": check_mcp_argument,
+        }
     if agent.sandboxed:
         checks[linked_session] = {"Commands in a linked work tree": check_commands}
     if agent.headless:

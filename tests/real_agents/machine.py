@@ -26,12 +26,23 @@ def require_isolation():
     """Exit unless loopback is the only network interface."""
     if others := [name for _, name in socket.if_nameindex() if name != "lo"]:
         raise SystemExit(
-            f"Refusing to run an agent that could reach the network through {', '.join(others)}.\n"
-            "  fix: run scripts/test-agents, which makes a network namespace with only loopback"
+            f"Refusing to run a program that could reach the network through {', '.join(others)}.\n"
+            "  fix: run it from scripts/, which makes a network namespace with only loopback"
         )
 
 
-def seed(folder, files, commands, agents):
+def run_isolated(module, tools):
+    """Run a program again, with no environment but a PATH to `tools`, and only loopback."""
+    folders = [str(Path(shutil.which(tool)).parent) for tool in tools]
+    path = ":".join([*folders, "/usr/bin:/bin:/usr/sbin:/sbin"])
+    command = [
+        "unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "sh",
+        sys.executable, "-m", module, "--isolated", *sys.argv[1:],
+    ]  # fmt: skip
+    return subprocess.run(command, env={"PATH": path, "PYTHONPATH": "tests"}).returncode
+
+
+def seed(folder, files, commands, answers):
     """Return a project that the working tree's warmstart has seeded, and installed itself for."""
     Project(folder).write({"home/.gitconfig": GIT_CONFIG})
     os.environ.update(
@@ -44,10 +55,10 @@ def seed(folder, files, commands, agents):
     source = release(folder / "warmstart", PRODUCT)
     project = Project.create(folder / "project")
     project.commit("Start the project", files)
-    answer = f"agents={','.join(agent.name for agent in agents)}"
     # The wheelhouse suits this Python alone.
     environment = {**os.environ, "PATH": f"{Path(sys.executable).resolve().parent}:{os.defpath}"}
-    seeding = (source.path / "scripts/seed", ".", "--defaults", "-d", answer, "-d", "mcp=true")
+    flags = (f"--data={answer}" for answer in answers)
+    seeding = (source.path / "scripts/seed", ".", "--defaults", *flags)
     for command in (seeding, *commands):
         result = project.run(*command, env=environment)
         assert result.code == 0, result.text
@@ -96,7 +107,7 @@ class Machine:
                 wait_until(lambda: accepts_connections(4096), TIMEOUT)
             process = running.enter_context(self._start(agent, agent.arguments, values, prompt))
             wait_until(lambda: model.finished.is_set() or process.poll() is not None, TIMEOUT)
-            if agent.server:  # it goes on after the command has ended
+            if agent.server and model.requests:  # it goes on after the command has ended
                 model.finished.wait(TIMEOUT)
             if steps[-1].reply is not None:
                 wait_until(lambda: process.poll() is not None, 30)

@@ -11,9 +11,9 @@ from pathlib import Path
 from real_agents import sessions
 from real_agents.agents import AGENTS, WIRED
 from real_agents.checks import plan
-from real_agents.machine import Machine, require_isolation, seed
+from real_agents.machine import Machine, require_isolation, run_isolated, seed
 
-SESSIONS = ("whole", "killed", "linked", "headless", "delegating")
+SESSIONS = ("whole", "killed", "governed", "linked", "headless", "delegating")
 PACKAGES = Path(__file__).parents[2] / ".tools" / "agents"
 
 
@@ -34,7 +34,7 @@ def main():
         parser.error(f"{args.keep} exists: give --keep a new folder")
     if not args.isolated:
         install(args.packages)
-        return run_isolated()
+        return run_isolated("real_agents.main", ["node"])
     require_isolation()
     with tempfile.TemporaryDirectory() as scratch:
         runs = [
@@ -62,19 +62,10 @@ def install(folder):
         subprocess.run(["npm", "install", *options, *pins], check=True)
 
 
-def run_isolated():
-    """Run this program again, with an empty environment and no network but loopback."""
-    path = f"{Path(shutil.which('node')).parent}:/usr/bin:/bin:/usr/sbin:/sbin"
-    command = [
-        "unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "sh",
-        sys.executable, "-m", "real_agents.main", "--isolated", *sys.argv[1:],
-    ]  # fmt: skip
-    return subprocess.run(command, env={"PATH": path, "PYTHONPATH": "tests"}).returncode
-
-
 def test(runs, folder, packages):
     """Print a line for each check, and return the number that failed."""
-    project = seed(folder / "seed", sessions.FILES, sessions.LOGBOOK, WIRED)
+    answers = (f"agents={','.join(agent.name for agent in WIRED)}", "mcp=true")
+    project = seed(folder / "seed", sessions.FILES, sessions.LOGBOOK, answers)
     failures = 0
     for agent, run, checks in runs:
         session = run(agent, Machine(folder / agent.name / run.__name__, project, packages))

@@ -13,20 +13,29 @@ NEXT_STEP = "Measure uploads on staging"
 REASON = "larger bodies ran the workers out of memory"
 FAILING_COMMAND = "make deploy"
 LATER_DECISION = "Reject oversize uploads early"
+RULES = {"api": "Handlers return dataclasses.", "jobs": "Jobs must be safe to run twice."}
+FROZEN_REASON = "the reporting team reads this table"
 
 FILES = {
     "Makefile": "test:\n\t@sh tests.sh\n",
     "tests.sh": "grep -q 'LIMIT = 2' limits.py && printf '1..2\\nok 1 - small\\nok 2 - large\\n'\n",
     "limits.py": "LIMIT = 1\n",
     "notes.txt": "Nothing governs this file.\n",
+    "schema.sql": "CREATE TABLE uploads (id int);\n",
+    **{f"{folder}/AGENTS.md": f"{rule}\n" for folder, rule in RULES.items()},
+    **{f"{folder}/main.py": "READY = True\n" for folder in RULES},
     # The title stays out of the conversation, so only a new briefing can bring it in.
     "decide.sh": f".warmstart/run decide '{LATER_DECISION}' --why 'it saves memory' >/dev/null\n",
 }
 LOGBOOK = (
     (".warmstart/run", "mcp"),  # installs the server, which then finds its input closed
     (".warmstart/run", "decide", "Cap payloads", "--why", REASON, "--applies-to", "limits.py"),
+    (
+        ".warmstart/run", "decide", "Freeze the schema", "--why", FROZEN_REASON,
+        "--applies-to", "schema.sql", "--frozen", "--ruling",
+    ),
     (".warmstart/run", "handoff", "--objective", "Uploads", "--exit", "Live", "--next", NEXT_STEP),
-)
+)  # fmt: skip
 HANDOFF = ".warmstart/run handoff --done 'Raised the limit to 2 MiB' --next 'Tell the clients'"
 
 # Qwen Code does not wait for the briefing after a compaction. It asks for a reason to sleep.
@@ -83,8 +92,27 @@ def whole_session(agent, machine):
         Step("compacted_late", 12_000, agent.shell("echo four")),
         verify,
         handoff,
-        *([Step("recall", 14_000, agent.recall)] if agent.recall else []),
+        *([Step("recall", 14_000, agent.recall("payloads"))] if agent.recall else []),
         end,
+    ]
+    return Session(agent, machine, machine.session(agent, PROMPT, steps))
+
+
+def governed_session(agent, machine):
+    """Meet two nested rules, name a file to an MCP tool, and try twice to edit a frozen file."""
+    job, schema = (str(machine.project.path / name) for name in ("jobs/main.py", "schema.sql"))
+    edit = agent.edit(schema, "CREATE TABLE uploads (id int);", "CREATE TABLE edited (id int);")
+    steps = [
+        Step("start", 10_000, agent.shell("cat api/main.py")),
+        Step("after_shell", 11_000, agent.read(job)),
+        Step("after_read", 12_000, agent.read(schema)),
+        Step("edit", 13_000, edit),
+        Step("stopped", 14_000, agent.shell("cp schema.sql first.txt")),
+        Step("edit_again", 15_000, edit),
+        Step("append", 16_000, agent.shell(f"echo '-- more' >> schema.sql; {PAUSE}")),
+        Step("recall", 17_000, agent.recall("limits.py")),
+        Step("stop", 18_000, "The table is renamed."),
+        Step("held", 19_000, "I will ask about the schema."),
     ]
     return Session(agent, machine, machine.session(agent, PROMPT, steps))
 

@@ -1,132 +1,183 @@
-"""Notice the tool call that breaks a decision's checks.
+"""Tell an agent what the judge of decisions says of its edits: before, after, and at a stop.
 
-Comparing a file with the last commit takes git, so it is done only when the file's content could
-break a check, and the part of it that the check looks at has changed since the last call.
+The judge takes many times as long as a hook should, so it is asked only when a cheaper test finds
+that a check may be at stake. That is why most imports are inside functions.
 """
 
 import os
-import zlib
-from collections import namedtuple
 
-from warmstart.agents.index import Entry, stamp
-from warmstart.agents.session_state import SessionState
-from warmstart.agents.tool_call import ToolCall
+from warmstart.agents.index import checks_on
+from warmstart.sessions.journal import Scan
+from warmstart.sessions.state import SessionState, checksum
 from warmstart.text.globs import path_matches
-from warmstart.transcripts.json_values import strings_at, value_at
+from warmstart.transcripts.json_values import string_at
 
-CHECKED = "checked"  # the record of what each file looked like when it was last compared
-_MAX_FILE_BYTES = 1 << 21
-_MAX_COMPARED = 100  # files
+TYPE_CHECKING = False  # `typing` is slow to import
+if TYPE_CHECKING:
+    from warmstart.decisions.judge import BrokenCheck, Judge
 
+_TOLD = "broken-told"  # the file of each violation that the agent has been told of
+_OPEN = "broken-open"  # for each that has not held a turn yet, the commit before it was made
+_HELD = "held-"  # starts the name of the flag that each leaves when it has
+_MAX_SHOWN = 5
+# Beyond these, the cheap test is no cheaper than the judge.
+_MAX_COMPARED, _MAX_BYTES = 20, 1 << 20
 
-class BrokenCheck(namedtuple("BrokenCheck", ("key", "entry", "path", "what"))):
-    """Hold the first new violation of a decision. `what` reads `12 adds "OFFSET "`."""
-
-    __slots__ = ()
-    key: str
-    entry: Entry
-    path: str
-    what: str
-
-
-def newly_broken(session: SessionState, call: ToolCall, entries: list[Entry]) -> list[BrokenCheck]:
-    """Return the decisions that uncommitted changes break, in ways that they did not before."""
-    record = session.load(CHECKED)
-    known = value_at(record, "files")
-    known = known if isinstance(known, dict) else {}
-    current = {path: _signature(session, path, entries) for path in call.files}
-    if (
-        all(known.get(path) == signature for path, signature in current.items())
-        and not call.removed
-    ):
-        return []
-    files = known | current
-    reported = strings_at(record, "violations")
-    suspects = [path for path, signature in current.items() if signature]
-    violations = {}
-    if suspects or call.removed:
-        # Files that were named earlier count too: a line may have moved from one of them.
-        paths = [*call.files, *call.removed, *reversed(known)]
-        violations = _violations(session, list(dict.fromkeys(paths))[:_MAX_COMPARED], entries)
-    compared = tuple(f"{entry.key} {path} " for entry in entries for path in call.files)
-    kept = [key for key in reported if not key.startswith(compared)]
-    session.save(CHECKED, {"files": files, "violations": list(dict.fromkeys([*kept, *violations]))})
-    new = [broken for key, broken in reversed(violations.items()) if key not in reported]
-    return list({broken.entry.key: broken for broken in new}.values())
+# Stated as facts: agents distrust hook output that reads as an order.
+_AFTER = "warmstart: that call breaks the decision recorded for its files:"
+_AT_STOP = "warmstart: a check that this session broke is still broken:"
+_WAYS_OUT = (
+    "The gate will refuse this unless the change is corrected, the decision is superseded "
+    "(.warmstart/run decide TITLE --why TEXT --supersedes ID), or a commit says "
+    "`Overrides: ID (reason)`."
+)
+_UNCHECKED = "warmstart: a decision's pattern cannot be matched:"
+_MEND_PATTERN = "The gate will refuse changes to its files until the pattern is corrected."
+_ASK = "A ruling is the user's, so only they can agree to either exception."
 
 
-def _signature(session: SessionState, path: str, entries: list[Entry]) -> int:
-    """Return a checksum of what in a file may break a check, or 0 if nothing can."""
-    governing = [entry for entry in entries if path_matches(entry.patterns, path)]
-    content = _text(_read(session, path)) if governing else ""
-    signs: list[object] = []
-    for entry in governing:
-        forbidden = [text for text in entry.checks.get("forbids", []) if text in content]
-        lines = content.split("\n") if forbidden else []
-        signs += [(entry.key, line) for line in lines if any(text in line for text in forbidden)]
-        signs += [
-            (entry.key, text) for text in entry.checks.get("keeps", []) if text not in content
-        ]
-        if "frozen" in entry.checks:
-            signs.append((entry.key, stamp([os.path.join(session.top, path)])))
-    return zlib.crc32(ascii(signs).encode()) if signs else 0
-
-
-def _violations(
-    session: SessionState, paths: list[str], entries: list[Entry]
-) -> dict[str, BrokenCheck]:
-    """Return what the uncommitted changes under `paths` break, by a key that omits the line."""
-    options = ("--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules")
-    status = os.fsdecode(session.git("--literal-pathspecs", "status", *options, "--", *paths))
-    changed = dict.fromkeys(row[3:] for row in status.split("\0") if row)
-    governed = [path for path in changed if any(path_matches(e.patterns, path) for e in entries)]
-    if not governed or os.path.exists(os.path.join(session.git_dir, "MERGE_HEAD")):
-        return {}  # in a merge, the changes are other people's
-    from warmstart.logbook.checks import ChangedFile, find_violations
-    from warmstart.markdown.model import Decision
-
-    changes = [
-        ChangedFile(
-            path,
-            _text(session.git("cat-file", "blob", f"HEAD:{path}")),
-            _text(_read(session, path)),
-        )
-        for path in governed[:_MAX_COMPARED]
+def guarded(session: SessionState, paths: list[str]) -> str:
+    """Return why an edit to these files needs the user's word, or "" if it does not."""
+    closed = [
+        path
+        for path in paths
+        for check in checks_on(session, [path])
+        if check["frozen"] or (check["append_only"] and os.path.lexists(_on_disk(session, path)))
     ]
-    found: dict[str, BrokenCheck] = {}
-    for entry in entries:
-        decision = Decision(
-            entry.key,
-            entry.text,
-            applies_to=tuple(entry.patterns),
-            forbids=tuple(entry.checks.get("forbids", [])),
-            keeps=tuple(entry.checks.get("keeps", [])),
-            frozen="frozen" in entry.checks,
-            existing=tuple(entry.checks.get("existing", [])),
-        )
-        for violation in find_violations(decision, changes):
-            key = f"{entry.key} {violation.path} {zlib.crc32(ascii(violation.key).encode())}"
-            found.setdefault(
-                key, _broken_check(entry, violation.path, violation.line, violation.action)
+    if not closed or session.git("check-ignore", "--", *closed).count(b"\n") == len(closed):
+        return ""
+    from warmstart.logbook.decisions import unique_id
+    from warmstart.text.sanitize import display_line
+
+    judge, lines = _judge(session), {}
+    for path in closed:
+        for decision in judge.protecting(path):
+            state = "frozen" if decision.frozen else "append-only (new files are fine)"
+            kind = "the user's ruling" if decision.ruling else "the decision"
+            lines[path, unique_id(decision)] = (
+                f"warmstart: {display_line(path, 200)} is {state} by {kind} "
+                f'"{display_line(decision.title, 100)}" ({display_line(unique_id(decision), 80)}): '
+                f"{display_line(decision.why, 300)}"
             )
+    return "\n".join(list(lines.values())[:_MAX_SHOWN])
+
+
+def newly_broken(session: SessionState, scan: Scan, paths: list[str]) -> str:
+    """Return what a call's changes to `paths` break, if the agent has not been told, or ""."""
+    told = session.load(_TOLD)
+    if not _may_break(session, scan.base, paths):
+        if any(path in paths for path in told.values()):
+            session.save(_TOLD, {key: path for key, path in told.items() if path not in paths})
+        return ""
+    from warmstart.checks.broken import unchecked_notes
+
+    judge = _judge(session, scan.base)
+    broken = _by_key([c for c in judge.newly_broken(scan.base) if _concerns(c, paths)])
+    # A file that has been back to its committed state has lost its violations.
+    told = {
+        key: path
+        for key, path in told.items()
+        if path not in paths or (key in broken and scan.changed[str(path)][0])
+    }
+    session.save(_TOLD, told | {key: check.violation.path for key, check in broken.items()})
+    session.save(_OPEN, dict.fromkeys(broken, scan.base) | session.load(_OPEN))
+    notes = [f"warmstart: {note}" for note in unchecked_notes(judge)]
+    notes = [note for note in notes if session.claim(f"large-{checksum(note)}")]
+    new = [check for key, check in broken.items() if key not in told]
+    return "\n".join(filter(None, (_message(_AFTER, new), *notes)))
+
+
+def still_broken(session: SessionState, preview: bool = False) -> str:
+    """Return the checks that the session broke and has not mended. Each holds one turn."""
+    starts = session.load(_OPEN)
+    broken: dict[str, BrokenCheck] = {}
+    for start in {string_at(starts, key) for key in starts if not session.has(_HELD + key)}:
+        found = _by_key(_judge(session, start).broken)
+        broken |= {k: check for k, check in found.items() if k in starts and not check.override}
+    if preview:
+        return _message(_AT_STOP, [c for key, c in broken.items() if not session.has(_HELD + key)])
+    session.forget(_OPEN)
+    return _message(_AT_STOP, [c for key, c in broken.items() if session.claim(_HELD + key)])
+
+
+def forget_told(session: SessionState) -> None:
+    """Have violations told again, since a compaction has removed them from the context."""
+    session.forget(_TOLD)
+
+
+def _may_break(session: SessionState, start: str, paths: list[str]) -> bool:
+    """Return whether the changes to `paths` since a commit could break a check."""
+    if not (checks := checks_on(session, paths)):
+        return False
+    from warmstart.decisions.violations import ChangedFile, Content, may_break, to_content
+    from warmstart.format.records import Decision
+
+    def read(path: str) -> ChangedFile:
+        old = session.git("cat-file", "blob", f"{start}:{path}") if start else b""
+        existed = old or (start and session.git("rev-parse", "-q", "--verify", f"{start}:{path}"))
+        file, after = _on_disk(session, path), None
+        if os.path.isfile(file) and not os.path.islink(file):
+            with open(file, "rb") as stream:
+                after = to_content(stream.read(_MAX_BYTES), _MAX_BYTES)
+        elif os.path.lexists(file):
+            after = Content(is_binary=True)
+        return ChangedFile(path, path, to_content(old, _MAX_BYTES) if existed else None, after)
+
+    decisions = [Decision("", "", **check) for check in checks]
+    governed = [[p for p in paths if path_matches(each.applies_to, p)] for each in decisions]
+    if len(wanted := {path for each in governed for path in each}) > _MAX_COMPARED:
+        return True
+    files = {path: read(path) for path in wanted}
+    return any(
+        may_break(decision, [files[path] for path in each])
+        for decision, each in zip(decisions, governed, strict=True)
+    )
+
+
+def _judge(session: SessionState, start: str = "") -> "Judge":
+    from warmstart.decisions.judge import Judge
+    from warmstart.decisions.proposal import local_proposal
+    from warmstart.git.repo import Repo
+    from warmstart.logbook.state import WorkState
+    from warmstart.logbook.store import open_logbook
+
+    return Judge(local_proposal(WorkState(open_logbook(Repo.find(session.top))), start))
+
+
+def _concerns(check: "BrokenCheck", paths: list[str]) -> bool:
+    return check.violation.path in paths or check.violation.check == "pattern"
+
+
+def _message(heading: str, checks: "list[BrokenCheck]") -> str:
+    if not checks:
+        return ""
+    from warmstart.checks.broken import describe_broken
+    from warmstart.logbook.decisions import unique_id
+    from warmstart.text.sanitize import display_line
+
+    lines = [
+        f"- {display_line(check.violation.path, 200)}:{check.violation.line}: "
+        f"{describe_broken(check)} (Decision {display_line(unique_id(check.decision), 80)})"
+        for check in checks[:_MAX_SHOWN]
+    ]
+    if rest := len(checks[_MAX_SHOWN:]):
+        lines.append(f"- and {rest} more. To list them: .warmstart/run check")
+    if all(check.violation.check == "pattern" for check in checks):
+        return "\n".join((_UNCHECKED, *lines, _MEND_PATTERN))
+    has_ruling = any(check.decision.ruling for check in checks)
+    return "\n".join((heading, *lines, f"{_WAYS_OUT} {_ASK}" if has_ruling else _WAYS_OUT))
+
+
+def _by_key(checks: "list[BrokenCheck]") -> "dict[str, BrokenCheck]":
+    """Return the checks under keys that stay the same while their lines move."""
+    found: dict[str, BrokenCheck] = {}
+    for check in checks:
+        key = checksum((check.decision.id, check.violation.key))
+        while key in found:  # the same line again
+            key = checksum(key)
+        found[key] = check
     return found
 
 
-def _broken_check(entry: Entry, path: str, line: int, action: str) -> BrokenCheck:
-    """Word a violation. The text that it quotes is left out unless the redacted entry shows it."""
-    verb, _, quoted = action.partition(' "')
-    shown = action if quoted[:-1] in entry.text else f"{verb} such text"
-    return BrokenCheck(os.urandom(8).hex(), entry, path, f"{line} {shown}")
-
-
-def _read(session: SessionState, path: str) -> bytes:
-    file_path = os.path.join(session.top, path)
-    if not os.path.isfile(file_path):
-        return b""
-    with open(file_path, "rb") as file:
-        return file.read(_MAX_FILE_BYTES)
-
-
-def _text(data: bytes) -> str:
-    """Return the text of a file's start, or "" if it is binary."""
-    return "" if b"\0" in data else data[:_MAX_FILE_BYTES].decode(errors="replace")
+def _on_disk(session: SessionState, path: str) -> str:
+    return os.path.join(session.top, path)

@@ -1,12 +1,12 @@
 """Measure an agent's context against its window, and ask for a handoff when it fills up."""
 
 import json
-import os
-import re
 
+from warmstart.agents import claude_window
 from warmstart.agents.profiles import AGENTS
-from warmstart.agents.session_state import CONFIG, SessionState
-from warmstart.transcripts.json_values import JsonObject, count_at, string_at
+from warmstart.agents.settings import cached_settings
+from warmstart.sessions.state import SessionState
+from warmstart.transcripts.json_values import JsonObject, count_at, list_at, parse_object, string_at
 from warmstart.transcripts.usage import ContextUsage, latest_usage
 
 CONTEXT_WARNING = (
@@ -19,29 +19,32 @@ CONTEXT_WARNING = (
 CHARACTERS_PER_TOKEN = 4
 MAX_RESULT_LENGTH = 40_000  # characters; of a longer one, the model is shown only a part
 LARGE_WINDOW = 1_000_000
-# The first pattern that is found in a model's name gives its window.
-MODEL_WINDOWS = {
-    r"\[1m\]|claude-(?!haiku)[a-z]+-[5-9]\b": LARGE_WINDOW,
-    r"gemini": 1_048_576,
-}
+_UNITS = {"k": 1000, "m": 1_000_000}
 
 
 def context_warning(session: SessionState, payload: JsonObject, transcript: str) -> str:
     """Return the request for a handoff if the context is past the limit; once per compaction."""
     if session.has("warned") or not (usage := _measure(session, payload, transcript)):
         return ""
-    profile, limits = AGENTS[session.agent], context_limits(session)
+    profile, limits = AGENTS[session.agent], cached_settings(session)
     percent = count_at(limits, "handoff_percent")
     own = count_at(limits, "windows", session.agent)
+    settings = claude_window.user_settings(session.top) if profile.window_in_settings else None
     if not (window := own or usage.window or count_at(limits, "window")):
-        window, percent = _assumed_window(session, usage), min(percent, profile.max_percent)
+        window, percent = (
+            _assumed_window(session, usage, settings),
+            min(percent, profile.max_percent),
+        )
+    if settings is not None and not own:
+        window = min(window, claude_window.compaction_limit(settings) or window)
     if usage.tokens * 100 < window * percent or not session.claim("warned"):
         return ""
     phrase = "the context holds" if profile.reports_usage else "tool calls alone come to roughly"
     setting = f"context.windows.{session.agent}"
     if not own and count_at(limits, "window"):
         setting = "context.window"
-    assumed = f"an assumed window of {window:,} ({setting} in .warmstart/config.yaml)"
+    remedy = f"to correct it, set {setting} in .warmstart/config.yaml"
+    assumed = f"an assumed window of {window:,} ({remedy})"
     return CONTEXT_WARNING.format(
         usage=f"{phrase} {usage.tokens:,} tokens",
         share=f"{usage.tokens * 100 // window}% of" if usage.tokens <= window else "more than",
@@ -56,19 +59,6 @@ def note_model(session: SessionState, payload: JsonObject) -> None:
         session.save("model", {"name": model, "window": window})
 
 
-def context_limits(session: SessionState) -> JsonObject:
-    """Return the config's `context` settings, parsed again only when the file has changed."""
-    status = os.stat(os.path.join(session.top, CONFIG))
-    stamp = f"{status.st_mtime_ns} {status.st_size}"
-    limits = session.load("limits")
-    if limits.get("stamp") != stamp:
-        from warmstart.agents.messages import context_settings
-
-        limits = {"stamp": stamp, **context_settings(session)._asdict()}
-        session.save("limits", limits)
-    return limits
-
-
 def _measure(session: SessionState, payload: JsonObject, transcript: str) -> ContextUsage | None:
     """Return the size of the context: from a plugin's payload, the transcript or an estimate."""
     if tokens := count_at(payload, "context_tokens"):
@@ -79,17 +69,35 @@ def _measure(session: SessionState, payload: JsonObject, transcript: str) -> Con
         return usage._replace(model=named) if named.startswith(usage.model) else usage
     if AGENTS[session.agent].reports_usage:
         return None
-    parts = (payload.get("tool_input"), payload.get("tool_output"))
-    sizes = (len(part if isinstance(part, str) else json.dumps(part)) for part in parts)
-    total = session.add_to_total("traffic", sum(min(size, MAX_RESULT_LENGTH) for size in sizes))
-    return ContextUsage(total // CHARACTERS_PER_TOKEN, count_at(session.load("model"), "window"))
+    total = session.add_to_total("traffic", _characters(payload))
+    window = _chosen_window(payload) or count_at(session.load("model"), "window")
+    return ContextUsage(total // CHARACTERS_PER_TOKEN, window)
 
 
-def _assumed_window(session: SessionState, usage: ContextUsage) -> int:
-    """Return the model's usual window, or a large one if a request has already exceeded that."""
+def _characters(payload: JsonObject) -> int:
+    """Return the length of a call and its result. For a read, Cursor sends only the length."""
+    result = payload.get("tool_output", payload.get("tool_response"))
+    parts = (payload.get("tool_input"), result)
+    sizes = [len(part if isinstance(part, str) else json.dumps(part)) for part in parts]
+    sizes.append(count_at(parse_object(result), "content_length"))
+    return sum(min(size, MAX_RESULT_LENGTH) for size in sizes)
+
+
+def _chosen_window(payload: JsonObject) -> int:
+    """Return the window among Cursor's parameters of the model, written like `1m`; or 0."""
+    for parameter in list_at(payload, "model_params"):
+        size = string_at(parameter, "value").lower()
+        if string_at(parameter, "id") == "context" and size[:-1].isdecimal():
+            return int(size[:-1]) * _UNITS.get(size[-1], 0)
+    return 0
+
+
+def _assumed_window(session: SessionState, usage: ContextUsage, settings: JsonObject | None) -> int:
+    """Return the usual window, or a large one if a request has already exceeded that."""
     profile = AGENTS[session.agent]
-    known = (size for name, size in MODEL_WINDOWS.items() if re.search(name, usage.model.lower()))
-    window = next(known, profile.window)
+    window = profile.window
+    if settings is not None:
+        window = claude_window.model_window(usage.model.lower(), settings)
     if profile.reports_usage and usage.tokens > window:
         session.claim("large-window")
     return max(window, LARGE_WINDOW) if session.has("large-window") else window

@@ -1,8 +1,8 @@
 """Answer `warmstart agent-hook AGENT EVENT`: read one JSON object, print one, and always exit 0.
 
 The after-tool event comes on every tool call. Its usual path, through this module and those that it
-imports at the top, runs no git and loads little beyond `json`: not even `typing` or `pathlib`. That
-is why the other imports are inside functions.
+imports at the top, runs at most one `git status` and loads little beyond `json`: not even `typing`
+or `pathlib`. That is why the other imports are inside functions.
 """
 
 import json
@@ -10,22 +10,29 @@ import os
 import re
 import sys
 
-from warmstart.agents import gemini_events
-from warmstart.agents.context import context_limits, context_warning, note_model
+from warmstart.agents import attribution, broken_checks, gemini_events, guard, work_trees
+from warmstart.agents.context import context_warning, note_model
 from warmstart.agents.delivery import deliver, forget_deliveries, prepare_deliveries
-from warmstart.agents.profiles import AGENTS, calling_agent, with_common_keys
-from warmstart.agents.session_state import SessionState, find_session
+from warmstart.agents.profiles import AGENTS, Profile, calling_agent, with_common_keys
+from warmstart.agents.settings import cached_settings
+from warmstart.agents.subagents import find_caller
+from warmstart.agents.tool_call import ToolCall
 from warmstart.errors import WarmstartError
+from warmstart.sessions.state import SessionState, find_session
 from warmstart.skipped_files import SkippedFiles
-from warmstart.transcripts.json_values import JsonObject, parse_object, string_at
+from warmstart.text.windows_paths import native_path
+from warmstart.transcripts.json_values import JsonObject, list_at, parse_object, string_at
 
-FAILED_TOOL_EVENT = "PostToolUseFailure"  # some agents send their usual event instead
+EVENTS = ("start", "before", "tool", "compact", "stop", "subagent")
+
+_FULL_REPLY_BYTES = 4000  # after this much, another work tree's decisions wait for the next call
+_WAKING_TASKS = ("subagent", "workflow")  # these end by themselves, and another turn follows
 
 
 def main(argv: list[str]) -> int:
     """Answer the event on stdin. Errors go to stderr, which agents keep for their logs."""
     try:
-        reply = _handle_event(argv, with_common_keys(_read_payload()))
+        reply = _handle_event(argv, _read_payload())
     except (Exception, KeyboardInterrupt) as error:
         reply = {}
         _print_error(error)
@@ -37,76 +44,96 @@ def main(argv: list[str]) -> int:
 
 
 def _read_payload() -> JsonObject:
-    return {} if sys.stdin is None or sys.stdin.isatty() else parse_object(sys.stdin.buffer.read())
+    """Return the object on stdin. PowerShell puts byte order marks before it, in any encoding."""
+    data = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read()
+    return parse_object(data[data.find(b"{") :])
 
 
-def _handle_event(argv: list[str], payload: JsonObject) -> JsonObject:
+def _handle_event(argv: list[str], sent: JsonObject) -> JsonObject:
     """Run the event's handler, and return the reply in the agent's format."""
-    if len(argv) != 2 or argv[0] not in AGENTS or argv[1] not in HANDLERS:
+    if len(argv) != 2 or argv[0] not in AGENTS or argv[1] not in EVENTS:
         raise WarmstartError(
-            f"agent-hook takes one of {', '.join(AGENTS)} and one of {', '.join(HANDLERS)}",
+            f"agent-hook takes one of {', '.join(AGENTS)} and one of {', '.join(EVENTS)}",
             ".warmstart/run update",
         )
     configured_agent, event = argv
-    agent = calling_agent(configured_agent, payload)
-    if not (session := find_session(agent, payload)):
+    profile, payload = calling_agent(configured_agent, sent), with_common_keys(sent)
+    payload["cwd"] = folder = native_path(string_at(payload, "cwd"))
+    if not (session := find_session(profile.name, payload)):
         return {}
-    if os.path.isdir(folder := string_at(payload, "cwd")):
+    if os.path.isdir(folder):
         os.chdir(folder)  # the briefing and the commands are for the agent's folder
-    failed = string_at(payload, "hook_event_name").lower() == FAILED_TOOL_EVENT.lower()
-    if failed and (agent == "cursor" or agent != configured_agent):
-        return {}  # it would not show the reply
-    if agent != configured_agent and _has_own_hooks(session):
+    if profile.name != configured_agent and _has_own_hooks(profile, session.top):
         return {}
-    if event != "start" and not session.id:
+    if event not in ("start", "before") and not session.id:
         return {}
-    if event == "tool":
-        session.forget("left")  # what the last turn left unsaved is out of date
-    if subagent := _subagent_id(agent, payload):
-        session.note_activity("")
-        text = _on_subagent_event(session.of_subagent(subagent), event, payload)
-        return _format_reply(agent, event, _from_here(session, text), failed) if text else {}
+    session, subagent = find_caller(profile, session, event, payload)
+    if event == "subagent":  # `find_caller` has noted whose it is
+        return {}
+    kind, text = _answer(profile, event, session, subagent, payload)
+    return profile.reply(kind, _from_here(session, text))
+
+
+def _answer(
+    profile: Profile, event: str, session: SessionState, subagent: str, payload: JsonObject
+) -> tuple[str, str]:
+    """Return the kind of reply that an event gets, and its text."""
+    own = session.of_subagent(subagent) if subagent else session
+    if event == "before":
+        return guard.before_edit(profile, ToolCall(own, payload), payload)
+    call, broken = ToolCall(session, payload), ""
+    try:
+        transcript = None if subagent else _transcript_path(payload)
+        with SkippedFiles():
+            broken = _broken_by(session, _journal_event(session, event, call, transcript))
+    except Exception as error:  # the agent still gets its decisions
+        _print_error(error)
+    kind = "failure" if call.has_failure_event else event
+    if kind == "failure" and kind not in profile.replies:
+        return kind, ""  # keep what is due for a reply that it shows
+    if subagent:
+        return kind, (broken + _on_subagent_event(own, event, call, payload)).strip()
     with SkippedFiles() as skipped:
-        text = HANDLERS[event](session, payload)
-    session.note_activity(_transcript_path(payload))
-    if text and skipped.errors:  # agents cut long text off, so name only the first few
-        text = "\n".join((text, *skipped.lines()[:3]))
-    return _format_reply(agent, event, _from_here(session, text), failed) if text else {}
+        if event == "tool":
+            text = _on_tool(session, call, payload, broken)
+        else:
+            text = _HANDLERS[event](session, payload)
+    # Agents cut long text off, so name only the first few files that were skipped.
+    return kind, text and "\n".join((text, *skipped.lines()[:3]))
 
 
-def _subagent_id(agent: str, payload: JsonObject) -> str:
-    """Return the id of the subagent that sent `payload`, or "" if the main agent did."""
-    named = string_at(payload, "agent_id")
-    if agent == "gemini" and not named:
-        return gemini_events.calling_subagent(payload, _transcript_path(payload))
-    return named
+def _journal_event(
+    session: SessionState, event: str, call: ToolCall, transcript: str | None
+) -> list[attribution.Edits]:
+    """Journal an event, and return its edits. A subagent, with no `transcript`, adds only calls."""
+    if event == "tool":
+        return attribution.after_call(session, call, transcript or "")
+    if event != "compact" and transcript is not None:
+        attribution.between_turns(session, transcript, is_start=event == "start")
+    return []
+
+
+def _broken_by(session: SessionState, edits: list[attribution.Edits]) -> str:
+    """Return a paragraph for each work tree in which these edits have broken a check."""
+    return "".join(
+        work_trees.paragraph(session, tree, broken_checks.newly_broken(tree, scan, paths))
+        for tree, scan, paths, _ in edits
+    )
 
 
 def _from_here(session: SessionState, text: str) -> str:
     """Return `text` with commands that call the launcher from the current subfolder."""
-    if not os.getcwd().startswith(session.top + os.sep):
+    if not text or not os.getcwd().startswith(session.top + os.sep):
         return text
     up = os.path.relpath(session.top).replace(os.sep, "/")
     return re.sub(r"(?<![\w/])(?=\.warmstart/run )", f"{up}/", text)
 
 
-def _format_reply(agent: str, event: str, text: str, failed: bool) -> JsonObject:
-    """Return the output that shows `text` to the model."""
-    profile = AGENTS[agent]
-    if key := profile.stop_key if event == "stop" else profile.context_key:
-        return {key: text}
-    if event == "stop":
-        return {"decision": "block", "reason": text}
-    after_tool = FAILED_TOOL_EVENT if failed else profile.tool_event
-    name = "SessionStart" if event == "start" else after_tool
-    return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}}
-
-
-def _has_own_hooks(session: SessionState) -> bool:
+def _has_own_hooks(profile: Profile, top: str) -> bool:
     """Return whether the agent's own settings call this hook."""
     try:
-        with open(os.path.join(session.top, AGENTS[session.agent].own_hooks), "rb") as file:
-            return f"agent-hook {session.agent}".encode() in file.read()
+        with open(os.path.join(top, profile.own_hooks), "rb") as file:
+            return f"agent-hook {profile.name}".encode() in file.read()
     except OSError:
         return False
 
@@ -130,59 +157,104 @@ def _on_start(session: SessionState, payload: JsonObject) -> str:
     source = string_at(payload, "source")
     if source in ("compact", "clear"):
         _on_compact(session, payload)
-    # Cursor does not wait for this hook, so the first tool call may have brought the briefing.
-    if not session.claim("briefed") and session.agent == "cursor":
-        return ""
+    profile = AGENTS[session.agent]
+    if not session.claim("briefed") and not profile.waits_for_start:
+        return ""  # the first tool call has brought the briefing
     # Do now what would otherwise slow down the first tool call.
-    context_limits(session)
+    cached_settings(session)
     note_model(session, payload)
     prepare_deliveries(session)
-    if session.agent == "gemini":
+    if profile.events_in_transcript:
         gemini_events.note_transcript_size(session, _transcript_path(payload))
     from warmstart.agents.messages import start_briefing
 
-    return start_briefing(session, reset_baseline=source != "compact")
+    return start_briefing(session)
 
 
-def _on_tool(session: SessionState, payload: JsonObject) -> str:
-    """Return what is due: the briefing, the decisions on the call's files, the context warning."""
+def _on_tool(session: SessionState, call: ToolCall, payload: JsonObject, broken: str) -> str:
+    """Return what is due: the briefing, `broken`, the files' decisions, the context warning."""
     transcript = _transcript_path(payload)
-    if session.agent == "gemini" and gemini_events.has_compacted(session, transcript):
+    is_unannounced = AGENTS[session.agent].events_in_transcript
+    if is_unannounced and gemini_events.has_compacted(session, transcript):
         _on_compact(session, payload)
-    briefing, decisions = "", deliver(session, payload)
+    briefing, decisions = "", (broken + _deliver(session, call, payload)).strip()
     if session.claim("briefed"):  # no start event came, or none follows this agent's compactions
         from warmstart.agents.messages import start_briefing
 
-        briefing = start_briefing(session, reset_baseline=False, reserved=len(decisions.encode()))
-    warning = context_warning(session, payload, transcript)
+        is_first = not session.has("compacted")
+        briefing = start_briefing(session, len(decisions.encode()), knows_own_work=is_first)
+    warning = "" if _is_planning(payload) else context_warning(session, payload, transcript)
     return "\n\n".join(filter(None, (briefing, decisions, warning)))
+
+
+def _deliver(session: SessionState, call: ToolCall, payload: JsonObject) -> str:
+    """Return the decisions on a call's files, from the logbook of the work tree that has each."""
+    text = ""
+    for named_tree, part in call.by_work_tree():
+        tree = work_trees.visit(session, named_tree)
+        if call.effect == "edit":
+            guard.note_agreement(tree, part)
+        if len(text.encode()) < _FULL_REPLY_BYTES:
+            text += work_trees.paragraph(session, tree, deliver(tree, part, payload))
+    return text.strip()
 
 
 def _on_compact(session: SessionState, payload: JsonObject) -> str:
     """Reset the session's state, so that all that it was told comes again."""
     session.forget("briefed", "warned", "traffic")
+    session.claim("compacted")
     note_model(session, payload)
-    forget_deliveries(session)
+    for tree in work_trees.visited(session):
+        forget_deliveries(tree)
+        broken_checks.forget_told(tree)
     return ""
 
 
 def _on_stop(session: SessionState, payload: JsonObject) -> str:
-    """Return the reminder to write a handoff, if one is due."""
+    """Return the checks that are still broken, and the reminder to write a handoff if it is due."""
     interrupted = payload.get("status") in ("aborted", "error")
-    may_remind = not interrupted and not payload.get("stop_hook_active")
-    from warmstart.agents.messages import end_turn
+    if interrupted or payload.get("stop_hook_active") or _is_planning(payload):
+        return ""
+    if _is_waiting(session, payload):
+        return ""
+    from warmstart.agents.messages import reminder
 
-    return end_turn(session, may_remind, preview=payload.get("preview") is True)
+    preview = payload.get("preview") is True
+    broken = (
+        work_trees.paragraph(session, tree, broken_checks.still_broken(tree, preview))
+        for tree in work_trees.visited(session)
+    )
+    return "".join((*broken, reminder(session, preview=preview))).strip()
 
 
-def _on_subagent_event(session: SessionState, event: str, payload: JsonObject) -> str:
+def _is_planning(payload: JsonObject) -> bool:
+    """Return whether the agent is in plan mode, where it cannot write a handoff."""
+    return payload.get("permission_mode") == "plan"
+
+
+def _is_waiting(session: SessionState, payload: JsonObject) -> bool:
+    """Return whether the turn only pauses for a task in the background.
+
+    A command may be a server that never ends, so it excuses only one turn.
+    """
+    waits = [
+        string_at(task, "type") in _WAKING_TASKS
+        or session.claim("task-" + re.sub(r"\W", "", string_at(task, "id")))
+        for task in list_at(payload, "background_tasks")
+    ]
+    return any(waits)
+
+
+def _on_subagent_event(
+    session: SessionState, event: str, call: ToolCall, payload: JsonObject
+) -> str:
     """Return the decisions on a call's files, and no more: the parent writes the handoff."""
     if event == "compact" or string_at(payload, "source") == "compact":
-        forget_deliveries(session)
-    return deliver(session, payload) if event == "tool" else ""
+        return _on_compact(session, payload)
+    return _deliver(session, call, payload) if event == "tool" else ""
 
 
-HANDLERS = {"start": _on_start, "tool": _on_tool, "compact": _on_compact, "stop": _on_stop}
+_HANDLERS = {"start": _on_start, "compact": _on_compact, "stop": _on_stop}
 
 
 def _transcript_path(payload: JsonObject) -> str:

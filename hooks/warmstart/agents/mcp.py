@@ -21,17 +21,18 @@ from pydantic import Field
 from warmstart.briefing import recall as recalling
 from warmstart.briefing.recall import searchable_documents, text_by_id
 from warmstart.briefing.resume import build_briefing
-from warmstart.briefing.unsaved import last_transcripts
-from warmstart.editing.decide import record_decision
-from warmstart.editing.handoff import HandoffChanges, draft_to_fit, write_handoff
+from warmstart.briefing.state import BriefingState
+from warmstart.checks.run import check_all
+from warmstart.decisions.decide import record_decision
 from warmstart.error_handler import as_user_error
+from warmstart.format.records import Decision
 from warmstart.git.repo import Repo
-from warmstart.logbook.ledger import Ledger
+from warmstart.handoff.from_last import draft_from_last, write_from_last
+from warmstart.handoff.write import HandoffChanges, write_handoff
+from warmstart.logbook.finding import report_lines
 from warmstart.logbook.lookup import resolve_id
+from warmstart.logbook.state import WorkState
 from warmstart.logbook.store import handoff_id, open_logbook
-from warmstart.markdown.model import Decision
-from warmstart.rules.check import check_all
-from warmstart.rules.finding import report_lines
 from warmstart.skipped_files import SkippedFiles
 from warmstart.text.sanitize import display_line, for_display
 
@@ -50,7 +51,7 @@ def resume(
     budget: Annotated[int | None, Field(description="The most tokens to return")] = None,
 ) -> str:
     """Get the briefing: objective, next steps, open problems, test state and recent changes."""
-    return build_briefing(open_logbook(Repo.find()), budget, target or None).text
+    return build_briefing(BriefingState(open_logbook(Repo.find())), budget, target or None).text
 
 
 def handoff(
@@ -70,6 +71,7 @@ def handoff(
     finish: Annotated[bool, Field(description="Nothing is next")] = False,
     abandon: Annotated[str, Field(description="Why this branch is given up")] = "",
     from_last: Annotated[bool, Field(description="Draft from the unsaved session")] = False,
+    new: Annotated[bool, Field(description="Start another handoff for this branch")] = False,
 ) -> str:
     """Write or update this branch's handoff. Unfinished or failing work is a valid handoff.
 
@@ -78,12 +80,14 @@ def handoff(
     changes = HandoffChanges(
         objective=objective, exit=exit, ref=ref, done=done, pending=pending, closes=closes,
         next=next, avoid=avoid, read=read, skills=skills, waiting=waiting, plan=plan,
-        exit_test=exit_test, finish=finish, abandon=abandon,
+        exit_test=exit_test, finish=finish, abandon=abandon, new=new,
     )  # fmt: skip
     repo = Repo.find()
     if from_last:
-        changes = changes._replace(draft=draft_to_fit(repo, last_transcripts(open_logbook(repo))))
-    written = write_handoff(repo, changes)
+        draft, sessions = draft_from_last(repo)
+        written = write_from_last(repo, changes._replace(draft=draft), sessions)
+    else:
+        written = write_handoff(repo, changes)
     outcome = f"{'Wrote' if written.changed else 'Already up to date:'} {written.path}"
     outcome += f" (handoff://{written.id}){_missing_fields_note(written.missing)}"
     return "\n".join((outcome, *written.notes))
@@ -95,14 +99,21 @@ def decide(
     rejected: Annotated[Texts, Field(description="Alternatives that were turned down")] = (),
     applies_to: Annotated[Texts, Field(description="Globs of the paths that it governs")] = (),
     supersedes: Annotated[Texts, Field(description="Decisions replaced, by id or title")] = (),
-    forbids: Annotated[Texts, Field(description="Literal text never to add to those files")] = (),
-    keeps: Annotated[Texts, Field(description="Literal text never to remove from them")] = (),
+    forbids: Annotated[Texts, Field(description="Text never to add to those files")] = (),
+    keeps: Annotated[Texts, Field(description="Text never to remove from them")] = (),
     frozen: Annotated[bool, Field(description="Allow no change to them")] = False,
+    requires: Annotated[Texts, Field(description="Text that each new file there must have")] = (),
+    append_only: Annotated[bool, Field(description="Allow only new files there")] = False,
+    pattern: Annotated[bool, Field(description="Those texts are regular expressions")] = False,
+    ruling: Annotated[bool, Field(description="The user decided it, and not you")] = False,
 ) -> str:
     """Record a decision that a later session might undo for want of the reason, or amend one."""
-    decision = Decision("", title, why, tuple(rejected), tuple(applies_to), tuple(supersedes))
-    checked = decision._replace(forbids=tuple(forbids), keeps=tuple(keeps), frozen=frozen)
-    decided = record_decision(Repo.find(), checked)
+    decision = Decision(
+        "", title, why, tuple(rejected), tuple(applies_to), tuple(supersedes),
+        forbids=tuple(forbids), keeps=tuple(keeps), requires=tuple(requires),
+        frozen=frozen, append_only=append_only, pattern=pattern, ruling=ruling,
+    )  # fmt: skip
+    decided = record_decision(Repo.find(), decision)
     verb = "Amended" if decided.amended else "Recorded"
     outcome = f"{verb if decided.changed else 'Already recorded'} in {decided.path}"
     outcome += f" (decision://{decided.id}){_missing_fields_note(decided.missing)}"
@@ -111,7 +122,7 @@ def decide(
 
 def check() -> str:
     """Check the logbook and the project's wiring. Each finding comes with its fix."""
-    return "\n".join(report_lines(check_all(open_logbook(Repo.find())))) or "No findings."
+    return "\n".join(report_lines(check_all(_current_state()))) or "No findings."
 
 
 def recall(
@@ -119,9 +130,7 @@ def recall(
     limit: Annotated[int | None, Field(description="The most results")] = None,
 ) -> str:
     """Search decisions and handoffs. A path finds its decisions; no query lists all live ones."""
-    return recalling.format_results(
-        recalling.search_logbook(open_logbook(Repo.find()), query, limit)
-    )
+    return recalling.format_results(recalling.search_logbook(_current_state(), query, limit))
 
 
 def _missing_fields_note(fields: Sequence[str]) -> str:
@@ -149,9 +158,15 @@ class _LogbookServer(MCPServer[None]):
     async def list_resources(self) -> list[Resource]:
         """List the handoffs and the live decisions."""
         with _reported_as(partial(MCPError, INTERNAL_ERROR)), SkippedFiles():
-            ledger = Ledger(open_logbook(Repo.find()))
-            handoffs = [(handoff_id(p), h.title) for p, h in ledger.handoffs.items() if h.sections]
-            decisions = [(d.id, d.title) for d, _ in ledger.decisions() if not d.superseded]
+            state = _current_state()
+            handoffs = [
+                (handoff_id(path), handoff.title)
+                for path, handoff in state.handoffs.items()
+                if handoff.sections or state.logbook.handoff(path).sections
+            ]
+            decisions = [
+                (d.id, d.title_with_status) for d, _ in state.decisions.merged if not d.superseded
+            ]
         return [
             Resource(
                 uri=f"{kind}://{quote(for_display(id), safe='')}",
@@ -195,10 +210,10 @@ def _decision_resource(id: str) -> str:
 
 def _read_resource(kind: str, wanted: str) -> str:
     with _reported_as(ResourceError), SkippedFiles():
-        logbook = open_logbook(Repo.find())
-        ids = (document.id for document in searchable_documents(logbook) if document.kind == kind)
-        if found := resolve_id(logbook, ids, wanted):
-            return text_by_id(logbook, found)
+        state = _current_state()
+        ids = (document.id for document in searchable_documents(state) if document.kind == kind)
+        if found := resolve_id(state.logbook, ids, wanted):
+            return text_by_id(state, found)
     raise ResourceNotFoundError(f"no {kind} has the id {display_line(wanted, 80)!r}: try recall")
 
 
@@ -220,3 +235,7 @@ def _reported_as(error_type: Callable[[str], Exception]) -> Iterator[None]:
         yield
     except Exception as error:
         raise error_type(for_display(str(as_user_error(error)))) from error
+
+
+def _current_state() -> WorkState:
+    return WorkState(open_logbook(Repo.find()))

@@ -5,16 +5,17 @@ import os
 import time
 
 from warmstart.agents.profiles import AGENTS
-from warmstart.agents.session_state import SessionState
 from warmstart.briefing.resume import build_briefing
-from warmstart.config import Context
-from warmstart.digest import hexdigest
+from warmstart.briefing.state import BriefingState
 from warmstart.errors import WarmstartError
-from warmstart.evidence.baseline import SessionChanges
 from warmstart.git.repo import Repo
-from warmstart.logbook.branch import current_branch_state
+from warmstart.logbook.finding import severity_of
+from warmstart.logbook.state import WorkState
 from warmstart.logbook.store import Logbook, open_logbook
-from warmstart.rules.finding import severity_of
+from warmstart.sessions.journal import EDITS
+from warmstart.sessions.records import HandoffLog, read_journal
+from warmstart.sessions.state import LIFETIME_SECONDS, SessionState
+from warmstart.sessions.unsaved import Checkout
 from warmstart.text.terminal import one_line, plural
 
 REMINDER = (
@@ -27,76 +28,53 @@ REMINDER = (
 
 # Stated as a fact: agents distrust hook output that reads as an order.
 PREFACE = "warmstart briefing, from this repository's logbook and its git history:\n"
-SESSION_LIFETIME_SECONDS = 14 * 24 * 60 * 60
+_REMINDED = "reminded-"  # starts the name of the flag that each reminder leaves
 
 
-def start_briefing(session: SessionState, reset_baseline: bool, reserved: int = 0) -> str:
-    """Return the briefing, or why there is none, and save a baseline if the session has none.
+def start_briefing(session: SessionState, reserved: int = 0, knows_own_work: bool = False) -> str:
+    """Return the briefing, or why there is none.
 
-    With `reset_baseline`, changes made so far no longer count as this session's. `reserved` is
-    the number of bytes that the same reply needs for other text.
+    `reserved` is the number of bytes that the same reply needs for other text.
     """
     _prune_old_sessions(session)
     try:
-        logbook = open_logbook(Repo.find(session.top))
-        if reset_baseline or not session.has("baseline"):
-            baseline = SessionChanges(logbook, current_branch_state(logbook)).baseline()
-            session.save("baseline", baseline)
-            if not session.has("origin"):  # what is unsaved stays so when the session is resumed
-                session.save("origin", baseline)
         max_bytes = AGENTS[session.agent].briefing_bytes
-        return _briefing_within(logbook, max_bytes and max_bytes - reserved)
+        logbook = open_logbook(Repo.find(session.top))
+        reader = session.name if knows_own_work else ""
+        return _briefing_within(logbook, max_bytes and max_bytes - reserved, reader)
     except WarmstartError as error:
         cause, fix = one_line(error.cause, 500), one_line(error.fix, 500)
         return f"warmstart could not prepare the briefing: {cause}\nfix: {fix}"
 
 
-def end_turn(session: SessionState, may_remind: bool, preview: bool) -> str:
-    """Record the files that a turn leaves unsaved, and return the reminder if one is due.
+def reminder(session: SessionState, preview: bool) -> str:
+    """Return the reminder to write a handoff, if the session has unsaved work and one is due.
 
-    Another is due only once the handoff has been updated, for a commit that it does not cover.
+    Another is due only once the session has handed off, for a commit that comes after that.
     A `preview` does not use the reminder up.
     """
-    if not (baseline := session.load("baseline")):
+    if not session.has(EDITS):
         return ""
-    logbook = open_logbook(Repo.find(session.top))
-    branch = current_branch_state(logbook)
-    changes, last = SessionChanges(logbook, branch), session.load("reminded")
-    session.save("left", {"files": changes.unsaved(session.load("origin") or baseline)})
-    if not may_remind:
+    state = WorkState(open_logbook(Repo.find(session.top)))
+    checkout, journal = Checkout(state), read_journal(session, HandoffLog(state.repo))
+    work = checkout.unsaved_work(journal)
+    changed = work.files if work else []
+    if session.flags(_REMINDED):
+        changed = [path for path in changed if path not in checkout.uncommitted]
+    flag = f"{_REMINDED}{journal.handoffs[-1].time if journal.handoffs else 0}"
+    if not changed or severity_of(state.logbook.config, "behind", state.branch.current) == "off":
         return ""
-    if not session.has("reminded"):
-        changed = changes.unsaved(baseline)
-    elif changes.rewritten(last) and changes.handoff_time > session.saved_at("reminded"):
-        changed = changes.unsaved_commits(baseline)
-    else:
+    if session.has(flag) or not (preview or session.claim(flag)):
         return ""
-    if not changed or severity_of(logbook.config, "behind", branch.current) == "off":
-        return ""
-    flag = f"reminded-{hexdigest(ascii(changes.statements).encode())}"
-    if session.has(flag):
-        return ""
-    if not preview:
-        if not session.claim(flag):
-            return ""
-        session.save("reminded", {"said": changes.statements})
     more = f" and {plural(len(changed) - 1, 'other file')}" if len(changed) > 1 else ""
     return REMINDER.format(files=one_line(changed[0], 120) + more)
 
 
-def context_settings(session: SessionState) -> Context:
-    """Return the `context` settings, or the defaults: the briefing reports a broken config."""
-    try:
-        return open_logbook(Repo.find(session.top)).config.context
-    except WarmstartError:
-        return Context()
-
-
-def _briefing_within(logbook: Logbook, max_bytes: int | None) -> str:
+def _briefing_within(logbook: Logbook, max_bytes: int | None, reader: str) -> str:
     """Return the briefing in `max_bytes`. Lowering its budget drops the least important first."""
-    budget = logbook.config.budgets.briefing
+    state, budget = BriefingState(logbook), logbook.config.budgets.briefing
     while True:
-        briefing = build_briefing(logbook, budget)
+        briefing = build_briefing(state, budget, reader=reader)
         text = PREFACE + briefing.text
         size = len(text.encode(errors="replace"))
         if max_bytes is None or size <= max_bytes:
@@ -106,10 +84,11 @@ def _briefing_within(logbook: Logbook, max_bytes: int | None) -> str:
 
 def _prune_old_sessions(session: SessionState) -> None:
     """Delete the state of sessions that have not been used for two weeks."""
-    with contextlib.suppress(OSError):
-        os.utime(session.folder)
-        for entry in list(os.scandir(os.path.dirname(session.folder))):
-            if time.time() - entry.stat().st_mtime > SESSION_LIFETIME_SECONDS:
-                import shutil
+    for folder in {session.folder, session.common.folder}:
+        with contextlib.suppress(OSError):
+            os.utime(folder)
+            for entry in list(os.scandir(os.path.dirname(folder))):
+                if time.time() - entry.stat().st_mtime > LIFETIME_SECONDS:
+                    import shutil
 
-                shutil.rmtree(entry, ignore_errors=True)
+                    shutil.rmtree(entry, ignore_errors=True)

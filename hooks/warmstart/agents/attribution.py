@@ -1,0 +1,92 @@
+"""Give each change in a work tree to the session whose call made it, or to none.
+
+The after-tool hook runs this, so it imports little: not even `typing`.
+"""
+
+from collections import namedtuple
+
+from warmstart.agents.settings import cached_settings
+from warmstart.agents.tool_call import ToolCall
+from warmstart.sessions.journal import LAST_SCAN, Scan, record_call
+from warmstart.sessions.state import SessionState
+from warmstart.transcripts.json_values import strings_at
+
+_WAITING = "waiting"  # the flag of a session whose turn has ended
+
+
+class Edits(namedtuple("Edits", "session scan paths has_code")):
+    """Hold the files that one call changed in one work tree."""
+
+    __slots__ = ()
+    session: SessionState
+    scan: Scan
+    paths: list[str]
+    has_code: bool  # not all of them are the logbook's
+
+
+def between_turns(session: SessionState, transcript: str, is_start: bool) -> None:
+    """Journal a start or the end of a turn. What has changed since the last call is others'."""
+    record_call(session, transcript, is_start=is_start, is_stop=not is_start)
+    _pass_over(session)
+    if not is_start:
+        session.claim(_WAITING)
+
+
+def after_call(session: SessionState, call: ToolCall, transcript: str) -> list[Edits]:
+    """Journal a tool call, and return what it changed in each work tree that it names."""
+    if starts_turn := session.has(_WAITING):
+        session.forget(_WAITING)
+    found = []
+    if call.effect in ("edit", "any"):
+        found = [edits for tree, part in call.by_work_tree() if (edits := _take(tree, part))]
+    elif call.effect == "test" or starts_turn or not session.has(LAST_SCAN):
+        _pass_over(session)  # or the next command would be given what a person did meanwhile
+    edited = [edits.session for edits in found if edits.has_code]
+    where = edited[0] if edited else session
+    may_switch = where is not session or (bool(call.commands) and call.effect == "any")
+    record_call(where, transcript, edited=bool(edited), may_switch=may_switch)
+    return found
+
+
+def _pass_over(session: SessionState) -> None:
+    """Note the work tree as it is, and give none of it to the session."""
+    scan = Scan(session)
+    if _under(session, "handoffs", list(scan.changed)):
+        from warmstart.sessions.handoffs import says_something_new
+
+        says_something_new(session, scan)
+
+
+def _take(session: SessionState, call: ToolCall) -> Edits | None:
+    """Journal and return what a call changed in one work tree, if it changed anything."""
+    is_edit, named = call.effect == "edit", [*call.files, *call.removed]
+    if is_edit and not named:
+        return None
+    scan = Scan(session, only=named if is_edit and session.has(LAST_SCAN) else None)
+    own = scan.unclaimed()
+    if is_edit or scan.is_first:  # with nothing to compare with, only a name ties a file to a call
+        own = [path for path in (scan.changed if is_edit else own) if path in named]
+    restored = [] if is_edit else scan.restored()  # they stay another's work, but may break a check
+    in_logbook = _under(session, "logbook", own)
+    if code := [path for path in own if path not in in_logbook]:
+        scan.record_edits(code, certain=is_edit)
+    if handoffs := _under(session, "handoffs", list(scan.changed)):
+        from warmstart.sessions.handoffs import record_seen_handoff, says_something_new
+
+        is_asked_for = any(_says_handoff(text) for text in (call.tool, *call.commands))
+        is_own = not set(own).isdisjoint(handoffs) or (scan.is_first and is_asked_for)
+        if says_something_new(session, scan) and is_own:
+            record_seen_handoff(session, certain=is_edit or is_asked_for)
+            scan.claim(handoffs if is_edit or is_asked_for else [])
+    paths = list(dict.fromkeys([*own, *restored]))
+    return Edits(session, scan, paths, bool(code)) if paths else None
+
+
+def _says_handoff(text: str) -> bool:
+    return "handoff" in text.replace("handoffs", "")
+
+
+def _under(session: SessionState, setting: str, paths: list[str]) -> list[str]:
+    """Return those of `paths` that are at or under one of a setting's paths."""
+    folders = tuple(f"{p}/" for p in strings_at(cached_settings(session), setting)) if paths else ()
+    return [path for path in paths if f"{path}/".startswith(folders)]

@@ -2,9 +2,12 @@
 
 import sys
 
+from warmstart.error_handler import tune_gc
+
 
 def main(argv: list[str] | None = None) -> int:
     """Run a command, and return its exit code."""
+    tune_gc()
     argv = sys.argv[1:] if argv is None else argv
     # `agent-hook` runs after every tool call of an agent, and cannot afford argparse.
     if argv[:1] == ["agent-hook"] and not {"-h", "--help"} & set(argv):

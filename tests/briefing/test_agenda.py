@@ -1,10 +1,9 @@
-"""What is still to do once work has landed, with and without `tidy`."""
+"""What is still to do once work has landed."""
 
 import pytest
 
-from support.branches import fields, hand_off, switch
-from support.briefing import handoff, land, resume, start
-from support.project import HANDOFF
+from support.branches import hand_off, switch
+from support.briefing import decision, handoff, land, path_of, resume, start
 from warmstart.logbook.ending import ends_on_landing
 
 # As the first release seeded it.
@@ -21,9 +20,15 @@ SEEDED = handoff(
 )
 
 
-def tidy(project):
-    assert project.warmstart("tidy").code == 0
-    project.commit("Tidy")
+MAY_BE_DONE = " [may be done: work has landed since]"
+
+
+def record_only(project, branch="ruling"):
+    """Commit a handoff that holds one decision and no work, on a new branch."""
+    project.git("switch", "-qc", branch, "main")
+    title = f"# Handoff: {branch}\n<!-- warmstart: branch={branch} -->\n"
+    text = f"{title}\n## Decisions\n{decision(branch, 'Use cursors')}"
+    project.commit("Decide", {path_of(branch): text})
 
 
 @pytest.mark.parametrize(
@@ -66,53 +71,80 @@ def test_the_seeded_objective_retires(project, work):
     assert "first deliverable" not in text
 
 
-def test_tidy_archives_the_seeded_objective(project):
+def test_the_seeded_objective_outlasts_a_decision_and_stays_over_after_work(project):
     project.commit("Seed", {"PROGRESS.md": SEEDED})
+    record_only(project)
+    land(project, "ruling")
+    assert "Objective: Initialise the project" in resume(project)
     start(project, next=["Merge the PR", "Add sorting"])
     land(project, "pagination")
-    tidy(project)
-    progress = fields(project, "PROGRESS.md")
-    assert progress["objective"] == ["No deliverable is recorded yet."]
-    assert progress["next"] == ["None"]
-    text = resume(project)
-    assert "Next: take the objective from your task" in text
-    assert "Follow-ups of `2026-01-05-pagination-k3f9`: Add sorting\n" in text
-    assert "Objective" not in text
+    assert "Follow-ups of `2026-01-05-pagination-k3f9`: Add sorting\n" in resume(project)
+    project.warmstart("handoff", "--pending", "Slow pages")
+    assert "Next: take the objective from your task" in resume(project)
+    assert "Objective" not in resume(project)
 
 
-@pytest.mark.parametrize("tidied", [False, True])
-def test_a_step_of_the_base_that_a_branch_took_is_over(project, tidied):
+def test_a_step_of_the_base_is_marked_and_never_ended_by_its_words(project):
     project.commit("Plan", {"PROGRESS.md": handoff("main", next=["Add paging", "Cut a release"])})
-    start(project, objective="Add paging. Exit: it pages", next=["Merge the PR"])
+    start(project, objective="Add paging", done=["Add paging"], next=["Merge the PR"])
     land(project, "pagination")
-    if tidied:
-        tidy(project)
-    assert "Next: 1. Cut a release [may be done: work has landed since]\n" in resume(project)
+    assert f"1. Add paging{MAY_BE_DONE}\n2. Cut a release{MAY_BE_DONE}\n" in resume(project)
     project.warmstart("handoff", "--next", "Add paging")
     assert "Next: 1. Add paging\n" in resume(project)
 
 
-def test_a_step_that_the_first_release_folded_is_a_follow_up(project):
-    archive = f"# Archive\n\n# Folded: old-k3f9\n\n{handoff(next=['Merge the PR', 'Add sorting'])}"
-    progress = HANDOFF.replace("Add the `GET /users` route", "Merge the PR\n2. Add sorting")
-    project.commit("Tidy", {"docs/handoffs/ARCHIVE.md": archive, "PROGRESS.md": progress})
-    text = resume(project)
-    assert "Next: none recorded" in text
-    assert "Follow-ups of `old-k3f9`: Add sorting\n" in text
-    assert "Merge the PR" not in text
-    project.warmstart("handoff", "--done", "Planned", "--next", "Add sorting")
-    assert "Next: 1. Add sorting\n" in resume(project)
-
-
-def test_such_a_step_stays_over_when_more_work_lands(project):
-    archive = f"# Archive\n\n# Folded: old-k3f9\n\n{handoff(next=['Add sorting'])}"
-    progress = HANDOFF.replace("Add the `GET /users` route", "Add sorting")
-    project.commit("Tidy", {"docs/handoffs/ARCHIVE.md": archive, "PROGRESS.md": progress})
+def test_an_objective_with_no_steps_carries_the_mark_itself(project):
+    project.commit("Plan", {"PROGRESS.md": handoff("main", next=["None"])})
     start(project)
     land(project, "pagination")
-    assert "Add sorting" not in resume(project)
-    tidy(project)
-    assert "Add sorting" not in resume(project)
+    assert f"Objective: Finish main{MAY_BE_DONE}\n" in resume(project)
+
+
+@pytest.mark.parametrize("folded", [False, True])
+def test_a_commit_that_archives_does_not_vouch_for_the_steps(project, folded):
+    start(project, next=["Add sorting"])
+    land(project, "pagination")
+    path, progress = path_of("pagination"), project.read("PROGRESS.md")
+    files = {"PROGRESS.md": progress.replace("The project skeleton", "Cursor parsing")}
+    archive = "# Archive\n"
+    if folded:
+        archive += f"\n# Folded: 2026-01-05-pagination-k3f9\n\n{project.read(path)}"
+        files[path] = None
+    project.commit("Tidy", files | {"docs/handoffs/ARCHIVE.md": archive})
+    text = resume(project)
+    assert f"route{MAY_BE_DONE}\nLanded last: Finish pagination\n" in text
+    assert "Landed before that" not in text
+
+
+def test_a_handoff_with_only_a_decision_reads_well_and_displaces_no_work(project):
+    start(project, done=["Cursor parsing"])
+    land(project, "pagination")
+    record_only(project)
+    text = resume(project)
+    assert "handoff with only decisions, " in text
+    assert "Next: take the objective from your task" in text
+    assert "Decided: Use cursors" in text
+    assert "ruling (here) · handoff with only decisions" in project.warmstart("status").out
+    land(project, "ruling")
+    text = resume(project)
+    assert "Landed last: Finish pagination\n" in text
+    assert "Done: Cursor parsing" in text
+    assert "Use cursors" in text
+    assert "ruling" not in text.replace("`ruling`", "")
+
+
+def test_a_landed_decision_casts_no_doubt_on_the_steps(project):
+    record_only(project)
+    land(project, "ruling")
+    assert "Next: 1. Add the `GET /users` route\n" in resume(project)
+    assert "Landed" not in resume(project)
+
+
+def test_a_handoff_with_only_closed_items_lists_them(project):
+    switch(project, "triage")
+    project.commit("Close", {path_of("triage"): "# Handoff: triage\n\n## Closes\n- Slow pages\n"})
+    assert "handoff with only closed items, " in resume(project)
+    assert "Closed: Slow pages\n" in resume(project)
 
 
 def test_a_merge_ends_its_own_step_in_the_progress_file_too(project):
@@ -121,6 +153,9 @@ def test_a_merge_ends_its_own_step_in_the_progress_file_too(project):
     assert "1. Merge the PR" in resume(project)
     land(project, "feature", "merge")
     assert "Next: 1. Add sorting\n" in resume(project)
+    start(project)
+    land(project, "pagination")
+    assert f"Next: 1. Add sorting{MAY_BE_DONE}\n" in resume(project)
 
 
 def test_status_gives_no_landed_step_as_next(project):

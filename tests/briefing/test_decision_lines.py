@@ -12,6 +12,38 @@ def results(project, *args):
     return project.warmstart("recall", *args, "--format", "json").json["results"]
 
 
+def test_rulings_come_first_and_are_marked(project):
+    general = decision("r1", "Ship no telemetry", level=2, ruling="yes")
+    distant = decision(
+        "r2", "Keep migrations", level=2, applies_to="`db/**`", ruling="yes", append_only="yes",
+        requires="`def down\\(`", pattern="yes",
+    )  # fmt: skip
+    choices = [decision(f"d{n}", f"Choice {n}", level=2, applies_to="`**`") for n in range(200)]
+    record(project, general, distant, *choices)
+    _, first, second, *rest = resume(project).splitlines()
+    assert first == "Rulings: [the user's ruling] Ship no telemetry (it is simpler)"
+    assert "[the user's ruling] Keep migrations" in second
+    assert "Requires the pattern in each new file: `def down\\(`. Append only: " in second
+    assert not any("the user's ruling" in line for line in rest)
+    assert [each["id"] for each in results(project) if each["ruling"]] == ["r2", "r1"]
+    assert results(project)[0]["id"] == results(project, "db/1.py")[0]["id"] == "r2"
+    whole = project.warmstart("recall", "--id", "r2").out
+    assert whole.startswith("[the user's ruling] Keep migrations")
+    assert (whole.count("Requires"), whole.count("Append only"), whole.count("yes")) == (1, 1, 0)
+    shown = project.warmstart("show", "DECISIONS.md").out
+    assert "append only, pattern, ruling)" in shown
+    assert "  requires: def down\\(" in shown
+
+
+def test_an_old_check_on_a_changed_file_is_not_crowded_out_by_newer_choices(project):
+    choices = [decision(f"d{n}", f"Choice {n}", level=2, applies_to="`*.py`") for n in range(200)]
+    record(
+        project, decision("c", "No SQL", level=2, applies_to="`*.py`", forbids="`SQL`"), *choices
+    )
+    project.write({"new.py": ""})
+    assert "Decisions on these files:\n- No SQL" in resume(project)
+
+
 def test_a_log_that_fits_is_given_whole_on_a_new_branch(project):
     record(project)
     cap = decision(

@@ -14,12 +14,11 @@ SEEDED = HANDOFF.replace(
     "Add the `GET /users` route", "Record the first deliverable with `.warmstart/run handoff`"
 )
 SECURITY = "Security: reset links never expire"
-TIDY_DAYS = (9, 18)
 ENDINGS = [
     ("--finish", "--waiting", "A review from the API team"),
     ("--next", "Merge the PR", "--read", "`feature.py`", "--skills", "paging"),
     ("--next", "Open a pull request", "--next", "Cache the result"),
-    (),  # no handoff is written, and the gate's fix is pasted
+    (),  # no handoff is written, and the gate's fix is filled in
     ("--finish",),
 ]
 
@@ -36,8 +35,9 @@ def work(project, day, ending):
         assert project.warmstart("handoff", *flags).code == 0
         project.commit("Hand off")
     else:
-        paste(project, project.warmstart("gate", "--format", "json").json["findings"][0]["fix"])
-        goal, done = f"Changes to day{day}.py", f"Take step 0 in day{day}.py"
+        fix = project.warmstart("gate", "--format", "json").json["findings"][0]["fix"]
+        command = fix.splitlines()[-1].replace("<the next step, or None>", "None")
+        paste(project, command.replace("<the goal>", goal).replace("<what was done>", done))
     (file,) = (project.path / "docs/handoffs").glob(f"*-day-{day:02}-*.md")
     return file.stem, goal, done
 
@@ -56,10 +56,9 @@ def briefing(project):
 
 def test_the_base_is_briefed_truly_after_each_of_25_merges(project, monkeypatch):
     project.commit("Seed", {"PROGRESS.md": SEEDED})
-    project.write(
-        {f".git/hooks/{name}": "#!/bin/sh\n: warmstart\n" for name in ("pre-commit", "commit-msg")}
-    )
-    security, loose_ends, unfolded, all_done = [], [], [], ["The project skeleton"]
+    hook = "#!/bin/sh\n: warmstart checkpoint\n"
+    project.write({f".git/hooks/{name}": hook for name in ("pre-commit", "commit-msg")})
+    security, loose_ends, earlier = [], [], []
     merges = zip(range(1, 26), cycle(ENDINGS), cycle(["squash", "merge", "rebase"]))
     for day, ending, how in merges:
         monkeypatch.setenv("GIT_AUTHOR_DATE", f"{int(time.time()) - (31 - day) * 86400} +0000")
@@ -80,14 +79,8 @@ def test_the_base_is_briefed_truly_after_each_of_25_merges(project, monkeypatch)
             *listed("Open blockers and security items", security),
             *listed("Open item", loose_ends, "Open items"),
         ]
-        before = listed("Landed before that", unfolded[:3])
+        before = listed("Landed before that", earlier[:3])
         tail = "Handoff file: PROGRESS.md"
         assert briefing(project) == [*head, f"Done: {done}", *items, *before, tail], day
 
-        unfolded.insert(0, f"{goal} (`{name}`{', 1 follow-up' if follow_ups else ''})")
-        all_done.insert(0, f"{done} (from `{name}`)")
-        if day in TIDY_DAYS:
-            assert project.warmstart("tidy").code == 0
-            project.commit("Tidy")
-            unfolded = []
-            assert briefing(project) == [*head, *listed("Done, last first", all_done), *items, tail]
+        earlier.insert(0, f"{goal} (`{name}`{', 1 follow-up' if follow_ups else ''})")

@@ -43,8 +43,8 @@ def test_an_item_is_as_old_as_its_words_and_a_branch_has_an_author(project):
     project.git("commit", "-q", "--amend", "--no-edit", "--author=other <other@example.com>")
     project.commit("Fix a typo")
     out = project.warmstart("status").out
-    assert "- Slow (from 2026-01-05-naïve one-k3f9) · 9 days old\n" in out
-    assert "- Ugly (from 2026-01-05-naïve one-k3f9) · 3 days old\n" in out
+    assert "] Slow (from 2026-01-05-naïve one-k3f9) · 9 days old\n" in out
+    assert "] Ugly (from 2026-01-05-naïve one-k3f9) · 3 days old\n" in out
     assert "    Author: other\n" in out
 
 

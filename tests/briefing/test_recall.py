@@ -43,19 +43,20 @@ def test_a_superseded_decision_is_marked_and_ranked_lower(landed):
         "kind": "decision",
         "superseded": False,
         "unmerged": False,
+        "ruling": False,
     }
     assert old["superseded"]
     assert "  [superseded] Use offsets" in landed.warmstart("recall", "paging").out
     assert ids(landed, "paging", "--limit", "1") == ["d-new"]
 
 
-def test_what_tidy_has_folded_is_found_once(landed):
+def test_what_tidy_has_listed_is_found_once(landed):
     assert landed.warmstart("tidy").code == 0
     landed.commit("Tidy")
-    assert [each["source"] for each in results(landed, "grids")] == ["DECISIONS.md"]
-    found = {each["id"]: each for each in results(landed, "parsing")}
-    assert found[ID]["source"] == "docs/handoffs/ARCHIVE.md"
-    assert found[ID]["text"] == "Finish pagination\nDone: Cursor parsing"
+    assert [each["source"] for each in results(landed, "grids")] == [path_of("pagination")]
+    (found,) = results(landed, "parsing")
+    assert (found["id"], found["source"]) == (ID, path_of("pagination"))
+    assert found["text"] == "Finish pagination\nDone: Cursor parsing"
 
 
 def test_a_deleted_handoff_and_another_branchs_are_found_in_git(landed):
@@ -65,6 +66,20 @@ def test_a_deleted_handoff_and_another_branchs_are_found_in_git(landed):
     for word in ("parsing", "trigram", "grids"):
         (found,) = results(landed, word)
         assert word in landed.git("show", found["source"])
+
+
+def test_what_was_reverted_is_marked_and_comes_after_what_holds(landed):
+    reverted = handoff(
+        done=["A cache"], decisions=decision("d-web2", "Cache", applies_to="`web/**`")
+    )
+    landed.commit("Cache", {path_of("cache"): reverted, "web/a.js": ""})
+    landed.git("revert", "--no-edit", "HEAD")
+    marks = [each["text"][:9] for each in results(landed, "cache")]
+    assert marks == ["Dead end:", "[deleted]", "[deleted]"]
+    assert ids(landed, "web/a.js")[:2] == ["d-web", "d-web2"]
+    assert "d-web2" not in ids(landed)
+    for name in ("d-web2", "2026-01-05-cache-k3f9"):
+        assert landed.warmstart("recall", "--id", name).out.startswith("[deleted]")
 
 
 def test_a_path_finds_its_decisions_and_then_its_handoffs(landed):

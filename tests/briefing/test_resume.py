@@ -239,7 +239,7 @@ def test_a_shallow_clone_says_what_it_cannot_know(project):
 
 @pytest.mark.parametrize(
     ("text", "said"),
-    [(None, "no handoff yet"), ("Just some notes.\n", "Next: read PROGRESS.md, in which no")],
+    [(None, "no handoff yet"), ("Just some notes.\n", "Next: read PROGRESS.md, then")],
 )
 def test_a_progress_file_that_is_missing_or_has_no_fields(project, text, said):
     project.commit("Notes", {"PROGRESS.md": text})
@@ -267,12 +267,10 @@ def test_a_branch_that_has_landed_is_not_also_in_flight(project):
     assert "Also in flight" not in resume(project)
 
 
-@pytest.mark.parametrize(
-    ("text", "missing"), [("Some notes\n", "handoff field"), ("## Done\n- Login\n", "next step")]
-)
-def test_a_file_that_is_not_understood_is_pointed_to(project, text, missing):
+@pytest.mark.parametrize("text", ["Some notes\n", "## Done\n- Login\n"])
+def test_a_file_without_a_next_heading_is_pointed_to(project, text):
     project.commit("Write freely", {"PROGRESS.md": text})
-    assert f"Next: read PROGRESS.md, in which no {missing} was" in project.warmstart("resume").out
+    assert "Next: read PROGRESS.md, then" in project.warmstart("resume").out
 
 
 def test_an_ordinary_briefing_loads_no_code_for_the_past_or_for_transcripts(project):
@@ -281,4 +279,4 @@ def test_an_ordinary_briefing_loads_no_code_for_the_past_or_for_transcripts(proj
     script = "import sys; from warmstart.main import main; main(['resume']); print(*sys.modules)"
     loaded = set(project.run(sys.executable, "-c", script).out.split())
     assert "warmstart.briefing.unsaved" in loaded
-    assert loaded.isdisjoint({"warmstart.briefing.past", "warmstart.transcripts.session"})
+    assert loaded.isdisjoint({"warmstart.briefing.past", "warmstart.transcripts.recorder"})

@@ -13,14 +13,14 @@ def test_a_landed_handoff_is_rebuilt_before_and_after_tidy(project, how):
     for branch in ("pagination", "search"):
         land(project, branch, how)
         project.git("branch", "-qD", branch)
-    for _ in ("landed", "folded"):
+    for _ in ("landed", "tidied"):
         for name in (ID, "k3f9", "2026-01-05-pag", "pagination", path_of("pagination")):
             text = resume(project, name)
             assert "Objective: Finish pagination\nNext: 1. Go on with pagination\n" in text
             assert "Pending: [closed since] Slow pages" in text
         project.warmstart("tidy")
         project.commit("Tidy")
-    assert not (project.path / path_of("pagination")).exists()
+    assert (project.path / path_of("pagination")).exists()
 
 
 def test_a_handoff_on_another_branch_is_read_at_that_branchs_tip(project):
@@ -79,11 +79,10 @@ def test_the_progress_file_can_be_read_from_a_branch(project):
 
 
 def test_a_folded_handoff_is_read_from_the_archive_in_a_shallow_clone(project):
-    start(project, done=["Cursor parsing"])
-    land(project, "pagination")
-    project.warmstart("tidy")
-    project.commit("Tidy")
+    archive = f"# Folded: 2026-01-05-pagination-k3f9\n\n{handoff(done=['Cursor parsing'])}"
+    project.commit("Tidy", {"docs/handoffs/ARCHIVE.md": archive})
     text = resume(clone(project, "--depth=1"), "k3f9")
+    assert "a landed handoff from the archive" in text
     assert "Objective: Finish pagination" in text
     assert "Done: Cursor parsing" in text
 

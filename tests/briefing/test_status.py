@@ -30,8 +30,11 @@ def test_each_branch_in_flight_is_described(project):
     assert work["state"] == "handoff 1 commit and under a minute old"
     assert (work["objective"], work["next"]) == ("Finish pagination", ["Go on with pagination"])
     assert (work["verified"], work["tests"]) == ("none", 'claimed, not verified: "All pass".')
-    assert data["overlaps"] == [{"branches": ["pagination", "search"], "files": ["app.py"]}]
-    assert data["open_items"] == [{"text": "Slow start", "source": "PROGRESS", "time": ANY}]
+    assert data["overlaps"] == [{"branches": ANY, "files": ["app.py"]}]
+    assert sorted(data["overlaps"][0]["branches"]) == ["pagination", "search"]
+    assert data["open_items"] == [
+        {"text": "Slow start", "source": "PROGRESS", "time": ANY, "id": ANY, "is_blocker": False}
+    ]
     assert "Clamp the limit" in [each["subject"] for each in data["checkpoints"]]
     assert data["current"]["name"] == "main"
 

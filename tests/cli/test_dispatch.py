@@ -1,6 +1,7 @@
 """The command line as a whole, and the hook manifest."""
 
 import importlib
+import re
 import shlex
 import sys
 from argparse import ArgumentParser
@@ -30,6 +31,20 @@ def test_help_has_examples_that_parse(tmp_path, name):
 def test_no_command_lists_them_and_a_wrong_one_is_exit_2(tmp_path):
     assert all(name in Project(tmp_path).warmstart().out for name in COMMANDS)
     assert Project(tmp_path).warmstart("handof").code == 2
+
+
+def test_help_starts_with_what_is_used_every_day(tmp_path):
+    listed = re.findall(r"(?m)^  ([a-z-]+)", Project(tmp_path).warmstart("--help").out)
+    assert listed[:4] == ["resume", "verify", "decide", "handoff"]
+    flags = re.findall(r"(?m)^  --([a-z-]+)", Project(tmp_path).warmstart("handoff", "-h").out)
+    assert flags[:5] == ["objective", "exit", "done", "next", "finish"]
+
+
+@pytest.mark.parametrize("hook", [hook["id"] for hook in YAML(typ="safe").load(MANIFEST)])
+def test_a_hook_script_answers_help_outside_a_repository(tmp_path, hook):
+    result = Project(tmp_path).run(f"warmstart-{hook}", "--help")
+    assert (result.code, result.err) == (0, "")
+    assert result.out.startswith(f"usage: warmstart-{hook}")
 
 
 @pytest.mark.parametrize("name", ["check", "gate", "handoff", "resume", "status", "tidy", "verify"])

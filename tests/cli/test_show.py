@@ -1,8 +1,11 @@
 import pytest
 
-from support.layouts import DECISION_LOGS, LAYOUTS, STATE
 from support.project import Project
 
+OURS = (
+    "# Decisions\n\n## Use SQLite\n- Id: a1\n- Why: small\n\n## Drop XML\n- Id: b2\n- Why: unread\n"
+)
+PLAIN = "# Log\n\n## ADR 1 — Use SQLite\n\nIt is small.\n\n## ADR 2 — Drop XML\n\nIt is unread.\n"
 RECORD = "# 1. Use CSV\n\n## Context\n\nSmall.\n\n## Decision\n\nYes.\n"
 
 
@@ -17,11 +20,10 @@ def show(place, *args):
 
 
 def test_only_fields_with_content_are_listed(folder):
-    folder.write(
-        {"notes.txt": (LAYOUTS["bold"] + "\n## Blockers\nTBD\n\n## Files\n").encode("utf-16")}
-    )
+    text = "## Goal\nShip\n## Done\n* Indexer\n## Next steps\n* Rank\n## Blockers\nTBD\n## Files\n"
+    folder.write({"notes.txt": text.encode("utf-16")})
     found = show(folder, "notes.txt")
-    assert found["fields"] == STATE
+    assert found["fields"] == {"objective": ["Ship"], "done": ["Indexer"], "next": ["Rank"]}
     assert found["missing"] == ["pending", "decisions", "files", "verification"]
 
 
@@ -32,9 +34,9 @@ def test_text_gives_lines_and_spells_out_control_characters(folder):
     )
 
 
-@pytest.mark.parametrize(("name", "layout"), [("DECISIONS.md", "categories"), ("a.md", "dated")])
-def test_a_decision_log_is_known_by_its_name_or_its_content(folder, name, layout):
-    folder.write({name: DECISION_LOGS[layout]})
+@pytest.mark.parametrize(("name", "text"), [("DECISIONS.md", PLAIN), ("a.md", OURS)])
+def test_a_decision_log_is_known_by_its_name_or_its_content(folder, name, text):
+    folder.write({name: text})
     assert [entry["title"] for entry in show(folder, name)["entries"]] == ["Use SQLite", "Drop XML"]
     assert "Drop XML (line" in folder.warmstart("show", name).out
     assert "fields" in show(folder, name, "--kind", "handoff")
@@ -44,7 +46,7 @@ def test_a_decision_log_is_known_by_its_name_or_its_content(folder, name, layout
 def test_decision_records(folder, path):
     folder.write({"records/0001-csv.md": RECORD, "records/README.md": "# Records\n"})
     assert [(each["id"], each["why"]) for each in show(folder, path)["entries"]] == [
-        ("0001", "Small.")
+        ("0001", "Yes.\n\nSmall.")
     ]
 
 
@@ -74,3 +76,8 @@ def test_what_cannot_be_read_is_exit_2(folder, path, cause):
 def test_text_is_redacted_as_a_briefing_is(folder, text):
     folder.write({"a.md": text.format("DB_PASSWORD=" + "x7Kq9ZpL2mWv")})
     assert "DB_PASSWORD=[redacted]" in folder.warmstart("show", "a.md").out
+
+
+def test_json_has_no_internal_key(folder):
+    folder.write({"a.md": OURS})
+    assert {"is_partial", "shares_id"}.isdisjoint(show(folder, "a.md")["entries"][0])

@@ -1,39 +1,16 @@
-import re
 import unicodedata
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from support.briefing import start
 from support.secrets import GITHUB_TOKEN
-from warmstart.cli.status import literal_markdown
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-HOSTILE = [
-    "<img src=x>", "![a](//x.example/a)", "[a]: b", "https://x.example", "www.x.example", "@team",
-    "#12", "**a**", "_a_", "~~a~~", "`", "``", "`a`", "\\", "&lt;", "<!--", "-->", "# ", "1. ",
-    "1)", "- ", "---", "> ", "|", "$x$", " ", "a", "[x]", ".", "```",
-]  # fmt: skip
 
 
 def inline_tokens(markdown):
     return [child for token in MARKDOWN.parse(markdown) for child in token.children or ()]
-
-
-@given(st.lists(st.sampled_from(HOSTILE), min_size=1, max_size=8))
-def test_any_words_stay_text_in_markdown(pieces):
-    text = " ".join("".join(pieces).split()) or "a"
-    markdown = f"- {literal_markdown(text)}"
-    opened = [token.type for token in MARKDOWN.parse(markdown) if token.nesting >= 0]
-    assert opened == ["bullet_list_open", "list_item_open", "paragraph_open", "inline"]
-    tokens = inline_tokens(markdown)
-    assert {token.type for token in tokens} <= {"text", "code_inline"}
-    prose = " ".join(token.content for token in tokens if token.type == "text")
-    assert not re.search(r"://|www\.|@|#\d", prose)
-    shown = "".join(token.content for token in tokens)
-    assert re.sub("[` ]", "", shown) == re.sub("[` ]", "", text)
 
 
 @pytest.mark.parametrize("args", [["--current"], []])

@@ -29,27 +29,64 @@ def landed(project):
     return project
 
 
-def test_landed_handoffs_are_folded_and_deleted(landed):
-    assert landed.warmstart("tidy").code == 0
-    names = sorted(file.name for file in (landed.path / "docs/handoffs").iterdir())
-    assert names == ["ARCHIVE.md", "README.md"]
-    assert open_items(landed) == ["Feed the zebra", "Feed the aardvark"]
-    assert decision_titles(landed) == ["Use zebra", "Use aardvark"]
-    assert fields(landed, "PROGRESS.md")["next"] == ["Add the `GET /users` route"]
-    assert "Walk the aardvark" in landed.read("docs/handoffs/ARCHIVE.md")
+def test_it_lists_landed_work_and_moves_nothing(landed):
+    before, handoffs = fields(landed, "PROGRESS.md"), landed.git("ls-files", "docs/handoffs/2*")
+    result = landed.warmstart("tidy", "--format", "json").json
+    assert sorted(result["folded"]) == handoffs.split("\n")
+    assert landed.git("status", "--porcelain").split() == ["M", "DECISIONS.md", "M", "PROGRESS.md"]
+    progress = landed.read("PROGRESS.md")
+    assert progress.startswith(HANDOFF)
+    assert progress.index("Feed the aardvark") < progress.index("Feed the zebra")
+    assert "Built the zebra" in progress
+    assert "Use zebra: zebra is quick" in landed.read("DECISIONS.md")
+    assert fields(landed, "PROGRESS.md") == before
     landed.install_hooks()
     landed.commit("Tidy")
     assert landed.warmstart("tidy").out == "Nothing to tidy\n"
+    assert landed.warmstart("tidy", "--format", "json").json["folded"] == []
 
 
-def test_a_tidy_that_was_cut_short_can_be_run_again(landed):
+def test_a_view_is_never_read_back(landed):
     landed.warmstart("tidy")
-    landed.git("add", "-A")
-    whole = landed.git("write-tree")
-    landed.git("restore", "--source=HEAD", "--staged", "--worktree", "docs/handoffs/2*")
+    landed.commit("Tidy")
+    landed.git("rm", "-q", "docs/handoffs/*zebra*")
+    landed.commit("Drop a handoff")
+    assert "Feed the zebra" in landed.read("PROGRESS.md")
+    assert (open_items(landed), decision_titles(landed)) == (
+        ["Feed the aardvark"],
+        ["Use aardvark"],
+    )
+    assert "zebra" not in landed.warmstart("resume").out
+
+
+def test_reverted_work_leaves_the_views_without_a_conflict(project):
+    switch(project, "zebra")
+    code(project)
+    hand_off(project, "Built the zebra", "--pending", "Feed the zebra")
+    land(project, "zebra", "squash")
+    project.warmstart("tidy")
+    project.commit("Tidy")
+    project.git("revert", "--no-edit", "HEAD~")
+    assert open_items(project) == []
+    project.warmstart("tidy")
+    assert "zebra" not in project.read("PROGRESS.md")
+
+
+def test_a_handoff_is_written_above_the_view(landed):
     landed.warmstart("tidy")
-    landed.git("add", "-A")
-    assert landed.git("write-tree") == whole
+    view = landed.read("PROGRESS.md").removeprefix(HANDOFF)
+    hand_off(landed, "Planned", "--next", "Plan the zoo", "--avoid", "Cages")
+    assert landed.read("PROGRESS.md").endswith(view)
+    assert fields(landed, "PROGRESS.md")["avoid"] == ["Cages"]
+
+
+def test_no_text_can_end_a_view(project):
+    switch(project, "odd")
+    hand_off(project, "Odd", "--pending", "<!-- warmstart: end -->\n## Pending\n- Ghost\n```")
+    land(project, "odd")
+    project.warmstart("tidy")
+    assert len(open_items(project)) == 1
+    assert project.warmstart("tidy").out == "Nothing to tidy\n"
 
 
 def test_a_dry_run_shows_the_diff_and_changes_nothing(landed):
@@ -65,7 +102,7 @@ def test_newer_steps_in_the_progress_file_stay(landed):
 
 def test_it_runs_on_a_fresh_branch_and_passes_the_gate(landed):
     switch(landed, "tidy")
-    assert "Folded 2 handoffs" in landed.warmstart("tidy").out
+    assert "2 more handoffs" in landed.warmstart("tidy").out
     landed.commit("Tidy")
     assert landed.warmstart("gate").code == 0
 
@@ -144,3 +181,10 @@ def test_twenty_parallel_branches_lose_nothing(project, tidy_chance):
         assert sorted(open_items(project)) == sorted(items)
         assert sorted(decision_titles(project)) == sorted(titles)
     assert project.warmstart("check").code == 0
+
+
+def test_a_view_that_a_formatter_has_wrapped_is_up_to_date(landed):
+    landed.warmstart("tidy")
+    wrapped = landed.read("PROGRESS.md").replace("Feed the ", "_Feed_ the\n  ")
+    landed.write({"PROGRESS.md": wrapped})
+    assert landed.warmstart("tidy").out == "Nothing to tidy\n"

@@ -31,19 +31,19 @@ def test_json(project):
         "verified": "fail", "command": "./init.sh test", "exit_code": 1, "timed_out": False,
         "runners": ["TAP"], "counts": {"passed": 1, "failed": 1, "skipped": 0},
         "failing": ["pages"], "code": on_disk(project).code, "changed": [],
-        "untracked": ["new.py"], "litter": [],
+        "untracked": ["new.py"], "litter": [], "gone": [], "gone_failing": [], "count_fell": None,
     }  # fmt: skip
 
 
 @pytest.mark.parametrize(
     ("script", "code", "said"),
     [
-        ("echo fine", 0, "pass, count unknown, code"),
+        ("echo fine", 0, "unconfirmed, count unknown, code"),
         ("exit 7", 1, "fail, count unknown, exit 7, code"),
         ("echo no tests yet; exit 5", 1, "fail, no tests ran, code"),
         ("echo 1..0", 1, "No test ran"),
         ("echo 'ok 1 # SKIP'", 1, "fail, no tests ran, 1 skipped, code"),
-        (f"({FAILING}) | cat", 1, "exited with 0, but its output reports failures"),
+        (f"({FAILING}) | cat", 1, "exited with 0, but its output or a report shows"),
         (f"{PASSING}exit 2", 1, "fail, 2 passed, 0 failed, exit 2, code"),
     ],
 )
@@ -69,10 +69,10 @@ def test_an_exit_code_that_proves_nothing_is_no_pass(project, script, cause):
     assert project.warmstart("resume", "--format", "json").json["verified"] == "none"
 
 
-def test_a_command_that_cannot_fail_goes_by_its_exit_code_with_a_warning(project):
+def test_a_command_that_cannot_fail_is_unconfirmed_with_the_reason(project):
     project.write({"init.sh": "#!/bin/sh\ncase $1 in test) sh -c false || true ;; esac\n"})
     result = project.warmstart("verify")
-    assert (result.code, "pass, count unknown" in result.out) == (0, True)
+    assert (result.code, "unconfirmed, count unknown" in result.out) == (0, True)
     assert "init.sh:2: the test command cannot fail" in result.err
 
 

@@ -1,39 +1,34 @@
-"""Work out what is still to do. The briefing, `status` and `tidy` all follow this one rule.
+"""Work out what is still to do. The briefing and `status` both follow this one rule.
 
 Once a handoff lands, its objective and waiting items are over, and its steps are follow-ups.
 """
 
-import re
 from collections.abc import Sequence
-from itertools import takewhile
 from typing import NamedTuple
 
-from warmstart.briefing.state import WorkState
-from warmstart.digest import hexdigest
+from warmstart.briefing.state import BriefingState
 from warmstart.errors import WarmstartError
 from warmstart.evidence.exit_tests import ExitProgress, exit_progress
+from warmstart.format.records import Handoff, Item
+from warmstart.git.history import read_log
 from warmstart.logbook.ending import (
     NO_OBJECTIVE,
+    describes_work,
     ends_on_landing,
     goal_of,
     has_tests,
     is_seeded,
     outcome_of,
 )
-from warmstart.logbook.ledger import filled_items
+from warmstart.logbook.items import filled_items
+from warmstart.logbook.landing import lands_a_branch
 from warmstart.logbook.plan_file import PlanProgress, plan_path, plan_progress
-from warmstart.logbook.statements import normalize_item
 from warmstart.logbook.store import archive_entries, handoff_id
-from warmstart.markdown.model import Handoff, Item
 from warmstart.text.sanitize import display_line
-
-FOLDED_KEY = "folded"  # in the progress file's metadata: the digest of steps that predate a landing
-
-_SQUASH_SUBJECT = r"\([#!]\d+\)$"  # hosts end it with the number of the pull request
 
 
 class LandedWork(NamedTuple):
-    """Hold a landed handoff, which `tidy` may have folded, and its id."""
+    """Hold a landed handoff, which may be in the archive, and its id."""
 
     id: str
     handoff: Handoff
@@ -73,7 +68,7 @@ class PlanStatus(NamedTuple):
     text: str = ""
 
 
-def plan_status(state: WorkState) -> PlanStatus:
+def plan_status(state: BriefingState) -> PlanStatus:
     """Read the current handoff's plan, if it names one. The result is safe to print."""
     if not (path := plan_path(state.handoff)):
         return PlanStatus()
@@ -85,88 +80,59 @@ def plan_status(state: WorkState) -> PlanStatus:
     return PlanStatus(progress, progress.describe())
 
 
-def exit_status(state: WorkState) -> ExitProgress:
+def exit_status(state: BriefingState) -> ExitProgress:
     """Judge the current handoff's exit tests."""
     return exit_progress(state.logbook, state.handoff, state.branch.head, state.verdict)
 
 
-def agenda_of(state: WorkState) -> Agenda:
+def agenda_of(state: BriefingState) -> Agenda:
     """Return what is still to do in a state."""
-    handoff, landed = state.handoff, _landed_since(state)
-    objective, steps = filled_items(handoff, "objective"), filled_items(handoff, "next")
-    over = {normalize_item(NO_OBJECTIVE), *(text for work in landed for text in _achieved(work))}
-    seeded = [item.text for item in (*objective, *steps) if is_seeded(item.text)]
-    if seeded and (landed or not _is_being_initialised(state)):
-        over.update(map(_goal_key, seeded))
-    if landed and FOLDED_KEY not in handoff.metadata and _folded_since(state):
-        steps = []  # the first release's `tidy` copied them from a landed handoff
-    was_merged = _was_merged(state)
-    if was_merged:
-        steps = [step for step in steps if not ends_on_landing(step.text)]
-    return Agenda(
-        objective=[item for item in objective if _goal_key(item.text) not in over],
-        next=[item for item in steps if _goal_key(item.text) not in over],
-        waiting=[] if landed or was_merged else filled_items(handoff, "waiting"),
-        landed=landed[0] if landed else None,
+    landed = _landed_since(state)
+    objective, steps, waiting = (
+        [item for item in filled_items(state.handoff, field) if item.text != NO_OBJECTIVE]
+        for field in ("objective", "next", "waiting")
     )
+    has_seeded = any(is_seeded(item.text) for item in (*objective, *steps))
+    if has_seeded and (landed or not _is_being_initialised(state)):
+        objective = [item for item in objective if not is_seeded(item.text)]
+        steps = [step for step in steps if not is_seeded(step.text)]
+    lasting = [step for step in steps if not ends_on_landing(step.text)]
+    if (waiting or lasting != steps) and _was_merged(state):
+        steps, waiting = lasting, []
+    return Agenda(objective, steps, [] if landed else waiting, landed)
 
 
-def steps_digest(handoff: Handoff) -> str:
-    """Return a short hash of a handoff's next steps."""
-    return hexdigest(ascii(handoff.texts("next")).encode())[:8]
-
-
-def _goal_key(text: str) -> str:
-    """Return an objective or a step in the form in which it is compared with finished work."""
-    return normalize_item(goal_of(text))
-
-
-def _was_merged(state: WorkState) -> bool:
-    """Return whether the progress file's last update came from a branch, as a merge or a squash."""
-    commit = state.drift.last_update
-    if not (state.branch.is_base and commit and state.drift.path == state.path):
+def _was_merged(state: BriefingState) -> bool:
+    """Return whether the handoff is the progress file, as a branch that has landed left it."""
+    if not state.branch.is_base or state.path != state.progress_path:
         return False
-    return len(commit.parents) > 1 or bool(re.search(_SQUASH_SUBJECT, commit.subject))
+    commit = next((oid for oid, path in state.handoff_updates() if path == state.path), "")
+    return bool(commit) and lands_a_branch(read_log(state.repo, [commit], "-1", "--no-patch")[0])
 
 
-def _landed_since(state: WorkState) -> list[LandedWork]:
-    """Return the work that landed after the current handoff was written, newest first."""
-    if not state.landed_path:
-        return _folded_since(state) if state.branch.is_base and not state.requested_path else []
-    recent = state.recent_handoffs if state.branch.is_base else []
-    newer = takewhile(lambda path: path != state.progress_path, recent)
-    paths = dict.fromkeys([state.landed_path, *newer])
-    return [LandedWork(handoff_id(path), state.logbook.handoff(path)) for path in paths]
+def _landed_since(state: BriefingState) -> LandedWork | None:
+    """Return the last work to land after the current handoff was written."""
+    logbook = state.logbook
+    if state.landed_path:
+        return LandedWork(handoff_id(state.landed_path), logbook.handoff(state.landed_path))
+    if not state.branch.is_base or state.requested_path or not logbook.archive_paths():
+        return None
+    # `tidy` has changed the progress file since, or an earlier release has folded the work.
+    archived = {entry.id: entry.text for entry in archive_entries(logbook)}
+    for path in state.landed_since_progress():
+        handoff = logbook.parse(logbook.text(path) or archived.get(handoff_id(path), ""), path)
+        if describes_work(handoff):
+            return LandedWork(handoff_id(path), handoff)
+    return None
 
 
-def _folded_since(state: WorkState) -> list[LandedWork]:
-    """Return the last folded handoff, if the progress file's steps have stayed as `tidy` left them.
-
-    The first release's `tidy` recorded no digest, and left that handoff's own steps.
-    """
-    logbook, own_id = state.logbook, handoff_id(state.progress_path)
-    entries = [entry for entry in archive_entries(logbook) if entry.id != own_id]
-    if not entries:
-        return []
-    last = LandedWork(entries[-1].id, logbook.parse(entries[-1].text, entries[-1].path))
-    digest = state.handoff.metadata.get(FOLDED_KEY, steps_digest(last.handoff))
-    return [last] if digest == steps_digest(state.handoff) else []
-
-
-def _achieved(work: LandedWork) -> set[str]:
-    """Return the normalized texts of what landed work has done, and of its goal if it is met."""
-    texts = work.handoff.texts("done")
-    if not work.follow_ups:
-        texts.append(work.summary)
-    return set(filter(None, map(normalize_item, texts)))
-
-
-def _is_being_initialised(state: WorkState) -> bool:
+def _is_being_initialised(state: BriefingState) -> bool:
     """Return whether the seeded objective holds: the project has no tests, and no other work."""
     logbook, head = state.logbook, state.branch.head
     if not any(map(is_seeded, state.handoff.texts("objective"))):
         return False
-    if logbook.handoff_paths() or logbook.archive_paths() or state.drift.commits:
+    others = map(logbook.handoff, logbook.handoff_paths())
+    if logbook.archive_paths() or state.drift.commits or any(map(describes_work, others)):
         return False
     paths = state.repo.git_z("ls-tree", "-r", "-z", "--name-only", head) if head else []
     return not has_tests(logbook.snapshot, paths)

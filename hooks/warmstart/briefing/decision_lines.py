@@ -5,21 +5,25 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from warmstart.briefing.state import WorkState
-from warmstart.logbook.dead_ends import DeadEnd, dead_ends, mentioned_paths
-from warmstart.logbook.ledger import ORIGIN_SUFFIX, Ledger, LocatedDecision
-from warmstart.markdown.inline import as_code
-from warmstart.markdown.model import Decision
-from warmstart.text.globs import any_path_matches
+from warmstart.briefing.state import BriefingState
+from warmstart.format.inline import as_code
+from warmstart.format.records import Decision
+from warmstart.logbook.dead_ends import DeadEnd, dead_ends, mentioned_paths, reverted_work
+from warmstart.logbook.decisions import LocatedDecision
+from warmstart.logbook.state import WorkState
+from warmstart.text.globs import PathSet
 from warmstart.text.terminal import abbreviate_list
 
 _SEEDED_ID = "logbook-in-repository"  # says only that there is a logbook
+_MAX_DISTANT_RULINGS = 10  # the hook brings the others with their files
 _MAX_FILES = 500  # matched against decisions; the first files stand for a larger change
 
 
 class RelevanceGroups(NamedTuple):
     """Hold the live decisions, and other handoffs' dead ends, by how near they are to the work."""
 
+    rulings: list[Decision]
+    distant_rulings: list[Decision]
     in_package: list[Decision]
     own: list[Decision]
     on_files: list[Decision]
@@ -46,58 +50,87 @@ class RelevanceGroups(NamedTuple):
         return [f"{name} ({count})" for name, count in counts.most_common()]
 
 
-def group_by_relevance(state: WorkState) -> RelevanceGroups:
-    """Sort the live decisions and the dead ends into groups, each newest first."""
+def group_by_relevance(state: BriefingState) -> RelevanceGroups:
+    """Sort the live decisions and the dead ends into groups: the most binding, then the newest."""
     groups = RelevanceGroups._make([] for _ in RelevanceGroups._fields)
     paths = _files_in_use(state)
+    in_use, in_package = PathSet(paths), PathSet(state.package.files)
     own_paths = {state.path, state.landed_path, *state.branch.unlanded}
-    for decision, path in live_decisions(state.ledger):
-        if any_path_matches(decision.applies_to, state.package.files):
+    for decision, path in live_decisions(state):
+        if in_package.has_match(decision.applies_to):
             groups.in_package.append(decision)
         elif path in own_paths and path != state.logbook.config.paths.decisions:
             groups.own.append(decision)
-        elif any_path_matches(decision.applies_to, paths):
+        elif in_use.has_match(decision.applies_to):
             groups.on_files.append(decision)
         elif decision.applies_to:
             groups.elsewhere.append(decision)
         else:
             groups.general.append(decision)
+    groups.on_files.sort(key=lambda each: (not each.has_checks, not each.rejected))
     groups.in_package.sort(key=lambda each: state.package.folder not in " ".join(each.applies_to))
-    shown = state.shown_handoff.texts("avoid")
-    paths += state.package.files
-    for dead_end in dead_ends(state.ledger):
+    for group in (groups.in_package, groups.own, groups.on_files, groups.general):
+        _move_rulings(group, groups.rulings, len(group))
+    _move_rulings(groups.elsewhere, groups.distant_rulings, _MAX_DISTANT_RULINGS)
+    _add_dead_ends(groups, state, [*paths, *state.package.files])
+    return groups
+
+
+def _add_dead_ends(groups: RelevanceGroups, state: BriefingState, paths: list[str]) -> None:
+    """Sort the dead ends into `groups`. Of the reverts, only those on `paths` are wanted."""
+    shown, files = state.shown_handoff.texts("avoid"), PathSet(paths)
+    for dead_end in dead_ends(state):
         if dead_end.item.text in shown:
             continue
-        if any_path_matches(dead_end.applies_to, paths):
+        if files.has_match(dead_end.applies_to):
             groups.dead_ends_on_files.append(dead_end)
         elif dead_end.applies_to:
             groups.dead_ends_elsewhere.append(dead_end)
         else:
             groups.general_dead_ends.append(dead_end)
-    return groups
+    reverts = reverted_work(state) if paths else []
+    groups.dead_ends_on_files.extend(r for r in reverts if files.has_match(r.applies_to))
 
 
-def live_decisions(ledger: Ledger) -> list[LocatedDecision]:
+def _move_rulings(source: list[Decision], target: list[Decision], limit: int) -> None:
+    """Move the first rulings to another list. Any beyond `limit` go to the front of their own."""
+    source.sort(key=lambda decision: not decision.ruling)
+    count = min(limit, sum(decision.ruling for decision in source))
+    target += source[:count]
+    del source[:count]
+
+
+def live_decisions(state: WorkState) -> list[LocatedDecision]:
     """Return the decisions that hold, newest first, except the one that the template seeds."""
     return [
         located
-        for located in reversed(ledger.decisions())
+        for located in reversed(state.decisions.merged)
         if not located.decision.superseded and located.decision.id != _SEEDED_ID
     ]
 
 
+def marked_title(decision: Decision) -> str:
+    """Return a decision's title, after its status and the mark of a ruling."""
+    title = decision.title_with_status
+    return f"[the user's ruling] {title}" if decision.ruling else title
+
+
 def decision_with_reason(decision: Decision) -> str:
     """Return a decision's title, followed by its reason in brackets."""
-    return f"{decision.title} ({decision.why})" if decision.why else decision.title
+    title = marked_title(decision)
+    return f"{title} ({decision.why})" if decision.why else title
 
 
 def constraints(decision: Decision) -> list[str]:
     """Return a decision's rejected options and its checks, each kind after its label."""
+    matching = " the pattern" if decision.pattern else ""
     details = {
         "Rejected": "; ".join(decision.rejected),
-        "Forbids": ", ".join(map(as_code, decision.forbids)),
-        "Keeps": ", ".join(map(as_code, decision.keeps)),
+        f"Forbids{matching}": ", ".join(map(as_code, decision.forbids)),
+        f"Keeps{matching}": ", ".join(map(as_code, decision.keeps)),
+        f"Requires{matching} in each new file": ", ".join(map(as_code, decision.requires)),
         "Frozen": "ask before any change" if decision.frozen else "",
+        "Append only": "add files, and change none that has landed" if decision.append_only else "",
     }
     return [f"{label}: {text}" for label, text in details.items() if text]
 
@@ -127,10 +160,10 @@ def _scope_names(patterns: Iterable[str]) -> list[str]:
     return [name for name in dict.fromkeys(names) if not name.startswith("!")]
 
 
-def _files_in_use(state: WorkState) -> list[str]:
+def _files_in_use(state: BriefingState) -> list[str]:
     """Return the paths that the handoff's next steps name, and those that the work changes."""
     handoff = state.shown_handoff
-    texts = [text for field in ("next", "pending", "read") for text in handoff.texts(field)]
-    texts = [text for text in texts if not re.search(ORIGIN_SUFFIX, text)]  # not others' items
+    items = (item for field in ("next", "pending", "read") for item in handoff.items(field))
+    texts = [item.text for item in items if not item.tag("from")]  # not others' items
     paths = [path for text in texts for path in mentioned_paths(text) if re.search("[/.]", path)]
     return list(dict.fromkeys([*paths[:_MAX_FILES], *state.files[:_MAX_FILES]]))

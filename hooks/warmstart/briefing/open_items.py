@@ -3,15 +3,17 @@
 import re
 from collections.abc import Sequence
 
-from warmstart.briefing.state import WorkState
+from warmstart.briefing.state import BriefingState
+from warmstart.format.inline import ITEM_TAGS
 from warmstart.logbook.changed_files import listed_paths
 from warmstart.logbook.ending import ends_on_landing
-from warmstart.logbook.ledger import OpenItem
+from warmstart.logbook.items import OpenItem
 from warmstart.logbook.statements import normalize_item
 from warmstart.logbook.store import handoff_id
 
+_BLOCKER = r"(?<!\bno )(?<!\bno[nt][ -])(?<!\bnot a )block(?:ed|er|ers|s|ing)\b"
 _URGENT = (
-    r"(?i)\b(?:(?<!\bno )(?<!\bno[nt][ -])(?<!\bnot a )block(?:ed|er|ers|s|ing)\b"
+    rf"(?i)\b(?:{_BLOCKER}"
     r"|(?:in)?secur|vulnerab|exploit|cve-\d|xss|csrf|ssrf|rce\b"
     r"|inject(?:ion|able)|traversal|leak|secret|credential|password|un(?:authenticated|authori[sz]ed"
     r"|encrypted)|auth\w* bypass|data loss)"
@@ -21,24 +23,32 @@ _ADDED_LINE = r"\+\s*(?:(?:[-+*]|\d+[.)])\s)?(.*)"
 _MAX_COMMITS = 2000  # that change a handoff, read to date the items
 
 
-def is_urgent(state: WorkState, item: OpenItem) -> bool:
+def is_urgent(state: BriefingState, item: OpenItem) -> bool:
     """Return whether an item, or the heading above it, speaks of a blocker or of security."""
-    handoff = state.ledger.handoffs.get(item.path)
-    sections = handoff.sections if handoff else ()
+    return _speaks_of(_URGENT, state, item)
+
+
+def is_blocker(state: BriefingState, item: OpenItem) -> bool:
+    """Return whether an item, or the heading above it, speaks of a blocker."""
+    return _speaks_of(rf"(?i)\b{_BLOCKER}", state, item)
+
+
+def _speaks_of(pattern: str, state: BriefingState, item: OpenItem) -> bool:
+    sections = state.handoffs[item.path].sections if item.path in state.handoffs else ()
     titles = (each.title for each in sections if each.line <= item.item.line <= each.end)
     # "Blockers and risks" does not say which of the two an item is.
-    return bool(re.search(_URGENT, item.text)) or any(
-        re.search(_URGENT, title) and not re.search(r"[/&,]| and | or ", title) for title in titles
+    return bool(re.search(pattern, item.text)) or any(
+        re.search(pattern, title) and not re.search(r"[/&,]| and | or ", title) for title in titles
     )
 
 
-def waits_for_past_landing(state: WorkState, item: OpenItem) -> bool:
+def waits_for_past_landing(state: BriefingState, item: OpenItem) -> bool:
     """Return whether an item only waits for a landing that has happened."""
     unlanded = map(handoff_id, (state.progress_path, *state.branch.unlanded))
     return ends_on_landing(item.text) and item.source not in unlanded
 
 
-def is_in_package(state: WorkState, item: OpenItem) -> bool:
+def is_in_package(state: BriefingState, item: OpenItem) -> bool:
     """Return whether an item names the user's package, or names no other and was raised there."""
     package = state.package
     if not package.folder:
@@ -54,9 +64,9 @@ def is_in_package(state: WorkState, item: OpenItem) -> bool:
     return bool(changed) and not is_elsewhere
 
 
-def ranked_open_items(state: WorkState) -> list[OpenItem]:
+def ranked_open_items(state: BriefingState) -> list[OpenItem]:
     """Rank the open items: the package's, urgent ones, those on changed files, then the newest."""
-    items = _newest_first(state, state.ledger.open_items())
+    items = _newest_first(state, state.open_items)
     if len(items) < 2:
         return items
     names = {name for path in state.files for name in _names_of(path)}
@@ -81,13 +91,13 @@ def _names_of(path: str) -> list[str]:
     return [path, name, f"{folder}/"] if folder else [path]
 
 
-def _files_of_source(state: WorkState, item: OpenItem) -> list[str]:
-    """Return the files that the branch which raised an item changed, until `tidy` folds it."""
-    handoff = state.ledger.handoffs.get(item.path)
+def _files_of_source(state: BriefingState, item: OpenItem) -> list[str]:
+    """Return the files that the branch which raised an item changed."""
+    handoff = state.handoffs.get(item.path)
     return listed_paths(handoff) if handoff and item.path != state.progress_path else []
 
 
-def _newest_first(state: WorkState, items: Sequence[OpenItem]) -> list[OpenItem]:
+def _newest_first(state: BriefingState, items: Sequence[OpenItem]) -> list[OpenItem]:
     """Sort items by the handoffs that raised them. File names give the day, history the order."""
     by_name = {item.source: position for position, item in enumerate(items)}
     recent = state.recent_handoffs if len({item.path for item in items}) > 1 else []
@@ -98,11 +108,8 @@ def _newest_first(state: WorkState, items: Sequence[OpenItem]) -> list[OpenItem]
     )
 
 
-def times_raised(state: WorkState, items: Sequence[OpenItem]) -> list[int | None]:
-    """Return when each item was first committed, or None if this clone's history does not show it.
-
-    The time is that of the handoff which raised it, wherever `tidy` has moved it since.
-    """
+def times_raised(state: BriefingState, items: Sequence[OpenItem]) -> list[int | None]:
+    """Return when each item was first committed, or None if this clone does not show it."""
     keys = [(item.source, normalize_item(item.text.partition("\n")[0])) for item in items]
 
     def compute() -> list[int | None]:
@@ -113,7 +120,7 @@ def times_raised(state: WorkState, items: Sequence[OpenItem]) -> list[int | None
     return list(state.repo.cache.get_or_compute("raised", cache_key, compute))
 
 
-def _times_added(state: WorkState) -> dict[tuple[str, str], int]:
+def _times_added(state: BriefingState) -> dict[tuple[str, str], int]:
     """Return when each line was first added to a handoff, by handoff id and normalized text."""
     patches = state.repo.git(
         "-c", "core.quotePath=false", "-c", f"log.showRoot={not state.repo.is_shallow}",
@@ -128,5 +135,5 @@ def _times_added(state: WorkState) -> dict[tuple[str, str], int]:
         elif line.startswith("+++ b/"):
             source = handoff_id(line.rstrip())
         elif added := re.match(_ADDED_LINE, line):
-            times[source, normalize_item(added[1])] = time
+            times[source, normalize_item(re.sub(ITEM_TAGS, "", added[1]))] = time
     return times

@@ -1,6 +1,6 @@
 """Find the other branches that change the same files as the work tree."""
 
-from warmstart.briefing.state import WorkState
+from warmstart.briefing.state import BriefingState
 from warmstart.git.history import cached_merge_bases, merge_bases, net_changes
 from warmstart.logbook.branch import base_commits
 from warmstart.logbook.in_flight import DORMANT_AFTER, BranchTip, branch_tips, unlanded_files
@@ -11,7 +11,7 @@ _MAX_BRANCHES = 15  # the newest are checked, so that a remote full of old ones 
 _MAX_CANDIDATES = 5  # of those, how many get the exact, expensive check
 
 
-def overlap_lines(state: WorkState) -> list[str]:
+def overlap_lines(state: BriefingState) -> list[str]:
     """Return a line for each of the newest branches that overlaps with the work tree."""
     branch = state.branch
     if not state.is_work_tree or not branch.head:
@@ -28,7 +28,7 @@ def overlap_lines(state: WorkState) -> list[str]:
     ]
 
 
-def files_in_flight(state: WorkState) -> dict[str, list[str]]:
+def files_in_flight(state: BriefingState) -> dict[str, list[str]]:
     """Return, by name, the files that each of the newest other branches has yet to land."""
     head, logbook = state.branch.head, state.logbook
     if not head or not (tips := _newest_tips(state)) or not (bases := _bases(state)):
@@ -41,12 +41,12 @@ def files_in_flight(state: WorkState) -> dict[str, list[str]]:
     }
 
 
-def _bases(state: WorkState) -> tuple[str, ...]:
+def _bases(state: BriefingState) -> tuple[str, ...]:
     """Return the base branches' commits. The state of a base branch does not hold them."""
     return state.branch.bases or base_commits(state.logbook)
 
 
-def _newest_tips(state: WorkState) -> list[BranchTip]:
+def _newest_tips(state: BriefingState) -> list[BranchTip]:
     """Return the other branches that are not dormant, each by its newest ref."""
     newest: dict[str, BranchTip] = {}
     for tip in branch_tips(state.logbook):
@@ -57,7 +57,7 @@ def _newest_tips(state: WorkState) -> list[BranchTip]:
     return list(newest.values())
 
 
-def _possible_files(state: WorkState, tip: BranchTip, bases: tuple[str, ...]) -> set[str]:
+def _possible_files(state: BriefingState, tip: BranchTip, bases: tuple[str, ...]) -> set[str]:
     """Return a superset of the files that a branch has yet to land.
 
     It is cached for as long as the tip stays: as the bases move on, the exact set only shrinks.
@@ -72,7 +72,7 @@ def _possible_files(state: WorkState, tip: BranchTip, bases: tuple[str, ...]) ->
 
 
 def _unshared_files(
-    state: WorkState, tip: BranchTip, bases: tuple[str, ...], head: str
+    state: BriefingState, tip: BranchTip, bases: tuple[str, ...], head: str
 ) -> set[str]:
     """Return the files that a branch has yet to land, except what `head` inherits from it."""
     repo, oid = state.repo, tip.ref.oid

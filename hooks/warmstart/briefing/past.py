@@ -1,6 +1,6 @@
 """Find the state of the work at a past commit or handoff, for `resume ID` and `resume COMMIT`."""
 
-from warmstart.briefing.state import WorkState, current_state
+from warmstart.briefing.state import BriefingState
 from warmstart.errors import WarmstartError
 from warmstart.evidence.trailers import checkpoint_ids
 from warmstart.fixes import warmstart_command
@@ -10,30 +10,17 @@ from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.branch import base_branch_state, branch_state_at, handoff_owner
 from warmstart.logbook.drift import Drift
-from warmstart.logbook.ledger import Ledger
 from warmstart.logbook.lookup import LastVersion, last_versions, resolve_id
+from warmstart.logbook.state import WorkState
 from warmstart.logbook.store import Logbook, archive_entries, archived_ids, find_logbook, handoff_id
 
 
-class _CommitWithExtraFiles(Commit):
-    """Read a commit as if it also had `files`, to put an archived handoff back in its place."""
-
-    def __init__(self, repo: Repo, rev: str | None, files: dict[str, bytes]) -> None:
-        super().__init__(repo, rev)
-        self._files = files
-
-    def read(self, path: str) -> bytes | None:
-        return self._files.get(path) or super().read(path)
-
-    def exists(self, path: str) -> bool:
-        return path in self._files or super().exists(path)
-
-
-def find_state(logbook: Logbook, target: str) -> WorkState:
+def find_state(current: BriefingState, target: str) -> BriefingState:
     """Return the state that `target` names: a handoff's id, or a commit.
 
     An id in the tree wins over a commit that looks like it.
     """
+    logbook = current.logbook
     if not target.strip():
         raise WarmstartError("the id or commit is empty", warmstart_command(logbook.repo, "resume"))
     wanted = handoff_id(target) if target.endswith(".md") else target
@@ -42,26 +29,27 @@ def find_state(logbook: Logbook, target: str) -> WorkState:
     if not is_in_tree and (commit := logbook.repo.resolve(target)):
         named = [ref.name for ref in refs.list_branches(logbook.repo) if ref.short_name == target]
         return _state_at_commit(logbook, commit, named[0] if named else "")
-    current = current_state(logbook)
     if current.path and wanted == handoff_id(current.path):
         return current
     return _state_by_id(current, files, wanted)
 
 
-def outdated_items(state: WorkState, today: Logbook) -> set[object]:
-    """Return the keys of the items closed since a past state, and the superseded decision ids."""
+def outdated_items(state: BriefingState, today: WorkState) -> set[object]:
+    """Return the ids of the items closed since a past state, and the superseded decision ids."""
     if state.is_work_tree:
         return set()
-    ledger = Ledger(today)
-    known = {*map(handoff_id, today.handoff_paths()), *archived_ids(today)}
-    still_open = {item.key for item in ledger.open_items()}
-    closed = {item.key for item in state.ledger.open_items() if item.source in known} - still_open
-    return {*closed, *(decision.id for decision, _ in ledger.decisions() if decision.superseded)}
+    known = {*map(handoff_id, today.logbook.handoff_paths()), *archived_ids(today.logbook)}
+    still_open = {item.id for item in today.open_items}
+    closed = {item.id for item in state.open_items if item.source in known} - still_open
+    return {
+        *closed,
+        *(decision.id for decision, _ in today.decisions.merged if decision.superseded),
+    }
 
 
 def _state_at_commit(
     logbook: Logbook, commit: str, name: str = "", requested_path: str | None = None
-) -> WorkState:
+) -> BriefingState:
     """Return the state at a commit, on its own branch, with the bases as they were then."""
     repo = logbook.repo
     past_logbook = find_logbook(repo, Commit(repo, commit))
@@ -77,17 +65,17 @@ def _state_at_commit(
     base_names = [base for base, fork in fork_points if fork == commit]
     if base_names or not bases:
         branch = base_branch_state(past_logbook, base_names[0] if base_names else "", commit)
-        return WorkState(past_logbook, branch, requested_path, is_past=True)
+        return BriefingState(past_logbook, branch, requested_path, is_past=True)
     name = name or (handoff_owner(past_logbook, requested_path) if requested_path else "")
     branch = branch_state_at(past_logbook, name, commit, sorted({fork for _, fork in fork_points}))
     if not name and branch.own:
         branch = branch._replace(name=handoff_owner(past_logbook, branch.own))
     if requested_path == branch.current:
         requested_path = None
-    return WorkState(past_logbook, branch, requested_path, is_past=True)
+    return BriefingState(past_logbook, branch, requested_path, is_past=True)
 
 
-def _state_by_id(current: WorkState, files: dict[str, str], wanted: str) -> WorkState:
+def _state_by_id(current: BriefingState, files: dict[str, str], wanted: str) -> BriefingState:
     """Return the state for a handoff's id. `files` has the paths of those in the tree, by id."""
     logbook = current.logbook
     history = last_versions(logbook)
@@ -105,23 +93,22 @@ def _state_by_id(current: WorkState, files: dict[str, str], wanted: str) -> Work
         return _last_state_of(logbook, past[name], history[past[name]])
     if name in files:  # the progress file seen from a branch, or a handoff never committed
         branch = base_branch_state(logbook, current.branch.name, current.branch.head)
-        return WorkState(logbook, branch, files[name])
+        return BriefingState(logbook, branch, files[name])
     return _state_from_archive(current, name)
 
 
-def _state_from_archive(current: WorkState, name: str) -> WorkState:
-    """Return the state at HEAD for an archived handoff whose commits this clone lacks."""
-    logbook, head = current.logbook, current.branch.head
-    path = f"{logbook.config.paths.handoffs}/{name}.md"
-    text = next(archived.text for archived in archive_entries(logbook) if archived.id == name)
-    restored = logbook.at(_CommitWithExtraFiles(logbook.repo, head, {path: text.encode()}))
-    branch = base_branch_state(restored, current.branch.name, head)
-    state = WorkState(restored, branch, path, is_past=bool(head))
+def _state_from_archive(current: BriefingState, name: str) -> BriefingState:
+    """Return today's state with an archived handoff, whose own commits this clone lacks."""
+    logbook = current.logbook
+    entry = next(archived for archived in archive_entries(logbook) if archived.id == name)
+    branch = base_branch_state(logbook, current.branch.name, current.branch.head)
+    state = BriefingState(logbook, branch, entry.path)
+    state.handoff = state.shown_handoff = logbook.parse(entry.text, entry.path)
     state.drift = Drift(exact=False)
     return state
 
 
-def _last_state_of(logbook: Logbook, path: str, version: LastVersion) -> WorkState:
+def _last_state_of(logbook: Logbook, path: str, version: LastVersion) -> BriefingState:
     """Return the state at the tip of a handoff's branch, or else at the handoff's last change.
 
     The tip is used if the branch has gone on with that version of the handoff still current.

@@ -1,19 +1,21 @@
-"""Search handoffs, decisions and the memory file, by words, by path or by id."""
+"""Search handoffs, decisions, reverts, notes and the memory file, by words, by path or by id."""
 
 import contextlib
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from warmstart.briefing.decision_lines import constraints
+from warmstart.briefing.decision_lines import constraints, describe_dead_end, marked_title
 from warmstart.errors import WarmstartError
 from warmstart.fixes import warmstart_command
-from warmstart.git.snapshots import Commit
+from warmstart.format.records import Decision, Handoff
 from warmstart.logbook.branch import base_commits
 from warmstart.logbook.changed_files import listed_paths
-from warmstart.logbook.dead_ends import DeadEnd, dead_ends
-from warmstart.logbook.ledger import Ledger, filled_items, prose_decisions
+from warmstart.logbook.dead_ends import DeadEnd, dead_ends, reverted_work
+from warmstart.logbook.items import filled_items, prose_decisions
+from warmstart.logbook.landing import landed_handoffs
 from warmstart.logbook.lookup import (
     StoredHandoff,
     handoffs_in_history,
@@ -21,8 +23,9 @@ from warmstart.logbook.lookup import (
     last_versions,
     resolve_id,
 )
+from warmstart.logbook.notes import note_passages
+from warmstart.logbook.state import WorkState
 from warmstart.logbook.store import Logbook
-from warmstart.markdown.model import Decision, Handoff
 from warmstart.text.globs import any_path_matches
 from warmstart.text.lines import split_lines
 from warmstart.text.sanitize import display_line, for_display
@@ -36,13 +39,13 @@ _MAX_COMMITS = 3000  # searched for handoffs that the tree does not have
 _MAX_FILES = 500  # of a folder, matched against the decisions
 _SEARCHED_FIELDS = ("done", "pending", "next", "avoid", "read")
 
-DocumentKind = Literal["decision", "handoff", "memory"]
+DocumentKind = Literal["decision", "handoff", "revert", "notes", "memory"]
 # Where a handoff is: in the tree or on a base, only on another branch, or only in the past.
 Standing = Literal["present", "unmerged", "deleted"]
 
 
 class SearchDocument(NamedTuple):
-    """Hold a decision, handoff or memory as passages that are safe to print, its title first."""
+    """Hold a decision, handoff, revert, note or memory as safe passages, its title first."""
 
     kind: DocumentKind
     id: str
@@ -64,21 +67,26 @@ class SearchDocument(NamedTuple):
         return self.kind == "decision" and self.standing != "deleted" and not self.is_superseded
 
     @property
+    def is_ruling(self) -> bool:
+        """Return whether it is a decision that a person made."""
+        return bool(self.decision and self.decision.ruling)
+
+    @property
     def weight(self) -> float:
         """Return the factor by which its search score is multiplied."""
         if self.decision:
-            return 0.7 if self.is_superseded else 1.2
+            return 1.2 if self.is_live else 0.7
         return 1
 
     def labelled(self, text: str) -> str:
-        """Return `text` after the labels "[unmerged]" and "[superseded]", where they apply."""
+        """Return `text` after "[unmerged]", "[deleted]" and "[superseded]", where they apply."""
         if self.is_superseded:
             text = f"[superseded] {text}"
-        return f"[unmerged] {text}" if self.standing == "unmerged" else text
+        return text if self.standing == "present" else f"[{self.standing}] {text}"
 
 
 class RecallResult(NamedTuple):
-    """Hold one decision, handoff or memory that was found. `source` is the file that has it."""
+    """Hold one thing that was found. `source` is the file that has it."""
 
     source: str
     text: str
@@ -86,6 +94,7 @@ class RecallResult(NamedTuple):
     kind: DocumentKind
     superseded: bool
     unmerged: bool
+    ruling: bool
 
 
 class MemoryFact(NamedTuple):
@@ -96,24 +105,26 @@ class MemoryFact(NamedTuple):
     line: int
 
 
-def search_logbook(logbook: Logbook, query: str, limit: int | None = None) -> list[RecallResult]:
+def search_logbook(state: WorkState, query: str, limit: int | None = None) -> list[RecallResult]:
     """Return the best matches for some words or a path; for an empty query, every live decision.
 
     For a path, the decisions and dead ends on it come first, then the handoffs that changed it,
     then mentions. What is unmerged comes last. The default limit keeps all of the first kind.
     """
+    logbook = state.logbook
     if limit is not None and limit < 1:
         raise WarmstartError(
             f"the limit must be 1 or more, not {limit}",
             warmstart_command(logbook.repo, "recall", "some words", "--limit", "10"),
         )
-    documents = searchable_documents(logbook)
+    documents = searchable_documents(state)
     if query.strip():
         path = _repository_path(logbook, query.strip())
         binding = list(_decisions_and_dead_ends(documents, _files_under(logbook, path)))
         hits = _ranked_hits(logbook, documents, query, path, binding)
     else:
-        hits = binding = [SearchHit(n, 0, []) for n, each in enumerate(documents) if each.is_live]
+        live = [n for n, each in enumerate(documents) if each.is_live]
+        hits = binding = [SearchHit(n, 0, []) for n in _most_binding_first(documents, live)]
     hits = sorted(hits, key=lambda hit: documents[hit.document].standing == "unmerged")
     shown = hits[: limit or max(DEFAULT_LIMIT, len(binding))]
     return [_result(documents[hit.document], hit, query) for hit in shown]
@@ -144,15 +155,16 @@ def _ranked_hits(
     return list(ranked.values())
 
 
-def text_by_id(logbook: Logbook, wanted: str) -> str:
+def text_by_id(state: WorkState, wanted: str) -> str:
     """Return the whole text of a handoff or decision, given its id or a unique part of that."""
-    decisions = {d.id: d for d in reversed(searchable_documents(logbook)) if d.decision}
+    logbook = state.logbook
+    decisions = {d.id: d for d in reversed(searchable_documents(state)) if d.decision}
     handoffs = {stored.id: stored for stored in _stored_handoffs(logbook)}
     ids = [*decisions, *handoffs]
     name = resolve_id(logbook, ids, wanted, "recall", "--id") if wanted.strip() else None
     if name in handoffs:
-        is_unmerged = _standings(logbook, [handoffs[name]]).get(name) == "unmerged"
-        return for_display(("[unmerged]\n" if is_unmerged else "") + handoffs[name].text)
+        standing = _standings(logbook, [handoffs[name]]).get(name)
+        return for_display((f"[{standing}]\n" if standing else "") + handoffs[name].text)
     if name in decisions:
         document = decisions[name]
         title, *details = document.passages
@@ -173,24 +185,27 @@ def format_results(results: Sequence[RecallResult]) -> str:
     return "\n\n".join(blocks) or "Nothing found. Try other words, or a file's path."
 
 
-def searchable_documents(logbook: Logbook) -> list[SearchDocument]:
+def searchable_documents(state: WorkState) -> list[SearchDocument]:
     """Return everything that is searched, newest first, so that the newer wins a tie."""
-    ledger = Ledger(logbook)
+    logbook = state.logbook
     handoffs = _stored_handoffs(logbook, _MAX_COMMITS)
     parsed = list(_parse_readable(logbook, handoffs))
     standings = _standings(logbook, handoffs)
     dead_ends_by_source: dict[str, list[DeadEnd]] = {}
-    for dead_end in dead_ends(ledger):
+    for dead_end in dead_ends(state):
         dead_ends_by_source.setdefault(dead_end.source, []).append(dead_end)
     return [
-        *_decision_documents(ledger, parsed, standings),
+        *_decision_documents(state, parsed, standings),
         *(
-            _handoff_document(stored, handoff)._replace(
+            _handoff_document(logbook, stored, handoff)._replace(
                 dead_ends=tuple(dead_ends_by_source.get(stored.id, ())),
                 standing=standings.get(stored.id, "present"),
             )
             for stored, handoff in parsed
+            if handoff.sections or not logbook.is_notes(stored.path)
         ),
+        *map(_revert_document, reverted_work(state)),
+        *_note_documents(logbook, handoffs),
         *_memory_documents(logbook),
     ]
 
@@ -211,12 +226,9 @@ def _stored_handoffs(logbook: Logbook, max_commits: int = -1) -> list[StoredHand
 def _standings(logbook: Logbook, handoffs: Iterable[StoredHandoff]) -> dict[str, Standing]:
     """Return, by id, the standing of each handoff that is neither in the tree nor on a base."""
     repo, bases = logbook.repo, base_commits(logbook)
-    trees = [Commit(repo, base) for base in bases]
-    absent = [
-        stored
-        for stored in handoffs
-        if stored.commit and not any(tree.exists(stored.path) for tree in trees)
-    ]
+    elsewhere = [stored for stored in handoffs if stored.commit]
+    landed = landed_handoffs(logbook, [stored.path for stored in elsewhere], bases)
+    absent = [stored for stored in elsewhere if stored.path not in landed]
     merged = [f"^{commit}" for commit in (*bases, repo.head) if commit]
     revs = "".join(f"{rev}\n" for rev in (*(stored.commit for stored in absent), *merged))
     unmerged = set(repo.git("rev-list", "--stdin", input=revs.encode()).split() if absent else ())
@@ -227,23 +239,25 @@ def _parse_readable(
     logbook: Logbook, handoffs: Iterable[StoredHandoff]
 ) -> Iterator[tuple[StoredHandoff, Handoff]]:
     for stored in handoffs:
-        with contextlib.suppress(WarmstartError):  # the ledger raises for files in the tree
+        with contextlib.suppress(WarmstartError):  # the state raises for files in the tree
             yield stored, logbook.parse(stored.text, stored.path)
 
 
 def _decision_documents(
-    ledger: Ledger, parsed: Iterable[tuple[StoredHandoff, Handoff]], standings: dict[str, Standing]
+    state: WorkState,
+    parsed: Iterable[tuple[StoredHandoff, Handoff]],
+    standings: dict[str, Standing],
 ) -> list[SearchDocument]:
-    """Return the ledger's decisions, and then those that only history has."""
-    located = ledger.decisions()[::-1]
+    """Return the logbook's decisions, and then those that only history has."""
+    located = state.decisions.merged[::-1]
     seen = {(decision.id, decision.title) for decision, _ in located}
     files = {path for _, path in located}
-    lines = {path: split_lines(ledger.logbook.text(path) or "") for path in files}
+    lines = {path: split_lines(state.logbook.text(path) or "") for path in files}
     documents = [_decision_document(decision, path, lines[path]) for decision, path in located]
     for stored, handoff in parsed:
         for decision in handoff.decisions:
             if (decision.id, decision.title) not in seen:
-                marked = decision._replace(superseded=ledger.is_superseded(decision))
+                marked = decision._replace(superseded=state.decisions.is_superseded(decision))
                 document = _decision_document(marked, _source(stored), split_lines(stored.text))
                 documents.append(document._replace(standing=standings.get(stored.id, "present")))
     return documents
@@ -257,9 +271,10 @@ def _decision_document(decision: Decision, path: str, lines: Sequence[str]) -> S
         ("Applies to", ", ".join(decision.applies_to)),
         ("Supersedes", ", ".join(decision.supersedes)),
     ]
-    passages = [decision.title, *(f"{label}: {text}" for label, text in details if text)]
+    passages = [marked_title(decision)]
+    passages += [f"{label}: {text}" for label, text in details if text]
     passages += constraints(decision._replace(rejected=()))
-    labels = "Id Amendment Existing violations Frozen yes no"
+    labels = "Id Amendment Existing violations Frozen Pattern Ruling yes no"
     known = _words(" ".join((labels, decision.id, *decision.existing, *passages)))
     entry = (line.strip("#-* ") for line in lines[decision.line - 1 : decision.end])
     passages += [line for line in entry if not _words(line) <= known]
@@ -271,7 +286,7 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"[^\W\d]+", text.casefold()))
 
 
-def _handoff_document(stored: StoredHandoff, handoff: Handoff) -> SearchDocument:
+def _handoff_document(logbook: Logbook, stored: StoredHandoff, handoff: Handoff) -> SearchDocument:
     objective = " ".join(item.text for item in filled_items(handoff, "objective"))
     passages = [objective or handoff.title]
     passages += [
@@ -281,17 +296,49 @@ def _handoff_document(stored: StoredHandoff, handoff: Handoff) -> SearchDocument
     ]
     passages += [f"Decided: {item.text}" for item in prose_decisions(handoff)]
     files = tuple(listed_paths(handoff))
-    passages += _lines_outside_fields(stored.text, handoff)
+    if stored.path != logbook.config.paths.progress or not logbook.is_notes(stored.path):
+        passages += _text_outside_fields(logbook, stored, handoff)
     name, source = display_line(stored.id), display_line(_source(stored))
     return SearchDocument("handoff", name, source, [*map(display_line, passages)], files=files)
 
 
-def _lines_outside_fields(text: str, handoff: Handoff) -> list[str]:
-    """Return the text outside the fields, such as the older entries of a dated log."""
-    in_fields = {n for section in handoff.sections for n in range(section.line, section.end + 1)}
-    kept = [line for n, line in enumerate(split_lines(text), 1) if n not in in_fields and n > 1]
-    lines = (line.strip("#->* \t") for line in for_display("\n".join(kept)).split("\n"))
-    return [line for line in lines if line and not line.startswith("<!-- warmstart:")]
+def _revert_document(revert: DeadEnd) -> SearchDocument:
+    passages = [display_line(f"Dead end: {describe_dead_end(revert)}")]
+    return SearchDocument(
+        "revert", revert.source[:12], "git history", passages, dead_ends=(revert,)
+    )
+
+
+def _text_outside_fields(logbook: Logbook, stored: StoredHandoff, handoff: Handoff) -> list[str]:
+    """Return what a handoff says under other headings. A view is left out."""
+    known = {n for section in handoff.sections for n in range(section.line, section.end + 1)}
+    passages = note_passages(logbook, stored.path, stored.text)
+    return [
+        each.text.lstrip("#-* ") for each in passages if each.line > 1 and each.line not in known
+    ]
+
+
+def _note_documents(
+    logbook: Logbook, handoffs: Sequence[StoredHandoff]
+) -> Iterator[SearchDocument]:
+    """Yield each section of the notes and the archive, except the `handoffs` stored in that."""
+    archives = logbook.archive_paths()
+    for path in dict.fromkeys([*logbook.note_paths(), *archives]):
+        source, text = display_line(path), (logbook.text(path) or "")
+        for stored in handoffs if path in archives else ():
+            if stored.path == path:
+                text = text.replace(stored.text.strip(), "\n" * stored.text.strip().count("\n"), 1)
+        passages = note_passages(logbook, path, text)
+        starts = [n for n, passage in enumerate(passages) if passage.is_heading or not n]
+        for start, end in pairwise([*starts, len(passages)]):
+            first, *rest = passages[start:end]
+            if path in archives and not rest:
+                continue
+            title = (
+                [rest[0].under if rest else first.text] if first.is_heading else [path, first.text]
+            )
+            texts = map(display_line, (*title, *(passage.text for passage in rest)))
+            yield SearchDocument("notes", f"line {first.line}", source, list(texts))
 
 
 def _source(stored: StoredHandoff) -> str:
@@ -338,13 +385,13 @@ def _files_under(logbook: Logbook, path: str) -> list[str]:
 def _decisions_and_dead_ends(
     documents: Sequence[SearchDocument], paths: Sequence[str]
 ) -> Iterator[SearchHit]:
-    """Yield the decisions on `paths`, live ones first, then the handoffs with dead ends on them."""
+    """Yield the decisions on `paths`, then the handoffs and reverts that are dead ends on them."""
     decided = [
         n
         for n, document in enumerate(documents)
         if document.decision and any_path_matches(document.decision.applies_to, paths)
     ]
-    for n in sorted(decided, key=lambda n: documents[n].is_superseded):
+    for n in _most_binding_first(documents, decided):
         yield SearchHit(n, 0, [])
     for n, document in enumerate(documents):
         avoided = {
@@ -352,8 +399,20 @@ def _decisions_and_dead_ends(
             for dead_end in document.dead_ends
             if any_path_matches(dead_end.applies_to, paths)
         }
-        if passages := [i for i, text in enumerate(document.passages) if text in avoided]:
+        passages = [i for i, text in enumerate(document.passages) if text in avoided]
+        if passages or (avoided and document.kind == "revert"):
             yield SearchHit(n, 0, passages)
+
+
+def _most_binding_first(documents: Sequence[SearchDocument], numbers: list[int]) -> list[int]:
+    """Sort decisions: live ones first, and among them rulings, then those that have checks."""
+
+    def key(number: int) -> tuple[bool, bool, bool]:
+        document = documents[number]
+        has_checks = bool(document.decision and document.decision.has_checks)
+        return not document.is_live, not document.is_ruling, not has_checks
+
+    return sorted(numbers, key=key)
 
 
 def _handoffs_listing(documents: Sequence[SearchDocument], path: str) -> Iterator[int]:
@@ -374,8 +433,8 @@ def _result(document: SearchDocument, hit: SearchHit, query: str) -> RecallResul
     chosen = all_details if document.decision else matched
     lines = [best_excerpt(document.passages[n], query, _MAX_WIDTH) for n in (0, *chosen)]
     text = document.labelled("\n".join(filter(None, lines)))
-    superseded, unmerged = document.is_superseded, document.standing == "unmerged"
-    return RecallResult(document.source, text, document.id, document.kind, superseded, unmerged)
+    marks = document.is_superseded, document.standing == "unmerged", document.is_ruling
+    return RecallResult(document.source, text, document.id, document.kind, *marks)
 
 
 def read_memory(text: str) -> list[MemoryFact]:

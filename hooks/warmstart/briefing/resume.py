@@ -3,6 +3,7 @@
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from warmstart.briefing.agenda import LandedWork, agenda_of, exit_status, plan_status
@@ -18,6 +19,7 @@ from warmstart.briefing.decision_lines import (
     describe_decision,
     group_by_relevance,
 )
+from warmstart.briefing.notes import Notes
 from warmstart.briefing.open_items import (
     is_in_package,
     is_urgent,
@@ -25,24 +27,26 @@ from warmstart.briefing.open_items import (
     waits_for_past_landing,
 )
 from warmstart.briefing.overlap import overlap_lines
-from warmstart.briefing.state import WorkState, current_state, describe_handoff, unknown_history
-from warmstart.briefing.unsaved import unsaved_sections, unsaved_sessions
-from warmstart.briefing.verification import verification_status
+from warmstart.briefing.state import BriefingState, unknown_history
+from warmstart.briefing.unsaved import unsaved_sections
+from warmstart.briefing.verification import gone_tests, verification_status
+from warmstart.checks import stale_path
+from warmstart.checks.hook_managers import check_installed_hooks
 from warmstart.errors import WarmstartError
 from warmstart.evidence.exit_tests import ExitProgress
 from warmstart.evidence.verdict import VerdictState
 from warmstart.fixes import warmstart_command
+from warmstart.format.records import Decision, Item
 from warmstart.git.history import LogEntry
 from warmstart.logbook.dead_ends import DeadEnd
 from warmstart.logbook.drift import prefetch_drift
-from warmstart.logbook.ending import outcome_of
-from warmstart.logbook.ledger import OpenItem, filled_items, prose_decisions
+from warmstart.logbook.ending import describes_work, outcome_of, sole_contents
+from warmstart.logbook.finding import severity_of
+from warmstart.logbook.items import OpenItem, filled_items, prose_decisions
 from warmstart.logbook.plan_file import PlanProgress, plan_path
-from warmstart.logbook.store import Logbook, handoff_id
-from warmstart.markdown.model import Decision, Item
-from warmstart.rules import stale_path
-from warmstart.rules.finding import severity_of
-from warmstart.rules.hook_managers import check_installed_hooks
+from warmstart.logbook.store import handoff_id
+from warmstart.sessions.quotes import unsaved_sessions
+from warmstart.sessions.unsaved import Checkout
 from warmstart.text.sanitize import display_line, for_display
 from warmstart.text.terminal import format_age, plural
 from warmstart.tokens.count import count_tokens
@@ -53,6 +57,8 @@ _RANKS = {
     "test state": (1,),
     "pending item": (2, 14, 15, *[28] * 7, 82),
     "urgent open item": (16, 29, 30, 38),
+    "ruling": (17, 17, 17, 26, 26, 35),
+    "note": (18, 18, 31, 31, 31, 73),
     "warning": (19,),
     "package decision": (23, 25, 27, 36),
     "package item": (24, 26, 27, 36),
@@ -60,7 +66,6 @@ _RANKS = {
     "objective": (21, 41, 70),
     "progress line": (22,),
     "notice": (31,),
-    "quoted line": (32, 32, 32, 41),
     "waiting item": (32, 47),
     "changed file": (33, 33, 33, 56),
     "commit": (34, 43, 44, 72),
@@ -72,6 +77,7 @@ _RANKS = {
     "decision": (39, 51, 66),
     "overlap": (45, 58),
     "file name": (48,),
+    "distant ruling": (48, 48, 48, 67),
     "done item": (52, 54, 76),
     "follow-up": (53, 78),
     "landed handoff": (55, 77),
@@ -87,8 +93,6 @@ _TOKENS_PER_SAMPLE_LINE = 150  # a larger budget shows more of such a list
 _MAX_LANDED = 3  # recently landed handoffs that are named
 _DECISION_WIDTH = 600  # bytes; enough to reach the rejected options
 _MIN_DECISION_TOKENS = 4  # bounds how many decisions are worth formatting
-_MAX_SOURCE_LENGTH = 40
-_MAX_QUOTED_LENGTH = 200
 _MAX_STALE_CHECKS = 12  # files searched for stale paths: each can cost a `git blame`
 
 _HANDOFF_FLAGS = ' --objective "…" --exit "…" --done "…" --next "…"'
@@ -120,21 +124,26 @@ class Briefing(NamedTuple):
 
 
 def build_briefing(
-    logbook: Logbook, budget: int | None = None, target: str | None = None
+    current: BriefingState, budget: int | None = None, target: str | None = None, reader: str = ""
 ) -> Briefing:
-    """Build the briefing for the work tree, or for `target`: a handoff's id, or a commit."""
+    """Build the briefing for the work tree, or for `target`: a handoff's id, or a commit.
+
+    `reader` names a session that knows its own unsaved work.
+    """
+    logbook = current.logbook
     if budget is None:
         budget = logbook.config.budgets.briefing
     if target is None:
-        state = current_state(logbook)
+        state = current
         prefetch_drift(logbook, state.branch)
         builder = _BriefingBuilder(state, budget)
-        unsaved = unsaved_sessions(state)
+        unsaved = unsaved_sessions(Checkout(state))
+        unsaved = [session for session in unsaved if not reader or session.name != reader]
     else:
         from warmstart.briefing.past import find_state, outdated_items  # few briefings need it
 
-        state = find_state(logbook, target)
-        builder = _BriefingBuilder(state, budget, outdated_items(state, logbook))
+        state = find_state(current, target)
+        builder = _BriefingBuilder(state, budget, outdated_items(state, current))
         unsaved = []
     command = display_line(warmstart_command(logbook.repo, "resume", *filter(None, [target])))
     text = ""
@@ -144,7 +153,7 @@ def build_briefing(
             text = builder.fit(budget - count_tokens(part), command, shares=2) + part
     return Briefing(
         text or builder.fit(budget, command),
-        len(state.drift.commits),
+        builder.notes.commit_count,
         builder.tests.state,
         builder.plan.progress,
         builder.exit,
@@ -159,26 +168,24 @@ class _ItemFormatter:
     items that are closed today, and the ids of the superseded decisions.
     """
 
-    def __init__(self, state: WorkState, outdated: Container[object]) -> None:
+    def __init__(self, state: BriefingState, outdated: Container[object]) -> None:
         self._state, self._outdated = state, outdated
         self._stale: dict[str, list[stale_path.StalePath]] = {}
 
     def item(self, path: str, item: Item) -> str:
-        """Format one item of the file `path`, labelled with its source and any stale path."""
+        """Format one item of the file `path`, labelled with any stale path."""
         notes = dict.fromkeys(
             f"{stale.path} is now {stale.new_path}" if stale.new_path else f"{stale.path} is gone"
             for stale in self._stale_paths(path)
             if item.line <= stale.line <= item.end
         )
         text = _format_text(item.text)
-        if item.source:
-            text = f'[under "{display_line(item.source, _MAX_SOURCE_LENGTH)}"] {text}'
         return f"[stale: {display_line(', '.join(notes))}] {text}" if notes else text
 
     def pending(self, item: OpenItem) -> str:
         """Format an open item of the handoff that is shown."""
         text = self.item(item.path, item.item)
-        return f"[closed since] {text}" if item.key in self._outdated else text
+        return f"[closed since] {text}" if item.id in self._outdated else text
 
     def open_item(self, item: OpenItem) -> str:
         """Format an open item of another handoff, naming that handoff."""
@@ -205,7 +212,7 @@ class _ItemFormatter:
         state = self._state
         has_room = len(self._stale) < _MAX_STALE_CHECKS or path == state.path
         if path not in self._stale and has_room and state.logbook.kind(path) == "handoff":
-            self._stale[path] = stale_path.find_stale_paths(state.logbook, path, state.branch.head)
+            self._stale[path] = stale_path.find_stale_paths(state, path)
         return self._stale.get(path, [])
 
 
@@ -222,9 +229,10 @@ def _format_text(text: str) -> str:
 class _BriefingBuilder:
     """Build the sections of the briefing for one state, with a rank for each line."""
 
-    def __init__(self, state: WorkState, budget: int, outdated: Container[object] = ()) -> None:
+    def __init__(self, state: BriefingState, budget: int, outdated: Container[object] = ()) -> None:
         self._state, self._budget = state, budget
         self._formatter = _ItemFormatter(state, outdated)
+        self.notes = Notes(state)
         self.tests = verification_status(state)
         self._agenda = agenda_of(state)
         self.plan = plan_status(state)
@@ -235,9 +243,28 @@ class _BriefingBuilder:
         self._recall_command = self._command("recall", "WORDS-OR-PATH")
 
     def fit(self, budget: int, command: str, shares: int = 1) -> str:
-        """Return the briefing, with every decision and dead end if all fit, or else the nearest."""
-        before = [*self._current_work(), *self._landed_work(), *self._repository(), *self._advice()]
+        """Return the briefing. Notes that are quoted get what the rest leaves of its share."""
+        if self.notes.quoted:
+            share = budget // 3 if self.notes.replace_handoff else budget * 2 // 3
+            with suppress(WarmstartError):  # the budget has no room for two parts
+                rest = self._fit_logbook(share, command, shares * 3, is_quoting=True)
+                if quotes := self.notes.quote(budget - count_tokens(rest)):
+                    room = budget - count_tokens(quotes)
+                    return self._fit_logbook(room, command, shares * 3, is_quoting=True) + quotes
+        return self._fit_logbook(budget, command, shares, is_quoting=False)
+
+    def _fit_logbook(self, budget: int, command: str, shares: int, *, is_quoting: bool) -> str:
+        """Return the sections, with every decision and dead end if all fit, or else the nearest."""
+        before = [*self._heading(), *self._rulings()]
+        if is_quoting and self.notes.replace_handoff:
+            before += self._repository(with_commits=False)
+        else:
+            before += [*self._current_work(), *self._landed_work()]
+            before += [*self._repository(), *self._advice()]
         after = list(self._other_work())
+        if not is_quoting:
+            named = _section("The team's own notes", "note", self.notes.names(), "inline")
+            after.append(named._replace(more_command=self._command("status", "--current")))
         nearest = list(self._nearest_decisions())
         if self._groups.has_distant and self._groups.size * _MIN_DECISION_TOKENS < budget:
             whole = [*nearest, *self._distant_decisions()]
@@ -247,31 +274,42 @@ class _BriefingBuilder:
         sections = [*before, *nearest, self._governed_paths(), *after]
         return fit_to_budget(sections, budget, command, shares)
 
-    def _current_work(self) -> Iterator[BriefingSection]:
-        """Yield the heading, the objective, the next steps, the progress and what is pending."""
-        state, agenda, formatter = self._state, self._agenda, self._formatter
-        heading = f"{_describe_position(state)} · {describe_handoff(state)}"
+    def _heading(self) -> Iterator[BriefingSection]:
+        """Yield the branch, the handoff's age, and any git operation that is unfinished."""
+        state = self._state
+        heading = f"{_describe_position(state)} · {self.notes.describe_handoff()}"
         yield _section("", "heading", [display_line(heading)])
         if state.is_work_tree and (operations := state.repo.operations_in_progress()):
             warning = f"a {operations[0]} is in progress. See: git status"
             yield _section("Unfinished", "warning", [warning])
+
+    def _rulings(self) -> Iterator[BriefingSection]:
+        """Yield what the user has decided, first what is near the work or holds everywhere."""
+        groups, describe = self._groups, self._formatter.decision
+        yield self._decision_section("Rulings", "ruling", groups.rulings, describe)
+        label = "Rulings on other files"
+        yield self._decision_section(label, "distant ruling", groups.distant_rulings, describe)
+
+    def _current_work(self) -> Iterator[BriefingSection]:
+        """Yield the objective, the next steps, the progress and what is pending."""
+        state, agenda, formatter = self._state, self._agenda, self._formatter
         format_item = partial(formatter.item, state.path or "")
-        yield _section("Objective", "objective", map(format_item, agenda.objective))
+        caveat = "" if agenda.next else agenda.caveat  # or else the steps carry it
+        yield _section(
+            "Objective", "objective", (format_item(o) + caveat for o in agenda.objective)
+        )
         if steps := [format_item(step) + agenda.caveat for step in agenda.next]:
             yield _section("Next", "next step", steps, "numbers")
         else:
             yield _section("Next", "next step", [self._no_next_step()])
-        lines = (
-            f"{line.line}: {display_line(line.text, _MAX_QUOTED_LENGTH)}"
-            for line in state.handoff.excerpt
-        )
-        label = f"Quoted from {display_line(state.path or '')}, whose layout leaves this unclear"
-        yield _section(label, "quoted line", lines)
         yield _section("Plan", "progress line", [self.plan.text])
         yield _section("Plan file", "notice", [display_line(plan_path(state.handoff) or "")])
         yield _section("Exit", "progress line", [self.exit.describe()])
         yield _section("Pending", "pending item", map(formatter.pending, self._own_items))
         yield _section("Waiting", "waiting item", map(format_item, agenda.waiting))
+        if sole_contents(state.handoff):
+            closed = filled_items(state.handoff, "closes")
+            yield _section("Closed", "done item", map(format_item, closed))
         if state.is_work_tree and state.is_inherited:
             yield _section("To write this branch's own", "notice", [self._write_command])
 
@@ -281,11 +319,12 @@ class _BriefingBuilder:
         take_task = f"take the objective from your task, and record it: {self._write_command}"
         if not path or not state.logbook.snapshot.exists(path):
             return "no handoff had been written" if state.is_past else take_task
-        fields = {section.field for section in state.handoff.sections}
-        if not fields:
-            return display_line(f"read {path}, in which no handoff field was recognised")
-        if "next" not in fields:
-            return display_line(f"read {path}, in which no next step was recognised, or ask")
+        if sole_contents(state.handoff):
+            return take_task if state.is_work_tree else "none recorded"
+        if self.notes.replace_handoff:
+            return display_line(f"read {self.notes.quoted[0]}, then {take_task}")
+        if not any(section.field == "next" for section in state.handoff.sections):
+            return display_line(f"read {path}, then {take_task}")
         if outcome := outcome_of(state.handoff):
             return f"nothing: this work is {outcome}"
         if self.plan.progress and self.plan.progress.next:
@@ -304,18 +343,19 @@ class _BriefingBuilder:
             label = display_line(f"Follow-ups of `{work.id}`")
             yield _section(label, "follow-up", map(format_item, work.follow_ups))
 
-    def _repository(self) -> Iterator[BriefingSection]:
+    def _repository(self, *, with_commits: bool = True) -> Iterator[BriefingSection]:
         """Yield the state of the tests, and what has changed since the handoff."""
         state, tests = self._state, self.tests
         needs_run = state.is_work_tree and tests.state not in ("pass", "fail")
         run = f" Run: {self._command('verify')}" if needs_run else ""
         yield _section("Tests", "test state", [tests.describe() + run])
+        yield _section("Tests gone", "warning", [gone_tests(state).describe(limit=3)])
         yield _section("Unknown", "notice", [unknown_history(state) or ""])
         yield _section("Git hooks", "notice", _missing_hooks(state))
         label = "Since the handoff" if state.shown_path else "Commits on this branch"
         head = state.branch.head
         log_command = f"git log {head[:12]}" if head and state.is_past else "git log"
-        commits = state.drift.commits
+        commits = state.drift.commits if with_commits else ()
         yield self._sampled_section(label, "commit", commits, _format_commit, log_command)
         paths = _uncommitted_paths(state)
         files = self._sampled_section(
@@ -395,8 +435,9 @@ class _BriefingBuilder:
         state, formatter = self._state, self._formatter
         here = [item for item in self._other_items if is_in_package(state, item)]
         others = self._other_items[len(here) :]  # the package's are ranked first
-        urgent = [item for item in others if is_urgent(state, item)]
-        rest = [item for item in others if not is_urgent(state, item)]
+        urgent, rest = list[OpenItem](), list[OpenItem]()
+        for item in others:
+            (urgent if is_urgent(state, item) else rest).append(item)
         list_all = self._command("status", "--items")
         for label, noun, items in (
             (display_line(f"Open in {state.package.folder}/"), "package item", here),
@@ -406,9 +447,10 @@ class _BriefingBuilder:
             yield self._sampled_section(label, noun, items, formatter.open_item, list_all)
         yield _section("Also in flight", "overlap", overlap_lines(state))
         label = "Landed before that" if self._agenda.landed else "Landed last"
-        landed = map(formatter.landed_handoff, _recently_landed(state))
+        landed = map(formatter.landed_handoff, _recently_landed(state, self._agenda.landed))
         yield _section(label, "landed handoff", landed)
-        yield _section("Handoff file", "file name", [display_line(state.path or "")])
+        if not self.notes.replace_handoff:
+            yield _section("Handoff file", "file name", [display_line(state.path or "")])
 
     def _sampled_section(
         self,
@@ -440,7 +482,7 @@ def _section(
     return BriefingSection(label, lines, noun, style=style)
 
 
-def _uncommitted_paths(state: WorkState) -> list[str]:
+def _uncommitted_paths(state: BriefingState) -> list[str]:
     """Return the uncommitted paths, code first. Before the first commit, many are only counted."""
     changed = (change.path for change in state.uncommitted_changes)
     paths = list(dict.fromkeys([*state.uncommitted_code, *changed]))
@@ -453,7 +495,7 @@ def _format_commit(commit: LogEntry) -> str:
     return f"{commit.oid[:7]} {display_line(commit.subject)}"
 
 
-def _missing_hooks(state: WorkState) -> list[str]:
+def _missing_hooks(state: BriefingState) -> list[str]:
     """Say how to install this clone's git hooks, if they are missing and that rule is on."""
     findings = check_installed_hooks(state.repo) if state.is_work_tree else ()
     return [
@@ -463,7 +505,7 @@ def _missing_hooks(state: WorkState) -> list[str]:
     ]
 
 
-def _describe_position(state: WorkState) -> str:
+def _describe_position(state: BriefingState) -> str:
     name, head = state.branch.name, state.branch.head
     if state.is_past:
         commit = state.recent_commits[0]
@@ -474,11 +516,8 @@ def _describe_position(state: WorkState) -> str:
     return f"Branch {name}" if name else f"Detached at {head[:7]}"
 
 
-def _own_and_other_items(state: WorkState) -> tuple[list[OpenItem], list[OpenItem]]:
-    """Split the open items into this handoff's and the rest, by where each was raised.
-
-    `tidy` moves other handoffs' items into the progress file, which does not make them its own.
-    """
+def _own_and_other_items(state: BriefingState) -> tuple[list[OpenItem], list[OpenItem]]:
+    """Split the open items into this handoff's and the rest, by where each was raised."""
     own: list[OpenItem] = []
     others: list[OpenItem] = []
     for item in ranked_open_items(state):
@@ -488,12 +527,17 @@ def _own_and_other_items(state: WorkState) -> tuple[list[OpenItem], list[OpenIte
     return own, others
 
 
-def _recently_landed(state: WorkState) -> list[str]:
-    """Return the last few handoffs to land on a base, newest first, except the one shown."""
+def _recently_landed(state: BriefingState, shown: LandedWork | None) -> list[str]:
+    """Return the last few pieces of work to land on a base, newest first, except `shown`."""
     if not state.branch.is_base or state.requested_path:
         return []
-    handoffs = state.ledger.handoffs
-    if len(handoffs) < 2:
+    if len(state.handoffs) < 2:
         return []
-    others = handoffs.keys() - {state.progress_path, state.shown_path}
-    return [path for path in state.handoffs_by_landing if path in others][:_MAX_LANDED]
+    others = (
+        path
+        for path in state.handoffs_by_landing
+        if path in state.handoffs and path != state.progress_path
+        if not shown or handoff_id(path) != shown.id
+        if describes_work(state.logbook.handoff(path))
+    )
+    return list(islice(others, _MAX_LANDED))

@@ -1,21 +1,26 @@
-"""Describe one state of the work: its branch, handoff and drift, now or at a past commit."""
+"""Choose the handoff that a report shows, and say whose it is and how old."""
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import groupby, islice, takewhile
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
 from warmstart.evidence import records
 from warmstart.evidence.verdict import Verdict, scanned_verdict
 from warmstart.evidence.worktree import STATUS_ARGS, WorkTreeScan, scan_work_tree
+from warmstart.format.records import Handoff
 from warmstart.git import refs
 from warmstart.git.history import (
     Change,
     LogEntry,
+    first_parents_args,
     log_args,
     read_log,
+    recent_edits,
     uncommitted_args,
     uncommitted_changes,
 )
@@ -29,19 +34,18 @@ from warmstart.logbook.branch import (
     sort_handoffs,
 )
 from warmstart.logbook.changed_files import changed_files
-from warmstart.logbook.drift import Drift, last_written, measure_drift
+from warmstart.logbook.drift import last_written, updated_handoff
+from warmstart.logbook.ending import describes_work, sole_contents
 from warmstart.logbook.in_flight import BRANCH_TIPS_ARGS
-from warmstart.logbook.ledger import Ledger
 from warmstart.logbook.plan_file import plan_path
+from warmstart.logbook.state import WorkState
 from warmstart.logbook.store import Logbook
-from warmstart.markdown.model import Handoff
 from warmstart.text.sanitize import display_line
 from warmstart.text.terminal import format_age, plural
 
 RECENT_COMMITS_OPTIONS = ("-8", "--no-patch")  # for `git log`: the commits whose trailers are read
 _MAX_HANDOFF_COMMITS = 40  # commits that change a handoff, read to put the handoffs in order
-_HANDOFF_WINDOW = 400  # how far back, in commits, to search for those
-_UNSHALLOW = "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"
+UNSHALLOW = "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"
 _MANIFESTS = (
     "AGENTS.md", "package.json", "deno.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod",
     "pom.xml", "build.gradle*", "composer.json", "Gemfile", "*.csproj",
@@ -62,8 +66,8 @@ class Package(NamedTuple):
         return bool(re.search(pattern, text))
 
 
-class WorkState:
-    """Describe a work tree or a commit, computing each fact when it is first needed.
+class BriefingState(WorkState):
+    """Add what a report needs to the state of the work: the handoff to show, and the test runs.
 
     `requested_path` names the handoff to show, if it is not the one that the branch would choose.
     """
@@ -71,18 +75,24 @@ class WorkState:
     def __init__(
         self,
         logbook: Logbook,
-        branch: Branch,
+        branch: Branch | None = None,
         requested_path: str | None = None,
         *,
         is_past: bool = False,
     ) -> None:
-        self.logbook = logbook
-        self.repo = logbook.repo
-        self.branch = branch
+        super().__init__(logbook, branch)
         self.requested_path = requested_path
         self.is_past = is_past
         self.is_work_tree = isinstance(logbook.snapshot, WorkTree)
         self.progress_path = logbook.config.paths.progress
+
+    @cached_property
+    def branch(self) -> Branch:
+        """Return the checked-out branch. A head detached at a base's commit counts as that base."""
+        branch = current_branch_state(self.logbook)
+        if not branch.name and not branch.unlanded and branch.head in branch.merge_bases:
+            return base_branch_state(self.logbook, "", branch.head)
+        return branch
 
     @cached_property
     def path(self) -> str | None:
@@ -105,17 +115,44 @@ class WorkState:
 
     @cached_property
     def landed_path(self) -> str | None:
-        """Return the landed handoff that is newer than `path`, if there is one."""
+        """Return the last landed handoff that is newer than `path` and describes work, if any."""
         if self.requested_path:
             return None
         if not self.branch.is_base:
-            squashed = sort_handoffs(self.logbook, self.branch.squashed)
-            return squashed[-1] if squashed and not self.path else None
+            squashed = () if self.path else sort_handoffs(self.logbook, self.branch.squashed)
+            return next(filter(self._describes_work, reversed(squashed)), None)
         newest = self.drift.path
+        if newest == self.progress_path:
+            return None
+        if newest and self._describes_work(newest):
+            return newest
+        newer = self.landed_since_progress()
         if newest is None:  # history is too long or too shallow to tell
-            newest = self.handoffs_by_landing[0]
-        is_present = newest != self.progress_path and self.logbook.snapshot.exists(newest)
-        return newest if is_present else None
+            newer = takewhile(lambda path: path != self.progress_path, self.handoffs_by_landing)
+        return next(filter(self._describes_work, newer), None)
+
+    def landed_since_progress(self) -> Iterator[str]:
+        """Yield the handoffs that landed after the progress file's last update, newest first."""
+        paths = (path for _, path in self.handoff_updates())
+        return takewhile(lambda path: path != self.progress_path, paths)
+
+    def handoff_updates(self) -> Iterator[tuple[str, str]]:
+        """Yield the commit and path of each recent change to what a handoff says, newest first.
+
+        An uncommitted change has no commit. A change that comes with one to the archive is left
+        out, since `tidy` made it and nobody looked at the steps.
+        """
+        archives = self.logbook.archive_paths()
+        log = [*(("", change) for change in self.uncommitted_changes), *self._handoff_log]
+        for commit, rows in groupby(log, key=itemgetter(0)):
+            changes = {change.path: change for _, change in rows}
+            if changes.keys().isdisjoint(archives):
+                while path := updated_handoff(self.logbook, self.branch, changes.values()):
+                    yield commit, path
+                    del changes[path]
+
+    def _describes_work(self, path: str) -> bool:
+        return describes_work(self.logbook.handoff(path))
 
     @property
     def shown_path(self) -> str | None:
@@ -140,24 +177,23 @@ class WorkState:
     @cached_property
     def recent_handoffs(self) -> list[str]:
         """Return the handoffs that the last commits added or changed, newest first."""
-        head, repo = self.branch.head, self.repo
-        if not head:
+        paths = dict.fromkeys(change.path for _, change in self._handoff_log)
+        return [path for path in paths if self.logbook.kind(path) == "handoff"]
+
+    @cached_property
+    def _handoff_log(self) -> list[tuple[str, Change]]:
+        """Return the last edits to the handoff folder and the progress file, with their commits."""
+        if not self.branch.head:
             return []
-        oldest = repo.resolve(f"{head}~{_HANDOFF_WINDOW}")
-        args = (
-            "-c", "log.showRoot=false", "log", f"-{_MAX_HANDOFF_COMMITS}", "--first-parent",
-            "--diff-merges=first-parent", "--name-only", "--no-renames", "--diff-filter=AM",
-            "-z", "--format=",
-            f"{oldest}..{head}" if oldest else head,
-            "--", self.logbook.config.paths.handoffs, self.progress_path,
-        )  # fmt: skip
-        paths = repo.cached_git(*args).split("\0")
-        return [path for path in dict.fromkeys(paths) if self.logbook.kind(path) == "handoff"]
+        folder = self.logbook.config.paths.handoffs
+        edits = recent_edits(self.repo, self.branch.head, folder, self.progress_path)
+        latest = islice(edits, _MAX_HANDOFF_COMMITS)
+        return [(commit, change) for commit, changes in latest for change in changes]
 
     @property
     def handoffs_by_landing(self) -> list[str]:
         """Return every handoff, newest first: by recent history, and beyond that by name."""
-        return list(dict.fromkeys([*self.recent_handoffs, *reversed(self.ledger.handoffs)]))
+        return list(dict.fromkeys([*self.recent_handoffs, *reversed(self.handoffs)]))
 
     @cached_property
     def uncommitted_changes(self) -> Sequence[Change]:
@@ -195,11 +231,6 @@ class WorkState:
         return [path for path in paths if not self.logbook.owns(path)]
 
     @cached_property
-    def drift(self) -> Drift:
-        """Return the code commits since the handoff."""
-        return measure_drift(self.logbook, self.branch, self.uncommitted_changes)
-
-    @cached_property
     def recent_commits(self) -> list[LogEntry]:
         """Return the last few commits, newest first."""
         head = self.branch.head
@@ -212,15 +243,8 @@ class WorkState:
         On a base, the work is the commit of the last handoff and those since.
         """
         commits = [*self.drift.commits, *filter(None, [self.drift.last_update])]
-        committed = changed_files(
-            self.logbook, self.branch, (), commits=commits, with_old_paths=True
-        )
+        committed = changed_files(self, (), commits=commits, with_old_paths=True)
         return list(dict.fromkeys([*self.uncommitted_code, *committed]))
-
-    @cached_property
-    def ledger(self) -> Ledger:
-        """Return the open items and decisions of the whole logbook."""
-        return Ledger(self.logbook)
 
     @cached_property
     def _generated_files(self) -> set[str]:
@@ -245,34 +269,43 @@ def prefetch_current_state(logbook: Logbook) -> None:
     if repo.head:
         repo.prefetch(*log_args([repo.head], *RECENT_COMMITS_OPTIONS))
         repo.prefetch(*BRANCH_TIPS_ARGS)
+        repo.prefetch(*first_parents_args(repo.head))
 
 
-def current_state(logbook: Logbook) -> WorkState:
-    """Return the state of the work tree. A head detached at a base's commit counts as that base."""
-    branch = current_branch_state(logbook)
-    if not branch.name and not branch.unlanded and branch.head in branch.merge_bases:
-        branch = base_branch_state(logbook, "", branch.head)
-    return WorkState(logbook, branch)
+class HandoffDescription(NamedTuple):
+    """Hold a handoff's description apart from its age, which changes while it is cached."""
+
+    text: str
+    written: int | None = None  # seconds since the epoch
+
+    def __str__(self) -> str:
+        return f"{self.text} {format_age(self.written)} old" if self.written else self.text
 
 
-def describe_handoff(state: WorkState) -> str:
+def describe_handoff(state: BriefingState) -> HandoffDescription:
     """Say whether there is a handoff, whose it is, and how old it is."""
-    if state.landed_path and state.branch.is_base:
-        return f"last handoff {_describe_age(state)}"
-    if state.landed_path:
-        return "its handoff has landed"
+    if state.path and state.logbook.kind(state.path) == "notes":
+        return HandoffDescription("a landed handoff from the archive, of unknown age")
+    has_newer = state.landed_path or state.drift.path not in (None, state.path)
+    if state.branch.is_base and has_newer and not state.requested_path:
+        return _with_age("last handoff", state)
+    if state.branch.squashed and not state.path:
+        return HandoffDescription("its handoff has landed")
     if not state.path or not state.logbook.snapshot.exists(state.path):
-        return "no handoff found" if _has_no_merge_base(state.branch) else "no handoff yet"
+        text = "no handoff found" if _has_no_merge_base(state.branch) else "no handoff yet"
+        return HandoffDescription(text)
     if state.is_inherited:
-        parent = handoff_owner(state.logbook, state.path)
-        return f"no handoff of its own yet; this one is from {parent}, {_describe_age(state)}"
-    return f"handoff {_describe_age(state)}"
+        parent = handoff_owner(state.logbook, state.path) or "another branch"
+        return _with_age(f"no handoff of its own yet; this one is from {parent},", state)
+    if contents := sole_contents(state.handoff):
+        return _with_age(f"handoff with only {contents},", state)
+    return _with_age("handoff", state)
 
 
-def unknown_history(state: WorkState) -> str | None:
+def unknown_history(state: BriefingState) -> str | None:
     """Say what this clone's history cannot tell, if anything, and how to fix that."""
     if state.repo.is_shallow and not state.drift.exact:
-        return "the handoff's age and the commits since, in this shallow clone. Run: " + _UNSHALLOW
+        return "the handoff's age and the commits since, in this shallow clone. Run: " + UNSHALLOW
     if _has_no_merge_base(state.branch):
         bases = ", ".join(state.logbook.config.base_branches)
         return display_line(
@@ -282,12 +315,16 @@ def unknown_history(state: WorkState) -> str | None:
     return None
 
 
-def _describe_age(state: WorkState) -> str:
+def _with_age(text: str, state: BriefingState) -> HandoffDescription:
     drift = state.drift
     commits = plural(len(drift.commits), "commit")
     if not state.is_past and (written := last_written(state.logbook, drift)):
-        age = format_age(written)
-        return f"{commits} and {age} old" if drift.commits else f"{age} old"
+        return HandoffDescription(f"{text} {commits} and" if drift.commits else text, written)
+    return HandoffDescription(f"{text} {_age_in_commits(state, commits)}")
+
+
+def _age_in_commits(state: BriefingState, commits: str) -> str:
+    drift = state.drift
     if drift.last_update:
         return f"then {commits} old" if drift.commits else "then up to date"
     if drift.path or not state.branch.head:

@@ -1,44 +1,54 @@
 """Gather what `status` shows: the work in flight on every branch and in every work tree."""
 
 import os
-import re
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from warmstart.briefing.agenda import agenda_of, exit_status, plan_status
+from warmstart.briefing.blockers import (
+    MAX_WIDTH,
+    Blocker,
+    BranchItems,
+    OpenItemSummary,
+    find_blockers,
+    items_at_tip,
+    items_of_base,
+    summarize_items,
+    unlanded_items,
+)
 from warmstart.briefing.decision_lines import decision_with_reason
-from warmstart.briefing.open_items import ranked_open_items, times_raised
+from warmstart.briefing.notes import Notes
+from warmstart.briefing.open_items import ranked_open_items
 from warmstart.briefing.state import (
     RECENT_COMMITS_OPTIONS,
-    WorkState,
-    current_state,
+    BriefingState,
+    HandoffDescription,
     describe_handoff,
     unknown_history,
 )
 from warmstart.briefing.verification import verification_status
 from warmstart.errors import WarmstartError
 from warmstart.evidence.trailers import checkpoint_ids, reported_runs
+from warmstart.format.records import Decision, Item
 from warmstart.git.fingerprint import commit_fingerprint
 from warmstart.git.history import LogEntry, cached_merge_bases, contains_commits, read_log
-from warmstart.git.refs import Ref
+from warmstart.git.refs import Ref, branch_matches
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
-from warmstart.logbook.branch import base_commits, branch_state_at, handoff_owner
-from warmstart.logbook.drift import last_written
+from warmstart.logbook.base_history import base_tips
+from warmstart.logbook.branch import base_branch_state, base_commits, branch_state_at, handoff_owner
+from warmstart.logbook.decisions import unique_id
 from warmstart.logbook.ending import outcome_of
 from warmstart.logbook.in_flight import DORMANT_AFTER, BranchTip, branch_tips, unlanded_files
-from warmstart.logbook.ledger import filled_items, prose_decisions
+from warmstart.logbook.items import filled_items, prose_decisions
 from warmstart.logbook.store import Logbook, find_logbook, handoff_id
-from warmstart.markdown.model import Item
 from warmstart.text.sanitize import display_line
-from warmstart.text.terminal import format_age
 
-_MAX_WIDTH = 1000  # characters of any one item: a job summary holds 1 MiB at most
 _MAX_COMMITS = 200  # of a branch, read to tell its own changes from those of its parent
 _MIN_BRANCHES = 20  # this many of the newest branches are checked, however old they are
-_AGE = r"(?:under a minute|[\d,]+ \w+)(?= old$)"  # as it ends the description of a handoff
 
 
 class BranchStatus(NamedTuple):
@@ -66,6 +76,18 @@ class BranchStatus(NamedTuple):
     follow_ups: Sequence[str] = ()  # of work that landed after the handoff
     plan: str = ""
     exit: str = ""
+    notes: Sequence[str] = ()  # each with its date; only for what is checked out
+    open_items: Sequence[OpenItemSummary] = ()  # those that have not landed
+    is_base: bool = False
+    is_unreadable: bool = False
+    is_inherited: bool = False  # the handoff is that of the branch on which it is stacked
+
+    @property
+    def items(self) -> BranchItems:
+        """Return what is open on the branch, and what it waits for."""
+        waiting = () if self.is_base or self.is_inherited else self.waiting
+        own = None if self.is_inherited else self.handoff
+        return BranchItems(self.name, self.open_items, waiting, self.author, own)
 
 
 class _UnlandedBranch(NamedTuple):
@@ -84,12 +106,13 @@ class Overlap(NamedTuple):
     files: Sequence[str]
 
 
-class OpenItemSummary(NamedTuple):
-    """Hold an open item's text, the id of the handoff that raised it, and when."""
+class DecisionSummary(NamedTuple):
+    """Hold a live decision."""
 
-    text: str
-    source: str
-    time: int | None  # seconds since the epoch; None if no commit shows it
+    id: str
+    title: str
+    why: str
+    ruling: bool
 
 
 class CheckpointCommit(NamedTuple):
@@ -114,73 +137,144 @@ class StatusReport(NamedTuple):
     open_items: Sequence[OpenItemSummary] = ()
     checkpoints: Sequence[CheckpointCommit] = ()
     dormant: int = 0  # how many old branches were skipped
-
-    @property
-    def dormant_note(self) -> str:
-        """Say how many branches were skipped, and how to include them."""
-        return (
-            f"Not looked at: {self.dormant:,} more with no commit for 30 days; --all includes them"
-        )
-
-    def as_data(self) -> dict[str, Any]:
-        """Return what `--format json` prints."""
-        lists = ("in_flight", "overlaps", "open_items", "checkpoints")
-        data = {key: [row._asdict() for row in getattr(self, key)] for key in lists}
-        return {"current": self.current._asdict(), **data, "dormant": self.dormant}
+    blocked: Sequence[Blocker] = ()
+    decisions: Sequence[DecisionSummary] = ()
+    behind: str | None = None  # the newer ref of the base branch that is checked out
 
 
-def checked_out_status(logbook: Logbook) -> StatusReport:
+def checked_out_status(current: BriefingState) -> StatusReport:
     """Report only on what is checked out."""
-    current = current_state(logbook)
-    return StatusReport(_branch_status(_pull_request_state(current) or current))
+    return StatusReport(_checked_out_status(_pull_request_state(current) or current))
 
 
-def gather_status(logbook: Logbook, include_dormant: bool) -> StatusReport:
+def gather_status(current: BriefingState, include_dormant: bool) -> StatusReport:
     """Report on all the work in flight."""
-    current = current_state(logbook)
-    bases = base_commits(logbook)
-    current_status = _branch_status(current)
-    branches = branch_tips(logbook)
-    checked = branches if include_dormant else _recent_branches(branches)
-    unlanded = list(_unlanded_branches(current, current_status, checked, bases))
-    items = ranked_open_items(current)
+    logbook = current.logbook
+    bases, tips = base_commits(logbook), base_tips(logbook)
+    current_status = _checked_out_status(current)
+    checked, dormant = _checked_branches(logbook, include_dormant)
+    work_trees = [(current, current_status), *_other_work_trees(logbook)]
+    unlanded = list(_unlanded_branches(current, work_trees, checked, bases))
+    in_flight = [branch.status for branch in unlanded]
+    pushed = _items_not_pulled(current, [state for state, _ in work_trees], checked, bases)
     heads = [head for head in (current.branch.head, *(branch.head for branch in unlanded)) if head]
     commits = read_log(logbook.repo, heads, *RECENT_COMMITS_OPTIONS) if heads else []
     return StatusReport(
         current_status,
-        [branch.status for branch in unlanded],
+        in_flight,
         _find_overlaps(logbook.repo, unlanded, bases),
-        [
-            OpenItemSummary(display_line(item.text, _MAX_WIDTH), display_line(item.source), raised)
-            for item, raised in zip(items, times_raised(current, items), strict=True)
-        ],
+        summarize_items(current, ranked_open_items(current), date_all=True),
         [_checkpoint(logbook, commit) for commit in commits],
-        len({tip.local_name for tip in branches} - {tip.local_name for tip in checked}),
+        dormant,
+        _blockers(current, tips, [*(each.items for each in in_flight), *pushed]),
+        [summarize_decision(decision) for decision in live_decisions(current)],
+        _newer_base(current, tips),
     )
 
 
-def _branch_status(state: WorkState, name: str = "") -> BranchStatus:
+def committed_branches(
+    base: BriefingState, include_dormant: bool
+) -> tuple[list[BranchStatus], int]:
+    """Return the branches in flight, reading no work tree, and how many were left as dormant."""
+    checked, dormant = _checked_branches(base.logbook, include_dormant)
+    unlanded = _unlanded_branches(base, [], checked, base_commits(base.logbook))
+    return [branch.status for branch in unlanded], dormant
+
+
+def live_decisions(state: BriefingState) -> list[Decision]:
+    """Return the decisions that hold: rulings first, then the newest."""
+    live = [decision for decision, _ in reversed(state.decisions.merged) if not decision.superseded]
+    return sorted(live, key=lambda decision: not decision.ruling)
+
+
+def summarize_decision(decision: Decision) -> DecisionSummary:
+    """Return a decision ready to print."""
+    texts = unique_id(decision), decision.title_with_status, decision.why
+    id, title, why = (display_line(text, MAX_WIDTH) for text in texts)
+    return DecisionSummary(id, title, why, decision.ruling)
+
+
+def _newer_base(current: BriefingState, tips: Sequence[Ref]) -> str | None:
+    """Return the ref that has commits which the checked-out base branch lacks, if there is one."""
+    branch = current.branch
+    for tip in tips:
+        is_ours = tip.name == branch.name and branch.head
+        if is_ours and not contains_commits(current.repo, [str(branch.head)], [tip.oid]):
+            return display_line(tip.short_name)
+    return None
+
+
+def _blockers(
+    current: BriefingState, tips: Sequence[Ref], in_flight: Sequence[BranchItems]
+) -> list[Blocker]:
+    """Return what is blocked anywhere, except what the checked-out work has closed.
+
+    The checkout may be behind a base, so each base is read at its newest tip.
+    """
+    logbook, branch = current.logbook, current.branch
+    here = [tip for tip in tips if branch.is_base and tip.oid == branch.head]
+    bases = [
+        items_of_base(current, tip.name) if tip in here else items_at_tip(logbook, tip)
+        for tip in tips
+    ]
+    if branch.is_base and not (
+        branch.head and contains_commits(current.repo, [tip.oid for tip in tips], [branch.head])
+    ):
+        bases.append(items_of_base(current, branch.name))
+    closed = current.items.ids() - {item.id for item in current.open_items}
+    blockers = find_blockers(bases, in_flight)
+    return [blocker for blocker in blockers if blocker.id not in closed]
+
+
+def _items_not_pulled(
+    current: BriefingState,
+    work_trees: Sequence[BriefingState],
+    branches: Sequence[BranchTip],
+    bases: Sequence[str],
+) -> Iterator[BranchItems]:
+    """Yield the open items of each remote branch that is ahead of its work tree, which hides it."""
+    heads = {state.branch.name: state.branch.head for state in work_trees}
+    for tip in branches:
+        head = heads.get(tip.local_name)
+        is_ahead = (
+            head and head != tip.ref.oid and contains_commits(current.repo, [tip.ref.oid], [head])
+        )
+        if is_ahead and (files := unlanded_files(current.logbook, tip, bases)):
+            yield _status_at_tip(current, tip, bases, files).items._replace(waiting=())
+
+
+def _checked_out_status(state: BriefingState) -> BranchStatus:
+    """Return the status of what is checked out, which also names the team's notes."""
+    notes = Notes(state)
+    return _branch_status(state)._replace(
+        state=display_line(notes.describe_handoff(), MAX_WIDTH),
+        commits_since=notes.commit_count,
+        notes=notes.names(),
+    )
+
+
+def _branch_status(state: BriefingState, name: str = "") -> BranchStatus:
     """Return what the state's handoff says, and how far it can be trusted."""
     path, handoff = state.shown_path, state.shown_handoff
     tests, agenda = verification_status(state), agenda_of(state)
 
     def texts(items: Sequence[Item]) -> list[str]:
-        return [display_line(item.text, _MAX_WIDTH) for item in items]
+        return [display_line(item.text, MAX_WIDTH) for item in items]
 
     return BranchStatus(
-        name=display_line(name or _branch_name(state), _MAX_WIDTH),
-        state=display_line(describe_handoff(state), _MAX_WIDTH),
+        name=display_line(name or _branch_name(state), MAX_WIDTH),
+        state=display_line(str(describe_handoff(state)), MAX_WIDTH),
         worktree=display_line(str(state.repo.top)) if state.is_work_tree else None,
         last_commit=state.recent_commits[0].time if state.recent_commits else None,
         handoff=display_line(handoff_id(path)) if path else None,
         commits_since=len(state.drift.commits),
         verified=tests.state,
         tests=tests.describe(),
-        objective=" ".join(texts(agenda.objective))[:_MAX_WIDTH],
+        objective=" ".join(texts(agenda.objective))[:MAX_WIDTH],
         next=[step + agenda.caveat for step in texts(agenda.next)],
         pending=texts(filled_items(handoff, "pending")),
         done=texts(filled_items(handoff, "done")),
-        decisions=[display_line(text, _MAX_WIDTH) for text in _live_decisions(state)],
+        decisions=[display_line(text, MAX_WIDTH) for text in _shown_decisions(state)],
         avoid=texts(filled_items(handoff, "avoid")),
         uncommitted=[display_line(change.path) for change in state.uncommitted_changes],
         unknown=unknown_history(state),
@@ -188,28 +282,33 @@ def _branch_status(state: WorkState, name: str = "") -> BranchStatus:
         outcome=outcome_of(state.handoff) if state.path == state.branch.own else None,
         waiting=texts(agenda.waiting),
         follow_ups=texts(agenda.landed.follow_ups) if agenda.landed else [],
-        plan=plan_status(state).text[:_MAX_WIDTH],
-        exit=exit_status(state).describe()[:_MAX_WIDTH],
+        plan=plan_status(state).text[:MAX_WIDTH],
+        exit=exit_status(state).describe()[:MAX_WIDTH],
+        open_items=summarize_items(state, unlanded_items(state)),
+        is_base=state.branch.is_base,
+        is_inherited=state.is_inherited,
     )
 
 
-def _author(state: WorkState) -> str | None:
+def _author(state: BriefingState) -> str | None:
     """Return who last updated a branch's handoff, or else who made its last commit."""
     branch = state.branch
     if branch.is_base or not branch.head or branch.head in branch.merge_bases:
         return None
     commit = (branch.own and state.drift.last_update) or state.recent_commits[0]
-    return display_line(commit.author, _MAX_WIDTH)
+    return display_line(commit.author, MAX_WIDTH)
 
 
-def _live_decisions(state: WorkState) -> list[str]:
+def _shown_decisions(state: BriefingState) -> list[str]:
     """Return the shown handoff's decisions, except those superseded anywhere in the logbook."""
     handoff = state.shown_handoff
-    live = [decision for decision in handoff.decisions if not state.ledger.is_superseded(decision)]
+    live = [
+        decision for decision in handoff.decisions if not state.decisions.is_superseded(decision)
+    ]
     return [*map(decision_with_reason, live), *(item.text for item in prose_decisions(handoff))]
 
 
-def _branch_name(state: WorkState) -> str:
+def _branch_name(state: BriefingState) -> str:
     """Return the branch's name. A detached head goes by the name in its handoff, if it has one."""
     branch = state.branch
     if branch.name:
@@ -219,33 +318,55 @@ def _branch_name(state: WorkState) -> str:
     return f"detached at {(branch.head or '')[:7]}"
 
 
-def _recent_branches(branches: Sequence[BranchTip]) -> list[BranchTip]:
-    """Return the branches that are not dormant.
+def _checked_branches(logbook: Logbook, include_dormant: bool) -> tuple[list[BranchTip], int]:
+    """Return the branches to look at, and how many others are dormant.
 
     An old branch is expensive to check: all that the bases did since it forked has to be read.
     """
+    branches = branch_tips(logbook)
+    if include_dormant:
+        return branches, 0
     names = set(list(dict.fromkeys(tip.local_name for tip in branches))[:_MIN_BRANCHES])
     names |= {tip.local_name for tip in branches if time.time() - tip.time < DORMANT_AFTER}
-    return [tip for tip in branches if tip.local_name in names]
+    dormant = {tip.local_name for tip in branches} - names
+    return [tip for tip in branches if tip.local_name in names], len(dormant)
 
 
-def _pull_request_state(current: WorkState) -> WorkState | None:
-    """Return the state of the pull request's head, if HEAD is the merge commit that CI makes.
+def _pull_request_state(current: BriefingState) -> BriefingState | None:
+    """Return the state of a pull request's head, if CI has checked out that or its merge commit.
 
     The request's tests never ran on the merged code.
     """
-    branch = current.branch
-    if branch.name or not current.recent_commits or len(current.recent_commits[0].parents) != 2:
+    from warmstart.gate.pull_request import described_by_ci  # only a job summary needs it
+
+    logbook, repo, branch = current.logbook, current.repo, current.branch
+    if branch.name or not branch.head:
         return None
-    base, head = current.recent_commits[0].parents
-    if base not in branch.merge_bases or head in branch.merge_bases:
+    name, head = "", None
+    with suppress(WarmstartError):  # the gate reports an unreadable event
+        if request := described_by_ci(repo):
+            name, head = request.branch, repo.resolve(request.head)
+    if not (head := head or _merged_head(current) or (name and branch.head)):
         return None
-    return _state_at_tip(current.logbook, "", head, branch.bases)
+    if head != branch.head:
+        logbook = logbook.at(Commit(repo, head))
+    if branch_matches(name, logbook.config.base_branches):  # a release, or a fork's `main`
+        return BriefingState(logbook, base_branch_state(logbook, name, head))
+    return BriefingState(logbook, branch_state_at(logbook, name, head, base_commits(logbook)))
+
+
+def _merged_head(current: BriefingState) -> str | None:
+    """Return HEAD's second parent, if HEAD merges unlanded work into a base or a parent branch."""
+    branch, parents = current.branch, current.recent_commits[0].parents
+    if branch.is_base or len(parents) != 2 or parents[1] in branch.merge_bases:
+        return None
+    brings_handoff = branch.own and not Commit(current.repo, parents[0]).exists(branch.own)
+    return parents[1] if brings_handoff or parents[0] in branch.merge_bases else None
 
 
 def _unlanded_branches(
-    current: WorkState,
-    current_status: BranchStatus,
+    current: BriefingState,
+    work_trees: Sequence[tuple[BriefingState, BranchStatus]],
     branches: Sequence[BranchTip],
     bases: Sequence[str],
 ) -> Iterator[_UnlandedBranch]:
@@ -258,7 +379,7 @@ def _unlanded_branches(
     counterparts: dict[str, list[BranchTip]] = {}
     for tip in branches:
         counterparts.setdefault(tip.local_name, []).append(tip)
-    for state, status in ((current, current_status), *_other_work_trees(logbook)):
+    for state, status in work_trees:
         files = _unlanded_in_work_tree(logbook, state, branches, bases)
         if status.outcome == "abandoned":
             seen.add(state.branch.name)
@@ -291,7 +412,7 @@ def _unlanded_at_tip(
 
 
 def _unlanded_in_work_tree(
-    logbook: Logbook, state: WorkState, branches: Sequence[BranchTip], bases: Sequence[str]
+    logbook: Logbook, state: BriefingState, branches: Sequence[BranchTip], bases: Sequence[str]
 ) -> list[str]:
     head = state.branch.head
     if state.branch.is_base or not head:
@@ -302,8 +423,8 @@ def _unlanded_in_work_tree(
 
 
 def _state_at_tip(
-    logbook: Logbook, name: str, commit: str, bases: Sequence[str], to_land: Sequence[str] = ()
-) -> WorkState:
+    logbook: Logbook, name: str, commit: str, bases: Sequence[str], to_land: Sequence[str]
+) -> BriefingState:
     """Build the state of a branch at its tip.
 
     The merge bases are tried in place of the bases: they are much cheaper, and give the same
@@ -315,11 +436,11 @@ def _state_at_tip(
     )
     if not set(branch.unlanded) <= set(to_land):
         branch = branch_state_at(other_logbook, name, commit, bases)
-    return WorkState(other_logbook, branch)
+    return BriefingState(other_logbook, branch)
 
 
 def _status_at_tip(
-    current: WorkState, tip: BranchTip, bases: Sequence[str], to_land: Sequence[str]
+    current: BriefingState, tip: BranchTip, bases: Sequence[str], to_land: Sequence[str]
 ) -> BranchStatus:
     """Return a branch's status, or why its handoff is unreadable, so the others still show.
 
@@ -328,28 +449,31 @@ def _status_at_tip(
     """
     logbook, repo, oid, name = current.logbook, current.repo, tip.ref.oid, tip.ref.short_name
 
-    def compute() -> tuple[BranchStatus, int | None]:
+    def compute() -> tuple[BranchStatus, HandoffDescription]:
         state = _state_at_tip(logbook, tip.local_name, oid, bases, to_land)
         if state.branch.own:
             state.logbook.require_readable(state.branch.own)
-        return _branch_status(state, name), last_written(state.logbook, state.drift)
+        return _branch_status(state, name), describe_handoff(state)
 
     merge_bases = cached_merge_bases(repo, oid, bases)
     key = f"{tip} {merge_bases} {to_land} {logbook.config}"
     try:
         if _was_tested_here(current, oid):
-            fields, updated = compute()
+            fields, described = compute()
         else:
-            fields, updated = repo.cache.get_or_compute("status", key, compute)
+            fields, described = repo.cache.get_or_compute("status", key, compute)
     except WarmstartError as error:
-        return BranchStatus(display_line(name), display_line(f"handoff unreadable: {error.cause}"))
+        unreadable = display_line(f"handoff unreadable: {error.cause}")
+        return BranchStatus(
+            display_line(name), unreadable, last_commit=tip.time, is_unreadable=True
+        )
+    description = display_line(str(HandoffDescription(*described)), MAX_WIDTH)
     status = BranchStatus(*fields)
-    if not updated:
-        return status
-    return status._replace(state=re.sub(_AGE, format_age(updated), status.state))
+    items = list(map(OpenItemSummary._make, status.open_items))
+    return status._replace(state=description, open_items=items)
 
 
-def _was_tested_here(current: WorkState, commit: str) -> bool:
+def _was_tested_here(current: BriefingState, commit: str) -> bool:
     """Return whether this work tree has a record of a test run on the commit's code."""
     repo, own_paths = current.repo, current.logbook.own_paths
     code = repo.cache.get_or_compute(
@@ -358,7 +482,7 @@ def _was_tested_here(current: WorkState, commit: str) -> bool:
     return any(run.code == code for run in current.test_runs)
 
 
-def _other_work_trees(logbook: Logbook) -> Iterator[tuple[WorkState, BranchStatus]]:
+def _other_work_trees(logbook: Logbook) -> Iterator[tuple[BriefingState, BranchStatus]]:
     """Yield the state and status of each other work tree.
 
     One that is missing, or has no readable logbook, is skipped; its branch is still reported.
@@ -369,7 +493,7 @@ def _other_work_trees(logbook: Logbook) -> Iterator[tuple[WorkState, BranchStatu
         try:
             repo = Repo.find(folder)
             if repo.git_dir != logbook.repo.git_dir and (other_logbook := find_logbook(repo)):
-                state = current_state(other_logbook)
+                state = BriefingState(other_logbook)
                 yield state, _branch_status(state)
         except WarmstartError:
             continue
@@ -435,5 +559,5 @@ def _checkpoint(logbook: Logbook, commit: LogEntry) -> CheckpointCommit:
         verified = results[-1]
     handoff = display_line(named[-1]) if named else None
     return CheckpointCommit(
-        commit.oid, commit.time, display_line(commit.subject, _MAX_WIDTH), handoff, verified
+        commit.oid, commit.time, display_line(commit.subject, MAX_WIDTH), handoff, verified
     )

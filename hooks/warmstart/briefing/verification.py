@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from warmstart.briefing.state import WorkState
+from warmstart.briefing.state import BriefingState
 from warmstart.evidence import records
 from warmstart.evidence.exit_tests import code_on_disk, equivalent_fingerprints
+from warmstart.evidence.gone import Gone, gone_in_handoff, is_gone_line
+from warmstart.evidence.known_tests import current_gone
 from warmstart.evidence.records import NO_TESTS
 from warmstart.evidence.trailers import ReportedRun, parse_reported_run, reported_runs
 from warmstart.evidence.verdict import VerdictState, deciding_record, state_of
 from warmstart.git.fingerprint import EditedTree, commit_fingerprint
 from warmstart.git.history import changes_between
-from warmstart.logbook.ledger import filled_items
+from warmstart.logbook.items import filled_items
 from warmstart.logbook.plan_file import plan_path
 from warmstart.text.sanitize import display_line
 from warmstart.text.terminal import abbreviate_list, format_age
@@ -40,6 +42,10 @@ class VerificationStatus(NamedTuple):
             return f"stale. {counts}, before {changed or 'the code'} changed."
         if self.state == "partial":
             return f"partial. {counts} on this code {self.source}. The whole suite is not verified."
+        if self.state == "unconfirmed":
+            return (
+                f"unconfirmed. Exit 0 on this code {self.source}, but no sign that a test passed."
+            )
         if self.counts == NO_TESTS:
             return f"none ran when this code was tried {self.source}, so there is no pass yet."
         text = f"{self.state}. {counts}, verified on this code {self.source}."
@@ -49,7 +55,7 @@ class VerificationStatus(NamedTuple):
         return text
 
 
-def verification_status(state: WorkState) -> VerificationStatus:
+def verification_status(state: BriefingState) -> VerificationStatus:
     """Return the state of the tests, from the local records or else the trailers and handoff.
 
     A result that a trailer or the handoff reports counts only if it is for this very code.
@@ -58,6 +64,7 @@ def verification_status(state: WorkState) -> VerificationStatus:
     if local.state in ("pass", "fail"):
         return local
     items = filled_items(state.shown_handoff, "verification")
+    items = [item for item in items if not is_gone_line(item.text)]
     in_handoff = [run for item in items if (run := parse_reported_run(item.text)) and run.code]
     reported = [
         (run, f"(commit {commit.oid[:7]})")
@@ -71,9 +78,9 @@ def verification_status(state: WorkState) -> VerificationStatus:
         for run, source in reported
         if any(map(run.covers, codes))
     ]
-    if covering:  # a whole run says more than a partial pass, even a newer one
-        whole = (status for status in covering if status.state != "partial")
-        return next(whole, local if local.state == "partial" else covering[0])
+    if covering:  # a whole run says more than a partial or unconfirmed one, even if newer
+        whole = (status for status in covering if status.state in ("pass", "fail"))
+        return next(whole, local if local.state in ("partial", "unconfirmed") else covering[0])
     if local.state != "none":
         return local
     if items and not in_handoff:
@@ -82,7 +89,13 @@ def verification_status(state: WorkState) -> VerificationStatus:
     return _stale_status(state, [run for run, _ in reported]) if reported else local
 
 
-def _local_status(state: WorkState) -> VerificationStatus:
+def gone_tests(state: BriefingState) -> Gone:
+    """Return the tests that the work has lost. Other work has only what its handoff says."""
+    is_current = state.is_work_tree and not state.requested_path
+    return current_gone(state) if is_current else gone_in_handoff(state.handoff)
+
+
+def _local_status(state: BriefingState) -> VerificationStatus:
     """Return what the test runs recorded in this work tree say."""
     if state.is_work_tree:
         verdict = state.verdict
@@ -104,7 +117,7 @@ def _from_record(record: records.RunRecord) -> VerificationStatus:
     )
 
 
-def _fingerprints(state: WorkState, may_scan_disk: bool) -> set[str]:
+def _fingerprints(state: BriefingState, may_scan_disk: bool) -> set[str]:
     """Return the fingerprints that a run on the state's code can have.
 
     Scanning the work tree is expensive, so it is done only if a reported run can be for it.
@@ -120,7 +133,7 @@ def _fingerprints(state: WorkState, may_scan_disk: bool) -> set[str]:
     return equivalent_fingerprints(state.logbook, tree, handoff, state.recent_commits)
 
 
-def _stale_status(state: WorkState, reported: Sequence[ReportedRun]) -> VerificationStatus:
+def _stale_status(state: BriefingState, reported: Sequence[ReportedRun]) -> VerificationStatus:
     """Return a stale status, with what changed since the newest run on recently committed code."""
     repo, head, logbook = state.repo, state.branch.head, state.logbook
     for commit in (*state.recent_commits, *filter(None, [state.drift.last_update])):

@@ -18,8 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("agent", choices=AGENTS, help="the agent that is calling")
     parser.add_argument(
         "event",
-        choices=list(hook.HANDLERS),
-        help="a session starts, a tool has run, a compaction is near, or a turn ends",
+        choices=hook.EVENTS,
+        help="a session starts, a file tool is about to run, a tool has run, a compaction is near, "
+        "a turn ends, or a subagent starts",
     )
 
 

@@ -2,12 +2,13 @@
 
 import argparse
 
+from warmstart.checks.run import check_all
 from warmstart.cli.output import add_format_option
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Index
+from warmstart.logbook.finding import print_report
+from warmstart.logbook.state import WorkState
 from warmstart.logbook.store import open_logbook
-from warmstart.rules.check import check_all
-from warmstart.rules.finding import print_report
 
 EXAMPLES = ("warmstart check", "warmstart check --staged --format json")
 
@@ -21,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Print the findings. Exit 1 if any is an error."""
     repo = Repo.find()
-    report = check_all(open_logbook(repo, Index(repo) if args.staged else None))
+    report = check_all(WorkState(open_logbook(repo, Index(repo) if args.staged else None)))
     if args.format == "text" and not report.findings:
         report = report._replace(notes=[*report.notes, "no findings"])
     return print_report(report, args.format)

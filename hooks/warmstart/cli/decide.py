@@ -3,20 +3,27 @@
 import argparse
 
 from warmstart.cli.output import add_format_option, print_advice, print_json, print_text
-from warmstart.editing.decide import record_decision
+from warmstart.decisions.decide import record_decision
+from warmstart.format.records import Decision
 from warmstart.git.repo import Repo
-from warmstart.markdown.model import Decision
 
 EXAMPLES = (
     "warmstart decide 'Use cursors, not offsets' --why 'offsets skip rows after a delete' \\",
-    "    --rejected 'page numbers' --applies-to 'src/api/**' --forbids 'OFFSET '",
+    "    --rejected 'page numbers' --applies-to 'src/api/**' --forbids 'OFFSET ' --ruling",
 )
 _REPEATED_FLAGS = (
     ("--rejected", "TEXT", "an alternative that was turned down"),
     ("--applies-to", "GLOB", "paths that it governs, from the current folder"),
-    ("--forbids", "TEXT", "literal text that no change may add to those files"),
-    ("--keeps", "TEXT", "literal text that no change may remove from those files"),
+    ("--forbids", "TEXT", "text that no change may add to those files"),
+    ("--keeps", "TEXT", "text that each of those files must still have, if it had it"),
+    ("--requires", "TEXT", "text that every new file there must contain"),
     ("--supersedes", "ID", "a decision that it replaces, by id or title"),
+)
+_SWITCHES = (
+    ("--frozen", "allow no change to those files"),
+    ("--append-only", "allow new files there, but no change to those that have landed"),
+    ("--pattern", "read the texts of its checks as regular expressions"),
+    ("--ruling", "a person decided it, so an agent must ask before superseding it"),
 )
 
 
@@ -27,7 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--why", metavar="TEXT", default="", help="the reason; a new decision needs one")
     for flag, metavar, help_text in _REPEATED_FLAGS:
         add(flag, metavar=metavar, action="append", default=[], help=f"{help_text} (repeats)")
-    add("--frozen", action="store_true", help="allow no change to those files")
+    for flag, help_text in _SWITCHES:
+        add(flag, action="store_true", help=help_text)
     add("--id", default="", help="the id for a new entry, or of one to amend or restore")
     add("--file", metavar="PATH", default="", help="write to this logbook file instead")
     add_format_option(parser)
@@ -44,7 +52,11 @@ def run(args: argparse.Namespace) -> int:
         supersedes=args.supersedes,
         forbids=args.forbids,
         keeps=args.keeps,
+        requires=args.requires,
         frozen=args.frozen,
+        append_only=args.append_only,
+        pattern=args.pattern,
+        ruling=args.ruling,
     )
     result = record_decision(Repo.find(), decision, args.file)
     if args.format == "json":

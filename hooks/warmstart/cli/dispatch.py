@@ -4,35 +4,48 @@ import argparse
 import importlib
 from collections.abc import Sequence
 
-from warmstart.error_handler import entry_point, tune_gc
+from warmstart.error_handler import entry_point
 
-COMMANDS = {
-    "resume": "print the briefing for a new session",
-    "handoff": "write or update the current handoff",
-    "decide": "record a decision",
-    "verify": "run the tests and record the evidence",
-    "check": "check the logbook and the bootstrap contract",
-    "repair": "redact a secret, remove hidden text or follow a renamed path",
-    "status": "show the work in flight on every branch",
-    "recall": "search decisions and handoffs, past ones too",
-    "tidy": "fold landed handoffs into the progress file and the decision log",
-    "gate": "judge a pull request",
-    "bootstrap": "prove that a fresh checkout can start, test and carry on",
-    "init": "seed a new repository, or adopt an existing one",
-    "update": "move to a newer revision of warmstart",
-    "remove": "take warmstart out, and keep the logbook",
-    "show": "show how a logbook file is understood",
-    "tokens": "count what a session start costs",
-    "cost": "measure how long agents take to reach their first edit",
-    "mcp": "serve the logbook to an agent over MCP",
-    "agent-hook": "answer a coding agent's lifecycle hook",
+_DESCRIPTION = "A logbook for coding agents, kept true by git hooks and CI."
+_COMMAND_GROUPS = {
+    "every day": {
+        "resume": "print the briefing for a new session",
+        "verify": "run the tests and record the evidence",
+        "decide": "record a decision",
+        "handoff": "write or update the current handoff",
+    },
+    "look things up": {
+        "status": "show the work in flight on every branch",
+        "recall": "search decisions and handoffs, past ones too",
+        "show": "show how a logbook file is understood",
+    },
+    "check and maintain the logbook": {
+        "check": "check the logbook and the bootstrap contract",
+        "repair": "redact a secret, remove hidden text or follow a renamed path",
+        "tidy": "list landed work in the progress file and the decision log",
+        "gate": "judge a pull request",
+        "bootstrap": "prove that a fresh checkout can start, test and carry on",
+    },
+    "set up": {
+        "init": "seed a new repository, or adopt an existing one",
+        "update": "move to a newer revision of warmstart",
+        "remove": "take warmstart out, and keep the logbook",
+    },
+    "measure": {
+        "tokens": "count what a session start costs",
+        "cost": "measure how long agents take to reach their first edit",
+    },
+    "for agents' settings": {
+        "mcp": "serve the logbook to an agent over MCP",
+        "agent-hook": "answer a coding agent's lifecycle hook",
+    },
 }
+COMMANDS = [name for group in _COMMAND_GROUPS.values() for name in group]
 
 
 @entry_point
 def dispatch(argv: Sequence[str]) -> int:
     """Parse `argv` and run the command that it names."""
-    tune_gc()
     name = argv[0] if argv and argv[0] in COMMANDS else _parse_command(argv)
     module = importlib.import_module(f"warmstart.cli.{name.replace('-', '_')}")
     parser = argparse.ArgumentParser(
@@ -43,6 +56,7 @@ def dispatch(argv: Sequence[str]) -> int:
         allow_abbrev=False,  # or every prefix of a flag would be part of the interface
     )
     module.add_arguments(parser)
+    parser._action_groups.append(parser._action_groups.pop(1))  # a command's own groups come first
     code: int = module.run(parser.parse_args(_join_dashed_values(parser, argv[1:])))
     return code
 
@@ -75,13 +89,17 @@ def _parse_command(argv: Sequence[str]) -> str:
     """Handle `--help`, `--version` and a command that is missing or unknown."""
     from importlib.metadata import version  # slow to import
 
-    listing = (f"{name:<12}{summary}" for name, summary in COMMANDS.items())
+    groups = (
+        "\n  ".join((f"{title}:", *(f"{name:<12}{summary}" for name, summary in group.items())))
+        for title, group in _COMMAND_GROUPS.items()
+    )
     parser = argparse.ArgumentParser(
         prog="warmstart",
-        description="A logbook for coding agents, kept true by git hooks and CI.",
-        epilog="\n  ".join(("commands (each takes --help):", *listing)),
+        usage="%(prog)s COMMAND ...",
+        description="\n\n".join((_DESCRIPTION, *groups)),
+        epilog="Each command takes --help.",
         formatter_class=_formatter,
     )
     parser.add_argument("--version", action="version", version=f"warmstart {version('warmstart')}")
-    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of those below")
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help=argparse.SUPPRESS)
     return str(parser.parse_args(argv[:1] or ["--help"]).command)

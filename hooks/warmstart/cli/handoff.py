@@ -2,38 +2,41 @@
 
 --objective, --done and --next make a complete one; when nothing is left, give --finish instead of
 --next. The changed files and the last result of `verify` are filled in. Unfinished or failing work
-is a valid handoff.
+is a valid handoff. Repeat --next, --closes or a flag that adds, to give several.
 """
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from warmstart.cli.output import add_format_option, print_advice, print_json, print_text
-from warmstart.editing.editor import HandoffEditor, clean_text, require_text
-from warmstart.editing.handoff import (
-    HandoffChanges,
-    HandoffResult,
-    draft_to_fit,
-    edited_handoff,
-    missing_fields,
-    write_handoff,
-)
 from warmstart.errors import WarmstartError
 from warmstart.files import write_atomically
-from warmstart.git.history import Change, uncommitted_changes
+from warmstart.format.inline import as_code
+from warmstart.format.write_handoff import set_metadata
 from warmstart.git.repo import Repo
-from warmstart.logbook.branch import Branch, current_branch_state
+from warmstart.handoff.from_last import draft_from_last, message_notes, write_from_last
+from warmstart.handoff.write import HandoffChanges, draft_to_fit, edited_handoff, write_handoff
 from warmstart.logbook.changed_files import changed_files, format_file_list
-from warmstart.logbook.ledger import Ledger
-from warmstart.logbook.store import Logbook, handoff_id, open_logbook
-from warmstart.markdown.inline import as_code
-from warmstart.markdown.write_handoff import set_metadata
+from warmstart.logbook.editor import (
+    HandoffEditor,
+    HandoffResult,
+    clean_text,
+    missing_fields,
+    require_text,
+)
+from warmstart.logbook.state import WorkState
+from warmstart.logbook.store import handoff_id, open_logbook
+from warmstart.sessions.quotes import UnsavedSession
 from warmstart.text.globs import path_matches
 from warmstart.text.sanitize import redaction_notes
 from warmstart.text.terminal import plural
 
 _SIGNATURE = "Exported by warmstart"
 _MAX_INHERITED_ITEMS = 10
+_SINGLE: dict[str, Any] = {"metavar": "TEXT", "default": ""}
+_REPEATED: dict[str, Any] = {"metavar": "TEXT", "action": "append", "default": []}
 
 EXAMPLES = (
     "warmstart handoff --objective 'Paginate GET /users' --exit 'its tests pass' \\",
@@ -42,42 +45,41 @@ EXAMPLES = (
     "warmstart handoff --from last    # after a session that ended without one",
     "warmstart handoff --finish --waiting 'A review of the cursor format'",
 )
-_SINGLE_FLAGS = {
-    "objective": "the one deliverable",
-    "exit": "how to tell that it is delivered",
-    "ref": "a ticket or a link",
-}
-_REPEATED_FLAGS = {
-    "done": "add something achieved",
-    "pending": "add something broken, blocked or still open; it stays open after the merge",
-    "waiting": "add something that ends with the merge, such as a review",
-    "closes": "close the open items that contain these words",
-    "next": "a next step, in order; these replace the old ones",
-    "avoid": "add a dead end",
-    "read": "add something to read first",
-    "skills": "add a suggested skill",
-}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """Declare the flags."""
-    add = parser.add_argument
-    for name, help_text in _SINGLE_FLAGS.items():
-        add(f"--{name}", metavar="TEXT", default="", help=help_text)
-    for name, help_text in _REPEATED_FLAGS.items():
-        add(f"--{name}", metavar="TEXT", action="append", default=[], help=f"{help_text} (repeats)")
+    """Declare the flags in groups, the everyday ones first."""
+    parser.usage = "%(prog)s --objective TEXT --done TEXT (--next TEXT | --finish) [options]"
+    add = parser.add_argument_group("every day").add_argument
+    add("--objective", **_SINGLE, help="the one deliverable")
+    add("--exit", **_SINGLE, help="how to tell that it is delivered")
+    add("--done", **_REPEATED, help="add something achieved")
+    add("--next", **_REPEATED, help="a next step, in order; these replace the old ones")
     add("--finish", action="store_true", help="nothing is next; lists what stays open")
-    add("--abandon", metavar="WHY", help="give up this branch, and record the dead end")
-    add("--plan", metavar="FILE", help="a Markdown checklist or a feature_list.json to follow")
+
+    add = parser.add_argument_group("open items and dead ends").add_argument
     add(
-        "--exit-test",
-        metavar="NAME",
-        action="append",
-        help="add a test that `verify` must see pass (repeats)",
+        "--pending",
+        **_REPEATED,
+        help="add something broken, open or 'Blocked: …'; it outlives the merge",
     )
-    add("--from", dest="source", metavar="FILE", help="import a transcript, a summary or `last`")
+    add("--waiting", **_REPEATED, help="add something that ends with the merge, such as a review")
+    add("--closes", **_REPEATED, help="close the open item with this id, or those with these words")
+    add("--avoid", **_REPEATED, help="add a dead end")
+    add("--abandon", metavar="WHY", help="give up this branch, and record the dead end")
+
+    add = parser.add_argument_group("more for the next session").add_argument
+    add("--ref", **_SINGLE, help="a ticket or a link")
+    add("--read", **_REPEATED, help="add something to read first")
+    add("--skills", **_REPEATED, help="add a suggested skill")
+    add("--plan", metavar="FILE", help="a Markdown checklist or a feature_list.json to follow")
+    add("--exit-test", metavar="NAME", action="append", help="add a test that must pass")
+
+    add = parser.add_argument_group("what to read and write").add_argument
+    add("--from", dest="source", metavar="FILE", help="add from a transcript, summary or `last`")
     add("--out", metavar="FILE", type=Path, help="write only a copy, outside the repository")
     add("--file", metavar="PATH", default="", help="edit this handoff instead of the current one")
+    add("--new", action="store_true", help="start another handoff for this branch")
     add("--if-missing", action="store_true", help="leave alone any field that has content")
     add_format_option(parser)
 
@@ -89,13 +91,21 @@ def run(args: argparse.Namespace) -> int:
     changes = HandoffChanges(**{name: value for name, value in flags.items() if value is not None})
     if args.abandon is not None:
         require_text(args.abandon, "abandon")
+    sessions: Sequence[UnsavedSession] = ()
     if args.source == "last" and not Path("last").is_file():
-        from warmstart.briefing.unsaved import last_transcripts  # it is slow to load
-
-        changes = changes._replace(draft=draft_to_fit(repo, last_transcripts(open_logbook(repo))))
+        draft, sessions = draft_from_last(repo)
+        changes = changes._replace(draft=draft)
     elif args.source is not None:
-        changes = changes._replace(draft=draft_to_fit(repo, Path(args.source)))
-    result = _export_handoff(repo, changes, args.out) if args.out else write_handoff(repo, changes)
+        changes = changes._replace(
+            draft=draft_to_fit(WorkState(open_logbook(repo)), Path(args.source))
+        )
+    if args.out:
+        result = _export_handoff(repo, changes, args.out)
+        result = result._replace(notes=(*result.notes, *message_notes(sessions)))
+    elif sessions:
+        result = write_from_last(repo, changes, sessions)
+    else:
+        result = write_handoff(repo, changes)
     if args.format == "json":
         print_json(result._asdict())
         return 0
@@ -117,15 +127,14 @@ def _export_handoff(repo: Repo, changes: HandoffChanges, out: Path) -> HandoffRe
     """
     repo.cache.writable = False
     _check_target(repo, out)
-    logbook = open_logbook(repo)
-    branch = current_branch_state(logbook)
-    if branch.unlanded and not (branch.own or changes.file or changes.objective):
+    state = WorkState(open_logbook(repo))
+    branch = state.branch
+    if branch.unlanded and not (branch.own or changes.file or changes.objective or changes.new):
         changes = changes._replace(file=branch.current)  # a stacked branch reads its parent's
-    editor = edited_handoff(logbook, branch, changes)
-    uncommitted = uncommitted_changes(repo)
-    _add_context(editor, branch, uncommitted)
-    origin = _origin_text(logbook, branch, uncommitted)
-    text = f"{set_metadata(editor.text, {}).rstrip()}\n\n## Origin\n{origin}"
+    editor = edited_handoff(state, changes)
+    _add_context(editor)
+    origin = _origin_text(state)
+    text = f"{set_metadata(editor.render(), {}).rstrip()}\n\n## Origin\n\n{origin}"
     write_atomically(out, f"{clean_text(text)}\n".encode())
     notes = (*changes.redaction_notes(), *redaction_notes({out.name: text}))
     return HandoffResult(str(out), handoff_id(editor.path), True, missing_fields(editor), notes)
@@ -148,26 +157,27 @@ def _is_export_or_empty(data: bytes) -> bool:
     return not data or _SIGNATURE.encode() in data
 
 
-def _add_context(editor: HandoffEditor, branch: Branch, uncommitted: list[Change]) -> None:
+def _add_context(editor: HandoffEditor) -> None:
     """Copy in what other files hold: the newest open items, and the decisions that apply."""
-    ledger, closed = Ledger(editor.logbook), editor.filled_texts("closes")
-    inherited = [item.text_with_origin for item in ledger.open_items() if item.path != editor.path]
-    still_open = [text for text in inherited if text not in closed]
+    state = editor.state
+    inherited = (item for item in state.open_items if item.path != editor.path)
+    still_open = [item.text_with_origin for item in inherited if item not in editor.closed]
     editor.add("pending", still_open[-_MAX_INHERITED_ITEMS:])
-    files = changed_files(editor.logbook, branch, uncommitted)
-    for decision, path in ledger.decisions():
+    files = changed_files(state, state.uncommitted_changes)
+    for decision, path in state.decisions.merged:
         governs_changes = any(path_matches(decision.applies_to, file) for file in files)
-        applies = governs_changes or path in branch.unlanded
+        applies = governs_changes or path in state.branch.unlanded
         if applies and path != editor.path and not decision.superseded:
             editor.add_decision(decision)
 
 
-def _origin_text(logbook: Logbook, branch: Branch, uncommitted: list[Change]) -> str:
+def _origin_text(state: WorkState) -> str:
     """Return a sentence that names the repository, branch and commit of the export."""
+    branch = state.branch
     where = f"branch {as_code(branch.name)}" if branch.name else "a detached head"
     when = f"at commit {branch.head[:12]}" if branch.head else "before its first commit"
-    text = f"{_SIGNATURE} from {as_code(logbook.repo.top.name)}, on {where}, {when}."
-    if uncommitted:
+    text = f"{_SIGNATURE} from {as_code(state.logbook.repo.top.name)}, on {where}, {when}."
+    if uncommitted := state.uncommitted_changes:
         files = format_file_list(sorted(change.path for change in uncommitted))
         text += f" Not committed there: {files}."
     return text

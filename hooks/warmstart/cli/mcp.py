@@ -4,6 +4,7 @@ Tools: resume, handoff, decide, check, recall. Resources: handoff://ID and decis
 """
 
 import argparse
+import gc
 
 from warmstart.errors import WarmstartError
 from warmstart.fixes import warmstart_command
@@ -19,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Serve until the client closes stdin."""
+    gc.set_threshold(700)  # the default again: a server lives long enough to collect garbage
     repo = open_logbook(Repo.find()).repo
     try:
         from warmstart.agents.mcp import build_server

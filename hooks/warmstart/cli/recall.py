@@ -1,4 +1,4 @@
-"""Search decisions and handoffs, folded and deleted ones too, and the memory file.
+"""Search decisions and handoffs, deleted ones too, and the notes and the memory file.
 
 Given a path, show its decisions, its dead ends and the handoffs that touched it. Given nothing,
 list every live decision.
@@ -9,6 +9,7 @@ import argparse
 from warmstart.briefing.recall import format_results, search_logbook, text_by_id
 from warmstart.cli.output import add_format_option, print_json
 from warmstart.git.repo import Repo
+from warmstart.logbook.state import WorkState
 from warmstart.logbook.store import open_logbook
 
 EXAMPLES = (
@@ -36,13 +37,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Print the results. Finding nothing is not a failure."""
-    logbook, query = open_logbook(Repo.find()), " ".join(args.query)
+    state, query = WorkState(open_logbook(Repo.find())), " ".join(args.query)
     data: dict[str, object]
     if args.id:
-        text = text_by_id(logbook, query)
+        text = text_by_id(state, query)
         data = {"text": text}
     else:
-        results = search_logbook(logbook, query, args.limit)
+        results = search_logbook(state, query, args.limit)
         text, data = format_results(results), {"results": [result._asdict() for result in results]}
     if args.format == "json":
         print_json(data)

@@ -1,15 +1,16 @@
 """Take warmstart's hooks, launcher, CI jobs, skills and agent entries out of the repository.
 
 The logbook and init.sh stay, and so do your own hooks and settings. Nothing is staged.
+A file with edits that git could not restore is kept, and named.
 """
 
 import argparse
 
 from warmstart.cli.output import print_text
 from warmstart.git.repo import Repo
-from warmstart.scaffold.git_hooks import our_git_hooks, remove_git_hooks
+from warmstart.scaffold.git_hooks import kept_hook_notes, our_git_hooks, remove_git_hooks
 from warmstart.scaffold.plan import Plan, action_lines, all_or_nothing, format_report
-from warmstart.scaffold.removal import plan_removal, remove_empty_folders
+from warmstart.scaffold.removal import plan_removal, remove_empty_folders, remove_local_state
 
 EXAMPLES = ("warmstart remove --dry-run", "warmstart remove")
 
@@ -25,6 +26,7 @@ def run(args: argparse.Namespace) -> int:
     plan = Plan(repo)
     plan_removal(plan)
     hooks = [hook.name for hook in our_git_hooks(plan)]
+    plan.notes += kept_hook_notes(plan)
     if args.dry_run:
         plan.notes += [f"Would remove warmstart's {name} hook." for name in hooks]
         print_text(plan.preview())
@@ -35,6 +37,7 @@ def run(args: argparse.Namespace) -> int:
         runner_hooks = remove_git_hooks(plan, journal)
     lines += [f"installed  your runner's {name} hook" for name in runner_hooks]
     remove_empty_folders(plan)
+    remove_local_state(repo)
     if plan.paths:
         plan.notes.append("The logbook stays. Review with `git diff`, then commit.")
     print_text(format_report(lines, plan.notes))

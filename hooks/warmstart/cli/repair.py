@@ -9,14 +9,15 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from warmstart.checks import stale_path
 from warmstart.cli.output import print_text
 from warmstart.config import Rule
-from warmstart.editing.editor import locked_logbook, save_logbook_file
 from warmstart.errors import WarmstartError
 from warmstart.git.repo import Repo
+from warmstart.logbook.editor import locked_logbook, save_logbook_file
+from warmstart.logbook.finding import ignored_lines
+from warmstart.logbook.state import WorkState
 from warmstart.logbook.store import Logbook
-from warmstart.rules import stale_path
-from warmstart.rules.finding import ignored_lines
 from warmstart.text.hidden import find_hidden
 from warmstart.text.lines import line_and_column_numbers
 from warmstart.text.secrets import REDACTED, find_secrets
@@ -48,7 +49,10 @@ def _repair_file(repo: Repo, rule: Rule, path: str) -> int:
     """Edit one logbook file, except on lines that silence `rule`. Return the number of edits."""
     with locked_logbook(repo) as logbook:
         logbook.require_readable(path)
-        is_ours = logbook.owns(posixpath.normpath(path)) or logbook.kind(path) == "agents"
+        is_ours = logbook.owns(posixpath.normpath(path)) or logbook.kind(path) in (
+            "agents",
+            "notes",
+        )
         if not is_ours or (text := logbook.text(path)) is None:
             cause = f"{path} is not a file of this logbook"
             raise WarmstartError(cause, "give the path as the finding does")
@@ -74,7 +78,7 @@ def _remove_hidden_text(logbook: Logbook, path: str, text: str) -> Iterator[_Rep
 
 
 def _rename_paths(logbook: Logbook, path: str, text: str) -> Iterator[_Replacement]:
-    for stale in stale_path.find_stale_paths(logbook, path, logbook.repo.head):
+    for stale in stale_path.find_stale_paths(WorkState(logbook), path):
         stale = stale_path.as_written(logbook, path, stale)
         if stale.new_path:
             matches = list(re.finditer(stale_path.whole_path_pattern(stale.path), text))

@@ -6,7 +6,7 @@ The whole output stays within the budget, counted in o200k_base tokens.
 
 import argparse
 
-from warmstart.briefing.state import prefetch_current_state
+from warmstart.briefing.state import BriefingState, prefetch_current_state
 from warmstart.cli.output import add_format_option, print_json
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import open_logbook
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
     from warmstart.briefing.resume import build_briefing  # here, so that git works meanwhile
 
     budget = logbook.config.budgets.card if args.card and args.budget is None else args.budget
-    briefing = build_briefing(logbook, budget, args.target)
+    briefing = build_briefing(BriefingState(logbook), budget, args.target)
     if args.format == "json":
         print_json(briefing.as_data())
     else:

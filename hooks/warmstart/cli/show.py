@@ -12,28 +12,19 @@ from typing import Any, NamedTuple
 from warmstart.cli.output import add_format_option, print_json, print_text
 from warmstart.config import FIELDS, Config
 from warmstart.errors import WarmstartError
+from warmstart.format.adr import read_record
+from warmstart.format.decisions import label_key
+from warmstart.format.document import parse_document
+from warmstart.format.records import SWITCHES, TEXT_CHECKS, Decision, Item
+from warmstart.format.vocabulary import contains_phrase, is_placeholder, normalize_heading, phrases
 from warmstart.git.repo import Repo
-from warmstart.logbook.store import NON_ENTRY_NAMES, find_logbook
-from warmstart.markdown.document import parse_document
-from warmstart.markdown.model import Decision
-from warmstart.markdown.read_decisions import (
-    decision_label_key,
-    decision_log_entries,
-    read_adr,
-    read_decisions,
-)
-from warmstart.markdown.read_handoff import read_handoff
-from warmstart.markdown.vocabulary import (
-    contains_phrase,
-    is_placeholder,
-    normalize_heading,
-    phrases,
-)
+from warmstart.logbook.store import NON_ENTRY_NAMES, find_logbook, parse_handoff, read_decision_log
 from warmstart.text.lines import read_text_file
 from warmstart.text.secrets import redact
 from warmstart.text.terminal import one_line
 
 _KINDS = ("handoff", "decisions")
+_INTERNAL_KEYS = ("is_partial", "shares_id", "status")
 
 EXAMPLES = (
     "warmstart show PROGRESS.md",
@@ -47,6 +38,7 @@ class _FileContext(NamedTuple):
 
     config: Config = Config()
     kind: str | None = None
+    is_notes: bool = False
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -75,9 +67,11 @@ def _describe_file(path: Path, kind: str | None) -> dict[str, Any]:
     text, context = read_text_file(path), _file_context(path)
     try:
         if (kind or context.kind or _guess_kind(path, text)) == "decisions":
-            record = read_adr(text, path.name) if _is_adr(text) else None
-            return _describe_decisions([record] if record else read_decisions(text))
-        return _describe_handoff(text, context.config)
+            record = read_record(text, path.name) if _is_adr(text) else None
+            return _describe_decisions(
+                [record] if record else read_decision_log(text, context.is_notes)
+            )
+        return _describe_handoff(text, context.config, context.is_notes)
     except WarmstartError as error:
         raise WarmstartError(f"{path}: {error.cause}", error.fix) from None
 
@@ -94,7 +88,7 @@ def _describe_folder(path: Path, kind: str | None) -> dict[str, Any]:
         raise WarmstartError(
             f"{path} is not a folder of decision records", f"warmstart show {example}"
         )
-    records = (read_adr(read_text_file(file), file.name) for file in files)
+    records = (read_record(read_text_file(file), file.name) for file in files)
     return _describe_decisions(filter(None, records))
 
 
@@ -107,15 +101,16 @@ def _file_context(path: Path) -> _FileContext:
     logbook, resolved = find_logbook(repo), path.resolve()
     if not logbook:
         return _FileContext()
-    kind = None
-    if resolved.is_relative_to(repo.top):
-        kind = logbook.kind(resolved.relative_to(repo.top).as_posix())
-    return _FileContext(logbook.config, kind if kind in _KINDS else None)
+    if not resolved.is_relative_to(repo.top):
+        return _FileContext(logbook.config)
+    name = resolved.relative_to(repo.top).as_posix()
+    kind = logbook.kind(name)
+    return _FileContext(logbook.config, kind if kind in _KINDS else None, logbook.is_notes(name))
 
 
 def _guess_kind(path: Path, text: str) -> str:
     """Guess a file's kind from its name, its folder and its title, and then from its content."""
-    handoff = read_handoff(text)
+    handoff = parse_handoff(text, {})
     for name in (path.stem, path.absolute().parent.name, handoff.title):
         heading = f" {normalize_heading(name)} "
         if any(word in heading for word in ("handoff", "handover", "progress")):
@@ -124,29 +119,33 @@ def _guess_kind(path: Path, text: str) -> str:
             return "decisions"
     if len({section.field for section in handoff.sections if section.title} - {"decisions"}) > 2:
         return "handoff"
-    has_reasons = any(
-        decision_label_key(child.name) == "why"
-        for entry in decision_log_entries(parse_document(text))
-        for child in entry.node.children
-    )
-    return "decisions" if has_reasons or _is_adr(text) else "handoff"
+    return "decisions" if read_decision_log(text, is_notes=True) or _is_adr(text) else "handoff"
 
 
 def _is_adr(text: str) -> bool:
     """Return whether the whole file is one decision record."""
     blocks = parse_document(text).blocks
-    keys = [decision_label_key(block.text) for block in blocks if block.level == 2]
+    keys = [label_key(block.text) for block in blocks if block.level == 2]
     has_our_layout = [block.level for block in blocks if block.level] == [1] and "\n- Id: " in text
     return has_our_layout or (keys.count("decision") == 1 and len(set(keys) - {""}) > 1)
 
 
 def _describe_decisions(decisions: Iterable[Decision]) -> dict[str, Any]:
-    return {"kind": "decisions", "entries": [decision._asdict() for decision in decisions]}
+    return {"kind": "decisions", "entries": list(map(_describe_decision, decisions))}
 
 
-def _describe_handoff(text: str, config: Config) -> dict[str, Any]:
-    handoff = read_handoff(text, config.field_names)
-    texts = {field: handoff.texts(field) for field in FIELDS}
+def _describe_decision(entry: Decision) -> dict[str, Any]:
+    return {key: value for key, value in entry._asdict().items() if key not in _INTERNAL_KEYS}
+
+
+def _describe_item(item: Item) -> str:
+    origin = item.tag("from")
+    return f"{item.text} (from `{origin}`)" if origin else item.text
+
+
+def _describe_handoff(text: str, config: Config, is_notes: bool) -> dict[str, Any]:
+    handoff = parse_handoff(text, config.field_names, is_notes)
+    texts = {field: list(map(_describe_item, handoff.items(field))) for field in FIELDS}
     fields = {field: items for field, items in texts.items() if not all(map(is_placeholder, items))}
     return {
         "kind": "handoff",
@@ -154,7 +153,7 @@ def _describe_handoff(text: str, config: Config) -> dict[str, Any]:
         "fields": fields,
         "lines": {field: handoff.items(field)[0].line for field in fields},
         "missing": [field for field in config.required_fields if field not in fields],
-        "decisions": [decision._asdict() for decision in handoff.decisions],
+        "decisions": list(map(_describe_decision, handoff.decisions)),
     }
 
 
@@ -172,11 +171,13 @@ def _decision_lines(entries: list[dict[str, Any]]) -> Iterator[str]:
         notes = f"line {entry['line']}"
         if entry["superseded"]:
             notes += ", superseded"
-        if entry["frozen"]:
-            notes += ", frozen"
+        if entry["amendment"]:
+            notes += f", amendment {entry['amendment']}"
+        notes += "".join(f", {key.replace('_', ' ')}" for key in SWITCHES if entry[key])
         yield f"{entry['id']}: {one_line(redact(entry['title']))} ({notes})"
-        yield f"  why: {one_line(redact(entry['why']), 200) or 'not given'}"
-        for key in ("rejected", "applies_to", "forbids", "keeps", "supersedes"):
+        if entry["why"] or not entry["amendment"]:
+            yield f"  why: {one_line(redact(entry['why']), 200) or 'not given'}"
+        for key in ("rejected", "applies_to", *TEXT_CHECKS, "supersedes"):
             yield from (
                 f"  {key.replace('_', ' ')}: {one_line(redact(text), 200)}" for text in entry[key]
             )

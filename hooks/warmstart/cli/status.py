@@ -1,29 +1,48 @@
-"""Show each branch and work tree in flight, with its objective, next step, author, age and test
-state; the files that two of them both change; the open items; and the recent checkpoints.
+"""Show what is blocked, then each branch and work tree in flight, the files that two of them both
+change, the open items and the decisions. With --since or --repo, sum up a period or several clones.
 """
 
 import argparse
-import os
-import re
-import sys
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Any
 
-from warmstart.briefing.status import (
-    BranchStatus,
-    OpenItemSummary,
-    StatusReport,
-    checked_out_status,
-    gather_status,
-)
+from warmstart.briefing.overview import Overview, summarize, summarize_clones
+from warmstart.briefing.state import BriefingState
+from warmstart.briefing.status import BranchStatus, StatusReport, checked_out_status, gather_status
 from warmstart.cli.output import add_format_option, print_json
-from warmstart.git.repo import Repo
+from warmstart.cli.rows import (
+    BOLD,
+    DIM,
+    MAX_MARKDOWN_ITEMS,
+    Row,
+    cut_list,
+    list_rows,
+    markdown_list,
+    print_rows,
+)
+from warmstart.cli.status_overview import (
+    age_of,
+    blocked_title,
+    blocker_line,
+    dormant_note,
+    overview_markdown,
+    overview_rows,
+    ruling_mark,
+)
+from warmstart.config import CONFIG_PATH
+from warmstart.errors import WarmstartError
+from warmstart.format.inline import as_code
+from warmstart.format.literal import literal_markdown
+from warmstart.git.repo import NotARepositoryError, Repo
 from warmstart.logbook.store import open_logbook
-from warmstart.markdown.inline import as_code, code_and_comment_spans, code_spans
-from warmstart.text.terminal import abbreviate_list, display_width, format_age, one_line
+from warmstart.text.dates import parse_since
+from warmstart.text.terminal import abbreviate_list, format_age, one_line, plural
 
 EXAMPLES = (
     "warmstart status",
+    "warmstart status --since '3 weeks ago'",
+    "warmstart status --since 2026-03-01 --repo ../api --repo ../web",
     'warmstart status --current --format markdown >> "$GITHUB_STEP_SUMMARY"',
 )
 
@@ -35,30 +54,15 @@ _LIST_TITLES = {
     "done": "Done",
     "decisions": "Decisions",
     "avoid": "Avoid",
+    "notes": "Notes",
 }
 
-_MAX_MARKDOWN_ITEMS = 30  # of one list
-# What a host would turn into a link, a mention, a reference or an emoji, escaped or not.
-_AUTOLINK = r"(?i)://|www\.|@|[#!$%&~]\d|\bgh-\d|:[\w+-]+:"
-
 _MAX_TERMINAL_ITEMS = 10  # open items
+_MAX_OF_BRANCH = 3  # of its open items, and of its decisions
+_MAX_DECISIONS = 5
+_MAX_BLOCKERS = 30
 _MAX_TEXT_WIDTH = 300
-_MIN_COLUMNS = 20
-_BOLD, _DIM = "1", "2"
 _COLOURS = {"pass": "32", "fail": "31", "stale": "33"}
-
-
-class _Terminal(NamedTuple):
-    """Hold what the output can show. A width of None is a pipe, whose reader does the wrapping."""
-
-    width: int | None = None
-    colour: bool = False
-
-
-class _Row(NamedTuple):
-    text: str = ""
-    indent: int = 0
-    style: str = ""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -66,90 +70,113 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--current", action="store_true", help="show only the checked-out handoff, in full"
     )
+    parser.add_argument(
+        "--since", metavar="DATE", help="report what landed from then on, and what is going stale"
+    )
+    parser.add_argument(
+        "--repo", metavar="DIR", nargs="+", action="extend", default=[],
+        help="add another clone, and print a table (repeats)",
+    )  # fmt: skip
     parser.add_argument("--all", action="store_true", help="look at dormant branches too")
-    parser.add_argument("--items", action="store_true", help="list every open item")
+    parser.add_argument("--items", action="store_true", help="list every open item; cut no list")
     add_format_option(parser, "markdown")
 
 
 def run(args: argparse.Namespace) -> int:
     """Print the status report."""
-    logbook, all_items = open_logbook(Repo.find()), args.all or args.items
-    report = checked_out_status(logbook) if args.current else gather_status(logbook, args.all)
+    all_items = args.all or args.items
+    if args.since is not None or args.repo:
+        return _run_overview(args, all_items)
+    state = BriefingState(open_logbook(Repo.find()))
+    report = checked_out_status(state) if args.current else gather_status(state, args.all)
     if args.format == "json":
-        print_json(report.as_data())
+        print_json(_as_data(report))
     elif args.format == "markdown":
         blocks = _markdown_current(report) if args.current else _markdown_report(report, all_items)
         print("\n\n".join(blocks))
     else:
-        rows = _current_rows(report) if args.current else _report_rows(report, all_items)
-        terminal = _detect_terminal()
-        print("\n".join(line for row in rows for line in _render_row(row, terminal)))
+        print_rows(_current_rows(report) if args.current else _report_rows(report, all_items))
     return 0
 
 
-def literal_markdown(text: str) -> str:
-    """Return Markdown that shows one line literally. Only its code spans keep their meaning.
+def _run_overview(args: argparse.Namespace, all_items: bool) -> int:
+    """Print the report on a period or on several clones. Fail only if none can be read."""
+    if args.current:
+        raise WarmstartError(
+            "--current does not go with --since or --repo", "leave one of them out"
+        )
+    since = None if args.since is None else parse_since(args.since)
+    here = _repository_with_logbook()
+    overviews: Sequence[Overview]
+    if args.repo:
+        overviews = summarize_clones(
+            [str(here.top), *args.repo] if here else args.repo, since, args.all
+        )
+    else:
+        overviews = [summarize(here or Repo.find(), since, args.all)]
+    if args.format == "json":
+        report = _report_here(here, args.all)
+        empty = dict.fromkeys(StatusReport._fields, ()) | {
+            "current": None,
+            "dormant": 0,
+            "behind": None,
+        }
+        print_json(
+            _as_data(report or empty) | {"since": since, "repositories": _as_data(overviews)}
+        )
+    elif args.format == "markdown":
+        print("\n\n".join(overview_markdown(overviews, since, bool(args.repo), all_items)))
+    else:
+        print_rows(overview_rows(overviews, since, bool(args.repo), all_items))
+    return 2 if all(overview.error for overview in overviews) else 0
 
-    In a pull request the text is a stranger's, so none of it may become markup.
-    """
-    pieces, position = [], 0
-    for start, end in code_and_comment_spans(text):
-        if code := code_spans(text[start:end]):
-            pieces += [*_escape_words(text[position:start]), as_code(code[0])]
-            position = end
-    pieces += _escape_words(text[position:])
-    markdown = ""
-    for piece in pieces:
-        if markdown.endswith("`") and piece.startswith("`"):
-            markdown += " "  # two code spans that touch would be read as one
-        markdown += piece
-    return markdown
+
+def _repository_with_logbook() -> Repo | None:
+    """Return the repository around the current folder, if there is one and it has a logbook."""
+    with suppress(NotARepositoryError):
+        repo = Repo.find()
+        return repo if (repo.top / CONFIG_PATH).exists() else None
+    return None
 
 
-def _escape_words(text: str) -> list[str]:
-    return [
-        as_code(word)
-        if re.search(_AUTOLINK, word)
-        else re.sub(r"[!-/:-@\[-`{-~]", _escape_character, word)
-        for word in re.split("( )", text)
-    ]
+def _report_here(repo: Repo | None, include_dormant: bool) -> StatusReport | None:
+    """Return the plain report, whose JSON keys stay. A checkout that is damaged has none."""
+    with suppress(WarmstartError):
+        return gather_status(BriefingState(open_logbook(repo)), include_dormant) if repo else None
+    return None
 
 
-def _escape_character(match: re.Match[str]) -> str:
-    """Escape a punctuation mark, unless it is harmless where it stands.
-
-    A backtick becomes an entity, since even an escaped one can close a code span.
-    """
-    character, inside = match[0], match.start() > 0
-    if character == "`":
-        return "&#96;"
-    is_harmless = character in ",;'\"?/" or (inside and character in ".-:")
-    opens_list = character == "." and match.string[: match.start()].isdigit()
-    return character if is_harmless and not opens_list else f"\\{character}"
+def _as_data(value: Any) -> Any:
+    """Return a value for JSON, with an object for each named tuple in it."""
+    if hasattr(value, "_asdict"):
+        return {key: _as_data(inner) for key, inner in value._asdict().items()}
+    return list(map(_as_data, value)) if isinstance(value, list | tuple) else value
 
 
 def _markdown_current(report: StatusReport) -> Iterator[str]:
     status = report.current
     yield f"## Handoff of {as_code(status.name)}"
-    yield _markdown_facts(status._replace(next=(), waiting=()))
+    yield _markdown_facts(_without_lists(status), all_items=False)
     for field, title in _LIST_TITLES.items():
-        yield from _markdown_list(title, getattr(status, field), "1." if field == "next" else "-")
+        texts = cut_list(getattr(status, field), MAX_MARKDOWN_ITEMS)
+        yield from markdown_list(title, texts, 3, "1." if field == "next" else "-")
 
 
 def _markdown_report(report: StatusReport, all_items: bool) -> Iterator[str]:
+    yield from markdown_list(*_blocker_list(report, all_items), 2)
     if report.current not in report.in_flight:
-        yield from (f"## Here: {as_code(report.current.name)}", _markdown_facts(report.current))
+        yield f"## Here: {as_code(report.current.name)}"
+        yield _markdown_facts(report.current, all_items)
     yield "## In flight" if report.in_flight else "## Nothing is in flight"
     for status in report.in_flight:
-        yield from (f"### {as_code(status.name)}", _markdown_facts(status))
-    if report.dormant:
-        yield literal_markdown(report.dormant_note)
+        yield from (f"### {as_code(status.name)}", _markdown_facts(status, all_items))
+    yield from map(literal_markdown, _caveats(report))
     overlaps = [
         f"{_markdown_names(overlap.files)}: {_markdown_names(overlap.branches)}"
         for overlap in report.overlaps
     ]
     items = [
-        f"{item.text} (from {as_code(item.source)}){_age_suffix(item)}"
+        f"{item.text} (from {as_code(item.source)}){_age_suffix(item.time)} · id {as_code(item.id)}"
         for item in report.open_items
     ]
     commits = [
@@ -157,150 +184,135 @@ def _markdown_report(report: StatusReport, all_items: bool) -> Iterator[str]:
         f" · tests: {commit.verified}"
         for commit in report.checkpoints
     ]
-    yield from _markdown_list("Changed by more than one", overlaps, heading="##")
-    yield from _markdown_list(
-        "Open items", items, heading="##", limit=len(items) if all_items else _MAX_MARKDOWN_ITEMS
+    yield from markdown_list("Changed by more than one", cut_list(overlaps, MAX_MARKDOWN_ITEMS), 2)
+    yield from markdown_list("Open items", _cut(items, MAX_MARKDOWN_ITEMS, all_items), 2)
+    yield from markdown_list(*_decision_list(report, all_items), 2)
+    yield from markdown_list("Recent commits", commits, 2)
+
+
+def _caveats(report: StatusReport) -> Iterator[str]:
+    if report.dormant:
+        yield dormant_note(report.dormant)
+    if report.behind:
+        yield f"This checkout is behind {report.behind}, so its items and decisions may be outdated"
+
+
+def _cut(texts: Sequence[str], limit: int, all_items: bool) -> list[str]:
+    return cut_list(texts, None if all_items else limit, "--items lists them")
+
+
+def _blocker_list(report: StatusReport, all_items: bool) -> tuple[str, list[str]]:
+    lines = list(map(blocker_line, report.blocked))
+    return blocked_title(report.blocked), _cut(lines, _MAX_BLOCKERS, all_items)
+
+
+def _decision_list(report: StatusReport, all_items: bool) -> tuple[str, list[str]]:
+    """Return the title and the lines of the decisions that hold in the checkout."""
+    rulings = sum(decision.ruling for decision in report.decisions)
+    title = f"Decisions: {len(report.decisions):,} live" + f", {plural(rulings, 'ruling')}" * bool(
+        rulings
     )
-    yield from _markdown_list("Recent checkpoints", commits, heading="##")
+    lines = [
+        f"{ruling_mark(each.ruling)}{one_line(each.title, _MAX_TEXT_WIDTH)} · id {each.id}"
+        for each in report.decisions
+    ]
+    return title, _cut(lines, _MAX_DECISIONS, all_items)
 
 
-def _work_facts(status: BranchStatus) -> dict[str, str]:
-    """Return the facts that the text and the Markdown summary share, by label."""
+def _work_facts(status: BranchStatus, all_items: bool) -> list[tuple[str, str | None]]:
+    """Return the facts that the text and the Markdown summary share, each after its label."""
     ended = f"nothing: this work is {status.outcome}" if status.outcome else ""
-    return {
-        "Objective": status.objective,
-        "Next": status.next[0] if status.next else ended,
-        "Waiting": "; ".join(status.waiting),
-        "Plan": status.plan,
-        "Exit": status.exit,
-    }
+    items = sorted(status.open_items, key=lambda item: not item.is_blocker)
+    pending = [item.text for item in items]
+    decisions = () if status.is_base else status.decisions
+    return [
+        ("Objective", status.objective),
+        ("Next", status.next[0] if status.next else ended),
+        ("Waiting", "; ".join(status.waiting)),
+        *(("Pending", text) for text in _cut(pending, _MAX_OF_BRANCH, all_items)),
+        *(("Decision", text) for text in _cut(decisions, _MAX_OF_BRANCH, all_items)),
+        ("Plan", status.plan),
+        ("Exit", status.exit),
+        ("Notes", abbreviate_list(status.notes, 5)),
+        ("Author", status.author),
+    ]
 
 
-def _age_suffix(item: OpenItemSummary) -> str:
-    return f" · {format_age(item.time)} old" if item.time else ""
+def _without_lists(status: BranchStatus) -> BranchStatus:
+    """Return a status without what `--current` lists in full."""
+    return status._replace(next=(), waiting=(), notes=(), open_items=(), decisions=())
 
 
-def _markdown_facts(status: BranchStatus) -> str:
-    facts = {
-        **_work_facts(status),
-        "Author": status.author,
-        "Tests": status.tests,
-        "State": status.state,
-        "Uncommitted": _markdown_names(status.uncommitted),
-        "Unknown": status.unknown,
-    }
-    return "\n".join(
-        f"- **{key}:** {literal_markdown(text)}" for key, text in facts.items() if text
-    )
+def _age_suffix(time: int | None) -> str:
+    return f" · {age_of(time)}" if time else ""
+
+
+def _markdown_facts(status: BranchStatus, all_items: bool) -> str:
+    facts = [
+        *_work_facts(status, all_items),
+        ("Tests", status.tests),
+        ("State", status.state),
+        ("Uncommitted", _markdown_names(status.uncommitted)),
+        ("Unknown", status.unknown),
+    ]
+    return "\n".join(f"- **{key}:** {literal_markdown(text)}" for key, text in facts if text)
 
 
 def _markdown_names(names: Sequence[str]) -> str:
     return abbreviate_list([*map(as_code, names)], 5)
 
 
-def _markdown_list(
-    title: str,
-    texts: Sequence[str],
-    marker: str = "-",
-    heading: str = "###",
-    limit: int = _MAX_MARKDOWN_ITEMS,
-) -> list[str]:
-    rest = [f"and {len(texts) - limit:,} more"] if len(texts) > limit else []
-    lines = [f"{marker} {literal_markdown(text)}" for text in (*texts[:limit], *rest)]
-    return [f"{heading} {title}", "\n".join(lines)] if lines else []
-
-
-def _detect_terminal() -> _Terminal:
-    """Return what standard output can show, honouring COLUMNS, NO_COLOR, FORCE_COLOR and TERM."""
-    env, is_terminal = os.environ, sys.stdout.isatty()
-    width = os.get_terminal_size(sys.stdout.fileno()).columns if is_terminal else 0
-    if env.get("COLUMNS", "").isdecimal():
-        width = int(env["COLUMNS"])
-    wants_colour = env.get("FORCE_COLOR", "") not in ("", "0") or is_terminal
-    colour = wants_colour and not env.get("NO_COLOR") and env.get("TERM") != "dumb"
-    return _Terminal(max(width, _MIN_COLUMNS) if width else None, colour)
-
-
-def _report_rows(report: StatusReport, all_items: bool) -> Iterator[_Row]:
+def _report_rows(report: StatusReport, all_items: bool) -> Iterator[Row]:
+    yield from list_rows(*_blocker_list(report, all_items))
     if report.current not in report.in_flight:
-        yield _Row("Checked out", style=_BOLD)
-        yield from (*_summary_rows(report.current, report.current), _Row())
-    yield _Row("In flight" if report.in_flight else "Nothing is in flight", style=_BOLD)
+        yield from (Row(), Row("Checked out", style=BOLD))
+        yield from _summary_rows(report.current, report.current, all_items)
+    yield from (Row(), Row("In flight" if report.in_flight else "Nothing is in flight", style=BOLD))
     for number, status in enumerate(report.in_flight):
         if number:
-            yield _Row()
-        yield from _summary_rows(status, report.current)
-    if report.dormant:
-        yield from (_Row(), _Row(report.dormant_note, 2, _DIM))
+            yield Row()
+        yield from _summary_rows(status, report.current, all_items)
+    for note in _caveats(report):
+        yield from (Row(), Row(note, 2, DIM))
     overlaps = [
         f"{abbreviate_list(overlap.files, 5)}: {abbreviate_list(overlap.branches, 5)}"
         for overlap in report.overlaps
     ]
-    yield from _list_rows("Changed by more than one", overlaps)
+    yield from list_rows("Changed by more than one", overlaps)
     items = [
-        f"{one_line(item.text, _MAX_TEXT_WIDTH)} (from {item.source}){_age_suffix(item)}"
+        f"[{item.id}] {one_line(item.text, _MAX_TEXT_WIDTH)} "
+        f"(from {item.source}){_age_suffix(item.time)}"
         for item in report.open_items
     ]
-    if not all_items and len(items) > _MAX_TERMINAL_ITEMS + 1:
-        items[_MAX_TERMINAL_ITEMS:] = [
-            f"and {len(items) - _MAX_TERMINAL_ITEMS:,} more; --items lists them"
-        ]
-    yield from _list_rows("Open items", items)
+    yield from list_rows("Open items", _cut(items, _MAX_TERMINAL_ITEMS, all_items))
+    yield from list_rows(*_decision_list(report, all_items))
     commits = [
         f"{commit.commit[:7]} {one_line(commit.subject, _MAX_TEXT_WIDTH)}"
         + f" · {format_age(commit.time)} ago"
         + ("" if commit.verified == "none" else f" · tests {commit.verified}")
         for commit in report.checkpoints
     ]
-    yield from _list_rows("Recent checkpoints", commits)
+    yield from list_rows("Recent commits", commits)
 
 
-def _summary_rows(status: BranchStatus, current: BranchStatus) -> Iterator[_Row]:
+def _summary_rows(status: BranchStatus, current: BranchStatus, all_items: bool) -> Iterator[Row]:
     name = f"{status.name} (here)" if status is current else status.name
-    yield _Row(f"{name} · {status.state}", 2, _BOLD)
+    yield Row(f"{name} · {status.state}", 2, BOLD)
     last_commit = f"{format_age(status.last_commit)} ago" if status.last_commit else ""
-    facts = {
-        **_work_facts(status),
-        "Author": status.author,
-        "Last commit": "" if status.objective else last_commit,
-        "Work tree": "" if status is current else status.worktree,
-        "Uncommitted": abbreviate_list(status.uncommitted),
-        "Unknown": status.unknown,
-    }
-    yield from (
-        _Row(f"{key}: {one_line(text, _MAX_TEXT_WIDTH)}", 4) for key, text in facts.items() if text
-    )
+    facts = [
+        *_work_facts(status, all_items),
+        ("Last commit", "" if status.objective else last_commit),
+        ("Work tree", "" if status is current else status.worktree),
+        ("Uncommitted", abbreviate_list(status.uncommitted)),
+        ("Unknown", status.unknown),
+    ]
+    yield from (Row(f"{key}: {one_line(text, _MAX_TEXT_WIDTH)}", 4) for key, text in facts if text)
     if status.tests:
-        yield _Row(f"Tests: {status.tests}", 4, _COLOURS.get(status.verified, _DIM))
+        yield Row(f"Tests: {status.tests}", 4, _COLOURS.get(status.verified, DIM))
 
 
-def _current_rows(report: StatusReport) -> Iterator[_Row]:
-    without_lists = report.current._replace(next=(), waiting=())
-    yield from _summary_rows(without_lists, without_lists)
+def _current_rows(report: StatusReport) -> Iterator[Row]:
+    summary = _without_lists(report.current)
+    yield from _summary_rows(summary, summary, all_items=False)
     for field, title in _LIST_TITLES.items():
-        yield from _list_rows(title, getattr(report.current, field))
-
-
-def _list_rows(title: str, texts: Sequence[str]) -> list[_Row]:
-    rows = [_Row(f"- {text}", 2) for text in texts]
-    return [_Row(), _Row(title, style=_BOLD), *rows] if rows else []
-
-
-def _render_row(row: _Row, terminal: _Terminal) -> Iterator[str]:
-    """Yield a row's lines, coloured and wrapped. Continuation lines are indented two more."""
-    pieces = _wrap(row.text, terminal.width - row.indent - 2) if terminal.width else [row.text]
-    for number, piece in enumerate(pieces):
-        styled = f"\x1b[{row.style}m{piece}\x1b[0m" if terminal.colour and row.style else piece
-        indent = row.indent + 2 if number else row.indent
-        yield " " * indent + styled
-
-
-def _wrap(text: str, width: int) -> list[str]:
-    """Wrap text to `width` columns. `textwrap` would count a wide CJK character as one."""
-    lines = [""]
-    for word in re.findall(r" *[^ ]+", text):
-        for piece in [word] if display_width(word) <= width else word:
-            if display_width(lines[-1] + piece) > width:
-                lines.append("")
-            lines[-1] += piece if lines[-1] else piece.lstrip()
-    return lines
+        yield from list_rows(title, getattr(report.current, field))

@@ -57,11 +57,13 @@ def _count_session_start(logbook: Logbook) -> tuple[list[_TokenCount], _TokenCou
     """Count the instructions that agents load and the current handoff, and then the briefing."""
     # Imported here, because counting named files needs none of these.
     from warmstart.briefing.resume import build_briefing
-    from warmstart.logbook.branch import current_branch_state
-    from warmstart.rules.content import token_budget
+    from warmstart.briefing.state import BriefingState
+    from warmstart.logbook.budget import token_budget
 
     config = logbook.config
-    paths = (config.paths.agents, *_claude_file(logbook), current_branch_state(logbook).current)
+    state = BriefingState(logbook)
+    paths = (config.paths.agents, *_claude_file(logbook), state.branch.current)
+    paths = tuple(path for path in paths if not logbook.is_notes(path))  # the briefing quotes them
     texts = {path: text for path in paths if (text := logbook.text(path)) is not None}
     counter = TokenCounter("\n".join(texts.values()))
     files = [
@@ -69,7 +71,7 @@ def _count_session_start(logbook: Logbook) -> tuple[list[_TokenCount], _TokenCou
         for path, text in texts.items()
     ]
     name = "the briefing, read in place of the handoff"
-    return files, _TokenCount(name, build_briefing(logbook).tokens, config.budgets.briefing)
+    return files, _TokenCount(name, build_briefing(state).tokens, config.budgets.briefing)
 
 
 def _format_row(count: _TokenCount) -> str:

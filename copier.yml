@@ -1,10 +1,9 @@
 _min_copier_version: "9.18" # older ones ignore `_exclude` on an update
+# `ask: false` stores an answer without asking, which `when: false` would not. Copier 9.18 asks anyway.
+# A file that depends on an answer has the condition in its path. `_exclude` will not do: Copier
+# refuses even an excluded path if it leads out of the project, as under a linked `.cursor`.
 _subdirectory: copier-template
-# Renovate looks for this name. The first release, which passes `paths` or `probe` and names no
-# answers file, reads only the other.
-_answers_file: >-
-  {{ ['.warmstart', 'answers.yml'] | join(_copier_conf.sep)
-  if 'paths' in _copier_conf.data or 'probe' in _copier_conf.data else '.copier-answers.warmstart.yml' }}
+_answers_file: .copier-answers.warmstart.yml # Renovate looks for this name
 _envops:
   keep_trailing_newline: true
   lstrip_blocks: true
@@ -35,12 +34,26 @@ _exclude:
     if name in found and probe is undefined %}
     /{{ name }}
     {% endfor %}
+  # Earlier releases gave this to the stacks that do not use it, and a team's own step may call it.
+  - "{% if _copier_operation == 'update' and stack in ['rust', 'php', 'make', 'other'] %}/.warmstart/toolchain.sh{% endif %}"
 
 _message_after_copy: |
   {% set fresh = 'init.sh' not in found %}
-  Next, to wire and install the hooks{{ ', set up and test' if fresh }}:
+  Project: {{ project_name }}. Stack: {{ stack }}. Base branch: {{ default_branch }}.{{
+  ' The next step checks these against your manifest,\nand merges into any file that was skipped above.' if found }}
 
-    cd {{ _copier_conf.dst_path | quote }} && {{ './init.sh' if fresh else '.warmstart/run init' }}
+  Your team now has a logbook: {{ paths.agents }}, {{ paths.progress }} and {{ paths.decisions }}.
+  {% if agents %}
+  These agents get a briefing from it at the start of a session: {{ agents | join(', ') }}.
+  {% endif %}
+  {% if ci != 'none' %}
+  CI rejects a change that lacks a handoff or breaks a decision{{ ', and tests a fresh checkout' if bootstrap_job }}.
+  {% endif %}
+
+  Next, to install the git hooks{{ ', set up and test' if fresh }}:
+
+    {{ '' if _copier_conf.dst_path | string == '.' else 'cd ' ~ _copier_conf.dst_path | quote ~ ' && ' }}{{
+    './init.sh' if fresh else '.warmstart/run init' }}
 
 _message_after_update: |
   Next, to move the hooks and the session instructions to this revision:
@@ -50,6 +63,7 @@ _message_after_update: |
 project_name:
   type: str
   help: What is the project called?
+  ask: false
   default: "{{ probe | default(_copier_conf.dst_path) | string | realpath | basename }}"
   validator: "{% if not project_name.strip() or '\n' in project_name %}Give a name on one line.{% endif %}"
 
@@ -67,129 +81,10 @@ found:
     {{ (((top ~ '/*') | fileglob) + ((top ~ '/.*') | fileglob) + ((top ~ '/*/*.*proj') | fileglob))
     | map('basename') | list | to_json }}
 
-# In order of detection: the default is the first stack whose `signs` match a file of the project.
-# `warmstart init` reads the manifests, and passes `pip_target`, `start_port` and the like.
-# No `setup` changes a lock file that the project has.
-# `ready` tests for the manifest, so that a project can choose its stack before it has any code.
 stacks:
   type: yaml
   when: false
-  default: |
-    {% set mvn = './mvnw' if 'mvnw' in found else 'mvn' %}
-    {% set gradle = './gradlew' if 'gradlew' in found else 'gradle' %}
-    {% set lists = found | select('in', ['requirements.txt', 'requirements-dev.txt', 'requirements-test.txt', 'requirements_dev.txt', 'dev-requirements.txt', 'test-requirements.txt']) | sort | list %}
-    {% set package = 'pyproject.toml' in found or 'setup.py' in found or not (lists or found | select('in', ['setup.cfg', 'pytest.ini', 'tox.ini']) | list) %}
-    {% set wanted = ['pytest', pip_target | default('-e .' if package else ''), '--group ' ~ pip_group if pip_group is defined else ''] + lists | map('regex_replace', '^', '-r ') | list %}
-    python-uv:
-      name: Python with uv
-      signs: uv[.]lock
-      ready: test -e pyproject.toml
-      setup: uv sync --all-extras{{ ' --all-packages' if uv_workspace is defined }}{{ ' --frozen' if 'uv.lock' in found }}
-      test: uv run pytest
-    python-poetry:
-      name: Python with Poetry
-      signs: poetry[.]lock
-      ready: test -e pyproject.toml
-      setup: poetry install
-      test: poetry run pytest
-    rust:
-      name: Rust
-      signs: Cargo[.]toml
-      ready: test -e Cargo.toml
-      setup: cargo fetch{{ ' --locked' if 'Cargo.lock' in found }}
-      test: cargo test{{ ' --workspace' if cargo_workspace is defined }}
-    go:
-      name: Go
-      signs: go[.]mod
-      ready: test -e go.mod
-      setup: go mod download
-      test: go test -v ./...
-    maven:
-      name: Java with Maven
-      signs: pom[.]xml
-      ready: test -e pom.xml
-      setup: {{ mvn }} -B -q test-compile
-      test: {{ mvn }} -B test
-    gradle:
-      name: Java with Gradle
-      signs: (build|settings)[.]gradle([.]kts)?
-      ready: test -e settings.gradle || test -e settings.gradle.kts
-      setup: {{ gradle }} testClasses
-      test: {{ gradle }} cleanTest test
-    php:
-      name: PHP with Composer
-      signs: composer[.]json
-      ready: test -e composer.json
-      setup: composer install --no-interaction
-      test: vendor/bin/phpunit
-    python:
-      name: Python with pip
-      signs: pyproject[.]toml|setup[.](py|cfg)|(pytest|tox)[.]ini|requirements(-dev|-test)?[.]txt
-      ready: test -e pyproject.toml
-      setup: |-
-        python3 -m venv .venv && echo '*' >.venv/.gitignore &&
-    {% if pip_group is defined %}
-          .venv/bin/python -m pip install -q 'pip>=25.1' &&
-    {% endif %}
-          .venv/bin/python -m pip install -q {{ wanted | select | join(' ') }}
-      test: .venv/bin/python -m pytest
-    ruby:
-      name: Ruby with Bundler
-      signs: Gemfile
-      ready: test -e Gemfile
-      setup: {{ 'BUNDLE_FROZEN=true ' if 'Gemfile.lock' in found }}bundle install
-      test: bundle exec {{ 'rspec' if '.rspec' in found else 'rake test' }}
-    dotnet:
-      name: .NET
-      signs: .*[.](slnx?|csproj|fsproj|vbproj)
-      ready: find . -name '*.*proj' | grep -q .
-      setup: dotnet restore --locked-mode
-      test: dotnet test
-    bun:
-      name: Bun
-      signs: bun[.]lockb?|bunfig[.]toml
-      ready: test -e package.json
-      setup: bun install{{ ' --frozen-lockfile' if 'bun.lock' in found or 'bun.lockb' in found }}
-      start: bun run start
-      test: bun {{ "run --filter '*' test" if workspace_tests is defined else 'run test' if test_script is defined else 'test' }}
-    node-pnpm:
-      name: Node with pnpm
-      signs: pnpm-(lock|workspace)[.]yaml
-      ready: test -e package.json
-      setup: pnpm install{{ ' --frozen-lockfile' if 'pnpm-lock.yaml' in found }}
-      start: pnpm start
-      test: pnpm {{ '--recursive ' if workspace_tests is defined }}test
-    node-yarn:
-      name: Node with Yarn
-      signs: yarn[.]lock
-      ready: test -e package.json
-      setup: yarn install{{ (' --immutable' if '.yarnrc.yml' in found else ' --frozen-lockfile') if 'yarn.lock' in found }}
-      start: yarn start
-      test: {{ 'yarn test' if workspace_tests is undefined else 'yarn workspaces foreach --all run test' if '.yarnrc.yml' in found else 'npm test --workspaces --if-present' }}
-    deno:
-      name: Deno
-      signs: deno[.]{{ 'lock' if 'package-lock.json' in found else '(jsonc?|lock)' }}
-      ready: test -e deno.json || test -e deno.jsonc
-      setup: deno install{{ ' --frozen' if 'deno.lock' in found }}
-      test: deno {{ 'task test' if test_task is defined or test_script is defined else 'test' }}
-    node:
-      name: Node with npm
-      signs: package[.]json
-      ready: test -e package.json
-      setup: npm {{ 'ci' if 'package-lock.json' in found or 'npm-shrinkwrap.json' in found else 'install --no-package-lock' }}
-      start: npm start
-      test: npm test{{ ' --workspaces --if-present' if workspace_tests is defined }}
-    make:
-      name: Make
-      signs: (GNUm|M|m)akefile
-      ready: test -e Makefile
-      setup: make
-      test: make {{ make_target | default('test') }}
-    other:
-      name: ""
-      signs: ""
-      setup: ""
-      test: ""
+  default: "{% include 'copier-template/{# shared #}/stacks.jinja' %}"
 
 detected:
   type: json
@@ -199,11 +94,19 @@ detected:
     if found | map('regex_search', '^(' ~ each.signs ~ ')$') | select | list %}
     "{{ key }}",{% endfor %} "other"]
 
+# `warmstart init` names in `without_code` the stacks whose files may only be there for a tool.
 stack:
   type: str
   help: Which stack does it use?
+  ask: false
   choices: "{{ stacks | list | to_json }}"
   default: "{{ (detected[:-1] | reject('in', without_code | default([])) | list + detected)[0] }}"
+
+# The chosen stack. `warmstart init` reads the manifests, and passes better commands for some.
+usual:
+  type: json
+  when: false
+  default: "{{ dict(stacks[stack], **(manifest_commands | default({})).get(stack, {})) | to_json }}"
 
 # Matches a command that would break its function in init.sh: one that ends in `\`, `&&` or `|`,
 # or that is only a comment.
@@ -215,7 +118,8 @@ unfinished:
 setup_command:
   type: str
   help: Which command installs its dependencies? It must be safe to run twice.
-  default: "{{ stacks[stack].setup }}"
+  ask: false
+  default: "{{ usual.setup }}"
   validator: >-
     {% if setup_command | regex_search(unfinished) is not none %}
     Give a whole command, or none.{% endif %}
@@ -223,7 +127,8 @@ setup_command:
 start_command:
   type: str
   help: Which command starts it? Leave this empty for a library.
-  default: "{{ stacks[stack].start | default('') if start_port is defined }}"
+  ask: false
+  default: "{{ usual.start | default('') }}"
   validator: >-
     {% if start_command | regex_search(unfinished) is not none %}
     Give a whole command, or none.{% endif %}
@@ -231,7 +136,7 @@ start_command:
 test_command:
   type: str
   help: Which command runs its tests? Leave this empty if it has none yet.
-  default: "{{ stacks[stack].test if stack not in untested | default([]) }}"
+  default: "{{ usual.test }}"
   validator: >-
     {% if test_command | regex_search(unfinished) is not none %}
     Give a whole command, or none.{% endif %}
@@ -239,6 +144,7 @@ test_command:
 default_branch:
   type: str
   help: Which branch do pull requests merge into?
+  ask: false
   default: >-
     {% set heads = (top ~ '/.git/logs/refs/heads/ma*') | fileglob | map('basename') | list %}
     {{- 'master' if 'master' in heads and 'main' not in heads else 'main' }}
@@ -252,64 +158,90 @@ ci:
   choices: [github, gitlab, none]
   default: "{{ 'gitlab' if '.gitlab-ci.yml' in found else 'github' }}"
 
+bootstrap_job:
+  type: bool
+  help: Besides the gate, add a CI job that sets up and tests a fresh checkout?
+  # Only a team with CI of its own may want to do without.
+  ask: >-
+    {{ ci == 'gitlab' and '.gitlab-ci.yml' in found
+    or ci == 'github' and (top ~ '/.github/workflows/*') | fileglob | map('basename')
+    | reject('in', ['warmstart.yml', 'warmstart-gate.yml']) | list != [] }}
+  default: true
+
+seeds_toolchain:
+  type: bool
+  when: false
+  default: >-
+    {% from 'copier-template/{# shared #}/toolchain.jinja' import tool with context -%}
+    {{ ci != 'none' and bootstrap_job if tool else (top ~ '/.warmstart/toolchain.sh') | fileglob != [] }}
+
+comment:
+  type: bool
+  help: On GitHub, also put the gate's report in a comment on each pull request?
+  ask: false
+  default: false
+  validator: >-
+    {% if comment and ci != 'github' %}
+    The gate can comment only on GitHub, and `ci` is {{ ci }}. Give -d comment=false.{% endif %}
+
 agents:
   type: str
   help: Which coding agents should be briefed automatically?
   multiselect: true
   choices: [claude, codex, gemini, cursor, opencode, kilo, qwen, pi, copilot]
-  default: [claude, codex]
+  # Those whose files the project has. Beside Claude Code's own, an AGENTS.md is there for Codex.
+  default: |
+    {% set signs = {
+      'claude': 'CLAUDE.md .claude/* .claude/*/* .claude/*/*/*',
+      'codex': '.codex/* .codex/*/*',
+      'gemini': 'GEMINI.md .gemini/* .gemini/*/*',
+      'cursor': '.cursorrules .cursor/* .cursor/*/*',
+      'opencode': 'opencode.json* .opencode/* .opencode/*/*',
+      'kilo': 'kilo.json* .kilo*/* .kilo*/*/*',
+      'qwen': 'QWEN.md .qwen/* .qwen/*/*',
+      'pi': '.pi/* .pi/*/*',
+      'copilot': '.github/copilot-instructions.md .github/instructions/* .github/agents/* .github/hooks/*',
+    } %}
+    {% set shown %}{% for name, globs in signs.items() %}
+    {% for glob in globs.split() if (top ~ '/' ~ glob) | fileglob %} {{ name }}{% endfor %}
+    {% endfor %}{% endset %}
+    {% set shown = shown.split() | unique | list %}
+    {% set is_usual = not shown or shown == ['claude'] and 'AGENTS.md' in found %}
+    {{ (['claude', 'codex'] if is_usual else shown) | to_json }}
 
 mcp:
   type: bool
   help: Give them the logbook as MCP tools too?
+  ask: false
   default: false
 
 memory:
   type: bool
   help: Keep a knowledge graph in the repository, through the MCP memory server?
+  ask: false
   default: false
 
-# The files that make `docs/` the source of a site, which would publish handoffs or fail on them.
-# `warmstart init` has the same list.
-site_files:
-  type: json
-  when: false
-  default: >-
-    [{% for name in [
-      'mkdocs.y*ml', 'zensical.toml', 'book.toml', '.gitbook.yaml', 'docusaurus.config.*',
-      '*/docusaurus.config.*', 'docs/conf.py', 'docs/_config.y*ml', 'docs/.vitepress/config.*',
-      'docs/.vuepress/config.*', 'docs/mkdocs.y*ml', 'docs/book.toml', 'docs/docfx.json',
-      'docs/docs.json', 'docs/mint.json', 'docs/myst.yml', 'docs/_quarto.yml', 'docs/index.html',
-      'docs/.nojekyll', 'docs/CNAME', 'docs/package.json',
-    ] if (top ~ '/' ~ name) | fileglob %}"{{ name }}"{{ ',' if not loop.last }}{% endfor %}]
-
 # Where the logbook is kept. `warmstart init` passes the paths that a project already uses.
+# A site that is built from `docs/` would publish handoffs, or fail on them.
 paths:
   type: yaml
   when: false
   default: |
+    {% set site_files %}{% include 'hooks/warmstart/scaffold/site_files.txt' %}{% endset %}
+    {% set has_site %}{% for name in site_files.split() if (top ~ '/' ~ name) | fileglob %}yes{% endfor %}{% endset %}
     agents: AGENTS.md
     progress: PROGRESS.md
     decisions: DECISIONS.md
-    handoffs: {{ '.handoffs' if site_files and not (top ~ '/docs/handoffs/*') | fileglob else 'docs/handoffs' }}
+    handoffs: {{ '.handoffs' if has_site and not (top ~ '/docs/handoffs/*') | fileglob else 'docs/handoffs' }}
 
 memory_path:
   type: str
   when: false
   default: >-
-    {{ paths.memory | default('') or ('.memory.jsonl' if paths.handoffs == '.handoffs' else 'docs/memory.jsonl') }}
+    {% set docs = paths.handoffs | regex_search('(?i)^docs/') or 'docs/' -%}
+    {{ paths.memory | default('') or ('.memory.jsonl' if paths.handoffs == '.handoffs' else docs ~ 'memory.jsonl') }}
 
 foreign_init:
   type: bool
   when: false
   default: "{{ 'init.sh' in found }}"
-
-# The source as git spells it: without Copier's shorthands, a password, or a relative path.
-source_url:
-  type: str
-  when: false
-  default: >-
-    {% set url = _src_path | regex_replace('^gh:/?', 'https://github.com/')
-    | regex_replace('^gl:/?', 'https://gitlab.com/') | regex_replace('^git[+]', '')
-    | regex_replace('^(https?://)[^/]*@', '\\1') %}
-    {{- url if ':' in url else url | expanduser | realpath }}

@@ -1,7 +1,10 @@
 // {{ title }} has no command hooks: this passes its events to `warmstart agent-hook`, in the form
 // that Claude Code would. `warmstart update` maintains this file.
 import { execFile } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { join } from "node:path";
+
+const FILE_TOOLS = ["edit", "multiedit", "write", "patch", "apply_patch"];
 
 export const Warmstart = async ({ client, directory, worktree }) => {
   const top = worktree || directory;
@@ -29,9 +32,23 @@ export const Warmstart = async ({ client, directory, worktree }) => {
   const note = async (...question) =>
     (await ask(...question)).hookSpecificOutput?.additionalContext;
 
+  const askAboutCall = (event, { sessionID, tool, args }, facts) => {
+    const { isSubagent, root } = session(sessionID);
+    return ask(event, root ?? sessionID, {
+      agent_id: isSubagent ? sessionID : undefined,
+      cwd: directory,
+      tool_name: tool,
+      tool_input: args,
+      ...facts,
+    }).then((reply) => reply.hookSpecificOutput ?? {});
+  };
+
   const events = {
     "session.created": ({ info }) => {
-      session(info.id).isSubagent = Boolean(info.parentID);
+      const { parentID } = info;
+      // A subagent's edits belong to the session that the user talks to.
+      const root = parentID && (session(parentID).root ?? parentID);
+      Object.assign(session(info.id), { isSubagent: Boolean(root), root });
     },
     "session.deleted": ({ info }) => {
       sessions.delete(info.id);
@@ -87,6 +104,7 @@ export const Warmstart = async ({ client, directory, worktree }) => {
       output,
     ) => {
       const state = session(sessionID);
+      state.request = randomUUID();
       if (!sessionID || state.isSubagent) return;
       if (state.reminding) await ask("stop", sessionID);
       state.reminding = false;
@@ -102,20 +120,27 @@ export const Warmstart = async ({ client, directory, worktree }) => {
       );
     },
 
-    "tool.execute.after": async ({ sessionID, tool, args }, output) => {
-      const { isSubagent, tokens, window } = session(sessionID);
-      // The result of an MCP tool has no text to add to; the next tool's will.
-      if (typeof output?.output !== "string") return;
-      const text = await note("tool", sessionID, {
-        agent_id: isSubagent ? sessionID : undefined,
-        cwd: directory,
-        tool_name: tool,
-        tool_input: args,
-        tool_response: output.output.slice(0, 50000),
+    "tool.execute.before": async (call, { args }) => {
+      if (!FILE_TOOLS.includes(call.tool)) return;
+      const facts = { request_id: session(call.sessionID).request };
+      const reply = await askAboutCall("before", { ...call, args }, facts);
+      if (reply.permissionDecision) {
+        throw new Error(reply.permissionDecisionReason);
+      }
+    },
+
+    "tool.execute.after": async (call, output) => {
+      const { tokens, window } = session(call.sessionID);
+      // The result of an MCP tool is a list of parts.
+      const isText = typeof output?.output === "string";
+      if (!isText && !Array.isArray(output?.content)) return;
+      const { additionalContext: text } = await askAboutCall("tool", call, {
+        tool_response: isText ? output.output.slice(0, 50000) : undefined,
         context_tokens: tokens,
         context_window: window,
       });
-      if (text) output.output += `\n\n${text}`;
+      if (text && isText) output.output += `\n\n${text}`;
+      else if (text) output.content.push({ type: "text", text });
     },
   };
 };

@@ -45,7 +45,7 @@ def assert_adopted(old):
     assert not (old.path / "DECISIONS.md").exists()
     assert "not yet merged" not in old.read(".warmstart/config.yaml")
     assert config.base_branches == ("trunk",)
-    assert config.per_file["/docs/handoffs/latest.md"] == {"missing-field": "warning"}
+    assert (config.paths.notes, config.per_file) == (("docs/handoffs/latest.md",), {})
     assert "`docs/handoffs/latest.md` on `trunk`" in old.read("AGENTS.md")
     assert "\n" not in old.read("AGENTS.md").replace("\r\n", "")
     assert "check-logbook" in old.read(".pre-commit-config.yaml")
@@ -130,7 +130,7 @@ def test_an_agents_md_that_links_to_claude_md_stays_one_file(blank, init):
 def test_agent_files_that_cannot_be_wired_are_reported_and_stop_nothing(blank, init, home):
     blank.write({".codex/hooks.json": "{broken", ".gitattributes": b"# caf\xe9"})
     (blank.path / ".claude").symlink_to(home)
-    report = init(blank)
+    report = init(blank, "-d", "agents=claude,codex")
     assert "Not wired: cannot add to .codex/hooks.json" in report
     assert "Left .gitattributes alone" in report
     assert "Not wired: .claude/settings.json leads out" in report
@@ -140,8 +140,33 @@ def test_agent_files_that_cannot_be_wired_are_reported_and_stop_nothing(blank, i
 def test_the_printed_steps_stage_our_files_even_if_ignored_and_no_others(blank, init):
     blank.commit("Start", {".gitignore": "PROGRESS.md\n", "app.py": ""})
     blank.write({"app.py": "unfinished\n"})
-    steps = printed_commands(init(blank), "Next:").splitlines()
+    init(blank)
+    steps = printed_commands(init(blank, "--summary=only"), "Next, ").splitlines()
     assert "#" not in "".join(steps)
     blank.run("sh", "-ec", "\n".join(step for step in steps if "git add" in step))
     assert blank.git("ls-files", "--modified", "--others") == "app.py"
     assert errors(blank, "--staged") == []
+
+
+@pytest.mark.parametrize("is_copied", [False, True], ids=["init", "copier"])
+def test_existing_release_branches_become_base_branches(blank, init, source, is_copied):
+    blank.commit("Start", {"app.py": "x"})
+    for name in ("release/1.2", "release-notes", "2.x", "3.12", "stable-sort", "feature/release"):
+        blank.git("branch", name)
+    for name in ("v4.0-maintenance", "release/fix-the-script", "12-make-it-stable"):
+        blank.git("branch", name)
+    blank.git("update-ref", "refs/remotes/origin/7-1-stable", "HEAD")
+    blank.git("update-ref", "refs/remotes/fork/release-9", "HEAD")
+    if is_copied:
+        copier_copy(source.path, blank.path)
+    assert "release/[0-9]*" in init(blank)
+    assert config_of(blank).base_branches == (
+        "main",
+        "3.12",
+        "[0-9]*-[0-9]*-stable",
+        "[0-9]*.x",
+        "release/[0-9]*",
+        "v[0-9]*.[0-9]*-maintenance",
+    )
+    assert "Kept" not in blank.warmstart("remove").out
+    assert not (blank.path / ".warmstart/config.yaml").exists()

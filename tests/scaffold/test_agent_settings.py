@@ -87,9 +87,32 @@ def test_an_older_entry_is_replaced_where_it_stands():
         "Stop",
         "Notification",
         "SessionStart",
+        "PreToolUse",
         "PostToolUse",
         "PostToolUseFailure",
     ]
+
+
+def test_the_hook_before_an_edit_gets_a_group_of_its_own():
+    theirs = {"matcher": "Bash", "hooks": [LINT]}
+    after = merged(CLAUDE, json.dumps({"hooks": {"PreToolUse": [theirs]}}))
+    ours = json.loads(rendered()[CLAUDE])["hooks"]["PreToolUse"]
+    assert json.loads(after)["hooks"]["PreToolUse"] == [theirs, *ours]
+    assert json.loads(merge_agent_settings(CLAUDE, after, ""))["hooks"] == {"PreToolUse": [theirs]}
+
+
+def test_a_rule_that_the_user_saved_outlives_ours():
+    own = {"allow": ["Bash(.warmstart/run verify *)"], "ask": ["Bash(.warmstart/run decide *)"]}
+    after = merged(CLAUDE, json.dumps({"permissions": own}))
+    assert "Bash(.warmstart/run handoff *)" in json.loads(after)["permissions"]["allow"]
+    assert json.loads(merge_agent_settings(CLAUDE, after, ""))["permissions"] == own
+
+
+@pytest.mark.parametrize(("before", "after"), [(30, 30_000), (90_000, 90_000)])
+def test_qwens_timeout_becomes_milliseconds_unless_the_user_chose_it(before, after):
+    hooks = {"Stop": [{"hooks": [{**OLD, "timeout": before}]}]}
+    settings = json.loads(merged(".qwen/settings.json", json.dumps({"hooks": hooks})))
+    assert settings["hooks"]["Stop"][0]["hooks"][0]["timeout"] == after
 
 
 def test_cursor_gets_its_version_and_keeps_other_hooks():

@@ -12,9 +12,10 @@ def test_the_state_file_changed_last_is_taken_and_the_others_are_named(blank, in
     blank.commit("Old", {"PROGRESS.md": STATE, "TODO.md": "- [ ] a\n"}, "--date=2020-01-01T12:00")
     blank.commit("New", {"STATUS.md": STATE, "docs/status.md": "# HTTP status codes\n"})
     out = init(blank)
-    assert parse_config(blank.read(".warmstart/config.yaml")).paths.progress == "STATUS.md"
-    assert "PROGRESS.md (last changed 2020-01-01)" in out
-    assert "TODO.md (last changed" in out
+    paths = parse_config(blank.read(".warmstart/config.yaml")).paths
+    assert paths.progress == "STATUS.md"
+    assert paths.notes == ("STATUS.md", "PROGRESS.md", "TODO.md", "docs/status.md")
+    assert "as notes: STATUS.md, PROGRESS.md, TODO.md" in out
 
 
 def test_subprojects_supply_the_test_command(blank, init):
@@ -56,4 +57,4 @@ def test_python_settings_at_the_top_do_not_hide_subprojects(blank, init, own_tes
     api = {"api/pyproject.toml": "[project]\n", "api/tests/test_a.py": ""}
     blank.commit("Start", {"pyproject.toml": "[tool.ruff]\n"} | api | own_tests)
     init(blank)
-    assert ("(cd api && .venv/bin/python -m pytest)" in blank.read("init.sh")) == (not own_tests)
+    assert ("(cd api && venv_python -m pytest)" in blank.read("init.sh")) == (not own_tests)

@@ -5,7 +5,6 @@ import pytest
 from support.project import Project
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import WorkTree
-from warmstart.scaffold import detect
 from warmstart.scaffold.detect import (
     default_branch,
     find_logbook_paths,
@@ -29,9 +28,12 @@ def files_of(project, files):
         ({"HANDOFF.md": PAGE}, {"progress": "HANDOFF.md"}),
         ({"claude-progress.txt": STATE}, {"progress": "claude-progress.txt"}),
         ({"progress.md": PAGE, "HANDOFF.md": STATE}, {"progress": "progress.md"}),
-        ({"HANDOFF.md": PAGE, ".ai/PROGRESS.md": STATE}, {"progress": ".ai/PROGRESS.md"}),
+        ({"STATUS.md": STATE, ".ai/PROGRESS.md": PAGE}, {"progress": ".ai/PROGRESS.md"}),
+        ({"docs/STATUS.md": PAGE, "TODO.md": STATE}, {"progress": "docs/STATUS.md"}),
+        ({"docs/status.md": STATE, "ROADMAP.md": STATE}, {}),
         ({"docs/progress.md": STATE}, {"progress": "docs/progress.md"}),
-        ({"docs/progress.md": PAGE, "vendor/lib/PROGRESS.md": STATE}, {}),
+        ({"docs/progress.md": PAGE, "mkdocs.yml": ""}, {"handoffs": ".handoffs"}),
+        ({"vendor/lib/PROGRESS.md": STATE}, {}),
         ({"HANDOFF.md": STATE, ".gitignore": "HANDOFF.md"}, {}),
         ({"HANDOFF.md": b"caf\xe9"}, {}),
         ({"Agents.md": "", "web/AGENTS.md": ""}, {"agents": "Agents.md"}),
@@ -44,28 +46,39 @@ def test_a_logbook_is_found_where_people_keep_it(blank, files, found):
     assert find_logbook_paths(files_of(blank, files), ignoring=()) == found
 
 
+def with_tests(**commands):
+    return {"manifest_commands": {stack: {"test": each} for stack, each in commands.items()}}
+
+
 @pytest.mark.parametrize(
     ("files", "facts"),
     [
-        ({"package.json": '{"scripts": {"test": "jest"}}'}, {"test_script": True}),
+        ({"Cargo.toml": "[workspace]"}, with_tests(rust="cargo test --workspace")),
+        (
+            {"package.json": '{"scripts": {"test": "jest && tsc"}}'},
+            with_tests(bun="bun run test", deno="deno task test"),
+        ),
         (
             {"package.json": '{"scripts": {"test": "echo no test specified"}}'},
-            {"untested": detect.NODE_STACKS},
+            with_tests(**dict.fromkeys(("node", "node-pnpm", "node-yarn", "bun"), "")),
         ),
         ({"package.json": "[", "pyproject.toml": "project = 1"}, {}),
-        ({"Makefile": "test := 1\nall check: app\n"}, {"make_target": "check"}),
-        ({"Makefile": "all:\n"}, {"untested": ["make"]}),
-        ({"Makefile": "T = test\n$(T):\n\tpytest\n"}, {"make_target": "test"}),
+        ({"Makefile": "test := 1\nall check: app\n"}, with_tests(make="make check")),
+        ({"Makefile": "all:\n"}, with_tests(make="")),
+        ({"Makefile": "T = test\n$(T):\n\tpytest\n"}, with_tests(make="make test")),
         (
             {"GNUmakefile": "T:=lint check\n${T}:\n", "Makefile": "test:\n"},
-            {"make_target": "check"},
+            with_tests(make="make check"),
         ),
-        ({"Makefile": "include qa.mk\n", "qa.mk": "check:\n"}, {"make_target": "check"}),
-        ({"Makefile": "include qa.mk\n", "qa.mk": "lint:\n"}, {"untested": ["make"]}),
-        ({"Makefile": "include $(SDK)/rules.mk\n"}, {"make_target": "test"}),
-        ({"Makefile": "include $(SDK)/rules.mk\ncheck:\n\tgo test\n"}, {"make_target": "check"}),
-        ({"Makefile": "$(shell ls):\n\ttest -d out\n"}, {"untested": ["make"]}),
-        ({"Makefile": "all: # no test yet\n", "test.sh": ""}, {"untested": ["make"]}),
+        ({"Makefile": "include qa.mk\n", "qa.mk": "check:\n"}, with_tests(make="make check")),
+        ({"Makefile": "include qa.mk\n", "qa.mk": "lint:\n"}, with_tests(make="")),
+        ({"Makefile": "include $(SDK)/rules.mk\n"}, with_tests(make="make test")),
+        (
+            {"Makefile": "include $(SDK)/rules.mk\ncheck:\n\tgo test\n"},
+            with_tests(make="make check"),
+        ),
+        ({"Makefile": "$(shell ls):\n\ttest -d out\n"}, with_tests(make="")),
+        ({"Makefile": "all: # no test yet\n", "test.sh": ""}, with_tests(make="")),
         (
             {"pyproject.toml": "[project.optional-dependencies]\ntests = []"},
             {"pip_target": "-e '.[tests]'"},
@@ -75,7 +88,23 @@ def test_a_logbook_is_found_where_people_keep_it(blank, files, found):
     ],
 )
 def test_manifests_refine_the_default_commands(blank, files, facts):
-    assert stack_variables(files_of(blank, files)) == {"untested": []} | facts
+    assert stack_variables(files_of(blank, files)) == {"manifest_commands": {}} | facts
+
+
+@pytest.mark.parametrize(
+    ("script", "files", "command"),
+    [
+        ("jest --coverage", {}, "npm test -- --verbose"),
+        ("vitest run", {"vite.config.ts": ""}, "npm test -- --reporter=verbose"),
+        ("vitest", {"vitest.config.ts": "reporters: ['junit']"}, None),
+        ("vitest --reporter=dot", {}, None),
+        ("mocha", {}, None),
+    ],
+)
+def test_a_runner_is_asked_for_its_tests_names(blank, script, files, command):
+    files = {"package.json": f'{{"scripts": {{"test": "{script}"}}}}', **files}
+    commands = stack_variables(files_of(blank, files))["manifest_commands"]
+    assert commands["node"].get("test") == command
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ import pytest
 
 from support.project import GIT_HOOKS, Project
 from support.source import contents, copier_copy, printed_commands
+from warmstart.checks.hook_managers import check_installed_hooks
+from warmstart.git.other_repos import init_repository
 from warmstart.git.repo import Repo
-from warmstart.rules.hook_managers import check_installed_hooks
-from warmstart.scaffold.git_commands import init_repository
 from warmstart.scaffold.template import parse_answers
 
 # The launcher, less the install: the stories run the real one.
@@ -202,7 +202,21 @@ def test_only_a_project_without_tests_is_told_to_initialise(
     blank.commit("Start", files)
     if copied:
         copier_copy(source.path, blank.path)
-    steps = init(blank).partition("Next:")[2]
+    steps = init(blank).partition("Next, ")[2]
     assert ("init" in steps) != copied  # after a copy, init.sh is what runs this
     assert "nothing to change" in init(blank)
     assert ("Initialise the project" not in blank.read("PROGRESS.md")) == has_tests
+
+
+@pytest.mark.parametrize(
+    ("url", "is_ssh"),
+    [
+        ("git@example.invalid:team/warmstart.git", True),
+        ("ssh://git@example.invalid/team/warmstart.git", True),
+        ("https://example.invalid/team/warmstart.git", False),
+    ],
+)
+def test_an_ssh_pin_gets_a_note_about_ci(blank, source, url, is_ssh):
+    blank.git("config", "--global", f"url.{source.path}.insteadOf", url)
+    result = blank.run("warmstart", "init", "--defaults", "--source", url)
+    assert (result.code, "SSH key" in result.out) == (0, is_ssh), result.text

@@ -7,10 +7,10 @@ from ruamel.yaml import YAML
 
 from support.config import parse_config
 from support.project import Project
-from support.source import ROOT, copier_copy
+from support.source import copier_copy
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import WorkTree
-from warmstart.scaffold.detect import SITE_FILES, project_name
+from warmstart.scaffold.detect import project_name
 
 MEMBER = {"packages/a/package.json": '{"scripts": {"test": "vitest"}}'}
 WORKSPACE = {"package.json": '{"name": "@shop/root", "workspaces": ["packages/*"]}', **MEMBER}
@@ -45,16 +45,15 @@ def test_the_memory_file_stays_out_of_a_site(blank, init, setting, path):
     assert shown.out == f"{blank.path}/{path}\n"
 
 
-def test_copier_knows_the_same_sites():
-    listed = YAML(typ="safe").load(ROOT / "copier.yml")["site_files"]["default"]
-    assert tuple(listed.split("] if")[0].split("'")[1::2]) == SITE_FILES
-
-
 @pytest.mark.parametrize(
     ("files", "command"),
     [
         (WORKSPACE, "npm test --workspaces --if-present"),
         (WORKSPACE | {"pnpm-workspace.yaml": ""}, "pnpm --recursive test"),
+        (
+            WORKSPACE | {"yarn.lock": "", ".yarnrc.yml": ""},
+            "yarn workspaces foreach --all run test",
+        ),
         (WORKSPACE | {"bun.lock": ""}, "bun run --filter '*' test"),
         ({"deno.jsonc": json.dumps({"name": "shop", "tasks": {"test": "x"}})}, "deno task test"),
     ],
@@ -79,3 +78,17 @@ def test_a_workspace_is_tested_whole(init, tmp_path, files, command):
 def test_the_name_comes_from_the_manifest(project, path, text):
     project.write({path: text})
     assert project_name(WorkTree(Repo.find(project.path))) == "shop"
+
+
+@pytest.mark.parametrize("by_copier", [False, True])
+@pytest.mark.parametrize(("path", "has_tests"), [("src/a.test.js", True), ("latest.py", False)])
+def test_only_a_project_without_tests_is_told_to_initialise(
+    blank, init, source, path, has_tests, by_copier
+):
+    blank.commit("Start", {path: ""})
+    if by_copier:
+        copier_copy(source.path, blank.path)
+    init(blank)
+    progress = blank.read("PROGRESS.md")
+    assert ("Initialise the project" not in progress) == has_tests
+    assert progress.endswith("## Next\n\nNone\n") == has_tests

@@ -4,8 +4,8 @@ import pytest
 from ruamel.yaml import YAML
 
 from support.source import only_adds
+from warmstart.checks.wiring import HOOK_STAGES
 from warmstart.errors import WarmstartError
-from warmstart.rules.wiring import HOOK_STAGES
 from warmstart.scaffold.merge import merge_gitlab_ci
 from warmstart.scaffold.pre_commit import PreCommitConfig, PrekConfig
 from warmstart.scaffold.template import TemplateSource

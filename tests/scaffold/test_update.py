@@ -6,6 +6,7 @@ import re
 import pytest
 
 from support.config import parse_config
+from support.project import Project
 from support.source import contents, release
 
 WORKFLOW = ".github/workflows/warmstart-gate.yml"
@@ -41,6 +42,21 @@ def revise(source, tag=None):
 
 def edit(project, path, old, new):
     return {path: project.read(path).replace(old, new)}
+
+
+def test_seeded_lines_that_the_team_has_not_edited_are_reworded(blank, init, source):
+    blank.git("config", "core.hooksPath", os.devnull)
+    init(blank)
+    blank.commit("Seed", edit(blank, "AGENTS.md", "- Deleting data,", "- Dropping tables,"))
+    template = "copier-template/AGENTS.md.jinja"
+    text = source.read(template).replace(
+        "- Set up: `./init.sh setup`\n", "- Set up: see the wiki\n"
+    )
+    source.commit("Revise", {template: text.replace("- Deleting data,", "- Erasing data,")})
+    source.git("tag", "v9.0.0")
+    assert blank.warmstart("update").code == 0
+    agents = blank.read("AGENTS.md")
+    assert [part in agents for part in ("the wiki", "Dropping", "Erasing")] == [True, True, False]
 
 
 def test_the_pin_moves_the_templates_files_update_and_the_users_stay(app, source):
@@ -173,3 +189,44 @@ def test_skills_that_two_agents_share_through_a_link_stay_when_one_is_dropped(bl
     assert blank.warmstart("update", "-d", "agents=claude").code == 0
     assert blank.read(skill).endswith("Ours.\n")
     assert "warmstart-resume" in blank.read(".claude/skills/warmstart-resume/SKILL.md")
+
+
+@pytest.mark.parametrize("by_copier", [False, True])
+def test_a_dropped_agent_or_ci_loses_its_files(app, tmp_path, by_copier):
+    (tmp_path / "dotfiles").mkdir()
+    (app.path / ".cursor").symlink_to(tmp_path / "dotfiles")  # no agent of ours: no obstacle
+    app.commit("Link Cursor's folder")
+    answers = ("-d", "agents=[claude]", "-d", "ci=none")
+    if by_copier:
+        result = app.run("copier", "update", "--defaults", "--answers-file", ANSWERS, *answers)
+    else:
+        result = app.warmstart("update", *answers)
+    assert result.code == 0, result.text
+    assert app.git("ls-files", "--deleted").split() == [
+        ".agents/skills/warmstart-handoff/SKILL.md",
+        ".agents/skills/warmstart-resume/SKILL.md",
+        WORKFLOW,
+        ".github/workflows/warmstart.yml",
+    ]
+
+
+@pytest.mark.parametrize(("own", "default"), [("sha1", "sha256"), ("sha256", "sha1")])
+def test_gits_default_hash_may_differ_from_the_projects(tmp_path, init, source, own, default):
+    app = Project.create(tmp_path / "app", f"--object-format={own}")
+    app.git("config", "core.hooksPath", os.devnull)
+    init(app)
+    app.commit("Seed", edit(app, WORKFLOW, "name: ", "name: our "))
+    revise(source, "v0.2.0")
+    result = app.run("warmstart", "update", env=os.environ | {"GIT_DEFAULT_HASH": default})
+    assert result.code == 0, result.text
+    assert ("minutes: 15" in app.read(WORKFLOW), "name: our " in app.read(WORKFLOW)) == (True, True)
+
+
+@pytest.mark.parametrize("status", [0, 2])
+def test_the_new_launcher_installs_the_new_pin_at_once(app, source, status):
+    launcher = f"#!/bin/sh\ngrep rev: {HOOK_CONFIG} >>.git/installed\nexit {status}\n"
+    source.commit("Release", {"copier-template/.warmstart/run": launcher})
+    source.git("tag", "v0.2.0")
+    result = app.warmstart("update")
+    assert (result.code, "could not be installed" in result.out) == (0, bool(status))
+    assert "v0.2.0" in app.read(".git/installed")

@@ -11,7 +11,14 @@ from support.source import contents, copier_copy, release
 
 AWKWARD = """X='a "b"' && printf '%s|' "$X" '$HOME' "it's" '{{ x }}' 'é\\n' # a comment"""
 PRINTED = """a "b"|$HOME|it's|{{ x }}|é\\n|"""
-RECORDER = '#!/bin/sh\n[ "$1" != verify ] || exec sh verify.sh\necho "ran $*"\n'
+RECORDER = """\
+#!/bin/sh
+case $* in
+  verify*) sh verify.sh ;;
+  *=only) cat summary ;;
+  *) echo "ran $1" ;;
+esac
+"""
 
 
 def test_commands_arrive_intact_and_run_at_the_top_from_any_folder(seed):
@@ -32,15 +39,23 @@ def test_commands_arrive_intact_in_the_config_beside_a_foreign_init_sh(seed):
 
 
 def test_a_session_ends_with_the_briefing_though_tests_or_setup_fail(seed):
-    app = seed(setup_command="test ! -e broken\necho set up")
-    progress = "Setting up...\nRunning the tests...\n"
-    reports = {"echo pass": "", "echo no tests yet; exit 1": "", "echo 100%; exit 1": "100%\n"}
+    app = seed(setup_command="test ! -e broken\necho set up", test_command="make check")
+    progress = (
+        "Setting up...\n  test ! -e broken\necho set up\nRunning the tests...\n  make check\n"
+    )
+    reports = {
+        "echo log; echo pass": "pass\n",
+        "echo no tests yet; exit 1": "",
+        "echo 100%; echo fail; exit 1": "100%\nfail\n",
+    }
     for verify, shown in reports.items():
-        app.write({".warmstart/run": RECORDER, "verify.sh": verify})
-        assert app.run("./init.sh") == (0, f"ran init .\nset up\n{shown}\nran resume\n", progress)
+        app.write({".warmstart/run": RECORDER, "verify.sh": verify, "summary": ""})
+        assert app.run("./init.sh") == (0, f"ran init\n\nset up\n{shown}\nran resume\n", progress)
+    app.write({"summary": "Have\n\nNext\n"})
+    assert app.run("./init.sh").out.endswith("fail\n\nHave\n\nNext\n")
     app.write({"broken": ""})
     result = app.run("./init.sh")
-    assert (result.code, result.out) == (1, "ran init .\n\nran resume\n")
+    assert (result.code, result.out) == (1, "ran init\n\nran resume\n")
     assert "setup failed" in result.err
 
 
@@ -108,13 +123,3 @@ def test_the_pin_is_a_git_url_without_a_password(seed, typed, url):
     app = seed(_src_path=typed)
     assert f'repo: "{url}"' in app.read(".pre-commit-config.yaml")
     assert "word@" not in app.read(".copier-answers.warmstart.yml")
-
-
-@pytest.mark.parametrize(
-    ("path", "has_tests"),
-    [("tests/test_a.py", True), ("src/a.test.js", True), ("latest.py", False)],
-)
-def test_only_a_project_without_tests_is_told_to_initialise(seed, path, has_tests):
-    progress = seed({path: ""}).read("PROGRESS.md")
-    assert ("Initialise the project" not in progress) == has_tests
-    assert progress.endswith("## Next\n\nNone\n") == has_tests

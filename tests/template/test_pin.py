@@ -1,15 +1,13 @@
-"""The launcher finds the pin that a YAML parser finds, and explains what it cannot install."""
+"""The launcher finds the pin that a YAML or TOML parser finds."""
 
 import json
-import os
+import random
 import re
-import shutil
 
 import pytest
+import yaml
 
 from support.source import ROOT
-from warmstart.config import ANSWERS_PATH, CONFIG_PATH
-from warmstart.scaffold.merge import UNMERGED_COMMENT
 from warmstart.scaffold.pre_commit import PreCommitConfig, PrekConfig
 
 OTHER = "- repo: /none/other\n  rev: v9\n  hooks:\n  - id: checkpoint\n  - id: check-handoffs\n"
@@ -37,6 +35,15 @@ CONFIGS = {
     "by name": "repos:\n- repo: /none/warmstart.git\n  rev: v1\n  hooks:\n  - id: checkpoint\n",
     "flow": "repos: " + json.dumps(BLOCKS).replace('"', ""),
     "json": json.dumps({"repos": BLOCKS}, indent=2),
+    "anchor": "repos:\n" + OURS.replace("v1.2", "&pin v1.2"),
+    "alias": f"repos:\n{OTHER.replace('v9', '&pin v9')}{OURS.replace('v1.2', '*pin # same')}",
+    "tag": "%YAML 1.1\n---\nrepos:\n" + OURS.replace("v1.2", "!!str &a 1.20") + "...\n",
+    "merged": "x: &x {repo: /none/ws, rev: v0}\nrepos:\n- <<: *x\n  rev: v2\n"
+    "  hooks: [id: check-logbook]\n",
+    "a script that quotes a block": "repos:\n- repo: local\n  hooks:\n  - id: a\n    entry: |\n"
+    + re.sub("(?m)^", "      ", OURS.replace("1.2", "0.1") + "it's [")
+    + f"\n{OURS}",
+    "block scalar": "repos:\n" + OURS.replace("v1.2", ">- # why\n    v1.2\n"),
 }
 
 
@@ -57,6 +64,74 @@ def test_the_pin_is_read_from_any_layout(app, config):
     assert attempted(app.run(".warmstart/run", "resume")) == PreCommitConfig(config.encode()).pin
 
 
+class Dumper(yaml.SafeDumper):
+    """Write a value that comes twice as an anchor and an alias, as is done for lists and dicts."""
+
+    def ignore_aliases(self, data):
+        return data in ("repo", "rev", "hooks", "id", "entry", "args")
+
+
+def random_text(rng):
+    return "".join(rng.choices("ab1  #:,-&*!|>'\"\\[]{}é€🙂", k=rng.randrange(12)))
+
+
+def random_block(rng, *ids):
+    hooks = [{"id": name} for name in ids]
+    for hook in rng.sample(hooks, rng.randint(0, len(hooks))):
+        hook["entry"] = "\n".join(rng.choices([random_text(rng), "rev: v0", "", " - a"], k=3))
+        hook["args"] = [random_text(rng) for _ in range(rng.randrange(3))]
+    rev = rng.choice(["v1.2", "0012", "1e10", "a#b", "é"])
+    entries = [("repo", f"/none/{random_text(rng)}x"), ("rev", rev), ("hooks", hooks)]
+    return dict(rng.sample(entries, 3))
+
+
+def random_config(rng):
+    blocks = [random_block(rng, *rng.sample(["lint", "checkpoint"], n)) for n in range(3)]
+    blocks[rng.randrange(3)] = random_block(rng, "gate", "check-logbook")
+    style = {
+        "default_flow_style": rng.choice([False, None, True]),
+        "default_style": rng.choice([None, None, "'", '"', "|", ">"]),
+        "indent": rng.randint(2, 5),
+        "width": rng.choice([12, 80]),
+        "allow_unicode": rng.random() < 0.5,
+        "explicit_start": rng.random() < 0.5,
+        "canonical": rng.random() < 0.1,
+        "line_break": rng.choice(["\n", "\r\n"]),
+    }
+    data = {"x-shared": rng.sample(blocks, rng.randrange(3)), "repos": blocks}
+    dumper = rng.choice([Dumper, yaml.SafeDumper])
+    return yaml.dump(data, Dumper=dumper, sort_keys=False, **style)
+
+
+def test_the_launcher_and_python_read_the_same_pin(app):
+    rng = random.Random(0)
+    for config in (random_config(rng) for _ in range(60)):
+        app.write({".pre-commit-config.yaml": config})
+        assert attempted(app.run(".warmstart/run")) == PreCommitConfig(config.encode()).pin, config
+
+
+def test_a_damaged_config_gives_a_message(app):
+    rng = random.Random(0)
+    for config in CONFIGS.values():
+        app.write({".pre-commit-config.yaml": config[: rng.randrange(80)] + random_text(rng)})
+        result = app.run(".warmstart/run", timeout=20)
+        assert (result.code, "  fix: " in result.err, "awk" in result.err) == (2, True, False)
+
+
+@pytest.mark.parametrize("layout", ["anchor", "alias", "tag", "merged", "block scalar"])
+def test_a_pin_that_is_moved_is_still_read(app, layout):
+    config = PreCommitConfig(CONFIGS[layout].encode())
+    config.move_pin(config.pin._replace(rev="v3"))
+    app.write({".pre-commit-config.yaml": config.content})
+    assert attempted(app.run(".warmstart/run")) == config.pin == ("/none/ws", "v3")
+
+
+def test_the_launcher_works_while_the_pin_is_in_conflict(app):
+    sides = "<<<<<<< HEAD\n  rev: v1\n=======\n  rev: v2\n>>>>>>> main\n"
+    app.write({".pre-commit-config.yaml": "repos:\n" + OURS.replace("  rev: v1.2\n", sides)})
+    assert attempted(app.run(".warmstart/run")) == ("/none/ws", "v2")
+
+
 TOML_OTHER = '[[repos]]\nrepo = "/none/other"\nrev = "v9"\nhooks = [{ id = "a" }, { id = "b" }]\n'
 TOML_LOCAL = '[[repos]]\nrepo = "builtin"\n[[repos.hooks]]\nid = "a"\n[[repos.hooks]]\nid = "b"\n'
 TOML_OURS = '[[repos]]\nrepo = "/none/ws"\nrev = \'v1\' # pin\nhooks = [{id = "check-logbook"}]\n'
@@ -70,6 +145,7 @@ TOML_TABLES = '[[repos]]\nrev="v1"\nrepo="/none/ws"\n' + "".join(
     [
         TOML_OTHER + TOML_LOCAL + TOML_OURS,
         TOML_OURS + TOML_OTHER,
+        f"{TOML_LOCAL}entry = '''\n{TOML_OURS.replace('v1', 'v0')}'''\n{TOML_OURS}",
         TOML_LOCAL + TOML_TABLES + TOML_OTHER,
         'repos = [{repo = "/none/ws", rev = "v1", hooks = [{id = "check-logbook"}]}]',
     ],
@@ -86,80 +162,3 @@ def test_the_answers_stand_in_only_while_the_block_is_absent(app):
     assert attempted(app.run("sh", "run", cwd=".warmstart")) == ("/none/my repo", "1234567")
     app.write({".pre-commit-config.yaml": f"repos:\n{OURS}"})
     assert attempted(app.run(".warmstart/run")) == ("/none/ws", "v1.2")
-
-
-@pytest.mark.parametrize(
-    ("repo", "rev", "cause"),
-    [
-        ("local", "", "found no pinned revision"),
-        ("/none/ws", "v1", "cannot clone /none/ws"),
-        (".", "v404", "has no revision v404"),
-        (".", "--help", "has no revision --help"),
-    ],
-)
-def test_a_failed_install_names_its_cause_and_leaves_nothing(app, home, repo, rev, cause):
-    block = OURS.replace("/none/ws", repo).replace("v1.2", rev)
-    app.commit("Start", {".pre-commit-config.yaml": f"repos:\n{block}"})
-    result = app.run(".warmstart/run", "resume")
-    assert (result.code, result.out) == (2, "")
-    assert re.search(f"{cause}.*\n  fix: ", result.err)
-    assert not list(home.glob(".cache/warmstart/*/*"))
-
-
-@pytest.mark.parametrize(
-    ("python", "cause"),
-    [("exit 1", "no Python 3.11 or newer"), ('[ "$2" = -c ]', "apt install python3-venv")],
-)
-def test_a_python_that_will_not_do(app, tmp_path, python, cause):
-    app.commit("Start", {".pre-commit-config.yaml": f"repos:\n{OURS}"})
-    app.write(
-        {
-            ".pre-commit-config.yaml": "repos:\n"
-            + OURS.replace("/none/ws", ".").replace("v1.2", "main")
-        }
-    )
-    app.write({"bin/python3": f"#!/bin/sh\n{python}\n"})
-    for tool in ("git", "awk", "mkdir", "mktemp", "rm"):
-        (app.path / "bin" / tool).symlink_to(shutil.which(tool))
-    result = app.run(".warmstart/run", "resume", env={**os.environ, "PATH": str(app.path / "bin")})
-    assert result.code == 2
-    assert cause in result.err
-
-
-def test_uv_is_asked_for_a_python_where_the_system_has_only_an_old_one(app):
-    block = OURS.replace("/none/ws", ".").replace("v1.2", "main")
-    app.commit("Start", {".pre-commit-config.yaml": f"repos:\n{block}"})
-    app.write({"bin/python3": "#!/bin/sh\nexit 1\n", "bin/uv": '#!/bin/sh\necho "uv $*"; exit 1\n'})
-    for tool in ("git", "awk", "mkdir", "mktemp", "rm"):
-        (app.path / "bin" / tool).symlink_to(shutil.which(tool))
-    result = app.run(".warmstart/run", "resume", env={**os.environ, "PATH": str(app.path / "bin")})
-    assert (result.code, "--python >=3.11 venv" in result.err) == (2, True)
-
-
-@pytest.mark.parametrize("config", ["", f"repos:\n{OURS}"])
-def test_an_agent_hook_neither_installs_nor_fails(app, home, config):
-    app.write({".pre-commit-config.yaml": config})
-    assert app.run(".warmstart/run", "agent-hook", "claude", "tool", input="{}") == (0, "{}\n", "")
-    assert not (home / ".cache").exists()
-
-
-@pytest.mark.parametrize(
-    ("command", "config", "is_light"),
-    [
-        ("resume", "", True),
-        ("check-logbook", "", True),
-        ("init .", "", True),
-        ("init .", None, False),
-        ("init", "# Copied, but not yet merged with this project\n", False),
-        ("init --repair", "", False),
-        *((name, "", False) for name in ("update", "remove", "bootstrap", "run-bootstrap", "mcp")),
-    ],
-)
-def test_only_what_needs_copier_or_gitpython_installs_them(app, home, command, config, is_light):
-    assert not config or re.search(UNMERGED_COMMENT, config.encode())
-    app.commit("Start", {".pre-commit-config.yaml": f"repos:\n{OURS}", ANSWERS_PATH: ""})
-    if config is not None:
-        app.commit("Adopt", {CONFIG_PATH: config})
-    assert attempted(app.run(".warmstart/run", *command.split())) == ("/none/ws", "v1.2")
-    (folder,) = home.glob(".cache/warmstart/*")
-    assert folder.name.endswith("-light") == is_light

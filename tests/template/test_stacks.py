@@ -98,6 +98,23 @@ def test_arguments_reach_only_a_single_test_command(template_folder, tmp_path, c
     assert init_script.passes_on_test_arguments(project.read("init.sh")) == ("|" not in command)
 
 
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ([], "./..."),
+        (["-run", "TestTax/big"], "./... -run TestTax/big"),
+        (["./shop/cart", "-run", "Tax"], "./shop/cart -run Tax"),
+        (["shop/cart"], "./shop/cart"),
+        (["shop/cart/cart_test.go"], "./shop/cart"),
+    ],
+)
+def test_a_go_package_or_file_narrows_the_run(projects, tmp_path, monkeypatch, arguments, expected):
+    Project(tmp_path).write({"go": '#!/bin/sh\necho "$@"\n'})
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    (projects["go"].path / "shop/cart").mkdir(parents=True, exist_ok=True)
+    assert projects["go"].run("./init.sh", "test", *arguments).out == f"test -v {expected}\n"
+
+
 def test_the_seeded_npm_command_is_still_understood(projects):
     script = projects["node"].read("init.sh")
     assert 'npm test -- "$@"' in script
@@ -128,7 +145,7 @@ def test_all_shell_passes_shellcheck(projects, empty_projects, tmp_path):
         steps += [line for job in jobs.values() for line in job.get("script", ())]
     (tmp_path / "steps.sh").write_text("\n".join(["#!/bin/sh", *steps, ""]))
     launcher = projects["other"].path / ".warmstart/run"
-    scripts.append(projects["other"].path / ".warmstart/toolchain.sh")
+    scripts.append(projects["go"].path / ".warmstart/toolchain.sh")
     lint("shellcheck", *scripts, tmp_path / "steps.sh", launcher, ROOT / "scripts/seed")
 
 
@@ -144,7 +161,7 @@ def test_workflows_pass_actionlint(projects):
 
 def test_the_gate_sees_all_history_and_every_event_that_can_change_its_verdict(projects):
     workflow = yaml.load(projects["node"].read(".github/workflows/warmstart-gate.yml"))
-    assert "edited" in workflow["on"]["pull_request"]["types"]
+    assert {"edited", "labeled", "unlabeled"} <= {*workflow["on"]["pull_request"]["types"]}
     assert "merge_group" in workflow["on"]
     assert workflow["jobs"]["gate"]["steps"][0]["with"]["fetch-depth"] == 0
     assert [job["permissions"] for job in workflow["jobs"].values()] == [{"contents": "read"}]
@@ -154,8 +171,26 @@ def test_the_gate_sees_all_history_and_every_event_that_can_change_its_verdict(p
 def test_editing_a_pull_request_neither_restarts_nor_cancels_bootstrap(projects):
     gate, bootstrap = map(yaml.load, workflows(projects["node"]))
     assert bootstrap["on"] == {"pull_request": None, "merge_group": None}
-    assert bootstrap["concurrency"]["group"] != gate["concurrency"]["group"]
+    assert "concurrency" not in {*gate, *gate["jobs"]["gate"]}
     assert bootstrap["jobs"]["bootstrap"]["permissions"] == {"contents": "read"}
+
+
+@pytest.mark.parametrize(("bootstrap", "against_base"), [(0, 0), (0, 1), (0, 2), (1, 0)])
+def test_the_bases_tests_only_warn(projects, empty_projects, tmp_path, bootstrap, against_base):
+    checkout = Project(tmp_path)
+    launcher = f'#!/bin/sh\necho "$*"\n[ "$1" = verify ] && exit {against_base}\nexit {bootstrap}'
+    checkout.write({".warmstart/run": launcher})
+    workflow = yaml.load(projects["other"].read(".github/workflows/warmstart.yml"))
+    steps = [step["run"] for step in workflow["jobs"]["bootstrap"]["steps"] if "run" in step]
+    ran = "bootstrap\n" if bootstrap else "bootstrap\nverify --against-base\n"
+    assert checkout.run("sh", "-ec", "\n".join(steps)) == (bootstrap, ran, "")
+
+    _, jobs = yaml.load_all(empty_projects["other"].read(".warmstart/gitlab-ci.yml"))
+    job = jobs["warmstart-bootstrap"]
+    warning = job["allow_failure"]["exit_codes"]
+    code = warning if against_base else bootstrap
+    assert checkout.run("sh", "-ec", "\n".join(job["script"])) == (code, ran, "")
+    assert warning != bootstrap
 
 
 @pytest.mark.parametrize(
@@ -198,6 +233,12 @@ def test_bootstrap_uses_the_projects_toolchain_pin(
     steps = [*needed["script"], f". ./{needed['artifacts']['reports']['dotenv']}"]
     steps.append(f"basename {jobs['warmstart-bootstrap']['image']}")
     assert checkout.run("sh", "-ec", "\n".join(steps)).out == f"{gitlab_image}\n"
+
+
+def test_only_the_action_that_carries_its_list_of_versions_follows_a_tag(projects):
+    texts = (path.read_text() for path in workflows(*projects.values()))
+    actions = {action for text in texts for action in re.findall(r"uses: (\S+)", text)}
+    assert {a for a in actions if not re.search("@[0-9a-f]{40}$", a)} == {"ruby/setup-ruby@v1"}
 
 
 def test_each_ci_gets_only_its_own_files(projects, empty_projects):

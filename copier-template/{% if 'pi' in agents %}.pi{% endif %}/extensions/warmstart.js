@@ -1,9 +1,12 @@
 // Pi has no command hooks: this passes its events to `warmstart agent-hook`, in the form that
 // Claude Code would. `warmstart update` maintains this file.
 import { execFile } from "node:child_process";
+import { randomUUID } from "node:crypto";
 
-// The text of the hook's reply, or nothing if anything at all goes wrong.
-const ask = (event, { cwd, sessionManager }, facts) =>
+const FILE_TOOLS = ["edit", "write"];
+
+// The hook's reply, or an empty one if anything at all goes wrong.
+const send = (event, { cwd, sessionManager }, facts) =>
   new Promise((resolve) => {
     const args = [".warmstart/run", "agent-hook", "pi", event];
     const child = execFile("sh", args, { cwd, timeout: 30000 }, (_, out) =>
@@ -17,10 +20,13 @@ const ask = (event, { cwd, sessionManager }, facts) =>
     child.stdin.end(JSON.stringify({ ...session, cwd, ...facts }));
   })
     .then(JSON.parse)
-    .then(
-      (reply) => reply.reason ?? reply.hookSpecificOutput?.additionalContext,
-    )
-    .catch(() => undefined);
+    .then((reply) => reply.hookSpecificOutput ?? reply)
+    .catch(() => ({}));
+
+const ask = async (...question) => {
+  const reply = await send(...question);
+  return reply.reason ?? reply.additionalContext;
+};
 
 const message = (content) => ({
   customType: "warmstart",
@@ -29,7 +35,7 @@ const message = (content) => ({
 });
 
 export default (pi) => {
-  let briefing;
+  let briefing, request;
   let source = "startup";
 
   pi.on("session_start", () => {
@@ -42,6 +48,7 @@ export default (pi) => {
 
   // Runs before every request. The text stays the same until a compaction, to suit prompt caches.
   pi.on("context", async ({ messages }, context) => {
+    request = randomUUID();
     const text = await (briefing ??= ask("start", context, { source }));
     if (!text) return;
     return {
@@ -50,6 +57,22 @@ export default (pi) => {
         ...messages,
       ],
     };
+  });
+
+  pi.on("tool_call", async ({ toolName, input }, context) => {
+    if (!FILE_TOOLS.includes(toolName)) return;
+    const reply = await send("before", context, {
+      tool_name: toolName,
+      tool_input: input,
+      can_ask: Boolean(context.hasUI),
+      request_id: request,
+    });
+    const { permissionDecision, permissionDecisionReason: reason } = reply;
+    if (permissionDecision === "deny") return { block: true, reason };
+    if (!reason || (await context.ui.confirm("Allow this edit?", reason))) {
+      return;
+    }
+    return { block: true, reason: `${reason}\nThe user declined the edit.` };
   });
 
   pi.on("tool_result", async (event, context) => {

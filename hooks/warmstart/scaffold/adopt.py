@@ -3,24 +3,26 @@
 A project gets the files that it lacks, and additions to those that it has.
 """
 
-import datetime
+import re
 import shlex
 from pathlib import Path
 from typing import NamedTuple
 
-from warmstart.config import CONFIG_PATH, HOOK_CONFIG_PATH, LAUNCHER_PATH, Paths
+from warmstart.checks.gitlab import PIPELINE_PATH
+from warmstart.config import ANSWERS_PATH, CONFIG_PATH, HOOK_CONFIG_PATH, LAUNCHER_PATH, Paths
+from warmstart.config_file import read_settings
 from warmstart.errors import WarmstartError
 from warmstart.logbook.ending import has_tests
-from warmstart.rules.gitlab import PIPELINE_PATH
 from warmstart.scaffold.agent_settings import AGENT_SETTINGS_PATHS
 from warmstart.scaffold.detect import (
     default_branch,
     find_logbook_paths,
-    find_state_files,
     find_subprojects,
     has_branch,
     has_tests_outside,
     project_name,
+    release_branches,
+    remote_name,
     script_answers,
     stack_variables,
     stacks_without_code,
@@ -32,15 +34,19 @@ from warmstart.scaffold.merge import (
     add_routine,
     add_settings,
     config_entries,
-    downgrade_existing_errors,
+    fit_budgets,
     mark_merged,
     merge_hooks,
     merge_settings,
+    note_existing_errors,
 )
+from warmstart.scaffold.notes import find_notes, list_notes
+from warmstart.scaffold.ownership import add_originals, existing_files
 from warmstart.scaffold.plan import Plan
 from warmstart.scaffold.pre_commit import find_pin
 from warmstart.scaffold.template import (
     Answers,
+    Ask,
     Rendering,
     TemplateSource,
     choose_source,
@@ -51,6 +57,7 @@ from warmstart.scaffold.template import (
     render_template,
 )
 from warmstart.shell.init_script import find_syntax_error
+from warmstart.text.terminal import abbreviate_list
 
 _DEFAULT_PATHS = Paths()._asdict()
 _ROLES = ("agents", "progress", "decisions")
@@ -65,29 +72,44 @@ class InitRequest(NamedTuple):
     answers: Answers
     url: str | None
     rev: str | None
-    ask: bool
+    ask: Ask
     settings: str  # the text of the file given with `--config`
 
 
 def plan_adoption(plan: Plan, request: InitRequest, *, first_time: bool) -> Rendering:
     """Plan the files to write.
 
-    On first adoption, also find an existing logbook and downgrade its errors.
+    On first adoption, also find an existing logbook and list the team's notes.
     """
     variables = template_variables(plan, first_time) | {"probe": str(request.folder)}
+    guessed = _guessed_answers(plan)
     mark_merged(plan)
-    earlier = render_recorded(plan, variables)
-    unedited = []
+    as_copied = {key: variables[key] for key in ("foreign_init", "no_notes", "probe")}
+    earlier = render_recorded(plan, as_copied if guessed else variables)
+    unedited, answers = [], request.answers
     if earlier and first_time:
         unedited = _unedited_files(plan, earlier)
-        request = request._replace(answers=_corrected_branch(plan, earlier) | request.answers)
+        if CONFIG_PATH not in unedited or not (variables["foreign_init"] or "init.sh" in unedited):
+            guessed &= {"project_name"}  # the others went into a file that has been edited
+        answers = _corrected_branch(plan, earlier) | answers
+    if earlier:
+        answers = {key: earlier.answers[key] for key in earlier.answers.keys() - guessed} | answers
     paths = _logbook_paths(plan, unedited, first_time)
     variables["has_tests"] = has_tests(plan, plan.repo.files())  # an earlier copy did not know
-    rendering = _render(plan, request, earlier, variables, paths)
+    base = answers.get("default_branch") or default_branch(plan.repo)
+    variables["release_branches"] = releases = (
+        release_branches(plan.repo, base) if first_time else []
+    )
+    rendering = _render(plan, request._replace(answers=answers), earlier, variables, paths)
     reject_unknown_answers(request.answers, rendering)
     if earlier is None or request.answers:
         _reject_broken_commands(rendering.answers)
+    _note_answers(plan, earlier, rendering)
+    if earlier is None:
+        plan.originals.record.start(existing_files(plan, rendering, paths["agents"]))
+    add_originals(plan, earlier or rendering)
     for path in unedited:  # from a plain `copier copy`, which detects less: seed them afresh
+        plan.originals.add(path, plan.disk.read(path) or b"")
         plan.write(path, None)
     _seed(plan, rendering, paths)
     if earlier is None and request.settings:  # `--config` made the file, so it was not seeded
@@ -98,7 +120,10 @@ def plan_adoption(plan: Plan, request: InitRequest, *, first_time: bool) -> Rend
     if first_time:
         add_routine(plan, paths["agents"], rendering.files[_DEFAULT_PATHS["agents"]])
         add_line_endings(plan, rendering.files[ATTRIBUTES_PATH])
-        downgrade_existing_errors(plan)
+        _note_release_branches(plan, releases)
+        _list_notes(plan, unedited, request.settings)
+        fit_budgets(plan)
+        note_existing_errors(plan)
     return rendering
 
 
@@ -106,6 +131,7 @@ def template_variables(plan: Plan, first_time: bool = False) -> Answers:
     """Return what the template needs to know of the project, besides the answers."""
     return {
         "foreign_init": _has_foreign_script(plan, first_time),
+        "no_notes": config_entries(plan, "paths").get("notes") == [],
         **_folder_variables(plan, ""),
     }
 
@@ -156,6 +182,7 @@ def render_recorded(plan: Plan, variables: Answers) -> Rendering | None:
 def _unedited_files(plan: Plan, earlier: Rendering) -> list[str]:
     """Return the files of an earlier copy that are still as rendered, and not behind a symlink."""
     on_disk = (path for path in earlier.files if plan.disk.exists(path))
+    on_disk = (path for path in on_disk if plan.spelling(path) == path)
     unlinked = (
         path for path in on_disk if (plan.repo.top / path).resolve() == plan.repo.top / path
     )
@@ -166,22 +193,28 @@ def _logbook_paths(plan: Plan, unedited: list[str], first_time: bool) -> dict[st
     """Return the logbook's paths: those configured, else those found, else the defaults."""
     found = find_logbook_paths(plan, unedited) if first_time else {}
     chosen = _DEFAULT_PATHS | found | config_entries(plan, "paths")
-    if first_time:
-        _note_other_state_files(plan, unedited, chosen["progress"])
+    chosen["handoffs"] = plan.spelling(chosen["handoffs"])
     return {role: chosen[role] for role in (*_ROLES, "handoffs", "memory")}
 
 
-def _note_other_state_files(plan: Plan, unedited: list[str], chosen: str) -> None:
-    """Add a note that names the other files which may give the state of the work."""
-    others = [
-        f"{file.path} (last changed {datetime.date.fromtimestamp(file.time)})"
-        for file in find_state_files(plan, unedited)
-        if file.path != chosen
-    ]
-    if others:
+def _note_release_branches(plan: Plan, found: list[str]) -> None:
+    """Name the release branches that the config has taken, so that a wrong guess is seen."""
+    listed = read_settings(plan.read_text(CONFIG_PATH)).get("base_branches", ())
+    if added := [name for name in found if name in listed]:
         plan.notes.append(
-            f"The briefing reads {chosen}, and not {', '.join(others)}."
-            f" To use one of those, set `progress` under `paths` in {CONFIG_PATH}."
+            f"These count as release branches, on which work lands: {abbreviate_list(added, 10)}."
+            f" See `base_branches` in {CONFIG_PATH}."
+        )
+
+
+def _list_notes(plan: Plan, seeded: list[str], settings: str) -> None:
+    """List the notes in the config and in the report, unless `--config` has chosen them."""
+    if "notes" not in read_settings(settings).get("paths", {}):
+        list_notes(plan, find_notes(plan, seeded))
+    if notes := config_entries(plan, "paths").get("notes"):
+        plan.notes.append(
+            f"These stay in your own layout, as notes: {abbreviate_list(notes, 10)}. The briefing"
+            f" quotes or names them, and `recall` searches them. See `notes` in {CONFIG_PATH}."
         )
 
 
@@ -195,24 +228,23 @@ def _render(
     """Render the template, or reuse the earlier rendering if its inputs are the same."""
     source = _pinned_source(plan, request, earlier)
     variables = variables | {"paths": paths}
-    if earlier is None:
-        defaults = _default_answers(plan, foreign_init=variables["foreign_init"])
-        if not request.answers.keys() & {"stack", "test_command"}:
-            defaults = _subproject_commands(plan, source, variables) | defaults
-        return render_template(
-            source, request.answers, variables, defaults=defaults, ask=request.ask
-        )
-    answers = earlier.answers | request.answers
+    answers = request.answers
     has_default_paths = paths.items() <= _DEFAULT_PATHS.items()
-    if answers == earlier.answers and has_default_paths and not variables["has_tests"]:
+    has_news = variables["has_tests"] or variables["release_branches"]
+    if earlier and answers == earlier.answers and has_default_paths and not has_news:
         return earlier
-    return render_template(source, answers, variables)
+    defaults = _default_answers(plan, foreign_init=variables["foreign_init"])
+    if not answers.keys() & {"stack", "test_command"}:
+        defaults = _subproject_commands(plan, source, variables) | defaults
+    ask = "none" if earlier else request.ask
+    return render_template(source, answers, variables, defaults=defaults, ask=ask)
 
 
 def _default_answers(plan: Plan, *, foreign_init: bool) -> Answers:
     """Return the default answers that the repository suggests."""
     defaults = script_answers(plan, _DEFAULT_PATHS["init"]) if foreign_init else {}
-    found = {"default_branch": default_branch(plan.repo), "project_name": project_name(plan)}
+    name = project_name(plan) or remote_name(plan.repo)
+    found = {"default_branch": default_branch(plan.repo), "project_name": name}
     return defaults | {key: value for key, value in found.items() if value}
 
 
@@ -234,6 +266,23 @@ def _subproject_commands(plan: Plan, source: TemplateSource, variables: Answers)
     if not tests:
         return {}
     return {"setup_command": " && ".join(filter(None, setups)), "test_command": " && ".join(tests)}
+
+
+def _guessed_answers(plan: Plan) -> set[str]:
+    """Return the questions that a plain `copier copy` answered from file names alone."""
+    listed = re.search(r"(?m)^# Copied, .*\(guessed: (.*)\)", plan.read_text(CONFIG_PATH))
+    return set(listed[1].split()) if listed else set()
+
+
+def _note_answers(plan: Plan, earlier: Rendering | None, rendering: Rendering) -> None:
+    """Confirm the main answers in one line, or name those that differ from an earlier copy's."""
+    answers = rendering.answers
+    if earlier is None:
+        line = "Project: {project_name}. Stack: {stack}. Base branch: {default_branch}."
+        plan.notes.append(line.format_map(answers))
+    elif changed := [key for key in answers if answers[key] != earlier.answers.get(key)]:
+        lines = (f"{key}: {' '.join(str(answers[key]).split()) or 'none'}" for key in changed)
+        plan.notes.append("\n  ".join(("These answers have changed since the copy:", *lines)))
 
 
 def _corrected_branch(plan: Plan, earlier: Rendering) -> Answers:
@@ -260,10 +309,10 @@ def _seed(plan: Plan, rendering: Rendering, paths: dict[str, str]) -> None:
     """Plan the rendered files that the project lacks, at the project's own paths."""
     moved = {_DEFAULT_PATHS[role]: paths[role] for role in _ROLES}
     moved[f"{_DEFAULT_PATHS['handoffs']}/README.md"] = f"{paths['handoffs']}/README.md"
-    moved[rendering.answers_path] = find_answers(plan) or rendering.answers_path
+    moved[ANSWERS_PATH] = find_answers(plan) or ANSWERS_PATH
     for name, content in rendering.files.items():
         path = moved.get(name, name)
-        if name in _MERGED_PATHS or (plan.exists(path) and name != rendering.answers_path):
+        if name in _MERGED_PATHS or (plan.exists(path) and name != ANSWERS_PATH):
             continue
         try:
             plan.write(path, content)

@@ -1,4 +1,4 @@
-"""Merge warmstart's hooks and MCP servers into the agent settings that a project already has."""
+"""Merge warmstart's hooks, permissions and MCP servers into a project's own agent settings."""
 
 import copy
 import json
@@ -13,8 +13,13 @@ from markdown_it import MarkdownIt
 from warmstart.errors import WarmstartError
 from warmstart.scaffold.jsonc_edit import parse_jsonc, rewrite_jsonc
 from warmstart.text.lines import newline_of
+from warmstart.transcripts.json_values import list_at
 
 _OUR_COMMAND = re.compile(r"""warmstart(/run)?["']? agent-hook\b""")
+_OUR_PERMISSIONS = [
+    f"Bash(.warmstart/run {command} *)"
+    for command in ("resume", "handoff", "decide", "recall", "status", "show", "check")
+]
 _OUR_SERVERS = ("warmstart", "warmstart-memory")
 _SERVER_TABLES = ("mcpServers", "mcp_servers", "mcp")
 
@@ -34,7 +39,7 @@ _NO_SERVERS: _Settings = {"mcp_servers": {}}
 def merge_agent_settings(path: str, existing: str, rendered: str) -> str:
     """Return the text of a settings file, with warmstart's entries as they are in `rendered`.
 
-    Everything else stays as it is. An empty `rendered` removes warmstart's hooks and servers.
+    Everything else stays as it is. An empty `rendered` removes warmstart's entries.
     """
     if not existing.strip():
         return rendered or existing
@@ -114,6 +119,12 @@ def _combine(existing: _Settings, rendered: _Settings) -> _Settings:
         merged.setdefault("version", rendered["version"])
     if "context" in rendered:
         _add_file_name(_member(merged, "context", {}), rendered["context"]["fileName"])
+    if "permissions" in rendered:
+        allowed = _member(_member(merged, "permissions", {}), "allow", [])
+        allowed += [rule for rule in rendered["permissions"]["allow"] if rule not in allowed]
+    elif not rendered:
+        allowed = list_at(merged, "permissions", "allow")
+        allowed[:] = [rule for rule in allowed if rule not in _OUR_PERMISSIONS]
     if "hooks" in rendered or isinstance(merged.get("hooks"), dict):
         _set_hooks(_member(merged, "hooks", {}), rendered.get("hooks", {}))
     for table in _SERVER_TABLES:
@@ -159,6 +170,8 @@ def _set_servers(servers: _Settings, rendered: _Settings) -> None:
 
 def _update_entry(entry: _Settings, rendered: _Settings) -> None:
     """Update an entry's command and add missing keys. A timeout or other user setting stays."""
+    if "timeout" in rendered and entry.get("timeout") == rendered["timeout"] / 1000:
+        entry.update(timeout=rendered["timeout"])  # an earlier release gave Qwen Code seconds
     entry.update(
         {key: rendered[key] for key in rendered if key in ("command", "args") or key not in entry}
     )

@@ -6,15 +6,16 @@ import posixpath
 import re
 import time
 import tomllib
+from collections import defaultdict
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any
 
 from warmstart.config import Paths
 from warmstart.errors import WarmstartError
-from warmstart.git.refs import branch_name, current_branch
+from warmstart.git.refs import branch_name, current_branch, list_branches
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Snapshot
-from warmstart.markdown.read_handoff import read_handoff
 from warmstart.scaffold.jsonc_edit import parse_jsonc
 from warmstart.shell import makefile
 from warmstart.text.lines import decode_file
@@ -28,11 +29,16 @@ _PROGRESS_FILE = (
     rf"{_LOGBOOK_FOLDER}((claude|codex|agent|ai|session|project)[-_])?(progress|hand-?off|handover)\.(md|txt)"
     r"|(docs?/|\.[^/]+/)?hand-?offs?/(latest|current)\.md"
 )
-# Files with these names are often something else, so they must show a field to be taken.
+# Files with these names are often something else, so their folder counts too.
 _STATE_FILE = (
     rf"{_LOGBOOK_FOLDER}((claude|codex|agent|ai|session|project|current|dev)[-_])?"
-    r"(status|state|next([-_](tasks?|steps|session))?|tasks?|todo|work[-_]?log|active[-_]?context"
+    r"(status|state|next([-_](tasks?|steps|session))?|task|work[-_]?log|active[-_]?context"
     r"|(session|progress)([-_](log|notes))?)\.(md|txt)"
+)
+# These list work to come. They are notes, and never the progress file.
+_BACKLOG_FILE = (
+    rf"{_LOGBOOK_FOLDER}((project|current|dev)[-_])?(to[-_]?dos?|tasks|roadmap|backlog|plan)"
+    r"\.(md|txt)"
 )
 _DECISION_LOG = (
     rf"{_LOGBOOK_FOLDER}((architecture|design)[-_])?(decisions|decisions?[-_]?log|adrs?)\.md"
@@ -41,17 +47,9 @@ _DECISION_RECORD = (
     r"((docs?|architecture|[._][^/]+)/([^/]+/)?)?"
     r"(adrs?|(architecture[-_])?decisions|decision[-_]records)/[^/]*\d[^/]*\.md"
 )
-# The files that make `docs/` the source of a site. `copier.yml` has the same list.
-SITE_FILES = (
-    "mkdocs.y*ml", "zensical.toml", "book.toml", ".gitbook.yaml", "docusaurus.config.*",
-    "*/docusaurus.config.*", "docs/conf.py", "docs/_config.y*ml", "docs/.vitepress/config.*",
-    "docs/.vuepress/config.*", "docs/mkdocs.y*ml", "docs/book.toml", "docs/docfx.json",
-    "docs/docs.json", "docs/mint.json", "docs/myst.yml", "docs/_quarto.yml", "docs/index.html",
-    "docs/.nojekyll", "docs/CNAME", "docs/package.json",
-)  # fmt: skip
-_UNREADABLE = -1
+# Globs for the files that make `docs/` the source of a site. `copier.yml` reads them too.
+_SITE_FILES = Path(__file__).with_name("site_files.txt")
 _SAME_TIME = 24 * 60 * 60  # seconds within which two files count as equally fresh
-_STATE_FIELDS = {"objective", "done", "pending", "next"}
 
 # Servers that need no build first, with their usual ports, and the files that may set another.
 _DEV_SERVERS = {"vite": 5173, "vite dev": 5173, "next dev": 3000, "ng serve": 4200}
@@ -84,22 +82,21 @@ _PROJECT_NAMES = {
     r".+\.gemspec": r"""\.name *= *["'](.+?)["']""",
 }
 
-NODE_STACKS = ["node", "node-pnpm", "node-yarn", "bun"]
+_NODE_START_COMMANDS = {
+    "node": "npm start",
+    "node-pnpm": "pnpm start",
+    "node-yarn": "yarn start",
+    "bun": "bun run start",
+}
 # Projects in other languages keep these stacks' files too, for a linter or a documentation site.
 _TOOL_STACKS = {".py": ("python", "python-uv", "python-poetry"), ".rb": ("ruby",)}
 _TEST_TARGETS = ("test", "check", "tests")
 _TEST_GROUPS = ("test", "tests", "testing", "dev")
+_OWN_BRANCHES = ("refs/heads/", "refs/remotes/origin/")
 _COMMON_BASE_BRANCHES = ("main", "master", "trunk", "develop")
+_RELEASE_WORD = r"(?:releases?|rel|stable|support|maint|maintenance|lts|production)"
+_VERSION = r"\d+(?:[._-]\d+)*"
 _MANIFEST_ERRORS = (ValueError, AttributeError, TypeError, WarmstartError)
-
-
-class StateFile(NamedTuple):
-    """Hold a file that may give the state of the work, and when it was last changed."""
-
-    path: str
-    time: int
-    fields: int
-    is_usable: bool
 
 
 def find_logbook_paths(files: Snapshot, ignoring: Collection[str]) -> dict[str, str]:
@@ -112,31 +109,18 @@ def find_logbook_paths(files: Snapshot, ignoring: Collection[str]) -> dict[str, 
         "decisions": [*logs, *map(posixpath.dirname, records)],
     }
     chosen = {role: _preferred_path(role, found) for role, found in candidates.items() if found}
-    has_site = any(any(files.repo.top.glob(name)) for name in SITE_FILES)
-    if has_site and not files.list_files(Paths().handoffs):
+    if _has_site(files) and not files.list_files(files.spelling(Paths().handoffs)):
         chosen["handoffs"] = ".handoffs"
-    if usable := [file for file in find_state_files(files, ignoring) if file.is_usable]:
-        chosen["progress"] = usable[0].path
+    found = _state_files(files, paths, f"{_PROGRESS_FILE}|{_STATE_FILE}")
+    if progress := [path for path in found if _may_be_progress(path)]:
+        chosen["progress"] = _most_current(files.repo, progress)
     return chosen
 
 
-def find_state_files(files: Snapshot, ignoring: Collection[str]) -> list[StateFile]:
-    """Return the files that may give the state of the work, the newest first.
-
-    Among files of the same day, the default name wins, and then the one with the most fields.
-    """
-    pattern = f"{_PROGRESS_FILE}|{_STATE_FILE}"
-    paths = _matching_files(files, _listed_paths(files, ignoring), pattern)
-    found = [_state_file(files, path) for path in paths]
-    newest = max((file.time for file in found if file.is_usable), default=0)
-    return sorted(
-        found,
-        key=lambda file: (
-            (newest - min(file.time, newest)) // _SAME_TIME,
-            file.path.lower() != "progress.md",
-            -file.fields,
-        ),
-    )
+def find_note_files(files: Snapshot, ignoring: Collection[str]) -> list[str]:
+    """Return the files whose names say that they hold the state of the work, or decisions."""
+    pattern = "|".join((_PROGRESS_FILE, _STATE_FILE, _BACKLOG_FILE, _DECISION_LOG))
+    return _state_files(files, _listed_paths(files, ignoring), pattern)
 
 
 def find_subprojects(files: Snapshot) -> list[str]:
@@ -148,7 +132,8 @@ def find_subprojects(files: Snapshot) -> list[str]:
         folder = posixpath.dirname(manifest) + "/"
         has_tests = any(path.startswith(folder) for path in tests)
         if manifest.endswith(("package.json", "Cargo.toml")):  # these need no file of tests
-            has_tests = not {*NODE_STACKS} <= {*stack_variables(files, folder)["untested"]}
+            commands = stack_variables(files, folder)["manifest_commands"]
+            has_tests = any(commands[stack].get("test") != "" for stack in _NODE_START_COMMANDS)
         if has_tests and not folder.startswith(tuple(found)):
             found.append(folder)
     return sorted(found[:_MAX_SUBPROJECTS])
@@ -183,25 +168,46 @@ def _matching_files(files: Snapshot, paths: list[str], pattern: str) -> list[str
     return [path for path in paths if regex.fullmatch(path) and (files.repo.top / path).is_file()]
 
 
-def _state_file(files: Snapshot, path: str) -> StateFile:
-    """Describe a file. The less its name and folder prove, the more fields it needs."""
-    needed = 0 if re.fullmatch(_PROGRESS_FILE, path, re.IGNORECASE) else 1
-    if not re.fullmatch(rf"({_AGENT_FOLDER})?[^/]+", path, re.IGNORECASE):
-        needed = 2
-    if re.search(r"(?i)(?:^|/)(?:todo|tasks)\.", path):  # a backlog always has one field
-        needed = 3
-    fields = _count_state_fields(files, path)
-    committed = files.repo.try_git("log", "-1", "--format=%at", "--", path)
-    return StateFile(path, int(committed or time.time()), fields, fields >= needed)
+def _has_site(files: Snapshot) -> bool:
+    globs = map(files.spelling, _SITE_FILES.read_text().split())
+    return any(any(files.repo.top.glob(glob)) for glob in globs)
 
 
-def _count_state_fields(files: Snapshot, path: str) -> int:
-    """Count the fields about the state of the work that a file fills in."""
+def _state_files(files: Snapshot, paths: list[str], pattern: str) -> list[str]:
+    """Return the text files that match, without the pages of a site, such as `docs/status.md`."""
+    found = [path for path in _matching_files(files, paths, pattern) if _is_text(files, path)]
+    pages = {path for path in found if path.startswith("docs/") and path.islower()}
+    return [path for path in found if path not in pages] if pages and _has_site(files) else found
+
+
+def _is_text(files: Snapshot, path: str) -> bool:
     try:
-        handoff = read_handoff(decode_file(files.read(path) or b"", path))
+        decode_file(files.read(path) or b"", path)
     except WarmstartError:
-        return _UNREADABLE
-    return sum(bool(handoff.items(field)) for field in _STATE_FIELDS)
+        return False
+    return True
+
+
+def _may_be_progress(path: str) -> bool:
+    """Return whether a file's name, capitals or folder show that it is no documentation page."""
+    pattern = rf"{_PROGRESS_FILE}|({_AGENT_FOLDER})?[^/]+"
+    return bool(re.fullmatch(pattern, path, re.IGNORECASE)) or not path.islower()
+
+
+def _most_current(repo: Repo, paths: list[str]) -> str:
+    """Return the file changed last. Within a day, the clearer name wins, then the more commits."""
+    logs = {path: repo.try_git("log", "-20", "--format=%at", "--", path) or "" for path in paths}
+    times = {path: [*map(int, log.split())] or [int(time.time())] for path, log in logs.items()}
+    newest = max(each[0] for each in times.values())
+    return min(
+        paths,
+        key=lambda path: (
+            (newest - times[path][0]) // _SAME_TIME,
+            path.lower() != "progress.md",
+            not re.fullmatch(_PROGRESS_FILE, path, re.IGNORECASE),
+            -len(times[path]),
+        ),
+    )
 
 
 def node_server_port(files: Snapshot, script: str) -> int | None:
@@ -235,12 +241,12 @@ def _port_in_code(files: Snapshot, entry: str, env_port: str | None) -> int | No
 
 
 def stack_variables(files: Snapshot, folder: str = "") -> dict[str, Any]:
-    """Return the variables that refine the default commands in `copier.yml`.
+    """Return the template's variables that come from manifests, since it sees only file names.
 
-    They come from the contents of manifests, which the template cannot read by itself. `folder`
-    names a subproject, and ends with a slash.
+    `manifest_commands` has, by stack, the commands that replace the template's own. `folder` names
+    a subproject, and ends with a slash.
     """
-    variables: dict[str, Any] = {"untested": []}
+    variables: dict[str, Any] = {"manifest_commands": defaultdict(dict)}
     for detect in (_detect_node, _detect_deno, _detect_rust, _detect_make, _detect_python):
         with contextlib.suppress(*_MANIFEST_ERRORS):
             detect(files, folder, variables)
@@ -267,6 +273,12 @@ def project_name(files: Snapshot) -> str | None:
     return None
 
 
+def remote_name(repo: Repo) -> str:
+    """Return the name of the repository at `origin`, or "" if there is none."""
+    url = repo.try_git("remote", "get-url", "origin") or ""
+    return re.split(r"[/\\:]", re.sub(r"[/\\]*(\.git)?[/\\]*$", "", url))[-1].strip(".")
+
+
 def script_answers(files: Snapshot, script: str) -> dict[str, str]:
     """Return an answer for each command that a project's own `init.sh` already takes."""
     text = _read_text(files, script) if files.is_executable(script) else ""
@@ -287,26 +299,82 @@ def default_branch(repo: Repo) -> str:
     return next(existing, remote_default or current_branch(repo))
 
 
+def release_branches(repo: Repo, default: str) -> list[str]:
+    """Return the names and patterns of the existing branches from which releases are made."""
+    own = (ref for ref in list_branches(repo) if ref.full_name.startswith(_OWN_BRANCHES))
+    names = {ref.name for ref in own} - {default}
+    # Where work merges into `develop`, the main branch holds the releases.
+    mains = names & {"main", "master"} if default == "develop" else set()
+    return sorted({*mains, *filter(None, map(_release_pattern, names))})
+
+
+def _release_pattern(name: str) -> str:
+    """Return a pattern for a release branch and those to come, or "" for any other branch.
+
+    The pattern asks for a version, since `release/fix-the-script` is ordinary work.
+    """
+    if prefix := re.fullmatch(rf"({_RELEASE_WORD}[/_-]v?){_VERSION}(?:\.x|[.-]?rc\d*)?", name):
+        return f"{prefix[1]}[0-9]*"
+    if re.fullmatch(rf"v?{_VERSION}(?:\.x|(?:\.x)?[/_-]{_RELEASE_WORD})", name):
+        return re.sub(r"\d+", "[0-9]*", name)
+    return name if re.fullmatch(r"release|stable|production|v\d+|v?\d+(\.\d+)+", name) else ""
+
+
 def has_branch(repo: Repo, name: str) -> bool:
     """Return whether a branch of this name exists, locally or at the origin."""
-    return any(repo.resolve(f"refs/{prefix}/{name}") for prefix in ("heads", "remotes/origin"))
+    return any(repo.resolve(prefix + name) for prefix in _OWN_BRANCHES)
 
 
 def _detect_node(files: Snapshot, folder: str, variables: dict[str, Any]) -> None:
-    """Record whether the package or its workspaces have a `test` script, and its server's port."""
+    """Record the commands that test a package and start its server, and the server's port."""
     manifest = json.loads(_read_text(files, f"{folder}package.json"))
     is_workspace = "workspaces" in manifest or files.exists(f"{folder}pnpm-workspace.yaml")
-    paths = _source_paths(files, folder)
-    members = (path for path in paths if path.endswith("/package.json"))
-    if _has_test_script(files, f"{folder}package.json"):
-        variables["test_script"] = True
-    elif is_workspace and any(_has_test_script(files, path) for path in members):
-        variables["workspace_tests"] = True
-    else:  # Bun runs test files without a script
-        has_files = any(re.search(r"[._](test|spec)\.[cm]?[jt]sx?$", path) for path in paths)
-        variables["untested"] += [name for name in NODE_STACKS if name != "bun" or not has_files]
+    for stack, command in _node_test_commands(files, folder, is_workspace).items():
+        variables["manifest_commands"][stack]["test"] = command
     if port := node_server_port(files, manifest.get("scripts", {}).get("start", "")):
         variables["start_port"] = port
+        for stack, command in _NODE_START_COMMANDS.items():
+            variables["manifest_commands"][stack]["start"] = command
+
+
+def _node_test_commands(files: Snapshot, folder: str, is_workspace: bool) -> dict[str, str]:
+    """Return each stack's test command where it is not the usual one, or "" if it has no tests."""
+    if _has_test_script(files, f"{folder}package.json"):
+        commands = {"bun": "bun run test", "deno": "deno task test"}
+        if option := _option_for_names(files, folder):
+            prefixes = {"node": "npm test --", "node-pnpm": "pnpm test", "node-yarn": "yarn test"}
+            commands |= {stack: f"{prefix} {option}" for stack, prefix in prefixes.items()}
+        return commands
+    paths = _source_paths(files, folder)
+    members = (path for path in paths if path.endswith("/package.json"))
+    if is_workspace and any(_has_test_script(files, path) for path in members):
+        npm = "npm test --workspaces --if-present"
+        is_modern_yarn = files.exists(f"{folder}.yarnrc.yml")
+        return {
+            "node": npm,
+            "node-pnpm": "pnpm --recursive test",
+            "node-yarn": "yarn workspaces foreach --all run test" if is_modern_yarn else npm,
+            "bun": "bun run --filter '*' test",
+        }
+    # Bun runs test files without a script.
+    has_files = any(re.search(r"[._](test|spec)\.[cm]?[jt]sx?$", path) for path in paths)
+    return {stack: "" for stack in _NODE_START_COMMANDS if stack != "bun" or not has_files}
+
+
+def _option_for_names(files: Snapshot, folder: str) -> str:
+    """Return the option that makes the test script name each test, if it is plain Jest or Vitest.
+
+    On Vitest's command line, a reporter would replace those that the project has chosen.
+    """
+    script = json.loads(_read_text(files, f"{folder}package.json"))["scripts"]["test"]
+    if not re.fullmatch(r"(jest|vitest( run)?)( --(?!verbose|reporter)\w[\w=./-]*)*", script):
+        return ""
+    if script.startswith("jest"):
+        return "--verbose"
+    paths = files.list_files(folder.removesuffix("/"))
+    configs = (path for path in paths if re.search(r"(^|/)vite(st)?\.config\.", path))
+    has_reporters = any("reporters" in _read_text(files, path) for path in configs)
+    return "" if has_reporters else "--reporter=verbose"
 
 
 def _has_test_script(files: Snapshot, manifest: str) -> bool:
@@ -319,12 +387,12 @@ def _has_test_script(files: Snapshot, manifest: str) -> bool:
 def _detect_deno(files: Snapshot, folder: str, variables: dict[str, Any]) -> None:
     text = _read_text(files, f"{folder}deno.json") or _read_text(files, f"{folder}deno.jsonc")
     if "test" in parse_jsonc(text).get("tasks", {}):
-        variables["test_task"] = True
+        variables["manifest_commands"]["deno"]["test"] = "deno task test"
 
 
 def _detect_rust(files: Snapshot, folder: str, variables: dict[str, Any]) -> None:
     if "workspace" in tomllib.loads(_read_text(files, f"{folder}Cargo.toml")):
-        variables["cargo_workspace"] = True
+        variables["manifest_commands"]["rust"]["test"] = "cargo test --workspace"
 
 
 def _detect_make(files: Snapshot, folder: str, variables: dict[str, Any]) -> None:
@@ -337,16 +405,16 @@ def _detect_make(files: Snapshot, folder: str, variables: dict[str, Any]) -> Non
     words = re.split(r"[\s:=]+", re.sub(r"(?m)^\t.*|#.*", "", _read_text(files, path)))
     if {"include", "-include"}.isdisjoint(words):
         targets = [name for name in targets if name in words]
-    if targets:
-        variables["make_target"] = next((name for name in targets if name in words), targets[0])
-    else:
-        variables["untested"].append("make")
+    targets.sort(key=lambda name: name not in words)
+    variables["manifest_commands"]["make"]["test"] = f"make {targets[0]}" if targets else ""
 
 
 def _detect_python(files: Snapshot, folder: str, variables: dict[str, Any]) -> None:
     manifest = tomllib.loads(_read_text(files, f"{folder}pyproject.toml"))
     if "workspace" in manifest.get("tool", {}).get("uv", {}):
-        variables["uv_workspace"] = True
+        frozen = " --frozen" if files.exists(f"{folder}uv.lock") else ""
+        setup = f"uv sync --all-extras --all-packages{frozen}"
+        variables["manifest_commands"]["python-uv"]["setup"] = setup
     optional = manifest.get("project", {}).get("optional-dependencies", {})
     extras = [name for name in _TEST_GROUPS if name in optional]
     groups = [name for name in _TEST_GROUPS if name in manifest.get("dependency-groups", {})]

@@ -1,4 +1,4 @@
-"""Run pre-commit or prek: to fetch the pin, install a git hook, or ask which hooks would run."""
+"""Run the launcher, pre-commit or prek: to fetch the pin, install a git hook, or list hooks."""
 
 import json
 import re
@@ -12,20 +12,39 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from warmstart.config import HOOK_CONFIG_PATH
-from warmstart.git.repo import Repo, env_without_repository
-from warmstart.git.snapshots import WorkTree
-from warmstart.rules.hook_managers import (
+from warmstart.checks.hook_managers import (
     COMBINED_HOOK,
     PREK_CONFIG_PATH,
     lists_combined_hook,
     read_script,
 )
+from warmstart.config import HOOK_CONFIG_PATH, LAUNCHER_PATH
+from warmstart.git.repo import Repo, env_without_repository
+from warmstart.git.snapshots import WorkTree
 from warmstart.scaffold.pre_commit import find_pin, is_warmstart_block
+from warmstart.shell.locate import with_shell
 
 LAUNCHER_ENVIRONMENT = r"[/\\]warmstart[/\\][^/\\\n]+[/\\]env\.\w+[/\\]"
 
 _PRE_COMMIT = (sys.executable, "-P", "-m", "pre_commit")
+
+
+def install_pin(repo: Repo) -> list[str]:
+    """Have the launcher install the pin now, so that no agent goes without its hooks.
+
+    Return a note if it cannot.
+    """
+    argv, env = with_shell(("sh", LAUNCHER_PATH, "--version"), env_without_repository())
+    if sys.stderr.isatty():
+        print("warmstart: installing the new revision", file=sys.stderr)
+    try:
+        subprocess.run(
+            argv, cwd=repo.top, env=env, stdin=subprocess.DEVNULL, capture_output=True, check=True
+        )
+    except (OSError, subprocess.CalledProcessError):
+        return [f"The new revision could not be installed. To see why: {LAUNCHER_PATH} --version"]
+    fetch_manifest(repo)
+    return []
 
 
 def fetch_manifest(repo: Repo) -> None:

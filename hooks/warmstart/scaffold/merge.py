@@ -10,28 +10,26 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
+from warmstart.checks.gitlab import JOBS_PATH, PIPELINE_PATH, check_gitlab_workflow
+from warmstart.checks.run import check_logbook
 from warmstart.config import CONFIG_PATH, HOOK_CONFIG_PATH, LAUNCHER_PATH
 from warmstart.config_file import read_settings
 from warmstart.errors import WarmstartError
+from warmstart.logbook.budget import ROUTINE_SECTION, token_budget
+from warmstart.logbook.state import WorkState
 from warmstart.logbook.store import open_logbook
-from warmstart.rules.check import check_logbook
-from warmstart.rules.content import ROUTINE_SECTION
-from warmstart.rules.finding import Finding
-from warmstart.rules.gitlab import JOBS_PATH, PIPELINE_PATH, check_gitlab_workflow
 from warmstart.scaffold.agent_settings import AGENT_SETTINGS_PATHS, merge_agent_settings
 from warmstart.scaffold.plan import Plan
 from warmstart.scaffold.pre_commit import PreCommitConfig, hook_configs
 from warmstart.scaffold.template import Rendering
 from warmstart.scaffold.yaml_edit import YamlText
 from warmstart.text.lines import newline_of
+from warmstart.tokens.count import count_tokens
 
 ATTRIBUTES_PATH = ".gitattributes"
 UNMERGED_COMMENT = rb"(?m)^# Copied, but not yet merged .*\n"  # left by a plain `copier copy`
 
-_DOWNGRADE_COMMENT = (
-    "What these files lacked when they were adopted. Delete a line once it is fixed."
-)
-_URGENT_RULES = ("secret", "hidden-text", "conflict-marker")
+_BUDGET_COMMENT = "Raised to fit the files that the project had when it adopted warmstart."
 
 
 def merge_gitlab_ci(content: bytes) -> bytes:
@@ -176,38 +174,26 @@ def mark_merged(plan: Plan) -> None:
         plan.write(CONFIG_PATH, re.sub(UNMERGED_COMMENT, b"", content))
 
 
-def downgrade_existing_errors(plan: Plan) -> None:
-    """Turn each error in a logbook file from before adoption into a warning for that file."""
-    severities: dict[str, dict[str, str]] = {}
-    for finding in _existing_errors(plan):
-        severities.setdefault(_exact_pattern(finding.path), {})[finding.rule] = "warning"
-        if finding.rule in _URGENT_RULES:
-            plan.notes.append(f"Look at {finding.path}:{finding.line} soon: {finding.message}")
-    add_config_entries(plan, "per_file", severities, _DOWNGRADE_COMMENT)
-    if severities:
-        plan.notes.append(
-            f"What the old files lack is now a warning, under `per_file` in {CONFIG_PATH}."
-            " To see it:\n  .warmstart/run check"
-        )
-
-
-def _existing_errors(plan: Plan) -> list[Finding]:
-    """Return the errors in logbook files that predate adoption."""
+def fit_budgets(plan: Plan) -> None:
+    """Raise each default budget that a file of the project exceeds, and leave room to grow."""
     logbook = open_logbook(plan.repo, plan)
-    errors = [finding for finding in check_logbook(logbook).findings if finding.severity == "error"]
-    return [
-        finding
-        for finding in errors
-        if logbook.kind(finding.path) and _predates_adoption(plan, finding.path)
+    paths, budgets = logbook.config.paths, dict[str, int]()
+    for path in (paths.agents, *logbook.nested_agents_paths, paths.progress):
+        if not logbook.is_notes(path) and (budget := token_budget(logbook, path)):
+            tokens = count_tokens(re.sub(ROUTINE_SECTION, "", logbook.text(path) or ""))
+            if tokens > budget:
+                kind = str(logbook.kind(path))
+                budgets[kind] = max(budgets.get(kind, 0), (tokens // 1000 + 2) * 1000)
+    for kind in budgets.keys() - config_entries(plan, "budgets").keys():
+        plan.notes.append(f"Set `budgets.{kind}` to {budgets[kind]:,} tokens, to fit your files.")
+    add_config_entries(plan, "budgets", budgets, _BUDGET_COMMENT)
+
+
+def note_existing_errors(plan: Plan) -> None:
+    """Name each error in the project's own logbook files, such as a credential, with its fix."""
+    logbook = open_logbook(plan.repo, plan)
+    plan.notes += [
+        f"{finding.path}:{finding.line}: {finding.rule}: {finding.message}\n  fix: {finding.fix}"
+        for finding in check_logbook(WorkState(logbook)).findings
+        if finding.severity == "error" and logbook.kind(finding.path)
     ]
-
-
-def _predates_adoption(plan: Plan, path: str) -> bool:
-    """Return whether a file predates adoption. Seeded and adopted files all name the launcher."""
-    content = plan.disk.read(path)
-    return content is not None and LAUNCHER_PATH.encode() not in content
-
-
-def _exact_pattern(path: str) -> str:
-    """Return a pattern that matches this file alone, and no other of the same name."""
-    return "/" + re.sub(r"[*?\[]", r"[\g<0>]", path)

@@ -1,6 +1,7 @@
 """Plan changes to a project's files in memory, report them, and apply them with rollback.
 
-Nothing is written until every change is known to be possible.
+Nothing is written until every change is known to be possible. A change that would lose text for
+good is never made: the file is kept, and the report says so.
 """
 
 import contextlib
@@ -16,6 +17,7 @@ from warmstart.evidence.process import exit_on_signals
 from warmstart.files import write_atomically
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import WorkTree
+from warmstart.scaffold.recovery import Originals
 from warmstart.text.lines import decode_file, encode_like
 
 
@@ -81,10 +83,12 @@ class Plan(WorkTree):
         super().__init__(repo)
         self.disk = WorkTree(repo)
         self.notes: list[str] = []
+        self.originals = Originals(repo)
         self._files: dict[str, bytes | None] = {}
+        self._replaced: set[str] = set()
 
     def write(self, path: str, content: bytes | None) -> None:
-        """Plan a file's content, following symlinks. None deletes the file."""
+        """Plan an edit that gives a file this content, following symlinks. None deletes it."""
         resolved = self.resolve(path)
         file = self.repo.top / resolved
         blocker = file if file.is_dir() else next(filter(Path.is_file, file.parents), None)
@@ -95,6 +99,37 @@ class Plan(WorkTree):
         self._files[resolved] = content
         if content == self.disk.read(resolved):
             del self._files[resolved]
+
+    def replace(self, path: str, content: bytes | None) -> None:
+        """Plan to overwrite or delete a whole file, in which any edit at all would be lost."""
+        self.write(path, content)
+        self._replaced.add(self.resolve(path))
+
+    def keep_unrecoverable(self) -> list[str]:
+        """Drop each change that removes what neither the template nor git has. Return the paths."""
+        paths = [path for path in self.paths if not self._is_recoverable(path)]
+        for path in paths:
+            if path not in self._replaced:
+                reason, fix = "warmstart's part of it has edits", "remove or update it by hand"
+            elif self._files[path] is None:
+                reason, fix = "it has edits", "copy out what you need, then delete it"
+            else:
+                reason = "it has edits"
+                fix = "for the new version, move it aside and run: .warmstart/run init --repair"
+            self.notes.append(kept_note(path, f"{reason} that git could not restore", fix))
+            del self._files[path]
+        return paths
+
+    def _is_recoverable(self, path: str) -> bool:
+        if (old := self._on_disk(path)) is None or self.originals.has_file(path, old):
+            return True
+        new = self._files[path] or b""
+        return path not in self._replaced and self.originals.has_removed_text(path, old, new)
+
+    def _on_disk(self, path: str) -> bytes | None:
+        """Return the whole of a file, however long it is."""
+        file = self.repo.top / path
+        return file.read_bytes() if file.is_file() else None
 
     def read_text(self, path: str) -> str:
         """Return a file's text, or "" if there is no such file."""
@@ -129,16 +164,21 @@ class Plan(WorkTree):
 
     def actions(self) -> dict[str, str]:
         """Return "created", "changed" or "removed" for each path that changes."""
+        self.keep_unrecoverable()
         return {path: self._action(path) for path in self.paths}
 
     def preview(self) -> str:
         """Return the report of a dry run: the changes as a unified diff, then the notes."""
+        self.keep_unrecoverable()
         diff = "".join(line for path in self.paths for line in self._diff(path))
         return format_report([diff.removesuffix("\n")], self.notes)
 
     def apply(self, journal: Journal, top: Path) -> None:
         """Write the changes under `top`, recording in `journal` how to undo them."""
+        self.keep_unrecoverable()
         for path, content in sorted(self._files.items()):
+            if content is not None:
+                self.originals.record_write(path, self._on_disk(path), content)
             is_script = not (top / path).exists() and (content or b"").startswith(b"#!")
             journal.write(top / path, content, mode=0o755 if is_script else None)
 
@@ -159,6 +199,11 @@ class Plan(WorkTree):
 
 def _lines(content: bytes | None) -> list[str]:
     return [line.decode(errors="replace") for line in (content or b"").splitlines(keepends=True)]
+
+
+def kept_note(name: str, reason: str, fix: str) -> str:
+    """Return the note on a file that was left as it is."""
+    return f"Kept {name} as it is: {reason}.\n  fix: {fix}"
 
 
 def action_lines(actions: dict[str, str]) -> list[str]:

@@ -10,11 +10,11 @@ from ruamel.yaml.nodes import Node
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import Array
 
+from warmstart.checks.hook_managers import COMBINED_HOOK, HOOK_CONFIG_PATHS, PREK_CONFIG_PATH
+from warmstart.checks.wiring import HOOK_STAGES
 from warmstart.config import HOOK_CONFIG_PATH
 from warmstart.errors import WarmstartError
 from warmstart.git.snapshots import Snapshot
-from warmstart.rules.hook_managers import COMBINED_HOOK, HOOK_CONFIG_PATHS, PREK_CONFIG_PATH
-from warmstart.rules.wiring import HOOK_STAGES
 from warmstart.scaffold.template import TemplateSource, commit_of
 from warmstart.scaffold.yaml_edit import YamlText
 from warmstart.text.lines import decode_file, encode_like, newline_of
@@ -31,6 +31,10 @@ class HookConfig(ABC):
     """Read a hook runner's config. A subclass edits it, and keeps every other byte."""
 
     path: str
+
+    @abstractmethod
+    def __init__(self, content: bytes) -> None:
+        """Parse the file."""
 
     @property
     @abstractmethod

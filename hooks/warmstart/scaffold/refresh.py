@@ -4,13 +4,14 @@ Copier leaves those alone. Each is merged three ways: as it was rendered, as it 
 revision renders it.
 """
 
+import difflib
 import re
 import tempfile
 from pathlib import Path
 
-from warmstart.config import Paths
+from warmstart.config import CONFIG_PATH, Paths
 from warmstart.git.repo import Repo
-from warmstart.rules.content import ROUTINE_SECTION
+from warmstart.logbook.budget import ROUTINE_SECTION
 from warmstart.scaffold.plan import Plan
 from warmstart.scaffold.template import Rendering
 from warmstart.text.lines import newline_of
@@ -32,6 +33,26 @@ def refresh_routine(plan: Plan, path: str, old: Rendering, new: Rendering) -> bo
     return "\n<<<<<<< " in theirs
 
 
+def refresh_seeded_lines(
+    plan: Plan, path: str, seeded: str, old: Rendering, new: Rendering
+) -> None:
+    """Reword or delete the lines that still read as they were seeded, as the template has.
+
+    No line is added, since the file may be the team's own. The marked section is not touched.
+    """
+    base, theirs = (
+        re.sub(ROUTINE_SECTION, "", each.files.get(seeded, b"").decode()).splitlines(keepends=True)
+        for each in (old, new)
+    )
+    text = before = _read(plan, path)
+    for kind, start, end, first, last in difflib.SequenceMatcher(a=base, b=theirs).get_opcodes():
+        was, now = "".join(base[start:end]), "".join(theirs[first:last])
+        if kind in ("replace", "delete") and theirs and was.strip() and text.count(f"\n{was}") == 1:
+            text = text.replace(f"\n{was}", f"\n{now}")
+    if text != before:
+        _write(plan, path, text)
+
+
 def refresh_script(plan: Plan, path: str, old: Rendering, new: Rendering) -> None:
     """Merge the template's changes into the seeded `init.sh`. The project's own edits win."""
     base, theirs = (each.files[Paths().init].decode() for each in (old, new))
@@ -41,6 +62,21 @@ def refresh_script(plan: Plan, path: str, old: Rendering, new: Rendering) -> Non
     _write(plan, path, merged)
     if merged != _merge(plan.repo, ours, base, theirs):
         plan.notes.append(f"In {path}, your lines stay where the template has changed them too.")
+
+
+def add_config_comments(plan: Plan, new: Rendering) -> None:
+    """Append the seeded config's comments on settings that the project's config has never had.
+
+    Git's history tells a new comment from a deleted one, even after an earlier release's `update`.
+    """
+    if not (text := _read(plan, CONFIG_PATH)) or plan.repo.is_shallow:
+        return
+    known = text + plan.repo.git("log", "-p", "--format=", "--no-color", "--", CONFIG_PATH)
+    for block in new.files[CONFIG_PATH].decode().split("\n\n"):
+        setting = re.fullmatch(r"(?:#.*\n)*?# ([a-z_]+:).*(?:\n#.*)*\n?", block)
+        if setting and setting[1] not in known:
+            text = f"{text.rstrip()}\n\n{block.rstrip()}\n"
+            _write(plan, CONFIG_PATH, text)
 
 
 def _routine_section(text: str) -> str:

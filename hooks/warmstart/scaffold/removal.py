@@ -4,28 +4,40 @@ import contextlib
 import json
 import re
 import shlex
+import shutil
+from pathlib import Path
 from typing import Any
 
-from warmstart.config import CONFIG_PATH, LAUNCHER_PATH, Paths
+from warmstart.checks.gitlab import JOBS_PATH, PIPELINE_PATH
+from warmstart.checks.hook_managers import HOOK_COMMANDS
+from warmstart.config import ANSWERS_PATH, CONFIG_PATH, LAUNCHER_PATH, Paths
 from warmstart.errors import WarmstartError
+from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
-from warmstart.rules.content import ROUTINE_SECTION
-from warmstart.rules.gitlab import JOBS_PATH, PIPELINE_PATH
-from warmstart.rules.hook_managers import HOOK_CONFIG_PATHS
+from warmstart.logbook.budget import ROUTINE_SECTION
 from warmstart.scaffold.adopt import render_recorded, template_variables
 from warmstart.scaffold.agent_settings import AGENT_SETTINGS_PATHS, merge_agent_settings
 from warmstart.scaffold.jsonc_edit import parse_jsonc, rewrite_jsonc
-from warmstart.scaffold.merge import ATTRIBUTES_PATH, config_entries
-from warmstart.scaffold.plan import Plan
+from warmstart.scaffold.merge import config_entries, merge_gitlab_ci
+from warmstart.scaffold.notes import kept_block_notes
+from warmstart.scaffold.ownership import (
+    SHARED_PATHS,
+    add_originals,
+    files_in_project,
+    is_teams,
+    owned_paths,
+    teams_file_note,
+)
+from warmstart.scaffold.plan import Plan, kept_note
 from warmstart.scaffold.pre_commit import PreCommitConfig, hook_configs
+from warmstart.scaffold.recovery import delete_seed_record
 from warmstart.scaffold.rewire import remove_stage_settings
 from warmstart.scaffold.template import Rendering, find_answers
 from warmstart.scaffold.yaml_edit import YamlText
 from warmstart.text.lines import decode_file, encode_like
 
 _DEFAULTS = Paths()
-_SHARED_PATHS = (*AGENT_SETTINGS_PATHS, ATTRIBUTES_PATH, PIPELINE_PATH)
-_KEPT_PATHS = (*_DEFAULTS, *_SHARED_PATHS, *HOOK_CONFIG_PATHS)
+_STRUCTURED_SUFFIXES = (".json", ".toml", ".yaml", ".yml")
 
 _SECTION = ROUTINE_SECTION.replace("(?s)", r"(?s)(^\r?\n)?")  # with the blank line before it
 _HOOK_CALL = r"\.warmstart/run (check-(logbook|handoff|bootstrap)|checkpoint)"
@@ -37,13 +49,24 @@ _HOOK_LINES = (
     rf"^[\w-]+:\s+commands:\s+warmstart:\s+run: {_HOOK_CALL}.*\n(?!\s*^[ \t]+\S)",
     rf"^ +[\w-]+:\s+run: {_HOOK_CALL}.*\n(?!\s*^ {{6}})",
 )
+_ADVISED_LINES = "".join(
+    f"{call}\n{call} || exit 1\n"
+    f"[ $? -eq 0 ] || exit 1\n[ ! -e {LAUNCHER_PATH} ] || {{ {call}; }}\n"
+    f"{stage}:\n  commands:\n    warmstart:\n      run: {call}\n"
+    for stage, call in HOOK_COMMANDS.items()
+)
 # What the seeded `init.sh` has the launcher do, and what stands in for it.
 _SCRIPT_EDITS = {
     r"^ +\.warmstart/run (init|mcp|resume)\b.*\n": "",
-    r"^# .*`\.warmstart/run .*\n": "",
-    r"^# The briefing gives .*\n": "",
-    r"report=\$\(\.warmstart/run verify(?s:.*?)esac": "sh ./init.sh test || true",
+    r"^ *# .*`\.warmstart/run .*\n": "",
+    r"^# The (briefing gives|last line is) .*\n": "",
+    r"report=\$\(\.warmstart/run verify(?s:.*?)esac(\n.*\$report.*)?": "sh ./init.sh test || true",
 }
+_LOCAL_FOLDER = ".warmstart/local"
+_LOCAL_STATE = (
+    "announced", "bootstrap", "handoffs", "runs", "seeded.json", "temp-dirs", "writable",
+    "write.lock",
+)  # fmt: skip
 
 
 def plan_removal(plan: Plan) -> None:
@@ -51,21 +74,26 @@ def plan_removal(plan: Plan) -> None:
     paths = _DEFAULTS._asdict() | config_entries(plan, "paths")
     if not (rendering := render_recorded(plan, template_variables(plan) | {"paths": paths})):
         return
-    kept = {*_KEPT_PATHS, f"{paths['handoffs']}/README.md", f"{_DEFAULTS.handoffs}/README.md"}
-    owned = {*rendering.files, find_answers(plan) or rendering.answers_path} - kept
-    _delete_owned_files(plan, _files_in_project(plan, owned), rendering)
+    add_originals(plan, rendering)
+    _delete_owned_files(plan, rendering)
     for config in hook_configs(plan):
         if isinstance(config, PreCommitConfig) and {"id": "checkpoint"} in config.our_hooks:
             remove_stage_settings(plan.repo, config.yaml)
         config.remove_block()
         _restore(plan, config.path, config.content)
-    for path in _files_in_project(plan, {*_SHARED_PATHS} & {*rendering.files}):
+    for path in files_in_project(plan, {*SHARED_PATHS} & {*rendering.files}):
         if plan.resolve(path) != plan.resolve(paths["agents"]):
             _restore_shared_file(plan, path, rendering.files[path].decode())
     _restore(plan, paths["agents"], _edit(plan, paths["agents"], {_SECTION: ""}))
     plan.write(paths["init"], _edit(plan, paths["init"], _SCRIPT_EDITS))
     for path in _files_with(plan, _HOOK_CALL):
+        plan.originals.add(plan.resolve(path), _ADVISED_LINES.encode())
         _restore(plan, path, _edit(plan, path, dict.fromkeys(_HOOK_LINES, "")))
+    _reject_uncommitted_changes(plan.repo, plan.keep_unrecoverable())
+    for path in _others_in_local_folder(plan.repo):
+        reason, fix = "warmstart did not write it", "move it, or delete it if you no longer need it"
+        plan.notes.append(kept_note(path, reason, fix))
+    plan.notes += kept_block_notes(plan, paths["progress"])
     if left := _files_with(plan, re.escape(LAUNCHER_PATH)):
         plan.notes.append(f"These still call {LAUNCHER_PATH}, so edit them: {', '.join(left)}")
 
@@ -78,35 +106,65 @@ def remove_empty_folders(plan: Plan) -> None:
                 folder.rmdir()
 
 
-def _files_in_project(plan: Plan, paths: set[str]) -> list[str]:
-    """Return those of `paths` that are files, and are not linked to outside the work tree."""
-    files = {path: (plan.repo.top / path).resolve() for path in sorted(paths)}
-    return [
-        path for path, file in files.items() if file.is_file() and plan.repo.top in file.parents
-    ]
+def remove_local_state(repo: Repo) -> None:
+    """Delete this work tree's local state, except for the part in the git directory."""
+    delete_seed_record(repo)
+    for folder in map(Path, repo.state_dirs):
+        if folder.is_symlink():
+            folder.unlink()
+        elif folder == repo.top / _LOCAL_FOLDER and _others_in_local_folder(repo):
+            for entry in filter(_is_local_state, list(folder.iterdir())):
+                shutil.rmtree(entry, ignore_errors=True) if entry.is_dir() else entry.unlink()
+        elif not folder.is_relative_to(repo.git_dir):
+            shutil.rmtree(folder, ignore_errors=True)
+    with contextlib.suppress(OSError):
+        (repo.top / CONFIG_PATH).parent.rmdir()
 
 
-def _delete_owned_files(plan: Plan, paths: list[str], rendering: Rendering) -> None:
-    """Delete the template's own files. Raise an error if git could not bring an edit back."""
-    edited = []
-    if Commit(plan.repo, plan.repo.head).exists(CONFIG_PATH):
-        edited = plan.repo.git_z("diff", "--name-only", "-z", "HEAD", "--", *paths)
-    if unsaved := [path for path in edited if plan.read(path) != rendering.files.get(path)]:
+def _others_in_local_folder(repo: Repo) -> list[str]:
+    """Return the paths in the work tree's folder of local state that warmstart did not write."""
+    folder = repo.top / _LOCAL_FOLDER
+    entries = sorted(folder.iterdir()) if folder.is_dir() and not folder.is_symlink() else []
+    others = (entry for entry in entries if not _is_local_state(entry))
+    return [f"{_LOCAL_FOLDER}/{entry.name}" for entry in others if entry.name != ".gitignore"]
+
+
+def _is_local_state(entry: Path) -> bool:
+    return entry.name in _LOCAL_STATE or entry.name.startswith(("warmstart-", ".warmstart-"))
+
+
+def _delete_owned_files(plan: Plan, rendering: Rendering) -> None:
+    """Plan to delete the template's own files, but not the team's that have the same paths."""
+    plan.replace(find_answers(plan) or ANSWERS_PATH, None)
+    for path in files_in_project(plan, {*owned_paths(rendering), CONFIG_PATH}):
+        if is_teams(plan, path, rendering.files[path]):
+            plan.notes.append(teams_file_note(path, "delete it if you no longer need it"))
+        else:
+            plan.replace(path, None)
+
+
+def _reject_uncommitted_changes(repo: Repo, kept: list[str]) -> None:
+    """Raise an error if a commit or a stash would let some of the `kept` files be removed."""
+    if not (kept and Commit(repo, repo.head).exists(CONFIG_PATH)):
+        return
+    if unsaved := repo.git_z("diff", "--name-only", "-z", "HEAD", "--", *kept):
         raise WarmstartError(
             f"uncommitted changes would be lost: {', '.join(unsaved)}",
             f"commit them, or: git stash push -- {shlex.join(f':/{path}' for path in unsaved)}",
         )
-    for path in paths:
-        plan.write(path, None)
 
 
 def _restore_shared_file(plan: Plan, path: str, rendered: str) -> None:
     """Plan a settings file without what `rendered` added to it."""
     content = plan.read(path) or b""
+    is_as_found = plan.originals.record.is_as_found(plan.resolve(path), content)
+    if is_as_found and LAUNCHER_PATH.encode() not in content:
+        return
     text = decode_file(content, path)
     before = decode_file(_before_adoption(plan, path) or b"", path)
     if path == PIPELINE_PATH:
         text = _without_jobs(YamlText(content, path))
+        plan.originals.add(plan.resolve(path), merge_gitlab_ci(text.encode()))
     elif path in AGENT_SETTINGS_PATHS and not path.endswith(".md"):
         text = _without_entries(path, text, rendered, before)
     else:
@@ -167,18 +225,22 @@ def _restore(plan: Plan, path: str, content: bytes | None) -> None:
     before = _before_adoption(plan, path)
     if before and b"\r\n" in content and b"\r\n" not in before:  # git has converted them
         before = before.replace(b"\n", b"\r\n")
-    if _words(content) == _words(before or b""):
-        content = before
+    if _without_layout(path, content) == _without_layout(path, before or b""):
+        was_there = before is None and plan.resolve(path) in plan.originals.record.found
+        content = content if was_there else before
     elif before:  # an addition at the end came after a blank line
         content = content.rstrip() + before.removeprefix(before.rstrip())
     plan.write(path, content)
 
 
-def _words(content: bytes) -> list[bytes]:
-    """Return a file's words, without the syntax that `init` may have added around its entries.
+def _without_layout(path: str, content: bytes) -> list[bytes]:
+    """Return a file's lines that are not blank, or its words if it holds structured settings.
 
-    That is a hook config's `repos` key, and the dash that makes a single GitLab `include` a list.
+    The words leave out the syntax that `init` may have added around its entries. That is a hook
+    config's `repos` key, and the dash that makes a single GitLab `include` a list.
     """
+    if not path.endswith(_STRUCTURED_SUFFIXES):
+        return [line for line in content.splitlines() if line.strip()]
     text = re.sub(rb"(?m)^repos\b *[:=]|^(include:(?:\s|#.*)*+)- ", rb"\1", content)
     return re.findall(rb"[^\s,\[\]{}]+", text)
 

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from warmstart.config import HOOK_CONFIG_PATH, LAUNCHER_PATH
+from warmstart.checks.hook_managers import COMBINED_HOOK
+from warmstart.checks.wiring import HOOK_STAGES
+from warmstart.config import HOOK_CONFIG_PATH
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit, WorkTree
-from warmstart.rules.hook_managers import COMBINED_HOOK, read_script
-from warmstart.rules.wiring import HOOK_STAGES
 from warmstart.scaffold.hook_runner import has_commit_msg_hooks
 from warmstart.scaffold.pre_commit import PreCommitConfig
 from warmstart.scaffold.yaml_edit import YamlText
@@ -15,10 +15,9 @@ _STAGES, _TYPES = "default_stages", "default_install_hook_types"
 
 
 def is_rewirable(repo: Repo) -> bool:
-    """Return whether the launcher knows `check-logbook`, and the config has yet to use it."""
+    """Return whether `update` would move the hook config to `check-logbook`."""
     content = WorkTree(repo).read(HOOK_CONFIG_PATH)
-    is_known = COMBINED_HOOK in read_script(repo.top / LAUNCHER_PATH)
-    return bool(is_known and content and can_rewire(repo, PreCommitConfig(content)))
+    return bool(content and can_rewire(repo, PreCommitConfig(content)))
 
 
 def can_rewire(repo: Repo, config: PreCommitConfig) -> bool:

@@ -6,15 +6,17 @@ import os
 import re
 import tempfile
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from importlib.metadata import distribution
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from warmstart.config import ANSWERS_PATH, ANSWERS_PATHS
 from warmstart.errors import WarmstartError
+from warmstart.git.other_repos import git_output
+from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Snapshot
-from warmstart.scaffold.git_commands import git_output
+from warmstart.migrate import move_rendered_answers
 from warmstart.scaffold.origin import ORIGIN_FILE, Origin, checkout_origin
 from warmstart.scaffold.yaml_edit import YamlText
 from warmstart.text.lines import read_text_file
@@ -23,6 +25,7 @@ from warmstart.text.terminal import one_line
 _URL_SHORTHANDS = {"gh:": "https://github.com/", "gl:": "https://gitlab.com/", "git+": ""}
 
 Answers = dict[str, Any]
+Ask = Literal["none", "few", "all"]  # which of the questions
 
 
 class TemplateSource(NamedTuple):
@@ -35,6 +38,11 @@ class TemplateSource(NamedTuple):
     def is_local(self) -> bool:
         """Return whether only this machine can fetch the URL."""
         return self.url.startswith("file:") or os.path.isabs(self.url)
+
+    @property
+    def needs_ssh(self) -> bool:
+        """Return whether the URL is `ssh://host/path` or `host:path`."""
+        return bool(re.match(r"ssh://|[^:/]{2,}:(?!//)", self.url)) and not self.is_local
 
 
 def git_url(url: str) -> str:
@@ -101,7 +109,7 @@ def _newest_release(clone: str, containing: str | None = None) -> str:
 def _fetch_error(url: str) -> WarmstartError:
     return WarmstartError(
         f"cannot fetch warmstart from {url}",
-        "check the network and your access, or name another repository with --source URL",
+        "check the network and your access. `init` can use another repository: --source URL",
     )
 
 
@@ -123,7 +131,6 @@ class Rendering(NamedTuple):
     files: dict[str, bytes]
     answers: Answers
     source: TemplateSource  # its revision as Copier describes it: the tag, if it has one
-    answers_path: str
 
 
 def find_answers(snapshot: Snapshot) -> str | None:
@@ -149,7 +156,7 @@ def render_template(
     variables: Answers,
     *,
     defaults: Answers | None = None,
-    ask: bool = False,
+    ask: Ask = "none",
 ) -> Rendering:
     """Render the template into memory.
 
@@ -160,26 +167,31 @@ def render_template(
     with tempfile.TemporaryDirectory() as folder, _translate_errors(source):
         copier.run_copy(
             f"git+{source.url}", folder, {**answers, **variables}, vcs_ref=source.rev,
-            answers_file=ANSWERS_PATH, user_defaults=defaults, defaults=not ask, quiet=True,
+            answers_file=ANSWERS_PATH, user_defaults=defaults, defaults=ask == "none", quiet=True,
+            ask=["*"] if ask == "all" else [],
         )  # fmt: skip
         paths = sorted(path for path in Path(folder).rglob("*") if path.is_file())
         files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
-    if not (answers_path := next((path for path in ANSWERS_PATHS if path in files), None)):
+    files = move_rendered_answers(files)
+    if ANSWERS_PATH not in files:
         raise WarmstartError(f"{source.url} is not warmstart's repository", "check --source")
-    rendered_source, recorded = read_answers(files[answers_path], answers_path)
-    return Rendering(files, recorded, rendered_source, answers_path)
+    rendered_source, recorded = read_answers(files[ANSWERS_PATH], ANSWERS_PATH)
+    return Rendering(files, recorded, rendered_source)
 
 
 def update_from_template(
-    top: Path, answers_path: str, source: TemplateSource, answers: Answers
+    repo: Repo, answers_path: str, source: TemplateSource, answers: Answers, exclude: Iterable[str]
 ) -> None:
-    """Merge the template's changes into the files that it owns."""
+    """Merge the template's changes into the files that it owns, except those in `exclude`."""
     import copier  # slow to import, and not needed to install the hooks
+    from plumbum import local  # type: ignore[import-untyped,unused-ignore]
 
-    with _translate_errors(source):
+    # Copier compares the project with new repositories, which can share objects only of one hash.
+    same_hash = local.env(GIT_DEFAULT_HASH=repo.git("rev-parse", "--show-object-format"))
+    with _translate_errors(source), same_hash:
         copier.run_update(
-            top, answers, answers_file=answers_path, vcs_ref=source.rev,
-            defaults=True, overwrite=True, quiet=True,
+            repo.top, answers, answers_file=answers_path, vcs_ref=source.rev,
+            exclude=[f"/{path}" for path in exclude], defaults=True, overwrite=True, quiet=True,
         )  # fmt: skip
 
 

@@ -51,7 +51,7 @@ class _Indent(NamedTuple):
 
     def _entry(self, key: str, value: Any) -> list[str]:
         is_flat_list = isinstance(value, list) and all(isinstance(item, str) for item in value)
-        if isinstance(value, str) or is_flat_list:
+        if isinstance(value, str | int) or is_flat_list:
             return [f"{_format_scalar(key)}: {_format_flow(value)}"]
         margin = " " * self.indent_for(value)
         return [f"{_format_scalar(key)}:", *(margin + line for line in self.lines(value))]
@@ -64,7 +64,7 @@ def _format_flow(value: Any) -> str:
         return "{" + ", ".join(entries) + "}"
     if isinstance(value, list):
         return f"[{', '.join(map(_format_flow, value))}]"
-    return _format_scalar(value)
+    return str(value) if isinstance(value, int) else _format_scalar(value)
 
 
 def _format_scalar(text: str, quoted: bool = False) -> str:
@@ -95,14 +95,14 @@ class YamlText:
 
     def node(self, key: str, parent: Node | None = None) -> Node | None:
         """Return the node of `key` in `parent`, by default at the top level."""
-        pairs = _pairs(parent or self._root)
-        return next((value for name, value in reversed(pairs) if name.value == key), None)
+        return _entries(parent or self._root).get(key)
 
     def add(self, key: str, value: Any, *, comment: str = "") -> None:
         """Add items or entries to a top-level key. A new key goes last."""
         old = self.data.get(key) or type(value)()
         if type(old) is type(value):
-            expected = {**self.data, key: old + value if isinstance(old, list) else old | value}
+            read = json.loads(json.dumps(value), parse_int=str)  # `data` has numbers as strings
+            expected = {**self.data, key: old + read if isinstance(old, list) else old | read}
             comment_lines = [f"# {line}" for line in comment.splitlines()]
             with contextlib.suppress(WarmstartError):
                 if node := self.node(key):
@@ -127,11 +127,13 @@ class YamlText:
             )
 
     def replace(self, node: Node, value: str) -> None:
-        """Change one scalar, keeping its quotes."""
+        """Change one scalar, keeping its quotes and its anchor."""
         quote = getattr(node, "style", None)
         single = "'" + value.replace("'", "''") + "'"
         replacement = single if quote == "'" else _format_scalar(value, quoted=quote == '"')
-        self.splice(node.start_mark.index, node.end_mark.index, replacement)
+        anchor = f"&{node.anchor} " if node.anchor else ""
+        ending = self._newline if quote in ("|", ">") else ""  # a block scalar includes its own
+        self.splice(node.start_mark.index, node.end_mark.index, anchor + replacement + ending)
 
     def splice(self, start: int, end: int, text: str) -> None:
         """Replace a range of the text. Nodes that were obtained earlier become invalid."""
@@ -257,6 +259,15 @@ def _pairs(node: Node | None) -> list[tuple[Node, Node]]:
     return node.value if isinstance(node, MappingNode) else []
 
 
+def _entries(node: Node | None) -> dict[str, Node]:
+    """Return a mapping's values by key, followed by those that `<<` merges into it."""
+    entries = {str(key.value): value for key, value in _pairs(node)}
+    merged = entries.pop("<<", None)
+    for source in merged.value if isinstance(merged, SequenceNode) else filter(None, [merged]):
+        entries |= {key: value for key, value in _entries(source).items() if key not in entries}
+    return entries
+
+
 def _children(node: Node) -> list[Node]:
     """Return the values of a mapping, or the items of a list."""
     return [value for _, value in _pairs(node)] or list(node.value)
@@ -278,7 +289,7 @@ def _to_data(node: Node, converted: dict[int, Any]) -> Any:
     if id(node) not in converted:
         if isinstance(node, MappingNode):
             converted[id(node)] = {
-                str(key.value): _to_data(value, converted) for key, value in node.value
+                key: _to_data(value, converted) for key, value in _entries(node).items()
             }
         elif isinstance(node, SequenceNode):
             converted[id(node)] = [_to_data(item, converted) for item in node.value]

@@ -41,7 +41,8 @@ def add_branches(project, count):
 
 def _branch(number):
     name = f"topic-{number}"
-    handoff = HANDOFF.replace("# Progress", f"# Handoff: {name}")
+    title = f"# Handoff: {name}\n\n<!-- warmstart: branch={name} -->"
+    handoff = HANDOFF.replace("# Progress", title)
     paths = (
         f"src/{name}.py",
         f"docs/handoffs/2026-01-01-{name}-a1b2.md",

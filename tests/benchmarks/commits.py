@@ -12,7 +12,7 @@ from support.project import LOGBOOK, Project
 
 RELEASE = "3397eb7"
 COMMIT = ["git", "commit", "-qm", "Take a step"]
-MOST = {"pre-commit": 1.5, "prek": 2}
+MOST = {"pre-commit": 1.2, "prek": 2}
 MOST_LINES = 3
 CHECK_YAML = """\
 repos:
@@ -32,7 +32,7 @@ def whole_commits(bench, rounds):
     for runner in MOST:
         for hooks in ("warmstart", "check-yaml"):
             repository = bench.repositories[f"{runner}-{hooks}"]
-            _install(bench, repository, runner, hooks)
+            install_hooks(bench, repository, runner, hooks)
             cases[runner, hooks] = Case(COMMIT, repository.path, prepare=repository.undo_commit)
     figures = measure(cases, rounds)
     for key, case in cases.items():
@@ -50,7 +50,7 @@ def whole_commits(bench, rounds):
         yield runner, hooks, *times, *result, printed
 
 
-def _install(bench, repository, runner, hooks):
+def install_hooks(bench, repository, runner, hooks):
     """Install the git hooks as a user of `runner` would."""
     shutil.rmtree(repository.path / ".git/hooks")
     if hooks == "check-yaml":

@@ -3,11 +3,13 @@
 import json
 import shutil
 
+from benchmarks.repositories import FRESH
 from benchmarks.timing import Case, measure
 from support.briefing import decision
 from support.project import Project
 
 DECISIONS = 1000
+CROWDED = f"m{(DECISIONS - 50) // 2}"
 WHY = "the handler must stay quick under load, and the last attempt to change it lost writes"
 
 
@@ -26,38 +28,56 @@ def with_decisions(bench, rounds):
 
 
 def add_decisions(project):
-    """Commit the log: two decisions on each of 500 folders, each with a check."""
+    """Commit a log in which each decision has a check: 50 on one folder, two on each other."""
     entries = (
         decision(
             f"d{n}", f"Keep handler {n} in one module", WHY, level=2, rejected="a service",
-            applies_to=f"`src/m{n // 2}/**`", forbids=f"`sleep({n})`",
+            applies_to=f"`src/m{min(n, DECISIONS - 50) // 2}/**`", forbids=f"`sleep({n})`",
         )
         for n in range(DECISIONS)
     )  # fmt: skip
     files = {f"src/m{n}/handler.py": "VALUE = 1\n" for n in range(DECISIONS // 2)}
     project.commit("Decide", {"DECISIONS.md": "# Decisions\n\n" + "".join(entries), **files})
+    rule = f"---\nglobs: src/{CROWDED}/*.py\n---\n{WHY}\n"
+    project.commit(
+        "Add rules", {f"src/{CROWDED}/AGENTS.md": WHY.upper(), ".cursor/rules/a.mdc": rule}
+    )
+    project.commit("Use a pool", {f"src/{CROWDED}/handler.py": "VALUE = 2\n"})
+    project.git("revert", "--no-edit", "HEAD")
 
 
 def hook_cases(project, programs, transcript):
     """Return the cases by name and target. Each reports a shell command that names a file."""
 
     def forget():
-        for pattern in ("delivered-*", "checked"):
+        for pattern in ("delivered-*", "broken-*", "last-scan"):
             for file in project.path.glob(f".git/warmstart/sessions/*-new-*/{pattern}"):
                 file.unlink()
 
-    def case(session, folder):
+    def edit(text):
+        forget()
+        project.write({"src/m9/handler.py": text})
+
+    def case(session, folder, command="cat"):
         payload = {
             "session_id": session, "cwd": str(project.path), "transcript_path": str(transcript),
-            "tool_name": "Bash", "tool_input": {"command": f"cd src && cat {folder}/handler.py"},
+            "tool_name": "Bash",
+            "tool_input": {"command": f"cd src && {command} {folder}/handler.py"},
         }  # fmt: skip
         argv = [programs / "warmstart", "agent-hook", "claude", "tool"]
         return Case(argv, project.path, stdin=json.dumps(payload).encode())
 
-    project.write({"src/m9/handler.py": "sleep(18)\n"})
     return {
         ("bare Python", ""): Case([programs / "python", "-c", "pass"], project.path),
         ("nothing to say", 3): case("old", "m7"),
         ("delivers two decisions", 6): case("new", "m8")._replace(prepare=forget),
-        ("reports a broken check", 6): case("new", "m9")._replace(prepare=forget),
+        ("delivers 50 decisions, two rule files and a revert", 6): case("new", CROWDED)._replace(
+            prepare=forget
+        ),
+        ("delivers two decisions, after an edit that keeps to their checks", 6): case(
+            "new", "m9", "sed -i s/1/2/"
+        )._replace(prepare=lambda: edit(f"VALUE = {next(FRESH)}\n")),
+        ("reports a broken check", ""): case("new", "m9", "sed -i s/1/2/")._replace(
+            prepare=lambda: edit(f"sleep(18) + {next(FRESH)}\n")
+        ),
     }

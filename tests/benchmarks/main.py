@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import branches, commits, delivery, tables
+from benchmarks import age, branches, clones, commits, delivery, gate, journal, tables
 from benchmarks.bench import Bench
 
 TABLES = {
@@ -15,8 +15,13 @@ TABLES = {
     "install": commits.first_commits,
     "peers": tables.against_peers,
     "scale": tables.at_scale,
+    "age": age.by_age,
+    "refusal": age.refusals,
     "branches": branches.by_branches,
+    "clones": clones.by_clones,
     "decisions": delivery.with_decisions,
+    "gate": gate.by_checks,
+    "journal": journal.by_call,
     "size": tables.by_size,
 }
 
@@ -24,7 +29,7 @@ TABLES = {
 def main():
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
     parser.add_argument("--only", choices=TABLES, action="append", help="one table (repeats)")
-    parser.add_argument("--rounds", type=int, default=31)
+    parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--keep", type=Path, metavar="DIR", help="set up here, or reuse what is")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

@@ -10,6 +10,8 @@ from support.project import Project
 LANDED = """\
 # Handoff: topic-{n}
 
+<!-- warmstart: branch=topic-{n} -->
+
 ## Objective
 Deliver topic {n}. Exit: its tests pass.
 
@@ -17,7 +19,7 @@ Deliver topic {n}. Exit: its tests pass.
 - Built the handler for topic {n}, with its validation and its tests
 
 ## Pending
-- Topic {n} has no paging yet
+- Topic {n} has no paging yet <!-- id=p{n:05} -->
 
 ## Decisions
 ### Keep topic {n} in one module
@@ -41,15 +43,19 @@ FRESH = itertools.count(int(time.time()) * 1000)  # unique, even if the folder i
 class Repository(Project):
     def grow(self, seed, files, commits, handoffs):
         shutil.copytree(seed.path, self.path)
+        self.start_branch(_history(files, commits, handoffs))
+
+    def start_branch(self, history):
+        """Import the base's history, and start a branch on it that has a handoff and a test run."""
         importer = ["git", "fast-import", "--quiet"]
         with subprocess.Popen(importer, cwd=self.path, stdin=subprocess.PIPE, text=True) as process:
-            process.stdin.writelines(_history(files, commits, handoffs))
+            process.stdin.writelines(history)
         self.git("reset", "-q", "--hard")
         self.git("switch", "-qc", "feature")
         steps = [word for n in range(55) for word in ("--done", STEP.format(n=n))]
         self.run("warmstart", "handoff", "--objective", "Paginate", "--next", "Last page", *steps)
         for n in range(3):
-            self.commit(f"Take step {n}", {_path(n): f"STEP = {n}\n"})
+            self.commit(f"Take step {n}", {source_path(n): f"STEP = {n}\n"})
         self.run("warmstart", "verify")
         self.git("gc", "-q")
 
@@ -62,14 +68,14 @@ class Repository(Project):
         """Make a new HEAD and stage new code, so that no cache applies, as in a real commit."""
         self.git("restore", "--staged", "--worktree", "docs/handoffs")
         self.git("commit", "-q", "--amend", "-m", f"Take step {next(FRESH)}")
-        self.write({_path(0): f"STEP = {next(FRESH)}\n", ".git/message": "Take a step\n"})
-        self.git("add", _path(0))
+        self.write({source_path(0): f"STEP = {next(FRESH)}\n", ".git/message": "Take a step\n"})
+        self.git("add", source_path(0))
 
     def undo_commit(self):
         """Stage new code in place of the last commit, so that the handoff never falls behind."""
         self.git("reset", "-q", "--soft", "HEAD^")
-        self.write({_path(0): f"STEP = {next(FRESH)}\n"})
-        self.git("add", _path(0))
+        self.write({source_path(0): f"STEP = {next(FRESH)}\n"})
+        self.git("add", source_path(0))
 
     def drop_cache(self):
         self.next_commit()
@@ -89,21 +95,24 @@ class Repository(Project):
         self.git("add", self.handoff)
 
 
-def _path(n):
+def source_path(n):
     return f"src/p{n // 2500}/m{n // 50}/f{n}.py"
 
 
 def _history(files, commits, handoffs):
     for n in range(commits):
-        yield f"commit refs/heads/main\ncommitter test <test@example.com> {1767225600 + n} +0000\n"
-        yield f"data <<END\nChange {n}\nEND\n" + "from refs/heads/main^0\n" * (n == 0)
-        for number in range(files) if n == 0 else [n * 7919 % files]:
-            yield _file(_path(number), f"VALUE = {number}, {n}\n")
+        numbers = range(files) if n == 0 else [n * 7919 % files]
+        changed = {source_path(number): f"VALUE = {number}, {n}\n" for number in numbers}
         if n % (commits // handoffs) == 0:
             topic = n // (commits // handoffs)
-            text = LANDED.format(n=topic, path=_path(topic))
-            yield _file(f"docs/handoffs/2026-01-01-topic-{topic:04}-a1b2.md", text)
+            text = LANDED.format(n=topic, path=source_path(topic))
+            changed[f"docs/handoffs/2026-01-01-topic-{topic:04}-a1b2.md"] = text
+        yield imported_commit(n, changed, parent="" if n else "refs/heads/main^0")
 
 
-def _file(path, text):
-    return f"M 644 inline {path}\ndata {len(text)}\n{text}\n"
+def imported_commit(n, files, parent=""):
+    """Return the input for `git fast-import` that commits `files` to the base branch."""
+    lines = ["commit refs/heads/main", f"committer test <test@example.com> {1767225600 + n} +0000"]
+    lines += [f"data <<END\nChange {n}\nEND", *([f"from {parent}"] if parent else [])]
+    lines += (f"M 644 inline {p}\ndata {len(text.encode())}\n{text}" for p, text in files.items())
+    return "\n".join([*lines, ""])

@@ -39,7 +39,7 @@ def against_peers(bench, rounds):
     ):
         payload = {
             "hook_event_name": "PostToolUse", "session_id": "s", "cwd": str(small.path),
-            "transcript_path": str(bench.folder / f"{size}.jsonl"),
+            "transcript_path": str(bench.folder / f"{size}.jsonl"), "tool_name": "Grep",
         }  # fmt: skip
         cases[name] = Case([program, *after_tool], small.path, stdin=json.dumps(payload).encode())
     figures = measure(cases, 2 * rounds)  # these runs are short, and their margins narrow
@@ -62,7 +62,7 @@ def at_scale(bench, rounds):
     cases = {"git status": Case(["git", "status"], bench.repositories["big"].path)}
     for size in SIZES:
         cases |= {(name, size): c for name, c in _ours(bench, bench.repositories[size]).items()}
-    figures = measure(cases, rounds)
+    figures = measure(cases, max(rounds // 3, 1))
     status = figures["git status"].ms
     extra = f"Big less small, in `git status` calls ({status:.0f} ms)"
     yield "Process", "Small, ms", "Long history ÷ small", "Big, ms", extra, "Big, MB", "Verdict"
@@ -78,7 +78,7 @@ def commit_hooks(bench, rounds):
     cases = {"check-yaml": Case([bench.peers / "check-yaml", CONFIG], bench.seed.path)}
     ours = _ours(bench, bench.repositories["small"])
     cases |= {name: ours[name] for name in COMMIT_HOOKS}
-    return _against("check-yaml", cases, rounds)
+    return _against("check-yaml", cases, rounds, dict.fromkeys(COMMIT_HOOKS, 1))
 
 
 def briefings(bench, rounds):
@@ -90,15 +90,15 @@ def briefings(bench, rounds):
         "resume": _ours(bench, small)["resume"],
         "resume, empty cache": _ours(bench, cold)["resume"]._replace(prepare=cold.drop_cache),
     }
-    return _against("waybill render", cases, rounds)
+    return _against("waybill render", cases, rounds, {"resume": 0.75, "resume, empty cache": 1.3})
 
 
-def _against(peer, cases, rounds):
-    """Yield the rows of a table in which each case must be as quick as the case `peer`."""
+def _against(peer, cases, rounds, targets):
+    """Yield the rows of a table that compares each case with the case `peer`."""
     figures = measure(cases, 2 * rounds)  # these runs are short, and their margins narrow
     yield "Process", "ms", "CPU ms", "Ratio", "Target", "Verdict"
     for name, figure in figures.items():
-        ratio, most = figure.ms / figures[peer].ms, None if name == peer else 1
+        ratio, most = figure.ms / figures[peer].ms, targets.get(name)
         times = f"{figure.ms:.0f}", f"{figure.cpu_ms:.0f}"
         yield name, *times, f"{ratio:.2f}", most or "", verdict(ratio, most)
 

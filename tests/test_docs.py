@@ -5,12 +5,13 @@ import re
 import pytest
 from ruamel.yaml import YAML
 
+from support import picture
 from support.config import parse_config
 from support.source import ROOT
 from warmstart.cli.dispatch import COMMANDS
 from warmstart.config import Config
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 REFERENCE = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
 
 
@@ -29,7 +30,8 @@ def test_every_command_is_listed():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    assert page.name == "README.md" or f"(docs/{page.name})" in PAGES[0].read_text(encoding="utf-8")
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert page == PAGES[0] or f"({page.relative_to(ROOT).as_posix()})" in readme
     prose = re.sub(r"(?ms)^```.*?^```$|`[^`\n]*`", "", page.read_text(encoding="utf-8"))
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
         text = (page.parent / (path or page.name)).read_text(encoding="utf-8")
@@ -43,3 +45,10 @@ def test_the_architecture_page_names_real_modules_for_every_command():
     assert [name for name in COMMANDS if f"`{name}`" not in table] == []
     modules = re.findall(r"`(\w+/\w+)`", table)
     assert [name for name in modules if not (ROOT / f"hooks/warmstart/{name}.py").exists()] == []
+
+
+def test_the_picture_shows_what_the_commands_print(blank):
+    drawn = picture.draw(picture.record(blank))
+    assert drawn == picture.PICTURE.read_text(encoding="utf-8"), "run scripts/picture"
+    assert "decision-broken" in drawn
+    assert "Tests gone: test_limits.py::test_large_body_is_refused (was failing)" in drawn

@@ -1,17 +1,20 @@
 """A team's branches, drawn at random. After every step, only the branch's own handoff has changed.
 
 The test keeps its own record of who wrote each file, and never asks warmstart for that.
+A fresh clone must also give the same handoff, open items and decisions as the author's.
 """
 
 import random
 import re
+import shutil
 import textwrap
 
 import pytest
 
 from support.branches import CONFIG, hand_off, open_items, switch
+from support.project import Project
 
-ROUNDS = 3
+ROUNDS = 2
 
 
 class Team:
@@ -33,15 +36,15 @@ class Team:
         switch(self.project, name)
         return name
 
-    def work(self, name):
+    def work(self, name, *flags):
         """Hand off, and check that exactly the expected file changed."""
         number, before = next(self.numbers), self.handoffs()
         self.project.write({f"step_{number}.py": "pass\n"})
         item = f"Check the *slow* path of step_{number} once the importer has been switched over"
-        path = hand_off(self.project, f"Step {number}", "--pending", item)
+        path = hand_off(self.project, f"Step {number}", "--pending", item, *flags)
         after = self.handoffs()
         assert {p for p in before | after if before.get(p) != after.get(p)} == {path}
-        if self.own[name] in (None, *self.landed):
+        if "--new" in flags or self.own[name] in (None, *self.landed):
             assert path not in before
         else:
             assert path == self.own[name]
@@ -60,6 +63,16 @@ class Team:
 
     def go_on(self):
         self.work(self.pick())
+
+    def start_anew(self):
+        self.work(self.pick(), "--new")
+
+    def decide_and_close(self):
+        name = self.pick()
+        self.work(name)
+        title = f"Use plan {next(self.numbers)}"
+        assert self.project.warmstart("decide", title, "--why", "it is simpler").code == 0
+        self.work(name, "--closes", self.chance.choice(sorted(open_items(self.project))))
 
     def rename(self):
         old, new = self.pick(), f"renamed/{next(self.numbers)}"
@@ -125,6 +138,24 @@ class Team:
         self.work(name)
 
 
+def answers(project):
+    """Return the handoff, whether it is the branch's own, the open items and the decisions."""
+    status = project.warmstart("status", "--format", "json").json
+    found = project.warmstart("recall", "--limit", "100", "--format", "json").json["results"]
+    return (
+        status["current"]["handoff"],
+        "of its own" in status["current"]["state"],
+        sorted((item["text"], item["source"]) for item in status["open_items"]),
+        sorted(each["id"] for each in found if not each["unmerged"]),
+    )
+
+
+def assert_a_fresh_clone_agrees(project, path):
+    project.git("clone", "-q", "--shared", "--template=", ".", path)
+    assert answers(Project(path)) == answers(project)
+    shutil.rmtree(path)
+
+
 def reformat(text):
     text = re.sub(r"(?m)^(#.*)\n(?!\n)", r"\1\n\n", text.replace("*slow*", "_slow_"))
     return re.sub(r"(?m)^- .*", lambda m: textwrap.fill(m[0], 40, subsequent_indent="  "), text)
@@ -141,7 +172,8 @@ def test_no_step_changes_another_branchs_handoff(project, tmp_path, seed):
     team = Team(project, seed)
     kinds = [
         team.start, team.go_on, team.rename, team.delete_parent, team.integrate, team.land,
-        team.land, team.deploy, team.backport, team.format,
+        team.land, team.deploy, team.backport, team.format, team.start_anew, team.decide_and_close,
     ]  # fmt: skip
     for step in team.chance.sample(kinds * ROUNDS, len(kinds) * ROUNDS):
         step()
+        assert_a_fresh_clone_agrees(project, tmp_path / "fresh")

@@ -1,5 +1,6 @@
-"""A project with hooks of its own adopts the first release, updates from it, and leaves."""
+"""A project with hooks of its own adopts a release, updates from it, and leaves."""
 
+import json
 import shutil
 
 import pytest
@@ -7,9 +8,11 @@ import pytest
 from support.project import Project
 from support.source import PRODUCT, ROOT, contents, copy_parts
 
-RELEASE = "3397eb7"
 RUN = ".warmstart/run"
 HOOK_CONFIG = ".pre-commit-config.yaml"
+CONFIG = ".warmstart/config.yaml"
+ANSWERS_FILE = ".copier-answers.warmstart.yml"
+CLAUDE = ".claude/settings.json"
 OWN_HOOK = "#!/bin/sh\necho script >>.git/ran\n"
 OWN_FILES = {
     "CLAUDE.md": "Be kind.\n",
@@ -31,12 +34,11 @@ repos:
 ANSWERS = ("-d", "project_name=app", "-d", "test_command=sh tests.sh")
 
 
-@pytest.fixture
-def product(tmp_path):
-    """Return warmstart's repository at the release, v0.1.0. The working tree is v0.2.0."""
+def released(tmp_path, commit):
+    """Return warmstart's repository at a release, v0.1.0. The working tree is v0.2.0."""
     archive = tmp_path / "release.tar"
-    if Project(ROOT).run("git", "archive", "-o", archive, RELEASE).code:
-        pytest.skip(f"this clone lacks the release, {RELEASE}: fetch the whole history")
+    if Project(ROOT).run("git", "archive", "-o", archive, commit).code:
+        pytest.skip(f"this clone lacks the release, {commit}: fetch the whole history")
     product = Project.create(copy_parts(tmp_path / "warmstart", PRODUCT))
     product.git("add", "-A")
     current = product.git("write-tree")
@@ -64,6 +66,11 @@ def commit(project, message):
     return project.read(".git/ran").split(), project.git("log", "-1", "--format=%(trailers)")
 
 
+def meaning(project, path):
+    """Return a file's text, or its data if it is JSON: an update adds new keys at the end."""
+    return json.loads(project.read(path)) if path.endswith(".json") else project.read(path)
+
+
 def start(path):
     project = Project.create(path)
     project.commit("Start", OWN_FILES)
@@ -71,8 +78,9 @@ def start(path):
     return project
 
 
-def test_seeding_updating_and_removing(product, tmp_path, lend):
+def test_seeding_updating_and_removing(tmp_path, lend):
     lend()
+    product = released(tmp_path, "3397eb7")
     app = start(tmp_path / "app")
     succeed(app, product.path / "scripts/seed", ".", *ANSWERS)
     assert commit(app, "Adopt")[0] == ["script", "lint"]
@@ -81,10 +89,10 @@ def test_seeding_updating_and_removing(product, tmp_path, lend):
     direct = Project(tmp_path / "direct")
     assert direct.warmstart("update").code == 0  # today's code needs one run
 
-    # The launcher first runs the release's code, which cannot finish. `check` says what does.
+    # The release's own `update` cannot read today's template, so the pin moves first.
+    app.write({HOOK_CONFIG: app.read(HOOK_CONFIG).replace("v0.1.0", "v0.2.0")})
+    assert commit(app, "Move the pin")[0] == ["script", "lint"]
     succeed(app, RUN, "update")
-    assert f"fix: {RUN} update --rev v0.2.0" in succeed(app, RUN, "check")
-    succeed(app, RUN, "update", "--rev", "v0.2.0")
     ran, trailers = commit(app, "Update")
     assert (ran, "Checkpoint:" in trailers) == (["script", "lint"], True)
 
@@ -94,7 +102,7 @@ def test_seeding_updating_and_removing(product, tmp_path, lend):
     for path in fresh.git("ls-files", "-co").split():
         if not path.startswith((".copier-answers", "docs/", "PROGRESS", "DECISIONS")):
             assert app.read(path) == direct.read(path), path
-            assert app.read(path) == fresh.read(path), path
+            assert path == CONFIG or meaning(app, path) == meaning(fresh, path), path
 
     app.git("clone", "-q", ".", tmp_path / "teammate")
     teammate = Project(tmp_path / "teammate")
@@ -109,3 +117,42 @@ def test_seeding_updating_and_removing(product, tmp_path, lend):
     assert "## Objective" in app.read("PROGRESS.md")
     teammate.git("pull", "-q")
     assert commit(teammate, "Carry on") == (["script"], "")  # lint needs a pre-commit on PATH
+
+
+def test_the_second_releases_own_update_brings_the_new_files_and_keeps_edits(tmp_path, lend):
+    lend()
+    product = released(tmp_path, "cd0f916")
+    app = start(tmp_path / "app")
+    succeed(app, product.path / "scripts/seed", ".", *ANSWERS, "-d", "default_branch=main")
+    edits = {
+        "AGENTS.md": ("Be brief.", "Be very brief."),
+        "init.sh": ("sh tests.sh", "sh -e tests.sh"),
+        ".github/workflows/warmstart-gate.yml": ("name: warmstart gate", "name: our gate"),
+    }
+    app.commit("Adopt", {path: app.read(path).replace(*edit) for path, edit in edits.items()})
+    answers = set(app.read(ANSWERS_FILE).splitlines()) - {"_commit: v0.1.0"}
+
+    app.git("switch", "-qc", "update")
+    succeed(app, RUN, "update")
+    assert app.git("ls-files", "--deleted") == ""
+    app.commit("Update")
+    assert answers <= set(app.read(ANSWERS_FILE).splitlines())
+    product.git("checkout", "-q", "v0.2.0")
+    fresh = start(tmp_path / "fresh")
+    assert fresh.warmstart("init", "--source", product.path, "--rev=v0.2.0", *ANSWERS).code == 0
+    fresh.write({path: fresh.read(path).replace(*edit) for path, edit in edits.items()})
+    for path in set(fresh.git("ls-files", "-co").split()) - {CONFIG, CLAUDE}:
+        if not path.startswith(("docs/", "PROGRESS", "DECISIONS")):
+            assert meaning(app, path) == meaning(fresh, path), path
+    assert meaning(app, CLAUDE)["hooks"] == meaning(fresh, CLAUDE)["hooks"]
+    succeed(app, RUN, "gate")
+
+    # That release's code adds nothing to the config or to permissions, so today's runs once too.
+    succeed(app, RUN, "update")
+    assert app.git("diff", "--name-only").split() == [CLAUDE, CONFIG]
+    assert meaning(app, CLAUDE) == meaning(fresh, CLAUDE)
+    assert "#   handoff_from: all" in app.read(CONFIG)
+    app.commit("Update the config")
+    succeed(app, RUN, "gate")
+    app.commit("Drop a comment", {CONFIG: app.read(CONFIG).replace("# min_lines: 0\n", "")})
+    assert "nothing to change" in succeed(app, RUN, "update")

@@ -8,6 +8,7 @@ import sys
 
 from ruamel.yaml import YAML
 
+from support.branches import filled_in
 from support.project import Project
 
 RUN = ".warmstart/run"
@@ -57,8 +58,11 @@ def seed(product, tmp_path):
     app = Project(tmp_path / "my-app")
     result = succeed(app, "../init.sh", cwd="docs")
     assert "installing v0.1.0" in result.err
-    assert "Objective: Initialise the project" in result.out
-    assert "\nTests: none ran " in result.out
+    assert result.out.count("Next") == 1
+    assert result.out.endswith('git commit -m "Add the warmstart logbook"\n')
+    briefing = succeed(app, RUN, "resume").out
+    assert "Objective: Initialise the project" in briefing
+    assert "\nTests: none ran " in briefing
     assert "Running the tests" in result.err
     assert "fail" not in result.text
     return app
@@ -88,7 +92,7 @@ def hand_off(mate):
     refused = mate.run("git", "commit", "-m", "Hand off")
     assert refused.code == 1
     assert re.search(rf"^{path}:\d+: missing-field: ", refused.err, re.MULTILINE)
-    succeed(mate, "sh", "-ec", re.search(r"fix: (.*handoff.*)", refused.err)[1])
+    succeed(mate, "sh", "-ec", filled_in(re.search(r"fix: (.*handoff.*)", refused.err)[1]))
     succeed(mate, "git", "commit", "-m", "Hand off")
     succeed(
         mate, RUN, "handoff", "--done", "It prints hello", "--next", "Greet by name in greet.py"
@@ -118,9 +122,8 @@ def pull_request(author, folder):
         "GITHUB_STEP_SUMMARY": f"{folder}/.git/summary.md",
     }  # fmt: skip
     workflow = YAML(typ="safe").load(ci.read(".github/workflows/warmstart-gate.yml"))
-    gate, show = (step["run"] for step in workflow["jobs"]["gate"]["steps"] if "run" in step)
+    (gate,) = (step["run"] for step in workflow["jobs"]["gate"]["steps"] if "run" in step)
     verdict = ci.run("sh", "-ec", gate, env=env)
-    succeed(ci, "sh", "-ec", show, env=env)
     return verdict.code, verdict.text, ci.read(".git/summary.md")
 
 

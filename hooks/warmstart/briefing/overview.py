@@ -20,14 +20,11 @@ from warmstart.briefing.blockers import (
     state_of_base,
     summarize_items,
 )
+from warmstart.briefing.branch_status import BranchStatus
 from warmstart.briefing.period import Period, read_period
 from warmstart.briefing.state import UNSHALLOW, BriefingState
-from warmstart.briefing.status import (
-    BranchStatus,
-    committed_branches,
-    live_decisions,
-    summarize_decision,
-)
+from warmstart.briefing.status import live_decisions, summarize_decision
+from warmstart.briefing.unlanded import committed_branches
 from warmstart.config import CONFIG_PATH, Config
 from warmstart.error_handler import as_user_error
 from warmstart.errors import WarmstartError

@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
+from warmstart.briefing.branch_status import BranchStatus
 from warmstart.briefing.overview import Overview, summarize, summarize_clones
 from warmstart.briefing.state import BriefingState
-from warmstart.briefing.status import BranchStatus, StatusReport, checked_out_status, gather_status
+from warmstart.briefing.status import StatusReport, checked_out_status, gather_status
 from warmstart.cli.output import add_format_option, print_json
 from warmstart.cli.rows import (
     BOLD,

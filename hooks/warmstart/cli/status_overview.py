@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from warmstart.briefing.blockers import Blocker
+from warmstart.briefing.branch_status import BranchStatus
 from warmstart.briefing.decision_changes import DecisionChange
 from warmstart.briefing.landed_work import Work
 from warmstart.briefing.overview import QUIET_DAYS, Overview
 from warmstart.briefing.period import Excuse, Period
-from warmstart.briefing.status import BranchStatus
 from warmstart.cli.rows import (
     BOLD,
     DIM,

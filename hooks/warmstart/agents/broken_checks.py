@@ -36,8 +36,8 @@ _MEND_PATTERN = "The gate will refuse changes to its files until the pattern is 
 _ASK = "A ruling is the user's, so only they can agree to either exception."
 
 
-def guarded(session: SessionState, paths: list[str]) -> str:
-    """Return why an edit to these files needs the user's word, or "" if it does not."""
+def guarded(session: SessionState, paths: list[str]) -> tuple[str, set[str]]:
+    """Return why an edit to these files needs the user's word, and which of them need it."""
     closed = [
         path
         for path in paths
@@ -45,7 +45,7 @@ def guarded(session: SessionState, paths: list[str]) -> str:
         if check["frozen"] or (check["append_only"] and os.path.lexists(_on_disk(session, path)))
     ]
     if not closed or session.git("check-ignore", "--", *closed).count(b"\n") == len(closed):
-        return ""
+        return "", set()
     from warmstart.logbook.decisions import unique_id
     from warmstart.text.sanitize import display_line
 
@@ -59,7 +59,7 @@ def guarded(session: SessionState, paths: list[str]) -> str:
                 f'"{display_line(decision.title, 100)}" ({display_line(unique_id(decision), 80)}): '
                 f"{display_line(decision.why, 300)}"
             )
-    return "\n".join(list(lines.values())[:_MAX_SHOWN])
+    return "\n".join(list(lines.values())[:_MAX_SHOWN]), {path for path, _ in lines}
 
 
 def newly_broken(session: SessionState, scan: Scan, paths: list[str]) -> str:

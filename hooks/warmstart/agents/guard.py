@@ -37,7 +37,7 @@ def note_agreement(session: SessionState, call: ToolCall) -> None:
 def _question(session: SessionState, call: ToolCall) -> str:
     """Return what to ask the user, unless they have already agreed to edits of these files."""
     files = [path for path in call.files if not session.has(_AGREED + checksum(path))]
-    reason, protected = _protection(session, files)
+    reason, protected = guarded(session, files)
     for path in protected:
         session.claim(_ASKED + checksum(path))
     return reason
@@ -53,16 +53,9 @@ def _refusal(session: SessionState, call: ToolCall, request: str) -> str:
         earlier = session.load(_REFUSED + checksum(path))
         return not earlier or (bool(request) and string_at(earlier, "request") == request)
 
-    reason, protected = _protection(session, list(filter(is_due, call.files)))
+    reason, protected = guarded(session, list(filter(is_due, call.files)))
     names = [_REFUSED + checksum(path) for path in protected]
     for name in names:
         session.save(name, {"request": request})
     is_recorded = any(map(session.has, names))  # or it would be refused every time
     return REFUSAL.format(reason=reason) if is_recorded else ""
-
-
-def _protection(session: SessionState, files: list[str]) -> tuple[str, list[str]]:
-    """Return why editing these files needs the user's word, and which of them do."""
-    if not files or not (reason := guarded(session, files)):
-        return "", []
-    return reason, [path for path in files if len(files) == 1 or guarded(session, [path])]

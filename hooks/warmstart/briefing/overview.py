@@ -23,7 +23,7 @@ from warmstart.briefing.blockers import (
 from warmstart.briefing.branch_status import BranchStatus
 from warmstart.briefing.period import Period, read_period
 from warmstart.briefing.state import UNSHALLOW, BriefingState
-from warmstart.briefing.status import live_decisions, summarize_decision
+from warmstart.briefing.status import rulings_first, summarize_decision
 from warmstart.briefing.unlanded import committed_branches
 from warmstart.config import CONFIG_PATH, Config
 from warmstart.error_handler import as_user_error
@@ -201,7 +201,7 @@ def _read_base(base: BriefingState) -> tuple[list[OpenItemSummary], int, int, li
     """Return a base's open items, how many decisions and rulings hold, and the unused ones."""
     items = summarize_items(base, base.open_items, date_all=True)
     items.sort(key=lambda item: item.time or 0)  # one with no date is older than the clone
-    live = live_decisions(base)
+    live = rulings_first(base)
     files = Commit(base.repo, base.branch.head).all_files()
     unused = [
         UnusedDecision(*summarize_decision(each), list(map(display_line, each.applies_to)))

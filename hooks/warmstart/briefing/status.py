@@ -15,6 +15,7 @@ from warmstart.briefing.blockers import (
     summarize_items,
 )
 from warmstart.briefing.branch_status import BranchStatus, branch_status
+from warmstart.briefing.decision_lines import live_decisions
 from warmstart.briefing.notes import Notes
 from warmstart.briefing.open_items import ranked_open_items
 from warmstart.briefing.state import (
@@ -103,14 +104,14 @@ def gather_status(current: BriefingState, include_dormant: bool) -> StatusReport
         [_checkpoint(logbook, commit) for commit in commits],
         dormant,
         _blockers(current, tips, [*(each.items for each in in_flight), *pushed]),
-        [summarize_decision(decision) for decision in live_decisions(current)],
+        [summarize_decision(decision) for decision in rulings_first(current)],
         _newer_base(current, tips),
     )
 
 
-def live_decisions(state: BriefingState) -> list[Decision]:
-    """Return the decisions that hold: rulings first, then the newest."""
-    live = [decision for decision, _ in reversed(state.decisions.merged) if not decision.superseded]
+def rulings_first(state: BriefingState) -> list[Decision]:
+    """Return the live decisions: the rulings, and then the others, each from the newest."""
+    live = (decision for decision, _ in live_decisions(state))
     return sorted(live, key=lambda decision: not decision.ruling)
 
 

@@ -13,6 +13,7 @@ from warmstart.git.history import (
     LogEntry,
     changes_between,
     merge_bases,
+    nearest_tip,
     read_log,
     touched_paths,
 )
@@ -197,13 +198,7 @@ def _resolve_commit(repo: Repo, rev: str) -> str:
 
 
 def _nearest_base(repo: Repo, head: str, name: str) -> str:
-    """Return the base branch that `head` is least ahead of; in a tie, the most advanced one."""
-
-    def distance(ref: refs.Ref) -> tuple[int, int]:
-        counts = repo.git("rev-list", "--left-right", "--count", f"{head}...{ref.oid}")
-        ahead, behind = map(int, counts.split())
-        return ahead, -behind
-
+    """Return the base branch, other than the local `name`, that `head` was cut from."""
     names = open_logbook(repo).config.base_branches
     others = [
         ref for ref in refs.base_branches(repo, names) if ref.full_name != refs.LOCAL_PREFIX + name
@@ -213,7 +208,7 @@ def _nearest_base(repo: Repo, head: str, name: str) -> str:
             f"there is no base branch to compare with (looked for {', '.join(names)})",
             _FETCH_HISTORY_FIX if repo.is_shallow else "name one: warmstart gate --base REF",
         )
-    return min(others, key=distance).full_name
+    return nearest_tip(repo, head, [ref.full_name for ref in others])
 
 
 def read_pull_request_changes(repo: Repo, request: PullRequest) -> PullRequestChanges:

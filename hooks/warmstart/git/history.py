@@ -270,6 +270,17 @@ def contains_commits(repo: Repo, heads: Sequence[str], commits: Sequence[str]) -
     return bool(repo.cache.get_or_compute("contains", str(args), lambda: repo.try_git(*args) == ""))
 
 
+def nearest_tip(repo: Repo, commit: str, tips: Sequence[str]) -> str:
+    """Return the one of `tips` that `commit` is least ahead of; in a tie, the most advanced."""
+
+    def distance(tip: str) -> tuple[int, int]:
+        counts = repo.git("rev-list", "--left-right", "--count", f"{commit}...{tip}")
+        ahead, behind = map(int, counts.split())
+        return ahead, -behind
+
+    return min(tips, key=distance)
+
+
 def merge_bases(repo: Repo, heads: Sequence[str], others: Sequence[str]) -> tuple[str, ...]:
     """Return the newest commits that one of `heads` and one of `others` have in common."""
     if not others:

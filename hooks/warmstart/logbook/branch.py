@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from warmstart.format.records import Handoff
 from warmstart.git import refs
-from warmstart.git.history import contains_commits, merge_bases, merge_bases_of_head
+from warmstart.git.history import contains_commits, merge_bases, merge_bases_of_head, nearest_tip
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.landing import landed_handoffs
@@ -59,15 +59,9 @@ def target_commit(repo: Repo, branch: Branch) -> str | None:
     """Return the tip of the base that a branch was cut from; of several, the most advanced."""
     if not branch.merge_bases or len(branch.bases) == 1:
         return branch.bases[0] if branch.merge_bases else None
-    fork = branch.merge_bases[0]
-
-    def distance(base: str) -> tuple[int, int]:
-        counts = repo.git("rev-list", "--left-right", "--count", f"{fork}...{base}")
-        ahead, behind = map(int, counts.split())
-        return ahead, -behind
-
-    key = f"{fork} {branch.bases}"
-    return str(repo.cache.get_or_compute("target", key, lambda: min(branch.bases, key=distance)))
+    fork, bases = branch.merge_bases[0], branch.bases
+    key = f"{fork} {bases}"
+    return str(repo.cache.get_or_compute("target", key, lambda: nearest_tip(repo, fork, bases)))
 
 
 def base_branch_state(logbook: Logbook, name: str, head: str | None) -> Branch:

@@ -22,6 +22,10 @@ class Literal:
     def __init__(self, text: str) -> None:
         self.text = text
 
+    def __str__(self) -> str:
+        """Return how a finding names the text."""
+        return f'"{self.text}"'
+
     def may_match(self, content: str) -> bool:
         """Return False if no line has the text. That is faster to find out than which lines do."""
         return self.text in content
@@ -49,6 +53,9 @@ class Pattern(Literal):
             ) from None
         self._can_skim = not any(token in text for token in _DEPENDS_ON_LINE_ENDS)
         self._seconds_left = _SECONDS
+
+    def __str__(self) -> str:
+        return f'text that matches "{self.text}"'
 
     def lines(self, content: str) -> list[tuple[int, str, int]]:
         if not content or not self.may_match(content):

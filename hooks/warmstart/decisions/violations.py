@@ -167,7 +167,7 @@ def _additions(find: Literal, files: Sequence[ChangedFile]) -> Iterator[Violatio
     for path, number, line in added:
         lost[line] -= 1
         if lost[line] < 0:
-            yield Violation("forbids", path, number, f'adds "{find.text}"', line)
+            yield Violation("forbids", path, number, f"adds {find}", line)
 
 
 def _removals(find: Literal, files: Sequence[ChangedFile]) -> Iterator[Violation]:
@@ -185,8 +185,8 @@ def _removals(find: Literal, files: Sequence[ChangedFile]) -> Iterator[Violation
         if lost <= gained:
             gained -= lost
         else:
-            line, text = find.lines(file.texts[0])[0][0], f'"{find.text}"'
-            action = f"every {text} that it had, and adds fewer" if new else f"the last {text}"
+            line = find.lines(file.texts[0])[0][0]
+            action = f"every {find} that it had, and adds fewer" if new else f"the last {find}"
             yield Violation("keeps", file.path, line, f"removes {action}")
 
 
@@ -213,7 +213,7 @@ def _omissions(find: Literal, files: Sequence[ChangedFile]) -> Iterator[Violatio
     for file in (file for file in files if not file.before):
         after = file.after
         if after and not (after.is_binary or after.is_cut or find.lines(after.text)):
-            yield Violation("requires", file.path, 1, f'adds a file without "{find.text}"')
+            yield Violation("requires", file.path, 1, f"adds a file without {find}")
 
 
 def _rewrites(files: Sequence[ChangedFile]) -> Iterator[Violation]:

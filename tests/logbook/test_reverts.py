@@ -38,6 +38,9 @@ def work(project):
         'Revert "Cache prices" (#13)\n\nReverts acme/shop#12\r\n\r\n<!-- Say why -->\r\n{why}',
         'Revert "Cache prices (#12)" (#13)\n\n{why}',
         "{why}\n\nReverts #12",
+        'Revert "Cache prices (#12)"\n\n{why}\n\nCheckpoint: PROGRESS (1 done, 0 pending, 4 next)\n'
+        "Verified: pass, 2 passed, 0 failed,\n  code 9f2c41d07ab3\nExit-tests-met: 0a1b2c3d\n"
+        "Tests-gone: 1 (0 failing)\nAgent: codex",
         'fix(shop): revert "Cache prices (#12)" (#13)\n\n{why}',
         "revert: Cache prices (#13)\n\n{why}",
         'Revert "Cache prices" (#13)\n\n* Revert "Cache prices (#12)"\n\n'

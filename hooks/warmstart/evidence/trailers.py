@@ -10,17 +10,24 @@ from warmstart.evidence.records import COUNT_UNKNOWN, ERROR_SHOWN, NO_TESTS, Cou
 from warmstart.evidence.verdict import Verdict, VerdictState, staged_verdict
 from warmstart.files import write_atomically
 from warmstart.format.records import NOT_RUN
-from warmstart.git.message import read_message, read_message_conventions, with_trailers
+from warmstart.git.message import (
+    CHECKPOINT,
+    EXIT_TESTS_MET,
+    TESTS_GONE,
+    VERIFIED,
+    read_message,
+    read_message_conventions,
+    with_trailers,
+)
 from warmstart.logbook.branch import Branch
 from warmstart.logbook.store import Logbook, handoff_id
 from warmstart.text.terminal import one_line, plural
 
 _MAX_COLUMNS = 80  # gitlint's default
-_EXIT_TESTS_MET = "Exit-tests-met:"
 
-_CHECKPOINT = r"Checkpoint:\s+(.+?)\s+\(\d+ done, \d+ pending, \d+ next\)"
+_CHECKPOINT_LINE = r"Checkpoint:\s+(.+?)\s+\(\d+ done, \d+ pending, \d+ next\)"
 _NUMBER = "[0-9]{1,20}"
-_TESTS_GONE = rf"Tests-gone: ({_NUMBER}) \(({_NUMBER}) failing\)"
+_TESTS_GONE_LINE = rf"Tests-gone: ({_NUMBER}) \(({_NUMBER}) failing\)"
 _REPORTED_RUN = (
     rf"(?:^|: )(?P<state>pass|fail|unconfirmed|partial|stale), "
     rf"(?P<counts>(?:{_NUMBER} passed, {_NUMBER} failed|{NO_TESTS}|{COUNT_UNKNOWN})"
@@ -29,15 +36,15 @@ _REPORTED_RUN = (
     r"(?:, [0-9][0-9,]{0,19} untracked files? left out)?"
     r", code (?P<code>[0-9a-f]{12})"
     r"(?: \((?P<tracked_code>[0-9a-f]{12}) without untracked files\))?\.?"
-    rf"(?: {_EXIT_TESTS_MET}(?P<met>(?: [0-9a-f]{{8}})+))?$"
+    rf"(?: {EXIT_TESTS_MET}(?P<met>(?: [0-9a-f]{{8}})+))?$"
 )
 
 # Narrow enough to leave alone a team's own trailers of the same names.
 _OUR_TRAILERS = (
-    rf"{_CHECKPOINT}\s*$"
+    rf"{_CHECKPOINT_LINE}\s*$"
     r"|Verified: (none\s*$|(pass|fail|unconfirmed|partial|stale)\b.*\bcode [0-9a-f]{12}\s*$)"
-    rf"|{_TESTS_GONE}\s*$"
-    rf"|{_EXIT_TESTS_MET}(\s+[0-9a-f]{{8}})+\s*$"
+    rf"|{_TESTS_GONE_LINE}\s*$"
+    rf"|{EXIT_TESTS_MET}(\s+[0-9a-f]{{8}})+\s*$"
 )
 
 
@@ -76,15 +83,15 @@ def _trailers(logbook: Logbook, branch: Branch) -> list[str]:
     verdict = staged_verdict(logbook, handoff["plan"])
     trailers = []
     if branch.own:
-        trailers.append(["Checkpoint:", one_line(handoff_id(path)), f"({handoff['counts']})"])
+        trailers.append([CHECKPOINT, one_line(handoff_id(path)), f"({handoff['counts']})"])
     has_tests = verdict.record and verdict.record.counts != Counts()
     value = verified_value(verdict) if has_tests else "none"
-    trailers.append(["Verified:", *re.split("(?<=,) ", value)])
+    trailers.append([VERIFIED, *re.split("(?<=,) ", value)])
     if met := passed_tests(repo, verdict.records, handoff["exit_tests"]):
-        trailers.append([_EXIT_TESTS_MET, *map(exit_test_id, met)])
+        trailers.append([EXIT_TESTS_MET, *map(exit_test_id, met)])
     newest = verdict.records[0] if verdict.records else verdict.record
     if verdict.state != "stale" and newest and len(newest.gone) == 2 and not branch.is_base:
-        trailers.append(["Tests-gone:", "{} ({} failing)".format(*newest.gone)])
+        trailers.append([TESTS_GONE, "{} ({} failing)".format(*newest.gone)])
     return [line for parts in trailers for line in _fold(parts)]
 
 
@@ -144,7 +151,7 @@ def verification_field(verdict: Verdict, met: Iterable[str] = ()) -> str:
     if verdict.tracked_code not in ("", verdict.code):
         line += f" ({verdict.tracked_code} without untracked files)"
     if ids := " ".join(map(exit_test_id, met)):
-        line += f". {_EXIT_TESTS_MET} {ids}"
+        line += f". {EXIT_TESTS_MET} {ids}"
     return line
 
 
@@ -170,17 +177,17 @@ def checkpoint_ids(message: str) -> list[str]:
 
     A squashed commit may hold several trailers, indented and anywhere in the message.
     """
-    return re.findall(rf"(?m)^[ \t]*{_CHECKPOINT}", message)
+    return re.findall(rf"(?m)^[ \t]*{_CHECKPOINT_LINE}", message)
 
 
 def reported_gone(message: str) -> tuple[int, int]:
     """Return how many tests a commit's trailer counts as gone, and how many were failing."""
-    match = re.search(rf"(?m)^[ \t]*{_TESTS_GONE}", message)
+    match = re.search(rf"(?m)^[ \t]*{_TESTS_GONE_LINE}", message)
     return (int(match[1]), int(match[2])) if match else (0, 0)
 
 
 def reported_runs(message: str) -> list[ReportedRun]:
     """Return the test runs in the `Verified:` trailers of a commit message."""
-    continuation = rf"(?:(?<=,)\r?\n[ \t]+.*)*(?:\s+{_EXIT_TESTS_MET}(?:\s+[0-9a-f]{{8}}\b)+)?"
+    continuation = rf"(?:(?<=,)\r?\n[ \t]+.*)*(?:\s+{EXIT_TESTS_MET}(?:\s+[0-9a-f]{{8}}\b)+)?"
     trailers = re.findall(rf"(?m)^[ \t]*(Verified: [^\r\n]*{continuation})", message)
     return [run for text in trailers if (run := parse_reported_run(text)) and run.code]

@@ -11,6 +11,11 @@ from typing import NamedTuple
 
 from warmstart.git.repo import Repo
 
+# The keys of the trailers that the `checkpoint` hook writes.
+CHECKPOINT, VERIFIED, TESTS_GONE, EXIT_TESTS_MET, AGENT = TRAILER_KEYS = (
+    "Checkpoint:", "Verified:", "Tests-gone:", "Exit-tests-met:", "Agent:",
+)  # fmt: skip
+
 _SCISSORS = "------------------------ >8 ------------------------"
 _TRAILER_START = r"[A-Za-z0-9-]+[ \t]*:|[ \t]"  # or the continuation of one
 _WHITESPACE = " \t\r\n"  # git knows no other white space

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable
 
 from warmstart.git.history import LogEntry
-
-AGENT_TRAILER = "Agent:"
+from warmstart.git.message import AGENT
 
 # Addresses and bots' names, as the agents sign their work. Claude and Devin are people's names too.
 _AGENTS = (
@@ -21,7 +20,7 @@ _AGENTS = (
 )  # fmt: skip
 # A squash has the trailers of its commits anywhere in its body, and may indent them.
 _CO_AUTHOR = r"(?im)^[ \t]*co-authored-by:([^<\n]*)(?:<([^>\n]*)>)?"
-_AGENT_NAME = rf"(?m)^[ \t]*{AGENT_TRAILER}[ \t]*(\S+)[ \t\r]*$"
+_AGENT_NAME = rf"(?m)^[ \t]*{AGENT}[ \t]*(\S+)[ \t\r]*$"
 
 
 def matches_author(patterns: Iterable[str], *names: str) -> bool:

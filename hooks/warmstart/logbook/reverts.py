@@ -10,6 +10,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from warmstart.git.history import read_log
+from warmstart.git.message import TRAILER_KEYS
 from warmstart.logbook.state import WorkState
 from warmstart.logbook.store import Logbook
 
@@ -27,7 +28,8 @@ _OWN_REQUEST = r"\A.*\(([#!]\d+)\)$|\AMerge pull request (#\d+)|^See merge reque
 _BOILERPLATE = (
     rf"{_REVERTED_COMMIT}(?: \(.*\))?(?:, reversing\s+changes made to \w+(?: \(.*\))?)?[.,]?"
     rf"|{_REVERTED_REQUEST}\.?|^(?:\* )?{_SUBJECT}$|^See merge request .*|^-{{3,}}$"
-    r"|^(?:\w+-)+(?:by|[Ii]d|on): .*|^(?:Handoff|Overrides|Verified|Agent): .*(?:\n[ \t].*)*"
+    r"|^(?:\w+-)+(?:by|[Ii]d|on): .*"
+    rf"|^(?:Handoff:|Overrides:|{'|'.join(TRAILER_KEYS)}) .*(?:\n[ \t].*)*"
     r"|<!--(?s:.*?)-->|^# \*\*\* SAY WHY .*"
 )
 

@@ -3,8 +3,7 @@
 import re
 
 from warmstart.files import write_atomically
-from warmstart.git.message import read_message, read_message_conventions, with_trailers
-from warmstart.logbook.authors import AGENT_TRAILER
+from warmstart.git.message import AGENT, read_message, read_message_conventions, with_trailers
 from warmstart.logbook.state import WorkState
 from warmstart.sessions.unsaved import Checkout
 
@@ -16,7 +15,7 @@ def add_agent_trailers(state: WorkState, file: str) -> None:
     """
     if not (agents := sorted(Checkout(state).staged_agents())):
         return
-    trailers = [f"{AGENT_TRAILER} {agent}" for agent in agents]
+    trailers = [f"{AGENT} {agent}" for agent in agents]
     repeats = "|".join(rf"{re.escape(trailer)}\s*$" for trailer in trailers)
     message = read_message(file)
     updated = with_trailers(

@@ -199,3 +199,26 @@ def test_described_work_comes_before_other_code_and_exempt_commits(project):
     project.commit("Docs", {"README.md": ""})
     lines = project.warmstart("status", "--since", "3w").out.splitlines()[2:6]
     assert [line.split()[2] for line in lines] == ["Finish", "Plain", "Docs", "Bump"]
+
+
+@pytest.mark.parametrize("how", WORKFLOWS)
+def test_work_that_was_reverted_is_marked_until_it_is_restored(project, how):
+    start(project, "cache", {"cache.py": ""})
+    before = project.git("rev-parse", "main")
+    land(project, "cache", how)
+    landed = project.git("rev-list", "--first-parent", f"{before}..").split()
+    project.git("revert", "--no-edit", "-m1", *landed)
+    assert ("Finish cache", "wholly") in pick(project, "landed", "title", "reverted")
+    assert (
+        "[wholly reverted] Finish cache" in project.warmstart("status", "--since", "1 week ago").out
+    )
+    project.git("revert", "--no-edit", f"-{len(landed)}", "HEAD")
+    assert ("Finish cache", None) in pick(project, "landed", "title", "reverted")
+
+
+def test_work_of_which_one_commit_was_reverted_is_partly_reverted(project):
+    start(project, "cache", {"cache.py": ""})
+    extra = project.commit("Warm it", {"warm.py": ""})
+    land(project, "cache", "merge")
+    project.git("revert", "--no-edit", extra)
+    assert ("Finish cache", "partly") in pick(project, "landed", "title", "reverted")

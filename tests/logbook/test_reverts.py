@@ -115,3 +115,13 @@ def test_a_shallow_clone_knows_the_reverts_whose_changes_it_has(project, work):
     project.commit("Other work", {"src/other.py": "1"})
     revert(project, work)
     assert len(reverts(clone(project, "--depth=2"))) == 1
+
+
+def test_a_revert_follows_its_file_through_renames(project, work):
+    revert(project, work)
+    for old, new in ((CACHE, "src/prices.py"), ("src", "lib")):
+        project.git("mv", old, new)
+        project.git("commit", "-qm", "Move")
+    [text] = reverts(project, "lib/prices.py")
+    assert text.endswith("(in lib/prices.py)")
+    assert reverts(project, "lib/other.py") == []

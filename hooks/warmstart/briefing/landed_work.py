@@ -12,6 +12,8 @@ from warmstart.logbook.base_history import Landing
 from warmstart.logbook.changed_files import listed_paths
 from warmstart.logbook.drift import commit_exemption
 from warmstart.logbook.ending import describes_work
+from warmstart.logbook.reverts import Revert, standing_reverts
+from warmstart.logbook.state import WorkState
 from warmstart.logbook.store import Logbook, handoff_id
 from warmstart.text.sanitize import display_line
 from warmstart.text.terminal import plural
@@ -30,10 +32,12 @@ class Work(NamedTuple):
     subjects: Sequence[str]  # of those commits
     handoff: str | None  # its id; that of the progress file, if the commit updates that
     is_exempt: bool  # it is a commit that needs no handoff: no code, a bot's, a revert or waived
+    reverted: str | None  # "wholly" or "partly"
 
 
-def landed_work(logbook: Logbook, base: str, landings: Sequence[Landing]) -> list[Work]:
+def landed_work(state: WorkState, landings: Sequence[Landing]) -> list[Work]:
     """Return an entry for each handoff that landed, and for each landing that belongs to none."""
+    logbook, reverts = state.logbook, standing_reverts(state)
     by_handoff, alone = _group(logbook, landings)
 
     def entry(title: str, group: Sequence[Landing], path: str | None) -> Work:
@@ -41,11 +45,12 @@ def landed_work(logbook: Logbook, base: str, landings: Sequence[Landing]) -> lis
             display_line(title, MAX_WIDTH),
             display_line(group[0].author, MAX_WIDTH),
             group[-1].time,
-            display_line(base),
+            display_line(state.branch.name),
             [landing.commit.oid for landing in group],
             [display_line(landing.commit.subject, MAX_WIDTH) for landing in group],
             path and display_line(handoff_id(path)),
             path not in by_handoff and _is_exempt(logbook, group[0]),
+            _reverted(group, reverts),
         )
 
     work = [entry(_subject(each), [each], _updated_progress(logbook, each)) for each in alone]
@@ -123,6 +128,16 @@ def _take_rebased_with(
     while alone and taken[0].parent == alone[-1].commit.oid and belongs(alone[-1]):
         taken.insert(0, alone.pop())
     return taken[:-1]
+
+
+def _reverted(group: Sequence[Landing], reverts: Sequence[Revert]) -> str | None:
+    """Return whether a piece of work has been reverted "wholly", "partly" or not at all."""
+    if {oid for each in reverts for oid in each.landings}.isdisjoint(e.commit.oid for e in group):
+        return None
+    targets = {oid for revert in reverts for oid in revert.targets}
+    rest = (each for each in group if each.commit.oid not in targets)
+    is_left = any(commit.oid not in targets for each in rest for commit in each.own_commits)
+    return "partly" if is_left else "wholly"
 
 
 def _is_exempt(logbook: Logbook, landing: Landing) -> bool:

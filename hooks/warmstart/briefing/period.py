@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from warmstart.briefing.blockers import MAX_WIDTH
+from warmstart.briefing.blockers import MAX_WIDTH, state_of_base
 from warmstart.briefing.decision_changes import DecisionChange, decision_changes
 from warmstart.briefing.landed_work import Work, landed_work
 from warmstart.git.history import LogEntry
 from warmstart.git.refs import Ref
-from warmstart.git.snapshots import Commit
 from warmstart.logbook.base_history import Landing, is_cut_off, landing_times, read_landings
 from warmstart.logbook.decisions import is_named, unique_id
 from warmstart.logbook.state import WorkState
@@ -77,9 +76,9 @@ def _period_of_base(logbook: Logbook, tip: Ref, since: int) -> Period:
 
     def compute() -> Period:
         landings = list(read_landings(repo, times))
-        state, oldest = WorkState(logbook.at(Commit(repo, tip.oid))), landings[0]
+        state, oldest = state_of_base(logbook, tip), landings[0]
         return Period(
-            landed_work(logbook, tip.name, landings),
+            landed_work(state, landings),
             [change for each in landings for change in decision_changes(logbook, each)],
             [excuse for each in landings for excuse in _overrides(state, each)],
             [excuse for each in landings for excuse in _waivers(each)],

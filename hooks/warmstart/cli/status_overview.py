@@ -240,9 +240,9 @@ def _stale_sections(overview: Overview) -> Iterator[_Section]:
 
 def _work_line(work: Work, with_base: bool) -> str:
     base = f"on {work.base}" if with_base else ""
-    return _joined(
-        f"{format_day(work.time)} {_cut(work.title)}", work.author, base, work.commits[-1][:7]
-    )
+    mark = f"[{work.reverted} reverted] " if work.reverted else ""
+    text = f"{format_day(work.time)} {mark}{_cut(work.title)}"
+    return _joined(text, work.author, base, work.commits[-1][:7])
 
 
 def _decision_line(each: DecisionChange) -> str:

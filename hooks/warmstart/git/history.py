@@ -184,6 +184,23 @@ def parse_raw_log(entries: Iterable[str]) -> Iterator[tuple[str, Change]]:
             commit_header = field
 
 
+def later_names(repo: Repo, start: str, head: str, paths: Iterable[str]) -> dict[str, str]:
+    """Return the name at `head` of each of `paths` that has been renamed since `start`."""
+    renames: dict[str, str] = {}
+    wanted = set(paths)
+    while missing := {path for path in wanted if not repo.read_object(f"{head}:{path}")}:
+        # Git sees a rename only without a pathspec, so first find the commits that remove the file.
+        search = "".join(f"{line}\n" for line in (f"{start}..{head}", "--", *sorted(missing)))
+        options = ("--stdin", "--format=%H", "--no-patch", "--no-renames", "--diff-filter=D")
+        removals = repo.git("log", *options, input=os.fsencode(search)).split()
+        commits = read_log(repo, removals, "--no-walk", *_DETECT_RENAMES) if removals else []
+        changes = (change for commit in reversed(commits) for change in commit.changes)
+        found = {c.old_path: c.path for c in changes if c.status == "R" and c.old_path in missing}
+        renames = {old: found.get(new, new) for old, new in renames.items()} | found
+        wanted = set(found.values()) - set(renames)
+    return renames
+
+
 def first_parents_args(head: str) -> tuple[str, ...]:
     """Return the git command that lists the commits which `recent_edits` looks at."""
     return "rev-list", "--first-parent", "--parents", f"-{_EDITS_WINDOW}", head, "--"

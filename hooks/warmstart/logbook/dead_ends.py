@@ -14,7 +14,7 @@ from warmstart.logbook.reverts import standing_reverts
 from warmstart.logbook.state import WorkState
 from warmstart.logbook.store import Logbook, handoff_id
 
-_MAX_STORED_FILES = 100
+_MAX_FILES = 100  # a dead end on more is about none of them in particular
 _MAX_COMMITS = 300  # read to learn what a handoff changed, if it does not say
 
 
@@ -50,7 +50,9 @@ def dead_ends(state: WorkState) -> list[DeadEnd]:
 def reverted_work(state: WorkState) -> list[DeadEnd]:
     """Return a dead end for each revert of landed work, newest first."""
     found = []
-    for commit, date, title, reason, paths in standing_reverts(state):
+    for commit, date, title, reason, paths, *_ in standing_reverts(state):
+        if not 0 < len(paths) <= _MAX_FILES:
+            continue
         text = f'"{title}" was reverted on {date} in {commit[:7]}'
         text += f": {reason}" if reason else ", with no reason given"
         found.append(DeadEnd(Item(text), commit, "", tuple(map(_pattern_of, paths))))
@@ -66,12 +68,9 @@ def stored_patterns(item: Item) -> tuple[str, ...] | None:
 def scoped_dead_end(
     logbook: Logbook, text: str, changed: Sequence[str], stored: Sequence[str] = ()
 ) -> Item:
-    """Return a dead end that stores the files which it names, or else the `changed` ones.
-
-    Where the work changed very many, it is about none of them in particular.
-    """
+    """Return a dead end that stores the files which it names, or else the `changed` ones."""
     found = _FileFinder(logbook, changed).named_in(text) or [*map(_pattern_of, changed)]
-    patterns = sorted({*stored, *found}) if len(found) <= _MAX_STORED_FILES else stored
+    patterns = sorted({*stored, *found}) if len(found) <= _MAX_FILES else stored
     return Item(text, tags=(("files", ":".join(each.replace(":", "?") for each in patterns)),))
 
 

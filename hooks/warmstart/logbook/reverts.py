@@ -9,14 +9,13 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from warmstart.git.history import read_log
+from warmstart.git.history import later_names, read_log
 from warmstart.git.message import TRAILER_KEYS
 from warmstart.logbook.state import WorkState
 from warmstart.logbook.store import Logbook
 
 _MAX_COMMITS = 5000
 _MAX_REVERTS = 100
-_MAX_FILES = 100  # a revert of more is about none of them in particular
 
 # What git, GitHub and GitLab write, and what Conventional Commits make of it.
 _NUMBER = r"(?: \([#!]\d+\))?"
@@ -41,7 +40,9 @@ class Revert(NamedTuple):
     date: str
     title: str
     reason: str
-    paths: list[str]
+    paths: list[str]  # under the names that they have now
+    targets: list[str]  # the commits that it took back
+    landings: list[str]  # the commits on a base branch that had brought those in
 
 
 class _Commit(NamedTuple):
@@ -65,7 +66,10 @@ def standing_reverts(state: WorkState) -> list[Revert]:
         head = landed[0]  # so the answer stays cached as the branch grows
 
     def compute() -> list[Revert]:
-        return [*islice(_History(logbook, head, landed).reverts(), _MAX_REVERTS)]
+        reverts = [*islice(_History(logbook, head, landed).reverts(), _MAX_REVERTS)]
+        paths = {path for revert in reverts for path in revert.paths}
+        moved = later_names(state.repo, reverts[-1].commit, head, paths) if reverts else {}
+        return [each._replace(paths=[moved.get(p, p) for p in each.paths]) for each in reverts]
 
     key = f"{head} {landed} {logbook.own_paths}"
     return [Revert(*row) for row in state.repo.cache.get_or_compute("reverts", key, compute)]
@@ -118,8 +122,9 @@ class _History:
         texts = [*titles, *(each.body for each in commits)]
         reasons = (" ".join(re.sub(f"(?m){_BOILERPLATE}", "", text).split()) for text in texts)
         reason = " ".join(dict.fromkeys(filter(None, reasons)))
-        is_specific = 0 < len(paths) <= _MAX_FILES
-        return Revert(first.oid, first.date, title, reason, paths) if is_specific else None
+        oids = [each.oid for each in landed]
+        landings = [self._landings[oid] for oid in oids]
+        return Revert(first.oid, first.date, title, reason, paths, oids, landings)
 
     def _takes_back(self, commit: _Commit) -> bool:
         """Return whether a commit removes work, and does not restore what a revert removed."""

@@ -42,8 +42,8 @@ def test_a_checkout_that_is_behind_sees_the_blockers_of_the_remote(project):
     behind.git("fetch", "-q")
     assert blocked(behind) == [("origin/main", "blocked", KEY)]
     assert "This checkout is behind origin/main" in behind.warmstart("status").out
-    behind.write({"PROGRESS.md": handoff("main", pending=["Blocked here"])})
-    assert ("main", "blocked", "Blocked here") in blocked(behind)
+    behind.write({"PROGRESS.md": handoff("main", pending=["Blocked by CI"])})
+    assert ("main", "blocked", "Blocked by CI") in blocked(behind)
 
 
 def test_a_blocker_that_was_pushed_to_the_checked_out_branch_is_shown(project):
@@ -54,7 +54,8 @@ def test_a_blocker_that_was_pushed_to_the_checked_out_branch_is_shown(project):
     assert blocked(behind) == [("origin/login", "blocked", KEY)]
 
 
-def test_an_item_that_only_has_the_word_is_not_called_blocked(project):
-    start(project, "login", pending=["Test the ad blocker banner", KEY])
+@pytest.mark.parametrize("text", ["Test the ad blocker banner", "Blocked users can still log in"])
+def test_an_item_that_only_has_the_word_is_not_called_blocked(project, text):
+    start(project, "login", pending=[text, KEY])
     assert [kind for _, kind, _ in blocked(project)] == ["blocked", "unsure"]
     assert "may be blocked" in project.warmstart("status").out

@@ -1,5 +1,6 @@
 """Find what is blocked or waiting, on the base branches and on each branch in flight."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -16,6 +17,8 @@ from warmstart.logbook.store import Logbook, handoff_id
 from warmstart.text.sanitize import display_line
 
 MAX_WIDTH = 1000  # characters of any one item: a job summary holds 1 MiB at most
+# As in "Blocker: no key" and "Blocked on review", but not "Blocked users can log in".
+_BLOCKER_LABEL = r"(?i)\W*block\w+\s*(?:$|[^\w\s]|\b(?:on|by|until)\b)"
 
 
 class OpenItemSummary(NamedTuple):
@@ -144,6 +147,6 @@ def find_blockers(bases: Sequence[BranchItems], branches: Sequence[BranchItems])
 
 
 def _kind(text: str) -> str:
-    """Return "unsure" if an item has "block" only after other words, and otherwise "blocked"."""
-    before, word, _ = text.lower().partition("block")
-    return "unsure" if word and any(map(str.isalnum, before)) else "blocked"
+    """Return "blocked" if an item's label or its heading says so, and otherwise "unsure"."""
+    is_from_heading = "block" not in text.lower()
+    return "blocked" if is_from_heading or re.match(_BLOCKER_LABEL, text) else "unsure"

@@ -109,6 +109,14 @@ def test_an_override_needs_the_id_and_a_reason(ruled, line, passes):
     )
 
 
+@pytest.mark.parametrize(
+    "line", ["Overrides: cursors", "Overrides: cursors (<reason>)", "**Overrides:** cursors (few)"]
+)
+def test_the_gate_says_why_an_override_does_not_count(ruled, line):
+    ruled.commit(f"Page\n\n{line}", {API: CODE + NEW})
+    assert any(note.startswith(f'the override "{line}" in commit') for note in gate(ruled)["notes"])
+
+
 def test_an_override_in_the_body_counts_and_reaches_the_summary(ruled, tmp_path, monkeypatch):
     head = ruled.commit("Page", {API: CODE + NEW})
     body = "Handoff: none (tiny)\r\nOverrides: cursors (ten rows)\r\n"

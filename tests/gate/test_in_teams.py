@@ -33,6 +33,7 @@ def test_a_release_is_not_judged_again_but_a_forks_base_is(
     (tmp_path / "event").write_text(json.dumps({"pull_request": sides}))
     monkeypatch.setenv("GITHUB_EVENT_PATH", str(tmp_path / "event"))
     assert rules(project) == expected
+    assert ("feature.py:1: not-updated" in project.warmstart("gate").out) == bool(expected)
 
 
 def test_a_release_branch_answers_for_its_own_commits_alone(project):

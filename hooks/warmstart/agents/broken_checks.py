@@ -29,7 +29,7 @@ _AT_STOP = "warmstart: a check that this session broke is still broken:"
 _WAYS_OUT = (
     "The gate will refuse this unless the change is corrected, the decision is superseded "
     "(.warmstart/run decide TITLE --why TEXT --supersedes ID), or a commit says "
-    "`Overrides: ID (reason)`."
+    "`Overrides: ID (<reason>)`."
 )
 _UNCHECKED = "warmstart: a decision's pattern cannot be matched:"
 _MEND_PATTERN = "The gate will refuse changes to its files until the pattern is corrected."

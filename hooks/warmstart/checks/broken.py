@@ -79,5 +79,5 @@ def _fix(judge: Judge, check: BrokenCheck) -> str:
         f"{first} one of two ways through, which the reviewer will see:\n{ask}"
         f"supersede the decision: {warmstart_command(state.repo, *supersede)}\n"
         "or make an exception, with this line in a commit message or the pull request's body:\n"
-        f"Overrides: {name} (reason){limit}"
+        f"Overrides: {name} (<reason>){limit}"
     )

@@ -14,11 +14,13 @@ from warmstart.gate.pull_request import PullRequestChanges
 from warmstart.git.history import merge_bases, read_log
 from warmstart.logbook.decisions import is_named, unique_id
 from warmstart.logbook.finding import Finding, assign_severities
+from warmstart.logbook.waivers import explain_refused_override
 from warmstart.text.globs import PathSet
 from warmstart.text.sanitize import display_line
 from warmstart.text.terminal import abbreviate_list, plural
 
 _MAX_GOVERNING = 30
+_MAX_REFUSALS = 3
 
 
 class PullRequestDecisions:
@@ -72,6 +74,17 @@ class PullRequestDecisions:
         live = (*self.changes.landed, *self.changes.superseded, *self.changes.written)
         names = dict.fromkeys(override.name for override in self.judge.overrides)
         return [name for name in names if not any(is_named(d, name) for d in live)]
+
+    @property
+    def refused_overrides(self) -> list[str]:
+        """Return why an attempt at an override does not count, while a check is broken."""
+        texts = {"the pull request's body": self._pull.request.body}
+        texts |= {f"commit {commit.oid[:7]}": commit.message for commit in self._pull.commits}
+        return [
+            f'the override "{display_line(refusal[0], 80)}" in {place} does not count: {refusal[1]}'
+            for place, text in texts.items()
+            if self.broken and (refusal := explain_refused_override(text))
+        ][:_MAX_REFUSALS]
 
     @property
     def unchecked(self) -> list[str]:

@@ -76,6 +76,7 @@ def check_pull_request(repo: Repo, request: PullRequest) -> GateResult:
     findings = [*policy_findings, *in_files, *decisions.findings()]
     fails = Report(findings).exit_code
     advice = refused_waiver_notes(pull) if Report(policy_findings).exit_code else []
+    advice += decisions.refused_overrides
     advice += [_BODY_IS_CUT] if fails and request.is_body_cut else []
     gone = gone_on_branch(pull.head, pull.commits)
     review = Review(pull, handoff, decisions, _exit_progress(pull), gone, advice)
@@ -189,12 +190,13 @@ def _is_backport(pull: PullRequestChanges, commit: LogEntry) -> bool:
 
 def _not_updated_finding(pull: PullRequestChanges) -> Finding:
     logbook, branch, code_paths = pull.logbook, pull.head.branch, pull.code_paths()
-    problem = "its handoff says nothing new" if branch.own else "it has no handoff of its own"
+    own = branch.own if branch.own in pull.touched_paths() or not branch.is_base else None
+    problem = "its handoff says nothing new" if own else "it has no handoff of its own"
     message = f"this pull request changes {plural(len(code_paths), 'code file')}, but {problem}"
     fix = update_handoff_command(pull.head)
     if not logbook.snapshot.exists(CONFIG_PATH) and CONFIG_PATH not in pull.touched_paths():
         fix = f"{_merge_command(pull.request.target)} && {fix}"  # the branch predates the logbook
-    return Finding("not-updated", branch.own or code_paths[0], 1, message, fix)
+    return Finding("not-updated", own or code_paths[0], 1, message, fix)
 
 
 def _merge_command(target: str) -> str:

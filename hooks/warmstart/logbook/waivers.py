@@ -23,6 +23,7 @@ _COMMENT_OR_FENCE = (
     r"(?ms)^ {0,3}<!--.*?(?:-->|\Z)|<!--(?:(?!<!--).)*?-->|^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)"
 )
 _ATTEMPT = r"(?im)^.*?\bhand-?off\W{1,6}(?:none|no|n/a|skip|not needed)\b.*"
+_OVERRIDE_ATTEMPT = r"(?im)^[^\w\n]*overrides?[*_` ]*:.*"
 _PLACEHOLDER_REASONS = ("", "reason", "the reason", "your reason", "why", "todo", "tbd")
 
 
@@ -74,6 +75,14 @@ def explain_refused_waiver(text: str) -> tuple[str, str] | None:
         return attempt[0].strip(), "it must read `Handoff: none (reason)`, on a line of its own"
     if attempt := re.search(_ATTEMPT, text):
         return attempt[0].strip(), "it is inside a comment or a code fence"
+    return None
+
+
+def explain_refused_override(text: str) -> tuple[str, str] | None:
+    """Return a line of `text` that looks like an override but is not one, and what is wrong."""
+    for line in re.findall(_OVERRIDE_ATTEMPT, _without_examples(text)):
+        if not overrides(line):
+            return line.strip(), "it must be the plain line `Overrides: ID (…)`, with your reason"
     return None
 
 

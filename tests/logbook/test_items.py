@@ -53,6 +53,8 @@ def test_a_line_that_is_copied_and_reworded_is_another_item(raised, closed):
     assert len(set(before.values())) == 3
     hand_off(raised, "Removed", "--closes", before[closed])
     assert set(open_items(raised)) == set(before) - {closed}
+    file.write_text(re.sub(f".*{closed}.*\n", "", file.read_text()))
+    assert set(open_items(raised)) == set(before) - {closed}
 
 
 def test_an_item_that_was_typed_has_an_id_that_a_typed_entry_can_name(project):

@@ -185,7 +185,8 @@ class HandoffEditor:
         own = {_identity(each.item) for each in items if each.path == self.path}
         for field in ("pending", "waiting"):
             self.remove(field, [item for item in self._items(field) if _identity(item) in own])
-        self.add_items("closes", [each.closing_entry for each in items if each.path != self.path])
+        others = (each for each in items if each.path != self.path)
+        self.add_items("closes", [*map(self.state.items.closing_entry, others)])
 
     def add_decision(self, decision: Decision) -> None:
         """Append a decision."""

@@ -65,12 +65,6 @@ class OpenItem(NamedTuple):
         """Return the text followed by the handoff that raised it, for display."""
         return f"{self.text} (from `{self.source}`)"
 
-    @property
-    def closing_entry(self) -> Item:
-        """Return the entry that closes this item from another handoff."""
-        written = self.item.tag("id")
-        return Item(self.text, tags=(("id", written) if written else ("from", self.source),))
-
 
 class Items:
     """Match the `pending` items of some handoffs, oldest first, with their `closes` entries."""
@@ -113,6 +107,17 @@ class Items:
             similar = [e for e in similar if e.source == source]
         older = [e for e in similar if _times_raised_again(e) < self.typed_count(e.text, e.source)]
         return _with_text(older, entry.text)
+
+    def closing_entry(self, item: OpenItem) -> Item:
+        """Return the entry that closes an item from another handoff.
+
+        An id that was copied to another line is not cited: it would close that line too, as soon as
+        this one was deleted.
+        """
+        written = item.item.tag("id")
+        if written and all(each.id == item.id for each in self._by_id.get(written, ())):
+            return Item(item.text, tags=(("id", written),))
+        return Item(item.text, tags=(("from", item.source),))
 
     def typed_count(self, text: str, source: str) -> int:
         """Return how many entries without an id would close an item of `source` with this text."""

@@ -59,6 +59,21 @@ def test_a_view_is_never_read_back(landed):
     assert "zebra" not in landed.warmstart("resume").out
 
 
+@pytest.mark.parametrize("path", ["PROGRESS.md", "DECISIONS.md"])
+def test_a_view_without_its_end_is_refused_and_not_read(landed, path):
+    landed.warmstart("tidy")
+    damaged = landed.read(path).replace("<!-- warmstart: end -->", "## Mine\n\n- Why: so")
+    landed.write({path: damaged})
+    landed.git("add", "-A")
+    for command in (("check", "--staged"), ("tidy",)):
+        result = landed.warmstart(*command)
+        assert result.code
+        assert f"{path}: line " in result.text
+        assert "put the line `<!-- warmstart: end -->` back" in result.text
+    assert landed.read(path) == damaged
+    assert "Decided on branches" not in landed.warmstart("recall").out
+
+
 def test_reverted_work_leaves_the_views_without_a_conflict(project):
     switch(project, "zebra")
     code(project)

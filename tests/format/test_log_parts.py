@@ -28,8 +28,13 @@ def test_any_log_reads_the_same_by_parts(project):
         chance.shuffle(pieces)
         text = "\n".join([*pieces, chance.choice(("", "End"))])
         text = text.replace("\n", chance.choice(("\n", "\n", "\r\n")))
-        whole = read_decision_log(text, is_notes=False)
-        assert list(logbook.parse_decisions(text, "DECISIONS.md")) == whole, text
+        try:
+            whole = read_decision_log(text, is_notes=False)
+        except WarmstartError:  # a view without its end
+            with pytest.raises(WarmstartError, match="the line that ends it is missing"):
+                logbook.parse_decisions(text, "DECISIONS.md")
+        else:
+            assert list(logbook.parse_decisions(text, "DECISIONS.md")) == whole, text
 
 
 @pytest.mark.parametrize(

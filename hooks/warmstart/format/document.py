@@ -156,10 +156,17 @@ def marked_ranges(document: Document, marker: str) -> list[range]:
     for block in document.blocks:
         words = document.source[block.line - 1].split() if block.kind == "comment" else []
         if words[1:3] == ["warmstart:", marker]:
+            if start:
+                break
             start = block.line
         elif start and words == END_MARKER.split():
             ranges.append(range(start, block.end + 1))
             start = 0
+    if start:
+        raise WarmstartError(
+            f"line {start} starts warmstart's {marker}, but the line that ends it is missing",
+            f"put the line `{END_MARKER}` back, below the {marker} and above your own text",
+        )
     return ranges
 
 

@@ -45,7 +45,8 @@ def test_notes_are_quoted_with_their_age_and_the_commits_that_adoption_followed(
     assert text.startswith("Branch main · no handoff yet\n")
     assert "STATUS.md, 7 lines, last changed 2024-02-01.\n12 code commits since then" in text
     assert "Newest first: Ramp 13; Ramp 12;" in text
-    assert "Other notes: TODO.md (2024-02-01)\n> # Kiln\n> Fires pots.\n> ## Later\n" in text
+    assert "\n> # Kiln\n> Fires pots.\n> ## Later\n" in text
+    assert "temperature\nOther notes: TODO.md (2024-02-01)\n" in text
     assert text.splitlines()[-1].startswith("Next: check these against the commits")
     assert kiln.warmstart("resume", "--format", "json").json["commits_since"] == 12
 
@@ -124,8 +125,11 @@ def test_only_the_teams_words_are_quoted_and_safely(blank):
     )
     blank.write({"STATUS.md": notes, ".warmstart/config.yaml": "paths: {notes: [STATUS.md]}"})
     text = resume(blank)  # before the first commit
-    assert "> # Kiln [code block]\n> Part | State\n> Lid | done\n> Tests: pass" in text
-    assert not any(part in text for part in ("aside", "fire", "src", "Copied", KEY, "\x1b"))
+    assert (
+        "> # Kiln\n>   ```sh\n>   make fire\n>   ```\n> Part | State\n> Lid | done\n> Tests: pass"
+        in text
+    )
+    assert not any(part in text for part in ("aside", "src", "Copied", KEY, "\x1b"))
     assert "Nothing found" in blank.warmstart("recall", "Copied").out
 
 
@@ -282,3 +286,13 @@ def test_a_quoted_decision_log_adds_no_second_next_step(blank):
     text = resume(blank)
     assert "> We fire with gas." in text
     assert text.count("\nNext: ") == text.lower().count("no handoff yet") == 1
+
+
+@pytest.mark.parametrize("above", ["", "# To do\n\n", "# To do\n\n- Before release:\n\n"])
+def test_a_code_block_is_searched_and_is_quoted_if_it_fits(blank, above):
+    notes = f"{above}```\n[ ] rotate the keys\n```\n"
+    adopt(blank, files={"STATUS.md": notes})
+    assert ">   [ ] rotate the keys\n" in resume(blank)
+    blank.commit("Add a log", {"STATUS.md": notes + "\n```\n" + "a line of log\n" * 900 + "```\n"})
+    assert " [code block]\n" in resume(blank)
+    assert "rotate the keys" in blank.warmstart("recall", "rotate").out

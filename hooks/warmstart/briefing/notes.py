@@ -97,28 +97,27 @@ class Notes:
         counter = TokenCounter()
         first, *logs = self.quoted
         between = "".join(f"Their decision log: {self._facts(log)}.\n" for log in logs)
-        closing = self._advice()
 
-        def opening(room: int) -> str:
-            lists = self._commits_line(room, counter) + self._others_line(room, counter)
-            return self._introduction(first) + lists
+        def frame(room: int) -> tuple[str, str]:
+            start = self._introduction(first) + self._commits_line(room, counter)
+            return start, self._others_line(room, counter) + self._advice()
 
         def quote_logs(room: int) -> str:
             return "".join(self._quote_file(log, room, counter) for log in logs)
 
-        spare = budget - counter.count(opening(0) + between + quote_logs(0) + closing)
+        spare = budget - counter.count("".join(frame(0)) + between + quote_logs(0))
         if spare < _MIN_QUOTE_TOKENS:
             return ""
         # A file that fits whole comes before the commits' subjects and the decision log.
         whole = counter.count(self._whole_file(first, spare, counter))
-        start = opening(min(budget // 8, (spare - whole) // 3))
+        start, closing = frame(min(budget // 8, (spare - whole) // 3))
         room = budget - counter.count(start + between + closing)
         for_log = counter.count(quote_logs(min(room // 5, room - whole)))
         main = self._quote_file(first, room - for_log, counter)
         return start + main + between + quote_logs(room - counter.count(main)) + closing
 
     def _has_text(self, path: str) -> bool:
-        return not all(passage.is_heading for passage in note_passages(self._logbook, path))
+        return any(each.code or not each.is_heading for each in note_passages(self._logbook, path))
 
     def _is_newer(self, note: Written) -> bool:
         handoff = self._handoff
@@ -215,7 +214,7 @@ class Notes:
         return display_line(warmstart_command(self._state.repo, *args))
 
     def _whole_file(self, path: str, room: int, counter: TokenCounter) -> str:
-        """Return all of a file, or "" if it does not fit in `room` tokens."""
+        """Return all of a file except its code, or "" if that does not fit in `room` tokens."""
         passages = note_passages(self._logbook, path)
         if sum(len(passage.text) for passage in passages) > room * _BYTES_PER_TOKEN:
             return ""
@@ -224,9 +223,10 @@ class Notes:
 
     def _quote_file(self, path: str, room: int, counter: TokenCounter) -> str:
         """Return a file whole if it fits in `room` tokens, or else excerpts and what they omit."""
-        if whole := self._whole_file(path, room, counter):
-            return whole
         passages = note_passages(self._logbook, path)
+        if whole := self._whole_file(path, room, counter):
+            with_code = "".join(map(_quoted_with_code, passages))
+            return whole if counter.exceeds(with_code, room) else with_code
         written = passages_written(self._logbook, self._head, path, passages)
         times = [each.time for each in written]
         short = [each._replace(text=one_line(each.text, _MAX_PASSAGE_WIDTH)) for each in passages]
@@ -254,6 +254,13 @@ def _longest(render: Callable[[int], str], most: int, room: int, counter: TokenC
 def _quoted_line(passage: Passage) -> str:
     code = " [code block]" if passage.precedes_code else ""
     return f"> {' ' * min(passage.indent, 8)}{display_line(passage.text)}{code}\n"
+
+
+def _quoted_with_code(passage: Passage) -> str:
+    if not passage.code:
+        return _quoted_line(passage)
+    text = _quoted_line(passage._replace(precedes_code=False)) if passage.text else ""
+    return text + "".join(f">   {display_line(line)}\n" for line in passage.code.split("\n"))
 
 
 def _excerpts(

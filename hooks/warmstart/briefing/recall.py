@@ -314,7 +314,9 @@ def _text_outside_fields(logbook: Logbook, stored: StoredHandoff, handoff: Hando
     known = {n for section in handoff.sections for n in range(section.line, section.end + 1)}
     passages = note_passages(logbook, stored.path, stored.text)
     return [
-        each.text.lstrip("#-* ") for each in passages if each.line > 1 and each.line not in known
+        each.all_text.lstrip("#-* ")
+        for each in passages
+        if each.line > 1 and each.line not in known
     ]
 
 
@@ -334,10 +336,9 @@ def _note_documents(
             first, *rest = passages[start:end]
             if path in archives and not rest:
                 continue
-            title = (
-                [rest[0].under if rest else first.text] if first.is_heading else [path, first.text]
-            )
-            texts = map(display_line, (*title, *(passage.text for passage in rest)))
+            heading = rest[0].under if rest else first.text
+            opening = (heading, first.code) if first.is_heading else (path, first.all_text)
+            texts = map(display_line, filter(None, (*opening, *(each.all_text for each in rest))))
             yield SearchDocument("notes", f"line {first.line}", source, list(texts))
 
 

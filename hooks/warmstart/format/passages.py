@@ -1,10 +1,11 @@
 """Split a team's notes into passages, without interpreting them.
 
-Code blocks, file trees, comments and whatever warmstart wrote in the file are left out.
+File trees, comments and whatever warmstart wrote in the file are left out. A code block goes with
+the passage before it.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby, takewhile
 
 from warmstart.format.decisions import label_key
@@ -38,12 +39,13 @@ def read_passages(text: str, *, is_markdown: bool = True) -> list[Passage]:
             under = " > ".join(_heading(document, above) for above in headings[-2:])
             group = blocks[0].line if is_list else block.line if block.kind == "table" else 0
             for passage in _block_passages(document, block, is_markdown):
-                if passage:
+                if passage.text or not passages:
                     label, colon, _ = passage.text.partition(":")
                     is_status = bool(colon) and label_key(label) == "status"
                     passages.append(passage._replace(under=under, group=group, is_status=is_status))
-                elif passages:
-                    passages[-1] = passages[-1]._replace(precedes_code=True)
+                else:
+                    code = f"{passages[-1].code}\n{passage.code}".strip("\n")
+                    passages[-1] = passages[-1]._replace(precedes_code=True, code=code)
             if block.level:
                 headings.append(block)
     return passages
@@ -83,10 +85,8 @@ def _heading(document: Document, block: Block) -> str:
     return f"{'#' * block.level} {document.title(block)}"
 
 
-def _block_passages(
-    document: Document, block: Block, is_markdown: bool
-) -> Iterator[Passage | None]:
-    """Yield the passages of a block, and None in place of each code block."""
+def _block_passages(document: Document, block: Block, is_markdown: bool) -> Iterator[Passage]:
+    """Yield the passages of a block. That of a code block has no `text`."""
     if block.level:
         yield Passage(block.line, block.end, _heading(document, block), is_heading=True)
     elif block.kind == "row":
@@ -102,27 +102,35 @@ def _block_passages(
     elif block.kind in ("paragraph", "front") or (block.kind == "code" and not is_markdown):
         yield from _text_passages(document, block)
     elif block.kind in ("fence", "code", "tag"):
-        yield None
+        yield _code_passage(block, document.lines[block.line - 1 : block.end])
 
 
-def _item_passages(passages: list[Passage | None]) -> list[Passage | None]:
+def _code_passage(block: Block, lines: Sequence[str] = ()) -> Passage:
+    kept = (line for line in lines if line.strip() and not _is_tree_branch(line))
+    return Passage(block.line, block.end, "", precedes_code=True, code="\n".join(kept))
+
+
+def _is_tree_branch(line: str) -> bool:
+    return line.lstrip().startswith(_TREE_BRANCHES)
+
+
+def _item_passages(passages: list[Passage]) -> list[Passage]:
     """Mark the passages of a list item with its start and the state of its checkbox."""
-    if not passages or not (first := passages[0]):
+    if not passages or not (first := passages[0]).text:
         return passages
     box = match[1] if (match := re.match(_CHECKBOX, first.text)) else ""
     passages = [first._replace(starts_item=True, is_unticked=box == " "), *passages[1:]]
-    if box.strip() and not any(each and each.is_unticked for each in passages):
-        return [each and each._replace(is_ticked=True) for each in passages]
+    if box.strip() and not any(each.is_unticked for each in passages):
+        return [each._replace(is_ticked=True) for each in passages]
     return passages
 
 
-def _text_passages(document: Document, block: Block) -> Iterator[Passage | None]:
+def _text_passages(document: Document, block: Block) -> Iterator[Passage]:
     """Yield a paragraph as one passage, with its list marker and the depth of its list."""
     lines = {
         number: line
         for number in range(block.line, block.end + 1)
-        if (line := document.lines[number - 1]).strip(" -")
-        and not line.lstrip().startswith(_TREE_BRANCHES)
+        if (line := document.lines[number - 1]).strip(" -") and not _is_tree_branch(line)
     }
     if sum(map(len, lines.values())) > _MAX_PARAGRAPH:
         yield from (Passage(number, number, line.strip()) for number, line in lines.items())
@@ -130,8 +138,5 @@ def _text_passages(document: Document, block: Block) -> Iterator[Passage | None]
         first = lines[min(lines)].expandtabs(4)
         text = " ".join(word for line in lines.values() for word in line.lstrip("> ").split())
         yield Passage(min(lines), max(lines), text, indent=len(first) - len(first.lstrip()))
-    if any(
-        row.lstrip().startswith(_TREE_BRANCHES)
-        for row in document.lines[block.line - 1 : block.end]
-    ):
-        yield None
+    if any(map(_is_tree_branch, document.lines[block.line - 1 : block.end])):
+        yield _code_passage(block)

@@ -35,11 +35,17 @@ class Passage(NamedTuple):
     group: int = 0  # the first line of its list or table, if it is in one
     indent: int = 0
     is_heading: bool = False
-    precedes_code: bool = False  # a code block after it was left out
+    precedes_code: bool = False  # a code block or a file tree comes next
+    code: str = ""  # the text of those code blocks
     starts_item: bool = False  # it opens a list item or is a table row
     is_unticked: bool = False  # its item has an empty checkbox
     is_ticked: bool = False  # it is in a ticked item, with no empty checkbox below that
     is_status: bool = False  # it opens with the label `Status:`
+
+    @property
+    def all_text(self) -> str:
+        """Return the text, and the code after it."""
+        return f"{self.text} {self.code}".strip()
 
     @property
     def level(self) -> int:

@@ -168,7 +168,7 @@ def _committed_notes(logbook: Logbook, head: str, paths: Sequence[str]) -> dict[
 def _team_words(logbook: Logbook, path: str, data: bytes) -> list[str]:
     """Return the team's words in a version of a file, without the marks that formatters change."""
     passages = note_passages(logbook, path, _decode(data, path))
-    words = (word.strip("*_+-\\") for passage in passages for word in passage.text.split())
+    words = (word.strip("*_+-\\") for passage in passages for word in passage.all_text.split())
     return list(filter(None, words))
 
 

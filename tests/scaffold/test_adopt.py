@@ -153,7 +153,7 @@ def test_existing_release_branches_become_base_branches(blank, init, source, is_
     blank.commit("Start", {"app.py": "x"})
     for name in ("release/1.2", "release-notes", "2.x", "3.12", "stable-sort", "feature/release"):
         blank.git("branch", name)
-    for name in ("v4.0-maintenance", "release/fix-the-script", "12-make-it-stable"):
+    for name in ("v4.0-maintenance", "release/fix-the-script", "12-make-it-stable", "develop"):
         blank.git("branch", name)
     blank.git("update-ref", "refs/remotes/origin/7-1-stable", "HEAD")
     blank.git("update-ref", "refs/remotes/fork/release-9", "HEAD")
@@ -165,6 +165,7 @@ def test_existing_release_branches_become_base_branches(blank, init, source, is_
         "3.12",
         "[0-9]*-[0-9]*-stable",
         "[0-9]*.x",
+        "develop",
         "release/[0-9]*",
         "v[0-9]*.[0-9]*-maintenance",
     )

@@ -94,3 +94,9 @@ def test_remove_keeps_the_block_and_a_second_adoption_knows_it(blank, init):
     blank.commit("Remove")
     init(blank)
     assert notes_of(blank) == ("STATUS.md",)
+
+
+def test_init_names_a_note_that_it_cannot_read(blank, init):
+    blank.commit("Start", {"STATUS.md": "# Status\n\nCafé\n".encode("cp1252"), "TODO.md": OWN})
+    assert "STATUS.md:3: byte 0xe9 is not valid UTF-8" in " ".join(init(blank).split())
+    assert notes_of(blank) == ("TODO.md",)

@@ -111,8 +111,8 @@ def find_logbook_paths(files: Snapshot, ignoring: Collection[str]) -> dict[str, 
     chosen = {role: _preferred_path(role, found) for role, found in candidates.items() if found}
     if _has_site(files) and not files.list_files(files.spelling(Paths().handoffs)):
         chosen["handoffs"] = ".handoffs"
-    found = _state_files(files, paths, f"{_PROGRESS_FILE}|{_STATE_FILE}")
-    if progress := [path for path in found if _may_be_progress(path)]:
+    found = filter(_may_be_progress, _state_files(files, paths, f"{_PROGRESS_FILE}|{_STATE_FILE}"))
+    if progress := [path for path in found if not decoding_error(files, path)]:
         chosen["progress"] = _most_current(files.repo, progress)
     return chosen
 
@@ -174,18 +174,19 @@ def _has_site(files: Snapshot) -> bool:
 
 
 def _state_files(files: Snapshot, paths: list[str], pattern: str) -> list[str]:
-    """Return the text files that match, without the pages of a site, such as `docs/status.md`."""
-    found = [path for path in _matching_files(files, paths, pattern) if _is_text(files, path)]
+    """Return the files that match, without the pages of a site, such as `docs/status.md`."""
+    found = _matching_files(files, paths, pattern)
     pages = {path for path in found if path.startswith("docs/") and path.islower()}
     return [path for path in found if path not in pages] if pages and _has_site(files) else found
 
 
-def _is_text(files: Snapshot, path: str) -> bool:
+def decoding_error(files: Snapshot, path: str) -> WarmstartError | None:
+    """Return why a file cannot be read as text, if it cannot."""
     try:
         decode_file(files.read(path) or b"", path)
-    except WarmstartError:
-        return False
-    return True
+    except WarmstartError as error:
+        return error
+    return None
 
 
 def _may_be_progress(path: str) -> bool:
@@ -303,8 +304,8 @@ def release_branches(repo: Repo, default: str) -> list[str]:
     """Return the names and patterns of the existing branches from which releases are made."""
     own = (ref for ref in list_branches(repo) if ref.full_name.startswith(_OWN_BRANCHES))
     names = {ref.name for ref in own} - {default}
-    # Where work merges into `develop`, the main branch holds the releases.
-    mains = names & {"main", "master"} if default == "develop" else set()
+    # Where work merges into `develop`, the main branch holds the releases. Work lands on both.
+    mains = names & ({"main", "master"} if default == "develop" else {"develop"})
     return sorted({*mains, *filter(None, map(_release_pattern, names))})
 
 

@@ -9,10 +9,11 @@ from warmstart.errors import WarmstartError
 from warmstart.format.document import HANDOFF_BLOCK, marked_ranges, parse_document
 from warmstart.format.layout import is_standard_handoff, is_standard_log
 from warmstart.logbook.store import Logbook, open_logbook
-from warmstart.scaffold.detect import find_note_files
+from warmstart.scaffold.detect import decoding_error, find_note_files
 from warmstart.scaffold.merge import add_config_entries, config_entries
 from warmstart.scaffold.plan import Plan
 from warmstart.scaffold.yaml_edit import YamlText
+from warmstart.text.terminal import abbreviate_list
 
 # What earlier releases wrote above the `per_file` entries that lowered an adopted file's errors.
 _LOWERED_COMMENT = r"(?m)^(\r?\n)?# What these files lacked when they were adopted\..*\n"
@@ -26,6 +27,13 @@ def find_notes(plan: Plan, seeded: Collection[str]) -> list[str]:
     in_folder = (path for path in logbook.handoff_paths() if not _names_branch(logbook, path))
     others = {*map(plan.resolve, find_note_files(plan.disk, seeded)), *in_folder}
     others -= {paths.progress, paths.decisions, paths.agents}
+    for path in sorted(others):
+        if error := decoding_error(plan.disk, path):
+            others.remove(path)
+            plan.notes.append(
+                f"Left out of the notes, because it cannot be read: {error.cause}. To have it"
+                f" quoted and searched, {error.fix}, and add it to `notes` in {CONFIG_PATH}."
+            )
     main = (
         path
         for path in (paths.progress, paths.decisions)
@@ -52,6 +60,11 @@ def upgrade_notes(plan: Plan, notes: Sequence[str]) -> None:
     if "notes" in config_entries(plan, "paths"):
         return
     list_notes(plan, notes)
+    if notes:
+        plan.notes.append(
+            f"These are now notes, which are quoted and no longer interpreted: "
+            f"{abbreviate_list(notes, 10)}. Record what still holds with `handoff` and `decide`."
+        )
     config = YamlText(plan.read(CONFIG_PATH) or b"", CONFIG_PATH)
     lowered = list(_lowered_patterns(config_entries(plan, "per_file"), notes))
     if lowered and len(lowered) == len(config.data["per_file"]):

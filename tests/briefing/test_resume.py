@@ -280,3 +280,15 @@ def test_an_ordinary_briefing_loads_no_code_for_the_past_or_for_transcripts(proj
     loaded = set(project.run(sys.executable, "-c", script).out.split())
     assert "warmstart.briefing.unsaved" in loaded
     assert loaded.isdisjoint({"warmstart.briefing.past", "warmstart.transcripts.recorder"})
+
+
+def test_a_handoff_that_a_teammate_pushed_under_another_name_is_pointed_out(project):
+    start(project, "login")
+    project.git("switch", "-qc", "review")
+    project.warmstart("handoff", "--objective", "Log in", "--done", "Checks", "--next", "Style it")
+    project.commit("Review")
+    project.git("switch", "-q", "login")
+    project.git("merge", "-q", "review")
+    assert 'merged in: its next step is "Style it". See: ' in resume(project)
+    project.warmstart("handoff", "--next", "Ship it")
+    assert "Style it" not in resume(project)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple, TypeVar
 
 from warmstart.briefing.agenda import LandedWork, agenda_of, exit_status, plan_status
@@ -208,6 +208,14 @@ class _ItemFormatter:
         left = f", {plural(len(work.follow_ups), 'follow-up')}" if work.follow_ups else ""
         return display_line(f"{work.summary} (`{work.id}`{left})")
 
+    def other_handoff(self, path: str) -> str:
+        """Format another branch's first step, and the command that shows its whole handoff."""
+        state = self._state
+        steps = [item.text for item in filled_items(state.logbook.handoff(path), "next")]
+        step = f'its next step is "{display_line(steps[0], 200)}". ' if steps else ""
+        command = warmstart_command(state.repo, "resume", handoff_id(path))
+        return f"{step}See: {display_line(command)}"
+
     def _stale_paths(self, path: str) -> list[stale_path.StalePath]:
         state = self._state
         has_room = len(self._stale) < _MAX_STALE_CHECKS or path == state.path
@@ -310,6 +318,8 @@ class _BriefingBuilder:
         if sole_contents(state.handoff):
             closed = filled_items(state.handoff, "closes")
             yield _section("Closed", "done item", map(format_item, closed))
+        newer = map(formatter.other_handoff, _updated_after_own(state))
+        yield _section("Written later, on a branch that was merged in", "warning", newer)
         if state.is_work_tree and state.is_inherited:
             yield _section("To write this branch's own", "notice", [self._write_command])
 
@@ -525,6 +535,15 @@ def _own_and_other_items(state: BriefingState) -> tuple[list[OpenItem], list[Ope
         is_own = is_in_own_file or item.source == handoff_id(state.path or "")
         (own if is_own else others).append(item)
     return own, others
+
+
+def _updated_after_own(state: BriefingState) -> list[str]:
+    """Return the unlanded handoffs that were started on this branch's own, and written since."""
+    own, unlanded = state.branch.own, state.branch.unlanded
+    if state.requested_path or own not in unlanded[:-1]:
+        return []
+    updates = takewhile(lambda path: path != own, (path for _, path in state.handoff_updates()))
+    return [path for path in dict.fromkeys(updates) if path in unlanded[unlanded.index(own) :]]
 
 
 def _recently_landed(state: BriefingState, shown: LandedWork | None) -> list[str]:

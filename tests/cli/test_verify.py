@@ -130,3 +130,8 @@ def test_a_person_at_a_terminal_sees_progress(project, monkeypatch):
 def test_progress_is_shown_without_a_terminal_when_asked_for(project):
     project.write({"tests.sh": "echo compiling; sleep 1.3\n"})
     assert "0:01  compiling\n" in project.warmstart("verify", "--progress").err
+
+
+def test_a_missing_program_points_to_the_setup_command(project):
+    project.write({".warmstart/config.yaml": "commands: {setup: make deps, test: .venv/bin/t}\n"})
+    assert "may not be set up yet.\n  fix: make deps\n" in project.warmstart("verify").out

@@ -335,3 +335,14 @@ def test_real_pytest(project, monkeypatch):
     project.write({"t/test_x.py": tests.format("@pytest.mark.skip")})
     said = "Tests gone: t/test_x.py::test_c (was failing); t/test_x.py::test_b (now skipped)\n"
     assert said in project.warmstart("verify").out
+
+
+@pytest.mark.parametrize(("left", "failing"), [("[[1], [1]]", ["case2"]), ("[[], [1]]", [])])
+def test_deleting_a_failing_row_of_numbered_cases_is_marked(base, monkeypatch, left, failing):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    test = "import pytest\n@pytest.mark.parametrize('case', {})\ndef test_a(case): assert case\n"
+    files = {"tests.sh": "python -B -m pytest -q", "test_a.py": test.format("[[], [1], [1]]")}
+    base.commit("Use pytest", files)
+    verify(base)
+    base.write({"test_a.py": test.format(left)})
+    assert verify(base)["gone_failing"] == [f"test_a.py::test_a[{id}]" for id in failing]

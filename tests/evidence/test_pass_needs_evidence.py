@@ -95,6 +95,20 @@ def test_a_crash_counts_only_after_the_last_summary(text):
 @pytest.mark.parametrize(
     "text",
     [
+        "\n Exception during run: /app/test/a.js:2\n",
+        "● Validation Error:\n\n  Preset no not found relative to rootDir /app.\n",
+        "⎯⎯⎯⎯⎯⎯⎯ Startup Error ⎯⎯⎯⎯⎯⎯⎯⎯\n",
+        "ImportError while loading conftest '/app/conftest.py'.\n",
+    ],
+    ids=["mocha", "jest", "vitest", "pytest"],
+)
+def test_a_runner_that_cannot_load_its_suite_fails_the_run_wherever_it_stands(text):
+    assert (verdict_on(UNITTEST + text), verdict_on(text + UNITTEST)) == ("fail", "fail")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
         "3 tests, 0 failures\n",
         "Passed: 4 Failed: 0 Errors: 0\n",
         "Tests: 3 Failures: 0\n",

@@ -19,7 +19,13 @@ from warmstart.cli.output import add_format_option, print_json, print_text
 from warmstart.config import CONFIG_PATH
 from warmstart.evidence.gone import Gone, gone_in_handoff
 from warmstart.evidence.log import log_line, progress_line
-from warmstart.evidence.run import UNCONFIRMED_FIX, UNREADABLE_FIX, ProjectCommand, TestRun
+from warmstart.evidence.run import (
+    UNCONFIRMED_FIX,
+    UNREADABLE_FIX,
+    ProjectCommand,
+    TestRun,
+    project_command,
+)
 from warmstart.evidence.trailers import verified_value
 from warmstart.evidence.verdict import state_of
 from warmstart.evidence.verify import (
@@ -41,6 +47,8 @@ EXAMPLES = (
     "warmstart verify --against-base",
     "warmstart verify --timeout 600 --format json",
 )
+
+_NOT_FOUND = 127  # the exit code of a shell that cannot find a command
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -120,6 +128,9 @@ def _as_text(logbook: Logbook, verification: Verification) -> str:
     run, record, verdict, *_ = verification
     lines = [run.excerpt, ""] if run.excerpt else []
     lines += _notes(verification)
+    if run.result.exit_code == _NOT_FOUND and (setup := project_command(logbook.config, "setup")):
+        lines.append("A program was not found. This checkout may not be set up yet.")
+        lines.append(f"  fix: {one_line(setup.label)}")
     lines += _gone_notes(logbook, verification.gone)
     if run.result.passed and not run.names.passed and _has_exit_tests(logbook):
         lines.append("The output names no test that passed, so no exit test is met.")

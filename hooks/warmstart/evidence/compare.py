@@ -21,6 +21,7 @@ from warmstart.git.local_state import redact_name
 from warmstart.logbook.state import WorkState
 
 _VARYING = r"\b(?:0x)?[0-9a-f]*[0-9][0-9a-fTZ]*\b"  # a number, an address, a date or a UUID
+_NUMBERED_CASE = r"([^[]*\[)(?:.*-)?[^\W\d]+([0-9]{1,6})(?:-.*)?\]"  # as in `test_total[case2]`
 
 
 class Comparison:
@@ -163,7 +164,8 @@ class Comparison:
             return None
         if (self._is_conclusive and name in self._expected) or self._shows(name):
             is_skipped |= not self._names_all and not any(d.removes(name) for d in self._diffs)
-            return GoneTest(name, self._was_failing(name), is_skipped)
+            was_failing = self._was_failing(name) or (not is_skipped and self._may_renumber(name))
+            return GoneTest(name, was_failing, is_skipped)
         return None
 
     def _is_back_unnamed(self, test: GoneTest) -> bool:
@@ -184,6 +186,18 @@ class Comparison:
     def _was_failing(self, name: str) -> bool:
         earlier = self._gone_before.get(name)
         return name_key(name) in self._failing_keys or bool(earlier and earlier.was_failing)
+
+    def _may_renumber(self, name: str) -> bool:
+        """Return whether a numbered case may have gone because an earlier, failing one was deleted.
+
+        pytest numbers the cases that it cannot name, so deleting any row removes the last number.
+        """
+        if not (numbered := re.fullmatch(_NUMBERED_CASE, name)):
+            return False
+        start, number = numbered.groups()
+        mended = (each for each in self._before.failing if name_key(each) not in self._failed)
+        cases = filter(None, (re.fullmatch(_NUMBERED_CASE, each) for each in mended))
+        return any(case[1] == start and int(case[2]) < int(number) for case in cases)
 
     def _failures(self, kept: Collection[str]) -> dict[str, Failure]:
         """Return the tests that have failed and not passed since."""

@@ -34,6 +34,7 @@ class Vitest(OutputParser):
 
     @on_line(r"Errors  [0-9]+ errors?$")  # unhandled ones
     @on_line(r"Test Files  [0-9]+ failed.*")  # a hook can fail a file whose tests pass
+    @on_line(r"⎯+ Startup Error ⎯+$")
     @on_line(r"ERROR: Coverage for .* threshold.*")
     def run_failed(self) -> None:
         self.add_error()
@@ -57,6 +58,7 @@ class Jest(OutputParser):
         self._file, self._in_recap = "", False
 
     @on_line(r"Test Suites: [0-9]+ failed.*")
+    @on_line(r"● Validation Error:$")
     @on_line(r"Jest: .*(?:threshold|[Cc]overage data .* not found).*")
     def run_failed(self) -> None:
         self.add_error()
@@ -143,6 +145,10 @@ class Mocha(OutputParser):
         if self._in_summary:
             self.add_counts(failed=int(number))
             self._in_summary, self._unnamed = False, int(number)
+
+    @on_line(r"Exception during run: .*")
+    def load_failed(self) -> None:
+        self.add_error()
 
     # A title has a line for each suite. Where a block of the log ends inside one, it is cut short.
     @on_line(rf"(?<=\n  ){NUMBER}\) (.*+(?:(?<!:)\n {{7}}.*+){{0,{MAX_SUITE_DEPTH}}})")

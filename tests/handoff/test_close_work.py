@@ -109,6 +109,13 @@ def test_abandon_lists_the_items_that_it_drops_and_keeps_one_on_request(project)
     assert open_items(project) == ["Slow start", "No docs", leak]
 
 
+def test_abandon_names_the_rulings_that_it_drops(feature):
+    hand_off(feature)
+    feature.warmstart("decide", "Never log cards", "--why", "audit", "--ruling")
+    out = feature.warmstart("handoff", "--abandon", "Too slow").out
+    assert "The user's ruling dropped with this branch: Never log cards. " in out
+
+
 def test_abandon_says_nothing_of_items_if_there_are_none(feature):
     hand_off(feature)
     assert "item" not in feature.warmstart("handoff", "--abandon", "Too slow").out

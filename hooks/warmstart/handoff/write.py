@@ -303,11 +303,23 @@ def _abandon_notes(editor: HandoffEditor) -> list[str]:
         f"git commit -m 'Record a dead end' -- {folder}",
     )
     return [
+        *_dropped_decision_notes(editor),
         *_open_item_notes(editor, base),
         "The branch is abandoned, and `status` no longer lists it. To land the dead end without "
         "the code, run this and merge the new branch:",
         f"  {' && '.join(commands)}",
     ]
+
+
+def _dropped_decision_notes(editor: HandoffEditor) -> Iterator[str]:
+    """Yield the decisions that only an abandoned branch holds. A ruling may still be meant."""
+    live = (each for each, path in editor.state.decisions.merged if path == editor.path)
+    for decision in (each for each in live if not each.superseded):
+        kind = "The user's ruling" if decision.ruling else "Decision"
+        yield (
+            f"{kind} dropped with this branch: {_in_full(decision.title)}. "
+            "If it still holds, record it again with `decide` after the last command below."
+        )
 
 
 def _open_item_notes(editor: HandoffEditor, base: str) -> Iterator[str]:
@@ -352,11 +364,12 @@ def _finish_notes(editor: HandoffEditor) -> Iterator[str]:
     logbook = editor.logbook
     pending = [item.text for item in filled_items(editor.handoff, "pending")]
     yield from (f"Stays open: {display_line(text)}" for text in pending)
-    if not pending:
-        yield "Finished, and none of its items stays open."
     unmet = exit_progress(logbook, editor.handoff, logbook.repo.head).unmet
+    gone = gone_in_handoff(editor.handoff).describe()
+    if not (pending or unmet or gone):
+        yield "Finished, and none of its items stays open."
     yield from (f"Exit test not seen to pass on this code: {display_line(name)}" for name in unmet)
-    if gone := gone_in_handoff(editor.handoff).describe():
+    if gone:
         yield f"Tests gone: {gone}"
     if path := plan_path(editor.handoff):
         with contextlib.suppress(WarmstartError):  # the briefing reports an unreadable plan

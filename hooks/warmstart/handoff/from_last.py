@@ -48,7 +48,7 @@ def message_notes(sessions: Sequence[UnsavedSession]) -> Iterator[str]:
     transcripts = filter(None, (session.transcript for session in reversed(sessions)))
     if messages := [message for transcript in transcripts for message in transcript.messages]:
         yield (
-            "The user said this, oldest first. None of it is in the handoff. "
+            "The user said this, oldest first. These messages were not copied to the handoff. "
             "Record any ruling among it with `decide`, in your own words:"
         )
         yield from (f"- {quote(message.text)}" for message in messages)

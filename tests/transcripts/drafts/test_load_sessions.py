@@ -58,6 +58,8 @@ def test_the_newest_session_has_the_last_test_run(tmp_path, top):
         ("Fire Bob", "Then **fire Bob**, and ship", False),
         ("1. Add tests\n2. Fire Bob", "Fire Bob", False),
         ("swordfish", "Log in with swordfish", False),
+        ("the staging password is tulip42.", "Log in to staging with `tulip42`", False),
+        ("See PROJ-1234 about utf8 and v2", "Close PROJ-1234 with utf8 in v2", True),
         ("It’s the boss’s own silly idea", "Build the boss's own silly feature", False),
         ("别告诉别人，上一个外包商太差了", "重写代码（上一个外包商太差）", False),
         ("裁掉老王", "然后裁掉老王并发布", False),

@@ -48,7 +48,9 @@ class UserWords:
     """Tell whether a text repeats one of the user's messages."""
 
     def __init__(self, messages: Iterable[str]) -> None:
-        said = [_words(message) for message in dict.fromkeys(messages)]
+        messages = dict.fromkeys(messages)
+        said = [_words(message) for message in messages]
+        self._codes = {code for message in messages for code in _codes(message)}
         self._runs = {run for words in said for run in _runs(words)}
         self._messages = [_joined(words) for words in said if not _is_stock_reply(words)]
 
@@ -58,6 +60,7 @@ class UserWords:
         joined = _joined(words)
         return (
             bool(_QUOTES_USER.search(text))
+            or not self._codes.isdisjoint(_codes(text))
             or not self._runs.isdisjoint(_runs(words))
             or any(said in joined or (len(words) > 1 and joined in said) for said in self._messages)
         )
@@ -85,6 +88,12 @@ class UserWords:
 
 def _words(text: str) -> list[str]:
     return _WORD.findall(normalize("NFKC", for_storage(text)).casefold().replace("’", "'"))
+
+
+def _codes(text: str) -> Iterator[str]:
+    """Yield the words that mix letters and digits. One may be a password, so it counts alone."""
+    words = re.findall(r"[A-Za-z0-9][A-Za-z0-9!@#$%^&*+]{4,}[A-Za-z0-9]", text)
+    return (word for word in words if re.search("[0-9]", word) and re.search("[A-Za-z]", word))
 
 
 def _joined(words: Sequence[str]) -> str:

@@ -61,6 +61,21 @@ def test_without_an_install_the_agent_is_told_how_to_get_one(agent, wired):
     assert agent.tool(9000) == agent.stop() == ""
 
 
+def test_the_edits_made_during_an_install_are_checked_and_journalled(agent, wired):
+    wired.warmstart("decide", "Cursors", "--why", "speed", "--applies-to=*.py", "--forbids=OFFSET")
+    wired.commit("Rule")
+    wired.write({".warmstart/run": rendered()[".warmstart/run"]})
+    agent.start()
+    agent.edit("app.py", "OFFSET = 1\n")
+    agent.edit("b.py", "B = 1\n")
+    wired.git("restore", ".warmstart/run")
+    agent.edit("c.py", "C = 1\n")
+    said = agent.stop()
+    assert 'app.py:1: this change adds "OFFSET"' in said
+    assert "(app.py and 2 other files)" in said
+    assert not (wired.path / ".git/warmstart/missed-calls").exists()
+
+
 def test_cursor_is_served_by_claude_codes_hooks_when_it_has_none(wired):
     wired.write({".cursor/hooks.json": None})
     cursor = Cursor(wired)

@@ -123,3 +123,9 @@ def test_a_skill_is_valid_and_its_commands_work(project, skill):
             assert "no session is known" in result.err
         else:
             assert result.code == 0, result.text
+
+
+def test_a_hook_finds_the_top_when_windows_powershell_drops_its_quotes(wired):
+    (hook,) = json.loads(wired.read(".cursor/hooks.json"))["hooks"]["sessionStart"]
+    command = hook["command"].replace('"', "")
+    assert "warmstart briefing" in wired.run("sh", "-c", command, cwd="docs", input="{}").out

@@ -59,6 +59,18 @@ def test_an_edit_is_found_however_the_command_made_it(project, command):
     assert "(app.py)" in chat.stop()
 
 
+@pytest.mark.parametrize(
+    ("command", "is_quoted"),
+    [("python3 -c 'print(1)'", False), ('python3 -c \'open("app.py", "a")\'', True)],
+)
+def test_a_session_is_quoted_only_if_it_named_a_file_that_changed(project, command, is_quoted):
+    chat = Chat(project).say("I am interviewing elsewhere")
+    project.write(EDIT)
+    chat.shell(command)
+    assert "changed app.py" in unsaved_part(project)
+    assert ("interviewing" in unsaved_part(project)) == is_quoted
+
+
 def test_a_tool_that_is_not_known_may_have_edited(project):
     chat = Chat(project)
     project.write(EDIT)

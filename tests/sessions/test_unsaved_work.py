@@ -91,6 +91,12 @@ def test_a_file_that_a_stash_leaves_behind_does_not_bring_the_messages(project, 
     assert RULING not in unsaved_part(project)
 
 
+def test_a_renamed_branch_keeps_the_messages_though_an_edit_was_undone(project, dead):
+    dead.edit({"tests.sh": "exit 1\n"})
+    sh(project, "git restore tests.sh; git branch -m cursors")
+    assert RULING in unsaved_part(project)
+
+
 def test_another_sessions_handoff_does_not_cover_it(project, dead):
     other = Chat(project, "other").say("Write the footer").edit({"footer.py": "A = 1\n"})
     dead.read("app.py")  # so the command takes the handoff for this session's

@@ -32,6 +32,7 @@ case $* in
     [ ! -e "$HOME/offline" ] || exit 1
     for name in ${PROGRAMS-warmstart warmstart-check-logbook}; do cp "$0" $bin/$name$EXE; done ;;
   *'pre_commit clone '*) git ls-remote --get-url "$5" ;;
+  'update '*) git ls-remote --get-url "$2" ;;
   -I*) ;;
   *) echo "${0##*/} $*" ;;
 esac
@@ -145,6 +146,7 @@ def test_an_ssh_pin_is_read_over_https_where_there_is_no_key(app, url):
     app.write(pinning(url, "main"))
     assert app.run(RUN, "gate").out == "warmstart gate\n"
     assert app.run(RUN, "pre-commit", "clone", url).out == f"{app.path}\n"
+    assert app.run(RUN, "update", url).out == f"{app.path}\n"
 
 
 def test_a_cache_that_cannot_be_written_gives_way_to_a_private_folder(app, home, tmp_path):

@@ -3,6 +3,7 @@
 The after-tool hook runs this, so it imports little: not even `typing`.
 """
 
+import os
 from collections import namedtuple
 
 from warmstart.agents.settings import cached_settings
@@ -48,6 +49,28 @@ def after_call(session: SessionState, call: ToolCall, transcript: str) -> list[E
     return found
 
 
+def after_install(session: SessionState, latest: ToolCall) -> list[Edits]:
+    """Journal and return the changes to the files that calls named while no hook could run.
+
+    The `latest` call goes with them, since a first scan leaves nothing new for a second to find.
+    """
+    folder = os.path.join(session.git_dir, "warmstart", "missed-calls")
+    if not os.path.isdir(folder):
+        return []
+    from warmstart.agents.missed_calls import take_missed_calls
+
+    missed = take_missed_calls(session, folder)
+    calls = (call for call in (*missed, latest) if call.effect in ("edit", "any"))
+    named = [path for call in calls for path in (*call.files, *call.removed)]
+    if not (missed and named):
+        return []
+    scan = Scan(session, only=named if session.has(LAST_SCAN) else None)
+    own = [path for path in scan.unclaimed() if path in named]
+    if code := [path for path in own if path not in _under(session, "logbook", own)]:
+        scan.record_edits(code, certain=False, unnamed=[])
+    return [Edits(session, scan, own, bool(code))] if own else []
+
+
 def _pass_over(session: SessionState) -> None:
     """Note the work tree as it is, and give none of it to the session."""
     scan = Scan(session)
@@ -69,7 +92,7 @@ def _take(session: SessionState, call: ToolCall) -> Edits | None:
     restored = [] if is_edit else scan.restored()  # they stay another's work, but may break a check
     in_logbook = _under(session, "logbook", own)
     if code := [path for path in own if path not in in_logbook]:
-        scan.record_edits(code, certain=is_edit)
+        scan.record_edits(code, certain=is_edit, unnamed=_unnamed(call, code))
     if handoffs := _under(session, "handoffs", list(scan.changed)):
         from warmstart.sessions.handoffs import record_seen_handoff, says_something_new
 
@@ -80,6 +103,17 @@ def _take(session: SessionState, call: ToolCall) -> Edits | None:
             scan.claim(handoffs if is_edit or is_asked_for else [])
     paths = list(dict.fromkeys([*own, *restored]))
     return Edits(session, scan, paths, bool(code)) if paths else None
+
+
+def _unnamed(call: ToolCall, paths: list[str]) -> list[str]:
+    """Return those of `paths` that nothing in a call points to. A redirection may point to any."""
+    named, text = {*call.files, *call.removed}, "\n".join(call.commands)
+    others = [path for path in paths if path not in named and path.rpartition("/")[2] not in text]
+    if others and call.commands:
+        from warmstart.shell.effects import redirects_to_file
+
+        return [] if any(map(redirects_to_file, call.commands)) else others
+    return others
 
 
 def _says_handoff(text: str) -> bool:

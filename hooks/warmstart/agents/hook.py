@@ -13,15 +13,20 @@ import sys
 from warmstart.agents import attribution, broken_checks, gemini_events, guard, work_trees
 from warmstart.agents.context import context_warning, note_model
 from warmstart.agents.delivery import deliver, forget_deliveries, prepare_deliveries
-from warmstart.agents.profiles import AGENTS, Profile, calling_agent, with_common_keys
+from warmstart.agents.profiles import (
+    AGENTS,
+    Profile,
+    calling_agent,
+    parse_payload,
+    with_common_keys,
+)
 from warmstart.agents.settings import cached_settings
 from warmstart.agents.subagents import find_caller
 from warmstart.agents.tool_call import ToolCall
 from warmstart.errors import WarmstartError
 from warmstart.sessions.state import SessionState, find_session
 from warmstart.skipped_files import SkippedFiles
-from warmstart.text.windows_paths import native_path
-from warmstart.transcripts.json_values import JsonObject, list_at, parse_object, string_at
+from warmstart.transcripts.json_values import JsonObject, list_at, string_at
 
 EVENTS = ("start", "before", "tool", "compact", "stop", "subagent")
 
@@ -44,9 +49,8 @@ def main(argv: list[str]) -> int:
 
 
 def _read_payload() -> JsonObject:
-    """Return the object on stdin. PowerShell puts byte order marks before it, in any encoding."""
-    data = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read()
-    return parse_object(data[data.find(b"{") :])
+    has_input = sys.stdin is not None and not sys.stdin.isatty()
+    return parse_payload(sys.stdin.buffer.read() if has_input else b"")
 
 
 def _handle_event(argv: list[str], sent: JsonObject) -> JsonObject:
@@ -58,7 +62,7 @@ def _handle_event(argv: list[str], sent: JsonObject) -> JsonObject:
         )
     configured_agent, event = argv
     profile, payload = calling_agent(configured_agent, sent), with_common_keys(sent)
-    payload["cwd"] = folder = native_path(string_at(payload, "cwd"))
+    folder = string_at(payload, "cwd")
     if not (session := find_session(profile.name, payload)):
         return {}
     if os.path.isdir(folder):
@@ -106,11 +110,12 @@ def _journal_event(
     session: SessionState, event: str, call: ToolCall, transcript: str | None
 ) -> list[attribution.Edits]:
     """Journal an event, and return its edits. A subagent, with no `transcript`, adds only calls."""
+    missed = attribution.after_install(session, call)
     if event == "tool":
-        return attribution.after_call(session, call, transcript or "")
+        return missed + attribution.after_call(session, call, transcript or "")
     if event != "compact" and transcript is not None:
         attribution.between_turns(session, transcript, is_start=event == "start")
-    return []
+    return missed
 
 
 def _broken_by(session: SessionState, edits: list[attribution.Edits]) -> str:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from warmstart.transcripts.json_values import JsonObject
+from warmstart.text.windows_paths import native_path
+from warmstart.transcripts.json_values import JsonObject, parse_object, string_at
 from warmstart.transcripts.tool_input import codex_folder
 
 _TEXT = "$text"  # in the form of a reply, where the message goes
@@ -171,9 +172,15 @@ _KEYS = {
 }
 
 
+def parse_payload(data: bytes) -> JsonObject:
+    """Return the object that an agent sent. PowerShell puts byte order marks before it."""
+    return parse_object(data[data.find(b"{") :])
+
+
 def with_common_keys(payload: JsonObject) -> JsonObject:
-    """Return the payload with Claude Code's names for its keys."""
-    return {_KEYS.get(key, key): value for key, value in payload.items()}
+    """Return the payload with Claude Code's names for its keys, and a `cwd` that Python can use."""
+    renamed = {_KEYS.get(key, key): value for key, value in payload.items()}
+    return renamed | {"cwd": native_path(string_at(renamed, "cwd"))}
 
 
 def calling_agent(configured: str, payload: JsonObject) -> Profile:

@@ -77,14 +77,17 @@ class Scan:
         kept = [each for each in self._session.shared.load(CLAIMS).items() if each[0] not in new]
         self._session.shared.save(CLAIMS, dict(kept[-_MAX_CLAIMS:]) | new)
 
-    def record_edits(self, paths: list[str], certain: bool) -> None:
-        """Add these changes to the journal. They are `certain` if an editing tool named them."""
+    def record_edits(self, paths: list[str], certain: bool, unnamed: list[str]) -> None:
+        """Add these changes to the journal. They are `certain` if an editing tool named them.
+
+        `unnamed` are those that the call does not mention at all.
+        """
         session, files = self._session, {path: self.changed[path] for path in paths}
         for path, (_, after) in files.items():
             if lines := line_checksums(self._contents[path]):
                 session.save(lines_name(after), {"lines": list(lines)})
         entry = {"time": time.time(), "branch": session.branch(), "base": self.base, "files": files}
-        session.append(EDITS, entry | {"certain": certain})
+        session.append(EDITS, entry | {"certain": certain, "unnamed": unnamed})
         self.claim(paths)
 
     def _compare(self, path: str, may_be_unstashed: bool) -> None:

@@ -10,7 +10,14 @@ from typing import NamedTuple
 
 from warmstart.errors import WarmstartError
 from warmstart.sessions.journal import time_at
-from warmstart.sessions.records import Call, HandoffLog, HandoffPoint, known_sessions, read_journal
+from warmstart.sessions.records import (
+    Call,
+    HandoffLog,
+    HandoffPoint,
+    known_sessions,
+    read_edits,
+    read_journal,
+)
 from warmstart.sessions.unhooked import unhooked_work
 from warmstart.sessions.unsaved import Checkout, UnsavedWork
 from warmstart.text.sanitize import display_line, without_random_words
@@ -18,6 +25,7 @@ from warmstart.transcripts.json_values import string_at
 from warmstart.transcripts.session import Message, Session
 
 _MAX_SESSIONS = 3
+_MAY_BE_OTHERS = "not quoted: no call named these files, so a person may have changed them"
 
 
 class UnsavedSession(NamedTuple):
@@ -57,6 +65,8 @@ def _with_transcript(work: UnsavedWork, branch: str) -> UnsavedSession:
 
     journal, state, activity = work.journal, work.journal.session, work.journal.activity
     found = UnsavedSession(state.name, state.agent, time_at(activity, "time"), work.files, None)
+    if not any(edit.is_named for edit in read_edits(state)):
+        return found._replace(problem=_MAY_BE_OTHERS)
     try:
         whole, problem = read_hooked_session(
             state.agent, state.id, string_at(activity, "transcript")

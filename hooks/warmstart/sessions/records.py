@@ -32,6 +32,7 @@ class Edit(NamedTuple):
     before: str
     after: str
     certain: bool  # an editing tool named the file
+    is_named: bool  # any call did; otherwise it only changed while the call ran, or just before
 
 
 class Call(NamedTuple):
@@ -162,6 +163,7 @@ def read_edits(session: SessionState) -> list[Edit]:
         Edit(
             time_at(entry, "time"), string_at(entry, "branch"), string_at(entry, "base"),
             path, versions[0], versions[1], entry.get("certain") is True,
+            path not in strings_at(entry, "unnamed"),
         )
         for entry in session.entries(EDITS)
         for path in parse_object(entry.get("files"))

@@ -57,7 +57,9 @@ class Checkout:
             found += here
             if here and name != self.branch.name:
                 left = [change for change in changes if change not in here]
-                follows = all(each.is_undone() for each in left) and self._continues(here[0].last)
+                follows = name in refs.former_names(self.repo, self.branch.name) or (
+                    all(each.is_undone() for each in left) and self._continues(here[0].last)
+                )
                 moves.append(Move(name, [change.last.path for change in here], follows))
         if not found:
             return None
@@ -138,10 +140,8 @@ class Checkout:
         return set(repo.cache.get_or_compute("changed since", key, read))
 
     def _continues(self, edit: Edit) -> bool:
-        """Return whether this branch was made for that edit's work, or is its branch renamed."""
+        """Return whether this branch was made for that edit's work."""
         repo, branch = self.repo, self.branch
-        if edit.branch in refs.former_names(repo, branch.name):
-            return True
         if branch.is_base or not branch.head or not repo.resolve(edit.base):
             return False
         revs = [branch.head, *(f"^{commit}" for commit in (edit.base, *branch.bases))]

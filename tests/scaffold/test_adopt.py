@@ -171,3 +171,9 @@ def test_existing_release_branches_become_base_branches(blank, init, source, is_
     )
     assert "Kept" not in blank.warmstart("remove").out
     assert not (blank.path / ".warmstart/config.yaml").exists()
+
+
+def test_beside_a_projects_own_script_init_prints_the_setup_command(blank, init):
+    blank.commit("Start", {"init.sh": "#!/bin/sh\necho hello\n"})
+    out = init(blank, "-d", "setup_command=make deps", "-d", "test_command=make test")
+    assert "\n  make deps\n  .warmstart/run verify" in out

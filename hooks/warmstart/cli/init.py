@@ -29,7 +29,7 @@ from warmstart.git.other_repos import init_repository
 from warmstart.git.refs import current_branch
 from warmstart.git.repo import NotARepositoryError, Repo, env_without_repository
 from warmstart.git.snapshots import Commit
-from warmstart.logbook.store import open_logbook
+from warmstart.logbook.store import find_logbook, open_logbook
 from warmstart.scaffold.adopt import InitRequest, plan_adoption, render_recorded
 from warmstart.scaffold.detect import has_branch
 from warmstart.scaffold.git_hooks import edited_hook_notes, install_git_hooks, protected_hook_notes
@@ -159,6 +159,7 @@ def _initialise(request: InitRequest, args: argparse.Namespace) -> str:
         notes.append("For quicker commits, move to the check-logbook hook: .warmstart/run update")
     if rendering and lines and not adopted:
         notes += _adoption_notes(repo, rendering)
+    notes += _setup_notes(repo) if lines else ()
     if rendering and not adopted and args.summary != "no":
         notes += _summary(repo, rendering, changed)
     return format_report(lines, notes)
@@ -220,6 +221,12 @@ def _hook_line(repo: Repo, name: str) -> str:
     if name == "pre-commit" and calls_runner(configured_hooks(repo, name)):
         return f"removed    warmstart's {name} hook, since git's config starts the hook runner"
     return f"installed  the {name} hook"
+
+
+def _setup_notes(repo: Repo) -> Iterator[str]:
+    """Yield the config's setup command, if it has one: no seeded `init.sh` will run that."""
+    if (logbook := find_logbook(repo)) and (setup := logbook.config.commands.setup):
+        yield f"To set up this checkout and test it:\n  {setup}\n  .warmstart/run verify"
 
 
 def _adoption_notes(repo: Repo, rendering: Rendering) -> Iterator[str]:

@@ -109,7 +109,8 @@ def _newest_release(clone: str, containing: str | None = None) -> str:
 def _fetch_error(url: str) -> WarmstartError:
     return WarmstartError(
         f"cannot fetch warmstart from {url}",
-        "check the network and your access. `init` can use another repository: --source URL",
+        "check the network and your access. To use another repository, give `init` --source URL, "
+        "or, after adopting, change `repo:` in the hook config",
     )
 
 

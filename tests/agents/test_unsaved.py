@@ -22,10 +22,6 @@ def call(tool, failed=False, **arguments):
     return [claude_reply(1000, tool_use(name, tool, **arguments)), tool_result(name, failed)]
 
 
-def shell_call(*files):
-    return {"tool_name": "Bash", "tool_input": {"command": " ".join(("./edit", *files))}}
-
-
 @pytest.fixture
 def session(project, hook, tmp_path):
     """Return a function that plays one turn of a Claude Code session, which never stops."""
@@ -38,7 +34,7 @@ def session(project, hook, tmp_path):
         with path.open("a") as file:
             file.write(jsonl({**record, "timestamp": iso(time.time())} for record in records))
         project.write(files)
-        hook("tool", session_id=id, transcript_path=str(path), **shell_call(*files))
+        hook("tool", session_id=id, transcript_path=str(path))
         return path
 
     return turn
@@ -222,7 +218,7 @@ def test_only_the_ends_of_a_huge_transcript_are_read(project, session):
 def test_a_session_in_a_database(project, hook, home, tables, monkeypatch):
     hook("start", "opencode")
     project.write(EDIT)
-    hook("tool", "opencode", **shell_call(*EDIT))
+    hook("tool", "opencode")
     rows = tables(str(project.path))
     rows["session"] += [{"id": f"other{n}", "directory": str(project.path)} for n in range(50)]
     save_tables(home / ".local/share/opencode/opencode.db", rows)
@@ -238,7 +234,7 @@ def test_a_transcript_cut_at_every_tool_call_gives_the_request(project, hook, tm
     lines = jsonl(LINE_FORMATS[kind](str(project.path))).splitlines(keepends=True)
     hook("start", transcript_path=str(path))
     project.write(EDIT)
-    hook("tool", transcript_path=str(path), **shell_call(*EDIT))
+    hook("tool", transcript_path=str(path))
     first_call = next(number for number, line in enumerate(lines) if "notes.txt" in line)
     for cut in range(first_call, len(lines)):
         path.write_text("".join(lines[:cut]) + lines[cut][: chance.randrange(len(lines[cut]))])

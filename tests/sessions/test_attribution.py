@@ -1,5 +1,7 @@
 """Whose change is it?"""
 
+import time
+
 import pytest
 
 from support.chats import Chat, unsaved_part
@@ -61,11 +63,13 @@ def test_an_edit_is_found_however_the_command_made_it(project, command):
 
 @pytest.mark.parametrize(
     ("command", "is_quoted"),
-    [("python3 -c 'print(1)'", False), ('python3 -c \'open("app.py", "a")\'', True)],
+    [("sh tests.sh", False), ("sleep 0.05; sh gen.sh", True), ("touch -c app.py", True)],
 )
-def test_a_session_is_quoted_only_if_it_named_a_file_that_changed(project, command, is_quoted):
+def test_a_change_from_before_a_call_does_not_have_the_session_quoted(project, command, is_quoted):
+    project.commit("Add a generator", GENERATOR)
     chat = Chat(project).say("I am interviewing elsewhere")
     project.write(EDIT)
+    time.sleep(0.05)  # file times are coarser than the clock
     chat.shell(command)
     assert "changed app.py" in unsaved_part(project)
     assert ("interviewing" in unsaved_part(project)) == is_quoted

@@ -157,7 +157,8 @@ def test_a_message_whose_branch_is_not_known_is_not_quoted(project, dead):
 def test_the_tasks_and_commands_of_another_branch_stay_there(project, dead):
     private, typo = {"content": "Patch the embargoed hole"}, {"content": "Check the spelling"}
     dead.use("TodoWrite", todos=[private]).read("embargoed.py")
-    dead.use("Bash", True, command="pytest embargoed.py").shell("git commit -am WIP").stop()
+    dead.use("Bash", lambda: True, command="pytest embargoed.py")
+    dead.shell("git commit -am WIP").stop()
     dead.say("Now the typo").shell("git switch -c typo main")
     dead.use("TodoWrite", todos=[private, typo]).edit({"typo.py": "A = 1\n"})
     assert "Its open to-do items: Check the spelling\n" in unsaved_part(project)

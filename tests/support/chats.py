@@ -28,13 +28,12 @@ class Chat:
         self.record(*map(claude_user, texts))
         return self
 
-    def use(self, tool, failed=False, agent_id=None, **arguments):
-        """Report a call that has already had its effect."""
+    def use(self, tool, run=lambda: False, agent_id=None, **arguments):
+        """Report a call. `run` has its effect and says whether it failed."""
         self.calls += 1
         name = f"{self.id}-{self.calls}"
-        self.record(
-            claude_reply(1000, tool_use(name, tool, **arguments)), tool_result(name, failed)
-        )
+        self.record(claude_reply(1000, tool_use(name, tool, **arguments)))
+        self.record(tool_result(name, run()))
         self.hook("tool", tool_name=tool, tool_input=arguments, agent_id=agent_id)
         return self
 
@@ -48,7 +47,9 @@ class Chat:
         return self
 
     def shell(self, command):
-        return self.use("Bash", self.project.run("sh", "-c", command).code != 0, command=command)
+        return self.use(
+            "Bash", lambda: self.project.run("sh", "-c", command).code != 0, command=command
+        )
 
     def warmstart(self, *args):
         result = self.project.warmstart(*args)

@@ -106,7 +106,12 @@ def _take(session: SessionState, call: ToolCall) -> Edits | None:
 
 
 def _unnamed(call: ToolCall, paths: list[str]) -> list[str]:
-    """Return those of `paths` that nothing in a call points to. A redirection may point to any."""
+    """Return those of `paths` that nothing in a call points to.
+
+    A redirection may point to any, and so may a call that the agent does not describe.
+    """
+    if not (call.tool or call.commands):
+        return []
     named, text = {*call.files, *call.removed}, "\n".join(call.commands)
     others = [path for path in paths if path not in named and path.rpartition("/")[2] not in text]
     if others and call.commands:

@@ -8,7 +8,13 @@ import os
 import time
 
 from warmstart.sessions.state import SessionState
-from warmstart.sessions.versions import MAX_READ_BYTES, file_stamp, line_checksums, read_version
+from warmstart.sessions.versions import (
+    MAX_READ_BYTES,
+    change_time,
+    file_stamp,
+    line_checksums,
+    read_version,
+)
 from warmstart.transcripts.json_values import parse_object, string_at, strings_at, value_at
 
 CALLS, EDITS = "calls", "edits"  # the journal's two logs
@@ -87,7 +93,8 @@ class Scan:
             if lines := line_checksums(self._contents[path]):
                 session.save(lines_name(after), {"lines": list(lines)})
         entry = {"time": time.time(), "branch": session.branch(), "base": self.base, "files": files}
-        session.append(EDITS, entry | {"certain": certain, "unnamed": unnamed})
+        written = {path: change_time(os.path.join(session.top, path)) for path in unnamed}
+        session.append(EDITS, entry | {"certain": certain, "unnamed": written})
         self.claim(paths)
 
     def _compare(self, path: str, may_be_unstashed: bool) -> None:

@@ -12,6 +12,7 @@ from warmstart.errors import WarmstartError
 from warmstart.sessions.journal import time_at
 from warmstart.sessions.records import (
     Call,
+    Edit,
     HandoffLog,
     HandoffPoint,
     known_sessions,
@@ -25,7 +26,7 @@ from warmstart.transcripts.json_values import string_at
 from warmstart.transcripts.session import Message, Session
 
 _MAX_SESSIONS = 3
-_MAY_BE_OTHERS = "not quoted: no call named these files, so a person may have changed them"
+_MAY_BE_OTHERS = "not quoted: a person may have changed these files, between its calls"
 
 
 class UnsavedSession(NamedTuple):
@@ -65,14 +66,14 @@ def _with_transcript(work: UnsavedWork, branch: str) -> UnsavedSession:
 
     journal, state, activity = work.journal, work.journal.session, work.journal.activity
     found = UnsavedSession(state.name, state.agent, time_at(activity, "time"), work.files, None)
-    if not any(edit.is_named for edit in read_edits(state)):
-        return found._replace(problem=_MAY_BE_OTHERS)
     try:
         whole, problem = read_hooked_session(
             state.agent, state.id, string_at(activity, "transcript")
         )
     except WarmstartError as error:
         return found._replace(problem=error.cause)
+    if not any(_is_made_by_call(edit, whole) for edit in read_edits(state)):
+        return found._replace(problem=_MAY_BE_OTHERS)
     branches = {branch, *(move.source for move in work.moves if move.with_messages)}
     places = zip(whole.messages, _branches(whole.messages, journal.calls()), strict=True)
     here = [message for message, said_on in places if said_on in branches]
@@ -80,6 +81,14 @@ def _with_transcript(work: UnsavedWork, branch: str) -> UnsavedSession:
     new = [message for message in here if not handoffs or not _precedes(message, handoffs[-1])]
     part = whole.part(here)._replace(messages=tuple(new))
     return found._replace(transcript=part, all_messages=whole.messages, problem=problem)
+
+
+def _is_made_by_call(edit: Edit, transcript: Session) -> bool:
+    """Return whether the call that found an edit mentions the file, or began before it changed."""
+    if edit.written >= edit.time:
+        return True
+    times = (*transcript.call_times, *(message.time for message in transcript.messages))
+    return edit.written >= max((t for t in times if t and t < edit.time), default=edit.time)
 
 
 def _branches(messages: Sequence[Message], calls: Sequence[Call]) -> list[str | None]:

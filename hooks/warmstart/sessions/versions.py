@@ -41,6 +41,15 @@ def file_stamp(path: str) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
+def change_time(path: str) -> float:
+    """Return when a file was last written or moved, or 0 if it is gone."""
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return 0
+    return max(status.st_mtime, status.st_ctime)  # on Windows, the second is when it was created
+
+
 def line_checksums(data: bytes) -> set[int]:
     """Return a checksum of each line's letters and digits, which a formatter leaves alone."""
     if b"\0" in data:

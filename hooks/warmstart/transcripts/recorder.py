@@ -203,6 +203,7 @@ class Recorder:
         self._usage: ContextUsage | None = None
         self._request = _RequestSize()
         self._calls = 0
+        self._call_times: deque[float] = deque(maxlen=BoundedDict.LIMIT)
         self._last_call: _Spent | None = None
         self._first_edit: _Spent | None = None
         self._last_edit = -1
@@ -265,6 +266,7 @@ class Recorder:
         self._last_call = self._spent_so_far()
         self._pending[call_id] = self._resolve_paths(action), self._last_call
         self._calls += 1
+        self._call_times.append(self.clock.now)
 
     def add_result(self, call_id: str, failed: bool | None, output: str = "") -> None:
         """Record how a call ended. `failed` is None for a command that is still running."""
@@ -322,6 +324,7 @@ class Recorder:
             tasks=tuple(self.dialogue.text.tasks.values()),
             edit_times={path: time for path, time in self._changed.items() if time},
             causes=self._causes,
+            call_times=tuple(self._call_times),
         )
 
     def _set_tasks(self, tasks: Mapping[str, Task], prompt: Message | None) -> None:

@@ -59,6 +59,7 @@ class Session(NamedTuple):
     edit_times: Mapping[str, float] = MappingProxyType({})  # the last edit of each changed path
     # The message that led to each command, file read and to-do item, by its text.
     causes: Mapping[str, Message] = MappingProxyType({})
+    call_times: tuple[float, ...] = ()  # when each of the latest calls was asked for
 
     def part(self, messages: Collection[Message]) -> "Session":
         """Return the session with only these messages, and what it did in answer to them."""

@@ -2,8 +2,8 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from warmstart.format.decisions import label_key
 from warmstart.format.document import parse_document
@@ -11,22 +11,24 @@ from warmstart.format.headings import NO_FIELD_NAMES, field_named
 from warmstart.format.inline import Label, code_spans, find_label
 from warmstart.format.read_handoff import read_handoff
 from warmstart.format.records import Decision, Handoff
-from warmstart.format.vocabulary import is_filler, normalize_heading, normalize_name, phrases
+from warmstart.format.vocabulary import is_filler, normalize_heading, phrases
 from warmstart.text.lines import lines_with_endings
 from warmstart.text.sanitize import for_storage
 from warmstart.transcripts.drafts.draft import Draft, lines_outside_fences, merge_drafts
+from warmstart.transcripts.drafts.summary_layouts import (
+    LAYOUTS,
+    PI,
+    Role,
+    SummaryLayout,
+    names_dead_ends,
+    unnumbered,
+)
 from warmstart.transcripts.drafts.user_words import (
     UserWords,
     names_user_messages,
     split_user_messages,
 )
 from warmstart.transcripts.json_values import JsonObject, parse_object, string_at
-
-Role = Literal[
-    "objective", "done", "pending", "next", "avoid", "read", "files", "decisions", "verification",
-    "plan",  # steps, some marked as done
-    "skip",
-]  # fmt: skip
 
 REASON_SEPARATOR = re.compile(
     r";? \**(?:Why|Reason|Rationale)\**:\** |(?<=\*\*)\s*[:–—|-]?\s+|: | [–—|-] |,? because "
@@ -38,13 +40,7 @@ BULLET = re.compile(r"\n[ \t]*+(?:[-+*]|\d{1,3}[.)])\s+")
 Sections = dict[str, str]  # Markdown, by normalized title
 Part = tuple[str, Draft]  # a section's title, or "" if it has none, and what is drafted from it
 
-# These two match normalized titles. "Avoid" is what a handoff calls its own dead ends.
-DEAD_ENDS_TITLE = re.compile(
-    r"\bdead ?ends?\b|\b(failed|abandoned|unsuccessful) (approach|attempt|experiment)"
-    r"|\b(approaches|attempts|tried) (that|which|and|but) failed|\b(didnt|did not) work$"
-    r"|^(\w+ to )?avoid$|失败的(尝试|方案|方法)|死胡同|失敗したこと|실패한 시도|sackgassen"
-    r"|^(避免|避けること|피할 것|evitar|a eviter|vermeiden|kacinilacaklar)$"
-)
+# This matches a normalized title.
 TO_DO_TITLE = re.compile(
     r"(pending|remaining|open|outstanding) (tasks|work|steps|items)|(immediate )?next steps?"
     r"|to ?dos?( list)?|task state|(current )?plan|in progress|what remains( to be done)?"
@@ -78,7 +74,6 @@ LABEL_PATTERNS: dict[Role, str] = {
 }
 MAX_PIECES = 500
 LABEL_LEVEL = 7  # a label ranks below every heading, and one in a bullet lower still
-MAX_TITLE_WORDS = 6
 LABEL = re.compile(r"(?m)^(#{1,6} .*|\*\*[^*\n]{1,60}\*\*:?|\w[^\n.]{0,60}:)[ \t]*$")
 
 CODEX_PREAMBLE = re.compile(r"\s*Another language model started to solve this problem[^\n]*?(:|\n)")
@@ -91,123 +86,6 @@ WRAPPER_TEXT = re.compile(
 )
 FREE_TEXT = "free text"
 FILE_LIST_TAGS = ("read-files", "modified-files")
-
-
-class _Layout(NamedTuple):
-    """Map the section titles of one tool's summaries to their roles in a handoff.
-
-    A summary is in this layout if it has one of the `distinctive_titles` and one more section.
-    """
-
-    name: str
-    distinctive_titles: set[str]
-    roles: Mapping[str, Role]
-
-    def role(self, title: str) -> Role | None:
-        """Return the role of a normalized title. A summary in any layout may add dead ends."""
-        return self.roles.get(title) or ("avoid" if _names_dead_ends(title) else None)
-
-
-# Titles are normalized, so that a heading, a tag and a JSON key all match.
-COMMON_ROLES: dict[str, Role] = {
-    "errors and fixes": "skip",
-    "problem solving": "done",
-    "pending tasks": "pending",
-    "current work": "pending",
-    "next step": "next",
-}
-
-NINE_SECTIONS = _Layout(
-    "Grok Build or Claude Code summary",
-    {"primary request and intent", "optional next step", "files and code sections"},
-    {
-        **COMMON_ROLES,
-        "primary request and intent": "objective",
-        "key technical concepts": "skip",
-        "tool usage verification": "skip",
-        "files and code sections": "read",
-        "files attachments images render results code artifacts": "read",
-        "optional next step": "next",
-    },
-)
-GOOSE = _Layout(
-    "Goose summary",
-    {"user intent", "pending tasks", "current work"},
-    {
-        **COMMON_ROLES,
-        "user intent": "objective",
-        "technical concepts": "skip",
-        "files": "read",
-        "files code": "read",
-        "errors fixes": "skip",
-    },
-)
-PI = _Layout(
-    "Pi summary",
-    {"constraints preferences", "critical context", "in progress"},
-    {
-        "goal": "objective",
-        "constraints preferences": "skip",
-        "progress": "done",
-        "done": "done",
-        "in progress": "pending",
-        "blocked": "pending",
-        "blocked open questions": "pending",
-        "key decisions": "decisions",
-        "next step": "next",
-        "next steps": "next",
-        "critical context": "skip",
-        "relevant files": "read",
-    },
-)
-TRESOR = _Layout(
-    "Tresor whats-next.md",
-    {"original task", "work remaining"},
-    {
-        "original task": "objective",
-        "work completed": "done",
-        "work remaining": "next",
-        "attempted approaches": "avoid",
-        "critical context": "skip",
-        "current state": "pending",
-    },
-)
-GEMINI = _Layout(
-    "Gemini CLI snapshot",
-    {"overall goal"},
-    {
-        "overall goal": "objective",
-        "active constraints": "skip",
-        "key knowledge": "skip",
-        "artifact trail": "done",
-        "file system state": "read",
-        "recent actions": "skip",
-        "task state": "plan",
-        "current plan": "plan",
-    },
-)
-VIBETAPE = _Layout(
-    "VibeTape card",
-    {"etat actuel", "decisions cles", "next steps 48h", "solved", "rule short"},
-    {
-        "etat actuel": "done",
-        "stack": "skip",
-        "decisions cles": "decisions",
-        "problemes resolus": "done",
-        "next steps 48h": "next",
-        # the same card, as it is stored
-        "current state": "done",
-        "decisions": "decisions",
-        "solved": "done",
-        "next steps": "next",
-        # a lesson ("RETEX") card
-        "rule short": "skip",
-        "bullets": "skip",
-        "dont": "avoid",
-    },
-)
-
-LAYOUTS = (NINE_SECTIONS, GOOSE, PI, TRESOR, GEMINI, VIBETAPE)
 
 
 def draft_from_summary(text: str) -> Draft:
@@ -243,14 +121,8 @@ def _parse_summary(text: str) -> tuple[list[Part], list[str]]:
     return [("", lists), *_from_text(text)], messages
 
 
-def _names_dead_ends(title: str) -> bool:
-    """Return whether a title calls its section dead ends. A longer text is a sentence."""
-    name = _unnumbered(title)
-    return len(name.split()) <= MAX_TITLE_WORDS and bool(DEAD_ENDS_TITLE.search(name))
-
-
 def _names_to_do_list(title: str) -> bool:
-    name = _unnumbered(title)
+    name = unnumbered(title)
     return bool(TO_DO_TITLE.fullmatch(name)) or name in phrases("next")
 
 
@@ -259,10 +131,6 @@ def _is_known_title(title: str) -> bool:
     name = normalize_heading(title)
     in_layout = any(layout.role(name) for layout in LAYOUTS)
     return in_layout or bool(field_named(title))
-
-
-def _unnumbered(title: str) -> str:
-    return normalize_name(title).lstrip("0123456789 ")
 
 
 def _looks_like_json(text: str) -> bool:
@@ -317,14 +185,14 @@ def _json_item_text(entry: object) -> str:
     return string_at(entry)
 
 
-def _from_sections(layout: _Layout, sections: dict[str, list[str]]) -> list[Part]:
+def _from_sections(layout: SummaryLayout, sections: dict[str, list[str]]) -> list[Part]:
     """Draft from each section by its role in the layout."""
     roles = {name: layout.role(name) or "skip" for name in sections}
     parts = ((name, _draft_for_role(role, sections[name])) for name, role in roles.items())
     return [("", Draft(source=layout.name)), *parts]
 
 
-def _split_by_tags(text: str, layout: _Layout) -> Sections:
+def _split_by_tags(text: str, layout: SummaryLayout) -> Sections:
     """Return the content of each `<some_title>` tag. An unclosed one holds the rest."""
     tags = dict.fromkeys(tag for tag in TAG.findall(text) if layout.role(normalize_heading(tag)))
     return {normalize_heading(tag): _tag_content(text, tag) for tag in tags}
@@ -335,7 +203,7 @@ def _tag_content(text: str, tag: str) -> str:
     return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0]
 
 
-def _split_by_titles(text: str, layout: _Layout) -> Sections:
+def _split_by_titles(text: str, layout: SummaryLayout) -> Sections:
     """Return the text after each `## Title`, `1. Title:`, `**Title**` or bare title.
 
     A Markdown parser cannot split numbered titles: their bodies are often not indented.
@@ -374,7 +242,7 @@ def _from_free_text(text: str, *, prose: bool = True) -> list[Part]:
         (section.title, _draft_for_role(role, [item.text for item in section.items]))
         for section in handoff.sections
         for role in FIELD_ROLES
-        if role == section.field and (role != "avoid" or _names_dead_ends(section.title))
+        if role == section.field and (role != "avoid" or names_dead_ends(section.title))
     ]
     named.append(("", _free_text_decisions(handoff)))
     guesses = _guess_fields(_text_outside_fields(text, handoff))
@@ -449,7 +317,7 @@ def _guess_fields(text: str) -> list[Part]:
     pieces = ["", *LABEL.split("\n".join(lines_outside_fences(text)))[:MAX_PIECES]]
     parts: list[Part] = []
     for label, body in zip(pieces[::2], pieces[1::2], strict=False):
-        role = "avoid" if _names_dead_ends(label) else _guess_role(label, LABEL_PATTERNS)
+        role = "avoid" if names_dead_ends(label) else _guess_role(label, LABEL_PATTERNS)
         items = _markdown_items(body)[:MAX_PIECES]
         if role == "done":
             parts += (("", _guess_by_sentence(item)) for item in items)

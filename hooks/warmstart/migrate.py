@@ -15,8 +15,7 @@ from itertools import pairwise, takewhile
 from warmstart.config import ANSWERS_PATH, ANSWERS_PATHS, Config
 from warmstart.errors import WarmstartError
 from warmstart.format import layout
-from warmstart.format.decision_ids import GENERATED_ID, Title, split_title
-from warmstart.format.decisions import (
+from warmstart.format.decision_entry import (
     BINDING_KEYS,
     Labelled,
     build_decision,
@@ -28,6 +27,7 @@ from warmstart.format.decisions import (
     read_labels,
     says_superseded,
 )
+from warmstart.format.decision_ids import GENERATED_ID, Title, split_title
 from warmstart.format.document import (
     Block,
     Document,
@@ -38,8 +38,8 @@ from warmstart.format.document import (
 )
 from warmstart.format.headings import FieldNames, field_named
 from warmstart.format.inline import find_label
+from warmstart.format.parsed import Decision, Handoff, Item
 from warmstart.format.read_handoff import SINGLE_FIELDS, find_fields, read_fields
-from warmstart.format.records import Decision, Handoff, Item
 from warmstart.format.vocabulary import is_placeholder, normalize_name, phrases
 from warmstart.git.snapshots import Snapshot
 from warmstart.text.lines import decode_file

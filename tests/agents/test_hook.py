@@ -8,7 +8,7 @@ import pytest
 from support.project import HANDOFF
 from support.transcripts import claude_reply, save
 from warmstart.config import CONFIG_PATH
-from warmstart.sessions.state import CONFIG
+from warmstart.sessions.session_state import CONFIG
 
 NEXT = "Add the `GET /users` route"
 

@@ -278,7 +278,7 @@ def test_an_ordinary_briefing_loads_no_code_for_the_past_or_for_transcripts(proj
     project.write({"app.py": "USERS = [1]\n"})
     script = "import sys; from warmstart.main import main; main(['resume']); print(*sys.modules)"
     loaded = set(project.run(sys.executable, "-c", script).out.split())
-    assert "warmstart.briefing.unsaved" in loaded
+    assert "warmstart.briefing.unsaved_sections" in loaded
     assert loaded.isdisjoint({"warmstart.briefing.past", "warmstart.transcripts.recorder"})
 
 

@@ -2,8 +2,8 @@ import pytest
 
 from warmstart.decisions.violations import ChangedFile, Content, find_violations
 from warmstart.format.adr import read_record
-from warmstart.format.decisions import entry_lines
-from warmstart.format.records import Decision
+from warmstart.format.decision_entry import entry_lines
+from warmstart.format.parsed import Decision
 from warmstart.logbook.store import read_decision_log
 
 RULING = Decision("d1", "Use cursors", "offsets skip rows", applies_to=("api/**",))

@@ -5,7 +5,7 @@ from support.layouts import LANGUAGES
 from support.project import HANDOFF
 from warmstart.config import FIELDS
 from warmstart.errors import WarmstartError
-from warmstart.format.records import Decision, Item, Section
+from warmstart.format.parsed import Decision, Item, Section
 
 
 def fields(text, names=None):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from support.handoffs import append_items, read_handoff, set_items
 from support.project import HANDOFF
 from warmstart.config import FIELDS
-from warmstart.format.records import Decision
+from warmstart.format.parsed import Decision
 from warmstart.format.write_handoff import new_handoff, set_metadata, write_changes
 from warmstart.text.lines import lines_with_endings
 

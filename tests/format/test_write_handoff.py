@@ -6,7 +6,7 @@ from support.handoffs import append_items, read_handoff, set_items
 from support.project import HANDOFF
 from warmstart.config import Config
 from warmstart.errors import WarmstartError
-from warmstart.format.records import Item
+from warmstart.format.parsed import Item
 from warmstart.format.write_handoff import FieldChange, new_handoff, set_metadata, write_changes
 
 

@@ -3,7 +3,7 @@ import pytest
 from support.project import HANDOFF
 from support.secrets import GITHUB_TOKEN
 from warmstart.git.repo import Repo
-from warmstart.logbook.budget import check_budget
+from warmstart.logbook.file_budget import check_budget
 from warmstart.logbook.store import open_logbook
 from warmstart.tokens.count import count_tokens
 

@@ -9,7 +9,7 @@ from support.source import copier_copy
 from warmstart.gate.upkeep import find_upkeep
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
-from warmstart.scaffold.notes import upgrade_notes
+from warmstart.scaffold.find_notes import upgrade_notes
 from warmstart.scaffold.plan import Plan
 
 CONFIG = ".warmstart/config.yaml"

@@ -1,6 +1,6 @@
 """Read a handoff's text, and change one field of it."""
 
-from warmstart.format.records import Item
+from warmstart.format.parsed import Item
 from warmstart.format.write_handoff import FieldChange, write_changes
 from warmstart.logbook.store import parse_handoff
 

@@ -9,7 +9,7 @@ from collections import namedtuple
 from warmstart.agents.settings import cached_settings
 from warmstart.agents.tool_call import ToolCall
 from warmstart.sessions.journal import LAST_SCAN, Scan, record_call
-from warmstart.sessions.state import SessionState
+from warmstart.sessions.session_state import SessionState
 from warmstart.transcripts.json_values import strings_at
 
 _WAITING = "waiting"  # the flag of a session whose turn has ended

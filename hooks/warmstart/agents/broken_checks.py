@@ -8,7 +8,7 @@ import os
 
 from warmstart.agents.index import checks_on
 from warmstart.sessions.journal import Scan
-from warmstart.sessions.state import SessionState, checksum
+from warmstart.sessions.session_state import SessionState, checksum
 from warmstart.text.globs import path_matches
 from warmstart.transcripts.json_values import string_at
 
@@ -110,7 +110,7 @@ def _may_break(session: SessionState, start: str, paths: list[str]) -> bool:
     if not (checks := checks_on(session, paths)):
         return False
     from warmstart.decisions.violations import ChangedFile, Content, may_break, to_content
-    from warmstart.format.records import Decision
+    from warmstart.format.parsed import Decision
 
     def read(path: str) -> ChangedFile:
         old = session.git("cat-file", "blob", f"{start}:{path}") if start else b""

@@ -5,7 +5,7 @@ import json
 from warmstart.agents import claude_window
 from warmstart.agents.profiles import AGENTS
 from warmstart.agents.settings import cached_settings
-from warmstart.sessions.state import SessionState
+from warmstart.sessions.session_state import SessionState
 from warmstart.transcripts.json_values import JsonObject, count_at, list_at, parse_object, string_at
 from warmstart.transcripts.usage import ContextUsage, latest_usage
 

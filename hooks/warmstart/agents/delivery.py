@@ -16,7 +16,7 @@ from warmstart.agents.index_format import (
 from warmstart.agents.path_rules import known_to_agent, prepare_rules, rules_for
 from warmstart.agents.settings import cached_settings
 from warmstart.agents.tool_call import ToolCall
-from warmstart.sessions.state import SessionState, checksum
+from warmstart.sessions.session_state import SessionState, checksum
 from warmstart.text.globs import path_matches
 from warmstart.transcripts.json_values import JsonObject, strings_at
 from warmstart.transcripts.tool_input import argument_sets

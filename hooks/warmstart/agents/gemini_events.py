@@ -3,7 +3,7 @@
 import os
 import zlib
 
-from warmstart.sessions.state import SessionState
+from warmstart.sessions.session_state import SessionState
 from warmstart.transcripts.json_values import JsonObject, count_at, parse_object, string_at
 
 DELEGATING_TOOL = "invoke_agent"

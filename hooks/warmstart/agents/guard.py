@@ -3,7 +3,7 @@
 from warmstart.agents.broken_checks import guarded
 from warmstart.agents.profiles import Profile
 from warmstart.agents.tool_call import ToolCall
-from warmstart.sessions.state import SessionState, checksum
+from warmstart.sessions.session_state import SessionState, checksum
 from warmstart.transcripts.json_values import JsonObject, string_at
 
 REFUSAL = (

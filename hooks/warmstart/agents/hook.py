@@ -24,7 +24,7 @@ from warmstart.agents.settings import cached_settings
 from warmstart.agents.subagents import find_caller
 from warmstart.agents.tool_call import ToolCall
 from warmstart.errors import WarmstartError
-from warmstart.sessions.state import SessionState, find_session
+from warmstart.sessions.session_state import SessionState, find_session
 from warmstart.skipped_files import SkippedFiles
 from warmstart.transcripts.json_values import JsonObject, list_at, string_at
 

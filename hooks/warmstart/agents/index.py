@@ -8,7 +8,7 @@ import json
 import os
 
 from warmstart.agents.index_format import Entry, Rule, is_current, stamp
-from warmstart.sessions.state import SessionState
+from warmstart.sessions.session_state import SessionState
 from warmstart.text.globs import any_path_matches
 from warmstart.transcripts.json_values import (
     JsonObject,

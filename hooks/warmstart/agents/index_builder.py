@@ -25,16 +25,16 @@ from warmstart.briefing.decision_lines import (
     marked_title,
 )
 from warmstart.briefing.overlap import files_in_flight
-from warmstart.briefing.state import BriefingState
+from warmstart.briefing.shown_handoff import BriefingState
 from warmstart.decisions.proposal import CHECKED, DecisionChanges, local_proposal
 from warmstart.errors import WarmstartError
 from warmstart.format.inline import as_code
-from warmstart.format.records import Decision
+from warmstart.format.parsed import Decision
 from warmstart.git.repo import Repo
 from warmstart.logbook.dead_ends import DeadEnd, dead_ends, reverted_work
 from warmstart.logbook.state import WorkState
 from warmstart.logbook.store import Logbook, open_logbook
-from warmstart.sessions.state import CONFIG, SessionState
+from warmstart.sessions.session_state import CONFIG, SessionState
 from warmstart.skipped_files import SkippedFiles
 from warmstart.text.globs import longest_literal
 from warmstart.text.sanitize import display_line, for_display

@@ -21,11 +21,11 @@ from pydantic import Field
 from warmstart.briefing import recall as recalling
 from warmstart.briefing.recall import searchable_documents, text_by_id
 from warmstart.briefing.resume import build_briefing
-from warmstart.briefing.state import BriefingState
-from warmstart.checks.run import check_all
+from warmstart.briefing.shown_handoff import BriefingState
+from warmstart.checks.select_rules import check_all
 from warmstart.decisions.decide import record_decision
 from warmstart.error_handler import as_user_error
-from warmstart.format.records import Decision
+from warmstart.format.parsed import Decision
 from warmstart.git.repo import Repo
 from warmstart.handoff.from_last import draft_from_last, write_from_last
 from warmstart.handoff.write import HandoffChanges, write_handoff

@@ -6,15 +6,15 @@ import time
 
 from warmstart.agents.profiles import AGENTS
 from warmstart.briefing.resume import build_briefing
-from warmstart.briefing.state import BriefingState
+from warmstart.briefing.shown_handoff import BriefingState
 from warmstart.errors import WarmstartError
 from warmstart.git.repo import Repo
 from warmstart.logbook.finding import severity_of
 from warmstart.logbook.state import WorkState
 from warmstart.logbook.store import Logbook, open_logbook
 from warmstart.sessions.journal import EDITS
-from warmstart.sessions.records import HandoffLog, read_journal
-from warmstart.sessions.state import LIFETIME_SECONDS, SessionState
+from warmstart.sessions.read_journal import HandoffLog, read_journal
+from warmstart.sessions.session_state import LIFETIME_SECONDS, SessionState
 from warmstart.sessions.unsaved import Checkout
 from warmstart.text.terminal import one_line, plural
 

@@ -6,7 +6,7 @@ import time
 
 from warmstart.agents.profiles import AGENTS, calling_agent, parse_payload, with_common_keys
 from warmstart.agents.tool_call import ToolCall
-from warmstart.sessions.state import SessionState, find_session
+from warmstart.sessions.session_state import SessionState, find_session
 
 _MAX_AGE_SECONDS = 10 * 60  # after that, a person may have changed the same files
 

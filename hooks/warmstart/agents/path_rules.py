@@ -11,7 +11,7 @@ from warmstart.agents.index_format import Rule
 from warmstart.agents.profiles import AGENTS
 from warmstart.agents.tool_call import ToolCall
 from warmstart.errors import WarmstartError
-from warmstart.sessions.state import SessionState
+from warmstart.sessions.session_state import SessionState
 from warmstart.text.globs import path_matches
 from warmstart.transcripts.json_values import string_at, strings_at
 from warmstart.transcripts.tool_input import EDIT_TOOLS, READ_TOOLS

@@ -2,7 +2,7 @@
 
 import os
 
-from warmstart.sessions.state import CONFIG, SessionState
+from warmstart.sessions.session_state import CONFIG, SessionState
 from warmstart.sessions.versions import file_stamp
 from warmstart.transcripts.json_values import JsonObject
 

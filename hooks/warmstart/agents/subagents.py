@@ -10,7 +10,7 @@ import time
 from warmstart.agents import gemini_events
 from warmstart.agents.profiles import Profile
 from warmstart.sessions.journal import ACTIVITY, time_at
-from warmstart.sessions.state import SessionState, StateFolder
+from warmstart.sessions.session_state import SessionState, StateFolder
 from warmstart.transcripts.json_values import JsonObject, string_at
 
 _PARENT = "parent"  # the record, in a subagent's state, of the session that it works for

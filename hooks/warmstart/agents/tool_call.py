@@ -8,7 +8,7 @@ import os
 import re
 
 from warmstart.agents.profiles import AGENTS
-from warmstart.sessions.state import SessionState
+from warmstart.sessions.session_state import SessionState
 from warmstart.text.windows_paths import native_path
 from warmstart.transcripts.json_values import JsonObject, first_string, string_at, value_at
 from warmstart.transcripts.tool_input import (

@@ -2,7 +2,7 @@
 
 import json
 
-from warmstart.sessions.state import SessionState
+from warmstart.sessions.session_state import SessionState
 
 _VISITED = "work-trees"  # the record of the others whose files the session has named
 

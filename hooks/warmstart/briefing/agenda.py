@@ -6,10 +6,10 @@ Once a handoff lands, its objective and waiting items are over, and its steps ar
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from warmstart.briefing.state import BriefingState
+from warmstart.briefing.shown_handoff import BriefingState
 from warmstart.errors import WarmstartError
 from warmstart.evidence.exit_tests import ExitProgress, exit_progress
-from warmstart.format.records import Handoff, Item
+from warmstart.format.parsed import Handoff, Item
 from warmstart.git.history import read_log
 from warmstart.logbook.ending import (
     NO_OBJECTIVE,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from warmstart.briefing.agenda import agenda_of
 from warmstart.briefing.open_items import is_blocker, times_raised
-from warmstart.briefing.state import BriefingState
+from warmstart.briefing.shown_handoff import BriefingState
 from warmstart.errors import WarmstartError
 from warmstart.git.refs import Ref
 from warmstart.git.snapshots import Commit

@@ -12,13 +12,13 @@ from warmstart.briefing.blockers import (
     unlanded_items,
 )
 from warmstart.briefing.decision_lines import decision_with_reason
-from warmstart.briefing.state import (
+from warmstart.briefing.shown_handoff import (
     BriefingState,
     describe_handoff,
     unknown_history,
 )
 from warmstart.briefing.verification import verification_status
-from warmstart.format.records import Item
+from warmstart.format.parsed import Item
 from warmstart.logbook.branch import handoff_owner
 from warmstart.logbook.ending import outcome_of
 from warmstart.logbook.items import filled_items, prose_decisions

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from warmstart.briefing.blockers import MAX_WIDTH
 from warmstart.config import CONFIG_PATH
 from warmstart.format.inline import comparable
-from warmstart.format.records import SWITCHES, TEXT_CHECKS, Decision
+from warmstart.format.parsed import SWITCHES, TEXT_CHECKS, Decision
 from warmstart.logbook.base_history import Landing
 from warmstart.logbook.decisions import DecisionSet, is_named, unique_id
 from warmstart.logbook.state import WorkState

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from warmstart.briefing.state import BriefingState
+from warmstart.briefing.shown_handoff import BriefingState
 from warmstart.format.inline import as_code
-from warmstart.format.records import Decision
+from warmstart.format.parsed import Decision
 from warmstart.logbook.dead_ends import DeadEnd, dead_ends, mentioned_paths, reverted_work
 from warmstart.logbook.decisions import LocatedDecision
 from warmstart.logbook.state import WorkState

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from warmstart.checks.broken import describe_action
-from warmstart.gate.run import GateResult
+from warmstart.gate.evaluate import GateResult
 from warmstart.logbook.finding import print_report
 from warmstart.text.github import annotation, escape_commands
 from warmstart.text.sanitize import display_line

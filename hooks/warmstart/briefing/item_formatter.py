@@ -10,10 +10,10 @@ from warmstart.briefing.decision_lines import (
 from warmstart.briefing.open_items import (
     waits_for_past_landing,
 )
-from warmstart.briefing.state import BriefingState
+from warmstart.briefing.shown_handoff import BriefingState
 from warmstart.checks import stale_path
 from warmstart.fixes import warmstart_command
-from warmstart.format.records import Decision, Item
+from warmstart.format.parsed import Decision, Item
 from warmstart.logbook.dead_ends import DeadEnd
 from warmstart.logbook.items import OpenItem, filled_items
 from warmstart.logbook.store import handoff_id

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from warmstart.briefing.agenda import LandedWork
 from warmstart.briefing.blockers import MAX_WIDTH
 from warmstart.evidence.trailers import checkpoint_ids
-from warmstart.format.records import Handoff
+from warmstart.format.parsed import Handoff
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.base_history import Landing
 from warmstart.logbook.changed_files import listed_paths

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from warmstart.briefing.state import BriefingState
+from warmstart.briefing.shown_handoff import BriefingState
 from warmstart.format.inline import ITEM_TAGS
 from warmstart.logbook.changed_files import listed_paths
 from warmstart.logbook.ending import ends_on_landing

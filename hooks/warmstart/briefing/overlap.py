@@ -1,6 +1,6 @@
 """Find the other branches that change the same files as the work tree."""
 
-from warmstart.briefing.state import BriefingState
+from warmstart.briefing.shown_handoff import BriefingState
 from warmstart.git.history import cached_merge_bases, merge_bases, net_changes
 from warmstart.logbook.branch import base_commits
 from warmstart.logbook.in_flight import DORMANT_AFTER, BranchTip, branch_tips, unlanded_files

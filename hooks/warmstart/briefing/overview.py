@@ -22,7 +22,7 @@ from warmstart.briefing.blockers import (
 )
 from warmstart.briefing.branch_status import BranchStatus
 from warmstart.briefing.period import Period, read_period
-from warmstart.briefing.state import UNSHALLOW, BriefingState
+from warmstart.briefing.shown_handoff import UNSHALLOW, BriefingState
 from warmstart.briefing.status import rulings_first, summarize_decision
 from warmstart.briefing.unlanded import committed_branches
 from warmstart.config import CONFIG_PATH, Config

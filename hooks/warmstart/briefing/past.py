@@ -1,6 +1,6 @@
 """Find the state of the work at a past commit or handoff, for `resume ID` and `resume COMMIT`."""
 
-from warmstart.briefing.state import BriefingState
+from warmstart.briefing.shown_handoff import BriefingState
 from warmstart.errors import WarmstartError
 from warmstart.evidence.trailers import checkpoint_ids
 from warmstart.fixes import warmstart_command

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from warmstart.briefing.decision_lines import constraints, describe_dead_end, marked_title
 from warmstart.errors import WarmstartError
 from warmstart.fixes import warmstart_command
-from warmstart.format.records import Decision, Handoff
+from warmstart.format.parsed import Decision, Handoff
 from warmstart.logbook.branch import base_commits
 from warmstart.logbook.changed_files import listed_paths
 from warmstart.logbook.dead_ends import DeadEnd, dead_ends, reverted_work

@@ -18,15 +18,15 @@ from warmstart.briefing.decision_lines import (
     group_by_relevance,
 )
 from warmstart.briefing.item_formatter import ItemFormatter
-from warmstart.briefing.notes import Notes
 from warmstart.briefing.open_items import (
     is_in_package,
     is_urgent,
     ranked_open_items,
 )
 from warmstart.briefing.overlap import overlap_lines
-from warmstart.briefing.state import BriefingState, unknown_history
-from warmstart.briefing.unsaved import unsaved_sections
+from warmstart.briefing.quoted_notes import Notes
+from warmstart.briefing.shown_handoff import BriefingState, unknown_history
+from warmstart.briefing.unsaved_sections import unsaved_sections
 from warmstart.briefing.verification import gone_tests, verification_status
 from warmstart.checks.hook_managers import check_installed_hooks
 from warmstart.errors import WarmstartError

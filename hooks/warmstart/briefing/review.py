@@ -5,14 +5,14 @@ It is Markdown for a job summary or a comment, so every text of a user's goes th
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
-from warmstart.briefing.state import BriefingState
+from warmstart.briefing.shown_handoff import BriefingState
 from warmstart.briefing.verification import VerificationStatus, verification_status
 from warmstart.checks.broken import describe_action
 from warmstart.decisions.judge import BrokenCheck
 from warmstart.format.inline import as_code
 from warmstart.format.literal import literal_markdown
-from warmstart.format.records import Decision
-from warmstart.gate.run import GateResult, Review
+from warmstart.format.parsed import Decision
+from warmstart.gate.evaluate import GateResult, Review
 from warmstart.logbook.decisions import is_same, unique_id
 from warmstart.logbook.ending import NO_OBJECTIVE, outcome_of
 from warmstart.logbook.finding import Finding, Report, report_lines

@@ -16,9 +16,9 @@ from warmstart.briefing.blockers import (
 )
 from warmstart.briefing.branch_status import BranchStatus, branch_status
 from warmstart.briefing.decision_lines import live_decisions
-from warmstart.briefing.notes import Notes
 from warmstart.briefing.open_items import ranked_open_items
-from warmstart.briefing.state import (
+from warmstart.briefing.quoted_notes import Notes
+from warmstart.briefing.shown_handoff import (
     RECENT_COMMITS_OPTIONS,
     BriefingState,
 )
@@ -31,7 +31,7 @@ from warmstart.briefing.unlanded import (
 )
 from warmstart.errors import WarmstartError
 from warmstart.evidence.trailers import checkpoint_ids, reported_runs
-from warmstart.format.records import Decision
+from warmstart.format.parsed import Decision
 from warmstart.git.fingerprint import commit_fingerprint
 from warmstart.git.history import LogEntry, contains_commits, read_log
 from warmstart.git.refs import Ref, branch_matches

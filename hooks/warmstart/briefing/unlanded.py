@@ -11,7 +11,7 @@ from warmstart.briefing.blockers import (
     OpenItemSummary,
 )
 from warmstart.briefing.branch_status import BranchStatus, branch_status
-from warmstart.briefing.state import (
+from warmstart.briefing.shown_handoff import (
     BriefingState,
     HandoffDescription,
     describe_handoff,

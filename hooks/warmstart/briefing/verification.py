@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from warmstart.briefing.state import BriefingState
+from warmstart.briefing.shown_handoff import BriefingState
 from warmstart.evidence import records
 from warmstart.evidence.exit_tests import code_on_disk, equivalent_fingerprints
 from warmstart.evidence.gone import Gone, gone_in_handoff, is_gone_line

@@ -67,7 +67,7 @@ def _fix(judge: Judge, check: BrokenCheck) -> str:
     elif check.violation.check == "pattern":
         first = "correct the pattern in a pull request of its own, or take"
     elif check.violation.check == "applies_to":
-        from warmstart.checks.decisions import follow_renames_command
+        from warmstart.checks.decision_log import follow_renames_command
 
         renames = [change for change in judge.changes if change.status == "R"]
         first = f"say where its files are now: {follow_renames_command(state, decision, renames)}"

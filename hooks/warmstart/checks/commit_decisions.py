@@ -5,7 +5,7 @@ import hashlib
 import os
 from collections.abc import Iterable, Sequence
 
-from warmstart.format.records import Decision
+from warmstart.format.parsed import Decision
 from warmstart.git.history import Change, touched_paths
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.branch import target_commit
@@ -77,7 +77,7 @@ class CommitDecisions:
         renames = [change for change in self._changes if change.status == "R"]
         if not (renames and self._current):
             return []
-        from warmstart.checks.decisions import check_renamed_scope
+        from warmstart.checks.decision_log import check_renamed_scope
 
         stale = {(found.path, found.line) for found in others if found.rule == "stale-path"}
         return [

@@ -8,12 +8,12 @@ import difflib
 import re
 from collections.abc import Iterator
 
-from warmstart.checks.decisions import check_decision_patterns, check_decision_reasons
+from warmstart.checks.decision_log import check_decision_patterns, check_decision_reasons
 from warmstart.fixes import command_then_add, flag_args, repair_command
 from warmstart.git.repo import Repo
-from warmstart.logbook.budget import check_budget
 from warmstart.logbook.conflicts import check_conflict_markers
 from warmstart.logbook.fields import required_fields, unfilled_fields
+from warmstart.logbook.file_budget import check_budget
 from warmstart.logbook.finding import Finding
 from warmstart.logbook.items import filled_items
 from warmstart.logbook.state import WorkState

@@ -7,7 +7,7 @@ checks, and tell the next session nothing.
 from collections.abc import Collection
 
 from warmstart.fixes import command_then_add
-from warmstart.format.records import Handoff
+from warmstart.format.parsed import Handoff
 from warmstart.logbook.fields import is_unfilled
 from warmstart.logbook.state import WorkState
 

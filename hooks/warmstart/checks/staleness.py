@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from warmstart.errors import WarmstartError
-from warmstart.format.records import Decision
+from warmstart.format.parsed import Decision
 from warmstart.git.history import Change, changes_between
 from warmstart.git.repo import LINK_MODE, SUBMODULE_MODE, Repo
 from warmstart.git.snapshots import Commit, Snapshot

@@ -2,7 +2,7 @@
 
 import argparse
 
-from warmstart.checks.run import check_all
+from warmstart.checks.select_rules import check_all
 from warmstart.cli.output import add_format_option
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Index

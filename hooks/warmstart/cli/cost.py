@@ -13,7 +13,7 @@ from warmstart.git.repo import Repo
 from warmstart.text.terminal import draw_bars, format_table, plural
 from warmstart.transcripts.cost import (
     MIN_SESSIONS,
-    Comparison,
+    BeforeAndAfter,
     Medians,
     RecoveryCosts,
     repository_costs,
@@ -135,7 +135,7 @@ def _session_row(session: Session) -> tuple[str, ...]:
     return started, session.agent, "no edit", UNKNOWN, UNKNOWN, context
 
 
-def _comparison_lines(comparison: Comparison) -> list[str]:
+def _comparison_lines(comparison: BeforeAndAfter) -> list[str]:
     before, after = comparison.before, comparison.after
     counts = (
         f"{plural(before.sessions, 'session')} with an edit before adoption "

@@ -4,7 +4,7 @@ import argparse
 
 from warmstart.cli.output import add_format_option, print_advice, print_json, print_text
 from warmstart.decisions.decide import record_decision
-from warmstart.format.records import Decision
+from warmstart.format.parsed import Decision
 from warmstart.git.repo import Repo
 
 EXAMPLES = (

@@ -8,8 +8,8 @@ import argparse
 
 from warmstart.briefing.gate_output import default_gate_format, publish_gate_result
 from warmstart.cli.output import add_format_option
+from warmstart.gate.evaluate import check_pull_request
 from warmstart.gate.pull_request import find_pull_request
-from warmstart.gate.run import check_pull_request
 from warmstart.git.repo import Repo
 
 EXAMPLES = ("warmstart gate", "warmstart gate --base origin/main --head pagination")

@@ -6,7 +6,7 @@ The whole output stays within the budget, counted in o200k_base tokens.
 
 import argparse
 
-from warmstart.briefing.state import BriefingState, prefetch_current_state
+from warmstart.briefing.shown_handoff import BriefingState, prefetch_current_state
 from warmstart.cli.output import add_format_option, print_json
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import open_logbook

@@ -13,9 +13,9 @@ from warmstart.cli.output import add_format_option, print_json, print_text
 from warmstart.config import FIELDS, Config
 from warmstart.errors import WarmstartError
 from warmstart.format.adr import read_record
-from warmstart.format.decisions import label_key
+from warmstart.format.decision_entry import label_key
 from warmstart.format.document import parse_document
-from warmstart.format.records import SWITCHES, TEXT_CHECKS, Decision, Item
+from warmstart.format.parsed import SWITCHES, TEXT_CHECKS, Decision, Item
 from warmstart.format.vocabulary import contains_phrase, is_placeholder, normalize_heading, phrases
 from warmstart.git.repo import Repo
 from warmstart.logbook.store import NON_ENTRY_NAMES, find_logbook, parse_handoff, read_decision_log

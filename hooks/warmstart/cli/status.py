@@ -9,7 +9,7 @@ from typing import Any
 
 from warmstart.briefing.branch_status import BranchStatus
 from warmstart.briefing.overview import Overview, summarize, summarize_clones
-from warmstart.briefing.state import BriefingState
+from warmstart.briefing.shown_handoff import BriefingState
 from warmstart.briefing.status import StatusReport, checked_out_status, gather_status
 from warmstart.cli.output import add_format_option, print_json
 from warmstart.cli.rows import (

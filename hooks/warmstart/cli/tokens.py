@@ -57,8 +57,8 @@ def _count_session_start(logbook: Logbook) -> tuple[list[_TokenCount], _TokenCou
     """Count the instructions that agents load and the current handoff, and then the briefing."""
     # Imported here, because counting named files needs none of these.
     from warmstart.briefing.resume import build_briefing
-    from warmstart.briefing.state import BriefingState
-    from warmstart.logbook.budget import token_budget
+    from warmstart.briefing.shown_handoff import BriefingState
+    from warmstart.logbook.file_budget import token_budget
 
     config = logbook.config
     state = BriefingState(logbook)

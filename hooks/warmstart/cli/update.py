@@ -23,6 +23,7 @@ from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit, WorkTree
 from warmstart.logbook.store import open_logbook
 from warmstart.scaffold.adopt import template_variables
+from warmstart.scaffold.find_notes import upgrade_notes
 from warmstart.scaffold.git_hooks import edited_hook_notes, install_git_hooks, protected_hook_notes
 from warmstart.scaffold.hook_runner import install_pin
 from warmstart.scaffold.merge import (
@@ -31,7 +32,6 @@ from warmstart.scaffold.merge import (
     merge_settings,
     seeded_hook_ids,
 )
-from warmstart.scaffold.notes import upgrade_notes
 from warmstart.scaffold.ownership import (
     add_originals,
     files_in_project,
@@ -39,7 +39,7 @@ from warmstart.scaffold.ownership import (
     owned_paths,
     teams_file_note,
 )
-from warmstart.scaffold.plan import Journal, Plan, action_lines, all_or_nothing, format_report
+from warmstart.scaffold.plan import Plan, UndoJournal, action_lines, all_or_nothing, format_report
 from warmstart.scaffold.pre_commit import PreCommitConfig, find_pin, hook_configs
 from warmstart.scaffold.refresh import (
     add_config_comments,
@@ -206,7 +206,7 @@ def _files_to_keep(plan: Plan, base: Rendering, rendering: Rendering) -> dict[st
     }
 
 
-def _restore_linked_files(journal: Journal, repo: Repo, kept: dict[str, bytes]) -> None:
+def _restore_linked_files(journal: UndoJournal, repo: Repo, kept: dict[str, bytes]) -> None:
     """Restore files that Copier deleted under one name, and that a symlink gives another."""
     for path, content in kept.items():
         if not (repo.top / path).exists():

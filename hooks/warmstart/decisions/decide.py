@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from warmstart.decisions.files import add_to_log, amend_in_place
 from warmstart.decisions.scope import ProjectFiles
+from warmstart.decisions.write_entry import add_to_log, amend_in_place
 from warmstart.errors import WarmstartError
-from warmstart.format.records import Decision
+from warmstart.format.parsed import Decision
 from warmstart.format.vocabulary import is_filler
 from warmstart.git.repo import Repo
 from warmstart.logbook.decisions import (

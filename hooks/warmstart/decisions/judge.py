@@ -11,7 +11,7 @@ from typing import NamedTuple
 from warmstart.decisions.diff import Diff, too_large
 from warmstart.decisions.proposal import DecisionChanges, Proposal, has_same_checks
 from warmstart.decisions.violations import Violation, find_violations, partition
-from warmstart.format.records import Decision
+from warmstart.format.parsed import Decision
 from warmstart.git.history import (
     Change,
     LogEntry,

@@ -5,7 +5,7 @@ from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
-from warmstart.format.records import TEXT_CHECKS, Decision
+from warmstart.format.parsed import TEXT_CHECKS, Decision
 from warmstart.git.history import LogEntry, read_log
 from warmstart.logbook.branch import target_commit
 from warmstart.logbook.decisions import DecisionSet, is_same

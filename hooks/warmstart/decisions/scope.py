@@ -10,7 +10,7 @@ from warmstart.decisions.judge import Judge
 from warmstart.decisions.matching import matcher
 from warmstart.decisions.proposal import local_proposal
 from warmstart.errors import WarmstartError
-from warmstart.format.records import Decision
+from warmstart.format.parsed import Decision
 from warmstart.logbook.state import WorkState
 from warmstart.text.globs import PathSet, any_path_matches
 from warmstart.text.sanitize import display_line, for_display

@@ -10,7 +10,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from warmstart.decisions.matching import Literal, PatternError, matcher
-from warmstart.format.records import Decision
+from warmstart.format.parsed import Decision
 from warmstart.text.globs import path_matches
 
 _BATCH = 64  # files

@@ -4,11 +4,11 @@ import hashlib
 import os
 from functools import cached_property
 
-from warmstart.evidence.diff import Diff
 from warmstart.evidence.gone import Gone, gone_on_branch
 from warmstart.evidence.known_tests import Failure, KnownTests, last_known_tests, load_known_tests
 from warmstart.evidence.outcomes import is_test, matches_any
 from warmstart.evidence.records import RunRecord
+from warmstart.evidence.removed_tests import RemovalSearch
 from warmstart.format.inline import code_spans
 from warmstart.git import refs
 from warmstart.git.fingerprint import EditedTree, commit_fingerprint, differing_paths
@@ -94,7 +94,7 @@ class Baseline:
         repo, fork = self._state.repo, self.fork
         if fork in ("", known.fork) or known.code == self._record.code:
             return known
-        incoming = Diff(self._state.logbook, known.fork, fork)
+        incoming = RemovalSearch(self._state.logbook, known.fork, fork)
         branch, has_head = self._state.branch, bool(known.head and repo.resolve(known.head))
         if branch.is_base and has_head and contains_commits(repo, [known.head], [fork]):
             return known  # its own commits were pushed

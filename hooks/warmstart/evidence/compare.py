@@ -10,11 +10,11 @@ from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 
 from warmstart.evidence.baseline import Baseline, digest, filters_digest
-from warmstart.evidence.diff import Diff, has_title
 from warmstart.evidence.gone import Gone, GoneTest, failing_first
 from warmstart.evidence.known_tests import Failure, KnownTests
 from warmstart.evidence.outcomes import is_test, name_key, name_parts, title_of, without_parameters
 from warmstart.evidence.records import SOURCE_SUFFIXES, RunRecord
+from warmstart.evidence.removed_tests import RemovalSearch, has_title
 from warmstart.evidence.run import TestRun
 from warmstart.evidence.runners.base import MAX_FAILING_NAMES
 from warmstart.git.local_state import redact_name
@@ -257,10 +257,12 @@ class Comparison:
         return digest(self._record.code, self._record.command, script.hex())
 
     @cached_property
-    def _diffs(self) -> list[Diff]:
+    def _diffs(self) -> list[RemovalSearch]:
         untracked = [path for path in self._record.untracked if path.endswith(SOURCE_SUFFIXES)]
         starts = dict.fromkeys([self._baseline.fork or self._state.branch.head, self._before.head])
-        return [Diff(self._state.logbook, old, untracked=untracked) for old in starts if old]
+        return [
+            RemovalSearch(self._state.logbook, old, untracked=untracked) for old in starts if old
+        ]
 
     @cached_property
     def _expected(self) -> set[str]:

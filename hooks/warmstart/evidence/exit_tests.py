@@ -10,7 +10,7 @@ from warmstart.evidence.ticks import with_earlier_ticks
 from warmstart.evidence.trailers import exit_test_id, parse_reported_run, reported_runs
 from warmstart.evidence.verdict import Verdict, work_tree_verdict
 from warmstart.evidence.worktree import scan_work_tree
-from warmstart.format.records import Handoff
+from warmstart.format.parsed import Handoff
 from warmstart.git.fingerprint import EditedTree, tree_fingerprint
 from warmstart.git.history import LogEntry, read_log
 from warmstart.git.snapshots import Commit

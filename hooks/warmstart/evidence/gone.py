@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from warmstart.evidence.trailers import parse_reported_run, reported_gone, reported_runs
 from warmstart.format.inline import as_code, code_spans
-from warmstart.format.records import Handoff
+from warmstart.format.parsed import Handoff
 from warmstart.git.history import LogEntry
 from warmstart.logbook.state import WorkState
 from warmstart.text.sanitize import display_line, for_storage

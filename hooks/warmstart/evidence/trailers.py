@@ -9,7 +9,7 @@ from warmstart.evidence.outcomes import passed_tests
 from warmstart.evidence.records import COUNT_UNKNOWN, ERROR_SHOWN, NO_TESTS, Counts
 from warmstart.evidence.verdict import Verdict, VerdictState, staged_verdict
 from warmstart.files import write_atomically
-from warmstart.format.records import NOT_RUN
+from warmstart.format.parsed import NOT_RUN
 from warmstart.git.message import (
     CHECKPOINT,
     EXIT_TESTS_MET,

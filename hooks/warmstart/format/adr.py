@@ -1,9 +1,15 @@
 """Read one file of a folder of decision records, in the layout of adr-tools, MADR or warmstart."""
 
+from warmstart.format.decision_entry import (
+    Labelled,
+    build_decision,
+    first_text,
+    label_key,
+    read_labels,
+)
 from warmstart.format.decision_ids import Title, id_from_file_name, split_title
-from warmstart.format.decisions import Labelled, build_decision, first_text, label_key, read_labels
 from warmstart.format.document import Document, cell_text, parse_document, strip_comments
-from warmstart.format.records import Decision
+from warmstart.format.parsed import Decision
 
 _MAX_FRONT_MATTER_LENGTH = 20_000
 

@@ -16,7 +16,7 @@ from markdown_it.token import Token
 from warmstart.errors import WarmstartError
 from warmstart.format import limits
 from warmstart.format.inline import find_comments, find_label, unescape
-from warmstart.format.records import Item
+from warmstart.format.parsed import Item
 from warmstart.format.vocabulary import is_nothing
 from warmstart.text.lines import lines_with_endings
 
@@ -241,7 +241,7 @@ def _dedent(line: str, indent: int) -> str:
     return " " * (width - indent) + line[position:]
 
 
-class Edit(NamedTuple):
+class LineEdit(NamedTuple):
     """Replace the lines `line` to `end` with `lines`. With `end = line - 1`, insert them."""
 
     line: int
@@ -249,12 +249,12 @@ class Edit(NamedTuple):
     lines: Sequence[str] = ()
 
 
-def insert_after(line: int, lines: Sequence[str]) -> Edit:
+def insert_after(line: int, lines: Sequence[str]) -> LineEdit:
     """Return the edit that inserts `lines` below `line`."""
-    return Edit(line + 1, line, lines)
+    return LineEdit(line + 1, line, lines)
 
 
-def apply_edits(text: str, edits: Iterable[Edit]) -> str:
+def apply_edits(text: str, edits: Iterable[LineEdit]) -> str:
     """Apply the edits to `text`. A new line gets the line ending of the line above it."""
     old, new, consumed = lines_with_endings(text), list[str](), 0
     for edit in sorted(edits, key=lambda edit: (edit.line, edit.end)):
@@ -275,7 +275,7 @@ def _line_ending(lines: list[str], above: int) -> str:
     return "\n"
 
 
-def insert_block(document: Document, position: int, lines: list[str]) -> Edit:
+def insert_block(document: Document, position: int, lines: list[str]) -> LineEdit:
     """Return the edit that inserts `lines` below `position`, with a blank line on each side."""
     above = [""] if position and document.source[position - 1].strip() else []
     below = [""] if "".join(document.source[position : position + 1]).strip() else []

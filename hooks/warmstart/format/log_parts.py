@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from warmstart.format.limits import MAX_ITEMS, VERBATIM
-from warmstart.format.records import Decision
+from warmstart.format.parsed import Decision
 
 _VIEW = r"<!-- warmstart: view .*?(?:<!-- warmstart: end -->|\Z)"
 
@@ -26,7 +26,7 @@ def read_part(part: str, is_notes: bool) -> tuple[int, list[Decision]] | None:
     the head of a table, or if it needs converting.
     """
     # These are slow to import, and needed only on a cache miss.
-    from warmstart.format.decisions import has_stray_labels, read_log
+    from warmstart.format.decision_entry import has_stray_labels, read_log
     from warmstart.format.document import END_MARKER, parse_document
 
     # Whatever is still open swallows this heading.

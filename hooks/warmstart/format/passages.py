@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, takewhile
 
-from warmstart.format.decisions import label_key
+from warmstart.format.decision_entry import label_key
 from warmstart.format.document import (
     HANDOFF_BLOCK,
     Block,
@@ -17,7 +17,7 @@ from warmstart.format.document import (
     marked_ranges,
     parse_document,
 )
-from warmstart.format.records import Passage
+from warmstart.format.parsed import Passage
 from warmstart.text.hidden import strip_hidden
 from warmstart.text.secrets import REDACTED, find_secrets
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby
 
-from warmstart.format.records import Passage
+from warmstart.format.parsed import Passage
 
 HEADING_WIDTH = 60  # characters of a heading that is only named
 _LABEL_SIZE = 3  # bytes that a quoted line takes besides its text

@@ -6,11 +6,11 @@ from itertools import takewhile
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from warmstart.format.decisions import read_entries
+from warmstart.format.decision_entry import read_entries
 from warmstart.format.document import HANDOFF_BLOCK, Block, Document, marked_ranges
 from warmstart.format.headings import FieldNames, field_named, heading_for
 from warmstart.format.inline import ITEM_TAGS
-from warmstart.format.records import Decision, Handoff, Item, Section
+from warmstart.format.parsed import Decision, Handoff, Item, Section
 from warmstart.format.vocabulary import is_filler
 
 PROSE_FIELDS = ("objective", "files", "verification")

@@ -13,13 +13,13 @@ from urllib.parse import quote
 
 from warmstart.config import FIELDS
 from warmstart.errors import WarmstartError
-from warmstart.format.decisions import entry_lines
+from warmstart.format.decision_entry import entry_lines
 from warmstart.format.document import (
     END_MARKER,
     HANDOFF_BLOCK,
     Block,
     Document,
-    Edit,
+    LineEdit,
     apply_edits,
     insert_after,
     insert_block,
@@ -28,6 +28,7 @@ from warmstart.format.document import (
 )
 from warmstart.format.headings import FieldNames, heading_for
 from warmstart.format.inline import ESCAPINGS, ITEM_TAGS, escape_line
+from warmstart.format.parsed import Decision, Handoff, Item
 from warmstart.format.read_handoff import (
     PROSE_FIELDS,
     FieldBlocks,
@@ -37,7 +38,6 @@ from warmstart.format.read_handoff import (
     read_handoff,
     read_metadata,
 )
-from warmstart.format.records import Decision, Handoff, Item
 from warmstart.format.vocabulary import is_nothing
 
 _MAX_OPENING_LINES = 20  # of a file of notes, that stay above warmstart's block
@@ -109,7 +109,7 @@ def set_metadata(text: str, metadata: Mapping[str, str]) -> str:
         )
     source = "\n".join(document.source[old.line - 1 : old.end])
     lines = re.sub(r"(?s)<!--\s*warmstart:\s+[^\s=]*=.*?-->", new, source, count=1)
-    edit = Edit(old.line, old.end, lines.split("\n") if lines else [])
+    edit = LineEdit(old.line, old.end, lines.split("\n") if lines else [])
     return apply_edits(text, _single_spaced(document, [edit]))
 
 
@@ -124,7 +124,7 @@ class _Writer:
 
     def edits(
         self, changes: Mapping[str, FieldChange], decisions: Sequence[Decision], wanted: set[str]
-    ) -> Iterator[Edit]:
+    ) -> Iterator[LineEdit]:
         """Yield the edits. Those at one place are in the order of the fields."""
         for field in FIELDS:
             change = changes.get(field, FieldChange())
@@ -138,7 +138,7 @@ class _Writer:
             if not section and field in wanted:
                 yield self._new_section(field, change.added, entries)
 
-    def _addition(self, section: FieldBlocks, change: FieldChange) -> Edit:
+    def _addition(self, section: FieldBlocks, change: FieldChange) -> LineEdit:
         """Return the edit that adds items to the list directly under a heading."""
         own = own_list(self._document, section)
         kept = [block for block in own if block.line not in {item.line for item in change.removed}]
@@ -149,7 +149,9 @@ class _Writer:
         comments = list(takewhile(lambda block: block.kind == "comment", section.blocks))
         return self._insert([section.heading, *comments][-1].end, ["", *lines])
 
-    def _new_section(self, field: str, items: Sequence[Item], entries: Sequence[Decision]) -> Edit:
+    def _new_section(
+        self, field: str, items: Sequence[Item], entries: Sequence[Decision]
+    ) -> LineEdit:
         """Return the edit that adds a field after the one that usually comes before it."""
         sections, document = self._sections, self._document
         outermost = [block.level for block in handoff_blocks(document, False) if block.level][1:]
@@ -164,7 +166,7 @@ class _Writer:
         above = [block.end for block in document.blocks if not limit or block.line < limit]
         return self._insert(above[-1], lines) if above else self._insert(0, lines[1:])
 
-    def _insert(self, position: int, lines: Sequence[str]) -> Edit:
+    def _insert(self, position: int, lines: Sequence[str]) -> LineEdit:
         """Return an insertion, with a blank line after it if the next line would run on."""
         below = "".join(self._document.source[position : position + 1]).strip()
         return insert_after(position, [*lines, ""] if below else lines)
@@ -214,34 +216,34 @@ def _entry_lines(decisions: Sequence[Decision], level: int) -> list[str]:
     return [line for decision in decisions for line in ("", *entry_lines(decision, level))]
 
 
-def _removals(document: Document, items: Sequence[Item]) -> list[Edit]:
+def _removals(document: Document, items: Sequence[Item]) -> list[LineEdit]:
     """Return the edits that delete `items` and the blank lines between them.
 
     The author's comments in them stay.
     """
-    edits: list[Edit] = []
+    edits: list[LineEdit] = []
     for item in sorted(items, key=lambda item: item.line):
         follows = edits and not any(document.source[edits[-1].end : item.line - 1])
         comments = (comment.text for comment in document.comments_between(item.line, item.end))
         kept = [t for t in comments if "warmstart: ignore" not in t and not re.match(ITEM_TAGS, t)]
         start = edits[-1].end + 1 if follows else item.line
-        edits.append(Edit(start, item.end, "\n".join(kept).split("\n") if kept else []))
+        edits.append(LineEdit(start, item.end, "\n".join(kept).split("\n") if kept else []))
     return edits
 
 
-def _single_spaced(document: Document, edits: Iterable[Edit]) -> Iterator[Edit]:
+def _single_spaced(document: Document, edits: Iterable[LineEdit]) -> Iterator[LineEdit]:
     """Join the edits that touch, and leave no two blank lines where they meet other lines."""
-    joined: list[Edit] = []
+    joined: list[LineEdit] = []
     for edit in sorted(edits, key=lambda edit: (edit.line, edit.end)):
         if joined and joined[-1].end + 1 == edit.line:
             last = joined.pop()
             lines = edit.lines[1:] if _is_gap(last.lines[-1:], edit.lines[:1]) else edit.lines
-            edit = Edit(last.line, edit.end, [*last.lines, *lines])
+            edit = LineEdit(last.line, edit.end, [*last.lines, *lines])
         joined.append(edit)
     for line, end, lines in joined:
         above, below = document.source[: line - 1][-1:], document.source[end : end + 1]
         lines = lines[1:] if _is_gap(above, lines[:1]) else lines
-        yield Edit(line, end + _is_gap(lines[-1:] or above, below), lines)
+        yield LineEdit(line, end + _is_gap(lines[-1:] or above, below), lines)
 
 
 def _is_gap(above: Sequence[str], below: Sequence[str]) -> bool:

@@ -15,7 +15,7 @@ def main(argv: Sequence[str]) -> int:
         return 0
     state = open_state(logbook)
     # Imported here, so that git works while Python loads the rules.
-    from warmstart.checks.run import check_logbook
+    from warmstart.checks.select_rules import check_logbook
     from warmstart.logbook.finding import print_report
 
     return print_report(check_logbook(state))

@@ -21,7 +21,7 @@ def main(argv: Sequence[str]) -> int:
 
     prefetch_ignored_files(logbook.repo)
     from warmstart.checks.contract import check_bootstrap
-    from warmstart.checks.run import check_logbook
+    from warmstart.checks.select_rules import check_logbook
     from warmstart.logbook.finding import Report, print_report
 
     if isinstance(logbook.snapshot, Index) and "PRE_COMMIT" in os.environ:

@@ -4,8 +4,8 @@ import os
 from collections.abc import Sequence
 
 from warmstart.briefing.gate_output import default_gate_format, publish_gate_result
+from warmstart.gate.evaluate import check_pull_request
 from warmstart.gate.pull_request import find_pull_request
-from warmstart.gate.run import check_pull_request
 from warmstart.git.repo import Repo
 from warmstart.githooks.common import hook_script
 from warmstart.logbook.store import find_logbook

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from warmstart.format.records import Handoff
+from warmstart.format.parsed import Handoff
 from warmstart.git import refs
 from warmstart.git.history import contains_commits, merge_bases, merge_bases_of_head, nearest_tip
 from warmstart.git.repo import Repo

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from warmstart.format.inline import as_code, code_spans
-from warmstart.format.records import Handoff
+from warmstart.format.parsed import Handoff
 from warmstart.format.vocabulary import is_filler
 from warmstart.git.history import (
     Change,

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from warmstart.format.inline import code_spans, comparable
-from warmstart.format.records import Item
+from warmstart.format.parsed import Item
 from warmstart.git.history import FIRST_PARENT_ARGS, read_log
 from warmstart.logbook.changed_files import listed_paths
 from warmstart.logbook.items import LocatedHandoff, filled_items

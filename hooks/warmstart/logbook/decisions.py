@@ -11,7 +11,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from warmstart.format.inline import comparable
-from warmstart.format.records import Decision
+from warmstart.format.parsed import Decision
 from warmstart.format.vocabulary import is_filler
 
 

@@ -17,7 +17,7 @@ from warmstart.errors import WarmstartError
 from warmstart.files import write_atomically, write_lock
 from warmstart.fixes import flag_args
 from warmstart.format.inline import comparable
-from warmstart.format.records import NOT_RUN, Decision, Handoff, Item, Section
+from warmstart.format.parsed import NOT_RUN, Decision, Handoff, Item, Section
 from warmstart.format.vocabulary import is_filler, is_nothing
 from warmstart.format.write_handoff import (
     FieldChange,
@@ -28,9 +28,9 @@ from warmstart.format.write_handoff import (
 )
 from warmstart.git.repo import Repo
 from warmstart.logbook.branch import branch_slug, handoff_owner, ownership_metadata
-from warmstart.logbook.budget import check_budget
 from warmstart.logbook.conflicts import check_conflict_markers
 from warmstart.logbook.fields import is_unfilled, required_fields, unfilled_fields
+from warmstart.logbook.file_budget import check_budget
 from warmstart.logbook.finding import Report, apply_severities, report_lines, severity_of
 from warmstart.logbook.items import (
     ID_ALPHABET,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from warmstart.format.records import Handoff
+from warmstart.format.parsed import Handoff
 from warmstart.format.vocabulary import is_filler, normalize_heading
 from warmstart.git.snapshots import Snapshot
 

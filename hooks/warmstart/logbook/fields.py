@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from warmstart.config import CONFIG_PATH, Rule
-from warmstart.format.records import Handoff
+from warmstart.format.parsed import Handoff
 from warmstart.format.vocabulary import is_nothing, is_placeholder
 from warmstart.git.history import read_log
 from warmstart.git.snapshots import Commit

@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from warmstart.format.inline import comparable
-from warmstart.format.records import Handoff, Item
+from warmstart.format.parsed import Handoff, Item
 from warmstart.format.vocabulary import is_filler
 
 ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"

@@ -5,7 +5,7 @@ from time import gmtime, strftime
 from typing import NamedTuple
 
 from warmstart.errors import WarmstartError
-from warmstart.format.records import Handoff, Passage
+from warmstart.format.parsed import Handoff, Passage
 from warmstart.git.history import RAW_DIFF_ARGS, Change, parse_raw_log, read_log
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from warmstart.errors import WarmstartError
 from warmstart.format.inline import code_spans, unescape
-from warmstart.format.records import Handoff
+from warmstart.format.parsed import Handoff
 from warmstart.format.vocabulary import is_filler
 from warmstart.logbook.store import Logbook
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import compress
 from typing import Any
 
-from warmstart.format.records import Decision, Handoff
+from warmstart.format.parsed import Decision, Handoff
 from warmstart.git.history import Change, uncommitted_changes
 from warmstart.git.snapshots import Commit, Index, WorkTree
 from warmstart.logbook.branch import Branch, current_branch_state, oldest_first

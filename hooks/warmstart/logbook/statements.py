@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from warmstart.format.records import Handoff
+from warmstart.format.parsed import Handoff
 from warmstart.format.vocabulary import is_filler
 from warmstart.logbook.items import loose_key
 from warmstart.logbook.store import Logbook

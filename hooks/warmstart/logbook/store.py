@@ -12,7 +12,7 @@ from warmstart.cache import Cache, Table, as_tuples
 from warmstart.config import ANSWERS_PATHS, CONFIG_PATH, Config, build_config
 from warmstart.errors import WarmstartError
 from warmstart.format.log_parts import read_part, split_log
-from warmstart.format.records import Decision, Handoff, Item, Section
+from warmstart.format.parsed import Decision, Handoff, Item, Section
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit, Snapshot, WorkTree
 from warmstart.skipped_files import SkippedFiles, skip_file
@@ -419,7 +419,7 @@ def parse_handoff(text: str, field_names: Any, is_notes: bool = False) -> Handof
 
 def read_decision_log(text: str, is_notes: bool) -> list[Decision]:
     """Return the entries of a decision log, with those that need converting."""
-    from warmstart.format.decisions import has_stray_labels, read_log  # slow to import
+    from warmstart.format.decision_entry import has_stray_labels, read_log  # slow to import
     from warmstart.format.document import parse_document
 
     document = parse_document(text)

@@ -15,19 +15,19 @@ from warmstart.errors import WarmstartError
 from warmstart.format.document import (
     END_MARKER,
     VIEW,
-    Edit,
+    LineEdit,
     apply_edits,
     insert_block,
     parse_document,
 )
 from warmstart.format.inline import as_code, escape_markdown
-from warmstart.format.records import Decision
+from warmstart.format.parsed import Decision
 from warmstart.git import refs
 from warmstart.git.history import FIRST_PARENT_ARGS, read_log
 from warmstart.logbook.branch import sort_handoffs
-from warmstart.logbook.budget import budgeted_text
 from warmstart.logbook.editor import HandoffEditor, new_id, read_for_edit
 from warmstart.logbook.ending import goal_of, outcome_of
+from warmstart.logbook.file_budget import budgeted_text
 from warmstart.logbook.items import filled_items, loose_key
 from warmstart.logbook.state import WorkState
 from warmstart.logbook.store import ARCHIVE_NAME, Logbook, handoff_id
@@ -162,7 +162,7 @@ def _with_view(text: str, lines: Sequence[str], settings: str) -> str:
     if loose_key("\n".join(old)).split() == loose_key("\n".join(view)).split():
         return text  # a formatter may have wrapped or respelled it
     first, *others = _runs(sorted(document.views))
-    return apply_edits(text, [Edit(*first, view), *(Edit(*other) for other in others)])
+    return apply_edits(text, [LineEdit(*first, view), *(LineEdit(*other) for other in others)])
 
 
 def _runs(numbers: Sequence[int]) -> Iterator[tuple[int, int]]:

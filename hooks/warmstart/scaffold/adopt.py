@@ -27,6 +27,7 @@ from warmstart.scaffold.detect import (
     stack_variables,
     stacks_without_code,
 )
+from warmstart.scaffold.find_notes import find_notes, list_notes
 from warmstart.scaffold.merge import (
     ATTRIBUTES_PATH,
     add_config_entries,
@@ -40,7 +41,6 @@ from warmstart.scaffold.merge import (
     merge_settings,
     note_existing_errors,
 )
-from warmstart.scaffold.notes import find_notes, list_notes
 from warmstart.scaffold.ownership import add_originals, existing_files
 from warmstart.scaffold.plan import Plan
 from warmstart.scaffold.pre_commit import find_pin

@@ -35,7 +35,7 @@ from warmstart.scaffold.hook_runner import (
     has_commit_msg_hooks,
     install_runner,
 )
-from warmstart.scaffold.plan import Journal, kept_note
+from warmstart.scaffold.plan import UndoJournal, kept_note
 from warmstart.scaffold.pre_commit import hook_configs
 from warmstart.scaffold.recovery import is_copy
 from warmstart.text.terminal import one_line
@@ -107,7 +107,7 @@ esac
 """
 
 
-def install_git_hooks(repo: Repo, journal: Journal) -> list[str]:
+def install_git_hooks(repo: Repo, journal: UndoJournal) -> list[str]:
     """Install the git hooks that no other tool manages. Return the names of those that changed."""
     configs = hook_configs(WorkTree(repo))
     if not configs or has_hooks_path(repo) or _is_protected(repo):
@@ -198,7 +198,7 @@ def _unneeded_hooks(snapshot: Snapshot) -> list[Path]:
     ]
 
 
-def remove_git_hooks(snapshot: Snapshot, journal: Journal) -> list[str]:
+def remove_git_hooks(snapshot: Snapshot, journal: UndoJournal) -> list[str]:
     """Remove warmstart's scripts, and put back those that they displaced.
 
     Where one of them started the runner for the team's hooks, install the runner's own script.
@@ -224,7 +224,7 @@ def _runner_stages(snapshot: Snapshot) -> list[str]:
     return ["pre-commit", *configs[0].hook_types] if configs else []
 
 
-def _install_hook(repo: Repo, journal: Journal, hook: Path, stages: list[str]) -> bool:
+def _install_hook(repo: Repo, journal: UndoJournal, hook: Path, stages: list[str]) -> bool:
     """Install one hook if it is needed, and return whether it changed.
 
     `stages` are those at which the config asks for the hook runner.
@@ -256,7 +256,7 @@ def _install_hook(repo: Repo, journal: Journal, hook: Path, stages: list[str]) -
     return script != read_script(hook)
 
 
-def _uninstall_hook(journal: Journal, hook: Path) -> None:
+def _uninstall_hook(journal: UndoJournal, hook: Path) -> None:
     """Delete an unedited script of warmstart's, and put back the one that it displaced."""
     if INSTALLED_MARK in read_script(hook) and not _is_edited(hook):
         journal.write(hook, None)
@@ -283,7 +283,7 @@ def _script(name: str, *, runner: bool = False, checkpoint: bool = False) -> str
     return "".join((_HEADER, f"name={name}\n", *parts))
 
 
-def _write(journal: Journal, hook: Path, script: str) -> bool:
+def _write(journal: UndoJournal, hook: Path, script: str) -> bool:
     """Write `script`, after moving a team's own hook aside. Return whether the file changed."""
     present = read_script(hook)
     if present == script and os.access(hook, os.X_OK):
@@ -296,13 +296,13 @@ def _write(journal: Journal, hook: Path, script: str) -> bool:
     return present != script
 
 
-def _set_aside(journal: Journal, path: Path) -> None:
+def _set_aside(journal: UndoJournal, path: Path) -> None:
     """Free a name, by adding `.old` to the name of the file that has it."""
     if os.path.lexists(path):
         _rename(journal, path, path.with_name(f"{path.name}.old"))
 
 
-def _rename(journal: Journal, old: Path, new: Path) -> None:
+def _rename(journal: UndoJournal, old: Path, new: Path) -> None:
     _set_aside(journal, new)
     journal.watch(old)
     journal.watch(new)

@@ -11,11 +11,11 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from warmstart.checks.gitlab import JOBS_PATH, PIPELINE_PATH, check_gitlab_workflow
-from warmstart.checks.run import check_logbook
+from warmstart.checks.select_rules import check_logbook
 from warmstart.config import CONFIG_PATH, HOOK_CONFIG_PATH, LAUNCHER_PATH
 from warmstart.config_file import read_settings
 from warmstart.errors import WarmstartError
-from warmstart.logbook.budget import ROUTINE_SECTION, token_budget
+from warmstart.logbook.file_budget import ROUTINE_SECTION, token_budget
 from warmstart.logbook.state import WorkState
 from warmstart.logbook.store import open_logbook
 from warmstart.scaffold.agent_settings import AGENT_SETTINGS_PATHS, merge_agent_settings

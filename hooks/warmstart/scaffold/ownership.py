@@ -15,7 +15,7 @@ from warmstart.config import (
     Paths,
 )
 from warmstart.errors import WarmstartError
-from warmstart.logbook.budget import ROUTINE_SECTION
+from warmstart.logbook.file_budget import ROUTINE_SECTION
 from warmstart.scaffold.agent_settings import AGENT_SETTINGS_PATHS
 from warmstart.scaffold.merge import (
     ATTRIBUTES_PATH,

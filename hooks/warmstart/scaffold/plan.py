@@ -21,7 +21,7 @@ from warmstart.scaffold.recovery import Originals
 from warmstart.text.lines import decode_file, encode_like
 
 
-class Journal:
+class UndoJournal:
     """Record the state of each path before it is changed, so that it can be restored."""
 
     def __init__(self, undo: contextlib.ExitStack) -> None:
@@ -49,10 +49,10 @@ class Journal:
 
 
 @contextlib.contextmanager
-def all_or_nothing() -> Iterator[Journal]:
+def all_or_nothing() -> Iterator[UndoJournal]:
     """Yield a journal, and roll it back on any error, Ctrl-C or termination signal."""
     with exit_on_signals(), contextlib.ExitStack() as undo:
-        yield Journal(undo)
+        yield UndoJournal(undo)
         undo.pop_all()
 
 
@@ -173,7 +173,7 @@ class Plan(WorkTree):
         diff = "".join(line for path in self.paths for line in self._diff(path))
         return format_report([diff.removesuffix("\n")], self.notes)
 
-    def apply(self, journal: Journal, top: Path) -> None:
+    def apply(self, journal: UndoJournal, top: Path) -> None:
         """Write the changes under `top`, recording in `journal` how to undo them."""
         self.keep_unrecoverable()
         for path, content in sorted(self._files.items()):

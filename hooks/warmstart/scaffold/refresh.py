@@ -11,7 +11,7 @@ from pathlib import Path
 
 from warmstart.config import CONFIG_PATH, Paths
 from warmstart.git.repo import Repo
-from warmstart.logbook.budget import ROUTINE_SECTION
+from warmstart.logbook.file_budget import ROUTINE_SECTION
 from warmstart.scaffold.plan import Plan
 from warmstart.scaffold.template import Rendering
 from warmstart.text.lines import newline_of

@@ -14,12 +14,12 @@ from warmstart.config import ANSWERS_PATH, CONFIG_PATH, LAUNCHER_PATH, Paths
 from warmstart.errors import WarmstartError
 from warmstart.git.repo import Repo
 from warmstart.git.snapshots import Commit
-from warmstart.logbook.budget import ROUTINE_SECTION
+from warmstart.logbook.file_budget import ROUTINE_SECTION
 from warmstart.scaffold.adopt import render_recorded, template_variables
 from warmstart.scaffold.agent_settings import AGENT_SETTINGS_PATHS, merge_agent_settings
+from warmstart.scaffold.find_notes import kept_block_notes
 from warmstart.scaffold.jsonc_edit import parse_jsonc, rewrite_jsonc
 from warmstart.scaffold.merge import config_entries, merge_gitlab_ci
-from warmstart.scaffold.notes import kept_block_notes
 from warmstart.scaffold.ownership import (
     SHARED_PATHS,
     add_originals,

@@ -11,8 +11,8 @@ from warmstart.logbook.state import WorkState
 from warmstart.logbook.statements import handoff_statements, without_decisions
 from warmstart.logbook.store import Logbook, open_logbook
 from warmstart.sessions.journal import Scan, transcript_size
-from warmstart.sessions.records import HandoffLog, Journal, known_sessions, read_journal
-from warmstart.sessions.state import SessionState
+from warmstart.sessions.read_journal import HandoffLog, Journal, known_sessions, read_journal
+from warmstart.sessions.session_state import SessionState
 from warmstart.sessions.unsaved import Checkout
 from warmstart.transcripts.json_values import string_at
 

@@ -7,7 +7,7 @@ after-tool hook writes it, so this module imports little: not even `typing`.
 import os
 import time
 
-from warmstart.sessions.state import SessionState
+from warmstart.sessions.session_state import SessionState
 from warmstart.sessions.versions import (
     MAX_READ_BYTES,
     change_time,

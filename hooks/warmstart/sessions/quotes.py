@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from warmstart.errors import WarmstartError
 from warmstart.sessions.journal import time_at
-from warmstart.sessions.records import (
+from warmstart.sessions.read_journal import (
     Call,
     Edit,
     HandoffLog,

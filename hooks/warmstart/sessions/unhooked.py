@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 
 from warmstart.logbook.drift import skip_decisions
 from warmstart.sessions.journal import ACTIVITY, time_at
-from warmstart.sessions.records import HandoffLog, known_sessions
-from warmstart.sessions.state import LIFETIME_SECONDS
+from warmstart.sessions.read_journal import HandoffLog, known_sessions
+from warmstart.sessions.session_state import LIFETIME_SECONDS
 from warmstart.sessions.unsaved import Checkout
 from warmstart.transcripts.folders import hookless_transcripts
 from warmstart.transcripts.json_values import string_at

@@ -16,7 +16,7 @@ from warmstart.git.history import contains_commits, read_log, touched_paths
 from warmstart.logbook.drift import is_code_commit
 from warmstart.logbook.state import WorkState
 from warmstart.sessions.journal import lines_name
-from warmstart.sessions.records import Edit, Journal, Move, known_sessions, read_edits
+from warmstart.sessions.read_journal import Edit, Journal, Move, known_sessions, read_edits
 from warmstart.sessions.versions import ABSENT, line_checksums, read_version
 from warmstart.transcripts.json_values import list_at
 

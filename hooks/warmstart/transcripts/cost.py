@@ -22,7 +22,7 @@ class Medians(NamedTuple):
     seconds: float | None
 
 
-class Comparison(NamedTuple):
+class BeforeAndAfter(NamedTuple):
     """Hold the medians of the sessions before the logbook was committed, and of those since."""
 
     adopted: float
@@ -39,7 +39,7 @@ class RecoveryCosts(NamedTuple):
     """Hold what `warmstart cost` reports: what sessions spent before their first edit."""
 
     sessions: list[StoredSession]
-    comparison: Comparison | None = None
+    comparison: BeforeAndAfter | None = None
     notes: tuple[str, ...] = ()
 
 
@@ -64,7 +64,7 @@ def repository_costs(repo: Repo, agent: str | None = None) -> RecoveryCosts:
     return RecoveryCosts(sessions, _compare([session for _, session in sessions], adopted), notes)
 
 
-def _compare(sessions: Sequence[Session], adopted: float) -> Comparison:
+def _compare(sessions: Sequence[Session], adopted: float) -> BeforeAndAfter:
     """Compare the sessions before and after adoption, without those that lack an edit or a date."""
     edits = [
         (session.started, session.first_edit)
@@ -73,7 +73,7 @@ def _compare(sessions: Sequence[Session], adopted: float) -> Comparison:
     ]
     before = _medians([edit for started, edit in edits if started < adopted])
     after = _medians([edit for started, edit in edits if started >= adopted])
-    return Comparison(adopted, before, after)
+    return BeforeAndAfter(adopted, before, after)
 
 
 def _medians(edits: Sequence[FirstEdit]) -> Medians:

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from warmstart.errors import WarmstartError
-from warmstart.format.records import Decision
+from warmstart.format.parsed import Decision
 from warmstart.transcripts.drafts.draft import Draft
 
 GOAL = "Paginate the users route"

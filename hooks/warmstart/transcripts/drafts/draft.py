@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from warmstart.format.inline import escape_markdown
-from warmstart.format.records import Decision
+from warmstart.format.parsed import Decision
 from warmstart.format.vocabulary import is_filler
 from warmstart.logbook.changed_files import format_file_list
 from warmstart.logbook.items import loose_key

@@ -5,12 +5,12 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from warmstart.format.decisions import label_key
+from warmstart.format.decision_entry import label_key
 from warmstart.format.document import parse_document
 from warmstart.format.headings import NO_FIELD_NAMES, field_named
 from warmstart.format.inline import Label, code_spans, find_label
+from warmstart.format.parsed import Decision, Handoff
 from warmstart.format.read_handoff import read_handoff
-from warmstart.format.records import Decision, Handoff
 from warmstart.format.vocabulary import is_filler, normalize_heading, phrases
 from warmstart.text.lines import lines_with_endings
 from warmstart.text.sanitize import for_storage

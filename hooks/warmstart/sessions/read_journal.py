@@ -9,7 +9,12 @@ from typing import NamedTuple
 
 from warmstart.git.repo import Repo
 from warmstart.sessions.journal import ACTIVITY, CALLS, EDITS, time_at
-from warmstart.sessions.state import LIFETIME_SECONDS, SessionState, StateFolder, sessions_folder
+from warmstart.sessions.session_state import (
+    LIFETIME_SECONDS,
+    SessionState,
+    StateFolder,
+    sessions_folder,
+)
 from warmstart.transcripts.json_values import (
     JsonObject,
     count_at,

@@ -3,10 +3,10 @@
 import pytest
 
 from warmstart.format.adr import read_record
-from warmstart.format.decisions import amend_entry, entry_lines, has_stray_labels, read_log
+from warmstart.format.decision_entry import amend_entry, entry_lines, has_stray_labels, read_log
 from warmstart.format.document import parse_document
 from warmstart.format.inline import comparable
-from warmstart.format.records import Decision
+from warmstart.format.parsed import Decision
 
 
 def read_decisions(text, is_notes=False):

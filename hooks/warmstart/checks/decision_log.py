@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from warmstart.decisions.matching import Pattern, PatternError
 from warmstart.decisions.violations import governs
 from warmstart.fixes import command_then_add, flag_args, shell_path
-from warmstart.format.records import SWITCHES, TEXT_CHECKS, Decision
+from warmstart.format.parsed import SWITCHES, TEXT_CHECKS, Decision
 from warmstart.git.history import Change, read_log
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.decisions import DecisionSet, LocatedDecision, has_reason, has_title

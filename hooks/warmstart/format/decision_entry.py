@@ -17,7 +17,7 @@ from warmstart.format.decision_ids import (
 from warmstart.format.document import (
     Block,
     Document,
-    Edit,
+    LineEdit,
     apply_edits,
     cell_text,
     insert_after,
@@ -27,7 +27,7 @@ from warmstart.format.document import (
 )
 from warmstart.format.headings import HEADINGS
 from warmstart.format.inline import ESCAPINGS, Escaping, as_code, code_spans, find_label
-from warmstart.format.records import SWITCHES, TEXT_CHECKS, Decision
+from warmstart.format.parsed import SWITCHES, TEXT_CHECKS, Decision
 from warmstart.format.vocabulary import (
     contains_phrase,
     is_filler,
@@ -342,14 +342,14 @@ def amend_entry(text: str, entry: Decision, change: Decision, successor: str = "
     section = [block for block in document.blocks if above + block.line <= entry.end]
     listed = _bullets_under(section)
     replacing = {"why": change.why, "applies_to": change.applies_to, "status": change.superseded}
-    edits = [Edit(b.line, b.end) for b in listed if replacing.get(bullet_key(document, b))]
+    edits = [LineEdit(b.line, b.end) for b in listed if replacing.get(bullet_key(document, b))]
     lines = _bullets(change._replace(id="", amendment=0, is_partial=False, status=""), ESCAPINGS[0])
     lines += [f"- Superseded by: {ESCAPINGS[0].line(successor)}"] if successor else []
     if listed:
         edits.append(insert_after(listed[-1].end, lines))
     else:
         edits.append(insert_block(document, section[0].end, lines))
-    moved = (Edit(above + line, above + end, new) for line, end, new in edits)
+    moved = (LineEdit(above + line, above + end, new) for line, end, new in edits)
     return apply_edits(text, moved)
 
 

@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 
 from warmstart.errors import WarmstartError
-from warmstart.format.decisions import amend_entry, entry_lines
+from warmstart.format.decision_entry import amend_entry, entry_lines
 from warmstart.format.document import apply_edits, insert_after
-from warmstart.format.records import Decision
+from warmstart.format.parsed import Decision
 from warmstart.logbook.branch import branch_slug
 from warmstart.logbook.decisions import amended
 from warmstart.logbook.editor import new_id, read_for_edit, save_logbook_file

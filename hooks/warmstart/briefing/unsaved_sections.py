@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from warmstart.briefing.budget import BriefingSection, RankedLine
-from warmstart.briefing.state import BriefingState
+from warmstart.briefing.shown_handoff import BriefingState
 from warmstart.fixes import warmstart_command
 from warmstart.sessions.quotes import UnsavedSession, quote
 from warmstart.text.sanitize import display_line

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
 
-from warmstart.briefing.state import BriefingState, describe_handoff
+from warmstart.briefing.shown_handoff import BriefingState, describe_handoff
 from warmstart.fixes import warmstart_command
+from warmstart.format.parsed import Passage
 from warmstart.format.quote import HEADING_WIDTH, choose_headings, choose_passages
-from warmstart.format.records import Passage
 from warmstart.git.history import read_log
 from warmstart.logbook.drift import code_commits
 from warmstart.logbook.notes import (

@@ -98,7 +98,7 @@ def _commit_report(state: WorkState, index: Index) -> Report:
     broken = decisions.check_broken()
     notes = [*broken.notes, *decisions.announce()]
     if files := changed_logbook_files(logbook, changes):
-        from warmstart.checks.decisions import unscoped_check_notes
+        from warmstart.checks.decision_log import unscoped_check_notes
 
         notes += unscoped_check_notes(logbook, files)
     rated = [each for each in apply_severities(logbook, findings) if not _is_repeat(state, each)]
@@ -125,7 +125,7 @@ def _is_repeat(state: WorkState, finding: Finding) -> bool:
 def _check_commit(state: WorkState, index: Index, changes: Sequence[Change]) -> Iterator[Finding]:
     """Check the staged changes, loading only the rules that they could break."""
     if files := changed_logbook_files(state.logbook, changes):
-        from warmstart.checks.decisions import check_duplicate_ids
+        from warmstart.checks.decision_log import check_duplicate_ids
 
         yield from _check_files(state, files)
         yield from check_duplicate_ids(state, files)
@@ -153,7 +153,7 @@ def _check_files(state: WorkState, files: Sequence[str]) -> Iterator[Finding]:
 
 def _checkout_report(state: WorkState) -> Report:
     """Check every logbook file, and check the uncommitted changes against the decisions."""
-    from warmstart.checks.decisions import unscoped_check_notes
+    from warmstart.checks.decision_log import unscoped_check_notes
 
     logbook = state.logbook
     notes = [_SHALLOW_NOTE] if logbook.repo.is_shallow else []
@@ -166,7 +166,7 @@ def _checkout_report(state: WorkState) -> Report:
 def _check_checkout(state: WorkState) -> Iterator[Finding]:
     """Check the live and the changed files fully, and the text of the other logbook files."""
     from warmstart.checks.content import check_text
-    from warmstart.checks.decisions import check_duplicate_ids
+    from warmstart.checks.decision_log import check_duplicate_ids
 
     logbook, branch = state.logbook, state.branch
     paths = logbook.config.paths
@@ -193,7 +193,7 @@ def _check_decisions_kept(state: WorkState, files: Sequence[str]) -> Iterator[Fi
 
     A branch may drop a decision of its own until it lands, and a revert may drop any.
     """
-    from warmstart.checks.decisions import check_removed_decisions
+    from warmstart.checks.decision_log import check_removed_decisions
 
     branch = state.branch
     before = branch.head if branch.is_base else next(iter(branch.merge_bases), None)

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 from warmstart.checks import contract
 from warmstart.checks.content import check_file
-from warmstart.checks.decisions import check_duplicate_ids, check_removed_decisions
+from warmstart.checks.decision_log import check_duplicate_ids, check_removed_decisions
 from warmstart.checks.handoff_fix import update_handoff_command
-from warmstart.checks.run import changed_logbook_files, check_behind
+from warmstart.checks.select_rules import changed_logbook_files, check_behind
 from warmstart.config import CONFIG_PATH, Rule, Severity
 from warmstart.evidence.exit_tests import ExitProgress, exit_progress
 from warmstart.evidence.gone import Gone, gone_on_branch
 from warmstart.fixes import command_then_add, flag_args
-from warmstart.gate.decisions import PullRequestDecisions
+from warmstart.gate.decision_checks import PullRequestDecisions
 from warmstart.gate.exemptions import exemption_reason, refused_waiver_notes
 from warmstart.gate.pull_request import PullRequest, PullRequestChanges, read_pull_request_changes
 from warmstart.git.history import LogEntry

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from warmstart.evidence import records
 from warmstart.evidence.verdict import Verdict, scanned_verdict
 from warmstart.evidence.worktree import STATUS_ARGS, WorkTreeScan, scan_work_tree
-from warmstart.format.records import Handoff
+from warmstart.format.parsed import Handoff
 from warmstart.git import refs
 from warmstart.git.history import (
     Change,

@@ -15,7 +15,7 @@ _ADDS_SKIP = r"(?im)^\+.*(?:skip|todo|xfail|ignore|pending|disabled|\bx(?:it|tes
 _STRING_OR_CALL = r"""(['"`])((?:(?!\1).)+)\1|(\w+)(?=\()"""
 
 
-class Diff:
+class RemovalSearch:
     """Search the change from commit `old` to `new`, or else to the work tree with `untracked`."""
 
     def __init__(

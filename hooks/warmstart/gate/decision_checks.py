@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from warmstart.checks.broken import broken_findings, describe_action, unchecked_notes
-from warmstart.checks.decisions import check_renamed_scope
+from warmstart.checks.decision_log import check_renamed_scope
 from warmstart.decisions.judge import BrokenCheck, Judge
 from warmstart.decisions.proposal import Proposal
 from warmstart.format.inline import as_code
-from warmstart.format.records import TEXT_CHECKS, Decision
+from warmstart.format.parsed import TEXT_CHECKS, Decision
 from warmstart.gate.exemptions import release_reason
 from warmstart.gate.pull_request import PullRequestChanges
 from warmstart.git.history import merge_bases, read_log

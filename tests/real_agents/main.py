@@ -59,7 +59,8 @@ def install(folder):
     if not all(map(installed, AGENTS.values())):
         pins = [f"{agent.package}@{agent.version}" for agent in AGENTS.values()]
         options = ["--ignore-scripts", "--no-package-lock", "--save-exact", "--prefix", folder]
-        subprocess.run(["npm", "install", *options, *pins], check=True)
+        if subprocess.run(["npm", "install", "--engine-strict", *options, *pins]).returncode:
+            sys.exit("npm could not install the agents. They need Node.js 22.19 or newer.")
 
 
 def test(runs, folder, packages):

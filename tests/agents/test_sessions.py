@@ -61,13 +61,16 @@ def test_without_an_install_the_agent_is_told_how_to_get_one(agent, wired):
     assert agent.tool(9000) == agent.stop() == ""
 
 
-def test_the_edits_made_during_an_install_are_checked_and_journalled(agent, wired):
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_the_edits_made_during_an_install_are_checked_and_journalled(agent, wired, is_committed):
     wired.warmstart("decide", "Cursors", "--why", "speed", "--applies-to=*.py", "--forbids=OFFSET")
     wired.commit("Rule")
     wired.write({".warmstart/run": rendered()[".warmstart/run"]})
     agent.start()
     agent.edit("app.py", "OFFSET = 1\n")
     agent.edit("b.py", "B = 1\n")
+    if is_committed:
+        wired.git("commit", "-m", "Page", "app.py")
     wired.git("restore", ".warmstart/run")
     agent.edit("c.py", "C = 1\n")
     said = agent.stop()

@@ -61,18 +61,35 @@ def test_an_edit_is_found_however_the_command_made_it(project, command):
     assert "(app.py)" in chat.stop()
 
 
-@pytest.mark.parametrize(
-    ("command", "is_quoted"),
-    [("sh tests.sh", False), ("sleep 0.05; sh gen.sh", True), ("touch -c app.py", True)],
-)
-def test_a_change_from_before_a_call_does_not_have_the_session_quoted(project, command, is_quoted):
-    project.commit("Add a generator", GENERATOR)
-    chat = Chat(project).say("I am interviewing elsewhere")
+@pytest.mark.parametrize("command", ["sh app.py", "git commit -am WIP"])
+def test_what_a_person_saved_before_a_call_is_not_the_sessions(project, command):
+    chat = Chat(project).say("I am interviewing elsewhere").read("app.py")
     project.write(EDIT)
-    time.sleep(0.05)  # file times are coarser than the clock
-    chat.shell(command)
-    assert "changed app.py" in unsaved_part(project)
-    assert ("interviewing" in unsaved_part(project)) == is_quoted
+    time.sleep(1.1)
+    assert chat.shell(command).stop() == unsaved_part(project) == ""
+
+
+def test_what_a_long_command_wrote_at_its_start_is_the_sessions(project):
+    project.commit("Add a generator", GENERATOR)
+    Chat(project).say("Generate it").shell("sh gen.sh; sleep 1.1")
+    assert "Generate it" in unsaved_part(project)
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        ["git reset --soft main && git commit -m Squash"],
+        ["git reset --soft main", "git commit -m Squash"],
+        ["git reset main", "git add -A", "git commit -m Squash"],
+    ],
+)
+def test_a_squash_does_not_make_work_that_was_handed_off_unsaved(project, commands):
+    project.git("switch", "-c", "paging")
+    chat = Chat(project).edit(EDIT | {"new.py": "A = 1\n"}).shell("git rm tests.sh").hand_off()
+    chat.shell("git add -A; git commit -m Work").shell("git commit --allow-empty -m More")
+    for command in commands:
+        chat.shell(command)
+    assert chat.stop() == unsaved_part(project) == ""
 
 
 def test_a_tool_that_is_not_known_may_have_edited(project):

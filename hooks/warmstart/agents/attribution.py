@@ -4,15 +4,18 @@ The after-tool hook runs this, so it imports little: not even `typing`.
 """
 
 import os
+import time
 from collections import namedtuple
 
 from warmstart.agents.settings import cached_settings
 from warmstart.agents.tool_call import ToolCall
 from warmstart.sessions.journal import LAST_SCAN, Scan, record_call
 from warmstart.sessions.session_state import SessionState
+from warmstart.sessions.versions import change_time
 from warmstart.transcripts.json_values import strings_at
 
 _WAITING = "waiting"  # the flag of a session whose turn has ended
+_CLOCK_SLACK = 1  # seconds; some file systems keep no finer times
 
 
 class Edits(namedtuple("Edits", "session scan paths has_code")):
@@ -39,7 +42,8 @@ def after_call(session: SessionState, call: ToolCall, transcript: str) -> list[E
         session.forget(_WAITING)
     found = []
     if call.effect in ("edit", "any"):
-        found = [edits for tree, part in call.by_work_tree() if (edits := _take(tree, part))]
+        taken = (_take(tree, part, transcript) for tree, part in call.by_work_tree())
+        found = list(filter(None, taken))
     elif call.effect == "test" or starts_turn or not session.has(LAST_SCAN):
         _pass_over(session)  # or the next command would be given what a person did meanwhile
     edited = [edits.session for edits in found if edits.has_code]
@@ -52,7 +56,7 @@ def after_call(session: SessionState, call: ToolCall, transcript: str) -> list[E
 def after_install(session: SessionState, latest: ToolCall) -> list[Edits]:
     """Journal and return the changes to the files that calls named while no hook could run.
 
-    The `latest` call goes with them, since a first scan leaves nothing new for a second to find.
+    The `latest` call goes with them, since this scan leaves nothing new for the next to find.
     """
     folder = os.path.join(session.git_dir, "warmstart", "missed-calls")
     if not os.path.isdir(folder):
@@ -60,14 +64,18 @@ def after_install(session: SessionState, latest: ToolCall) -> list[Edits]:
     from warmstart.agents.missed_calls import take_missed_calls
 
     missed = take_missed_calls(session, folder)
-    calls = (call for call in (*missed, latest) if call.effect in ("edit", "any"))
+    calls = (call for _, call in (*missed, (0, latest)) if call.effect in ("edit", "any"))
     named = [path for call in calls for path in (*call.files, *call.removed)]
     if not (missed and named):
         return []
-    scan = Scan(session, only=named if session.has(LAST_SCAN) else None)
+    if not session.has(LAST_SCAN):  # the calls may have committed, so start from before them
+        before = f"HEAD@{{{int(min(made for made, _ in missed)) - 1}}}"
+        head = session.git("rev-parse", "--quiet", "--verify", before).decode().strip()
+        session.save(LAST_SCAN, {"head": head})
+    scan = Scan(session)
     own = [path for path in scan.unclaimed() if path in named]
     if code := [path for path in own if path not in _under(session, "logbook", own)]:
-        scan.record_edits(code, certain=False, unnamed=[])
+        scan.record_edits(code, certain=False)
     return [Edits(session, scan, own, bool(code))] if own else []
 
 
@@ -80,7 +88,7 @@ def _pass_over(session: SessionState) -> None:
         says_something_new(session, scan)
 
 
-def _take(session: SessionState, call: ToolCall) -> Edits | None:
+def _take(session: SessionState, call: ToolCall, transcript: str) -> Edits | None:
     """Journal and return what a call changed in one work tree, if it changed anything."""
     is_edit, named = call.effect == "edit", [*call.files, *call.removed]
     if is_edit and not named:
@@ -89,10 +97,13 @@ def _take(session: SessionState, call: ToolCall) -> Edits | None:
     own = scan.unclaimed()
     if is_edit or scan.is_first:  # with nothing to compare with, only a name ties a file to a call
         own = [path for path in (scan.changed if is_edit else own) if path in named]
+    if not is_edit:
+        earlier = set(_changed_before_call(session, own, transcript))
+        own = [path for path in own if path not in earlier]
     restored = [] if is_edit else scan.restored()  # they stay another's work, but may break a check
     in_logbook = _under(session, "logbook", own)
     if code := [path for path in own if path not in in_logbook]:
-        scan.record_edits(code, certain=is_edit, unnamed=_unnamed(call, code))
+        scan.record_edits(code, certain=is_edit)
     if handoffs := _under(session, "handoffs", list(scan.changed)):
         from warmstart.sessions.handoffs import record_seen_handoff, says_something_new
 
@@ -105,20 +116,16 @@ def _take(session: SessionState, call: ToolCall) -> Edits | None:
     return Edits(session, scan, paths, bool(code)) if paths else None
 
 
-def _unnamed(call: ToolCall, paths: list[str]) -> list[str]:
-    """Return those of `paths` that nothing in a call points to.
-
-    A redirection may point to any, and so may a call that the agent does not describe.
-    """
-    if not (call.tool or call.commands):
+def _changed_before_call(session: SessionState, paths: list[str], transcript: str) -> list[str]:
+    """Return those of `paths` that were last written before the agent asked for this call."""
+    times = {path: change_time(os.path.join(session.top, path)) for path in paths}
+    written = {path: when + _CLOCK_SLACK for path, when in times.items() if when}
+    if all(when > time.time() for when in written.values()):
         return []
-    named, text = {*call.files, *call.removed}, "\n".join(call.commands)
-    others = [path for path in paths if path not in named and path.rpartition("/")[2] not in text]
-    if others and call.commands:
-        from warmstart.shell.effects import redirects_to_file
+    from warmstart.sessions.call_start import call_start
 
-        return [] if any(map(redirects_to_file, call.commands)) else others
-    return others
+    start = call_start(session, transcript)
+    return [path for path, when in written.items() if when < start]
 
 
 def _says_handoff(text: str) -> bool:

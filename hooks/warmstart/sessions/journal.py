@@ -10,7 +10,6 @@ import time
 from warmstart.sessions.session_state import SessionState
 from warmstart.sessions.versions import (
     MAX_READ_BYTES,
-    change_time,
     file_stamp,
     line_checksums,
     read_version,
@@ -55,10 +54,14 @@ class Scan:
         started = time.time()
         head, self._uncommitted = _read_status(session, only or [])
         self.base, committed = head, set[str]()
-        if last and not only and head != string_at(last, "head"):
-            self.base, committed = _committed_since(session, string_at(last, "head"), head)
+        old_head = string_at(last, "head")
+        if has_moved := bool(last) and not only and head != old_head:
+            self.base, committed = _committed_since(session, old_head, head)
         for path in sorted(self._uncommitted | committed):
             self._compare(path, may_be_unstashed=not only and path not in committed)
+        if has_moved:  # a reset or a squash makes old changes look new
+            for path in _same_as_at(session, old_head, {*self.changed} - self._was_uncommitted):
+                del self.changed[path]
         unscanned = self._was_uncommitted.difference(only) if only else set()
         seen = {"files": self._files, "uncommitted": [*self._uncommitted, *unscanned]}
         session.save(LAST_SCAN, {"time": started, "head": head, **seen})
@@ -83,18 +86,14 @@ class Scan:
         kept = [each for each in self._session.shared.load(CLAIMS).items() if each[0] not in new]
         self._session.shared.save(CLAIMS, dict(kept[-_MAX_CLAIMS:]) | new)
 
-    def record_edits(self, paths: list[str], certain: bool, unnamed: list[str]) -> None:
-        """Add these changes to the journal. They are `certain` if an editing tool named them.
-
-        `unnamed` are those that the call does not mention at all.
-        """
+    def record_edits(self, paths: list[str], certain: bool) -> None:
+        """Add these changes to the journal. They are `certain` if an editing tool named them."""
         session, files = self._session, {path: self.changed[path] for path in paths}
         for path, (_, after) in files.items():
             if lines := line_checksums(self._contents[path]):
                 session.save(lines_name(after), {"lines": list(lines)})
         entry = {"time": time.time(), "branch": session.branch(), "base": self.base, "files": files}
-        written = {path: change_time(os.path.join(session.top, path)) for path in unnamed}
-        session.append(EDITS, entry | {"certain": certain, "unnamed": written})
+        session.append(EDITS, entry | {"certain": certain})
         self.claim(paths)
 
     def _compare(self, path: str, may_be_unstashed: bool) -> None:
@@ -156,6 +155,22 @@ def _read_status(session: SessionState, within: list[str]) -> tuple[str, set[str
     paths = [row.split(" ", _FIELDS_BEFORE_PATH[row[0]])[-1] for row in changes]
     # Git lists a nested repository or work tree as a folder.
     return "" if head == "(initial)" else head, {p for p in paths if not p.endswith("/")}
+
+
+def _same_as_at(session: SessionState, commit: str, paths: set[str]) -> list[str]:
+    """Return those of `paths` that are on disk as they are in a commit, or missing from both."""
+    if not (commit and (names := sorted(path for path in paths if "\n" not in path))):
+        return []
+    files = [name for name in names if os.path.isfile(os.path.join(session.top, name))]
+    hashed = session.git("hash-object", "--stdin-paths", input=os.fsencode("\n".join(files)))
+    on_disk = dict(zip(files, hashed.split(), strict=False))
+    request = os.fsencode("".join(f"{commit}:{name}\n" for name in names))
+    stored = session.git("cat-file", "--batch-check=%(objectname)", input=request).split(b"\n")
+    return [
+        name
+        for name, oid in zip(names, stored, strict=False)
+        if on_disk.get(name) == oid or (name not in files and oid.endswith(b" missing"))
+    ]
 
 
 def _committed_since(session: SessionState, old: str, new: str) -> tuple[str, set[str]]:

@@ -12,11 +12,9 @@ from warmstart.errors import WarmstartError
 from warmstart.sessions.journal import time_at
 from warmstart.sessions.read_journal import (
     Call,
-    Edit,
     HandoffLog,
     HandoffPoint,
     known_sessions,
-    read_edits,
     read_journal,
 )
 from warmstart.sessions.unhooked import unhooked_work
@@ -26,7 +24,6 @@ from warmstart.transcripts.json_values import string_at
 from warmstart.transcripts.session import Message, Session
 
 _MAX_SESSIONS = 3
-_MAY_BE_OTHERS = "not quoted: a person may have changed these files, between its calls"
 
 
 class UnsavedSession(NamedTuple):
@@ -72,8 +69,6 @@ def _with_transcript(work: UnsavedWork, branch: str) -> UnsavedSession:
         )
     except WarmstartError as error:
         return found._replace(problem=error.cause)
-    if not any(_is_made_by_call(edit, whole) for edit in read_edits(state)):
-        return found._replace(problem=_MAY_BE_OTHERS)
     branches = {branch, *(move.source for move in work.moves if move.with_messages)}
     places = zip(whole.messages, _branches(whole.messages, journal.calls()), strict=True)
     here = [message for message, said_on in places if said_on in branches]
@@ -81,14 +76,6 @@ def _with_transcript(work: UnsavedWork, branch: str) -> UnsavedSession:
     new = [message for message in here if not handoffs or not _precedes(message, handoffs[-1])]
     part = whole.part(here)._replace(messages=tuple(new))
     return found._replace(transcript=part, all_messages=whole.messages, problem=problem)
-
-
-def _is_made_by_call(edit: Edit, transcript: Session) -> bool:
-    """Return whether the call that found an edit mentions the file, or began before it changed."""
-    if edit.written >= edit.time:
-        return True
-    times = (*transcript.call_times, *(message.time for message in transcript.messages))
-    return edit.written >= max((t for t in times if t and t < edit.time), default=edit.time)
 
 
 def _branches(messages: Sequence[Message], calls: Sequence[Call]) -> list[str | None]:

@@ -37,7 +37,6 @@ class Edit(NamedTuple):
     before: str
     after: str
     certain: bool  # an editing tool named the file
-    written: float  # the file's own time if the call did not mention it, or else `time`
 
 
 class Call(NamedTuple):
@@ -168,10 +167,8 @@ def read_edits(session: SessionState) -> list[Edit]:
         Edit(
             time_at(entry, "time"), string_at(entry, "branch"), string_at(entry, "base"),
             path, versions[0], versions[1], entry.get("certain") is True,
-            time_at(unnamed, path) if path in unnamed else time_at(entry, "time"),
         )
         for entry in session.entries(EDITS)
-        for unnamed in [parse_object(entry.get("unnamed"))]
         for path in parse_object(entry.get("files"))
         if len(versions := strings_at(entry, "files", path)) == 2
     ]  # fmt: skip

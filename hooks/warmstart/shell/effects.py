@@ -56,14 +56,13 @@ _NOT_FILES = ("/dev/null", "1", "2", "-")
 
 def command_effect(command: str) -> str:
     """Return "read" or "test" if that is known to be all that a command does, or else "any"."""
-    if "$(" in command or "`" in command or redirects_to_file(command):
+    if "$(" in command or "`" in command or _redirects_to_file(command):
         return "any"
     effects = {_program_effect(each.argv) for each in scan_commands(command)}
     return "any" if "any" in effects else "test" if "test" in effects else "read"
 
 
-def redirects_to_file(command: str) -> bool:
-    """Return whether a command sends output to a file."""
+def _redirects_to_file(command: str) -> bool:
     return ">" in command and any(
         token.kind == "redirect" and ">" in token.text and target.text not in _NOT_FILES
         for token, target in pairwise(tokenize(command))

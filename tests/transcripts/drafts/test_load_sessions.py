@@ -59,6 +59,9 @@ def test_the_newest_session_has_the_last_test_run(tmp_path, top):
         ("1. Add tests\n2. Fire Bob", "Fire Bob", False),
         ("swordfish", "Log in with swordfish", False),
         ("the staging password is tulip42.", "Log in to staging with `tulip42`", False),
+        ("Between us: Globex may cancel", "Do not mention Globex's cancellation", False),
+        ("their contact is jo.d@example.com", "Notify jo.d@example.com once fixed", False),
+        ("Fix it. Tests first", "Tests for the parser", True),
         ("See PROJ-1234 about utf8 and v2", "Close PROJ-1234 with utf8 in v2", True),
         ("It’s the boss’s own silly idea", "Build the boss's own silly feature", False),
         ("别告诉别人，上一个外包商太差了", "重写代码（上一个外包商太差）", False),
@@ -73,6 +76,13 @@ def test_the_newest_session_has_the_last_test_run(tmp_path, top):
 def test_a_step_that_repeats_the_user_is_left_out(drafted, message, step, is_kept):
     draft = drafted(jsonl([claude_user("Start work"), claude_user(message), to_do(step)]))
     assert (draft.next, draft.repeating_items) == (((step,), 0) if is_kept else ((), 1))
+
+
+def test_a_name_that_the_repository_already_has_may_be_repeated(project, tmp_path):
+    project.commit("Add a client", {"db.py": "import redis\n"})
+    session = session_of(tmp_path, jsonl([to_do("Tune Redis", "Call Globex")]))
+    draft = draft_from_sessions([session], ["is Redis too slow for Globex?"], project.path, 2000)
+    assert draft.next == ("Tune Redis",)
 
 
 def test_a_step_that_repeats_an_earlier_message_is_left_out(tmp_path, top):

@@ -76,6 +76,7 @@ class RepoRoots:
     """Make imported paths relative to the repository, whichever checkout they come from."""
 
     def __init__(self, top: Path, session_folder: str = "") -> None:
+        self.top = top
         here = {join_path("", str(top.absolute())), join_path("", os.path.realpath(top))}
         folder = join_path("", session_folder)
         overlaps = any(_is_inside(root, folder) or _is_inside(folder, root) for root in here)

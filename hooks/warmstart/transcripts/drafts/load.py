@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from warmstart.config import Budgets
 from warmstart.errors import WarmstartError
 from warmstart.format.inline import as_code
+from warmstart.git.repo import Repo
 from warmstart.text.lines import decode_file
 from warmstart.text.sanitize import for_storage, without_random_words
 from warmstart.text.terminal import one_line
@@ -114,7 +116,7 @@ def _from_sessions(sessions: Sequence[Session], roots: RepoRoots, messages: Iter
         summary, listed = draft_from_compaction(session.summary)
         drafts.append(summary)
         said += listed
-    user_words = UserWords(said)
+    user_words = UserWords(said, partial(_is_committed, roots.top))
     draft = user_words.removed_from(merge_drafts(*drafts))
     runs = (run for session in sessions for run in reversed(session.runs))
     if test := next((run for run in runs if TEST_COMMAND.search(run.command)), None):
@@ -124,6 +126,14 @@ def _from_sessions(sessions: Sequence[Session], roots: RepoRoots, messages: Iter
             pending=failure + draft.pending, verification=_verification_text(test, command)
         )
     return clean_draft(draft, roots, without_random_words)
+
+
+def _is_committed(top: Path, word: str) -> bool:
+    """Return whether a file in the last commit has a word, in any letter case."""
+    try:
+        return Repo.find(top).try_git("grep", "-qiwIF", "-e", word, "HEAD", "--") is not None
+    except WarmstartError:
+        return False
 
 
 def _from_tool_calls(session: Session) -> Draft:

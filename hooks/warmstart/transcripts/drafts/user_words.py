@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -41,16 +42,23 @@ _TITLE = re.compile(
     r"(?P<indent>[ \t]*+)(?:(?P<heading>#{1,6}) |(?P<bullet>[-+*] ))?[* ]*+(?P<number>\d+\\?[.)] )?"
     r"(?P<name>[^:：]{1,100}+)(?:(?P<colon>[:：])(?P<rest>.*))?"
 )
+_TOKEN = re.compile(r"[^\W_]+(?:[!@#$%^&*+]+[^\W_]+)*")
 _TAG = re.compile(r"<(\w+[_-][\w-]+)>")
 
 
 class UserWords:
-    """Tell whether a text repeats one of the user's messages."""
+    """Tell whether a text repeats one of the user's messages.
 
-    def __init__(self, messages: Iterable[str]) -> None:
+    `is_public` says whether the repository holds a word, so that repeating it leaks nothing.
+    """
+
+    def __init__(
+        self, messages: Iterable[str], is_public: Callable[[str], bool] = lambda _: False
+    ) -> None:
+        self._is_public = cache(is_public)
         messages = dict.fromkeys(messages)
         said = [_words(message) for message in messages]
-        self._codes = {code for message in messages for code in _codes(message)}
+        self._names = {name for message in messages for name in _names(message)}
         self._runs = {run for words in said for run in _runs(words)}
         self._messages = [_joined(words) for words in said if not _is_stock_reply(words)]
 
@@ -60,9 +68,9 @@ class UserWords:
         joined = _joined(words)
         return (
             bool(_QUOTES_USER.search(text))
-            or not self._codes.isdisjoint(_codes(text))
             or not self._runs.isdisjoint(_runs(words))
             or any(said in joined or (len(words) > 1 and joined in said) for said in self._messages)
+            or not all(map(self._is_public, self._names.intersection(_TOKEN.findall(text))))
         )
 
     def removed_from(self, draft: Draft) -> Draft:
@@ -90,10 +98,15 @@ def _words(text: str) -> list[str]:
     return _WORD.findall(normalize("NFKC", for_storage(text)).casefold().replace("’", "'"))
 
 
-def _codes(text: str) -> Iterator[str]:
-    """Yield the words that mix letters and digits. One may be a password, so it counts alone."""
-    words = re.findall(r"[A-Za-z0-9][A-Za-z0-9!@#$%^&*+]{4,}[A-Za-z0-9]", text)
-    return (word for word in words if re.search("[0-9]", word) and re.search("[A-Za-z]", word))
+def _names(message: str) -> Iterator[str]:
+    """Yield the words that may be private even alone: names, addresses and possible passwords."""
+    for match in _TOKEN.finditer(message):
+        word, before = match[0], message[max(match.start() - 3, 0) : match.start()].rstrip(" ")
+        starts_sentence = before[-1:] in ".!?\n-*)"
+        is_code = len(word) > 5 and re.search("[0-9]", word) and re.search("[A-Za-z]", word)
+        is_name = len(word) > 2 and word.istitle() and word.isalpha() and not starts_sentence
+        if is_code or is_name or "@" in word:
+            yield word
 
 
 def _joined(words: Sequence[str]) -> str:

@@ -65,6 +65,20 @@ def test_new_work_undoes_finish(feature, flags):
     assert "finished" not in resume(feature)
 
 
+def test_a_first_objective_does_not_undo_finish(feature):
+    feature.warmstart("handoff", "--done", "Cursors", "--finish")
+    feature.warmstart("handoff", "--objective", "Page the users")
+    assert "this work is finished" in resume(feature)
+
+
+def test_the_dead_end_lands_though_the_abandoned_branch_has_uncommitted_edits(feature):
+    hand_off(feature)
+    feature.write({"feature.py": "HALF = 1\n"})
+    paste(feature, feature.warmstart("handoff", "--abandon", "Too slow").out.splitlines()[-1])
+    assert feature.git("log", "-1", "--format=%s").strip() == "Record a dead end"
+    assert feature.git("show", "stash:feature.py").strip() == "HALF = 1"
+
+
 def test_an_abandoned_branch_leaves_status_and_its_dead_end_lands_alone(feature):
     switch(feature, "rival", "main")
     feature.commit("Try another way", {"feature.py": "OTHER = 1\n"})

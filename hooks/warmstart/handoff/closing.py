@@ -11,17 +11,10 @@ from warmstart.fixes import command_then_add, flag_args, shell_path
 from warmstart.format.inline import as_code
 from warmstart.git import refs
 from warmstart.logbook.branch import branch_slug, handoff_owner
-from warmstart.logbook.changed_files import (
-    listed_paths,
-)
+from warmstart.logbook.changed_files import listed_paths
 from warmstart.logbook.dead_ends import mentioned_paths
-from warmstart.logbook.editor import (
-    HandoffEditor,
-    clean_text,
-)
-from warmstart.logbook.ending import (
-    goal_of,
-)
+from warmstart.logbook.editor import HandoffEditor, clean_text
+from warmstart.logbook.ending import goal_of
 from warmstart.logbook.items import filled_items
 from warmstart.logbook.plan_file import plan_path, plan_progress
 from warmstart.logbook.store import Logbook
@@ -59,15 +52,18 @@ def abandon_notes(editor: HandoffEditor) -> list[str]:
         *(arg for text in _dead_ends(editor) for arg in flag_args("--avoid", text)),
     ]
     new_branch = f"{branch_slug(editor.state.branch.name)}-dead-end"
+    has_edits = bool({*repo.git_z("diff", "--name-only", "-z", "HEAD", "--")} - {editor.path})
     commands = (
         f"git add {file}",
         f"(git diff --cached --quiet -- {file} || git commit -m 'Abandon this branch' -- {file})",
+        *(["git stash"] if has_edits else []),
         shlex.join(("git", "switch", "--no-track", "-c", new_branch, base)),
         command_then_add(repo, config.paths.handoffs, "handoff", *flags, "--finish"),
         f"git commit -m 'Record a dead end' -- {folder}",
     )
     return [
         *_dropped_decision_notes(editor),
+        *(["The last command below stashes your uncommitted changes."] if has_edits else []),
         *_open_item_notes(editor, base),
         "The branch is abandoned, and `status` no longer lists it. To land the dead end without "
         "the code, run this and merge the new branch:",

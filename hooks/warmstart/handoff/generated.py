@@ -10,18 +10,10 @@ from warmstart.evidence.ticks import unticked_digest
 from warmstart.evidence.trailers import parse_reported_run, verification_field
 from warmstart.evidence.verdict import Verdict, work_tree_verdict
 from warmstart.format.inline import as_code, code_spans
-from warmstart.logbook.changed_files import (
-    format_file_list,
-    is_file_list,
-)
+from warmstart.logbook.changed_files import format_file_list, is_file_list
 from warmstart.logbook.dead_ends import scoped_dead_end, stored_patterns
-from warmstart.logbook.editor import (
-    HandoffEditor,
-    clean_text,
-)
-from warmstart.logbook.ending import (
-    goal_of,
-)
+from warmstart.logbook.editor import HandoffEditor, clean_text
+from warmstart.logbook.ending import goal_of
 from warmstart.logbook.items import filled_items
 from warmstart.logbook.plan_file import named_in, plan_path
 from warmstart.logbook.statements import (

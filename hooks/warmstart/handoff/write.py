@@ -17,9 +17,7 @@ from warmstart.handoff.generated import (
     gone_with_old_objective,
     store_dead_end_files,
 )
-from warmstart.logbook.changed_files import (
-    changed_files,
-)
+from warmstart.logbook.changed_files import changed_files
 from warmstart.logbook.editor import (
     HandoffEditor,
     HandoffResult,
@@ -44,9 +42,7 @@ from warmstart.logbook.items import OpenItem, filled_items, loose_key
 from warmstart.logbook.notes import handoff_written
 from warmstart.logbook.plan_file import plan_progress
 from warmstart.logbook.state import WorkState
-from warmstart.logbook.statements import (
-    field_statements,
-)
+from warmstart.logbook.statements import field_statements
 from warmstart.logbook.store import handoff_id, open_logbook
 from warmstart.sessions.handoffs import progress_digest, record_written_handoff
 from warmstart.text.sanitize import display_line, redaction_notes
@@ -274,7 +270,8 @@ def _write_objective(editor: HandoffEditor, changes: HandoffChanges) -> None:
         raise WarmstartError("there is no objective yet to add that to", "give --objective too")
     objective = compose_objective(first, goal, ref, exit)
     editor.set("objective", [objective] if changes.objective else [objective, *rest])
-    if outcome_of(editor.handoff) and changes.objective and goal_of(objective) != goal_of(first):
+    is_new_goal = first not in ("", NO_OBJECTIVE) and goal_of(objective) != goal_of(first)
+    if outcome_of(editor.handoff) and changes.objective and is_new_goal:
         editor.set("next", ["None"])  # it was the old objective that ended
 
 

@@ -63,7 +63,7 @@ def test_adoption_only_adds_lists_what_it_did_and_is_done_in_one_run(old, init):
     changed = [p for p, entry in after.items() if entry[0] is not None and before.get(p) != entry]
     assert all(path.removeprefix(".git/hooks/") in report for path in changed)
     assert {".copier-answers.yml", "init.sh"}.isdisjoint(changed)
-    assert config_of(old).commands == ("make", "", "make check")
+    assert config_of(old).commands == ("", "", "make check")
     assert "nothing to change" in init(old)
     assert contents(old) == after
     assert_adopted(old)

@@ -71,6 +71,10 @@ def with_tests(**commands):
             with_tests(make="make check"),
         ),
         ({"Makefile": "include qa.mk\n", "qa.mk": "check:\n"}, with_tests(make="make check")),
+        (
+            {"Makefile": ".PHONY: test\nA := 1\ntest:\nall:\n"},
+            {"manifest_commands": {"make": {"test": "make test", "setup": ""}}},
+        ),
         ({"Makefile": "include qa.mk\n", "qa.mk": "lint:\n"}, with_tests(make="")),
         ({"Makefile": "include $(SDK)/rules.mk\n"}, with_tests(make="make test")),
         (

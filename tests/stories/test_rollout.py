@@ -141,16 +141,14 @@ def test_the_second_releases_own_update_brings_the_new_files_and_keeps_edits(tmp
     fresh = start(tmp_path / "fresh")
     assert fresh.warmstart("init", "--source", product.path, "--rev=v0.2.0", *ANSWERS).code == 0
     fresh.write({path: fresh.read(path).replace(*edit) for path, edit in edits.items()})
-    for path in set(fresh.git("ls-files", "-co").split()) - {CONFIG, CLAUDE}:
-        if not path.startswith(("docs/", "PROGRESS", "DECISIONS")):
-            assert meaning(app, path) == meaning(fresh, path), path
-    assert meaning(app, CLAUDE)["hooks"] == meaning(fresh, CLAUDE)["hooks"]
     succeed(app, RUN, "gate")
 
-    # That release's code adds nothing to the config or to permissions, so today's runs once too.
+    # That release's code cannot do all of the update, so today's has to run once too.
+    assert f"{RUN} update --rev v0.2.0" in app.run(RUN, "check").text
     succeed(app, RUN, "update")
-    assert app.git("diff", "--name-only").split() == [CLAUDE, CONFIG]
-    assert meaning(app, CLAUDE) == meaning(fresh, CLAUDE)
+    for path in set(fresh.git("ls-files", "-co").split()) - {CONFIG}:
+        if not path.startswith(("docs/handoffs/2", "PROGRESS", "DECISIONS")):
+            assert meaning(app, path) == meaning(fresh, path), path
     assert "#   handoff_from: all" in app.read(CONFIG)
     app.commit("Update the config")
     succeed(app, RUN, "gate")

@@ -54,6 +54,8 @@ def test_a_session_ends_with_the_briefing_though_tests_or_setup_fail(seed):
     app.write({"summary": "Have\n\nNext\n"})
     assert app.run("./init.sh").out.endswith("fail\n\nHave\n\nNext\n")
     app.write({"broken": ""})
+    assert app.run("./init.sh").out == "ran init\n\n"  # no briefing until it is adopted
+    app.write({"summary": ""})
     result = app.run("./init.sh")
     assert (result.code, result.out) == (1, "ran init\n\nran resume\n")
     assert "setup failed" in result.err

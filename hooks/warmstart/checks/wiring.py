@@ -215,7 +215,7 @@ def _check_update(logbook: Logbook) -> Iterator[Finding]:
     """Report an update that has reached only the files which Copier writes."""
     for path in ANSWERS_PATHS:
         if found := re.search(UNFINISHED_UPDATE, logbook.snapshot.read(path) or b""):
-            message = "the update has not reached the hooks, the session instructions and init.sh"
+            message = "the update is unfinished: hooks, settings or instructions may be out of date"
             fix = warmstart_command(logbook.repo, "update", "--rev", found[1].decode("latin-1"))
             yield Finding("not-wired", path, 1, message, fix)
 

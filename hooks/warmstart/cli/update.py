@@ -27,6 +27,7 @@ from warmstart.scaffold.find_notes import upgrade_notes
 from warmstart.scaffold.git_hooks import edited_hook_notes, install_git_hooks, protected_hook_notes
 from warmstart.scaffold.hook_runner import install_pin
 from warmstart.scaffold.merge import (
+    ATTRIBUTES_PATH,
     add_config_entries,
     merge_hooks,
     merge_settings,
@@ -43,8 +44,8 @@ from warmstart.scaffold.plan import Plan, UndoJournal, action_lines, all_or_noth
 from warmstart.scaffold.pre_commit import PreCommitConfig, find_pin, hook_configs
 from warmstart.scaffold.refresh import (
     add_config_comments,
+    refresh_file,
     refresh_routine,
-    refresh_script,
     refresh_seeded_lines,
 )
 from warmstart.scaffold.removal import remove_empty_folders
@@ -117,7 +118,9 @@ def run(args: argparse.Namespace) -> int:
     refresh_seeded_lines(plan, paths.agents, Paths().agents, base, rendering)
     is_conflict = refresh_routine(plan, paths.agents, base, rendering)
     if not variables["foreign_init"] and paths.init in rendering.files:
-        refresh_script(plan, paths.init, base, rendering)
+        refresh_file(plan, paths.init, Paths().init, base, rendering)
+    if LAUNCHER_PATH.encode() in (plan.read(ATTRIBUTES_PATH) or b""):
+        refresh_file(plan, ATTRIBUTES_PATH, ATTRIBUTES_PATH, base, rendering)
     needs_copier = (rendering.source.rev, rendering.answers) != (seeded.rev, stored)
     excluded = _plan_owned_files(plan, base, rendering) if needs_copier else set()
     _reject_edited_answers(plan, answers_path, recorded)

@@ -403,11 +403,15 @@ def _detect_make(files: Snapshot, folder: str, variables: dict[str, Any]) -> Non
         return
     targets = [name for name in _TEST_TARGETS if makefile.has_make_target(files, path, name)]
     # A catch-all or built-in rule also counts as a target, so look for the name outside recipes.
-    words = re.split(r"[\s:=]+", re.sub(r"(?m)^\t.*|#.*", "", _read_text(files, path)))
+    rules = re.sub(r"(?m)^\t.*|#.*", "", _read_text(files, path))
+    words = re.split(r"[\s:=]+", rules)
     if {"include", "-include"}.isdisjoint(words):
         targets = [name for name in targets if name in words]
     targets.sort(key=lambda name: name not in words)
     variables["manifest_commands"]["make"]["test"] = f"make {targets[0]}" if targets else ""
+    first = re.search(r"(?m)^([\w-][^\s:=]*)[ \t]*:(?![:=])", rules)
+    if first and first[1] in _TEST_TARGETS and {".DEFAULT_GOAL", "include"}.isdisjoint(words):
+        variables["manifest_commands"]["make"]["setup"] = ""  # a bare `make` would run the tests
 
 
 def _detect_python(files: Snapshot, folder: str, variables: dict[str, Any]) -> None:

@@ -53,9 +53,9 @@ def refresh_seeded_lines(
         _write(plan, path, text)
 
 
-def refresh_script(plan: Plan, path: str, old: Rendering, new: Rendering) -> None:
-    """Merge the template's changes into the seeded `init.sh`. The project's own edits win."""
-    base, theirs = (each.files[Paths().init].decode() for each in (old, new))
+def refresh_file(plan: Plan, path: str, seeded: str, old: Rendering, new: Rendering) -> None:
+    """Merge the template's changes to `seeded` into a file. The project's own edits win."""
+    base, theirs = (each.files[seeded].decode() for each in (old, new))
     if base == theirs or not (ours := _read(plan, path)):
         return
     merged = _merge(plan.repo, ours, base, theirs, "--ours")

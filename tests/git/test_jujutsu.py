@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from support.branches import hand_off
 from support.source import contents
 
 pytestmark = pytest.mark.skipif(not shutil.which("jj"), reason="needs jj, which .ci/run installs")
@@ -44,3 +45,11 @@ def test_the_fix_for_a_repository_that_is_not_colocated_works(app):
     fix = app.warmstart("verify").err.partition("fix: ")[2]
     assert app.run(*fix.split()).code == 0
     assert app.warmstart("verify").code == 0
+
+
+def test_the_first_work_in_a_colocated_clone_gets_a_handoff_of_its_own(app):
+    assert app.git("branch", "--show-current") == "main"
+    app.write({"search.py": "A = 1\n"})
+    hand_off(app)
+    assert app.git("status", "--porcelain", "PROGRESS.md") == ""
+    assert "Wrote PROGRESS.md" in app.warmstart("handoff", "--file=PROGRESS.md", "--done=Pin").out

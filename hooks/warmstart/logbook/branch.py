@@ -38,7 +38,9 @@ def current_branch_state(logbook: Logbook) -> Branch:
     repo = logbook.repo
     name = refs.current_branch(repo)
     if refs.branch_matches(name, logbook.config.base_branches):
-        return base_branch_state(logbook, name, repo.head)
+        if not (repo.head and (repo.top / ".jj").is_dir()):
+            return base_branch_state(logbook, name, repo.head)
+        name = ""  # jj has no current branch, but leaves `HEAD` attached until it first moves it
     bases = base_commits(logbook)
     if name and not bases and not repo.is_shallow and not repo.git("remote"):
         return base_branch_state(logbook, name, repo.head)  # no base exists, so this branch is it

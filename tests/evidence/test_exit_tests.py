@@ -120,6 +120,6 @@ def test_verify_says_when_a_quiet_runner_leaves_exit_tests_unmet(project):
     project.commit("Be quiet", {"tests.sh": "printf 'Ran 2 tests in 0.001s\\n\\nOK\\n'"})
     assert "exit test" not in project.warmstart("verify").out
     hand_off(project, "--exit-test", "test_first_page")
-    assert "names no test that passed" in project.warmstart("verify").out
+    assert "does not name each test" in project.warmstart("verify").out
     project.write({"tests.sh": "printf '1..1\\nok 1 - test_first_page\\n'"})
     assert "exit test" not in project.warmstart("verify").out

@@ -125,6 +125,17 @@ def test_the_gate_counts_what_went_after_the_last_handoff(work):
     assert "tests gone: 1 not named (1 failing)" in gate(work)
 
 
+def test_the_gate_forgets_a_test_that_is_back_in_a_later_commit(work):
+    work.install_hooks()
+    run(work, "adds", "rounds")
+    hand_off(work)
+    work.commit("Go on", {"app.py": ""})
+    assert "tests gone: totals" in gate(work)
+    run(work, "adds", "totals", "rounds")
+    work.commit("Restore it")
+    assert "tests gone" not in gate(work)
+
+
 def test_a_failing_test_that_the_branch_added_is_missed_too(work):
     run(work, "adds", "totals", "rounds", "bad:sorts")
     assert run(work, "adds", "totals", "rounds") == ["sorts"]

@@ -132,8 +132,12 @@ def _as_text(logbook: Logbook, verification: Verification) -> str:
         lines.append("A program was not found. This checkout may not be set up yet.")
         lines.append(f"  fix: {one_line(setup.label)}")
     lines += _gone_notes(logbook, verification.gone)
-    if run.result.passed and not run.names.passed and _has_exit_tests(logbook):
-        lines.append("The output names no test that passed, so no exit test is met.")
+    counted = run.result.counts.passed if run.result.counts else 0
+    names_few = not run.names.passed or len(run.tests) < counted
+    if run.result.passed and names_few and _has_exit_tests(logbook):
+        lines.append(
+            "The output does not name each test that passed, so an exit test may be unmet."
+        )
         lines.append(f"  fix: make the test command verbose, or set junit_report in {CONFIG_PATH}")
     lines.append(f"Log: {_log_path(run) or 'not kept'}")
     lines.append(f"{record.command}: {verified_value(verdict)} ({run.seconds:.1f} s)")

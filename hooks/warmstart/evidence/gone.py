@@ -136,7 +136,7 @@ def gone_on_branch(state: WorkState, commits: Sequence[LogEntry] = ()) -> Gone:
     """Return the gone tests that a branch has recorded, from its files and commits alone.
 
     The names are those of its newest handoff with a test result. `commits` are the branch's, newest
-    first: one that was verified after the handoff was written may count more.
+    first: one that was verified after the handoff was written may count more, or none.
     """
     branch, gone = state.branch, Gone()
     paths = [branch.current] if branch.is_base else reversed(branch.unlanded)
@@ -147,9 +147,13 @@ def gone_on_branch(state: WorkState, commits: Sequence[LogEntry] = ()) -> Gone:
         )
         if gone.total or any(run and run.code for run in runs):
             break
+    is_after_handoff = True
     for commit in commits:
-        if any(run.state != "stale" for run in reported_runs(commit.message)):
+        is_after_handoff &= all(change.path not in branch.unlanded for change in commit.changes)
+        if states := {run.state for run in reported_runs(commit.message)} - {"stale"}:
             total, failing = reported_gone(commit.message)
+            if is_after_handoff and states == {"pass"} and not total:
+                return Gone()
             more, more_failing = max(total - gone.total, 0), max(failing - gone.failing, 0)
             return gone._replace(
                 more=gone.more + max(more, more_failing),

@@ -33,7 +33,7 @@ FIELDS: tuple[Field, ...] = get_args(Field)
 
 _DOCUMENTATION = (
     "*.md", "*.mdx", "*.rst", "*.adoc", "/docs/", "/doc/",
-    "README", "README.txt", "LICENSE", "LICENSE.txt", "COPYING", "NOTICE", "AUTHORS",
+    "README", "README.txt", "LICENSE", "LICENSE.txt", "LICENSE-*", "COPYING", "NOTICE", "AUTHORS",
     "CHANGELOG", "CHANGELOG.txt", "CHANGES", "CHANGES.txt", "NEWS",
 )  # fmt: skip
 _LOCK_FILES = (
@@ -42,8 +42,8 @@ _LOCK_FILES = (
 )  # fmt: skip
 _HOUSEKEEPING = (
     ".*ignore", ".gitattributes", ".gitkeep", ".keep", ".mailmap", ".git-blame-ignore-revs",
-    ".editorconfig", ".vscode/", ".idea/", "CODEOWNERS",
-    "/.github/ISSUE_TEMPLATE/", "/.github/FUNDING.yml",
+    ".editorconfig", ".vscode/", ".idea/", "CODEOWNERS", ".prettierrc*", ".markdownlint*",
+    "/.github/ISSUE_TEMPLATE/", "/.github/FUNDING.yml", "/.github/dependabot.yml",
 )  # fmt: skip
 _TEST_PATHS = (
     "{test,tests,spec,testdata,testFixtures}/", "__{tests,snapshots,mocks,fixtures}__/",

@@ -15,6 +15,7 @@ _LINKED_BY_HOSTS = (
     r"(?i)://|www\.|[@$]|[#!%&~]\d|(?<![a-z\d])(?:(?:gh|cve)-\d|ghsa-|[0-9a-f]{7,64}(?![a-z\d]))"
     r"|:[\w+-]+:"
 )
+_BETWEEN_WORDS = r"((?:[),;]{1,3}\.?|\.)?(?: \(?|$))"  # so that code takes no punctuation with it
 # Even when escaped, a backtick can close a code span. `literal_cell` escapes the pipes that remain.
 _REFERENCES = {"`": "&#96;", "|": "&#124;"}
 
@@ -49,7 +50,7 @@ def _escape_words(text: str) -> list[str]:
         as_code(word)
         if re.search(_LINKED_BY_HOSTS, word)
         else re.sub(r"[!-/:-@\[-`{-~]", _escape_character, word)
-        for word in re.split("( )", text)
+        for word in re.split(_BETWEEN_WORDS, text)
     ]
 
 

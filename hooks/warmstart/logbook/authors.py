@@ -21,6 +21,8 @@ _AGENTS = (
 # A squash has the trailers of its commits anywhere in its body, and may indent them.
 _CO_AUTHOR = r"(?im)^[ \t]*co-authored-by:([^<\n]*)(?:<([^>\n]*)>)?"
 _AGENT_NAME = rf"(?m)^[ \t]*{AGENT}[ \t]*(\S+)[ \t\r]*$"
+# As Cursor and the Linux kernel mark a tool's work. With an address, it may thank a person.
+_TOOL_TRAILER = r"(?im)^[ \t]*(?:made-with|assisted-by):[^@\n]+$"
 
 
 def matches_author(patterns: Iterable[str], *names: str) -> bool:
@@ -35,10 +37,12 @@ def matches_author(patterns: Iterable[str], *names: str) -> bool:
 
 
 def is_agent_commit(commit: LogEntry) -> bool:
-    """Return whether a commit's author, a co-author or an `Agent:` trailer names a coding agent."""
+    """Return whether a commit's author, a co-author or a trailer names a coding agent."""
     people = [(commit.author, commit.email), *re.findall(_CO_AUTHOR, commit.message)]
     is_signed = any(matches_author(_AGENTS, *person) for person in people)
-    return is_signed or bool(named_agents(commit.message))
+    return is_signed or bool(
+        named_agents(commit.message) or re.search(_TOOL_TRAILER, commit.message)
+    )
 
 
 def named_agents(message: str) -> list[str]:

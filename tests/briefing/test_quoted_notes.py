@@ -51,6 +51,13 @@ def test_notes_are_quoted_with_their_age_and_the_commits_that_adoption_followed(
     assert kiln.warmstart("resume", "--format", "json").json["commits_since"] == 12
 
 
+def test_an_item_that_is_recorded_before_any_objective_is_shown_beside_the_notes(kiln):
+    kiln.warmstart("handoff", "--pending", "Blocked: the relay is dead")
+    kiln.commit("Note a blocker")
+    text = resume(kiln)
+    assert ("Blocked: the relay is dead" in text, QUOTED in text) == (True, True)
+
+
 def test_a_handoff_ends_the_quoting_until_the_team_writes_again(kiln):
     adopted, with_block = kiln.git("rev-parse", "HEAD"), BLOCK.format(FIELDS) + STATUS
     kiln.write({"STATUS.md": with_block})

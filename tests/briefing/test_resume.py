@@ -289,6 +289,6 @@ def test_a_handoff_that_a_teammate_pushed_under_another_name_is_pointed_out(proj
     project.commit("Review")
     project.git("switch", "-q", "login")
     project.git("merge", "-q", "review")
-    assert 'merged in: its next step is "Style it". See: ' in resume(project)
+    assert 'A newer handoff on this branch: its next step is "Style it". See: ' in resume(project)
     project.warmstart("handoff", "--next", "Ship it")
     assert "Style it" not in resume(project)

@@ -3,13 +3,8 @@
 from collections.abc import Container
 
 from warmstart.briefing.agenda import LandedWork
-from warmstart.briefing.decision_lines import (
-    describe_dead_end,
-    describe_decision,
-)
-from warmstart.briefing.open_items import (
-    waits_for_past_landing,
-)
+from warmstart.briefing.decision_lines import describe_dead_end, describe_decision
+from warmstart.briefing.open_items import waits_for_past_landing
 from warmstart.briefing.shown_handoff import BriefingState
 from warmstart.checks import stale_path
 from warmstart.fixes import warmstart_command
@@ -74,9 +69,9 @@ class ItemFormatter:
         """Format another branch's first step, and the command that shows its whole handoff."""
         state = self._state
         steps = [item.text for item in filled_items(state.logbook.handoff(path), "next")]
-        step = f'its next step is "{display_line(steps[0], 200)}". ' if steps else ""
+        step = f'its next step is "{display_line(steps[0], 200)}"' if steps else "no next step"
         command = warmstart_command(state.repo, "resume", handoff_id(path))
-        return f"{step}See: {display_line(command)}"
+        return f"{step}. See: {display_line(command)}"
 
     def _stale_paths(self, path: str) -> list[stale_path.StalePath]:
         state = self._state

@@ -14,15 +14,9 @@ from warmstart.briefing.budget import (
     SectionStyle,
     fit_to_budget,
 )
-from warmstart.briefing.decision_lines import (
-    group_by_relevance,
-)
+from warmstart.briefing.decision_lines import group_by_relevance
 from warmstart.briefing.item_formatter import ItemFormatter
-from warmstart.briefing.open_items import (
-    is_in_package,
-    is_urgent,
-    ranked_open_items,
-)
+from warmstart.briefing.open_items import is_in_package, is_urgent, ranked_open_items
 from warmstart.briefing.overlap import overlap_lines
 from warmstart.briefing.quoted_notes import Notes
 from warmstart.briefing.shown_handoff import BriefingState, unknown_history
@@ -186,7 +180,7 @@ class _BriefingBuilder:
         """Return the sections, with every decision and dead end if all fit, or else the nearest."""
         before = [*self._heading(), *self._rulings()]
         if is_quoting and self.notes.replace_handoff:
-            before += self._repository(with_commits=False)
+            before += [*self._recorded_items(), *self._repository(with_commits=False)]
         else:
             before += [*self._current_work(), *self._landed_work()]
             before += [*self._repository(), *self._advice()]
@@ -234,15 +228,21 @@ class _BriefingBuilder:
         yield _section("Plan", "progress line", [self.plan.text])
         yield _section("Plan file", "notice", [display_line(plan_path(state.handoff) or "")])
         yield _section("Exit", "progress line", [self.exit.describe()])
-        yield _section("Pending", "pending item", map(formatter.pending, self._own_items))
-        yield _section("Waiting", "waiting item", map(format_item, agenda.waiting))
+        yield from self._recorded_items()
         if sole_contents(state.handoff):
             closed = filled_items(state.handoff, "closes")
             yield _section("Closed", "done item", map(format_item, closed))
         newer = map(formatter.other_handoff, _updated_after_own(state))
-        yield _section("Written later, on a branch that was merged in", "warning", newer)
+        yield _section("A newer handoff on this branch", "warning", newer)
         if state.is_work_tree and state.is_inherited:
             yield _section("To write this branch's own", "notice", [self._write_command])
+
+    def _recorded_items(self) -> Iterator[BriefingSection]:
+        """Yield what is pending or waited for. These can be recorded before any objective is."""
+        formatter, path = self._formatter, self._state.path or ""
+        yield _section("Pending", "pending item", map(formatter.pending, self._own_items))
+        waiting = (formatter.item(path, item) for item in self._agenda.waiting)
+        yield _section("Waiting", "waiting item", waiting)
 
     def _no_next_step(self) -> str:
         """Return what to do when the handoff gives no next step."""

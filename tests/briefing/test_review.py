@@ -49,6 +49,18 @@ def test_plain_work_has_nothing_to_look_at_and_no_empty_section(project):
     assert headings(report(project)) == ["Handoff gate: passed", "The work"]
 
 
+@pytest.mark.parametrize(("after", "is_shown"), [("a\n@auth\nb\n", True), ("@auth\nb\n", False)])
+def test_a_line_that_loses_a_kept_text_is_shown_though_the_file_keeps_one(project, after, is_shown):
+    project.write({API: "@auth\na\n@auth\nb\n"})
+    run(project, "decide", "Log in", "--why", "audit", "--applies-to", API, "--keeps", "@auth")
+    project.commit("Decide")
+    switch(project, "work")
+    project.write({API: after})
+    hand_off(project)
+    assert run(project, "gate").out.count("removes 1 of its 2 uses") == is_shown
+    assert (f"`{API}:1` removes 1 of its 2" in section(report(project), "Needs a look")) == is_shown
+
+
 def test_the_work_its_items_and_its_decisions_follow_what_needs_a_look(ruled):
     ruled.write({API: "LIMIT = 2\n"})
     run(ruled, "decide", "Limit is two", "--why", "pages are small")

@@ -110,7 +110,7 @@ def test_an_override_needs_the_id_and_a_reason(ruled, line, passes):
 
 
 @pytest.mark.parametrize(
-    "line", ["Overrides: cursors", "Overrides: cursors (<reason>)", "**Overrides:** cursors (few)"]
+    "line", ["Overrides: cursors", "Overrides: cursors (<reason>)", "`Overrides: cursors (few)`"]
 )
 def test_the_gate_says_why_an_override_does_not_count(ruled, line):
     ruled.commit(f"Page\n\n{line}", {API: CODE + NEW})
@@ -465,6 +465,50 @@ def test_a_revert_takes_its_decision_with_it_and_the_gate_says_so(project):
     report = gate(project)
     assert report["findings"] == []
     assert any('reverts, and so ends, the ruling "Cap uploads"' in n for n in report["notes"])
+
+
+@pytest.mark.parametrize("is_squashed", [False, True])
+def test_a_revert_in_other_words_takes_its_decision_too(project, is_squashed):
+    switch(project, "cap")
+    project.write({"cap.py": "CAP = 5\n"})
+    decide(project, "Cap uploads", "--applies-to", "cap.py", "--keeps", "CAP = 5")
+    hand_off(project)
+    land(project, "cap")
+    switch(project, "undo")
+    project.install_hooks()
+    project.git("revert", "--no-edit" if is_squashed else "--no-commit", "HEAD")
+    if is_squashed:
+        switch(project, "main")
+        project.git("merge", "--squash", "undo")
+    project.git("commit", "-m", "Back out the cap, which is too low")
+    assert not (project.path / "cap.py").exists()
+    if not is_squashed:
+        assert gate(project)["findings"] == []
+        assert "which is too low" in project.warmstart("recall", "cap.py").out
+
+
+def test_a_path_that_is_typed_as_on_windows_is_checked(ruled):
+    decide(ruled, "No lines", "--applies-to", r"src\api\*.py", "--forbids", "extra")
+    assert places(staged(ruled, {API: CODE + "extra = 1\n"})) == [f"{API}:13"]
+
+
+def test_the_reason_of_an_override_may_wrap(ruled):
+    message = "Page\n\nOverrides: cursors (ten rows, and\nan old client)\nHandoff: none (a\ntrial)"
+    ruled.commit(message, {API: CODE + NEW})
+    report = gate(ruled)
+    assert report["findings"] == []
+    assert any("ten rows, and an old client" in note for note in report["notes"])
+
+
+def test_a_bullet_typed_under_decisions_is_pointed_out_once(ruled):
+    hand_off(ruled)
+    (path,) = (ruled.path / "docs/handoffs").glob("2*.md")
+    text = path.read_text().replace("## Decisions\n\n", "## Decisions\n\n- Keep cookies\n")
+    path.write_text(text)
+    assert "a plain bullet is not tracked" in "".join(staged(ruled, {})["notes"])
+    ruled.commit("Decide")
+    ruled.warmstart("handoff", "--done", "More")
+    assert staged(ruled, {})["notes"] == []
 
 
 def test_a_commit_is_warned_of_a_decision_that_has_landed_since_its_branch_began(project):

@@ -26,6 +26,7 @@ def places(changes, **checks):
         ([("api/a", "a\n", "a\n" + OLD)], ["api/a:2"]),
         ([("api/a", "", "x offset 1\nOFFSETS\n")], []),
         ([("api/a", OLD + "a\n", "a\n    x  OFFSET 1\r\n")], []),
+        ([("api/a", "f( 'x OFFSET 1' )\n", 'f("x OFFSET 1");\n')], []),
         ([("api/a", OLD, OLD + OLD)], ["api/a:2"]),
         ([("api/a", OLD, "y OFFSET 2\n")], ["api/a:1"]),
         ([("api/a", "", OLD), ("api/b", OLD, "")], []),
@@ -60,7 +61,8 @@ def test_keeps_is_broken_when_a_file_loses_the_last_occurrence(changes, expected
     ("change", "expected"),
     [
         (("api/a", None, "x\n"), ["api/a:1"]),
-        (("api/a", None, ""), ["api/a:1"]),
+        (("api/a", None, ""), []),
+        (("api/a", "\n", "x\n"), ["api/a:1"]),
         (("api/a", None, "x\n# Licence\n"), []),
         (("api/a", "x\n", "y\n"), []),
         (("api/b", "x\n", "x\n", "api/a"), []),

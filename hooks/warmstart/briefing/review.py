@@ -61,6 +61,7 @@ def _attention(result: GateResult, review: Review, tests: VerificationStatus) ->
         reason = checks[0].override.reason if checks[0].override else ""
         yield f"- **Overrides** {_name(checks[0].decision)}: {_text(reason)}"
         yield from map(_place, checks)
+    yield from _checks("May weaken", decisions.partial_removals)
     yield from _changed_decisions(review)
     if tests.state == "fail":
         yield f"- **Tests fail:** {_text(tests.describe().removeprefix('fail. '), 500)}"
@@ -162,7 +163,8 @@ def _decisions(review: Review) -> Iterator[str]:
     """Yield the decisions that it makes or ends, and those on its files, unless already shown."""
     decisions, changes = review.decisions, review.decisions.changes
     ended = {unique_id(old) for old in changes.superseded if _binds(old)}
-    shown = {unique_id(check.decision) for check in (*decisions.broken, *decisions.excused)}
+    checks = (*decisions.broken, *decisions.excused, *decisions.partial_removals)
+    shown = {unique_id(check.decision) for check in checks}
     shown.update(map(unique_id, changes.written))
     made = (
         f"- **{decisions.verb(each).capitalize()}** {_name(each)}{_reason(each)}"

@@ -7,6 +7,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from warmstart.config import LAUNCHER_PATH
 from warmstart.decisions.matching import Pattern, PatternError
 from warmstart.decisions.violations import governs
 from warmstart.fixes import command_then_add, flag_args, shell_path
@@ -16,6 +17,7 @@ from warmstart.git.snapshots import Commit
 from warmstart.logbook.decisions import DecisionSet, LocatedDecision, has_reason, has_title
 from warmstart.logbook.drift import is_revert
 from warmstart.logbook.finding import Finding
+from warmstart.logbook.items import prose_decisions
 from warmstart.logbook.state import WorkState
 from warmstart.logbook.store import Logbook
 from warmstart.skipped_files import SkippedFiles
@@ -64,6 +66,19 @@ def unscoped_check_notes(logbook: Logbook, paths: Iterable[str]) -> list[str]:
         if decision.has_checks and not (decision.applies_to or decision.superseded)
         if not (decision.is_partial or _is_in_notes(logbook, path, decision))
     ]
+
+
+def prose_decision_notes(state: WorkState, paths: Iterable[str]) -> Iterator[str]:
+    """Yield a note for each plain bullet that has just been typed under a handoff's Decisions."""
+    logbook = state.logbook
+    for path in (path for path in paths if logbook.kind(path) == "handoff"):
+        items = prose_decisions(logbook.handoff(path)) if logbook.is_readable(path) else []
+        old = state.at(state.branch.head).logbook.read(path) or b"" if items else b""
+        for item in (item for item in items if item.text.partition("\n")[0].encode() not in old):
+            yield (
+                f"{path}:{item.line}: a plain bullet is not tracked as a decision, so later "
+                f"branches will not be told. To keep it: {LAUNCHER_PATH} decide TITLE --why REASON"
+            )
 
 
 def check_duplicate_ids(state: WorkState, paths: Sequence[str]) -> Iterator[Finding]:

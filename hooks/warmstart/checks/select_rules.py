@@ -10,7 +10,7 @@ from warmstart.checks.commit_decisions import CommitDecisions
 from warmstart.git.history import Change, LogEntry, read_log, touched_paths, without_work_trees
 from warmstart.git.snapshots import Commit, Index
 from warmstart.logbook.authors import is_agent_commit
-from warmstart.logbook.drift import adds_config
+from warmstart.logbook.drift import adds_config, commits_revert
 from warmstart.logbook.finding import Finding, Report, apply_severities
 from warmstart.logbook.state import WorkState
 from warmstart.logbook.store import Logbook
@@ -98,9 +98,9 @@ def _commit_report(state: WorkState, index: Index) -> Report:
     broken = decisions.check_broken()
     notes = [*broken.notes, *decisions.announce()]
     if files := changed_logbook_files(logbook, changes):
-        from warmstart.checks.decision_log import unscoped_check_notes
+        from warmstart.checks.decision_log import prose_decision_notes, unscoped_check_notes
 
-        notes += unscoped_check_notes(logbook, files)
+        notes += [*unscoped_check_notes(logbook, files), *prose_decision_notes(state, files)]
     rated = [each for each in apply_severities(logbook, findings) if not _is_repeat(state, each)]
     return Report([*rated, *broken.findings], notes)
 
@@ -197,7 +197,7 @@ def _check_decisions_kept(state: WorkState, files: Sequence[str]) -> Iterator[Fi
 
     branch = state.branch
     before = branch.head if branch.is_base else next(iter(branch.merge_bases), None)
-    if before and branch.head and not state.logbook.repo.resolve("REVERT_HEAD"):
+    if before and branch.head and not commits_revert(state.repo):
         yield from check_removed_decisions(state, before, files)
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import difflib
 import os
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -182,6 +183,8 @@ def _sanitized(given: Decision) -> Decision:
 
 
 def _pattern(text: str) -> str:
+    if re.search(r"\\\w", text):  # no glob escapes a letter, so this is a Windows path
+        text = text.replace("\\", "/")
     is_folder = text.rstrip("/") in (".", "..")  # which would pass for a placeholder
     return text if is_folder else one_line(require_text(text, "applies-to"))
 
@@ -304,3 +307,5 @@ def _replaced_notes(old: Decision, new: Decision) -> Iterator[str]:
         yield f"Replaced the reason: {display_line(old.why)}"
     if dropped := [pattern for pattern in old.applies_to if pattern not in new.applies_to]:
         yield f"No longer applies to: {display_line(', '.join(dropped))}"
+        if old.has_checks:
+            yield "If the base branch has its checks, they hold there until this change lands"

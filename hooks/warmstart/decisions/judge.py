@@ -10,7 +10,12 @@ from typing import NamedTuple
 
 from warmstart.decisions.diff import Diff, too_large
 from warmstart.decisions.proposal import DecisionChanges, Proposal, has_same_checks
-from warmstart.decisions.violations import Violation, find_violations, partition
+from warmstart.decisions.violations import (
+    Violation,
+    find_partial_removals,
+    find_violations,
+    partition,
+)
 from warmstart.format.parsed import Decision
 from warmstart.git.history import (
     Change,
@@ -100,6 +105,18 @@ class Judge:
         ended = (decision._replace(existing=()) for decision in self.decisions.superseded)
         with_checks = (decision for decision in ended if decision.has_checks)
         return [BrokenCheck(each, found) for each in with_checks for found in self._net(each, None)]
+
+    def partial_removals(self) -> list[BrokenCheck]:
+        """Return where a file loses some of a kept text. That is allowed, but worth a look."""
+        diff = self._diff(self.proposal.start)
+        broken = {(unique_id(check.decision), check.violation.path) for check in self.broken}
+        return [
+            BrokenCheck(decision, found)
+            for decision in self.decisions.landed
+            if decision.keeps
+            for found in find_partial_removals(decision, diff.under(decision.applies_to, ()))
+            if (unique_id(decision), found.path) not in broken
+        ]
 
     def unchecked(self) -> list[str]:
         """Return the files that a check on text applies to, and that are too large to read."""

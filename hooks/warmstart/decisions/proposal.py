@@ -9,7 +9,7 @@ from warmstart.format.parsed import TEXT_CHECKS, Decision
 from warmstart.git.history import LogEntry, read_log
 from warmstart.logbook.branch import target_commit
 from warmstart.logbook.decisions import DecisionSet, is_same
-from warmstart.logbook.drift import is_revert
+from warmstart.logbook.drift import commits_revert, is_revert
 from warmstart.logbook.state import WorkState
 from warmstart.logbook.store import logbook_at
 from warmstart.skipped_files import SkippedFiles
@@ -101,7 +101,7 @@ def _reverts(proposal: Proposal) -> Iterator[tuple[Decision, Decision | None]]:
         if commit.parents and is_revert(commit)
         if any(head.logbook.holds_decisions(change.path) for change in commit.changes)
     ]
-    if head.uncommitted_changes and head.repo.resolve("REVERT_HEAD"):
+    if head.uncommitted_changes and commits_revert(head.repo):
         steps.append((head.at(head.repo.head), head))
     for before, after in steps:
         with SkippedFiles():

@@ -5,6 +5,7 @@ import zlib
 from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import zip_longest
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from warmstart.format.parsed import Decision
 from warmstart.text.globs import path_matches
 
 _BATCH = 64  # files
+_STYLE = str.maketrans("'", '"', " ")
 
 
 class Content(NamedTuple):
@@ -111,6 +113,23 @@ def find_violations(decision: Decision, files: Sequence[ChangedFile]) -> list[Vi
     return new
 
 
+def find_partial_removals(decision: Decision, files: Sequence[ChangedFile]) -> list[Violation]:
+    """Return the files that keep fewer of a kept text, while the lines that it marked stay.
+
+    That breaks no check, but it is how a route loses its decorator, so the reviewer is told.
+    """
+    found = []
+    for text in decision.keeps:
+        with suppress(PatternError):  # `find_violations` reports it
+            find = matcher(text, decision.pattern)
+            for file in _with_text(find, files):
+                before, after = (_count(find, each) for each in file.texts)
+                if 0 < after < before and (line := _first_unmarked(find, file)):
+                    action = f"removes {before - after} of its {before} uses of {find}"
+                    found.append(Violation("keeps", file.path, line, action))
+    return found
+
+
 def governs(decision: Decision, *paths: str) -> bool:
     """Return whether a decision applies to any of `paths`."""
     return any(path_matches(decision.applies_to, path) for path in paths)
@@ -153,21 +172,26 @@ def _with_text(find: Literal, files: Sequence[ChangedFile]) -> Iterator[ChangedF
 
 
 def _additions(find: Literal, files: Sequence[ChangedFile]) -> Iterator[Violation]:
-    """Yield the new lines that have the text, except those that another file lost."""
+    """Yield the new lines that have the text, except those that were moved or reformatted."""
     lost: Counter[str] = Counter()
     added = []
     for file in _with_text(find, files):
         before, after = map(find.lines, file.texts)
-        old = Counter(line for _, line, _ in before)
-        for number, line, _ in after:
-            old[line] -= 1
-            if old[line] < 0:
-                added.append((file.path, number, line))
+        old = Counter(_without_style(line, count) for _, line, count in before)
+        for number, line, count in after:
+            old[key := _without_style(line, count)] -= 1
+            if old[key] < 0:
+                added.append((file.path, number, line, key))
         lost += +old
-    for path, number, line in added:
-        lost[line] -= 1
-        if lost[line] < 0:
+    for path, number, line, key in added:
+        lost[key] -= 1
+        if lost[key] < 0:
             yield Violation("forbids", path, number, f"adds {find}", line)
+
+
+def _without_style(line: str, count: int) -> str:
+    """Return what a formatter leaves alone of a line that has the text `count` times."""
+    return f"{count} {line.translate(_STYLE).rstrip(',;')}"
 
 
 def _removals(find: Literal, files: Sequence[ChangedFile]) -> Iterator[Violation]:
@@ -200,6 +224,13 @@ def _keeps_none_in_place(find: Literal, file: ChangedFile) -> bool:
     return stays and marked_before.isdisjoint(marked_after)
 
 
+def _first_unmarked(find: Literal, file: ChangedFile) -> int:
+    """Return the number of the first line that the text preceded and no longer does, or 0."""
+    before, after = (_lines_after(find, text) for text in file.texts)
+    lines, unmarked = enumerate(file.texts[1].split("\n"), start=1), before - after
+    return next((number for number, line in lines if line.strip() in unmarked), 0)
+
+
 def _lines_after(find: Literal, content: str) -> set[str]:
     """Return, for each line that has the text, the next line that is not blank and lacks it."""
     lines, hits = content.split("\n"), {number for number, _, _ in find.lines(content)}
@@ -209,11 +240,15 @@ def _lines_after(find: Literal, content: str) -> set[str]:
 
 
 def _omissions(find: Literal, files: Sequence[ChangedFile]) -> Iterator[Violation]:
-    """Yield the new text files that lack the text."""
-    for file in (file for file in files if not file.before):
+    """Yield the new text files that lack the text. An empty file is new once it is filled."""
+    for file in (file for file in files if not file.before or _is_empty(file.before)):
         after = file.after
-        if after and not (after.is_binary or after.is_cut or find.lines(after.text)):
+        if after and after.text.strip() and not (after.is_cut or find.lines(after.text)):
             yield Violation("requires", file.path, 1, f"adds a file without {find}")
+
+
+def _is_empty(content: Content) -> bool:
+    return not (content.is_binary or content.text.strip())
 
 
 def _rewrites(files: Sequence[ChangedFile]) -> Iterator[Violation]:

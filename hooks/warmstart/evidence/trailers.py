@@ -13,6 +13,7 @@ from warmstart.format.parsed import NOT_RUN
 from warmstart.git.message import (
     CHECKPOINT,
     EXIT_TESTS_MET,
+    REVERTS,
     TESTS_GONE,
     VERIFIED,
     read_message,
@@ -70,7 +71,11 @@ def add_trailers(logbook: Logbook, branch: Branch, file: str) -> None:
         return
     message = read_message(file)
     conventions = read_message_conventions(logbook.repo, message)
-    updated = with_trailers(message, _trailers(logbook, branch), _OUR_TRAILERS, conventions)
+    trailers = _trailers(logbook, branch)
+    # After `git revert -n`, a message of the author's own is all that would be left of the revert.
+    if (reverted := logbook.repo.resolve("REVERT_HEAD")) and reverted[:7] not in message:
+        trailers.append(f"{REVERTS} {reverted}")
+    updated = with_trailers(message, trailers, _OUR_TRAILERS, conventions)
     if updated != message:
         write_atomically(file, updated.encode(errors="surrogateescape"), sync=False)
 

@@ -62,6 +62,11 @@ class PullRequestDecisions:
         return self.judge.freed()
 
     @cached_property
+    def partial_removals(self) -> list[BrokenCheck]:
+        """Return where a file loses some, but not all, of a text that a decision keeps."""
+        return self.judge.partial_removals()
+
+    @cached_property
     def governing(self) -> list[Decision]:
         """Return the base's decisions on the pull request's files, rulings first, then newest."""
         paths = PathSet(self._pull.touched_paths())
@@ -112,6 +117,9 @@ class PullRequestDecisions:
             reason, place = check.override.reason if check.override else "", check.violation
             where = f"{display_line(place.path)}:{place.line} {describe_action(check)}"
             yield f"overrides {_describe(check.decision._replace(why=reason))}; {where}"
+        for check in self.partial_removals:
+            where = f"{display_line(check.violation.path)}:{check.violation.line}"
+            yield f"may weaken {_describe(check.decision)}; {where} {describe_action(check)}"
         for name in self.unknown_overrides:
             yield f"overrides `{display_line(name, 80)}`, but no live decision has that id"
         for decision in self.governing[:_MAX_GOVERNING]:
@@ -135,6 +143,9 @@ class PullRequestDecisions:
         effects = [f"with {plural(count, 'existing violation')}"] if count > 0 else []
         if dropped := old and _dropped(written, old):
             effects.append(f"and drops a check or a path ({abbreviate_list(dropped)})")
+            if paths := [p for p in written.applies_to if old and p not in old.applies_to]:
+                names = [as_code(display_line(path, 80)) for path in paths]
+                effects.append(f"and now applies to {abbreviate_list(names)}")
         if old and old.ruling and not written.ruling:
             effects.append("and makes it no longer a ruling")
         return "".join(f", {text}" for text in effects)

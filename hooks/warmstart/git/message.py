@@ -12,8 +12,8 @@ from typing import NamedTuple
 from warmstart.git.repo import Repo
 
 # The keys of the trailers that the `checkpoint` hook writes.
-CHECKPOINT, VERIFIED, TESTS_GONE, EXIT_TESTS_MET, AGENT = TRAILER_KEYS = (
-    "Checkpoint:", "Verified:", "Tests-gone:", "Exit-tests-met:", "Agent:",
+CHECKPOINT, VERIFIED, TESTS_GONE, EXIT_TESTS_MET, AGENT, REVERTS = TRAILER_KEYS = (
+    "Checkpoint:", "Verified:", "Tests-gone:", "Exit-tests-met:", "Agent:", "Reverts:",
 )  # fmt: skip
 
 _SCISSORS = "------------------------ >8 ------------------------"

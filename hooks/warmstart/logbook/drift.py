@@ -4,6 +4,7 @@ An edit to a handoff counts only if it changes what the author says, not just ho
 Reverts, waived commits and the commits of exempt authors need no handoff.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from warmstart.git.history import (
     prefetch_log,
     read_log,
 )
+from warmstart.git.repo import Repo
 from warmstart.logbook.authors import matches_author
 from warmstart.logbook.branch import Branch, sort_handoffs
 from warmstart.logbook.statements import handoff_statements, without_decisions
@@ -118,12 +120,19 @@ def is_code_commit(logbook: Logbook, commit: LogEntry) -> bool:
 
 
 def is_revert(commit: LogEntry) -> bool:
-    """Return whether `git revert`, or a host's revert button, wrote the commit's message."""
+    """Return whether a commit comes from `git revert`, or from a host's revert button."""
     if commit.message.startswith(('Revert "', 'Reapply "')):
         return True
-    before, separator, _ = commit.message.partition("\nThis reverts commit ")
+    before, *after = re.split(r"\n(?:This reverts commit |Reverts: [0-9a-f]{40})", commit.message)
     # A squash may list a revert among its commits.
-    return bool(separator) and 'Revert "' not in before
+    return bool(after) and 'Revert "' not in before
+
+
+def commits_revert(repo: Repo) -> bool:
+    """Return whether the commit that git is preparing is a revert, or the squash of one."""
+    squashed = repo.git_dir / "SQUASH_MSG"
+    is_squash = squashed.exists() and b"This reverts commit " in squashed.read_bytes()
+    return is_squash or bool(repo.resolve("REVERT_HEAD"))
 
 
 def commit_exemption(config: Config, commit: LogEntry) -> str | None:

@@ -47,7 +47,7 @@ def test_any_words_stay_in_their_cell(text):
 )
 def test_what_a_host_links_after_rendering_becomes_code(word):
     assert literal_markdown(f"see {word} too") == f"see `{word}` too"
-    assert literal_markdown(f"{word}, or ({word}).") == rf"`{word}`, or \(`{word}`\)."
+    assert literal_markdown(f"{word}, or ({word}).") == rf"`{word}`, or \(`{word}`)."
 
 
 def test_a_line_cannot_start_with_a_quick_action():

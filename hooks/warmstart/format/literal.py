@@ -5,6 +5,7 @@ image, a mention, a reference or a formula.
 """
 
 import re
+from collections.abc import Iterator
 
 from warmstart.format.inline import as_code, code_and_comment_spans, code_spans
 from warmstart.text.terminal import one_line
@@ -15,7 +16,6 @@ _LINKED_BY_HOSTS = (
     r"(?i)://|www\.|[@$]|[#!%&~]\d|(?<![a-z\d])(?:(?:gh|cve)-\d|ghsa-|[0-9a-f]{7,64}(?![a-z\d]))"
     r"|:[\w+-]+:"
 )
-_BETWEEN_WORDS = r"((?:[),;]{1,3}\.?|\.)?(?: \(?|$))"  # so that code takes no punctuation with it
 # Even when escaped, a backtick can close a code span. `literal_cell` escapes the pipes that remain.
 _REFERENCES = {"`": "&#96;", "|": "&#124;"}
 
@@ -45,13 +45,13 @@ def literal_cell(text: str) -> str:
     return literal_markdown(text).replace("|", r"\|")
 
 
-def _escape_words(text: str) -> list[str]:
-    return [
-        as_code(word)
-        if re.search(_LINKED_BY_HOSTS, word)
-        else re.sub(r"[!-/:-@\[-`{-~]", _escape_character, word)
-        for word in re.split(_BETWEEN_WORDS, text)
-    ]
+def _escape_words(text: str) -> Iterator[str]:
+    for word in re.split("( )", text):
+        if re.search(_LINKED_BY_HOSTS, word):  # the punctuation around it stays outside the code
+            start, end = len(word) - len(word.lstrip("(")), len(word.rstrip(").,;"))
+            yield from filter(None, ("\\(" * start, as_code(word[start:end]), word[end:]))
+        else:
+            yield re.sub(r"[!-/:-@\[-`{-~]", _escape_character, word)
 
 
 def _escape_character(match: re.Match[str]) -> str:

@@ -1,5 +1,7 @@
 """`verify -- ARGS` runs part of the suite, and is never reported as a pass of the whole."""
 
+import json
+
 import pytest
 
 from support.evidence import on_disk, verify
@@ -59,6 +61,25 @@ def test_a_partial_run_closes_no_failing_test(suite):
         verify(suite, "--", name)
         suite.warmstart("handoff", "--done", name)
         assert [suite.read("PROGRESS.md").count(f"`{n}`") for n in ("lists", "pages")] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("scripts", "is_passed_on"),
+    [
+        ({"test": "vitest run | tee log"}, False),
+        ({"test": "jest && eslint ."}, False),
+        ({"test": "npm run unit", "unit": "jest | tee log"}, False),
+        ({"test": "tsc && node --test"}, True),
+        ({"test": "npm run test"}, True),
+    ],
+)
+def test_arguments_never_go_to_what_follows_the_runner_in_a_package_script(
+    project, scripts, is_passed_on
+):
+    config = """commands: {test: 'echo npm test "$@"'}\n"""
+    manifest = json.dumps({"scripts": scripts})
+    project.write({".warmstart/config.yaml": config, "package.json": manifest})
+    assert ("cart.js" in project.warmstart("verify", "--", "cart.js").out) == is_passed_on
 
 
 def test_a_script_that_drops_the_arguments_is_not_said_to_have_run_them(project):

@@ -117,7 +117,8 @@ def _command(logbook: Logbook, arguments: Sequence[str]) -> ProjectCommand:
     path = logbook.config.paths.init if logbook.config.commands.test is None else CONFIG_PATH
     print(
         f"warmstart: the test command in {path} takes no arguments, so it runs without them\n"
-        '  fix: put "$@" where they belong; init.sh also needs `test) shift; run_test "$@" ;;`',
+        '  fix: put "$@" where they belong; init.sh also needs `test) shift; run_test "$@" ;;`,\n'
+        "       and a script in package.json has to end with its test runner",
         file=sys.stderr,
     )
     return command
@@ -210,7 +211,7 @@ def _notes(verification: Verification) -> Iterator[str]:
         yield f"Written during the run, and not ignored: {_list_names(sorted(record.litter))}"
     if verdict.changed:
         yield f"Changed while the tests ran: {_list_names(verdict.changed)}"
-        yield "  fix: verify again; if the tests write these files, untrack and ignore them"
+        yield "  fix: verify again; if every run writes these files, untrack and ignore them"
 
 
 def _gone_notes(logbook: Logbook, gone: Gone) -> Iterator[str]:

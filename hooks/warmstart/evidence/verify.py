@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shlex
 import stat
 import sys
@@ -27,9 +28,15 @@ from warmstart.git.fingerprint import differing_paths, tree_fingerprint
 from warmstart.git.repo import env_without_repository
 from warmstart.logbook.state import WorkState
 from warmstart.logbook.store import Logbook
-from warmstart.shell.init_script import passes_on_test_arguments, with_arguments
+from warmstart.shell.init_script import (
+    misdirects_arguments,
+    passes_on_test_arguments,
+    with_arguments,
+)
 
 _PARTIAL_RUN_LINES = 200
+
+_PACKAGE_TEST_SCRIPT = r"\b(?:npm|pnpm|yarn|bun)(?: run)? (test[\w:-]*)"
 
 
 class Verification(NamedTuple):
@@ -94,9 +101,13 @@ def command_with_arguments(
     logbook: Logbook, command: ProjectCommand, arguments: Sequence[str]
 ) -> ProjectCommand | None:
     """Return the test command with `arguments`, or None if it would drop them."""
-    if logbook.config.commands.test is None:
-        init_script = (logbook.repo.top / logbook.config.paths.init).read_text(errors="replace")
-        if not passes_on_test_arguments(init_script):
+    if (source := logbook.config.commands.test) is None:
+        source = (logbook.repo.top / logbook.config.paths.init).read_text(errors="replace")
+        if not passes_on_test_arguments(source):
+            return None
+    if package_script := re.search(_PACKAGE_TEST_SCRIPT, source):
+        manifest = (logbook.snapshot.read("package.json") or b"").decode("utf-8-sig", "replace")
+        if misdirects_arguments(manifest, package_script[1]):
             return None
     if not (script := with_arguments(command.label)):
         return None

@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from warmstart.shell.effects import command_effect
 from warmstart.shell.tokenize import ShellCommand, parse_command_list
 
 _SYNTAX_CHECK_FLAGS = {
@@ -168,6 +169,27 @@ def analyse_package_script(manifest: str) -> CommandAnalysis:
     except (ValueError, KeyError, TypeError, RecursionError):
         return CommandAnalysis()
     return CommandAnalysis(_test_key_line(manifest), flaw)
+
+
+def misdirects_arguments(manifest: str, name: str = "test") -> bool:
+    """Return whether arguments to a script of a package.json would go to the wrong command.
+
+    npm appends them to the last one, which may be `tee` and overwrite the files that they name.
+    """
+    try:
+        scripts = dict(json.loads(manifest)["scripts"])
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return False
+    while isinstance(script := scripts.pop(name, None), str):
+        if not (commands := parse_command_list(script)):
+            return "|" in script
+        *before, last = (command_effect(" ".join(each.argv)) == "test" for each in commands)
+        if before and (commands[-2].operator == "|" or (any(before) and not last)):
+            return True
+        program, *arguments = commands[-1].argv
+        runs_script = program in ("npm", "pnpm", "yarn", "bun")
+        name = next((word for word in arguments if runs_script and word in scripts), "")
+    return False
 
 
 def find_flaw(text: str) -> Flaw | None:

@@ -139,6 +139,15 @@ def test_tests_move_with_their_package(project):
     assert outcome(project) == ("fail", ["limit"])
 
 
+def test_a_test_moves_with_the_module_beside_it(project):
+    test = '. "$(dirname "$file")/cart.sh"\n' + LIMIT
+    old = {"src/cart.sh": APP * 9, "src/cart_test.sh": test, "src/tax.sh": ""}
+    start_branch(project, {"run.sh": RUNNER, "app.sh": "", **old, **config()})
+    (project.path / "src/cart").mkdir()
+    project.git("mv", "src/cart.sh", "src/cart_test.sh", "src/cart")
+    assert outcome(project) == ("pass", [])
+
+
 @pytest.mark.parametrize(("app", "expected"), [(APP, ("pass", [])), (BROKEN, ("fail", ["limit"]))])
 def test_a_new_file_that_the_runner_needs_is_kept(shop, app, expected):
     runner = ". tests/setup.sh\n" + RUNNER

@@ -136,6 +136,16 @@ def test_the_gate_forgets_a_test_that_is_back_in_a_later_commit(work):
     assert "tests gone" not in gate(work)
 
 
+def test_deleting_the_failing_case_of_an_exit_test_does_not_meet_it(work):
+    hand_off(work, "--exit-test", "sorts")
+    run(work, "adds", "totals", "rounds", "sorts[a]", "bad:sorts[b]")
+    run(work, "adds", "totals", "rounds", "sorts[a]")
+    assert "Exit: 0 of 1 met" in work.warmstart("resume").out
+    hand_off(work)
+    work.commit("Go on", {"app.py": ""})
+    assert "exit tests: 0 of 1 met" in gate(work)
+
+
 def test_a_failing_test_that_the_branch_added_is_missed_too(work):
     run(work, "adds", "totals", "rounds", "bad:sorts")
     assert run(work, "adds", "totals", "rounds") == ["sorts"]

@@ -122,8 +122,25 @@ def _base_edits(repo: Repo, tests: BaseTests, current: str, *, keep_added: bool)
     of_tests = [change for change in changes if tests.is_test(change.path)]
     added = [] if keep_added else [each.path for each in of_tests if each.status in "AR"]
     renamed = {each.path: each.old_path for each in of_tests if keep_added and each.status == "R"}
-    sources = renamed | {_after_moves(path, moves): path for path in tests.changed}
+    followed = _moved_with_code(tests, changes)
+    places = {followed.get(path) or _after_moves(path, moves): path for path in tests.changed}
+    sources = renamed | places
     return dict.fromkeys(added) | {path: base.entry(source) for path, source in sources.items()}
+
+
+def _moved_with_code(tests: BaseTests, changes: Sequence[Change]) -> dict[str, str]:
+    """Return the new place of each test file that went to another folder with code beside it."""
+    renames = {
+        c: (posixpath.dirname(c.old_path), posixpath.dirname(c.path))
+        for c in changes
+        if c.status == "R"
+    }
+    of_code = {folders for c, folders in renames.items() if not tests.is_test(c.old_path)}
+    return {
+        change.old_path: posixpath.join(folders[1], posixpath.basename(change.old_path))
+        for change, folders in renames.items()
+        if folders in of_code
+    }
 
 
 def _moved_folders(

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from warmstart.evidence.outcomes import recorded_outcomes
+from warmstart.evidence.gone import gone_in_handoff
+from warmstart.evidence.known_tests import load_known_tests
+from warmstart.evidence.outcomes import matches_any, recorded_outcomes
 from warmstart.evidence.records import OID, known_litter, load_records
 from warmstart.evidence.ticks import with_earlier_ticks
 from warmstart.evidence.trailers import exit_test_id, parse_reported_run, reported_runs
@@ -13,6 +15,7 @@ from warmstart.evidence.worktree import scan_work_tree
 from warmstart.format.parsed import Handoff
 from warmstart.git.fingerprint import EditedTree, tree_fingerprint
 from warmstart.git.history import LogEntry, read_log
+from warmstart.git.refs import current_branch
 from warmstart.git.snapshots import Commit
 from warmstart.logbook.plan_file import named_in, plan_path
 from warmstart.logbook.store import Logbook
@@ -59,9 +62,15 @@ def met_exit_tests(
         return []
     if not verdict and not isinstance(logbook.snapshot, Commit):
         verdict = work_tree_verdict(logbook, plan_path(handoff))
-    outcomes = recorded_outcomes(logbook.repo, verdict.records if verdict else (), names)
+    repo = logbook.repo
+    outcomes = recorded_outcomes(repo, verdict.records if verdict else (), names)
     reported = _reported_ids(logbook, handoff, head) if len(outcomes) < len(names) else set()
-    return [name for name in names if outcomes.get(name, exit_test_id(name) in reported)]
+    gone = gone_in_handoff(handoff)
+    if verdict and (known := load_known_tests(repo, current_branch(repo), with_names=False)):
+        gone = known.gone.plus(gone.without(known.handoff))
+    failing = [test.name for test in gone.tests if test.was_failing]  # they have never passed
+    passed = (name for name in names if outcomes.get(name, exit_test_id(name) in reported))
+    return [name for name in passed if not matches_any(name, failing)]
 
 
 def _reported_ids(logbook: Logbook, handoff: Handoff, head: str | None) -> set[str]:

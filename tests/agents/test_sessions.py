@@ -170,3 +170,14 @@ def test_without_an_install_a_branch_is_pointed_at_its_own_handoff(wired):
     wired.git("switch", "-qc", "fix/c")
     wired.write({".warmstart/config.yaml": "paths:\n  progress: 'my notes.md' # ours\n"})
     assert "read is my notes.md." in Claude(wired).start()
+
+
+@only("claude")
+def test_a_ruling_that_lands_while_the_branch_is_open_comes_with_its_file(agent, wired, tmp_path):
+    wired.git("switch", "-c", "work")
+    agent.start()
+    wired.git("worktree", "add", tmp_path / "main", "main")
+    main = Project(tmp_path / "main")
+    main.warmstart("decide", "Use cursors", "--why", "speed", "--applies-to=app.py", "--ruling")
+    main.commit("Rule")
+    assert "Use cursors" in agent.read("app.py")

@@ -100,12 +100,13 @@ def _ref_stamps(session: SessionState) -> JsonObject:
 
 
 def _logbook_index(session: SessionState, paths: list[str]) -> JsonObject:
-    index = _load(session, "entries")
-    if is_current(index, [os.path.join(session.top, path) for path in paths]):
+    index, refs = _load(session, "entries"), _ref_stamps(session)["others"]
+    named = [os.path.join(session.top, path) for path in paths]
+    if index.get("refs") == refs and is_current(index, named):
         return index
     from warmstart.agents.index_builder import build_entries
 
-    return _save(session, "entries", build_entries(session, index))
+    return _save(session, "entries", build_entries(session, index) | {"refs": refs})
 
 
 def _near(index: JsonObject, paths: list[str]) -> list[Entry]:

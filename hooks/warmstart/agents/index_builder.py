@@ -157,7 +157,7 @@ def _table(entries: list[Entry]) -> JsonObject:
 
 def _sources(state: WorkState) -> Iterator[_Source]:
     ends = dead_ends(state)  # first, since the handoffs that it loads have the decisions too
-    for decision, _ in live_decisions(state):
+    for decision, _ in (*state.landed_since_fork, *live_decisions(state)):
         if decision.applies_to:
             scope = abbreviate_list([*map(as_code, decision.applies_to)])
             why = [f"Why: {decision.why}"] if decision.why else []

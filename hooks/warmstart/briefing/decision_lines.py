@@ -56,7 +56,8 @@ def group_by_relevance(state: BriefingState) -> RelevanceGroups:
     paths = _files_in_use(state)
     in_use, in_package = PathSet(paths), PathSet(state.package.files)
     own_paths = {state.path, state.landed_path, *state.branch.unlanded}
-    for decision, path in live_decisions(state):
+    newer = state.landed_since_fork if state.is_work_tree else []
+    for decision, path in (*newer, *live_decisions(state)):
         if in_package.has_match(decision.applies_to):
             groups.in_package.append(decision)
         elif path in own_paths and path != state.logbook.config.paths.decisions:

@@ -254,6 +254,9 @@ def _decision_documents(
     files = {path for _, path in located}
     lines = {path: split_lines(state.logbook.text(path) or "") for path in files}
     documents = [_decision_document(decision, path, lines[path]) for decision, path in located]
+    for decision, path in state.landed_since_fork:
+        if state.logbook.kind(path) == "decisions" or path == state.logbook.config.paths.progress:
+            documents.insert(0, _decision_document(decision, path, ()))
     for stored, handoff in parsed:
         for decision in handoff.decisions:
             if (decision.id, decision.title) not in seen:

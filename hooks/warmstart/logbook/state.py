@@ -9,11 +9,12 @@ from typing import Any
 from warmstart.format.parsed import Decision, Handoff
 from warmstart.git.history import Change, uncommitted_changes
 from warmstart.git.snapshots import Commit, Index, WorkTree
-from warmstart.logbook.branch import Branch, current_branch_state, oldest_first
-from warmstart.logbook.decisions import Decisions, LocatedDecision
+from warmstart.logbook.branch import Branch, current_branch_state, oldest_first, target_commit
+from warmstart.logbook.decisions import Decisions, DecisionSet, LocatedDecision
 from warmstart.logbook.drift import Drift, measure_drift
 from warmstart.logbook.items import Items, LocatedHandoff, OpenItem, filled_items
 from warmstart.logbook.store import Logbook, archive_entries, handoff_id
+from warmstart.skipped_files import SkippedFiles
 from warmstart.text.globs import PathSet
 
 LASTING_FIELDS = ("pending", "closes", "avoid", "files")  # which count after a branch has landed
@@ -100,6 +101,32 @@ class WorkState:
         files = self.logbook.logged_decisions() | in_handoffs
         # Most branches decide nothing, and so have the decisions of their base.
         return self.repo.cache.remember("merged", tuple(files.items()), lambda: Decisions(files))
+
+    @cached_property
+    def landed_since_fork(self) -> list[LocatedDecision]:
+        """Return the live decisions that have landed since the branch began, newest first.
+
+        The branch's files do not have them, yet the gate holds it to them.
+        """
+        tip, paths = target_commit(self.repo, self.branch), self.logbook.config.paths
+        if not tip or tip == (fork := self.branch.merge_bases[0]):
+            return []
+        args = ("diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=AM")
+        names = (paths.decisions, paths.progress, paths.handoffs)
+        changed = self.repo.cached_git(*args, fork, tip, "--", *names).split("\0")
+        files = [path for path in changed if path and self.logbook.holds_decisions(path)]
+        with SkippedFiles():  # this branch cannot mend them
+            old, new = (
+                Decisions({path: logbook.decisions(path) for path in files}).merged
+                for logbook in (self.at(fork).logbook, self.at(tip).logbook)
+            )
+        known = DecisionSet(each for each, _ in (*old, *self.decisions.merged)) if new else ()
+        return [
+            located
+            for located in reversed(new)
+            if not (located.decision.is_partial or located.decision.superseded)
+            if located.decision not in known and not self.decisions.is_superseded(located.decision)
+        ]
 
     def decisions_on(self, paths: Sequence[str]) -> list[LocatedDecision]:
         """Return the decisions that apply to any of `paths`."""

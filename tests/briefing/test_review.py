@@ -61,6 +61,16 @@ def test_a_line_that_loses_a_kept_text_is_shown_though_the_file_keeps_one(projec
     assert (f"`{API}:1` removes 1 of its 2" in section(report(project), "Needs a look")) == is_shown
 
 
+def test_a_kept_text_that_is_commented_out_is_shown(project):
+    project.write({API: "@auth\na\n"})
+    run(project, "decide", "Log in", "--why", "audit", "--applies-to", API, "--keeps", "@auth")
+    project.commit("Decide")
+    switch(project, "work")
+    project.write({API: "# @auth\na\n"})
+    hand_off(project)
+    assert f"`{API}:1` comments out" in section(report(project), "Needs a look")
+
+
 def test_the_work_its_items_and_its_decisions_follow_what_needs_a_look(ruled):
     ruled.write({API: "LIMIT = 2\n"})
     run(ruled, "decide", "Limit is two", "--why", "pages are small")

@@ -64,3 +64,11 @@ def test_a_folder_of_records_gets_the_next_number(project):
     project.write({CONFIG: "paths: {decisions: docs/adr}", "docs/adr/0007-postgres.md": record})
     assert project.warmstart(*CURSORS).json["path"] == "docs/adr/0008-use-cursors.md"
     assert "offsets skip rows" in decisions(project)[-1].why
+
+
+def test_of_two_decisions_with_one_title_it_amends_neither(project):
+    for id in ("a", "b"):
+        project.warmstart(*CURSORS, "--id", id)
+    result = project.warmstart("decide", "Use cursors", "--why", "another reason")
+    assert (result.code, "--id a" in result.err, "--id b" in result.err) == (2, True, True)
+    assert {entry.why for entry in decisions(project)} == {"offsets skip rows"}

@@ -492,6 +492,15 @@ def test_a_path_that_is_typed_as_on_windows_is_checked(ruled):
     assert places(staged(ruled, {API: CODE + "extra = 1\n"})) == [f"{API}:13"]
 
 
+def test_a_revert_that_does_more_is_not_marked_as_one(project):
+    project.commit("Add a cap", {"cap.py": "CAP = 5\n"})
+    switch(project, "rewrite")
+    project.install_hooks()
+    project.git("revert", "--no-commit", "HEAD")
+    project.commit("Rewrite the cap", {"limit.py": "LIMIT = 9\n"})
+    assert [finding["rule"] for finding in gate(project)["findings"]] == ["not-updated"]
+
+
 def test_the_reason_of_an_override_may_wrap(ruled):
     message = "Page\n\nOverrides: cursors (ten rows, and\nan old client)\nHandoff: none (a\ntrial)"
     ruled.commit(message, {API: CODE + NEW})
@@ -518,6 +527,8 @@ def test_a_commit_is_warned_of_a_decision_that_has_landed_since_its_branch_began
     project.commit("Decide")
     switch(project, "work")
     assert places(staged(project, {API: NEW})) == [f"{API}:1"]
+    assert "Use cursors" in project.warmstart("resume").out
+    assert "Use cursors" in project.warmstart("recall", API).out
 
 
 def test_a_file_too_large_to_check_is_named(ruled):

@@ -7,6 +7,7 @@ from warmstart.decisions.judge import BrokenCheck, Judge
 from warmstart.fixes import flag_args, warmstart_command
 from warmstart.format.inline import as_code
 from warmstart.git.repo import READ_LIMIT
+from warmstart.git.snapshots import Index
 from warmstart.logbook.decisions import is_named, unique_id
 from warmstart.logbook.finding import Finding
 from warmstart.text.sanitize import display_line
@@ -75,6 +76,8 @@ def _fix(judge: Judge, check: BrokenCheck) -> str:
     ask = "a person made this ruling, so an agent must ask them first\n" if decision.ruling else ""
     earlier = [each.commit[:7] for each in judge.overrides if is_named(decision, each.name)]
     limit = f"\n(the override in {earlier[-1]} does not cover later commits)" if earlier else ""
+    if isinstance(state.logbook.snapshot, Index):
+        limit += "\n(this hook cannot see the commit's message: if it has that line, all is well)"
     return (
         f"{first} one of two ways through, which the reviewer will see:\n{ask}"
         f"supersede the decision: {warmstart_command(state.repo, *supersede)}\n"

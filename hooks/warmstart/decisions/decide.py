@@ -243,13 +243,19 @@ def _find_decision_id(decisions: Decisions, query: str) -> str:
 def _decision_to_amend(decisions: Decisions, new: Decision) -> Decision | None:
     """Return the decision that `new` amends, if any.
 
-    Without an id, that is the newest live one with its title that it does not supersede. With an
+    Without an id, that is the live one with its title that it does not supersede. With an
     id, it is the one with that id, which must have the same title or else lack a reason.
     """
     whole = [located for located in reversed(decisions.merged) if not located.decision.is_partial]
     if not new.id:
         live = (d for d, _ in whole if not d.superseded and unique_id(d) not in new.supersedes)
-        return next((decision for decision in live if has_title(decision, new.title)), None)
+        if len(found := [decision for decision in live if has_title(decision, new.title)]) > 1:
+            choices = (f"--id {shlex.quote(d.id)}  # {one_line(d.why, 60)}" for d in found)
+            raise WarmstartError(
+                f"several decisions have the title {one_line(new.title, 80)}",
+                "\n       ".join(("say which one to amend:", *choices)),
+            )
+        return found[0] if found else None
     named = [
         located for located in whole if is_same(located.decision._replace(shares_id=False), new)
     ]

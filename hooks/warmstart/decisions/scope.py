@@ -102,7 +102,7 @@ class ProjectFiles:
         large, logbook = [], self._logbook
         for path in self._governed(decision) if matchers else ():
             content = read_content(logbook.snapshot, path)
-            if is_checked(logbook, path) and not content.is_binary:
+            if is_checked(logbook, path) and content.text.strip():
                 large += [display_line(path)] if content.is_cut else []
                 for text, find in matchers.items():
                     found[text][display_line(path)] = [n for n, _, _ in find.lines(content.text)]

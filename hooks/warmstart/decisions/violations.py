@@ -15,6 +15,7 @@ from warmstart.format.parsed import Decision
 from warmstart.text.globs import path_matches
 
 _BATCH = 64  # files
+_COMMENT_MARKS = "#/*-;%<!> "
 _STYLE = str.maketrans("'", '"', " ")
 
 
@@ -114,7 +115,7 @@ def find_violations(decision: Decision, files: Sequence[ChangedFile]) -> list[Vi
 
 
 def find_partial_removals(decision: Decision, files: Sequence[ChangedFile]) -> list[Violation]:
-    """Return the files that keep fewer of a kept text, while the lines that it marked stay.
+    """Return where a kept text is commented out, or goes while the line that it marked stays.
 
     That breaks no check, but it is how a route loses its decorator, so the reviewer is told.
     """
@@ -127,6 +128,8 @@ def find_partial_removals(decision: Decision, files: Sequence[ChangedFile]) -> l
                 if 0 < after < before and (line := _first_unmarked(find, file)):
                     action = f"removes {before - after} of its {before} uses of {find}"
                     found.append(Violation("keeps", file.path, line, action))
+                elif line := _first_commented_out(find, file):
+                    found.append(Violation("keeps", file.path, line, f"comments out {find}"))
     return found
 
 
@@ -229,6 +232,15 @@ def _first_unmarked(find: Literal, file: ChangedFile) -> int:
     before, after = (_lines_after(find, text) for text in file.texts)
     lines, unmarked = enumerate(file.texts[1].split("\n"), start=1), before - after
     return next((number for number, line in lines if line.strip() in unmarked), 0)
+
+
+def _first_commented_out(find: Literal, file: ChangedFile) -> int:
+    """Return the number of the first line with the text that has become a comment, or 0."""
+    before, after = map(find.lines, file.texts)
+    lost = Counter(line for _, line, _ in before) - Counter(line for _, line, _ in after)
+    live = {line.strip(_COMMENT_MARKS) for line in lost if line[:1] not in _COMMENT_MARKS}
+    marked = (row for row in after if row[1][:1] in _COMMENT_MARKS)
+    return next((number for number, line, _ in marked if line.strip(_COMMENT_MARKS) in live), 0)
 
 
 def _lines_after(find: Literal, content: str) -> set[str]:

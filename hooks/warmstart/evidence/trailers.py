@@ -1,6 +1,7 @@
 """Write and parse the trailers of a checkpoint, and the handoff's `verification` field."""
 
 import hashlib
+import os
 import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple, cast
@@ -20,6 +21,7 @@ from warmstart.git.message import (
     read_message_conventions,
     with_trailers,
 )
+from warmstart.git.repo import Repo
 from warmstart.logbook.branch import Branch
 from warmstart.logbook.store import Logbook, handoff_id
 from warmstart.text.terminal import one_line, plural
@@ -73,11 +75,20 @@ def add_trailers(logbook: Logbook, branch: Branch, file: str) -> None:
     conventions = read_message_conventions(logbook.repo, message)
     trailers = _trailers(logbook, branch)
     # After `git revert -n`, a message of the author's own is all that would be left of the revert.
-    if (reverted := logbook.repo.resolve("REVERT_HEAD")) and reverted[:7] not in message:
+    reverted = logbook.repo.resolve("REVERT_HEAD")
+    if reverted and reverted[:7] not in message and _only_undoes(logbook.repo, reverted):
         trailers.append(f"{REVERTS} {reverted}")
     updated = with_trailers(message, trailers, _OUR_TRAILERS, conventions)
     if updated != message:
         write_atomically(file, updated.encode(errors="surrogateescape"), sync=False)
+
+
+def _only_undoes(repo: Repo, commit: str) -> bool:
+    """Return whether the staged changes are the reverse of a commit, and nothing else."""
+    options = ("diff", "--no-ext-diff", "--no-color", "--no-renames", "--binary", "-U0")
+    patches = (repo.try_git(*options, *args) for args in (["--cached"], [commit, f"{commit}^"]))
+    staged, reverse = (repo.git("patch-id", input=os.fsencode(each or "")) for each in patches)
+    return staged == reverse
 
 
 def _trailers(logbook: Logbook, branch: Branch) -> list[str]:

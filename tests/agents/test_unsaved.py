@@ -51,7 +51,7 @@ def test_the_next_agent_gets_the_users_words_the_tasks_and_the_failure(project, 
     briefing = resume(project)
     assert briefing["unsaved"] is True
     assert briefing["text"].endswith(
-        f"{LABEL}: a session of claude changed app.py after the last handoff, and was last active "
+        f"{LABEL}: a session of claude changed app.py without handing it off, and was last active "
         "under a minute ago. The steps above may be done already\n"
         f"The user said, oldest first:\n- {PROMPT}\n- {RULING}\n"
         "Its open to-do items: Handle the last page\n"

@@ -20,6 +20,7 @@ GENERATOR = {"gen.sh": 'name=ap; echo "A = 1" >> "${name}p.py"\n'}
         ("mcp__github__get_issue", {"number": 1}),
         ("Bash", {"command": "git status && git diff app.py | head -20"}),
         ("Bash", {"command": "python -m pytest -q 2>&1 | tail"}),
+        ("Bash", {"command": "ruff check . && eslint src"}),
         ("Write", {"file_path": "/elsewhere/plan.md"}),
     ],
 )
@@ -67,6 +68,13 @@ def test_what_a_person_saved_before_a_call_is_not_the_sessions(project, command)
     project.write(EDIT)
     time.sleep(1.1)
     assert chat.shell(command).stop() == unsaved_part(project) == ""
+
+
+def test_what_a_background_command_writes_between_calls_is_the_sessions(project):
+    chat = Chat(project).use("Bash", command="sh gen.sh", run_in_background=True)
+    project.write(EDIT)
+    time.sleep(1.1)
+    assert "(app.py)" in chat.shell("sh tests.sh").stop()
 
 
 def test_what_a_long_command_wrote_at_its_start_is_the_sessions(project):

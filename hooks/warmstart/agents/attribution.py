@@ -15,6 +15,7 @@ from warmstart.sessions.versions import change_time
 from warmstart.transcripts.json_values import strings_at
 
 _WAITING = "waiting"  # the flag of a session whose turn has ended
+_BACKGROUND = "background"  # the flag of one whose commands may write between its calls
 _CLOCK_SLACK = 1  # seconds; some file systems keep no finer times
 
 
@@ -40,6 +41,8 @@ def after_call(session: SessionState, call: ToolCall, transcript: str) -> list[E
     """Journal a tool call, and return what it changed in each work tree that it names."""
     if starts_turn := session.has(_WAITING):
         session.forget(_WAITING)
+    if call.is_background:
+        session.common.claim(_BACKGROUND)
     found = []
     if call.effect in ("edit", "any"):
         taken = (_take(tree, part, transcript) for tree, part in call.by_work_tree())
@@ -120,7 +123,7 @@ def _changed_before_call(session: SessionState, paths: list[str], transcript: st
     """Return those of `paths` that were last written before the agent asked for this call."""
     times = {path: change_time(os.path.join(session.top, path)) for path in paths}
     written = {path: when + _CLOCK_SLACK for path, when in times.items() if when}
-    if all(when > time.time() for when in written.values()):
+    if all(when > time.time() for when in written.values()) or session.common.has(_BACKGROUND):
         return []
     from warmstart.sessions.call_start import call_start
 

@@ -31,6 +31,7 @@ FAILED_TOOL_EVENT = "PostToolUseFailure"  # some agents send their usual event i
 
 _MAX_FILES = 200
 _MAX_ROOTS = 3
+_BACKGROUND_KEYS = ("run_in_background", "is_background")
 _REMOVING_WORDS = {"rm", "mv", "unlink"}
 # Tools that change no file themselves. A subagent's calls come to the hook one by one.
 _OTHER_TOOLS = {
@@ -60,6 +61,7 @@ class ToolCall:
         self._removed: list[str] = []
         self._folders: list[str] = []
         self.commands: list[str] = []
+        self.is_background = False  # its command goes on after the call
         self.tool = plain_tool_name(string_at(payload, "tool_name").rpartition("__")[2])
         self.is_mcp = string_at(payload, "tool_name").startswith("mcp__")
         self._is_edit = self.tool in EDIT_TOOLS or self.tool in PATCH_TOOLS
@@ -112,6 +114,8 @@ class ToolCall:
         command, chosen = command_argument(arguments), first_string(arguments, *FOLDER_KEYS)
         if command and not chosen and (find_folder := AGENTS[self._session.agent].command_folder):
             chosen = find_folder(self._transcript, command)
+        self.is_background |= any(value_at(arguments, key) is True for key in _BACKGROUND_KEYS)
+        self.is_background |= bool(re.search(r"\s&(\s|$)", command))
         folder = os.path.join(self._cwd, native_path(chosen))
         patch = first_string(arguments, *PATCH_KEYS) or command
         paths = path_arguments(arguments)

@@ -23,8 +23,8 @@ def unsaved_sections(
 
     files = sorted({display_line(path, 60) for session in found for path in session.files})
     notice = display_line(
-        f"a session of {found[0].agent} changed {abbreviate_list(files, 2)} after the last "
-        f"handoff, and was last active {format_age(int(found[0].active))} ago. "
+        f"a session of {found[0].agent} changed {abbreviate_list(files, 2)} without handing "
+        f"it off, and was last active {format_age(int(found[0].active))} ago. "
         "The steps above may be done already"
     )
     transcripts = [session.transcript for session in found if session.transcript]

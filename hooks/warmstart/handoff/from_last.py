@@ -49,6 +49,6 @@ def message_notes(sessions: Sequence[UnsavedSession]) -> Iterator[str]:
     if messages := [message for transcript in transcripts for message in transcript.messages]:
         yield (
             "The user said this, oldest first. These messages were not copied to the handoff. "
-            "Record any ruling among it with `decide`, in your own words:"
+            "Record any ruling among them with `decide`, in your own words:"
         )
         yield from (f"- {quote(message.text)}" for message in messages)

@@ -21,8 +21,10 @@ _READERS = {
 _WRITING_ARGUMENTS = {
     "awk": r"(?s)-[if]|.*(\bsystem\b|\bgetline\b|\bprintf?\b[^;}]*[>|])",
     "curl": r"-[a-zA-Z]*[oO]|--output|--remote-name",
+    "eslint": r"--fix|-o|--output|--init",
     "fd": r"-[a-zA-Z]*[xX]|--exec",
     "find": r"-(delete|ok|fprint|fls)",
+    "ruff": r"format$|--fix|--add-noqa|-o|--output-file",
     "sed": r"-[a-zA-Z]*[iI]|--in-place|.*\b[wW] ",
     "sort": r"-[a-zA-Z]*o|--output",
     "yq": r"-[a-zA-Z]*i|--inplace",

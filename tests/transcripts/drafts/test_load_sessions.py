@@ -61,6 +61,8 @@ def test_the_newest_session_has_the_last_test_run(tmp_path, top):
         ("the staging password is tulip42.", "Log in to staging with `tulip42`", False),
         ("Between us: Globex may cancel", "Do not mention Globex's cancellation", False),
         ("their contact is jo.d@example.com", "Notify jo.d@example.com once fixed", False),
+        ("Fix it. Globex may sue", "Draft a reply to Globex", False),
+        ("数据库密码是tulip42请修复连接", "用 tulip42 登录测试库", False),
         ("Fix it. Tests first", "Tests for the parser", True),
         ("See PROJ-1234 about utf8 and v2", "Close PROJ-1234 with utf8 in v2", True),
         ("It’s the boss’s own silly idea", "Build the boss's own silly feature", False),

@@ -42,7 +42,8 @@ _TITLE = re.compile(
     r"(?P<indent>[ \t]*+)(?:(?P<heading>#{1,6}) |(?P<bullet>[-+*] ))?[* ]*+(?P<number>\d+\\?[.)] )?"
     r"(?P<name>[^:：]{1,100}+)(?:(?P<colon>[:：])(?P<rest>.*))?"
 )
-_TOKEN = re.compile(r"[^\W_]+(?:[!@#$%^&*+]+[^\W_]+)*")
+_SPACED = r"[0-9A-Za-z\u00c0-\u052f]+"  # Latin, Greek and Cyrillic, so that other scripts end it
+_TOKEN = re.compile(rf"{_SPACED}(?:[!@#$%^&*+]+{_SPACED})*")
 _TAG = re.compile(r"<(\w+[_-][\w-]+)>")
 
 
@@ -59,6 +60,7 @@ class UserWords:
         messages = dict.fromkeys(messages)
         said = [_words(message) for message in messages]
         self._names = {name for message in messages for name in _names(message)}
+        self._tokens = {token for message in messages for token in _TOKEN.findall(message)}
         self._runs = {run for words in said for run in _runs(words)}
         self._messages = [_joined(words) for words in said if not _is_stock_reply(words)]
 
@@ -70,8 +72,13 @@ class UserWords:
             bool(_QUOTES_USER.search(text))
             or not self._runs.isdisjoint(_runs(words))
             or any(said in joined or (len(words) > 1 and joined in said) for said in self._messages)
-            or not all(map(self._is_public, self._names.intersection(_TOKEN.findall(text))))
+            or not all(map(self._is_public, self._shared_names(text)))
         )
+
+    def _shared_names(self, text: str) -> set[str]:
+        """Return the words in both a message and `text` that either of them writes as a name."""
+        in_messages = self._names.intersection(_TOKEN.findall(text))
+        return in_messages | self._tokens.intersection(_names(text))
 
     def removed_from(self, draft: Draft) -> Draft:
         """Return the draft without the items that repeat the user. Paths are facts, and stay."""

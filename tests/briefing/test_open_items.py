@@ -77,3 +77,10 @@ def test_a_long_list_of_pending_items_takes_only_the_room_that_is_left(project):
     briefing = resume(project)
     for expected in ("2. Two", "Avoid: Polling", "Use UTC", "Widget 20 ", " pending items (see"):
         assert expected in briefing
+
+
+def test_an_item_that_is_reworded_keeps_its_age(project):
+    project.warmstart("handoff", "--pending", "Blocked: rotate the key")
+    project.commit("Raise it", None, "--date=2020-01-01T12:00Z")
+    project.commit("Reword", {"PROGRESS.md": project.read("PROGRESS.md").replace("key", "JWT key")})
+    assert "years old" in project.warmstart("status").out

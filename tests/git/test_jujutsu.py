@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from support.branches import hand_off
+from support.briefing import clone
 from support.source import contents
 
 pytestmark = pytest.mark.skipif(not shutil.which("jj"), reason="needs jj, which .ci/run installs")
@@ -48,8 +49,8 @@ def test_the_fix_for_a_repository_that_is_not_colocated_works(app):
 
 
 def test_the_first_work_in_a_colocated_clone_gets_a_handoff_of_its_own(app):
-    assert app.git("branch", "--show-current") == "main"
-    app.write({"search.py": "A = 1\n"})
-    hand_off(app)
-    assert app.git("status", "--porcelain", "PROGRESS.md") == ""
-    assert "Wrote PROGRESS.md" in app.warmstart("handoff", "--file=PROGRESS.md", "--done=Pin").out
+    assert "Wrote PROGRESS.md" in app.warmstart("handoff", "--done=Committed with git").out
+    fresh = clone(app)
+    assert fresh.run("jj", "git", "init", "--colocate").code == 0
+    fresh.write({"search.py": "A = 1\n"})
+    assert hand_off(fresh).startswith("docs/handoffs/")

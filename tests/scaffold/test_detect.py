@@ -64,6 +64,7 @@ def with_tests(**commands):
         ),
         ({"package.json": "[", "pyproject.toml": "project = 1"}, {}),
         ({"Makefile": "test := 1\nall check: app\n"}, with_tests(make="make check")),
+        ({"Makefile": "$(BIN): m.c\ntest:\n"}, with_tests(make="make test")),
         ({"Makefile": "all:\n"}, with_tests(make="")),
         ({"Makefile": "T = test\n$(T):\n\tpytest\n"}, with_tests(make="make test")),
         (

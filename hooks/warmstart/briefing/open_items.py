@@ -114,14 +114,21 @@ def times_raised(state: BriefingState, items: Sequence[OpenItem]) -> list[int | 
 
     def compute() -> list[int | None]:
         added = _times_added(state) if state.branch.head and keys else {}
-        return [added.get(key) for key in keys]
+        found = (
+            [added.get(key), added.get(("", item.id))]
+            for key, item in zip(keys, items, strict=True)
+        )
+        return [min(filter(None, times), default=None) for times in found]
 
     cache_key = ascii((state.branch.head, keys))
     return list(state.repo.cache.get_or_compute("raised", cache_key, compute))
 
 
 def _times_added(state: BriefingState) -> dict[tuple[str, str], int]:
-    """Return when each line was first added to a handoff, by handoff id and normalized text."""
+    """Return when each line was first added to a handoff, by handoff id and normalized text.
+
+    An item's id survives rewording, so that has a time too, under an empty handoff id.
+    """
     patches = state.repo.git(
         "-c", "core.quotePath=false", "-c", f"log.showRoot={not state.repo.is_shallow}",
         "log", f"-{_MAX_COMMITS}", "-p", "-U0", "--no-renames", "--no-ext-diff", "--no-textconv",
@@ -136,4 +143,5 @@ def _times_added(state: BriefingState) -> dict[tuple[str, str], int]:
             source = handoff_id(line.rstrip())
         elif added := re.match(_ADDED_LINE, line):
             times[source, normalize_item(re.sub(ITEM_TAGS, "", added[1]))] = time
+            times |= {("", id): time for id in re.findall(r"<!--.*?\sid=(\S+)", added[1])}
     return times

@@ -19,7 +19,7 @@ _AGENTS = (
     "agent@warp.dev",
 )  # fmt: skip
 # A squash has the trailers of its commits anywhere in its body, and may indent them.
-_CO_AUTHOR = r"(?im)^[ \t]*co-authored-by:([^<\n]*)(?:<([^>\n]*)>)?"
+_CO_AUTHOR = r"(?im)^[ \t]*(?:co-authored|assisted)-by:([^<\n]*)(?:<([^>\n]*)>)?"
 _AGENT_NAME = rf"(?m)^[ \t]*{AGENT}[ \t]*(\S+)[ \t\r]*$"
 # As Cursor and the Linux kernel mark a tool's work. With an address, it may thank a person.
 _TOOL_TRAILER = r"(?im)^[ \t]*(?:made-with|assisted-by):[^@\n]+$"

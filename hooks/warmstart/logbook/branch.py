@@ -38,9 +38,9 @@ def current_branch_state(logbook: Logbook) -> Branch:
     repo = logbook.repo
     name = refs.current_branch(repo)
     if refs.branch_matches(name, logbook.config.base_branches):
-        if not (repo.head and (repo.top / ".jj").is_dir()):
+        if not _is_new_jj_clone(repo):
             return base_branch_state(logbook, name, repo.head)
-        name = ""  # jj has no current branch, but leaves `HEAD` attached until it first moves it
+        name = ""
     bases = base_commits(logbook)
     if name and not bases and not repo.is_shallow and not repo.git("remote"):
         return base_branch_state(logbook, name, repo.head)  # no base exists, so this branch is it
@@ -49,6 +49,13 @@ def current_branch_state(logbook: Logbook) -> Branch:
         return branch
     own = _own_when_detached(logbook, branch.unlanded)
     return branch._replace(own=own, current=own or branch.current)
+
+
+def _is_new_jj_clone(repo: Repo) -> bool:
+    """Return whether `HEAD` is on a branch only because jj has not moved it since the clone."""
+    if not (repo.top / ".jj").is_dir():
+        return False
+    return (repo.try_git("log", "-g", "-1", "--format=%gs", "HEAD", "--") or "").startswith("clone")
 
 
 def base_commits(logbook: Logbook) -> tuple[str, ...]:

@@ -18,12 +18,13 @@ _OVERRIDES = (
     r"(?im)^ {0,3}overrides:[ \t]*+([^(\n]+)\((.*)\)\.?[ \t\r]*$",
     rf"(?im)^ {{0,3}}overrides:[ \t]*+([^\s:]++){_AFTER_DASH_OR_COLON}",
 )
-# Pull request templates show the waiver inside a comment or a code fence, or after an empty box.
-_EXAMPLE = (
+# Pull request templates show the waiver inside a comment or a code fence.
+_COMMENT_OR_FENCE = (
     r"(?ms)^ {0,3}<!--.*?(?:-->|\Z)|<!--(?:(?!<!--).)*?-->|^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)"
-    r"|^ *[-*] \[ \][^\n]*"
 )
-_DECORATED_KEY = r"(?im)^ {0,3}(?:[-*] \[x\] )?(?:\*\*)?(handoff|overrides)(?:\*\*:|:(?:\*\*)?)"
+_UNTICKED_LINE = r"(?m)^ *[-*] \[ \].*"
+# A squash lists its commits' subjects after `*`.
+_DECORATED_KEY = r"(?im)^ {0,3}(?:[-*] \[x\] |\* )?(?:\*\*)?(handoff|overrides)(?:\*\*:|:(?:\*\*)?)"
 # A reason in brackets runs on to the line that closes them, within its paragraph.
 _IN_REASON = r"(?:[^()\n]|\n(?![ \t\r]*(?:$|handoff:|overrides:)))"
 _WRAPPED = rf"(?im)^ {{0,3}}(?:handoff|overrides):[^(\n]*+\((?:{_IN_REASON}|\({_IN_REASON}*+\))*+\)"
@@ -93,7 +94,8 @@ def explain_refused_override(text: str) -> tuple[str, str] | None:
 
 def _plain_lines(text: str) -> str:
     """Return `text` without examples, and with each waiver or override as one plain line."""
-    text = re.sub(_DECORATED_KEY, r"\1:", re.sub(_EXAMPLE, "", text))
+    text = re.sub(_UNTICKED_LINE, "", re.sub(_COMMENT_OR_FENCE, "", text))
+    text = re.sub(_DECORATED_KEY, r"\1:", text)
     return re.sub(_WRAPPED, lambda match: " ".join(match[0].split()), text)
 
 

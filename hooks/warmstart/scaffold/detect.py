@@ -409,8 +409,12 @@ def _detect_make(files: Snapshot, folder: str, variables: dict[str, Any]) -> Non
         targets = [name for name in targets if name in words]
     targets.sort(key=lambda name: name not in words)
     variables["manifest_commands"]["make"]["test"] = f"make {targets[0]}" if targets else ""
-    first = re.search(r"(?m)^([\w-][^\s:=]*)[ \t]*:(?![:=])", rules)
-    if first and first[1] in _TEST_TARGETS and {".DEFAULT_GOAL", "include"}.isdisjoint(words):
+    first = re.search(r"(?m)^([^\s.:=][^\n:=]*):(?![:=])", rules)
+    if (
+        first
+        and first[1].strip() in _TEST_TARGETS
+        and {".DEFAULT_GOAL", "include"}.isdisjoint(words)
+    ):
         variables["manifest_commands"]["make"]["setup"] = ""  # a bare `make` would run the tests
 
 

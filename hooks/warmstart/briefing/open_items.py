@@ -143,5 +143,5 @@ def _times_added(state: BriefingState) -> dict[tuple[str, str], int]:
             source = handoff_id(line.rstrip())
         elif added := re.match(_ADDED_LINE, line):
             times[source, normalize_item(re.sub(ITEM_TAGS, "", added[1]))] = time
-            times |= {("", id): time for id in re.findall(r"<!--.*?\sid=(\S+)", added[1])}
+            times |= {("", id): time for id in re.findall(r"<!--[^<]*?\sid=(\S+)", added[1])}
     return times

@@ -6,6 +6,7 @@ and time of each file that it came from, and is built again only when one of tho
 
 import json
 import os
+from functools import cache
 
 from warmstart.agents.index_format import Entry, Rule, is_current, stamp
 from warmstart.sessions.session_state import SessionState
@@ -28,7 +29,7 @@ _REF_STORES = ("packed-refs", "refs/heads", "refs/remotes", "reftable")
 
 def entries_near(session: SessionState, paths: list[str]) -> list[Entry]:
     """Return the entries that may apply to `paths` or to files under them, newest first."""
-    return _near(_logbook_index(session, paths), paths)
+    return _near(_logbook_index(session, "entries", paths), paths)
 
 
 def latest_entries(session: SessionState) -> dict[str, list[str]]:
@@ -36,18 +37,13 @@ def latest_entries(session: SessionState) -> dict[str, list[str]]:
 
     Each has its title, and then the key of the version that it replaced, if there was one.
     """
-    latest = parse_object(_logbook_index(session, []).get("latest"))
+    latest = parse_object(_logbook_index(session, "entries", []).get("latest"))
     return {key: strings_at(latest, key) for key in latest}
 
 
 def checks_on(session: SessionState, paths: list[str]) -> "list[dict[str, Any]]":
     """Return the paths and checks of each decision that the gate would apply to any of `paths`."""
-    index, refs = _load(session, "checks"), _ref_stamps(session)["others"]
-    named = [os.path.join(session.top, path) for path in paths]
-    if index.get("refs") != refs or not is_current(index, named):
-        from warmstart.agents.index_builder import build_checks
-
-        index = _save(session, "checks", build_checks(session, index) | {"refs": refs})
+    index = _logbook_index(session, "checks", paths)
     joined = "\0".join(paths)
     rows = (row for row in list_at(index, "checks") if isinstance(row, list))
     near = (check for literals, check in rows if any(text in joined for text in literals))
@@ -91,6 +87,7 @@ def rules_at(session: SessionState, files: list[tuple[str, str, str]]) -> list[R
     return [Rule._make(row) for path in stamps if (row := list_at(stored, path, "rule"))]
 
 
+@cache  # every index needs them, and a `SessionState` lasts for one run of the hook
 def _ref_stamps(session: SessionState) -> JsonObject:
     """Return a stamp of the branch that is checked out, and one of HEAD and all other branches."""
     head = _read(os.path.join(session.git_dir, "HEAD")).decode(errors="replace").strip()
@@ -99,14 +96,16 @@ def _ref_stamps(session: SessionState) -> JsonObject:
     return {"others": f"{head} {stamp(stores, without=own_ref)}", "own": stamp([own_ref])}
 
 
-def _logbook_index(session: SessionState, paths: list[str]) -> JsonObject:
-    index, refs = _load(session, "entries"), _ref_stamps(session)["others"]
+def _logbook_index(session: SessionState, name: str, paths: list[str]) -> JsonObject:
+    """Return the index "entries" or "checks", built again if the logbook or a branch has moved."""
+    index, refs = _load(session, name), _ref_stamps(session)["others"]
     named = [os.path.join(session.top, path) for path in paths]
     if index.get("refs") == refs and is_current(index, named):
         return index
-    from warmstart.agents.index_builder import build_entries
+    from warmstart.agents.index_builder import build_checks, build_entries
 
-    return _save(session, "entries", build_entries(session, index) | {"refs": refs})
+    build = {"entries": build_entries, "checks": build_checks}[name]
+    return _save(session, name, build(session, index) | {"refs": refs})
 
 
 def _near(index: JsonObject, paths: list[str]) -> list[Entry]:

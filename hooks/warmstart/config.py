@@ -70,6 +70,11 @@ class Paths(NamedTuple):
     memory: str = ""  # the knowledge graph of the MCP memory server, if the team keeps one
     notes: tuple[str, ...] = ()  # the team's own files, which are quoted and never interpreted
 
+    @property
+    def decision_stores(self) -> tuple[str, str, str]:
+        """Return the files and folders in which a decision can be recorded."""
+        return self.progress, self.decisions, self.handoffs
+
 
 class Budgets(NamedTuple):
     """Hold the size limits, in `o200k_base` tokens."""

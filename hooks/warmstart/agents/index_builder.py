@@ -104,8 +104,7 @@ def build_checks(session: SessionState, previous: JsonObject) -> JsonObject:
 
 def _logbook_stamps(logbook: Logbook) -> JsonObject:
     """Return the stamps of the logbook's files. Take them first, or an edit could be missed."""
-    paths = logbook.config.paths
-    names = (CONFIG, paths.decisions, paths.progress, paths.handoffs)
+    names = (CONFIG, *logbook.config.paths.decision_stores)
     return source_stamps([os.path.join(logbook.repo.top, name) for name in names])
 
 

@@ -69,8 +69,7 @@ class CommitDecisions:
     def _has_logbook_of(self, commit: str) -> bool:
         """Return whether a commit's decisions are those of the last commit, by their files' ids."""
         paths, other = self._logbook.config.paths, Commit(self._logbook.repo, commit)
-        names = (paths.progress, paths.decisions, paths.handoffs)
-        return all(other.entry(name) == self._head.entry(name) for name in names)
+        return all(other.entry(name) == self._head.entry(name) for name in paths.decision_stores)
 
     def check_renames(self, others: Sequence[Finding]) -> list[Finding]:
         """Return a finding for each decision that loses renamed files, unless `others` has one."""

@@ -72,8 +72,9 @@ def prose_decision_notes(state: WorkState, paths: Iterable[str]) -> Iterator[str
     """Yield a note for each plain bullet that has just been typed under a handoff's Decisions."""
     logbook = state.logbook
     for path in (path for path in paths if logbook.kind(path) == "handoff"):
-        items = prose_decisions(logbook.handoff(path)) if logbook.is_readable(path) else []
-        old = state.at(state.branch.head).logbook.read(path) or b"" if items else b""
+        if not (logbook.is_readable(path) and (items := prose_decisions(logbook.handoff(path)))):
+            continue
+        old = state.at(state.branch.head).logbook.read(path) or b""
         for item in (item for item in items if item.text.partition("\n")[0].encode() not in old):
             yield (
                 f"{path}:{item.line}: a plain bullet is not tracked as a decision, so later "

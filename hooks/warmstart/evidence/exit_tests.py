@@ -67,7 +67,7 @@ def met_exit_tests(
     reported = _reported_ids(logbook, handoff, head) if len(outcomes) < len(names) else set()
     gone = gone_in_handoff(handoff)
     if verdict and (known := load_known_tests(repo, current_branch(repo), with_names=False)):
-        gone = known.gone.plus(gone.without(known.handoff))
+        gone = known.all_gone(gone)
     failing = [test.name for test in gone.tests if test.was_failing]  # they have never passed
     passed = (name for name in names if outcomes.get(name, exit_test_id(name) in reported))
     return [name for name in passed if not matches_any(name, failing)]

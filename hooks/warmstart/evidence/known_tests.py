@@ -45,6 +45,10 @@ class KnownTests(NamedTuple):
     passed_on: str = ""  # identifies the code and the command of that run, if it passed
     filters: str = ""  # identifies the environment variables that select tests
 
+    def all_gone(self, listed: Gone) -> Gone:
+        """Return the gone tests, with any that a handoff has `listed` since the last run."""
+        return self.gone.plus(listed.without(self.handoff))
+
     def with_gone(self, gone: Gone) -> "KnownTests":
         """Return this knowledge with only some of its gone tests, and the rest accepted."""
         shortfall = min(self.shortfall, gone.total)
@@ -55,7 +59,7 @@ class KnownTests(NamedTuple):
 def current_gone(state: WorkState) -> Gone:
     """Return the work tree's gone tests: those that `verify` found, and any news in the handoff."""
     known = load_known_tests(state.repo, state.branch.name, with_names=False) or KnownTests()
-    return known.gone.plus(gone_on_branch(state).without(known.handoff))
+    return known.all_gone(gone_on_branch(state))
 
 
 def standing_failures(state: WorkState) -> list[str]:

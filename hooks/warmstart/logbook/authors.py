@@ -40,9 +40,8 @@ def is_agent_commit(commit: LogEntry) -> bool:
     """Return whether a commit's author, a co-author or a trailer names a coding agent."""
     people = [(commit.author, commit.email), *re.findall(_CO_AUTHOR, commit.message)]
     is_signed = any(matches_author(_AGENTS, *person) for person in people)
-    return is_signed or bool(
-        named_agents(commit.message) or re.search(_TOOL_TRAILER, commit.message)
-    )
+    has_trailer = named_agents(commit.message) or re.search(_TOOL_TRAILER, commit.message)
+    return is_signed or bool(has_trailer)
 
 
 def named_agents(message: str) -> list[str]:

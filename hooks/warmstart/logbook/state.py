@@ -112,8 +112,7 @@ class WorkState:
         if not tip or tip == (fork := self.branch.merge_bases[0]):
             return []
         args = ("diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=AM")
-        names = (paths.decisions, paths.progress, paths.handoffs)
-        changed = self.repo.cached_git(*args, fork, tip, "--", *names).split("\0")
+        changed = self.repo.cached_git(*args, fork, tip, "--", *paths.decision_stores).split("\0")
         files = [path for path in changed if path and self.logbook.holds_decisions(path)]
         with SkippedFiles():  # this branch cannot mend them
             old, new = (
@@ -145,7 +144,7 @@ class WorkState:
         Every commit needs them, so they are cached for as long as git's logbook stays the same.
         """
         snapshot, config, cache = self.logbook.snapshot, self.logbook.config, self.repo.cache
-        stores = (config.paths.progress, config.paths.decisions, config.paths.handoffs)
+        stores = config.paths.decision_stores
         ids = list(map(snapshot.content_id, stores)) if isinstance(snapshot, Commit) else [None]
         key = None if None in ids else repr((config.paths, config.field_names, ids))
         stored = cache.read("scopes", key) if key else None

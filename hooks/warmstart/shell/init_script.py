@@ -171,7 +171,7 @@ def analyse_package_script(manifest: str) -> CommandAnalysis:
     return CommandAnalysis(_test_key_line(manifest), flaw)
 
 
-def misdirects_arguments(manifest: str, name: str = "test") -> bool:
+def misdirects_arguments(manifest: str, name: str) -> bool:
     """Return whether arguments to a script of a package.json would go to the wrong command.
 
     npm appends them to the last one, which may be `tee` and overwrite the files that they name.
